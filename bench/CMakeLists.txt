@@ -1,0 +1,28 @@
+weft_require(benchmark)
+weft_require(Eigen3)
+find_package(xtensor 0.26 CONFIG QUIET)
+
+add_library(bench_harness STATIC harness.cpp)
+target_compile_features(bench_harness PUBLIC cxx_std_20)
+target_link_libraries(bench_harness PUBLIC benchmark::benchmark PRIVATE weft_warnings)
+
+# add_side(<name> <source> <libraries>...): one side of a comparison, as a program of its own.
+function(add_side name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE bench_harness ${ARGN})
+endfunction()
+
+add_side(weft_side weft_side.cpp weft::native weft_warnings)
+add_side(sweep_side sweep_side.cpp weft::native weft_warnings)
+add_side(memcpy_side memcpy_side.cpp weft::native weft_warnings)
+
+add_side(weft_baseline_side weft_side.cpp weft::weft weft_warnings)
+target_compile_options(weft_baseline_side PRIVATE -O2)
+
+add_side(eigen_side eigen_side.cpp Eigen3::Eigen Threads::Threads)
+target_compile_options(eigen_side PRIVATE -march=native -w)
+
+if(xtensor_FOUND)
+  add_side(xtensor_side xtensor_side.cpp xtensor xsimd)
+  target_compile_options(xtensor_side PRIVATE -march=native -w)
+endif()

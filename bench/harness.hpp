@@ -1,0 +1,78 @@
+#pragma once
+
+// What the C++ sides share: the inputs, which inputs.py makes too, and the timing.
+
+#include <benchmark/benchmark.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace bench {
+
+/// Each input draws on its own sequence of random numbers.
+enum class Stream { x, y, row, col, x4, s4, k, l, m, m2, idx, pick, img };
+
+/// Floats in [0, 1).
+std::vector<float> uniform(Stream stream, std::int64_t count);
+
+/// Integers from 0 up to `limit`.
+std::vector<std::int64_t> below(Stream stream, std::int64_t count, std::int64_t limit);
+
+/// A value that the compiler cannot know.
+int divisor();
+
+/// Adds up a result with a weight for each place, so that the sides can be checked against each other.
+template <class T>
+double checksum(const T* values, std::int64_t count) {
+  double total = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    total += static_cast<double>(values[i]) * static_cast<double>(i % 1009 + 1);
+  }
+  return total;
+}
+
+struct Case {
+  std::string name;
+  std::function<void(benchmark::IterationCount)> repeat;
+  std::function<double()> check;
+};
+
+class Suite {
+ public:
+  /// `op` returns a new row-major result, with `data()` and `size()`.
+  template <class Op>
+  void add(const char* name, Op op) {
+    const auto repeat = [op](benchmark::IterationCount times) {
+      for (; times > 0; --times) {
+        auto result = op();
+        benchmark::DoNotOptimize(result);
+      }
+    };
+    const auto check = [op] {
+      const auto result = op();
+      return checksum(result.data(), static_cast<std::int64_t>(result.size()));
+    };
+    add({name, repeat, check});
+  }
+
+  /// Times the cases and prints Google Benchmark's report. Each case begins with `reset`.
+  void run(const std::function<void()>& reset = [] {});
+
+  Suite();
+  Suite(const Suite&) = delete;
+  Suite& operator=(const Suite&) = delete;
+  ~Suite();
+
+ private:
+  void add(Case added);
+
+  std::vector<Case> cases_;
+};
+
+/// Each side defines this. It gets the arguments that are not Google Benchmark's.
+void run_side(const std::vector<std::string>& arguments);
+
+}  // namespace bench

@@ -1,0 +1,8 @@
+# The warnings that weft's own programs are built with. Users never link this target.
+option(WEFT_WARNINGS_AS_ERRORS "Fail on a warning in weft's own programs" OFF)
+
+add_library(weft_warnings INTERFACE)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(weft_warnings INTERFACE
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+endif()

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <utility>
+
+#include "weft/ops/math.hpp"
+#include "weft/tensor.hpp"
+
+namespace weft {
+
+/// A CPU tensor whose element type is known only at run time.
+class AnyTensor {
+ public:
+  /// A `float32` tensor of shape `[0]`.
+  AnyTensor() = default;
+
+  template <Element T>
+  AnyTensor(const Tensor<T>& t)
+      : first_bytes_(detail::Access::wrap(
+            detail::Access::buffer(t), reinterpret_cast<const unsigned char*>(t.view().data()),
+            t.layout(), Cpu{})),
+        dtype_(dtype_of<T>) {}
+
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] const Shape& shape() const { return first_bytes_.shape(); }
+
+  /// The tensor itself, with no copy. Another element type throws `ValueError`.
+  template <Element T>
+  [[nodiscard]] Tensor<T> as() const {
+    if (dtype_ != dtype_of<T>) {
+      detail::fail<ValueError>("as: the tensor holds {}, not {}", dtype_, dtype_of<T>);
+    }
+    return detail::Access::wrap(detail::Access::buffer(first_bytes_),
+                                reinterpret_cast<const T*>(first_bytes_.view().data()),
+                                first_bytes_.layout(), Cpu{});
+  }
+
+  /// Calls `f` with the typed tensor. It must return the same type for every element type.
+  template <class F>
+  decltype(auto) visit(F&& f) const {  // NOLINT(modernize-use-nodiscard)
+    return detail::visit_dtype(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
+      Tensor<T> typed = as<T>();
+      if constexpr (std::is_invocable_v<F, Tensor<T>>) {
+        return std::forward<F>(f)(std::move(typed));
+      } else {
+        return std::forward<F>(f)(typed);
+      }
+    });
+  }
+
+  /// The elements converted to `T`, as `weft::cast` does.
+  template <Element T, class = detail::ThisIsa>
+  [[nodiscard]] Tensor<T> cast() const {
+    return visit([](const auto& t) { return weft::cast<T>(t); });
+  }
+
+ private:
+  /// It keeps the buffer, the address and the layout, whose strides count the true elements.
+  Tensor<unsigned char> first_bytes_;
+  DType dtype_ = DType::float32;
+};
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+namespace weft {
+
+namespace detail {
+/// The count of a buffer's owners, and what to do when the last has gone.
+struct BufferHeader {
+  BufferHeader(void* memory, void (*on_release)(BufferHeader*) noexcept, bool borrowed)
+      : data(memory), release(on_release), is_borrowed(borrowed) {}
+
+  std::atomic<std::int64_t> owners{1};
+  void* data;
+  void (*release)(BufferHeader*) noexcept;
+  bool is_borrowed;
+};
+}  // namespace detail
+
+/// Counted ownership of a block of a device's memory.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(detail::BufferHeader* header) : header_(header) {}
+
+  /// Memory that weft may write to. `owner` is destroyed with the last copy of the buffer.
+  template <class Owner>
+  [[nodiscard]] static Buffer owning(void* data, Owner&& owner) {
+    return Buffer(new Holder<std::decay_t<Owner>>(data, false, std::forward<Owner>(owner)));
+  }
+
+  /// Memory that weft only reads. `owner` is destroyed with the last copy of the buffer.
+  template <class Owner>
+  [[nodiscard]] static Buffer borrowing(Owner&& owner) {
+    return Buffer(new Holder<std::decay_t<Owner>>(nullptr, true, std::forward<Owner>(owner)));
+  }
+
+  Buffer(const Buffer& other) noexcept : header_(other.header_) {
+    if (header_ != nullptr) header_->owners.fetch_add(1, std::memory_order_relaxed);
+  }
+  Buffer(Buffer&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
+  Buffer& operator=(Buffer other) noexcept {
+    std::swap(header_, other.header_);
+    return *this;
+  }
+  ~Buffer() {
+    if (header_ == nullptr) return;
+    // A sole owner cannot race with anyone, so it skips the locked instruction.
+    if (is_sole_owner() || header_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      header_->release(header_);
+    }
+  }
+
+  /// The start of owned memory.
+  [[nodiscard]] void* data() const { return header_->data; }
+
+  /// Whether a write would be seen by this owner alone.
+  [[nodiscard]] bool is_private() const {
+    return header_ != nullptr && !header_->is_borrowed && is_sole_owner();
+  }
+
+ private:
+  template <class Owner>
+  struct Holder : detail::BufferHeader {
+    template <class Given>
+    Holder(void* memory, bool borrowed, Given&& given)
+        : BufferHeader(memory, &destroy, borrowed), owner(std::forward<Given>(given)) {}
+
+    static void destroy(BufferHeader* header) noexcept { delete static_cast<Holder*>(header); }
+
+    Owner owner;
+  };
+
+  [[nodiscard]] bool is_sole_owner() const {
+    return header_->owners.load(std::memory_order_acquire) == 1;
+  }
+
+  detail::BufferHeader* header_ = nullptr;
+};
+
+}  // namespace weft

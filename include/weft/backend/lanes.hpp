@@ -1,0 +1,118 @@
+#pragma once
+
+// The vocabulary that ops are written in. A "lanes" type holds one or more values of a type and
+// provides `lanewise`, `choose`, `convert`, `reinterpret`, `splat_like` and `!`. `Lane` is the one
+// that holds a single value; a device may have wider ones.
+
+#include <bit>
+#include <type_traits>
+
+#include "weft/backend/primitives.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class V>
+using ValueOf = typename V::lane_type;
+
+template <class V>
+concept BoolLanes = Boolean<ValueOf<V>>;
+
+template <class V>
+concept FloatLanes = FloatElement<ValueOf<V>>;
+
+template <class V>
+concept IntegerLanes = IntegerElement<ValueOf<V>>;
+
+/// The operators of numeric lanes. A scalar on either side converts to `V`.
+template <class V>
+struct LaneOperators {
+  WEFT_INLINE friend V operator+(const V& a, const V& b) { return Add{}(a, b); }
+  WEFT_INLINE friend V operator-(const V& a, const V& b) { return Subtract{}(a, b); }
+  WEFT_INLINE friend V operator*(const V& a, const V& b) { return Multiply{}(a, b); }
+  WEFT_INLINE friend V operator/(const V& a, const V& b) { return Divide{}(a, b); }
+  WEFT_INLINE friend V operator&(const V& a, const V& b) { return And{}(a, b); }
+  WEFT_INLINE friend V operator|(const V& a, const V& b) { return Or{}(a, b); }
+  WEFT_INLINE friend V operator^(const V& a, const V& b) { return Xor{}(a, b); }
+  WEFT_INLINE friend V operator<<(const V& a, int bits) { return ShiftAll<ShiftLeft>(bits)(a); }
+  WEFT_INLINE friend V operator>>(const V& a, int bits) { return ShiftAll<ShiftRight>(bits)(a); }
+  WEFT_INLINE friend auto operator<(const V& a, const V& b) { return Less{}(a, b); }
+  WEFT_INLINE friend auto operator>(const V& a, const V& b) { return Less{}(b, a); }
+  WEFT_INLINE friend auto operator<=(const V& a, const V& b) { return LessEqual{}(a, b); }
+  WEFT_INLINE friend auto operator>=(const V& a, const V& b) { return LessEqual{}(b, a); }
+  WEFT_INLINE friend auto operator==(const V& a, const V& b) { return Equal{}(a, b); }
+  WEFT_INLINE friend auto operator!=(const V& a, const V& b) { return NotEqual{}(a, b); }
+};
+
+// Bool lanes of one device can have several forms, which these operators mix.
+
+template <BoolLanes A, BoolLanes B>
+WEFT_INLINE auto operator&(const A& a, const B& b) {
+  return And{}(a, b);
+}
+
+template <BoolLanes A, BoolLanes B>
+WEFT_INLINE auto operator|(const A& a, const B& b) {
+  return Or{}(a, b);
+}
+
+template <BoolLanes A, BoolLanes B>
+WEFT_INLINE auto operator^(const A& a, const B& b) {
+  return Xor{}(a, b);
+}
+
+/// One value, as lanes.
+template <class T>
+struct Lane : LaneOperators<Lane<T>> {
+  using lane_type = T;
+
+  WEFT_INLINE Lane(T given) : value(given) {}
+
+  T value;
+};
+
+template <class Op, class... Ts>
+WEFT_INLINE auto lanewise(const Op& op, const Lane<Ts>&... lanes) {
+  return Lane(op.scalar(lanes.value...));
+}
+
+WEFT_INLINE Lane<bool> operator!(const Lane<bool>& a) {
+  return !a.value;
+}
+
+template <class T>
+WEFT_INLINE Lane<T> choose(const Lane<bool>& condition, const Lane<T>& a, const Lane<T>& b) {
+  return condition.value ? a : b;
+}
+
+/// `static_cast` on each lane. A float must be within the range of an integer `U`.
+template <class U, class T>
+WEFT_INLINE Lane<U> convert(const Lane<T>& a) {
+  return static_cast<U>(a.value);
+}
+
+/// The same bits as a type of the same size.
+template <class U, class T>
+WEFT_INLINE Lane<U> reinterpret(const Lane<T>& a) {
+  return std::bit_cast<U>(a.value);
+}
+
+/// `value` in as many lanes as the first argument has.
+template <class T, class U>
+WEFT_INLINE Lane<U> splat_like(const Lane<T>& /*model*/, U value) {
+  return value;
+}
+
+/// Stands for the lane count of `Lane` where there are no lanes to take it from.
+struct OneLane {
+  template <class T>
+  WEFT_INLINE static Lane<T> splat(T value) {
+    return value;
+  }
+};
+
+template <class V>
+WEFT_INLINE auto bits_of(const V& a) {
+  return reinterpret<Unsigned<sizeof(ValueOf<V>)>>(a);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

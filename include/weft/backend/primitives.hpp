@@ -1,0 +1,221 @@
+#pragma once
+
+// The steps that every op is built from. Each gives its meaning on scalars; a device may run it on
+// many lanes at once, with the same result.
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/core/element.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+#if defined(WEFT_HAS_FMA)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
+
+/// Hides a product from the optimiser, which would otherwise fuse it into a following sum and
+/// round once where the eager ops round twice.
+template <class T>
+WEFT_INLINE T keep_rounded(T product) {
+#if defined(WEFT_HAS_FMA) && defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#if defined(__aarch64__)
+  __asm__("" : "+w"(product));
+#else
+  __asm__("" : "+v"(product));
+#endif
+#endif
+  return product;
+}
+
+/// The type in which arithmetic on `T` wraps, even after C++'s promotion to `int`.
+template <class T>
+using Wrapping = std::conditional_t<FloatElement<T>, T, Unsigned<sizeof(T) <= 4 ? 4 : 8>>;
+
+/// Makes a primitive callable on lanes, like the ops that are composed of primitives.
+template <class Self>
+struct Primitive {
+  template <class... Vs>
+  WEFT_INLINE auto operator()(const Vs&... lanes) const {
+    return lanewise(static_cast<const Self&>(*this), lanes...);
+  }
+};
+
+struct Add : Primitive<Add> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(static_cast<Wrapping<T>>(a) + static_cast<Wrapping<T>>(b));
+  }
+};
+
+struct Subtract : Primitive<Subtract> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b));
+  }
+};
+
+struct Multiply : Primitive<Multiply> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    const auto product = static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
+    if constexpr (FloatElement<T>) return keep_rounded(product);
+    return product;
+  }
+};
+
+/// The upper half of the full product of two unsigned integers of up to 32 bits.
+struct MultiplyHigh : Primitive<MultiplyHigh> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(std::uint64_t{a} * b >> Limits<T>::digits);
+  }
+};
+
+/// The full product of the lower halves of two 64-bit integers.
+struct MultiplyHalves : Primitive<MultiplyHalves> {
+  WEFT_INLINE static std::uint64_t scalar(std::uint64_t a, std::uint64_t b) {
+    return std::uint64_t{static_cast<std::uint32_t>(a)} * static_cast<std::uint32_t>(b);
+  }
+};
+
+/// An integer divisor is neither 0 nor -1.
+struct Divide : Primitive<Divide> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(a / b);
+  }
+};
+
+struct Fmod : Primitive<Fmod> {
+  template <FloatElement T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return std::fmod(a, b);
+  }
+};
+
+struct Fma : Primitive<Fma> {
+  template <FloatElement T>
+  WEFT_INLINE static T scalar(T a, T b, T c) {
+    return std::fma(a, b, c);
+  }
+};
+
+struct Sqrt : Primitive<Sqrt> {
+  template <FloatElement T>
+  WEFT_INLINE static T scalar(T a) {
+    return std::sqrt(a);
+  }
+};
+
+struct Floor : Primitive<Floor> {
+  template <FloatElement T>
+  WEFT_INLINE static T scalar(T a) {
+    return std::floor(a);
+  }
+};
+
+/// `b` if either is NaN, as x86's instruction has it.
+struct Lesser : Primitive<Lesser> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return a < b ? a : b;
+  }
+};
+
+/// `b` if either is NaN, as x86's instruction has it.
+struct Larger : Primitive<Larger> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return b < a ? a : b;
+  }
+};
+
+struct And : Primitive<And> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(a & b);
+  }
+};
+
+struct Or : Primitive<Or> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(a | b);
+  }
+};
+
+struct Xor : Primitive<Xor> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return static_cast<T>(a ^ b);
+  }
+};
+
+/// The count is below the width of `T`.
+struct ShiftLeft : Primitive<ShiftLeft> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T count) {
+    return static_cast<T>(static_cast<Wrapping<T>>(a) << count);
+  }
+};
+
+/// The count is below the width of `T`. A signed value keeps its sign.
+struct ShiftRight : Primitive<ShiftRight> {
+  template <class T>
+  WEFT_INLINE static T scalar(T a, T count) {
+    return static_cast<T>(a >> count);
+  }
+};
+
+/// A shift with one count for all lanes, which every instruction set has.
+template <class Shift>
+struct ShiftAll : Primitive<ShiftAll<Shift>> {
+  explicit ShiftAll(int bits) : count(bits) {}
+
+  template <class T>
+  [[nodiscard]] WEFT_INLINE T scalar(T a) const {
+    return Shift::scalar(a, static_cast<T>(count));
+  }
+
+  int count;
+};
+
+struct Less : Primitive<Less> {
+  template <class T>
+  WEFT_INLINE static bool scalar(T a, T b) {
+    return a < b;
+  }
+};
+
+struct LessEqual : Primitive<LessEqual> {
+  template <class T>
+  WEFT_INLINE static bool scalar(T a, T b) {
+    return a <= b;
+  }
+};
+
+struct Equal : Primitive<Equal> {
+  template <class T>
+  WEFT_INLINE static bool scalar(T a, T b) {
+    return a == b;
+  }
+};
+
+struct NotEqual : Primitive<NotEqual> {
+  template <class T>
+  WEFT_INLINE static bool scalar(T a, T b) {
+    return a != b;
+  }
+};
+
+template <class Op>
+concept Relation = OneOf<Op, Less, LessEqual, Equal, NotEqual>;
+
+template <class Op>
+concept BitwiseOp = OneOf<Op, And, Or, Xor>;
+
+}  // namespace weft::detail::inline WEFT_ISA

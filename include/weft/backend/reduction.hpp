@@ -1,0 +1,91 @@
+#pragma once
+
+#include "weft/backend/formula.hpp"
+#include "weft/backend/functors/arithmetic.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The value that leaves any other unchanged under `Combine`.
+template <class Combine, class T>
+constexpr T identity_of() {
+  constexpr bool is_float = FloatElement<T>;
+  if constexpr (std::is_same_v<Combine, Minimum>) {
+    return is_float ? Limits<T>::infinity() : Limits<T>::max();
+  } else if constexpr (std::is_same_v<Combine, Maximum>) {
+    return is_float ? static_cast<T>(-Limits<T>::infinity()) : Limits<T>::lowest();
+  } else {
+    return static_cast<T>(std::is_same_v<Combine, Multiply>);
+  }
+}
+
+/// `Op` on two scalars, or on lanes through `op`.
+template <class Op>
+struct Combiner {
+  template <class T>
+  WEFT_INLINE T operator()(T a, T b) const {
+    return static_cast<T>(op(Lane<Canonical<T>>(a), Lane<Canonical<T>>(b)).value);
+  }
+
+  static constexpr Op op{};
+};
+
+/// What a device computes for each result: `finish` of all the `element` values, which are
+/// converted to `Total` and joined by `combine` in any order.
+template <class CombineOp, class TotalType, class ElementFormula, class FinishFormula>
+struct Reduction {
+  using Combine = CombineOp;
+  using Total = TotalType;
+  static constexpr Total identity = identity_of<Combine, Total>();
+  static constexpr Combiner<Combine> combine{};
+
+  ElementFormula element;
+  FinishFormula finish;
+};
+
+template <class Combine, class Total, class ElementFormula, class FinishFormula>
+auto make_reduction(const ElementFormula& element, const FinishFormula& finish) {
+  return Reduction<Combine, Total, ElementFormula, FinishFormula>{element, finish};
+}
+
+/// The order of `argmin` or `argmax`: a NaN beats any number, and a tie is no win.
+template <class Extremum>
+struct Ranking {
+  using Combine = Extremum;
+
+  template <class V>
+  WEFT_INLINE static auto beats(const V& challenger, const V& holder) {
+    const V& low = std::is_same_v<Extremum, Minimum> ? challenger : holder;
+    const V& high = std::is_same_v<Extremum, Minimum> ? holder : challenger;
+    if constexpr (FloatLanes<V>) {
+      return (!(high <= low)) & Equal{}(holder, holder);
+    } else {
+      return low < high;
+    }
+  }
+
+  template <Element T>
+  WEFT_INLINE bool operator()(T challenger, T holder) const {
+    return beats(Lane<T>(challenger), Lane<T>(holder)).value;
+  }
+};
+
+/// What `scatter` does with an old element and a new one.
+struct Overwrite {
+  template <class V>
+  WEFT_INLINE V operator()(const V& /*old*/, const V& value) const {
+    return value;
+  }
+};
+
+/// An index as an offset along an axis of `size`: negative ones count from the end, and one that
+/// is out of range gives `size` or more.
+template <IntegerElement I>
+WEFT_INLINE std::uint64_t wrap_index(I index, std::int64_t size) {
+  if constexpr (std::is_signed_v<I>) {
+    return static_cast<std::uint64_t>(index < 0 ? index + size : index);
+  } else {
+    return index;
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "weft/core/shape.hpp"
+
+namespace weft {
+
+/// A list of axes, each of which may be negative: an int, a braced list or a `std::vector<int>`.
+class Axes {
+ public:
+  Axes() = default;
+  Axes(int axis) : axes_{axis} {}
+  Axes(std::initializer_list<int> axes) { append(axes); }
+  Axes(const std::vector<int>& axes) { append(axes); }
+
+  /// Every axis of whatever tensor this is used with.
+  [[nodiscard]] static Axes all() {
+    Axes axes;
+    axes.is_all_ = true;
+    return axes;
+  }
+
+  [[nodiscard]] bool is_all() const { return is_all_; }
+  [[nodiscard]] const std::int64_t* begin() const { return axes_.begin(); }
+  [[nodiscard]] const std::int64_t* end() const { return axes_.end(); }
+  [[nodiscard]] std::size_t size() const { return axes_.size(); }
+
+ private:
+  template <class Range>
+  void append(const Range& axes) {
+    if (axes.size() > max_rank) {
+      detail::fail<IndexError>("axes: {} axes are more than any tensor has", axes.size());
+    }
+    for (const int axis : axes) axes_.push_back(axis);
+  }
+
+  Shape axes_;
+  bool is_all_ = false;
+};
+
+/// The type of `keepdims`.
+struct KeepDims {
+  explicit KeepDims() = default;
+};
+
+/// Asks a reduction to keep the reduced axes, with size 1.
+inline constexpr KeepDims keepdims{};
+
+namespace detail {
+
+inline int normalize_axis(const char* op, std::int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    fail<IndexError>("{}: axis {} is out of range for rank {}", op, axis, rank);
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+inline std::int64_t normalize_index(const char* op, std::int64_t index, int axis,
+                                    std::int64_t size) {
+  if (index < -size || index >= size) {
+    fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, index, axis, size);
+  }
+  return index < 0 ? index + size : index;
+}
+
+/// Checked axes of one tensor, in no order.
+class AxisSet {
+ public:
+  AxisSet(const char* op, const Axes& axes, int rank) : bits_(axes.is_all() ? ~0U : 0U) {
+    for (const std::int64_t given : axes) {
+      const int axis = normalize_axis(op, given, rank);
+      if (contains(axis)) fail<IndexError>("{}: axis {} is listed twice", op, axis);
+      bits_ |= 1U << axis;
+    }
+  }
+
+  static AxisSet all() { return AxisSet(~0U); }
+
+  /// The axes of `shape` that have size 1.
+  static AxisSet collapsed_in(const Shape& shape) {
+    unsigned bits = 0;
+    for (int axis = 0; axis < shape.rank(); ++axis) bits |= (shape[axis] == 1 ? 1U : 0U) << axis;
+    return AxisSet(bits);
+  }
+
+  [[nodiscard]] bool contains(int axis) const { return (bits_ >> axis & 1U) != 0; }
+  [[nodiscard]] AxisSet others() const { return AxisSet(~bits_); }
+
+  /// The entries of `values` that belong to these axes.
+  [[nodiscard]] Shape pick(const Shape& values) const {
+    Shape picked;
+    for (int axis = 0; axis < values.rank(); ++axis) {
+      if (contains(axis)) picked.push_back(values[axis]);
+    }
+    return picked;
+  }
+
+  /// `shape` with these axes shrunk to size 1.
+  [[nodiscard]] Shape collapse(Shape shape) const {
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (contains(axis)) shape[axis] = 1;
+    }
+    return shape;
+  }
+
+  /// The number of elements that these axes of `shape` span.
+  [[nodiscard]] std::int64_t count(const Shape& shape) const {
+    std::int64_t product = 1;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (contains(axis)) product *= shape[axis];
+    }
+    return product;
+  }
+
+ private:
+  explicit AxisSet(unsigned bits) : bits_(bits) {}
+
+  unsigned bits_;
+};
+
+}  // namespace detail
+}  // namespace weft

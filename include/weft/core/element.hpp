@@ -1,0 +1,158 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+#include "weft/core/error.hpp"
+
+namespace weft {
+
+/// An element type as a run-time value.
+enum class DType : std::uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+};
+
+/// The name of a type, as NumPy spells it.
+[[nodiscard]] constexpr std::string_view to_string(DType type) {
+  constexpr std::array names{"bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
+                             "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+namespace detail {
+template <class T, class... Options>
+concept OneOf = (std::is_same_v<T, Options> || ...);
+}
+
+/// A standard signed or unsigned integer type.
+template <class T>
+concept IntegerElement = detail::OneOf<T, signed char, short, int, long, long long, unsigned char,
+                                       unsigned short, unsigned, unsigned long, unsigned long long>;
+
+/// A floating-point type that a tensor can hold.
+template <class T>
+concept FloatElement = detail::OneOf<T, float, double>;
+
+/// A type that a tensor can hold.
+template <class T>
+concept Element = std::is_same_v<T, bool> || IntegerElement<T> || FloatElement<T>;
+
+namespace detail {
+
+/// A C++ value that can stand beside a tensor in an op.
+template <class T>
+concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<T>>;
+
+template <class T>
+concept Boolean = std::is_same_v<T, bool>;
+
+template <class T>
+concept SignedElement = IntegerElement<T> && std::is_signed_v<T>;
+
+template <std::size_t Bytes>
+using Unsigned = std::conditional_t<
+    Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
+    std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
+
+template <std::size_t Bytes>
+using Signed = std::make_signed_t<Unsigned<Bytes>>;
+
+/// The integer of the given size with the sign of `T`.
+template <class T, std::size_t Bytes>
+using Resized = std::conditional_t<std::is_signed_v<T>, Signed<Bytes>, Unsigned<Bytes>>;
+
+/// The one type that kernels use for all types of a `DType`, such as `long` and `long long`.
+template <class T>
+using Canonical =
+    std::conditional_t<std::is_integral_v<T> && !Boolean<T>, Resized<T, sizeof(T)>, T>;
+
+/// A bool is stored as a byte of 0 or 1.
+template <class T>
+using Stored = std::conditional_t<Boolean<T>, std::uint8_t, Canonical<T>>;
+
+template <class A, class B>
+concept SameDType = std::is_same_v<Canonical<A>, Canonical<B>>;
+
+template <class T>
+using Limits = std::numeric_limits<T>;
+
+/// Whether every `From` has exactly the same value as a `To`.
+template <class From, class To>
+inline constexpr bool holds_all = Limits<From>::digits <= Limits<To>::digits &&
+                                  (Limits<To>::is_signed || !Limits<From>::is_signed) &&
+                                  (Limits<From>::is_integer || !Limits<To>::is_integer);
+
+template <Element T>
+constexpr DType find_dtype() {
+  if constexpr (Boolean<T>) {
+    return DType::boolean;
+  } else if constexpr (IntegerElement<T>) {
+    const DType smallest = std::is_signed_v<T> ? DType::int8 : DType::uint8;
+    return static_cast<DType>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
+  } else {
+    return std::is_same_v<T, float> ? DType::float32 : DType::float64;
+  }
+}
+
+}  // namespace detail
+
+/// The `DType` of an element type.
+template <Element T>
+inline constexpr DType dtype_of = detail::find_dtype<T>();
+
+namespace detail {
+
+/// A user's scalar as an element: rounded for a float type, and exact or an error otherwise.
+template <Element T, Scalar S>
+constexpr T to_element(const char* op, S scalar) {
+  static_assert(FloatElement<T> || std::is_integral_v<S>,
+                "weft: a floating-point scalar needs a floating-point tensor; cast one of them");
+  const auto element = static_cast<T>(scalar);
+  if constexpr (!FloatElement<T> && std::is_integral_v<S> && !holds_all<S, T>) {
+    if (static_cast<S>(element) != scalar || (element > T{}) != (scalar > S{})) {
+      fail<ValueError>("{}: the scalar {} does not fit {}", op, scalar, dtype_of<T>);
+    }
+  }
+  return element;
+}
+
+/// Calls `f` with the `std::type_identity` of the type that `type` stands for.
+template <class F>
+decltype(auto) visit_dtype(DType type, F&& f) {
+  using std::type_identity;
+  switch (type) {
+    case DType::boolean: return f(type_identity<bool>{});
+    case DType::int8: return f(type_identity<std::int8_t>{});
+    case DType::int16: return f(type_identity<std::int16_t>{});
+    case DType::int32: return f(type_identity<std::int32_t>{});
+    case DType::int64: return f(type_identity<std::int64_t>{});
+    case DType::uint8: return f(type_identity<std::uint8_t>{});
+    case DType::uint16: return f(type_identity<std::uint16_t>{});
+    case DType::uint32: return f(type_identity<std::uint32_t>{});
+    case DType::uint64: return f(type_identity<std::uint64_t>{});
+    case DType::float32: return f(type_identity<float>{});
+    case DType::float64: return f(type_identity<double>{});
+    default: fail<ValueError>("visit: {} is not supported", type);
+  }
+}
+
+}  // namespace detail
+}  // namespace weft

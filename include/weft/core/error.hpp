@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "weft/core/config.hpp"
+
+namespace weft {
+
+/// The base of every error that weft reports. The message names the op, the rule and the values.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A shape is invalid, or does not fit the op or another shape.
+class ShapeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An index or an axis is out of range.
+class IndexError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An argument has a value that the op cannot take.
+class ValueError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file cannot be read or written.
+class IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A device failed, or the operands are on different devices.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+/// One value for a message. It erases the type, so that a check adds little code to its caller.
+class MessagePart {
+ public:
+  template <class T>
+  explicit MessagePart(const T& value) : value_(&value), append_(&append<T>) {}
+
+  void append_to(std::string& text) const { append_(text, value_); }
+
+ private:
+  template <class T>
+  WEFT_COLD static void append(std::string& text, const void* erased) {
+    using std::to_string;
+    const T& value = *static_cast<const T*>(erased);
+    if constexpr (std::is_convertible_v<T, std::string_view>) {
+      text += std::string_view(value);
+    } else {
+      text += to_string(value);
+    }
+  }
+
+  const void* value_;
+  void (*append_)(std::string&, const void*);
+};
+
+WEFT_COLD inline std::string fill_in(std::string_view pattern,
+                                     std::initializer_list<MessagePart> parts) {
+  constexpr std::string_view gap = "{}";
+  std::string text;
+  for (const MessagePart& part : parts) {
+    const std::size_t at = pattern.find(gap);
+    text += pattern.substr(0, at);
+    part.append_to(text);
+    pattern.remove_prefix(at + gap.size());
+  }
+  text += pattern;
+  return text;
+}
+
+template <class E>
+[[noreturn]] WEFT_COLD void report(const char* pattern, std::initializer_list<MessagePart> parts) {
+#if defined(__cpp_exceptions)
+  throw E(fill_in(pattern, parts));
+#else
+  std::fprintf(stderr, "weft: %s\n", fill_in(pattern, parts).c_str());
+  std::abort();
+#endif
+}
+
+/// Throws an `E` whose message is `pattern` with each `{}` replaced by the next value.
+template <class E, class... Values>
+[[noreturn]] WEFT_COLD void fail(const char* pattern, Values... values) {
+  report<E>(pattern, {MessagePart(values)...});
+}
+
+/// Lets a `static_assert` wait until its template is instantiated.
+template <class...>
+inline constexpr bool never = false;
+
+}  // namespace detail
+}  // namespace weft

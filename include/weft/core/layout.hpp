@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "weft/core/shape.hpp"
+
+namespace weft {
+
+namespace detail {
+/// Sizes and spans stay below this many bytes, which leaves offset arithmetic room in `int64_t`.
+inline constexpr double byte_limit = 0x1p62;
+
+/// Sizes beside a 0 count too, since strides multiply them.
+inline bool overflows(const Shape& shape, std::size_t element_size) {
+  auto bytes = static_cast<double>(element_size);
+  for (const std::int64_t size : shape) bytes *= static_cast<double>(size > 1 ? size : 1);
+  return bytes >= byte_limit;
+}
+
+inline void require_valid_shape(const char* op, const Shape& shape, std::size_t element_size) {
+  for (const std::int64_t size : shape) {
+    if (size < 0) fail<ShapeError>("{}: shape {} has a negative size", op, shape);
+  }
+  if (overflows(shape, element_size)) {
+    fail<ShapeError>("{}: the byte count of shape {} overflows", op, shape);
+  }
+}
+}  // namespace detail
+
+/// Where each element lies, counted in elements from the one at coordinates (0, 0, ...).
+class Layout {
+ public:
+  /// The layout of shape `[0]`.
+  constexpr Layout() = default;
+
+  /// The row-major layout of a valid shape.
+  constexpr explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), size_(1) {
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      strides_[axis] = size_;
+      size_ *= shape[axis];
+    }
+  }
+
+  /// A valid shape with one stride for each axis.
+  constexpr Layout(const Shape& shape, const Strides& strides)
+      : shape_(shape), strides_(strides), size_(1) {
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      is_contiguous_ = is_contiguous_ && (shape[axis] == 1 || strides[axis] == size_);
+      size_ *= shape[axis];
+    }
+    is_contiguous_ = is_contiguous_ || size_ == 0;
+  }
+
+  [[nodiscard]] constexpr const Shape& shape() const { return shape_; }
+  [[nodiscard]] constexpr const Strides& strides() const { return strides_; }
+  [[nodiscard]] constexpr int rank() const { return shape_.rank(); }
+
+  /// The number of elements.
+  [[nodiscard]] constexpr std::int64_t size() const { return size_; }
+
+  /// Whether the elements lie in row-major order with no gaps.
+  [[nodiscard]] constexpr bool is_contiguous() const { return is_contiguous_; }
+
+  /// The offset of the element that comes `index`-th in row-major order.
+  [[nodiscard]] constexpr std::int64_t offset_of(std::int64_t index) const {
+    if (is_contiguous_) return index;
+    std::int64_t offset = 0;
+    for (int axis = rank() - 1; axis >= 0; --axis) {
+      offset += index % shape_[axis] * strides_[axis];
+      index /= shape_[axis];
+    }
+    return offset;
+  }
+
+ private:
+  Shape shape_{0};
+  Strides strides_{1};
+  std::int64_t size_ = 0;
+  bool is_contiguous_ = true;
+};
+
+namespace detail {
+
+inline void require_contiguous(const char* op, const Layout& layout) {
+  if (layout.is_contiguous()) return;
+  fail<ShapeError>("{}: shape {} with strides {} is not row-major", op, layout.shape(),
+                   layout.strides());
+}
+
+/// Checks a user's description of memory that weft does not own.
+template <class T>
+Layout external_layout(const char* op, const T* data, const Shape& shape, const Strides* strides) {
+  require_valid_shape(op, shape, sizeof(T));
+  if (strides != nullptr) {
+    if (strides->rank() != shape.rank()) {
+      fail<ShapeError>("{}: strides {} do not have the rank of shape {}", op, *strides, shape);
+    }
+    double span = 0;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      const auto stride = static_cast<double>((*strides)[axis]);
+      span += std::abs(stride) * static_cast<double>(shape[axis] > 1 ? shape[axis] : 1);
+    }
+    if (span * sizeof(T) >= byte_limit) {
+      fail<ShapeError>("{}: strides {} overflow for shape {}", op, *strides, shape);
+    }
+  }
+  const Layout layout = strides != nullptr ? Layout(shape, *strides) : Layout(shape);
+  if (data == nullptr && layout.size() > 0) {
+    fail<ValueError>("{}: the pointer is null, but shape {} is not empty", op, shape);
+  }
+  if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
+    fail<ValueError>("{}: the pointer is not aligned to {} bytes", op, alignof(T));
+  }
+  return layout;
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "weft/core/layout.hpp"
+
+namespace weft::detail {
+
+/// The bytes from the lowest to the highest element of some strided memory.
+class Footprint {
+ public:
+  template <class T>
+  Footprint(const T* data, const Layout& layout)
+      : origin_(reinterpret_cast<std::intptr_t>(data)), element_size_(sizeof(T)), layout_(layout) {}
+
+  [[nodiscard]] bool overlaps(const Footprint& other) const {
+    return layout_.size() > 0 && other.layout_.size() > 0 && edge(-1) < other.end() &&
+           other.edge(-1) < end();
+  }
+
+  /// Whether an element-wise op that writes here could change `input` before it has read it.
+  [[nodiscard]] bool clobbers(const Footprint& input) const {
+    const bool is_in_step = origin_ == input.origin_ && element_size_ == input.element_size_ &&
+                            layout_.shape() == input.layout_.shape() &&
+                            layout_.strides() == input.layout_.strides();
+    return !is_in_step && overlaps(input);
+  }
+
+ private:
+  /// The address of the lowest element for a direction of -1, and of the highest for +1.
+  [[nodiscard]] std::int64_t edge(int direction) const {
+    std::int64_t offset = 0;
+    for (int axis = 0; axis < layout_.rank(); ++axis) {
+      const std::int64_t reach = (layout_.shape()[axis] - 1) * layout_.strides()[axis];
+      if (reach * direction > 0) offset += reach;
+    }
+    return origin_ + offset * element_size_;
+  }
+
+  [[nodiscard]] std::int64_t end() const { return edge(1) + element_size_; }
+
+  std::int64_t origin_;
+  std::int64_t element_size_;
+  const Layout& layout_;
+};
+
+/// Whether two positions may name one element: some axis steps no further than the finer axes span.
+inline bool may_repeat_elements(const Layout& layout) {
+  if (layout.is_contiguous()) return false;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    const std::int64_t step = std::abs(layout.strides()[axis]);
+    std::int64_t finer_span = 0;
+    for (int other = 0; other < layout.rank(); ++other) {
+      const std::int64_t other_step = std::abs(layout.strides()[other]);
+      if (other != axis && other_step <= step) {
+        finer_span += (layout.shape()[other] - 1) * other_step;
+      }
+    }
+    if (layout.shape()[axis] > 1 && step <= finer_span) return true;
+  }
+  return false;
+}
+
+}  // namespace weft::detail

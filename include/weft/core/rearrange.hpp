@@ -1,0 +1,185 @@
+#pragma once
+
+// The arithmetic of the layout ops: each function maps a layout to another over the same memory.
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "weft/core/axes.hpp"
+#include "weft/core/layout.hpp"
+
+namespace weft::detail {
+
+/// A layout under construction, and how far its first element lies from the old one.
+struct Placement {
+  Shape shape;
+  Strides strides;
+  std::int64_t offset = 0;
+
+  Placement() = default;
+  explicit Placement(const Layout& layout) : shape(layout.shape()), strides(layout.strides()) {}
+
+  void add_axis(std::int64_t size, std::int64_t stride) {
+    shape.push_back(size);
+    strides.push_back(stride);
+  }
+
+  void copy_axes(const Layout& from, int first, int last) {
+    for (int axis = first; axis < last; ++axis) add_axis(from.shape()[axis], from.strides()[axis]);
+  }
+
+  /// An empty result stays at the old address, which may be null or have nothing behind it.
+  template <class T>
+  [[nodiscard]] T* origin(T* old_origin) const {
+    for (const std::int64_t size : shape) {
+      if (size == 0) return old_origin;
+    }
+    return old_origin + offset;
+  }
+};
+
+inline Placement squeezed(const Layout& layout, int axis) {
+  axis = normalize_axis("squeeze", axis, layout.rank());
+  if (layout.shape()[axis] != 1) {
+    fail<ShapeError>("squeeze: axis {} of shape {} does not have size 1", axis, layout.shape());
+  }
+  Placement result;
+  result.copy_axes(layout, 0, axis);
+  result.copy_axes(layout, axis + 1, layout.rank());
+  return result;
+}
+
+inline Placement unsqueezed(const Layout& layout, int axis) {
+  axis = normalize_axis("unsqueeze", axis, layout.rank() + 1);
+  Placement result;
+  result.copy_axes(layout, 0, axis);
+  result.add_axis(1, axis < layout.rank() ? layout.shape()[axis] * layout.strides()[axis] : 1);
+  result.copy_axes(layout, axis, layout.rank());
+  return result;
+}
+
+inline Placement swapped(const char* op, const Layout& layout, int a, int b) {
+  a = normalize_axis(op, a, layout.rank());
+  b = normalize_axis(op, b, layout.rank());
+  Placement result(layout);
+  std::swap(result.shape[a], result.shape[b]);
+  std::swap(result.strides[a], result.strides[b]);
+  return result;
+}
+
+inline Placement permuted(const Layout& layout, const Axes& order) {
+  [[maybe_unused]] const AxisSet distinct("permute", order, layout.rank());
+  if (order.size() != layout.shape().size()) {
+    fail<IndexError>("permute: {} axes are given for rank {}", order.size(), layout.rank());
+  }
+  Placement result;
+  for (const std::int64_t axis : order) {
+    result.add_axis(layout.shape()[axis], layout.strides()[axis]);
+  }
+  return result;
+}
+
+inline Placement flipped(const Layout& layout, const Axes& axes) {
+  const AxisSet chosen("flip", axes, layout.rank());
+  Placement result(layout);
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (!chosen.contains(axis)) continue;
+    result.offset += (result.shape[axis] - 1) * result.strides[axis];
+    result.strides[axis] = -result.strides[axis];
+  }
+  return result;
+}
+
+/// The stride of `layout` along `axis` of a broadcast to `rank` axes.
+inline std::int64_t broadcast_stride(const Layout& layout, int axis, int rank) {
+  const int own = axis - (rank - layout.rank());
+  return own < 0 || layout.shape().begin()[own] == 1 ? 0 : layout.strides().begin()[own];
+}
+
+inline Placement expanded(const Layout& layout, const Shape& shape, std::size_t element_size) {
+  require_valid_shape("expand", shape, element_size);
+  require_broadcast_to("expand", layout.shape(), shape);
+  Placement result;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    result.add_axis(shape[axis], broadcast_stride(layout, axis, shape.rank()));
+  }
+  return result;
+}
+
+inline Placement unfolded(const Layout& layout, int axis, std::int64_t size, std::int64_t step,
+                          std::size_t element_size) {
+  axis = normalize_axis("unfold", axis, layout.rank());
+  const std::int64_t length = layout.shape()[axis];
+  if (step < 1) fail<ValueError>("unfold: the step must be positive, but is {}", step);
+  if (size < 0 || size > length) {
+    fail<ShapeError>("unfold: a window of {} does not fit axis {} of size {}", size, axis, length);
+  }
+  Placement result(layout);
+  result.add_axis(size, layout.strides()[axis]);
+  result.shape[axis] = (length - size) / step + 1;
+  if (result.shape[axis] > 1) result.strides[axis] *= step;
+  require_valid_shape("unfold", result.shape, element_size);
+  return result;
+}
+
+inline Placement narrowed(const Layout& layout, int axis, std::int64_t start, std::int64_t length) {
+  axis = normalize_axis("narrow", axis, layout.rank());
+  const std::int64_t size = layout.shape()[axis];
+  const std::int64_t first = start < 0 ? start + size : start;
+  if (first < 0 || length < 0 || length > size - first) {
+    fail<IndexError>("narrow: start {} and length {} do not fit axis {} of size {}", start, length,
+                     axis, size);
+  }
+  Placement result(layout);
+  result.shape[axis] = length;
+  result.offset = first * layout.strides()[axis];
+  return result;
+}
+
+/// `shape` with its one -1 worked out, checked to hold exactly the elements of `from`.
+inline Shape resolve_reshape(const Layout& from, const Shape& shape, std::size_t element_size) {
+  Shape result = shape;
+  std::int64_t* unknown = nullptr;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] != -1) continue;
+    if (unknown != nullptr) fail<ShapeError>("reshape: shape {} has more than one -1", shape);
+    unknown = &result[axis];
+    *unknown = 1;
+  }
+  require_valid_shape("reshape", result, element_size);
+  const std::int64_t known = AxisSet::all().count(result);
+  const bool fits =
+      unknown != nullptr ? known != 0 && from.size() % known == 0 : known == from.size();
+  if (!fits) {
+    fail<ShapeError>("reshape: shape {} cannot hold the {} elements of shape {}", shape,
+                     from.size(), from.shape());
+  }
+  if (unknown != nullptr) *unknown = from.size() / known;
+  return result;
+}
+
+/// Strides that show the same elements in the same order with another shape, if there are any.
+inline std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
+  Placement result{Layout(shape)};
+  if (layout.is_contiguous()) return result;
+  // New axes are cut from evenly spaced runs of old ones, innermost first.
+  int old_axis = layout.rank();
+  std::int64_t run_length = 1;
+  std::int64_t run_stride = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    while (run_length % shape[axis] != 0) {
+      const std::int64_t size = layout.shape()[--old_axis];
+      const std::int64_t stride = layout.strides()[old_axis];
+      if (run_length == 1) run_stride = stride;
+      if (size > 1 && stride != run_length * run_stride) return std::nullopt;
+      run_length *= size;
+    }
+    result.strides[axis] = run_stride;
+    run_stride *= shape[axis];
+    run_length /= shape[axis];
+  }
+  return result;
+}
+
+}  // namespace weft::detail

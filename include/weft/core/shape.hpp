@@ -1,0 +1,162 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weft/core/element.hpp"
+#include "weft/core/error.hpp"
+
+namespace weft {
+
+/// The most axes that a tensor can have.
+inline constexpr int max_rank = 12;
+
+namespace detail {
+
+/// Any integer as an `int64_t`, so that a braced list can mix integer types. A huge unsigned value
+/// saturates instead of turning negative, where it would count from the end.
+class Extent {
+ public:
+  template <std::integral I>
+  constexpr Extent(I value) : value_(static_cast<std::int64_t>(value)) {
+    if (std::is_unsigned_v<I> && value_ < 0) value_ = Limits<std::int64_t>::max();
+  }
+  constexpr operator std::int64_t() const { return value_; }
+
+ private:
+  std::int64_t value_;
+};
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a / b + (a % b > 0 ? 1 : 0);
+}
+
+}  // namespace detail
+
+/// The coordinates of one element, written as a braced list of integers.
+using Position = std::initializer_list<detail::Extent>;
+
+/// The size of each axis: a range of up to `max_rank` values of `int64_t`.
+class Shape {
+ public:
+  using value_type = std::int64_t;
+
+  constexpr Shape() = default;
+  constexpr Shape(std::initializer_list<detail::Extent> sizes) { append(sizes); }
+  template <std::integral I>
+  Shape(const std::vector<I>& sizes) {
+    append(sizes);
+  }
+
+  /// The number of axes.
+  [[nodiscard]] constexpr int rank() const { return rank_; }
+  [[nodiscard]] constexpr std::size_t size() const { return static_cast<std::size_t>(rank_); }
+  [[nodiscard]] constexpr bool empty() const { return rank_ == 0; }
+
+  [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
+  [[nodiscard]] constexpr const std::int64_t* end() const { return begin() + rank_; }
+
+  /// The value for an axis, which may be negative.
+  [[nodiscard]] constexpr std::int64_t operator[](detail::Extent axis) const {
+    return values_[slot(axis)];
+  }
+  [[nodiscard]] constexpr std::int64_t& operator[](detail::Extent axis) {
+    return values_[slot(axis)];
+  }
+
+  /// Adds an axis at the end.
+  constexpr void push_back(std::int64_t value) {
+    if (rank_ == max_rank) reject_rank(max_rank + 1);
+    values_[static_cast<std::size_t>(rank_++)] = value;
+  }
+
+  friend constexpr bool operator==(const Shape& a, const Shape& b) {
+    if (a.rank_ != b.rank_) return false;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      if (a.values_[i] != b.values_[i]) return false;
+    }
+    return true;
+  }
+
+  /// Text such as `[2, 3]`.
+  WEFT_COLD friend std::string to_string(const Shape& shape) {
+    std::string text = "[";
+    for (const std::int64_t value : shape) {
+      if (text.size() > 1) text += ", ";
+      text += std::to_string(value);
+    }
+    return text + "]";
+  }
+
+  template <class Traits>
+  friend auto& operator<<(std::basic_ostream<char, Traits>& out, const Shape& shape) {
+    return out << to_string(shape);
+  }
+
+ private:
+  template <class Range>
+  constexpr void append(const Range& sizes) {
+    if (sizes.size() > max_rank) reject_rank(sizes.size());
+    for (const detail::Extent size : sizes) push_back(size);
+  }
+
+  [[nodiscard]] constexpr std::size_t slot(std::int64_t axis) const {
+    const auto index = static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis);
+    if (index >= size()) {
+      detail::fail<IndexError>("shape: axis {} is out of range for rank {}", axis, rank_);
+    }
+    return index;
+  }
+
+  [[noreturn]] static void reject_rank(std::size_t rank) {
+    detail::fail<ShapeError>("shape: rank {} is over the limit of {}", rank, max_rank);
+  }
+
+  std::array<std::int64_t, max_rank> values_{};
+  int rank_ = 0;
+};
+
+/// The distance in elements between neighbours along each axis. It may be zero or negative.
+using Strides = Shape;
+
+namespace detail {
+
+/// Widens `shape` so that `other` broadcasts to it too, by NumPy's rule.
+WEFT_NOINLINE inline void broadcast_with(const char* op, Shape& shape, const Shape& other) {
+  const bool is_longer = shape.rank() >= other.rank();
+  const Shape& shorter = is_longer ? other : shape;
+  Shape result = is_longer ? shape : other;
+  for (int axis = -shorter.rank(); axis < 0; ++axis) {
+    const std::int64_t size = shorter[axis];
+    if (result[axis] == 1) {
+      result[axis] = size;
+    } else if (size != 1 && size != result[axis]) {
+      fail<ShapeError>("{}: shapes {} and {} do not broadcast together", op, shape, other);
+    }
+  }
+  shape = result;
+}
+
+template <std::same_as<Shape>... Shapes>
+Shape broadcast([[maybe_unused]] const char* op, const Shape& first, const Shapes&... rest) {
+  Shape shape = first;
+  ((rest == first ? void() : broadcast_with(op, shape, rest)), ...);
+  return shape;
+}
+
+inline void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
+  bool fits = from.rank() <= to.rank();
+  for (int axis = -from.rank(); fits && axis < 0; ++axis) {
+    fits = from[axis] == 1 || from[axis] == to[axis];
+  }
+  if (!fits) fail<ShapeError>("{}: shape {} does not broadcast to {}", op, from, to);
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "weft/core/rearrange.hpp"
+
+namespace weft {
+
+/// NumPy's `start:stop:step`. A bound of `{}` is an open end, and `Slice()` is the whole axis.
+struct Slice {
+  Slice() = default;
+  Slice(std::optional<std::int64_t> from, std::optional<std::int64_t> to, std::int64_t by = 1)
+      : start(from), stop(to), step(by) {}
+
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+namespace detail {
+enum class SliceKind { range, index, ellipsis, new_axis };
+}
+
+/// One entry of a slice list: a `Slice`, an integer that drops its axis, `ellipsis` or `new_axis`.
+class SliceItem {
+ public:
+  SliceItem(const Slice& slice) : slice_(slice) {}
+  template <std::integral I>
+  SliceItem(I index) : kind_(detail::SliceKind::index), slice_(detail::Extent(index), {}) {}
+  constexpr explicit SliceItem(detail::SliceKind kind) : kind_(kind) {}
+
+ private:
+  friend class SliceList;
+
+  detail::SliceKind kind_ = detail::SliceKind::range;
+  Slice slice_;
+};
+
+/// Stands for all the axes that the other items of a slice list leave out.
+inline constexpr SliceItem ellipsis{detail::SliceKind::ellipsis};
+
+/// Inserts an axis of size 1.
+inline constexpr SliceItem new_axis{detail::SliceKind::new_axis};
+
+namespace detail {
+
+inline void add_sliced_axis(Placement& result, const Slice& slice, std::int64_t size,
+                            std::int64_t stride) {
+  if (slice.step == 0) fail<ValueError>("slice: the step is 0");
+  // A backward slice ends just before the first element, so its bounds sit one lower.
+  const bool is_backward = slice.step < 0;
+  const std::int64_t lowest = is_backward ? -1 : 0;
+  const std::int64_t highest = size + lowest;
+  const auto bound = [&](std::optional<std::int64_t> given, std::int64_t open) {
+    return given ? std::clamp(*given < 0 ? *given + size : *given, lowest, highest) : open;
+  };
+  const std::int64_t start = bound(slice.start, is_backward ? highest : lowest);
+  const std::int64_t stop = bound(slice.stop, is_backward ? lowest : highest);
+  const bool is_empty = is_backward ? stop >= start : stop <= start;
+  const std::int64_t count = is_empty ? 0 : (stop - start + (is_backward ? 1 : -1)) / slice.step + 1;
+  result.add_axis(count, count > 1 ? stride * slice.step : stride);
+  result.offset += start * stride;
+}
+
+}  // namespace detail
+
+/// The parameter type of `slice`: a braced list or a `std::vector` of items, which it refers to.
+class SliceList {
+ public:
+  SliceList(std::initializer_list<SliceItem> items) : items_(items) {}
+  SliceList(const std::vector<SliceItem>& items) : items_(items) {}
+
+ private:
+  using Kind = detail::SliceKind;
+
+  friend detail::Placement sliced(const Layout& layout, const SliceList& list) {
+    return list.apply(layout);
+  }
+
+  [[nodiscard]] int axes_left_over(const Layout& layout) const {
+    int used = 0;
+    int ellipses = 0;
+    for (const SliceItem& item : items_) {
+      used += item.kind_ == Kind::range || item.kind_ == Kind::index ? 1 : 0;
+      ellipses += item.kind_ == Kind::ellipsis ? 1 : 0;
+    }
+    if (ellipses > 1) detail::fail<IndexError>("slice: there is more than one ellipsis");
+    if (used > layout.rank()) {
+      detail::fail<IndexError>("slice: {} indices are too many for shape {}", used, layout.shape());
+    }
+    return layout.rank() - used;
+  }
+
+  [[nodiscard]] detail::Placement apply(const Layout& layout) const {
+    const int left_over = axes_left_over(layout);
+    detail::Placement result;
+    int axis = 0;
+    for (const SliceItem& item : items_) {
+      if (item.kind_ == Kind::new_axis) {
+        result.add_axis(1, 0);
+      } else if (item.kind_ == Kind::ellipsis) {
+        result.copy_axes(layout, axis, axis + left_over);
+        axis += left_over;
+      } else {
+        const std::int64_t size = layout.shape()[axis];
+        const std::int64_t stride = layout.strides()[axis];
+        if (item.kind_ == Kind::range) {
+          detail::add_sliced_axis(result, item.slice_, size, stride);
+        } else {
+          result.offset += detail::normalize_index("slice", *item.slice_.start, axis, size) * stride;
+        }
+        ++axis;
+      }
+    }
+    result.copy_axes(layout, axis, layout.rank());
+    return result;
+  }
+
+  std::span<const SliceItem> items_;
+};
+
+}  // namespace weft

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string_view>
+
+#include "weft/backend/device.hpp"
+#include "weft/cpu/kernels/arg_reduce.hpp"
+#include "weft/cpu/kernels/compact.hpp"
+#include "weft/cpu/kernels/copy.hpp"
+#include "weft/cpu/kernels/gather.hpp"
+#include "weft/cpu/kernels/map.hpp"
+#include "weft/cpu/kernels/reduce.hpp"
+#include "weft/cpu/kernels/scatter.hpp"
+#include "weft/cpu/runtime/block_cache.hpp"
+#include "weft/cpu/runtime/threads.hpp"
+
+namespace weft {
+
+/// The default device: host memory, vector kernels and a thread pool.
+struct Cpu {
+  static constexpr bool is_host = true;
+
+  friend bool operator==(Cpu, Cpu) = default;
+
+  [[nodiscard]] static Buffer allocate(std::size_t bytes) { return detail::allocate_block(bytes); }
+  static void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  static void download(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
+
+  template <class T, class = detail::ThisIsa>
+  static void copy(Operand<T> out, Operand<const T> in) {
+    detail::copy_kernel(out, in);
+  }
+
+  template <class F, class R, class... Ts, class = detail::ThisIsa>
+  static void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+    detail::map_kernel<sizeof...(Ts) + 1>(detail::make_map_kernel<R, Ts...>(f), {inputs..., out});
+  }
+
+  template <class Reduction, class R, class... Ts, class = detail::ThisIsa>
+  static void reduce(const Reduction& reduction, const Shape& shape, Operand<R> out,
+                     Operand<const Ts>... inputs) {
+    detail::reduce_kernel(reduction, shape, out, inputs...);
+  }
+
+  template <class Ranking, class T, class = detail::ThisIsa>
+  static void arg_reduce(Ranking /*beats*/, Operand<std::int64_t> out, Operand<const T> in) {
+    detail::arg_reduce_kernel<Ranking>(out, in);
+  }
+
+  template <class T, class I, class = detail::ThisIsa>
+  [[nodiscard]] static bool gather(int axis, Operand<T> out, Operand<const T> source,
+                                   Operand<const I> index) {
+    return detail::gather_kernel(axis, out, source, index);
+  }
+
+  template <class Op, class T, class I, class = detail::ThisIsa>
+  [[nodiscard]] static bool scatter(detail::Combiner<Op> /*combine*/, int axis, const Shape& shape,
+                                    Operand<T> target, Operand<const I> index,
+                                    Operand<const T> values) {
+    return detail::scatter_kernel<Op>(axis, shape, target, index, values);
+  }
+
+  template <class T, class = detail::ThisIsa>
+  static void compact(const Shape& shape, Operand<const bool> mask, Operand<const T> values,
+                      FunctionRef<T*(std::int64_t)> allocate_result) {
+    detail::compact_kernel(shape, mask, values, allocate_result);
+  }
+
+  template <class T, class = detail::ThisIsa>
+  static void find(Operand<const T> values,
+                   FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
+    detail::find_kernel(values, allocate_result);
+  }
+};
+
+inline namespace WEFT_ISA {
+
+/// The instruction set that this file's compiler flags give the CPU kernels, such as "avx2".
+[[nodiscard]] constexpr std::string_view instruction_set() {
+  return WEFT_QUOTE(WEFT_ISA_NAME);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "weft/cpu/kernels/reduce.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then all the values.
+template <class Rank, class T>
+class ArgReducer {
+  static constexpr int lanes = register_lanes<T>;
+  using Values = Pack<T, lanes>;
+  using Positions = Pack<std::int64_t, lanes>;
+
+ public:
+  static ReduceKernel kernel() {
+    return {nullptr, lanes,  size_of<std::int64_t> + size_of<T>, &fold_rows, &fold_columns,
+            &merge,  &finish, nullptr};
+  }
+
+ private:
+  static std::int64_t position_at(std::int64_t i) { return i * size_of<std::int64_t>; }
+  static std::int64_t value_at(Partials partials, std::int64_t i) {
+    return position_at(partials.capacity) + i * size_of<T>;
+  }
+
+  /// Finding the extreme and then its first place, while the row is still in the cache, takes fewer
+  /// instructions than carrying positions along.
+  static void fold_rows(const void* /*reduction*/, const Leaf& leaf, Partials into) {
+    const Formula element{InputNode<0, T>{}};
+    const auto extremum = make_reduction<typename Rank::Combine, T>(element, element);
+    using Extremes = Reducer<std::remove_const_t<decltype(extremum)>, T>;
+    for (std::int64_t row = 0; row < leaf.rows; ++row) {
+      const T extreme = Extremes::fold_row(extremum, {leaf.runs, row}, leaf.cols);
+      const std::int64_t col = find({leaf.runs[0], row}, leaf.cols, extreme);
+      store_as(into.data + position_at(row), leaf.first_position + col * leaf.position_step);
+      store_as(into.data + value_at(into, row), extreme);
+    }
+  }
+
+  WEFT_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, T extreme) {
+    for (std::int64_t col = 0;; col += lanes) {
+      const std::int64_t at = std::min(col, cols - lanes);
+      const Values values = input.template load<lanes>(at);
+      const std::uint64_t hits = lane_bits((values == extreme) | IsNan{}(values)) >> (col - at);
+      if (hits != 0) return col + std::countr_zero(hits);
+    }
+  }
+
+  static void fold_columns(const void* /*reduction*/, const Leaf& leaf, Partials into) {
+    using Rows = Pack<Unsigned<sizeof(T)>, lanes>;
+    const std::int64_t last = std::max<std::int64_t>(leaf.cols - lanes, 0);
+    for (std::int64_t next = 0; next < leaf.cols; next += lanes) {
+      const std::int64_t col = std::min(next, last);
+      Values best = RowReader<T>(leaf.runs[0], 0).template load<lanes>(col);
+      Rows best_row(0);
+      Rows this_row(0);
+      for (std::int64_t row = 1; row < leaf.rows; ++row) {
+        const Values values = RowReader<T>(leaf.runs[0], row).template load<lanes>(col);
+        const auto wins = Rank::beats(values, best);
+        this_row = this_row + 1;
+        best = choose(wins, values, best);
+        best_row = choose(wins, this_row, best_row);
+      }
+      (convert<std::int64_t>(best_row) * leaf.position_step + leaf.first_position)
+          .store(into.data + position_at(col));
+      best.store(into.data + value_at(into, col));
+    }
+  }
+
+  /// Leaves come in memory order, so a tie goes to the lower position, not to the earlier leaf.
+  static void merge(Partials into, const std::byte* later) {
+    for (std::int64_t i = 0; i < into.count; i += lanes) {
+      const Values held = Values::load(into.data + value_at(into, i));
+      const Values other = Values::load(later + value_at(into, i));
+      const Positions held_at = Positions::load(into.data + position_at(i));
+      const Positions other_at = Positions::load(later + position_at(i));
+      const auto wins = Rank::beats(other, held) | ((!Rank::beats(held, other)) & (other_at < held_at));
+      choose(wins, other, held).store(into.data + value_at(into, i));
+      choose(wins, other_at, held_at).store(into.data + position_at(i));
+    }
+  }
+
+  static void finish(const void* /*reduction*/, Partials from, std::byte* to) {
+    copy_run(to, from.data, position_at(from.count));
+  }
+};
+
+/// Finds the winner's row-major position over the axes where `out` has size 1.
+template <class Rank, class T>
+void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
+  const Shape& shape = in.layout.shape();
+  const Layout positions(AxisSet::collapsed_in(out.layout.shape()).others().collapse(shape));
+  const std::array<RawOperand, 3> operands{in, out, Operand<std::byte>{nullptr, positions}};
+  reduce_planned<usual_operands>(ArgReducer<Rank, Stored<T>>::kernel(), shape, operands, 1);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/kernels/shuffle.hpp"
+#include "weft/cpu/kernels/transpose.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Copies two-dimensional blocks between two fixed patterns of steps. It is the one place that
+/// turns strided memory into dense memory, for copies and for every other kernel.
+class BlockCopy {
+ public:
+  /// Picks the method for blocks cut from `rows` by `cols` elements of `size` bytes. Where rows are
+  /// packed together at the destination, a block must have all the columns.
+  WEFT_NOINLINE void plan(std::int64_t size, Steps to, Steps from, std::int64_t rows,
+                          std::int64_t cols) {
+    size_ = size;
+    to_ = to;
+    from_ = from;
+    const bool is_long = cols * size >= register_bytes;
+    const bool may_shuffle = rows * cols >= tuning::fewest_to_shuffle;
+    if (to.col != size) {
+      method_ = Method::elements;
+    } else if (may_shuffle && !is_long && to.row == cols * size && shuffle_.plan(size, cols, from)) {
+      method_ = Method::shuffled_rows;
+    } else if (from.col == size) {
+      method_ = Method::rows;
+    } else if (from.col == 0) {
+      method_ = is_long ? Method::filled_rows : Method::elements;
+    } else if (from.row == size && fits_transpose(size, rows, cols)) {
+      method_ = Method::transposed;
+    } else {
+      const bool shuffles = may_shuffle && is_long && shuffle_.plan(size, 1, {from.col, 0});
+      method_ = shuffles ? Method::shuffled_elements : Method::elements;
+    }
+  }
+
+  WEFT_NOINLINE void operator()(std::byte* to, const std::byte* from, std::int64_t rows,
+                                std::int64_t cols, bool streams = false) const {
+    switch (method_) {
+      case Method::rows: return copy_rows(to, from, rows, cols, streams);
+      case Method::filled_rows: return fill_rows(to, from, rows, cols, streams);
+      case Method::shuffled_rows: return shuffle_rows(to, from, rows, cols);
+      case Method::shuffled_elements: return shuffle_elements(to, from, rows, cols);
+      case Method::transposed:
+        if (!fits_transpose(size_, rows, cols)) break;
+        return with_word(size_, [&](auto word) {
+          transpose<decltype(word)>(to, to_.row, from, from_.col, rows, cols, streams);
+        });
+      case Method::elements: break;
+    }
+    copy_elements(to, from, {0, rows}, {0, cols});
+  }
+
+ private:
+  enum class Method { rows, filled_rows, shuffled_rows, shuffled_elements, transposed, elements };
+
+  struct Range {
+    std::int64_t first;
+    std::int64_t end;
+  };
+
+  void copy_rows(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,
+                 bool streams) const {
+    const std::int64_t bytes = cols * size_;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      copy_run(to + row * to_.row, from + row * from_.row, bytes, streams);
+    }
+  }
+
+  void fill_rows(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,
+                 bool streams) const {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const Bytes value = with_word(size_, [&]<class Word>(Word) {
+        return as_register<std::uint8_t>(Register<Word>(load_as<Word>(from + row * from_.row)));
+      });
+      write_run(to + row * to_.row, cols * size_, streams, [&](std::int64_t) { return value; });
+    }
+  }
+
+  void shuffle_rows(std::byte* to, const std::byte* from, std::int64_t rows,
+                    std::int64_t cols) const {
+    const auto [first, end] = shuffle_(to, from, rows);
+    copy_elements(to, from, {0, first}, {0, cols});
+    copy_elements(to, from, {end, rows}, {0, cols});
+  }
+
+  void shuffle_elements(std::byte* to, const std::byte* from, std::int64_t rows,
+                        std::int64_t cols) const {
+    std::pair<std::int64_t, std::int64_t> done;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      done = shuffle_(to + row * to_.row, from + row * from_.row, cols);
+    }
+    copy_elements(to, from, {0, rows}, {0, done.first});
+    copy_elements(to, from, {0, rows}, {done.second, cols});
+  }
+
+  WEFT_NOINLINE void copy_elements(std::byte* to, const std::byte* from, Range rows,
+                                   Range cols) const {
+    if (cols.first == cols.end) return;
+    Steps to_step = to_;
+    Steps from_step = from_;
+    // The longer loop goes inside where the other is too short to pay for itself.
+    if (cols.end - cols.first < std::min(tuning::shortest_row, rows.end - rows.first)) {
+      std::swap(rows, cols);
+      std::swap(to_step.row, to_step.col);
+      std::swap(from_step.row, from_step.col);
+    }
+    with_word(size_, [&]<class Word>(Word) {
+      for (std::int64_t row = rows.first; row < rows.end; ++row) {
+        for (std::int64_t col = cols.first; col < cols.end; ++col) {
+          store_as(to + (row * to_step.row + col * to_step.col),
+                   load_as<Word>(from + (row * from_step.row + col * from_step.col)));
+        }
+      }
+    });
+  }
+
+  // Nothing is set before `plan`, so that an op pays nothing for the operands that it does not copy.
+  Method method_;
+  std::int64_t size_;
+  Steps to_;
+  Steps from_;
+  Shuffle shuffle_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,100 @@
+#pragma once
+
+// What a reduction's typed loops hand to its planner, and the order in which that is merged.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#include "weft/cpu/kernels/block.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The unfinished results of a tile of outputs. There is room for whole packs of them.
+struct Partials {
+  std::byte* data;
+  std::int64_t count;
+  std::int64_t capacity;
+};
+
+/// A block to fold, and where its elements come in the row-major order of the reduced axes.
+struct Leaf : Block {
+  std::int64_t first_position;
+  std::int64_t position_step;
+};
+
+/// A reduction's typed loops, with their types erased.
+struct ReduceKernel {
+  using Fold = void (*)(const void* reduction, const Leaf& leaf, Partials into);
+
+  const void* reduction;
+  std::int64_t lanes;
+  std::int64_t partial_size;
+  Fold fold_rows;
+  Fold fold_columns;
+  void (*merge)(Partials into, const std::byte* later);
+  /// Writes dense results, and may fill a whole pack if there are fewer.
+  void (*finish)(const void* reduction, Partials from, std::byte* to);
+  /// Whether no further element can change any of these. It is null if that never happens.
+  bool (*is_decided)(Partials partials);
+};
+
+/// Merges partial results pairwise as they arrive, as a binary counter carries. Any aligned
+/// power-of-two group of them forms a subtree, so threads can take groups without changing a bit.
+class PairwiseStack {
+ public:
+  static constexpr std::int64_t most_levels = 64;
+  static constexpr std::int64_t bytes = most_levels * 2 * most_lanes * 2 * size_of<double>;
+
+  PairwiseStack(const ReduceKernel& kernel, std::int64_t capacity, std::int64_t slot_bytes)
+      : kernel_(kernel), capacity_(capacity), slot_bytes_(slot_bytes) {}
+
+  void restart(std::int64_t count) {
+    count_ = count;
+    height_ = 0;
+    pushed_ = 0;
+  }
+
+  /// The place for the next result, which `push` then takes in.
+  Partials next() {
+    // Lanes past the count are merged too, so they are given values once.
+    for (; cleared_ <= height_; ++cleared_) {
+      std::memset(slot(cleared_).data, 0, static_cast<std::size_t>(slot_bytes_));
+    }
+    return slot(height_);
+  }
+
+  void push() {
+    ++height_;
+    for (int carries = std::countr_one(pushed_++); carries > 0; --carries) merge_top();
+  }
+
+  Partials top() { return slot(height_ - 1); }
+
+  Partials collapse() {
+    while (height_ > 1) merge_top();
+    return top();
+  }
+
+  std::byte* spare() { return slot(height_).data; }
+
+ private:
+  Partials slot(std::int64_t level) { return {memory_.data() + level * slot_bytes_, count_, capacity_}; }
+
+  void merge_top() {
+    --height_;
+    kernel_.merge(top(), slot(height_).data);
+  }
+
+  alignas(most_lanes) std::array<std::byte, bytes> memory_;
+  const ReduceKernel& kernel_;
+  std::int64_t capacity_;
+  std::int64_t slot_bytes_;
+  std::int64_t count_ = 0;
+  std::int64_t height_ = 0;
+  std::int64_t cleared_ = 0;
+  std::uint64_t pushed_ = 0;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+
+#include "weft/core/shape.hpp"
+#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/runtime/thresholds.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Packs short strided rows together, a window of bytes at a time.
+///
+/// Each window of the result draws on a few windows of the source in the same pattern. So one plan,
+/// worked out at run time, covers steps, reversals, repeats and interleaving for every element size.
+class Shuffle {
+ public:
+  /// Plans for rows of `cols` elements, and returns whether that beats copying element by element.
+  WEFT_NOINLINE bool plan(std::int64_t size, std::int64_t cols, Steps from) {
+    row_bytes_ = size * cols;
+    row_step_ = from.row;
+    if (!has_windows || row_bytes_ > window_bytes || from.row == 0) return false;
+    rows_at_once_ = window_bytes / row_bytes_;
+    const auto most_windows = std::min<std::int64_t>(tuning::most_shuffle_windows,
+                                                     rows_at_once_ * cols / 2);
+
+    // Visiting the elements in order of address lets each new window start where it is first needed.
+    Walk outer{rows_at_once_, from.row, row_bytes_};
+    Walk inner{cols, from.col, size};
+    if (std::abs(from.col) > std::abs(from.row)) std::swap(outer, inner);
+    windows_ = 0;
+    std::int64_t needed_end = Limits<std::int64_t>::min();
+    std::int64_t read_end = needed_end;
+    for (std::int64_t i = 0; i < outer.count; ++i) {
+      for (std::int64_t j = 0; j < inner.count; ++j) {
+        const std::int64_t source = outer.nth(i) * outer.from + inner.nth(j) * inner.from;
+        if (windows_ == 0 || source < latest().start || source >= latest().start + window_bytes) {
+          if (windows_++ == most_windows) return false;
+          latest().start = source;
+          latest().bytes.fill(no_source);
+          read_end = std::max(read_end, source + window_bytes);
+        }
+        needed_end = std::max(needed_end, source + size);
+        std::uint8_t* to = latest().bytes.data() + outer.nth(i) * outer.to + inner.nth(j) * inner.to;
+        const std::uint8_t* numbers = lane_numbers<std::uint8_t>.data() + (source - latest().start);
+        with_word(size, [&](auto word) { std::memcpy(to, numbers, sizeof word); });
+      }
+    }
+
+    // Whole windows are read and written, so the rows at the edges are left to the caller.
+    const std::int64_t guard = ceil_div(read_end - needed_end, std::abs(from.row));
+    first_row_ = from.row < 0 ? guard : 0;
+    rows_left_ = std::max<std::int64_t>(guard - first_row_, window_bytes % row_bytes_ != 0 ? 1 : 0);
+    return true;
+  }
+
+  /// Copies what it safely can of `rows` rows, and returns the first of those and their end.
+  std::pair<std::int64_t, std::int64_t> operator()(std::byte* to, const std::byte* from,
+                                                   std::int64_t rows) const {
+    const std::int64_t last = rows - rows_left_ - rows_at_once_;
+    if (last < first_row_) return {0, 0};
+    switch (windows_) {
+      case 1: copy<1>(to, from, last); break;
+      case 2: copy<2>(to, from, last); break;
+      case 3: copy<3>(to, from, last); break;
+      default: copy<0>(to, from, last);
+    }
+    return {first_row_, last + rows_at_once_};
+  }
+
+ private:
+  struct Walk {
+    [[nodiscard]] std::int64_t nth(std::int64_t i) const { return from < 0 ? count - 1 - i : i; }
+
+    std::int64_t count;
+    std::int64_t from;
+    std::int64_t to;
+  };
+
+  struct Source {
+    std::array<std::uint8_t, window_bytes> bytes;
+    std::int64_t start;
+  };
+
+  Source& latest() { return sources_[static_cast<std::size_t>(windows_ - 1)]; }
+
+  /// A count of windows that is `Known` keeps their patterns in registers.
+  template <std::size_t Known>
+  void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last) const {
+    const std::size_t windows = Known != 0 ? Known : static_cast<std::size_t>(windows_);
+    for (std::int64_t row = first_row_;; row = std::min(row + rows_at_once_, last)) {
+      Window packed = zero_window();
+      for (std::size_t i = 0; i < windows; ++i) {
+        const Window window = load_window(from + (row * row_step_ + sources_[i].start));
+        packed = pick_bytes(packed, window, load_window(sources_[i].bytes.data()));
+      }
+      store_window(to + row * row_bytes_, packed);
+      if (row == last) return;
+    }
+  }
+
+  std::array<Source, tuning::most_shuffle_windows> sources_;
+  std::int64_t windows_;
+  std::int64_t row_bytes_;
+  std::int64_t row_step_;
+  std::int64_t rows_at_once_;
+  std::int64_t first_row_;
+  std::int64_t rows_left_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "weft/backend/loop_nest.hpp"
+#include "weft/cpu/kernels/block.hpp"
+#include "weft/cpu/kernels/block_copy.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+struct BlockSize {
+  std::int64_t rows;
+  std::int64_t cols;
+};
+
+/// A block of about `elements` from a `whole`: as wide as it can be with `wanted_rows` rows.
+inline BlockSize fit_block(BlockSize whole, std::int64_t elements, std::int64_t wanted_rows) {
+  if (whole.rows * whole.cols <= elements) return whole;
+  const std::int64_t width = elements / std::min(wanted_rows, whole.rows);
+  std::int64_t cols = std::max<std::int64_t>(width - width % most_lanes, most_lanes);
+  if (whole.cols < cols + most_lanes) cols = whole.cols;
+  std::int64_t rows = std::max<std::int64_t>(elements / cols, 1);
+  // Whole packs of rows keep the next block aligned.
+  if (rows > most_lanes) rows -= rows % most_lanes;
+  return {std::min(rows, whole.rows), cols};
+}
+
+/// What a kernel asks of its blocks.
+struct BlockNeeds {
+  /// The kernel may touch this many columns of a shorter row, before its start or after its end.
+  std::int64_t lanes;
+  /// The size of a block when no operand is staged.
+  std::int64_t elements;
+  /// Whether short rows should reach the kernel joined into one.
+  bool joins_rows = false;
+  /// Whether blocks must come in row-major order, which rules out tiles.
+  bool keeps_order = false;
+  std::int64_t wanted_rows = 1;
+  BlockSize largest{Limits<std::int32_t>::max(), Limits<std::int32_t>::max()};
+};
+
+/// Presents any two loops to a kernel as dense or repeating rows. An operand that is neither is
+/// staged: copied through a little scratch memory, block by block. So each op needs one vector loop.
+template <std::size_t Room>
+class Staging {
+  /// The last piece of a cut loop can be nearly twice as long as the others.
+  static constexpr std::int64_t margin = most_lanes * size_of<double>;
+  static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * margin;
+
+ public:
+  /// If `has_output`, the last operand is written instead of read.
+  WEFT_NOINLINE Staging(std::span<const RawOperand> operands, bool has_output,
+                        const Loop<Room>& rows, const Loop<Room>& cols, const BlockNeeds& needs)
+      : operands_(operands),
+        inputs_(operands.size() - (has_output ? 1 : 0)),
+        lanes_(needs.lanes),
+        joins_rows_(needs.joins_rows && rows.size > 1 &&
+                    cols.size < std::max(needs.lanes, tuning::shortest_row)),
+        is_padded_((joins_rows_ ? rows.size : 1) * cols.size < needs.lanes) {
+    std::int64_t elements = needs.elements;
+    std::int64_t wanted_rows = needs.wanted_rows;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const std::int64_t size = operands[i].element_size;
+      const Steps steps = steps_[i] = {rows.strides[i], cols.strides[i]};
+      const bool repeats = i < inputs_ && steps.col == 0 && (!joins_rows_ || steps.row == 0);
+      const bool is_dense = steps.col == size && (!joins_rows_ || steps.row == cols.size * size);
+      is_staged_[i] = !repeats && (!is_dense || is_padded_);
+      if (!is_staged_[i]) continue;
+      elements = std::min(elements, tuning::staged_block_bytes / size);
+      if (!needs.keeps_order && steps.row != 0 && std::abs(steps.row) < std::abs(steps.col)) {
+        wanted_rows = std::max(wanted_rows, tuning::tile_side_bytes / size);
+      }
+    }
+    const BlockSize allowed{std::min(rows.size, needs.largest.rows),
+                            std::min(cols.size, needs.largest.cols)};
+    block_ = fit_block(allowed, elements, wanted_rows);
+    // A last piece that takes in the remainder is longer than the others.
+    pitch_ = cols.size < block_.cols + most_lanes ? cols.size : block_.cols + most_lanes;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (!is_staged_[i]) continue;
+      const std::int64_t size = operands[i].element_size;
+      const Steps staged{pitch_ * size, size};
+      copies_[i].plan(size, i < inputs_ ? staged : steps_[i], i < inputs_ ? steps_[i] : staged,
+                      rows.size, cols.size);
+    }
+  }
+
+  /// Cuts the loops that it was made for into the pieces that blocks cover.
+  [[nodiscard]] Cut cut_rows(LoopNest<Room>& nest, int level) const {
+    return {nest, level, block_.rows, joins_rows_ ? ceil_div(lanes_, block_.cols) : 1};
+  }
+  [[nodiscard]] Cut cut_cols(LoopNest<Room>& nest, int level) const {
+    return {nest, level, block_.cols, most_lanes};
+  }
+
+  /// One thread's scratch memory.
+  class Scratch {
+   public:
+    /// It serves the first `used` operands.
+    explicit Scratch(const Staging& staging, std::size_t used = Room)
+        : plan_(staging), used_(std::min(used, staging.operands_.size())) {
+      for (std::size_t i = 0; plan_.is_padded_ && i < used_; ++i) {
+        const std::int64_t size = plan_.operands_[i].element_size;
+        const std::int64_t span = plan_.block_.rows * plan_.pitch_ + 2 * plan_.lanes_;
+        std::memset(slot(i) - plan_.lanes_ * size, 0, static_cast<std::size_t>(span * size));
+      }
+    }
+
+    /// The block of the given size whose first elements are at `offsets`.
+    WEFT_NOINLINE Block fetch(const Offsets<Room>& offsets, BlockSize size) {
+      for (std::size_t i = 0; i < used_; ++i) {
+        std::byte* const data = plan_.operands_[i].data + offsets[i];
+        if (!plan_.is_staged_[i]) {
+          runs_[i] = {data, plan_.steps_[i].row, plan_.steps_[i].col == 0};
+          continue;
+        }
+        runs_[i] = {slot(i), plan_.pitch_ * plan_.operands_[i].element_size, false};
+        // A broadcast operand often has the same elements as in the block before.
+        Held& held = held_[i];
+        if (i < plan_.inputs_ &&
+            (held.data != data || held.size.rows < size.rows || held.size.cols < size.cols)) {
+          plan_.copies_[i](slot(i), data, size.rows, size.cols);
+          held = {data, size};
+        }
+      }
+      if (plan_.joins_rows_) return {runs_.data(), 1, size.rows * size.cols};
+      return {runs_.data(), size.rows, size.cols};
+    }
+
+    /// Moves the output of the block last fetched to its place, if it was staged.
+    void deliver(const Offsets<Room>& offsets, BlockSize size) {
+      const std::size_t out = plan_.inputs_;
+      if (!plan_.is_staged_[out]) return;
+      plan_.copies_[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows, size.cols);
+    }
+
+   private:
+    struct Held {
+      const std::byte* data;
+      BlockSize size;
+    };
+
+    std::byte* slot(std::size_t operand) { return slots_[operand].data() + margin; }
+
+    alignas(most_lanes) std::array<std::array<std::byte, slot_bytes>, Room> slots_;
+    const Staging& plan_;
+    std::size_t used_;
+    std::array<Run, Room> runs_;
+    std::array<Held, Room> held_{};
+  };
+
+  [[nodiscard]] bool stages(std::size_t operand) const { return is_staged_[operand]; }
+
+ private:
+  std::span<const RawOperand> operands_;
+  std::size_t inputs_;
+  std::int64_t lanes_;
+  bool joins_rows_;
+  bool is_padded_;
+  BlockSize block_;
+  std::int64_t pitch_;
+  std::array<bool, Room> is_staged_;
+  std::array<Steps, Room> steps_;
+  std::array<BlockCopy, Room> copies_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+
+#include "weft/backend/loop_nest.hpp"
+#include "weft/cpu/kernels/staging.hpp"
+#include "weft/cpu/runtime/threads.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline std::int64_t bytes_per_element(std::span<const RawOperand> operands) {
+  std::int64_t bytes = 0;
+  for (const RawOperand& operand : operands) bytes += operand.element_size;
+  return bytes;
+}
+
+inline bool is_streamed(const RawOperand& out) {
+  return out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+}
+
+/// The loops of an op that may visit its elements in any order, and the two that blocks cover.
+template <std::size_t Room>
+struct Tiling {
+  /// The last operand is the output.
+  WEFT_NOINLINE explicit Tiling(std::span<const RawOperand> operands)
+      : nest(operands.back().layout->shape(), operands) {
+    const std::size_t out = operands.size() - 1;
+    if (!operands.back().layout->is_contiguous()) {
+      nest.run_forward(out, origins);
+      nest.sort_by(out);
+    }
+    nest.merge();
+    if (nest.depth() <= nest.block_depth) return;
+
+    // Blocks are tiles across the direction in which a transposed input is dense.
+    for (std::size_t i = 0; i < out && nest[0].size >= tuning::shortest_row; ++i) {
+      if (std::abs(nest[0].strides[i]) <= operands[i].element_size) continue;
+      for (int level = nest.block_depth; level < nest.depth(); ++level) {
+        if (nest.distance(level, i) < std::min(nest.distance(row_level, i), nest.distance(0, i))) {
+          row_level = level;
+        }
+      }
+    }
+    const std::int64_t covered = cols().size * rows().size;
+    if (covered < tuning::smallest_block && nest[nest.longest()].size > covered) {
+      col_level = nest.longest();
+      row_level = 0;
+    }
+  }
+
+  [[nodiscard]] const Loop<Room>& rows() const { return nest[row_level]; }
+  [[nodiscard]] const Loop<Room>& cols() const { return nest[col_level]; }
+  [[nodiscard]] Steps steps(std::size_t i) const { return {rows().strides[i], cols().strides[i]}; }
+
+  void cut(BlockSize block) {
+    row_cut = Cut(nest, row_level, block.rows);
+    col_cut = Cut(nest, col_level, block.cols, most_lanes);
+  }
+
+  /// Calls `f(offsets, size)` for each block from `first` up to `last`.
+  template <class F>
+  void for_each_block(std::int64_t first, std::int64_t last, F f) const {
+    for (Cursor<Room> at(nest, first, origins); first < last; ++first, at.advance()) {
+      f(at.offsets(), BlockSize{at.length(row_cut), at.length(col_cut)});
+    }
+  }
+
+  LoopNest<Room> nest;
+  Offsets<Room> origins{};
+  int row_level = 1;
+  int col_level = 0;
+  Cut row_cut;
+  Cut col_cut;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

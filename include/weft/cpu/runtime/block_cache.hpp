@@ -1,0 +1,253 @@
+#pragma once
+
+// Freed blocks are kept for reuse: a large fresh one costs more in page faults than most ops do.
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <mutex>
+#include <new>
+
+#include "weft/backend/buffer.hpp"
+#include "weft/cpu/runtime/platform.hpp"
+#include "weft/cpu/runtime/thresholds.hpp"
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define WEFT_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || \
+    __has_feature(memory_sanitizer)
+#define WEFT_SANITIZED
+#endif
+#endif
+
+namespace weft::detail {
+
+/// Sanitizers must see every block end where its tensor does, and be freed when its tensor is.
+#if defined(WEFT_SANITIZED)
+inline constexpr bool caches_blocks = false;
+#else
+inline constexpr bool caches_blocks = true;
+#endif
+
+/// Sizes are rounded up to a few classes in each doubling, so that similar ones share blocks.
+struct SizeClass {
+  static constexpr unsigned fraction_bits = 2;
+  static constexpr std::size_t smallest = platform::cache_line << fraction_bits;
+
+  constexpr explicit SizeClass(std::size_t wanted) {
+    const std::size_t last_byte = std::max(wanted, smallest) - 1;
+    const auto step_bits = static_cast<unsigned>(std::bit_width(last_byte)) - 1 - fraction_bits;
+    const std::size_t steps = (last_byte >> step_bits) + 1;
+    index = (std::size_t{step_bits} << fraction_bits) + steps;
+    bytes = caches_blocks ? steps << step_bits : wanted;
+  }
+
+  std::size_t index = 0;
+  std::size_t bytes = 0;
+};
+
+/// The header of a block of host memory. The elements follow it.
+struct alignas(platform::cache_line) HostBlock : BufferHeader {
+  HostBlock(void (*on_release)(BufferHeader*) noexcept, SizeClass of)
+      : BufferHeader(this + 1, on_release, false), size(of) {}
+
+  static std::align_val_t alignment(SizeClass size) {
+    return std::align_val_t{size.bytes < platform::huge_page ? platform::cache_line
+                                                             : platform::huge_page};
+  }
+
+  void destroy() { ::operator delete(this, alignment(size)); }
+
+  SizeClass size;
+  HostBlock* next = nullptr;
+  std::uint64_t freed_at = 0;
+};
+
+/// The blocks that all threads share. When it is over its limit, the longest unused go first.
+class SharedBlocks {
+ public:
+  /// It is never destroyed, since tensors with static storage may outlive anything else.
+  static SharedBlocks& instance() {
+    static auto* const blocks = new SharedBlocks;
+    return *blocks;
+  }
+
+  HostBlock* take(SizeClass size) {
+    const std::lock_guard lock(mutex_);
+    HostBlock* block = lists_[size.index];
+    if (block != nullptr) unlink(lists_[size.index]);
+    return block;
+  }
+
+  void keep(HostBlock* block) {
+    if (block->size.bytes > limit()) return block->destroy();
+    const std::lock_guard lock(mutex_);
+    block->freed_at = ++clock_;
+    block->next = std::exchange(lists_[block->size.index], block);
+    bytes_ += block->size.bytes;
+    if (bytes_ > limit()) evict_down_to(limit());
+  }
+
+  void trim(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    evict_down_to(bytes);
+  }
+
+  [[nodiscard]] std::size_t bytes() {
+    const std::lock_guard lock(mutex_);
+    return bytes_;
+  }
+
+  static std::size_t limit() { return limit_.load(std::memory_order_relaxed); }
+
+  void set_limit(std::size_t bytes) {
+    limit_ = caches_blocks ? bytes : 0;
+    trim(limit());
+  }
+
+ private:
+  WEFT_COLD SharedBlocks() {
+    set_limit(static_cast<std::size_t>(
+        std::min({platform::usable_memory() / tuning::cache_share_of_memory,
+                  double{tuning::cache_ceiling}, static_cast<double>(Limits<std::ptrdiff_t>::max())})));
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    platform::on_fork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
+  HostBlock* unlink(HostBlock*& link) {
+    bytes_ -= link->size.bytes;
+    return std::exchange(link, link->next);
+  }
+
+  /// Empties the class whose latest block has waited longest, then the next such class.
+  WEFT_COLD void evict_down_to(std::size_t bytes) {
+    while (bytes_ > bytes) {
+      HostBlock** stalest = lists_.data();
+      for (HostBlock*& list : lists_) {
+        if (*stalest == nullptr || (list != nullptr && list->freed_at < (*stalest)->freed_at)) {
+          stalest = &list;
+        }
+      }
+      while (bytes_ > bytes && *stalest != nullptr) unlink(*stalest)->destroy();
+    }
+  }
+
+  static inline std::atomic<std::size_t> limit_{0};
+  std::mutex mutex_;
+  std::array<HostBlock*, SizeClass(Limits<std::ptrdiff_t>::max()).index + 1> lists_{};
+  std::size_t bytes_ = 0;
+  std::uint64_t clock_ = 0;
+};
+
+/// A few small blocks of each class that one thread reuses without a lock.
+class ThreadBlocks {
+ public:
+  /// It has no constructor or destructor, so reaching it needs no check that it has been set up.
+  static ThreadBlocks& instance() {
+    static constinit thread_local ThreadBlocks blocks;
+    return blocks;
+  }
+
+  HostBlock* take(SizeClass size) {
+    if (size.index >= classes || lists_[size.index] == nullptr) return nullptr;
+    --counts_[size.index];
+    return std::exchange(lists_[size.index], lists_[size.index]->next);
+  }
+
+  bool keep(HostBlock* block) {
+    const std::size_t index = block->size.index;
+    if (index >= classes || counts_[index] == tuning::thread_cached_blocks ||
+        SharedBlocks::limit() < capacity || (state_ != State::open && !open())) {
+      return false;
+    }
+    ++counts_[index];
+    block->next = std::exchange(lists_[index], block);
+    return true;
+  }
+
+  void clear() {
+    for (HostBlock*& list : lists_) {
+      while (list != nullptr) take(list->size)->destroy();
+    }
+  }
+
+ private:
+  enum class State { unused, open, closed };
+  static constexpr std::size_t classes = SizeClass(tuning::thread_cached_bytes).index + 1;
+  static constexpr std::size_t capacity =
+      classes * tuning::thread_cached_blocks * tuning::thread_cached_bytes;
+
+  struct Closer {
+    ~Closer() {
+      instance().clear();
+      instance().state_ = State::closed;
+    }
+  };
+
+  WEFT_COLD bool open() {
+    if (state_ == State::closed) return false;
+    static thread_local const Closer at_thread_exit;
+    state_ = State::open;
+    return true;
+  }
+
+  std::array<HostBlock*, classes> lists_{};
+  std::array<std::uint8_t, classes> counts_{};
+  State state_ = State::unused;
+};
+
+inline void release_block(BufferHeader* header) noexcept {
+  auto* block = static_cast<HostBlock*>(header);
+  if (!ThreadBlocks::instance().keep(block)) SharedBlocks::instance().keep(block);
+}
+
+WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(SizeClass size) {
+  if (HostBlock* block = SharedBlocks::instance().take(size)) return block;
+  const std::size_t bytes = sizeof(HostBlock) + size.bytes;
+  void* memory = ::operator new(bytes, HostBlock::alignment(size), std::nothrow);
+  if (memory == nullptr) {
+    SharedBlocks::instance().trim(0);
+    memory = ::operator new(bytes, HostBlock::alignment(size));
+  }
+  if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, bytes);
+  return new (memory) HostBlock(&release_block, size);
+}
+
+/// Uninitialised host memory, aligned to a cache line.
+inline Buffer allocate_block(std::size_t bytes) {
+  const SizeClass size(bytes);
+  HostBlock* block = ThreadBlocks::instance().take(size);
+  if (block == nullptr) block = take_shared_or_new_block(size);
+  block->owners.store(1, std::memory_order_relaxed);
+  return Buffer(block);
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// The most bytes of freed tensors that weft keeps for reuse.
+[[nodiscard]] inline std::size_t cache_limit() {
+  return detail::SharedBlocks::instance().limit();  // NOLINT(*-static-accessed-through-instance)
+}
+
+/// Sets the most bytes of freed tensors that weft keeps for reuse. 0 turns the cache off.
+inline void set_cache_limit(std::size_t bytes) {
+  detail::ThreadBlocks::instance().clear();
+  detail::SharedBlocks::instance().set_limit(bytes);
+}
+
+/// The bytes that the cache holds now, apart from the few small blocks that each thread keeps.
+[[nodiscard]] inline std::size_t cached_bytes() {
+  return detail::SharedBlocks::instance().bytes();
+}
+
+/// Returns the cached blocks, and the calling thread's small ones, to the system.
+inline void empty_cache() {
+  detail::ThreadBlocks::instance().clear();
+  detail::SharedBlocks::instance().trim(0);
+}
+
+}  // namespace weft

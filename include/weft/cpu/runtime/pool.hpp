@@ -1,0 +1,205 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+
+#include "weft/cpu/runtime/job.hpp"
+#include "weft/cpu/runtime/platform.hpp"
+#include "weft/cpu/runtime/thresholds.hpp"
+
+namespace weft::detail {
+
+inline constexpr int most_threads = 256;
+
+/// A fork-join pool with one job slot and no queue.
+///
+/// Each thread starts on the same share of every job, so its data stays in its cache, and then
+/// helps with the other shares. The caller never waits for a worker to arrive, only for those that
+/// have joined to leave, so a worker that is asleep or descheduled costs little.
+class Pool {
+ public:
+  /// It is never destroyed, so ops work in static destructors and nothing waits at exit.
+  static Pool& instance() {
+    static Pool* const pool = [] {
+      // A forked child has none of the workers, and their locks may be held: it starts afresh.
+      platform::on_fork(nullptr, nullptr, [] { new (&instance()) Pool; });
+      return new Pool;
+    }();
+    return *pool;
+  }
+
+  /// Runs the job, or returns false if the pool is busy or not worth waking for so little `work`.
+  bool try_run(Job& job, std::int64_t work) {
+    if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
+    const bool runs = !is_dozing() || work >= tuning::work_worth_waking || follows_closely();
+    if (runs) run(job);
+    is_taken_.store(false, std::memory_order_release);
+    return runs;
+  }
+
+  /// Notes that an op which `try_run` turned away has ended. If the next follows at once, they are
+  /// a burst, which is worth waking for.
+  void note_lone_op() { last_lone_op_.store(Clock::now(), std::memory_order_relaxed); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::microseconds spin_time{tuning::spin_microseconds};
+
+  /// The job on offer. Workers join by counting themselves in while `shares` is above their number.
+  struct Offer {
+    std::uint32_t serial;
+    std::uint16_t shares;
+    std::uint16_t joined;
+  };
+
+  struct alignas(platform::cache_line) Share {
+    std::atomic<std::int64_t> next{0};
+  };
+
+  struct alignas(platform::cache_line) Bed {
+    std::atomic<bool> is_asleep{false};
+    std::mutex mutex;
+    std::condition_variable alarm;
+  };
+
+  /// Spins until `is_ready()`, and returns false if that takes too long.
+  template <class F>
+  static bool spin_until(F is_ready) {
+    constexpr int checks_between_yields = 256;
+    Clock::time_point deadline{};
+    while (true) {
+      for (int i = 0; i < checks_between_yields; ++i) {
+        if (is_ready()) return true;
+        platform::relax();
+      }
+      const Clock::time_point now = Clock::now();
+      if (deadline == Clock::time_point{}) deadline = now + spin_time;
+      if (now > deadline) return false;
+      std::this_thread::yield();
+    }
+  }
+
+  [[nodiscard]] bool is_dozing() const {
+    return threads_ == 1 || beds_[1].is_asleep.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] bool follows_closely() const {
+    return Clock::now() - last_lone_op_.load(std::memory_order_relaxed) < spin_time;
+  }
+
+  void run(Job& job) noexcept {
+    if (threads_ < job.shares()) hire(job.shares());
+    for (int share = 0; share < job.shares(); ++share) {
+      next_of(share).store(job.share_start(share), std::memory_order_relaxed);
+    }
+    job_ = &job;
+    offer_.store({++serial_, static_cast<std::uint16_t>(job.shares()), 0});
+    for (int worker = 1; worker < job.shares(); ++worker) wake(bed_of(worker));
+
+    work_on(job, 0);
+
+    update_offer([](Offer& offer) { offer.shares = 0; });
+    while (!spin_until([&] { return offer_.load(std::memory_order_acquire).joined == 0; })) {
+      std::this_thread::sleep_for(spin_time);
+    }
+  }
+
+  void work_on(Job& job, int own_share) {
+    const std::int64_t piece = std::max<std::int64_t>(job.share_size() / tuning::pieces_per_share, 1);
+    for (int i = 0; i < job.shares(); ++i) {
+      const int share = (own_share + i) % job.shares();
+      const std::int64_t end = job.share_start(share + 1);
+      std::atomic<std::int64_t>& next = next_of(share);
+      while (next.load(std::memory_order_relaxed) < end) {
+        const std::int64_t first = next.fetch_add(piece, std::memory_order_relaxed);
+        if (first < end) job.run(first, std::min(first + piece, end));
+      }
+    }
+  }
+
+  template <class F>
+  void update_offer(F change) {
+    Offer seen = offer_.load(std::memory_order_relaxed);
+    Offer changed{};
+    do {
+      change(changed = seen);
+    } while (!offer_.compare_exchange_weak(seen, changed, std::memory_order_acq_rel));
+  }
+
+  /// If the system refuses a thread, the others take over its share.
+  WEFT_COLD void hire(int threads) {
+#if defined(__cpp_exceptions)
+    try {
+#endif
+      for (; threads_ < threads; ++threads_) {
+        std::thread([this, worker = threads_] { serve(worker); }).detach();
+      }
+#if defined(__cpp_exceptions)
+    } catch (const std::exception&) {
+      return;
+    }
+#endif
+  }
+
+  [[noreturn]] void serve(int worker) {
+    std::uint32_t served = 0;
+    Offer offer{};
+    const auto is_wanted = [&] {
+      offer = offer_.load();
+      return offer.serial != served && worker < offer.shares;
+    };
+    while (true) {
+      if (!spin_until(is_wanted)) {
+        sleep(bed_of(worker), is_wanted);
+        continue;
+      }
+      Offer joined = offer;
+      ++joined.joined;
+      if (!offer_.compare_exchange_weak(offer, joined, std::memory_order_acquire)) continue;
+      served = offer.serial;
+      work_on(*job_, worker);
+      update_offer([](Offer& current) { --current.joined; });
+    }
+  }
+
+  template <class F>
+  static void sleep(Bed& bed, F is_wanted) {
+    std::unique_lock lock(bed.mutex);
+    bed.is_asleep = true;
+    if (is_wanted()) bed.is_asleep = false;
+    bed.alarm.wait(lock, [&] { return !bed.is_asleep; });
+  }
+
+  static void wake(Bed& bed) {
+    if (!bed.is_asleep) return;
+    {
+      const std::lock_guard lock(bed.mutex);
+      bed.is_asleep = false;
+    }
+    bed.alarm.notify_one();
+  }
+
+  std::atomic<std::int64_t>& next_of(int share) {
+    return shares_[static_cast<std::size_t>(share)].next;
+  }
+  Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
+
+  // What the workers watch has a cache line to itself.
+  alignas(platform::cache_line) std::atomic<Offer> offer_{};
+  Job* job_ = nullptr;
+
+  alignas(platform::cache_line) std::atomic<bool> is_taken_{false};
+  std::atomic<Clock::time_point> last_lone_op_{};
+  std::uint32_t serial_ = 0;
+  int threads_ = 1;
+
+  std::array<Share, most_threads> shares_;
+  std::array<Bed, most_threads> beds_;
+};
+
+}  // namespace weft::detail

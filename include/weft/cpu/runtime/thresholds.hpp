@@ -1,0 +1,97 @@
+#pragma once
+
+// Every tuning number of the CPU device, each with its reason.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::tuning {
+
+inline constexpr std::int64_t kib = 1024;
+inline constexpr std::int64_t mib = 1024 * kib;
+
+// Threads. Work is counted in bytes read and written.
+
+/// Handing work to a spinning thread costs about as much as moving this much through the cache.
+inline constexpr std::int64_t work_per_thread = 64 * kib;
+
+/// A lone op below this size ends before a sleeping worker could join it, so it wakes none.
+inline constexpr std::int64_t work_worth_waking = 2 * mib;
+
+/// Workers spin this long for the next op before they sleep: about the cost of waking them.
+inline constexpr std::int64_t spin_microseconds = 100;
+
+/// A thread's share comes in pieces, so that others can take over from one that is late.
+inline constexpr std::int64_t pieces_per_share = 8;
+
+/// A plain callable's cost is unknown. It is taken to be this many times that of vector code.
+inline constexpr std::int64_t plain_callable_cost = 8;
+
+/// An element reached through an index costs about as much as this many streamed bytes.
+inline constexpr std::int64_t indexed_element_cost = 24;
+
+// Memory.
+
+/// Blocks up to this size come from a list of the thread's own: a lock would show in such an op.
+inline constexpr std::size_t thread_cached_bytes = 16 * kib;
+
+/// Enough blocks of one size for the temporaries of an expression.
+inline constexpr int thread_cached_blocks = 4;
+
+/// The block cache may keep one part in this many of the machine's memory, up to the ceiling. It
+/// must hold the largest temporaries of a loop, or each round pays for page faults again.
+inline constexpr std::size_t cache_share_of_memory = 8;
+inline constexpr std::uint64_t cache_ceiling = 4096 * mib;
+
+/// A result this large would push its own inputs out of the cache, so it is written around the
+/// cache. That also saves reading the lines that it is about to overwrite.
+inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
+
+// Blocks: the two innermost loops, which one call of a kernel covers.
+
+/// The work in a block that is used where it lies. It hides the call, and still splits over threads.
+inline constexpr std::int64_t direct_block_work = 32 * kib;
+
+/// The bytes of one operand in a block that passes through scratch. A few such fit the L1 cache.
+inline constexpr std::int64_t staged_block_bytes = 8 * kib;
+
+/// A row shorter than this does not repay the set-up of a row, even in a scalar loop.
+inline constexpr std::int64_t shortest_row = 8;
+
+/// When the two innermost loops cover fewer elements than this, a longer loop takes their place.
+inline constexpr std::int64_t smallest_block = 48;
+
+/// The side of a tile in a copy between layouts, in bytes: whole cache lines both ways.
+inline constexpr std::int64_t tile_side_bytes = 256;
+
+/// With more source windows than this for a register, a shuffle is no quicker than a scalar copy.
+inline constexpr int most_shuffle_windows = 16;
+
+/// A copy of fewer elements does not repay working out a shuffle.
+inline constexpr std::int64_t fewest_to_shuffle = 256;
+
+// Reductions. These fix the order of a float sum, so none may depend on the thread count.
+
+/// Registers that accumulate side by side, to cover the latency of an addition.
+inline constexpr int accumulators = 4;
+
+/// Additions in a chain before it is folded. It bounds the rounding error, and keeps a count of
+/// bools within a byte.
+inline constexpr std::int64_t chain_length = 32;
+
+/// The input in a leaf of the pairwise tree: enough to hide the cost of merging leaves.
+inline constexpr std::int64_t leaf_bytes = 64 * kib;
+
+/// Rows in a leaf of a reduction down columns. More streams than the fewest defeat the prefetcher
+/// when rows are long, and more than the most overflow a count in a byte.
+inline constexpr std::int64_t fewest_leaf_rows = 16;
+inline constexpr std::int64_t most_leaf_rows = 128;
+
+/// The partial results of one tile of outputs, so that a few levels of the tree stay in L1.
+inline constexpr std::int64_t partials_bytes = 4 * kib;
+
+/// Bytes of a row that one thread takes when a scatter is split by columns. Narrower strips would
+/// share too many cache lines.
+inline constexpr std::int64_t scatter_strip_bytes = 512;
+
+}  // namespace weft::detail::tuning

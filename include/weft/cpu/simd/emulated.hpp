@@ -1,0 +1,77 @@
+#pragma once
+
+// Primitives that have no vector instruction, built from those that do.
+
+#include "weft/backend/functors/arithmetic.hpp"
+#include "weft/cpu/simd/across_lanes.hpp"
+#include "weft/cpu/simd/convert.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A float that holds both integers exactly never rounds their quotient up to the next integer.
+template <IntegerElement T, int N>
+WEFT_INLINE Pack<T, N> lanewise(const Divide& op, const Pack<T, N>& a, const Pack<T, N>& b) {
+  using F = std::conditional_t<holds_all<T, float>, float, double>;
+  if constexpr (!holds_all<T, F>) {
+    constexpr std::uint64_t exact_below = std::uint64_t{1} << Limits<F>::digits;
+    if (!converts_every_integer || any_lane((Magnitude{}(a) | Magnitude{}(b)) >= exact_below)) {
+      return on_parts<Pack<T, N>>(op, a, b);
+    }
+  }
+  return convert<T>(convert<F>(a) / convert<F>(b));
+}
+
+/// While the quotient is a small whole number, one fused step gives the exact remainder.
+template <FloatElement T, int N>
+  requires has_fma
+WEFT_INLINE Pack<T, N> lanewise(const Fmod& op, const Pack<T, N>& a, const Pack<T, N>& b) {
+  const Pack<T, N> dividend = Abs{}(a);
+  const Pack<T, N> divisor = Abs{}(b);
+  const Pack<T, N> quotient = Floor{}(dividend / divisor);
+  if (any_lane(!((quotient < integer_base<T>) & IsFinite{}(b)))) {
+    return on_parts<Pack<T, N>>(op, a, b);
+  }
+  // A quotient that was rounded up to a whole number takes one divisor too many.
+  const Pack<T, N> remainder = Fma{}(Negate{}(quotient), divisor, dividend);
+  return with_sign_of(choose(remainder < T{}, remainder + divisor, remainder), a);
+}
+
+template <class T, int N>
+WEFT_INLINE Pack<T, N> lanewise(const MultiplyHigh& /*op*/, const Pack<T, N>& a,
+                                const Pack<T, N>& b) {
+  // Seen as lanes of twice the size, the even and the odd lanes each have room for their products.
+  using Wide = Unsigned<2 * sizeof(T)>;
+  constexpr int half = Limits<T>::digits;
+  constexpr Wide low_half = Limits<T>::max();
+  const auto p = Pack<Wide, N / 2>::load(&a.parts);
+  const auto q = Pack<Wide, N / 2>::load(&b.parts);
+  const auto times = [](const auto& x, const auto& y) {
+    if constexpr (sizeof(Wide) == sizeof(std::uint64_t)) {
+      return MultiplyHalves{}(x, y);
+    } else {
+      return (x & low_half) * (y & low_half);
+    }
+  };
+  const auto both = (times(p, q) >> half) | (times(p >> half, q >> half) & Wide(~low_half));
+  return Pack<T, N>::load(&both.parts);
+}
+
+/// Only lanes of 32 bits or more can each shift by their own count.
+template <OneOf<ShiftLeft, ShiftRight> Shift, class T, int N>
+  requires(sizeof(T) < sizeof(std::int32_t))
+WEFT_INLINE Pack<T, N> lanewise(const Shift& op, const Pack<T, N>& a, const Pack<T, N>& counts) {
+  using Wide = Resized<T, sizeof(std::int32_t)>;
+  return convert<T>(op(convert<Wide>(a), convert<Wide>(counts)));
+}
+
+#if defined(WEFT_SIMD_AVX512)
+template <FloatElement T, int N>
+WEFT_INLINE Pack<T, N> native_scale(const Pack<T, N>& a, const Pack<T, N>& n) {
+  Pack<T, N> result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < a.count; ++i) result.parts[i] = scale_register(a.parts[i], n.parts[i]);
+  return result;
+}
+#endif
+
+}  // namespace weft::detail::inline WEFT_ISA

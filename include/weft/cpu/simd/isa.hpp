@@ -1,0 +1,28 @@
+#pragma once
+
+// What xsimd lacks, or does slowly or differently in some version. Each header below defines:
+//
+//   widen<U, half>(a)            half of the lanes, converted to a type of twice the size
+//   narrow<U>(a, b)              the lanes of both, converted to a type of half the size
+//   convert_register<U>(a)       the lanes, converted between an integer and a float of one size
+//   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for lanes of twice that
+//   narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for lanes of half that
+//   mask_bits<Width>(m)          one bit for each lane
+//   shift_down<Count>(bytes)     the first `Count` bytes replaced by the next `Count`
+//   load_strips(from, step)      each strip of a register from its own address
+//   zip<Size, half>(a, b)        half the elements of each strip of both, alternating
+//   stream_register(to, bytes)   an aligned store that bypasses the cache, and `finish_streaming()`
+//
+// `widen` and `narrow` cover integers, float with double, and int32 with double.
+
+#include "weft/core/config.hpp"
+
+#if defined(WEFT_SIMD_AVX512)
+#include "weft/cpu/simd/isa/avx512.hpp"
+#elif defined(WEFT_SIMD_AVX2)
+#include "weft/cpu/simd/isa/avx2.hpp"
+#elif defined(WEFT_SIMD_SSE)
+#include "weft/cpu/simd/isa/sse2.hpp"
+#else
+#include "weft/cpu/simd/isa/portable.hpp"
+#endif

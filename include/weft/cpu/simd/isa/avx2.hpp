@@ -1,0 +1,146 @@
+#pragma once
+
+#include "weft/backend/primitives.hpp"
+#include "weft/cpu/simd/registers.hpp"
+
+#if defined(WEFT_SIMD_AVX2)
+namespace weft::detail::inline WEFT_ISA {
+
+template <class U, Half H, class T>
+WEFT_INLINE Register<U> widen(const Register<T>& a) {
+  const __m256i bits = as_register<std::uint8_t>(a);
+  const __m128i half =
+      H == Half::low ? _mm256_castsi256_si128(bits) : _mm256_extracti128_si256(bits, 1);
+  if constexpr (FloatElement<T>) {
+    return _mm256_cvtps_pd(_mm_castsi128_ps(half));
+  } else if constexpr (FloatElement<U>) {
+    return _mm256_cvtepi32_pd(half);
+  } else if constexpr (sizeof(T) == 1) {
+    return std::is_signed_v<T> ? _mm256_cvtepi8_epi16(half) : _mm256_cvtepu8_epi16(half);
+  } else if constexpr (sizeof(T) == 2) {
+    return std::is_signed_v<T> ? _mm256_cvtepi16_epi32(half) : _mm256_cvtepu16_epi32(half);
+  } else {
+    return std::is_signed_v<T> ? _mm256_cvtepi32_epi64(half) : _mm256_cvtepu32_epi64(half);
+  }
+}
+
+/// Packing works within strips, which leaves the middle two quarters exchanged.
+WEFT_INLINE __m256i order_quarters(__m256i packed) {
+  return _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+template <class U, class T>
+WEFT_INLINE Register<U> narrow(const Register<T>& a, const Register<T>& b) {
+  if constexpr (FloatElement<U>) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a));
+  } else if constexpr (FloatElement<T>) {
+    return _mm256_set_m128i(_mm256_cvttpd_epi32(b), _mm256_cvttpd_epi32(a));
+  } else if constexpr (sizeof(U) == 4) {
+    return order_quarters(_mm256_castps_si256(_mm256_shuffle_ps(
+        _mm256_castsi256_ps(a), _mm256_castsi256_ps(b), _MM_SHUFFLE(2, 0, 2, 0))));
+  } else {
+    const Register<T> kept(Limits<Unsigned<sizeof(U)>>::max());
+    return order_quarters(sizeof(U) == 1 ? _mm256_packus_epi16(a & kept, b & kept)
+                                         : _mm256_packus_epi32(a & kept, b & kept));
+  }
+}
+
+inline constexpr bool converts_every_integer = false;
+
+template <class U, class T>
+WEFT_INLINE Register<U> convert_register(const Register<T>& a) {
+  if constexpr (std::is_same_v<T, std::int32_t>) {
+    return _mm256_cvtepi32_ps(a);
+  } else if constexpr (std::is_same_v<U, std::int32_t>) {
+    return _mm256_cvttps_epi32(a);
+  } else {
+    return convert_each<U>(a);
+  }
+}
+
+template <std::size_t Width, Half H>
+WEFT_INLINE MaskRegister<2 * Width> widen_mask(const MaskRegister<Width>& mask) {
+  return widen<Unsigned<2 * Width>, H>(as_register<Signed<Width>>(mask));
+}
+
+template <std::size_t Width>
+WEFT_INLINE MaskRegister<Width / 2> narrow_mask(const MaskRegister<Width>& a,
+                                                const MaskRegister<Width>& b) {
+  return order_quarters(_mm256_packs_epi16(a, b));
+}
+
+template <std::size_t Width>
+WEFT_INLINE std::uint64_t mask_bits(const MaskRegister<Width>& mask) {
+  if constexpr (Width == 1) {
+    return static_cast<std::uint32_t>(_mm256_movemask_epi8(mask));
+  } else if constexpr (Width == 2) {
+    return static_cast<std::uint16_t>(mask_bits<1>(narrow_mask<2>(mask, mask)));
+  } else if constexpr (Width == 4) {
+    return static_cast<unsigned>(_mm256_movemask_ps(_mm256_castsi256_ps(mask)));
+  } else {
+    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(mask)));
+  }
+}
+
+template <int Count>
+WEFT_INLINE Bytes shift_down(const Bytes& a) {
+  if constexpr (Count == strip_bytes) {
+    return _mm256_permute2x128_si256(a, a, 1);
+  } else {
+    return _mm256_bsrli_epi128(a, Count);
+  }
+}
+
+WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t step) {
+  return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from + step),
+                             reinterpret_cast<const __m128i*>(from));
+}
+
+template <std::size_t Size, Half H>
+WEFT_INLINE Bytes zip(const Bytes& a, const Bytes& b) {
+  if constexpr (Size == 1) {
+    return H == Half::low ? _mm256_unpacklo_epi8(a, b) : _mm256_unpackhi_epi8(a, b);
+  } else if constexpr (Size == 2) {
+    return H == Half::low ? _mm256_unpacklo_epi16(a, b) : _mm256_unpackhi_epi16(a, b);
+  } else if constexpr (Size == 4) {
+    return H == Half::low ? _mm256_unpacklo_epi32(a, b) : _mm256_unpackhi_epi32(a, b);
+  } else {
+    return H == Half::low ? _mm256_unpacklo_epi64(a, b) : _mm256_unpackhi_epi64(a, b);
+  }
+}
+
+WEFT_INLINE void stream_register(void* to, const Bytes& a) {
+  _mm256_stream_si256(static_cast<__m256i*>(to), a);
+}
+
+WEFT_INLINE void finish_streaming() {
+  _mm_sfence();
+}
+
+WEFT_INLINE Register<float> on_registers(Lesser /*op*/, Register<float> a, Register<float> b) {
+  return _mm256_min_ps(a, b);
+}
+WEFT_INLINE Register<float> on_registers(Larger /*op*/, Register<float> a, Register<float> b) {
+  return _mm256_max_ps(a, b);
+}
+WEFT_INLINE Register<double> on_registers(Lesser /*op*/, Register<double> a, Register<double> b) {
+  return _mm256_min_pd(a, b);
+}
+WEFT_INLINE Register<double> on_registers(Larger /*op*/, Register<double> a, Register<double> b) {
+  return _mm256_max_pd(a, b);
+}
+WEFT_INLINE Register<std::uint64_t> on_registers(MultiplyHalves /*op*/, Register<std::uint64_t> a,
+                                                 Register<std::uint64_t> b) {
+  return _mm256_mul_epu32(a, b);
+}
+
+// In xsimd 8, NaN is not unequal to anything.
+WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a, Register<float> b) {
+  return _mm256_castps_si256(_mm256_cmp_ps(a, b, _CMP_NEQ_UQ));
+}
+WEFT_INLINE MaskRegister<sizeof(double)> on_registers(NotEqual /*op*/, Register<double> a, Register<double> b) {
+  return _mm256_castpd_si256(_mm256_cmp_pd(a, b, _CMP_NEQ_UQ));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+#endif

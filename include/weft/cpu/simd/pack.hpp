@@ -1,0 +1,202 @@
+#pragma once
+
+// Lanes over whole registers. All the values of one kernel have the same number of lanes, so a
+// wider type takes more registers.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "weft/backend/lanes.hpp"
+#include "weft/cpu/simd/register_ops.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The most lanes that any kernel takes at once. Blocks are cut at multiples of it.
+inline constexpr int most_lanes = 64;
+
+template <class T, int N>
+struct Pack;
+
+struct NoOperators {};
+
+/// `N` values of `T`.
+template <class T, int N>
+struct Pack : std::conditional_t<Boolean<T>, NoOperators, LaneOperators<Pack<T, N>>> {
+  using lane_type = T;
+  static constexpr int lanes = N;
+  static constexpr std::size_t width = sizeof(T);
+  static constexpr std::size_t count = N * sizeof(T) / register_bytes;
+  static_assert(count > 0);
+
+  Pack() = default;
+  WEFT_INLINE Pack(T value) {
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < count; ++i) parts[i] = Register<Stored<T>>(Stored<T>{value});
+  }
+
+  WEFT_INLINE static Pack load(const void* from) {
+    Pack result;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < count; ++i) {
+      result.parts[i] = load_register<Stored<T>>(static_cast<const Bytes*>(from) + i);
+    }
+    return result;
+  }
+
+  WEFT_INLINE void store(void* to) const {
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < count; ++i) store_register(static_cast<Bytes*>(to) + i, parts[i]);
+  }
+
+  /// Stores to an address aligned to a register, around the cache.
+  WEFT_INLINE void stream(void* to) const {
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < count; ++i) {
+      stream_register(static_cast<Bytes*>(to) + i, as_register<std::uint8_t>(parts[i]));
+    }
+  }
+
+  // Not a `std::array`, whose accessors would be instantiated for every pack.
+  Register<Stored<T>> parts[count];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// `N` bools as comparing lanes of `Width` bytes leaves them, ready to choose among such lanes.
+template <std::size_t Width, int N>
+struct Mask {
+  using lane_type = bool;
+  static constexpr int lanes = N;
+  static constexpr std::size_t width = Width;
+  static constexpr std::size_t count = N * Width / register_bytes;
+
+  MaskRegister<Width> parts[count];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+template <class V>
+concept Packed = requires { V::count; };
+
+/// Stands for a lane count where there are no lanes to take it from.
+template <int N>
+struct LaneCount {
+  template <class T>
+  WEFT_INLINE static Pack<T, N> splat(T value) {
+    return value;
+  }
+};
+
+template <Packed V, class U>
+WEFT_INLINE Pack<U, V::lanes> splat_like(const V& /*model*/, U value) {
+  return value;
+}
+
+/// An op on each register of its operands, which have the layout of the `Result`.
+template <class Result, class Op, class... Vs>
+WEFT_INLINE Result on_parts(const Op& op, const Vs&... operands) {
+  Result result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < Result::count; ++i) {
+    result.parts[i] = on_registers(op, operands.parts[i]...);
+  }
+  return result;
+}
+
+template <class Op, class T, int N, class... Rest>
+  requires(!Boolean<T>)
+WEFT_INLINE auto lanewise(const Op& op, const Pack<T, N>& a, const Rest&... rest) {
+  return on_parts<std::conditional_t<Relation<Op>, Mask<sizeof(T), N>, Pack<T, N>>>(op, a, rest...);
+}
+
+template <class U, class T, int N>
+WEFT_INLINE Pack<U, N> reinterpret(const Pack<T, N>& a) {
+  static_assert(sizeof(U) == sizeof(T));
+  Pack<U, N> result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < a.count; ++i) result.parts[i] = as_register<Stored<U>>(a.parts[i]);
+  return result;
+}
+
+template <std::size_t To, std::size_t From, int N>
+WEFT_INLINE Mask<To, N> as_mask(const Mask<From, N>& mask) {
+  if constexpr (To == From) {
+    return mask;
+  } else if constexpr (To > From) {
+    Mask<2 * From, N> wider;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < mask.count; ++i) {
+      wider.parts[2 * i] = widen_mask<From, Half::low>(mask.parts[i]);
+      wider.parts[2 * i + 1] = widen_mask<From, Half::high>(mask.parts[i]);
+    }
+    return as_mask<To>(wider);
+  } else {
+    Mask<From / 2, N> narrower;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < narrower.count; ++i) {
+      narrower.parts[i] = narrow_mask<From>(mask.parts[2 * i], mask.parts[2 * i + 1]);
+    }
+    return as_mask<To>(narrower);
+  }
+}
+
+template <std::size_t To, int N>
+WEFT_INLINE Mask<To, N> as_mask(const Pack<bool, N>& bools) {
+  return as_mask<To>(reinterpret<std::int8_t>(bools) > 0);
+}
+
+template <Packed Condition, class T, int N>
+WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
+                              const Pack<T, N>& b) {
+  const Mask<sizeof(T), N> mask = as_mask<sizeof(T)>(condition);
+  Pack<T, N> result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < a.count; ++i) {
+    result.parts[i] = choose_register(mask.parts[i], a.parts[i], b.parts[i]);
+  }
+  return result;
+}
+
+/// Stored bools stay bytes. With a mask, both become masks of the narrower width.
+template <BitwiseOp Op, Packed A, Packed B>
+  requires BoolLanes<A>
+WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {
+  if constexpr (std::is_same_v<A, B>) {
+    return on_parts<A>(op, a, b);
+  } else {
+    constexpr std::size_t width = std::min(A::width, B::width);
+    return op(as_mask<width>(a), as_mask<width>(b));
+  }
+}
+
+template <int N>
+WEFT_INLINE Pack<bool, N> operator!(const Pack<bool, N>& bools) {
+  return bools ^ Pack<bool, N>(true);
+}
+
+template <std::size_t Width, int N>
+WEFT_INLINE Mask<Width, N> operator!(const Mask<Width, N>& mask) {
+  using Bits = std::conditional_t<std::is_integral_v<MaskRegister<Width>>, MaskRegister<Width>,
+                                  Unsigned<Width>>;
+  Mask<Width, N> result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < mask.count; ++i) {
+    result.parts[i] = on_registers(Xor{}, mask.parts[i], MaskRegister<Width>(Limits<Bits>::max()));
+  }
+  return result;
+}
+
+/// Lanes in the form that memory holds.
+template <class T, int N>
+WEFT_INLINE const Pack<T, N>& storable(const Pack<T, N>& a) {
+  return a;
+}
+
+template <std::size_t Width, int N>
+WEFT_INLINE Pack<bool, N> storable(const Mask<Width, N>& mask) {
+  const Mask<1, N> bytes = as_mask<1>(mask);
+  if constexpr (std::is_integral_v<MaskRegister<1>>) {
+    return choose(bytes, Pack<bool, N>(true), Pack<bool, N>(false));
+  } else {
+    return on_parts<Pack<bool, N>>(And{}, bytes, Pack<bool, N>(true));
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,169 @@
+#pragma once
+
+// `on_registers(op, registers...)`: each primitive on whole registers.
+
+#include "weft/backend/primitives.hpp"
+#include "weft/cpu/simd/isa.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A primitive's scalar meaning, lane by lane.
+template <class Op, class T, class... Rest>
+WEFT_INLINE auto on_each_lane(const Op& op, const Register<T>& a, const Rest&... rest) {
+  return [&](const auto&... lanes) {
+    if constexpr (Relation<Op>) {
+      using Bits = Unsigned<sizeof(T)>;
+      return make_register<Bits>(
+          [&](std::size_t i) { return op.scalar(lanes[i]...) ? Limits<Bits>::max() : Bits{}; });
+    } else {
+      return make_register<T>([&](std::size_t i) { return op.scalar(lanes[i]...); });
+    }
+  }(lanes_of(a), lanes_of(rest)...);
+}
+
+/// Whatever has no overload below.
+template <class Op, class T, class... Rest>
+WEFT_INLINE auto on_registers(Op op, Register<T> a, Rest... rest) {
+  return on_each_lane(op, a, rest...);
+}
+
+#if defined(WEFT_XSIMD)
+
+template <class T>
+WEFT_INLINE MaskRegister<sizeof(T)> to_mask(const xsimd::batch_bool<T, Architecture>& truths) {
+  if constexpr (std::is_integral_v<MaskRegister<sizeof(T)>>) {
+    return truths.data;
+  } else {
+    return std::bit_cast<decltype(MaskRegister<sizeof(T)>::data)>(truths.data);
+  }
+}
+
+template <class T>
+WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, const Register<T>& a,
+                                        const Register<T>& b) {
+  using Truths = xsimd::batch_bool<T, Architecture>;
+  if constexpr (std::is_integral_v<MaskRegister<sizeof(T)>>) {
+    return xsimd::select(Truths(static_cast<decltype(Truths::data)>(mask)), a, b);
+  } else {
+    return xsimd::select(Truths(std::bit_cast<decltype(Truths::data)>(mask.data)), a, b);
+  }
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Add /*op*/, Register<T> a, Register<T> b) {
+  return a + b;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Subtract /*op*/, Register<T> a, Register<T> b) {
+  return a - b;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Multiply /*op*/, Register<T> a, Register<T> b) {
+  if constexpr (FloatElement<T>) {
+    return keep_rounded((a * b).data);
+  } else {
+    return a * b;
+  }
+}
+
+template <FloatElement T>
+WEFT_INLINE Register<T> on_registers(Divide /*op*/, Register<T> a, Register<T> b) {
+  return a / b;
+}
+
+/// Without the instruction, xsimd's would round twice.
+template <class T>
+  requires(has_fma && (register_bytes > strip_bytes || converts_every_integer))
+WEFT_INLINE Register<T> on_registers(Fma /*op*/, Register<T> a, Register<T> b, Register<T> c) {
+  return xsimd::fma(a, b, c);
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Sqrt /*op*/, Register<T> a) {
+  return xsimd::sqrt(a);
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Floor /*op*/, Register<T> a) {
+  return xsimd::floor(a);
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Lesser /*op*/, Register<T> a, Register<T> b) {
+  return FloatElement<T> ? xsimd::select(a < b, a, b) : (xsimd::min)(a, b);
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Larger /*op*/, Register<T> a, Register<T> b) {
+  return FloatElement<T> ? xsimd::select(b < a, a, b) : (xsimd::max)(a, b);
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(And /*op*/, Register<T> a, Register<T> b) {
+  return a & b;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Or /*op*/, Register<T> a, Register<T> b) {
+  return a | b;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(Xor /*op*/, Register<T> a, Register<T> b) {
+  return a ^ b;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(ShiftLeft /*op*/, Register<T> a, Register<T> counts) {
+  return a << counts;
+}
+
+template <class T>
+WEFT_INLINE Register<T> on_registers(ShiftRight /*op*/, Register<T> a, Register<T> counts) {
+  return a >> counts;
+}
+
+template <class Shift, class T>
+WEFT_INLINE Register<T> on_registers(ShiftAll<Shift> op, Register<T> a) {
+  return std::is_same_v<Shift, ShiftLeft> ? a << op.count : a >> op.count;
+}
+
+template <class T>
+WEFT_INLINE auto on_registers(Less /*op*/, Register<T> a, Register<T> b) {
+  return to_mask(a < b);
+}
+
+template <class T>
+WEFT_INLINE auto on_registers(LessEqual /*op*/, Register<T> a, Register<T> b) {
+  return to_mask(a <= b);
+}
+
+template <class T>
+WEFT_INLINE auto on_registers(Equal /*op*/, Register<T> a, Register<T> b) {
+  return to_mask(a == b);
+}
+
+template <class T>
+WEFT_INLINE auto on_registers(NotEqual /*op*/, Register<T> a, Register<T> b) {
+  return to_mask(a != b);
+}
+
+#else
+
+template <class T>
+WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, const Register<T>& a,
+                                        const Register<T>& b) {
+  return make_register<T>([&](std::size_t i) { return mask.data[i] != 0 ? a.data[i] : b.data[i]; });
+}
+
+#endif
+
+/// AVX-512's masks are plain integers.
+template <BitwiseOp Op, std::integral Bits>
+WEFT_INLINE Bits on_registers(Op op, Bits a, Bits b) {
+  return op.scalar(a, b);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

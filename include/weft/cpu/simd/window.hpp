@@ -1,0 +1,137 @@
+#pragma once
+
+// A window is the widest run of bytes that one instruction can rearrange freely.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "weft/cpu/simd/registers.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// In a window's list of sources: this byte comes from elsewhere.
+inline constexpr std::uint8_t no_source = 0x80;
+
+#if defined(WEFT_SIMD_VBMI)
+inline constexpr bool has_windows = true;
+using Window = Bytes;
+
+/// `into`, whose bytes are zero wherever `sources` names one, with those bytes taken from `from`.
+WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+  return _mm512_mask_permutexvar_epi8(into, ~_mm512_movepi8_mask(sources), sources, from);
+}
+#elif defined(WEFT_SIMD_X86) && defined(__SSSE3__)
+inline constexpr bool has_windows = true;
+using Window = xsimd::batch<std::uint8_t, xsimd::ssse3>;
+
+WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+  return _mm_or_si128(into, _mm_shuffle_epi8(from, sources));
+}
+#elif defined(WEFT_SIMD_NEON)
+inline constexpr bool has_windows = true;
+using Window = Bytes;
+
+WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+  return vqtbx1q_u8(into, from, sources);
+}
+#else
+inline constexpr bool has_windows = false;
+using Window = Bytes;
+
+/// Slower than copying elements, so nothing calls it while `has_windows` is false.
+inline Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+  return make_register<std::uint8_t>([&](std::size_t i) {
+    const std::uint8_t source = lanes_of(sources)[i];
+    return source == no_source ? lanes_of(into)[i] : lanes_of(from)[source];
+  });
+}
+#endif
+
+inline constexpr int window_bytes = sizeof(Window);
+
+WEFT_INLINE Window load_window(const void* from) {
+  return Window::load_unaligned(static_cast<const std::uint8_t*>(from));
+}
+
+WEFT_INLINE void store_window(void* to, const Window& window) {
+  window.store_unaligned(static_cast<std::uint8_t*>(to));
+}
+
+WEFT_INLINE Window zero_window() {
+  return Window(std::uint8_t{});
+}
+
+/// Moves the chosen ones of a group of elements of `Size` bytes to the front.
+template <std::size_t Size>
+struct Compressor {
+#if defined(WEFT_SIMD_AVX512)
+#if defined(WEFT_SIMD_VBMI)
+  static constexpr bool is_native = true;
+#else
+  static constexpr bool is_native = Size >= sizeof(std::uint32_t);
+#endif
+#else
+  static constexpr bool is_native = false;
+#endif
+
+  /// Without the instruction a table lists the sources for each choice, so groups are small.
+  static constexpr std::size_t group =
+      is_native ? register_bytes / Size : std::min<std::size_t>(strip_bytes / Size, 8);
+
+  /// A whole register is read and written, whatever the group holds.
+  static constexpr std::int64_t reach = is_native ? register_bytes : strip_bytes;
+
+  /// Writes the elements whose bit is set, and returns the end of them.
+  WEFT_INLINE static std::byte* compress(std::byte* to, const std::byte* from, std::uint64_t bits) {
+    bits &= ~std::uint64_t{0} >> (Limits<std::uint64_t>::digits - group);
+    if constexpr (is_native) {
+      compress_natively(to, from, bits);
+    } else if constexpr (has_windows) {
+      static constexpr auto table = make_table();
+      store_window(to, pick_bytes(zero_window(), load_window(from), load_window(&table[bits])));
+    } else {
+      for (std::size_t i = 0; i < group; ++i) {
+        std::memcpy(to, from + i * Size, Size);
+        to += (bits >> i & 1U) * Size;
+      }
+      return to;
+    }
+    return to + static_cast<std::size_t>(std::popcount(bits)) * Size;
+  }
+
+ private:
+  static constexpr auto make_table() {
+    std::array<std::array<std::uint8_t, strip_bytes>, std::size_t{1} << group> table{};
+    for (std::size_t bits = 0; bits < table.size(); ++bits) {
+      std::uint8_t* next = table[bits].data();
+      for (std::size_t byte = 0; byte < group * Size; ++byte) {
+        if ((bits >> (byte / Size) & 1U) != 0) *next++ = static_cast<std::uint8_t>(byte);
+      }
+    }
+    return table;
+  }
+
+  /// It compresses in a register and then stores: the instruction that does both is microcoded on Zen 4.
+  WEFT_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
+                                            [[maybe_unused]] const std::byte* from,
+                                            [[maybe_unused]] std::uint64_t bits) {
+#if defined(WEFT_SIMD_AVX512)
+    const auto mask = static_cast<MaskRegister<Size>>(bits);
+    const __m512i all = _mm512_loadu_si512(from);
+    if constexpr (Size == 1) {
+      _mm512_storeu_si512(to, _mm512_mask_compress_epi8(all, mask, all));
+    } else if constexpr (Size == 2) {
+      _mm512_storeu_si512(to, _mm512_mask_compress_epi16(all, mask, all));
+    } else if constexpr (Size == 4) {
+      _mm512_storeu_si512(to, _mm512_mask_compress_epi32(all, mask, all));
+    } else {
+      _mm512_storeu_si512(to, _mm512_mask_compress_epi64(all, mask, all));
+    }
+#endif
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,205 @@
+#pragma once
+
+// The start of a .npy file: a magic string, a version, a length, and a Python dict literal.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <climits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "weft/core/layout.hpp"
+#include "weft/io/file.hpp"
+
+namespace weft::detail::npy {
+
+inline constexpr std::string_view magic = "\x93NUMPY";
+inline constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+
+struct TypeName {
+  DType dtype;
+  /// NumPy writes the kind and the size. It also reads a one-letter code, and the type's name.
+  std::string_view kind_and_size;
+  std::string_view letter;
+
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(kind_and_size[1] - '0'); }
+};
+
+inline constexpr std::array type_names{
+    TypeName{DType::boolean, "b1", "?"}, TypeName{DType::int8, "i1", "b"},
+    TypeName{DType::int16, "i2", "h"},   TypeName{DType::int32, "i4", "i"},
+    TypeName{DType::int64, "i8", "q"},   TypeName{DType::uint8, "u1", "B"},
+    TypeName{DType::uint16, "u2", "H"},  TypeName{DType::uint32, "u4", "I"},
+    TypeName{DType::uint64, "u8", "Q"},  TypeName{DType::float32, "f4", "f"},
+    TypeName{DType::float64, "f8", "d"},
+};
+
+struct Header {
+  TypeName type;
+  bool is_byte_swapped;
+  bool is_fortran_order;
+  Shape shape;
+};
+
+/// Reads the dict, with the freedom that Python gives: any key order, quotes, spaces and commas.
+class DictParser {
+ public:
+  DictParser(const File& file, std::string_view text) : file_(file), rest_(text) {}
+
+  Header parse() {
+    std::optional<std::string_view> descr;
+    std::optional<bool> is_fortran_order;
+    std::optional<Shape> shape;
+    expect("{");
+    for_each_item("}", [&] {
+      const std::string_view key = quoted();
+      expect(":");
+      if (key == "descr") {
+        if (accept("[") || accept("(")) file_.reject("structured element types are not supported");
+        descr = quoted();
+      } else if (key == "fortran_order") {
+        is_fortran_order = accept("True");
+        if (!*is_fortran_order) expect("False");
+      } else if (key == "shape") {
+        shape = sizes();
+      } else {
+        file_.reject("the header has the unknown key '{}'", printable(key));
+      }
+    });
+    skip_space();
+    if (!rest_.empty()) reject("its end");
+    if (!descr || !is_fortran_order || !shape) {
+      file_.reject("the header must have 'descr', 'fortran_order' and 'shape'");
+    }
+    const bool is_byte_swapped = descr->starts_with(native_order == '<' ? '>' : '<');
+    return {find_type(*descr), is_byte_swapped, *is_fortran_order, *shape};
+  }
+
+ private:
+  /// A little of the file's own text, safe to show in a message.
+  static std::string printable(std::string_view text) {
+    constexpr std::size_t most = 24;
+    std::string shown(text.substr(0, most));
+    std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+    return shown;
+  }
+
+  [[noreturn]] void reject(std::string_view expected) const {
+    file_.reject("the header is malformed: expected {} at '{}'", expected, printable(rest_));
+  }
+
+  void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n\f"), rest_.size())); }
+
+  bool accept(std::string_view token) {
+    skip_space();
+    const bool is_next = rest_.starts_with(token);
+    if (is_next) rest_.remove_prefix(token.size());
+    return is_next;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) reject(token);
+  }
+
+  template <class F>
+  void for_each_item(std::string_view closer, F read_item) {
+    while (!accept(closer)) {
+      read_item();
+      if (!accept(",")) return expect(closer);
+    }
+  }
+
+  std::string_view quoted() {
+    accept("u");
+    const bool is_quoted = rest_.starts_with('\'') || rest_.starts_with('"');
+    const std::size_t end = is_quoted ? rest_.find(rest_[0], 1) : std::string_view::npos;
+    if (end == std::string_view::npos) reject("a string");
+    const std::string_view text = rest_.substr(1, end - 1);
+    rest_.remove_prefix(end + 1);
+    return text;
+  }
+
+  Shape sizes() {
+    Shape shape;
+    expect("(");
+    for_each_item(")", [&] {
+      std::int64_t size = 0;
+      const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
+      if (error != std::errc{} || size < 0) reject("a size from 0 to 2^63 - 1");
+      if (shape.rank() == max_rank) file_.reject("the rank is over the limit of {}", max_rank);
+      shape.push_back(size);
+      rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+      accept("L");  // Python 2 marked its long integers.
+    });
+    return shape;
+  }
+
+  [[nodiscard]] TypeName find_type(std::string_view descr) const {
+    const std::string_view name = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
+    for (const TypeName& type : type_names) {
+      if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype)) return type;
+    }
+    file_.reject("the element type '{}' is not supported", printable(descr));
+  }
+
+  const File& file_;
+  std::string_view rest_;
+};
+
+/// Reads the header, and checks that the rest of the file holds what it describes.
+inline Header read_header(InputFile& file) {
+  constexpr int newest_version = 3;
+  constexpr std::size_t longest_header = std::size_t{1} << 20U;
+
+  std::string start(std::min<std::uintmax_t>(magic.size(), file.remaining()), '\0');
+  file.read(start.data(), start.size(), "the magic string");
+  if (start.empty()) file.reject("the file is empty");
+  if (!magic.starts_with(start)) file.reject("it is not a .npy file: the magic string is missing");
+
+  std::array<std::uint8_t, 2> version{};
+  file.read(version.data(), version.size(), "the version");
+  if (version[0] < 1 || version[0] > newest_version || version[1] != 0) {
+    file.reject("version {}.{} of the .npy format is not supported", version[0], version[1]);
+  }
+
+  std::array<std::uint8_t, 4> digits{};
+  file.read(digits.data(), version[0] == 1 ? 2 : 4, "the header's length");
+  std::size_t length = 0;
+  for (std::size_t i = 0; i < digits.size(); ++i) length |= std::size_t{digits[i]} << i * CHAR_BIT;
+  file.require(length, "the header");
+  if (length > longest_header) {
+    file.reject("the header has {} bytes, over the limit of {}", length, longest_header);
+  }
+  std::string text(length, '\0');
+  file.read(text.data(), length, "the header");
+
+  const Header header = DictParser(file, text).parse();
+  if (overflows(header.shape, header.type.size())) {
+    file.reject("the byte count of shape {} overflows", header.shape);
+  }
+  file.require(static_cast<std::size_t>(Layout(header.shape).size()) * header.type.size(),
+               "the data of shape " + to_string(header.shape));
+  return header;
+}
+
+/// A header of version 1, which has room for any shape that a tensor can have.
+inline std::string format_header(DType dtype, const Shape& shape) {
+  constexpr std::size_t data_alignment = 64;
+  const TypeName& type = *std::find_if(type_names.begin(), type_names.end(),
+                                       [&](const TypeName& name) { return name.dtype == dtype; });
+  std::string sizes = to_string(shape);
+  sizes = sizes.substr(1, sizes.size() - 2) + (shape.rank() == 1 ? "," : "");
+  std::string dict = "{'descr': '";
+  dict.append(1, type.size() == 1 ? '|' : native_order).append(type.kind_and_size);
+  dict += "', 'fortran_order': False, 'shape': (" + sizes + "), }";
+
+  std::string header = std::string(magic) + '\1' + '\0';
+  const std::size_t unpadded = header.size() + sizeof(std::uint16_t) + dict.size() + 1;
+  dict.append((data_alignment - unpadded % data_alignment) % data_alignment, ' ') += '\n';
+  return header + static_cast<char>(dict.size()) + static_cast<char>(dict.size() >> CHAR_BIT) + dict;
+}
+
+}  // namespace weft::detail::npy

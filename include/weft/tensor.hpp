@@ -1,0 +1,318 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "weft/backend/device.hpp"
+#include "weft/core/index_iterator.hpp"
+#include "weft/core/literal.hpp"
+#include "weft/core/strided.hpp"
+#include "weft/core/view.hpp"
+#include "weft/cpu/cpu.hpp"
+
+namespace weft {
+
+/// An array of up to `max_rank` axes, with value semantics. Copies and slices share a buffer in
+/// O(1), and a write first makes the buffer private, so it never shows in another tensor.
+template <Element T, Device D = Cpu>
+class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
+  [[nodiscard]] const T& element(std::int64_t index) const {
+    static_assert(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
+    return data_[layout_.offset_of(index)];
+  }
+
+ public:
+  using value_type = T;
+  using device_type = D;
+
+  /// A tensor of shape `[0]`.
+  Tensor() = default;
+
+  /// The elements of a braced list, nested to any rank.
+  Tensor(std::initializer_list<detail::Literal<T>> items) {
+    const detail::Literal<T> literal(items);
+    Tensor<T> host = Tensor<T>::allocate("Tensor", literal.shape(), Cpu{});
+    literal.copy_to(host.data_);
+    if constexpr (std::is_same_v<D, Cpu>) {
+      *this = std::move(host);
+    } else {
+      *this = host.to(D{});
+    }
+  }
+
+  Tensor(const Tensor&) = default;
+  Tensor& operator=(const Tensor&) & = default;
+
+  /// A tensor that has been moved from has shape `[0]`.
+  Tensor(Tensor&& other) noexcept
+      : buffer_(std::move(other.buffer_)),
+        data_(std::exchange(other.data_, nullptr)),
+        layout_(std::exchange(other.layout_, {})),
+        device_(other.device_) {}
+
+  Tensor& operator=(Tensor&& other) & noexcept {
+    buffer_ = std::move(other.buffer_);
+    data_ = std::exchange(other.data_, nullptr);
+    layout_ = std::exchange(other.layout_, {});
+    device_ = other.device_;
+    return *this;
+  }
+
+  ~Tensor() = default;
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const D& device() const { return device_; }
+
+  /// One element. A negative coordinate counts from the end.
+  template <std::integral... Is>
+  [[nodiscard]] T operator()(Is... coordinates) const {
+    return read(offset_of("operator()", {coordinates...}));
+  }
+
+  /// The element of a tensor that has exactly one.
+  [[nodiscard]] T item() const { return only_element("item"); }
+
+  /// The element of a bool tensor that has exactly one, as in `if (any(m))`.
+  explicit operator bool() const
+    requires detail::Boolean<T>
+  {
+    return only_element("operator bool");
+  }
+
+  /// The elements in row-major order.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    if constexpr (detail::Boolean<T>) {
+      const Tensor<T> host = contiguous().to(Cpu{});
+      return std::vector<T>(host.data_, host.data_ + host.size());
+    } else {
+      std::vector<T> result(static_cast<std::size_t>(layout_.size()));
+      download_to(result.data());
+      return result;
+    }
+  }
+
+  /// The elements of a row-major tensor; any other throws `ShapeError`. A write invalidates it.
+  [[nodiscard]] const T* data() const {
+    detail::require_contiguous("data", layout_);
+    return data_;
+  }
+
+  /// Read-only random-access iterators, in row-major order.
+  [[nodiscard]] auto begin() const { return detail::IndexIterator<Tensor, &Tensor::element>(this, 0); }
+  [[nodiscard]] auto end() const { return begin() + layout_.size(); }
+
+  /// A read-only view. Any write to this tensor invalidates it.
+  [[nodiscard]] View<const T, D> view() const {
+    return detail::make_view<const T>(data_, layout_, device_);
+  }
+
+  /// A writable row-major view of a private buffer. Copying, slicing, assigning or destroying this
+  /// tensor invalidates it.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] View<T, D> mutable_view() & {
+    if (!is_writable()) *this = clone();
+    return detail::make_view(data_, layout_, device_);
+  }
+
+  /// Writes one element. A negative coordinate counts from the end.
+  template <detail::Scalar S = T, class = detail::ThisIsa>
+  void set(Position position, S value) & {
+    const T converted = detail::to_element<T>("set", value);
+    std::int64_t offset = offset_of("set", position);
+    if (!is_writable()) {
+      *this = clone();
+      offset = offset_of("set", position);
+    }
+    device_.upload(data_ + offset, &converted, sizeof(T));
+  }
+
+  /// The same elements in row-major order with another shape, in which one size may be -1. It
+  /// copies only if no strides can express that.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor reshape(const Shape& to) const {
+    const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
+    if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
+    Tensor result = clone();
+    result.layout_ = Layout(resolved);
+    return result;
+  }
+
+  /// The elements along one axis, in row-major order.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor flatten() const {
+    return reshape({layout_.size()});
+  }
+
+  /// This tensor if it is row-major, and otherwise a copy that is.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor contiguous() const {
+    return layout_.is_contiguous() ? *this : clone();
+  }
+
+  /// A row-major copy in a buffer of its own.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor clone() const {
+    Tensor result = allocate("clone", layout_.shape(), device_);
+    copy_to(result.data_, result.layout_);
+    return result;
+  }
+
+  /// This tensor if it is on `target` already, and otherwise a row-major copy there.
+  template <Device Target, class = detail::ThisIsa>
+  [[nodiscard]] Tensor<T, Target> to(const Target& target) const {
+    if constexpr (std::is_same_v<Target, D>) {
+      if (target == device_) return *this;
+    }
+    auto result = Tensor<T, Target>::allocate("to", layout_.shape(), target);
+    if constexpr (Target::is_host) {
+      download_to(result.data_);
+    } else if (layout_.size() > 0) {
+      target.upload(result.data_, to(Cpu{}).contiguous().data_, byte_count());
+    }
+    return result;
+  }
+
+ private:
+  template <Element, Device>
+  friend class Tensor;
+  friend class detail::Strided<Tensor, sizeof(T)>;
+  friend struct detail::Access;
+
+  Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
+      : buffer_(std::move(buffer)), data_(data), layout_(layout), device_(device) {}
+
+  Tensor(const D& device, const Shape& valid_shape) : layout_(valid_shape), device_(device) {
+    if (layout_.size() == 0) return;
+    buffer_ = device.allocate(byte_count());
+    data_ = static_cast<T*>(buffer_.data());
+  }
+
+  static Tensor allocate(const char* op, const Shape& shape, const D& device) {
+    detail::require_valid_shape(op, shape, sizeof(T));
+    return Tensor(device, shape);
+  }
+
+  [[nodiscard]] std::size_t byte_count() const {
+    return static_cast<std::size_t>(layout_.size()) * sizeof(T);
+  }
+
+  [[nodiscard]] bool is_writable() const { return layout_.is_contiguous() && buffer_.is_private(); }
+
+  [[nodiscard]] Tensor rearranged(const detail::Placement& placement) const {
+    return {buffer_, placement.origin(data_), Layout(placement.shape, placement.strides), device_};
+  }
+
+  [[nodiscard]] std::int64_t offset_of(const char* op, Position position) const {
+    if (position.size() != layout_.shape().size()) {
+      detail::reject_position(op, position, layout_.shape());
+    }
+    std::int64_t offset = 0;
+    int axis = 0;
+    for (const std::int64_t coordinate : position) {
+      offset += detail::normalize_index(op, coordinate, axis, layout_.shape().begin()[axis]) *
+                layout_.strides().begin()[axis];
+      ++axis;
+    }
+    return offset;
+  }
+
+  [[nodiscard]] T read(std::int64_t offset) const {
+    T value;
+    device_.download(&value, data_ + offset, sizeof(T));
+    return value;
+  }
+
+  [[nodiscard]] T only_element(const char* op) const {
+    if (layout_.size() != 1) {
+      detail::fail<ShapeError>("{}: the tensor must have one element, but has shape {}", op,
+                               layout_.shape());
+    }
+    return read(0);
+  }
+
+  template <class = detail::ThisIsa>
+  void copy_to(T* to, const Layout& layout) const {
+    if (layout.size() > 0) device_.copy(Operand<T>{to, layout}, Operand<const T>{data_, layout_});
+  }
+
+  template <class = detail::ThisIsa>
+  void download_to(T* host) const {
+    if constexpr (D::is_host) {
+      copy_to(host, Layout(layout_.shape()));
+    } else if (layout_.size() > 0) {
+      device_.download(host, contiguous().data_, byte_count());
+    }
+  }
+
+  Buffer buffer_;
+  T* data_ = nullptr;
+  Layout layout_;
+  [[no_unique_address]] D device_{};
+};
+
+namespace detail {
+
+/// What ops may do with a tensor and users may not.
+struct Access {
+  /// An uninitialised row-major tensor.
+  template <class T, class D>
+  static Tensor<T, D> allocate(const char* op, const Shape& shape, const D& device) {
+    return Tensor<T, D>::allocate(op, shape, device);
+  }
+
+  template <class T, class D>
+  static Tensor<T, D> wrap(Buffer buffer, const T* data, const Layout& layout, const D& device) {
+    return {std::move(buffer), const_cast<T*>(data), layout, device};
+  }
+
+  template <class T, class D>
+  static const Buffer& buffer(const Tensor<T, D>& t) {
+    return t.buffer_;
+  }
+
+  template <class T, class D>
+  static bool is_writable(const Tensor<T, D>& t) {
+    return t.is_writable();
+  }
+
+  /// Another owner of a row-major tensor's buffer, with the strides that a new tensor would have.
+  template <class T, class D>
+  static Tensor<T, D> share_row_major(const Tensor<T, D>& t) {
+    return {t.buffer_, t.data_, Layout(t.shape()), t.device_};
+  }
+
+  /// Gives a row-major tensor another shape of the same size.
+  template <class T, class D>
+  static void set_shape(Tensor<T, D>& t, const Shape& shape) {
+    t.layout_ = Layout(shape);
+  }
+
+  template <class Source>
+  static Operand<const typename Source::value_type> input(const Source& source) {
+    return {source.data_, source.layout_};
+  }
+
+  /// The input as the other type of its `DType`, such as `long` for `long long`.
+  template <class T, class Source>
+  static Operand<const T> input_as(const Source& source) {
+    return {reinterpret_cast<const T*>(source.data_), source.layout_};
+  }
+
+  /// The caller knows that nobody else sees the elements, or that they are meant to.
+  template <class Target>
+  static Operand<typename Target::value_type> output(const Target& target) {
+    return {target.data_, target.layout_};
+  }
+
+  template <class T, class D>
+  static View<T, D> output_view(const Tensor<T, D>& t) {
+    return make_view(t.data_, t.layout_, t.device_);
+  }
+};
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,32 @@
+weft_require(Catch2)
+
+set(WEFT_TEST_FLAGS "-march=native" CACHE STRING "The instruction-set flags of the unit tests")
+separate_arguments(test_flags NATIVE_COMMAND "${WEFT_TEST_FLAGS}")
+
+add_library(weft_test_main OBJECT support/main.cpp)
+target_include_directories(weft_test_main PUBLIC .)
+target_link_libraries(weft_test_main PUBLIC Catch2::Catch2 weft_warnings)
+target_compile_features(weft_test_main PUBLIC cxx_std_20)
+
+# Each file is one test to CTest. Catch2 tags its cases with the file's name.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp */*_test.cpp)
+add_executable(weft_tests ${sources} support/allocations.cpp support/checks.cpp support/reference.cpp
+  support/samples.cpp)
+target_link_libraries(weft_tests PRIVATE weft::weft weft_test_main)
+target_compile_options(weft_tests PRIVATE ${test_flags})
+target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
+# GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
+target_compile_options(weft_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+target_compile_definitions(weft_tests PRIVATE WEFT_SCREEN="$<TARGET_FILE:screen>")
+add_dependencies(weft_tests screen)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  string(REGEX REPLACE "_test.cpp$" "" name ${source})
+  add_test(NAME ${name} COMMAND weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
+endforeach()
+
+option(WEFT_TEST_USAGE "Also test the consumer projects and the compile errors" ON)
+if(WEFT_TEST_USAGE)
+  add_subdirectory(consumers)
+  add_subdirectory(misuse)
+endif()

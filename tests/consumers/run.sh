@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# run.sh WAY XSIMD_INCLUDE: builds and runs a program that uses weft that way, outside the checkout.
+set -euo pipefail
+
+way=$1 xsimd_include=$2
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -r "$root/tests/consumers/." "$work"
+mkdir "$work/weft"
+cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} "$work/weft"
+cd "$work"
+unset CXXFLAGS CMAKE_BUILD_TYPE
+export CMAKE_PREFIX_PATH=${xsimd_include%/include}
+compile=("${CXX:-c++}" -std=c++20 -pthread -I weft/include -I "$xsimd_include")
+
+build() {
+  cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -S "$@"
+  cmake --build build
+  cp build/consumer .
+}
+
+has_added_flags() {
+  grep -E -- ' -(march|O|W|f)' build/compile_commands.json
+}
+
+case $way in
+  include)
+    "${compile[@]}" main.cpp -o consumer
+    ;;
+  strict)
+    "${compile[@]}" -fno-exceptions -fno-rtti strict.cpp -o strict
+    ./strict >output 2>&1 && exit 1
+    diff output - <<<$'5\nweft: operator(): index 3 is out of range for axis 0 of size 3'
+    exit
+    ;;
+  find_package)
+    cmake -S weft -B weft/build -DWEFT_BUILD_TESTS=OFF -DWEFT_BUILD_EXAMPLES=OFF
+    cmake --install weft/build --prefix "$work/installed"
+    mv installed moved
+    rm -rf weft
+    build find_package -DCMAKE_PREFIX_PATH="$work/moved"
+    grep -q -- -march=native build/compile_commands.json
+    ;;
+  add_subdirectory)
+    build vendored -DXSIMD_INCLUDE="$xsimd_include"
+    has_added_flags && exit 1
+    ;;
+  fetch_content)
+    git -C weft init -q -b main
+    git -C weft add .
+    git -C weft -c user.name=test -c user.email=test@example.invalid commit -qm weft
+    build vendored -DWEFT_URL="file://$work/weft"
+    has_added_flags && exit 1
+    ;;
+esac
+./consumer | diff - <(printf '[0.9, 0.8]\n[0.80999994, 1.13]\n')

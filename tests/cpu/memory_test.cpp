@@ -1,0 +1,86 @@
+#include <thread>
+
+#include "support/checks.hpp"
+#include "support/allocations.hpp"
+
+namespace weft::test {
+namespace {
+
+constexpr std::size_t mib = 1 << 20;
+
+#if !defined(WEFT_SANITIZED)
+TEST_CASE("a warm loop of ops allocates nothing") {
+  const ThreadCount threads(2);
+  for (const int n : {8, 1000}) {
+    const auto x = arange<float>(n * n).reshape({n, n});
+    const auto round = [&] {
+      const auto y = cat({x.transpose() * 2, x}, 1);
+      static_cast<void>(mask_select(y, y > sum(y, 0) / n));
+    };
+    round();
+    CHECK(allocations_of([&] {
+            for (int i = 0; i < 5; ++i) round();
+          }).calls == 0);
+  }
+}
+
+TEST_CASE("the cache keeps to its limit, and can be emptied") {
+  const std::size_t limit = cache_limit();
+  set_cache_limit(10 * mib);
+  empty_cache();
+  static_cast<void>(empty<u8>({4 * mib}));
+  static_cast<void>(empty<u8>({5 * mib}));
+  CHECK(cached_bytes() == 9 * mib);
+  static_cast<void>(empty<u8>({3 * mib}));
+  CHECK(cached_bytes() == 8 * mib);
+  static_cast<void>(empty<u8>({11 * mib}));
+  CHECK(cached_bytes() == 8 * mib);
+  empty_cache();
+  CHECK(cached_bytes() == 0);
+  CHECK(allocations_of([] { static_cast<void>(empty<u8>({5 * mib})); }).calls == 1);
+  set_cache_limit(limit);
+}
+
+TEST_CASE("a failed allocation throws, and leaves the library usable") {
+  CHECK_THROWS_AS(empty<u8>({i64{1} << 60}), std::bad_alloc);
+  CHECK(is(ones<u8>({2}), {1, 1}));
+}
+#endif
+
+TEST_CASE("a tensor may end on another thread, or with its thread") {
+  auto t = ones<int>({10});
+  i64 total = 0;
+  std::thread([&] {
+    static thread_local const Tensor<int> kept = std::move(t);
+    total = sum(kept + kept).item();
+  }).join();
+  CHECK(total == 20);
+}
+
+TEST_CASE("no op needs much more memory than its result") {
+  const ThreadCount threads(2);
+  const auto x = ones<float>({1 << 20, 4});
+  const auto row = ones<float>({4});
+  const auto limits = ones<double>({1 << 20});
+  const auto keep = ones<bool>({1 << 20});
+  const auto extra_bytes = [](auto op) {
+    std::size_t result = 0;
+    static_cast<void>(op());
+    empty_cache();
+    const Allocations used = allocations_of([&] {
+      const auto t = op();
+      result = static_cast<std::size_t>(t.size()) * sizeof(*t.data());
+    });
+    return used.bytes - result;
+  };
+  CHECK(extra_bytes([&] { return x.flip(0) + row; }) < mib);
+  CHECK(extra_bytes([&] { return var(x, 1); }) < mib);
+  CHECK(extra_bytes([&] { return sum(x.transpose(), 1); }) < mib);
+  CHECK(extra_bytes([&] { return compress(x, 0, keep); }) < mib);
+  if (cache_limit() > 0) {
+    CHECK(extra_bytes([&] { return compare_along(x, {1}, limits, Compare::less); }) < mib);
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,142 @@
+#include <sys/wait.h>
+#include <unistd.h>
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <mutex>
+#include <set>
+#include <stdexcept>
+#include <thread>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+
+namespace weft::test {
+namespace {
+
+/// The threads that run a large op. Each waits a little for the `expected` others to turn up.
+std::set<std::thread::id> threads_used(std::size_t expected) {
+  std::mutex mutex;
+  std::set<std::thread::id> seen;
+  const auto arrivals = [&] {
+    const std::lock_guard lock(mutex);
+    seen.insert(std::this_thread::get_id());
+    return seen.size();
+  };
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  for_each_tad(zeros<float>({64, 8192}), 1, [&](i64, const auto&) {
+    while (arrivals() < expected && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  });
+  return seen;
+}
+
+TEST_CASE("ops use as many threads as are set") {
+  for (const int count : {3, 1, 2}) {
+    const ThreadCount threads(count);
+    CHECK(num_threads() == count);
+    CHECK(std::ssize(threads_used(static_cast<std::size_t>(count))) == count);
+  }
+  CHECK_THROWS_AS(set_num_threads(0), ValueError);
+
+  const ThreadCount threads(4);
+  const SerialScope serial;
+  CHECK(threads_used(1) == std::set{std::this_thread::get_id()});
+}
+
+TEST_CASE("WEFT_NUM_THREADS sets the default") {
+  setenv("WEFT_NUM_THREADS", "5", 1);
+  CHECK(detail::default_thread_count() == 5);
+  setenv("WEFT_NUM_THREADS", "lots", 1);
+  CHECK(WEFT_ERROR(ValueError, detail::default_thread_count()) ==
+        "WEFT_NUM_THREADS: 'lots' is not a positive whole number");
+  unsetenv("WEFT_NUM_THREADS");
+  CHECK(detail::default_thread_count() == detail::platform::usable_cores());
+}
+
+TEST_CASE("the tightest cgroup limit counts") {
+  const ScratchDirectory root;
+  root.write("cpu.max", "max 100000\n");
+  root.write("outer/cpu.max", "150000 100000\n");
+  root.write("outer/inner/cpu.max", "400000 100000\n");
+  CHECK(detail::platform::cgroup_limit("cpu.max", root / ".", "1:name=x:/\n0::/outer/inner\n") == 1.5);
+  CHECK(std::isinf(detail::platform::cgroup_limit("cpu.max", root / ".", "0::/\n")));
+}
+
+TEST_CASE("float results have the same bits at any thread count and alignment") {
+  for (const Shape& shape : {Shape{1, 2000003}, Shape{700001, 3}, Shape{3, 700001}, Shape{1021, 1500}, Shape{40001, 40}}) {
+    const i64 size = shape[0] * shape[1];
+    const auto x = sqrt(arange<float>(size)).reshape(shape);
+    const auto shifted = cat({Tensor<float>{0}, x.flatten()}).narrow(0, 1, size).reshape(shape);
+    const auto bins = arange<int>(size) % 1000;
+    const auto results = [&](const Tensor<float>& t) {
+      return std::vector{sum(t), sum(t, 0), sum(t, 1), sum(t.transpose(), 0), var(t, 0), exp(t / -500),
+                         scatter_add(zeros<float>({1000}), 0, bins, t.flatten())};
+    };
+    const ThreadCount one(1);
+    const auto expected = results(x);
+    for (const int count : {2, 7}) {
+      const ThreadCount threads(count);
+      const auto actual = results(count == 2 ? x : shifted);
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        CAPTURE(shape, count, i);
+        CHECK(is(actual[i], expected[i]));
+      }
+    }
+  }
+}
+
+TEST_CASE("an exception reaches the caller, and the pool goes on") {
+  const ThreadCount threads(3);
+  const auto t = arange<int>(1000000);
+  for (const int bad : {0, 500000, 999999}) {
+    const auto fussy = [bad](int v) { return v == bad ? throw std::out_of_range("bad") : v; };
+    CHECK_THROWS_AS(map_elements(fussy, t), std::out_of_range);
+  }
+  CHECK(threads_used(3).size() == 3);
+}
+
+TEST_CASE("nested and concurrent ops do not deadlock") {
+  const ThreadCount threads(3);
+  const auto t = ones<int>({8, 300000});
+  std::atomic<i64> total = 0;
+  std::vector<std::thread> callers;
+  callers.reserve(4);
+  for (int i = 0; i < 4; ++i) {
+    callers.emplace_back([&, i] {
+      for (int round = 0; round < 10; ++round) {
+        set_num_threads(2 + (i + round) % 3);
+        for_each_tad(t, 1, [&](i64, const View<const int>& row) { total += sum(borrow(row)).item(); });
+      }
+    });
+  }
+  for (auto& caller : callers) caller.join();
+  CHECK(total == 40 * t.size());
+}
+
+TEST_CASE("a forked child has threads of its own") {
+  const ThreadCount threads(2);
+  REQUIRE(threads_used(2).size() == 2);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(threads_used(2).size() == 2 && sum(ones<int>({3000000})).item() == 3000000 ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
+TEST_CASE("a host's executor runs the shares") {
+  struct Spawner : BackwardExecutor {
+    void run(int count, FunctionRef<void(int)> task) override {
+      for (int i = 0; i < count; ++i) std::thread(task, i).join();
+    }
+  };
+  const ThreadCount threads(3);
+  const Spawner spawner;
+  CHECK_FALSE(threads_used(1).contains(std::this_thread::get_id()));
+  CHECK_THROWS_AS(map_elements([](int) -> int { throw std::out_of_range("bad"); }, arange<int>(1000000)), std::out_of_range);
+}
+
+}  // namespace
+}  // namespace weft::test

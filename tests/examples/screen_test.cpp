@@ -1,0 +1,84 @@
+#include <cstdlib>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "weft/io/npy.hpp"
+
+namespace weft::test {
+namespace {
+
+class Screen : public ScratchDirectory {
+ public:
+  /// Runs the program in this directory, and returns whether it succeeded.
+  bool run(const std::string& arguments) {
+    const std::string command = "cd '" + *this / "" + "' && '" WEFT_SCREEN "' " + arguments + " >log 2>&1";
+    const bool succeeded = std::system(command.c_str()) == 0;
+    log_ = read("log");
+    return succeeded;
+  }
+
+  [[nodiscard]] Verdict says(const std::string& text) const {
+    return {log_.find(text) == std::string::npos ? "the output was:\n" + log_ : ""};
+  }
+
+ private:
+  std::string log_;
+};
+
+/// An alternating column with an outlier in row 5, a constant one, and one with two outliers.
+Tensor<i16> table() {
+  auto t = stack({arange<i16>(100) % 2, full<i16>({100}, 7), zeros<i16>({100})}, 1);
+  t.set({5, 0}, 50);
+  t.set({5, 2}, -9);
+  t.set({60, 2}, 9);
+  return t;
+}
+
+TEST_CASE("screen flags outliers and saves the other rows in their own type") {
+  Screen screen;
+  save_npy(screen / "t.npy", table());
+  REQUIRE(screen.run("t.npy --out clean.npy"));
+  CHECK(screen.says("flagged cells: 3 "));
+  CHECK(screen.says("clean rows: 98 of 100"));
+  CHECK(screen.says("column 2: 2 flagged\n  column 0: 1 flagged\n"));
+  CHECK(screen.says("instruction set: "));
+  const auto rows = arange<int>(100);
+  CHECK(is(load_npy<i16>(screen / "clean.npy"), compress(table(), 0, (rows != 5) & (rows != 60))));
+
+  REQUIRE(screen.run("--sigma 8 t.npy"));
+  CHECK(screen.says("flagged cells: 1 "));
+}
+
+TEST_CASE("screen reports NaN, and still screens that column") {
+  Screen screen;
+  auto t = cast<float>(table());
+  t.set({9, 0}, not_a_number);
+  save_npy(screen / "t.npy", t);
+  REQUIRE(screen.run("t.npy"));
+  CHECK(screen.says("column 0 has 1 NaN"));
+  CHECK(screen.says("clean rows: 97 of 100"));
+}
+
+TEST_CASE("screen takes an empty table, or none") {
+  Screen screen;
+  save_npy(screen / "t.npy", zeros<float>({0, 3}));
+  REQUIRE(screen.run("t.npy --out clean.npy"));
+  CHECK(load_npy(screen / "clean.npy").shape() == Shape{0, 3});
+  REQUIRE(screen.run(""));
+  CHECK(screen.says("table: generated, float32 [1000000, 32]"));
+}
+
+TEST_CASE("screen names what is wrong with its input") {
+  Screen screen;
+  save_npy(screen / "line.npy", zeros<float>({3}));
+  for (const auto& [arguments, cause] :
+       {std::pair{"none.npy", "'none.npy': No such file"}, {"line.npy", "has shape [3]"},
+        {"--sigma 3x", "not '3x'"}, {"--sigma -1", "positive"}, {"--out", "--out needs a value"},
+        {"--fast", "unexpected argument '--fast'"}}) {
+    CHECK_FALSE(screen.run(arguments));
+    CHECK(screen.says(cause));
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

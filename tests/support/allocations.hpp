@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "weft/core/function_ref.hpp"
+
+namespace weft::test {
+
+struct Allocations {
+  std::size_t calls;
+  std::size_t bytes;
+};
+
+/// What `f` asks of `operator new`, on all threads.
+Allocations allocations_of(FunctionRef<void()> f);
+
+/// The same with the block cache off, so that every tensor shows.
+Allocations uncached_allocations_of(FunctionRef<void()> f);
+
+}  // namespace weft::test
