@@ -17,6 +17,9 @@ using Eigen::Index;
 template <class T, int Rank = 2>
 using Tensor = Eigen::Tensor<T, Rank, Eigen::RowMajor>;
 
+template <class E, class Traits = Eigen::internal::traits<std::remove_cvref_t<E>>>
+using ResultOf = Tensor<std::remove_const_t<typename Traits::Scalar>, Traits::NumDimensions>;
+
 // An axis known at compile time lets Eigen pick its best reduction.
 template <Index Axis>
 using Along = Eigen::IndexList<Eigen::type2index<Axis>>;
@@ -60,41 +63,45 @@ void run_side(const std::vector<std::string>& arguments) {
   const Eigen::ThreadPoolDevice device(&pool, threads);
 
   Suite suite;
-  const auto add = [&](const std::string& name, auto expression) {
-    using Traits = Eigen::internal::traits<decltype(expression())>;
-    using Result = Tensor<std::remove_const_t<typename Traits::Scalar>, Traits::NumDimensions>;
-    suite.add(name.c_str(), [expression] { return Result(expression()); });
-    suite.add((name + "/pool").c_str(), [&, expression, sizes = Result(expression()).dimensions()] {
-      Result result(sizes);
-      result.device(device) = expression();
-      return result;
+  // An expression refers to its temporaries, so each case hands it to `run` where it is written.
+  const auto add = [&](const std::string& name, auto op) {
+    const auto alone = [op] { return op([](const auto& e) { return ResultOf<decltype(e)>(e); }); };
+    suite.add(name.c_str(), alone);
+    suite.add((name + "/pool").c_str(), [&device, op, sizes = alone().dimensions()] {
+      return op([&](const auto& e) {
+        ResultOf<decltype(e)> result(sizes);
+        result.device(device) = e;
+        return result;
+      });
     });
   };
-  add("add", [&] { return x + y; });
-  add("add_row", [&] { return x + row.broadcast(down); });
-  add("greater_scalar", [&] { return x > 0.5F; });
-  add("equal_i32", [&] { return k == l; });
-  add("tad_rows", [&] { return x > col.broadcast(across); });
-  add("tad_cols", [&] { return x > row.broadcast(down); });
-  add("tad_short", [&] { return x4 > s4.broadcast(four_across); });
-  add("bool_and", [&] { return m && m2; });
-  add("bool_to_f32", [&] { return m.cast<float>(); });
-  add("mask_where", [&] { return m.select(y, x); });
-  add("mask_fill", [&] { return m.select(x.constant(0), x); });
-  add("cat_dim1", [&] { return x.concatenate(y, 1); });
-  add("slice_step2", [&] { return x.stride(std::array<Index, 2>{1, 2}); });
-  add("transpose", [&] { return x.shuffle(std::array{1, 0}); });
-  add("hwc_to_chw", [&] { return img.shuffle(std::array{2, 0, 1}); });
-  add("sum", [&] { return x.sum(); });
-  add("sum_dim0", [&] { return x.sum(Along<0>()); });
-  add("sum_dim1", [&] { return x.sum(Along<1>()); });
-  add("argmax_dim0", [&] { return x.argmax(0); });
-  add("argmax_dim1", [&] { return x.argmax(1); });
-  add("any_dim1", [&] { return nothing.any(Along<1>()); });
-  add("count", [&] { return m.cast<int>().sum(); });
-  add("div_scalar_i32", [&] { return k / by; });
-  add("exp", [&] { return x.exp(); });
-  add("fused_chain", [&] { return (x > 0.5F).select(x * y + 1.F, y); });
+  add("add", [&](auto run) { return run(x + y); });
+  add("add_row", [&](auto run) { return run(x + row.broadcast(down)); });
+  add("greater_scalar", [&](auto run) { return run(x > 0.5F); });
+  add("equal_i32", [&](auto run) { return run(k == l); });
+  add("tad_rows", [&](auto run) { return run(x > col.broadcast(across)); });
+  add("tad_cols", [&](auto run) { return run(x > row.broadcast(down)); });
+  add("tad_short", [&](auto run) { return run(x4 > s4.broadcast(four_across)); });
+  add("bool_and", [&](auto run) { return run(m && m2); });
+  add("bool_to_f32", [&](auto run) { return run(m.cast<float>()); });
+  add("mask_where", [&](auto run) { return run(m.select(y, x)); });
+  add("mask_fill", [&](auto run) { return run(m.select(x.constant(0), x)); });
+  add("cat_dim1", [&](auto run) { return run(x.concatenate(y, 1)); });
+  add("slice_step2", [&](auto run) { return run(x.stride(std::array<Index, 2>{1, 2})); });
+  add("transpose", [&](auto run) { return run(x.shuffle(std::array{1, 0})); });
+  add("hwc_to_chw", [&](auto run) { return run(img.shuffle(std::array{2, 0, 1})); });
+  add("sum", [&](auto run) { return run(x.sum()); });
+  add("sum_dim0", [&](auto run) { return run(x.sum(Along<0>())); });
+  add("sum_dim1", [&](auto run) { return run(x.sum(Along<1>())); });
+  add("argmax_dim0", [&](auto run) { return run(x.argmax(0)); });
+  add("argmax_dim1", [&](auto run) { return run(x.argmax(1)); });
+  // On a tensor of bools, Eigen's own `any` copies it to a temporary and then dangles.
+  add("any_dim1", [&](auto run) { return run(nothing.reduce(Along<1>(), Eigen::internal::OrReducer())); });
+  add("any_dim1/bytes", [&](auto run) { return run(nothing.cast<std::uint8_t>().maximum(Along<1>())); });
+  add("count", [&](auto run) { return run(m.cast<int>().sum()); });
+  add("div_scalar_i32", [&](auto run) { return run(k / by); });
+  add("exp", [&](auto run) { return run(x.exp()); });
+  add("fused_chain", [&](auto run) { return run((x > 0.5F).select(x * y + 1.F, y)); });
   suite.run();
 }
 

@@ -63,9 +63,10 @@ void run_side(const std::vector<std::string>& arguments) {
   suite.add("greater_scalar", [&] { return Bools(x > 0.5F); });
   suite.add("equal_i32", [&] { return Bools(xt::equal(k, l)); });
   suite.add("tad_rows", [&] { return Bools(x > col); });
-  suite.add("tad_cols", [&] { return Bools(x > row); });
+  // Without the explicit broadcast, xtensor 0.27 with xsimd gives wrong values here.
+  suite.add("tad_cols", [&] { return Bools(x > xt::broadcast(row, x.shape())); });
   suite.add("tad_short", [&] { return Bools(x4 > s4); });
-  suite.add("bool_and", [&] { return Bools(m & m2); });
+  suite.add("bool_and", [&] { return Bools(m && m2); });
   suite.add("bool_to_f32", [&] { return Floats(xt::cast<float>(m)); });
   suite.add("mask_where", [&] { return Floats(xt::where(m, y, x)); });
   suite.add("mask_fill", [&] { return Floats(xt::where(m, 0.F, x)); });

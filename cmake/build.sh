@@ -11,6 +11,20 @@ build() {
   (cd "$root" && cmake --preset "$@" && cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)") >&2
 }
 
+# conda-forge has current builds of all four peers. Without micromamba, the Python ones come from
+# PyPI, Eigen is the system's, and the report says that xtensor is missing.
+install_peers() {
+  [[ -e $1/.complete ]] && return
+  if command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$1" -c conda-forge \
+      eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu matplotlib-base
+  else
+    python3 -m venv "$1"
+    "$1/bin/pip" install -q 'numpy>=2' torch matplotlib
+  fi >&2
+  touch "$1/.complete"
+}
+
 command=${1:-}
 shift || true
 case $command in
@@ -26,10 +40,18 @@ case $command in
     build "$preset" "$@"
     exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2
     ;;
+  bench)
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev python3 python3-venv
+    peers=${WEFT_PEERS:-$root/build/peers}
+    install_peers "$peers"
+    build bench -DCMAKE_PREFIX_PATH="$peers"
+    exec "$peers/bin/python" "$root/bench/run.py" --build "$root/build/bench" "$@"
+    ;;
   *)
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh test [PRESET] [CMAKE ARGUMENTS...]
+       cmake/build.sh bench [--help]
 USAGE
     exit 2
     ;;

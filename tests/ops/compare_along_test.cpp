@@ -68,7 +68,7 @@ TEST_CASE("TADs are numbered row-major over the other axes") {
   CHECK(is(mask_select(x, first), {0, 3, 5, 10, 12, 17, 22}));
   const auto second = compare_along(x, {0, 2}, Tensor<float>{13, 4, 23}, Compare::equal);
   CHECK(is(mask_select(x, second), {4, 13, 23}));
-  CHECK(all(compare_along(x, {}, x.transpose().clone().transpose(), Compare::equal)));
+  CHECK(all(compare_along(x, {}, x.transpose().clone().transpose(), Compare::equal)).item());
   CHECK(is(compare_along(x.narrow(0, 0, 1).narrow(1, 0, 1), Axes::all(), Tensor<float>{1}, Compare::less), {{{1, 0, 0, 0}}}));
 }
 

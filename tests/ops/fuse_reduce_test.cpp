@@ -33,8 +33,8 @@ TEST_CASE("fused reductions on literals") {
   CHECK(is(fuse_sum(0, product, a, b), {16, 30}));
   CHECK(is(fuse_max({1}, keepdims, product, a, b), {{10}, {20}}));
   CHECK(fuse_min(product, a, b).item() == 4);
-  CHECK(fuse_any(exceeds, a, b));
-  CHECK(fuse_all(product, a, b));
+  CHECK(fuse_any(exceeds, a, b).item());
+  CHECK(fuse_all(product, a, b).item());
   CHECK(fuse_count(exceeds, a, b).item() == 1);
   CHECK(is(fuse_sum({}, product, a, b), {{4, 10}, {12, 20}}));
   CHECK_THROWS_AS(fuse_max(product, zeros<float>({0, 2}), b), ValueError);
@@ -52,8 +52,8 @@ TEST_CASE("any and all stop at the element that decides them") {
   // Reading all of this would take days.
   const auto a = arange<float>(1000).expand({1000000, 1000000, 1000});
   const Tensor<i8> b{1};
-  CHECK(fuse_any(exceeds, a, b));
-  CHECK_FALSE(fuse_all(product, a, b));
+  CHECK(fuse_any(exceeds, a, b).item());
+  CHECK_FALSE(fuse_all(product, a, b).item());
 }
 
 }  // namespace

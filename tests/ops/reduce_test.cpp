@@ -99,10 +99,10 @@ TEST_CASE("min and max pass NaN on") {
 TEST_CASE("one element anywhere decides any and all") {
   for (const i64 place : {0, 63, 64, 255, 256, 70000, 299999}) {
     auto mask = zeros<bool>({300000});
-    CHECK_FALSE(any(mask));
+    CHECK_FALSE(any(mask).item());
     mask.set({place}, true);
-    CHECK(any(mask));
-    CHECK_FALSE(all(!mask));
+    CHECK(any(mask).item());
+    CHECK_FALSE(all(!mask).item());
     CHECK(count_nonzero(any(mask.reshape({3000, 100}), 0)).item() == 1);
   }
 }
@@ -112,8 +112,8 @@ TEST_CASE("reductions of nothing") {
   CHECK(sum(t, 1).shape() == Shape{0});
   CHECK(is(sum(t, 0), {0, 0, 0}));
   CHECK(is(prod(t, 0), {1, 1, 1}));
-  CHECK_FALSE(any(zeros<bool>({0})));
-  CHECK(all(zeros<bool>({0})));
+  CHECK_FALSE(any(zeros<bool>({0})).item());
+  CHECK(all(zeros<bool>({0})).item());
   CHECK(count_nonzero(zeros<bool>({0})).item() == 0);
   CHECK(max(t, 1).shape() == Shape{0});
   CHECK(WEFT_ERROR(ValueError, max(t, 0)) == "max: a reduced axis of shape [0, 3] is empty");

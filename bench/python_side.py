@@ -1,0 +1,188 @@
+"""The NumPy and PyTorch sides. They print the JSON that Google Benchmark would.
+
+A case is a statement, timed in `timeit`'s own loop so that no extra call is counted. Where several
+idioms are plausible, each is timed as `case/idiom` and the best one counts.
+"""
+
+import json
+import os
+import re
+import statistics
+import sys
+import time
+import timeit
+from typing import Any
+
+import numpy as np
+from inputs import Array, below, checksum, scoreboard_inputs
+from variants import Variant
+
+SHARED = {
+    "add": "x + y",
+    "add_row": "x + row",
+    "greater_scalar": "x > 0.5",
+    "equal_i32": "k == l",
+    "tad_rows": "x > col",
+    "tad_cols": "x > row",
+    "tad_short": "x4 > s4",
+    "bool_and": "m & m2",
+    "mask_where": "lib.where(m, y, x)",
+    "mask_select": "x[m]",
+    "argwhere": "lib.argwhere(m)",
+    "select_dim0": "x[pick]",
+    "sum": "x.sum()",
+    "sum_dim0": "x.sum(0)",
+    "sum_dim1": "x.sum(1)",
+    "argmax_dim0": "x.argmax(0)",
+    "argmax_dim1": "x.argmax(1)",
+    "any_dim1": "nothing.any(1)",
+    "count": "lib.count_nonzero(m)",
+    "div_scalar_i32": "k // divisor",
+    "exp": "lib.exp(x)",
+    "fused_chain": "lib.where(x > 0.5, x * y + 1, y)",
+}
+
+NUMPY = SHARED | {
+    "bool_to_f32": "m.astype(lib.float32)",
+    "mask_fill": "lib.where(m, lib.float32(0), x)",
+    "mask_select/compress": "x.compress(m.ravel())",
+    "gather_dim1": "lib.take_along_axis(x, idx, 1)",
+    "gather_dim1/flat": "x.take(idx + row_starts)",
+    "scatter_add_dim1": "r = x.copy(); lib.add.at(r.ravel(), (idx + row_starts).ravel(), y.ravel()); r",
+    "select_dim0/take": "x.take(pick, 0)",
+    "select_add_dim0": "r = x.copy(); lib.add.at(r, pick, y); r",
+    "cat_dim1": "lib.concatenate((x, y), 1)",
+    "slice_step2": "x[:, ::2].copy()",
+    "transpose": "x.T.copy()",
+    "hwc_to_chw": "img.transpose(2, 0, 1).copy()",
+}
+
+TORCH = SHARED | {
+    "bool_to_f32": "m.float()",
+    "mask_fill": "x.masked_fill(m, 0)",
+    "mask_select/function": "x.masked_select(m)",
+    "gather_dim1": "x.gather(1, idx)",
+    "scatter_add_dim1": "x.scatter_add(1, idx, y)",
+    "select_dim0/function": "x.index_select(0, pick)",
+    "select_add_dim0": "x.index_add(0, pick, y)",
+    "cat_dim1": "lib.cat((x, y), 1)",
+    "slice_step2": "x[:, ::2].contiguous()",
+    "transpose": "x.T.contiguous()",
+    "hwc_to_chw": "img.permute(2, 0, 1).contiguous()",
+    "argmax_dim0/max": "x.max(0).indices",
+    "argmax_dim1/max": "x.max(1).indices",
+    "div_scalar_i32/trunc": "k.div(divisor, rounding_mode='trunc')",
+}
+
+SWEEP = {
+    "add": "x + y",
+    "add_broadcast": "x + r",
+    "greater_scalar": "x > 50",
+    "tad": "x > s",
+    "tad_across": "x > r",
+    "from_bool": "m.astype(x.dtype)",
+    "floor_divide": "x // divisor",
+    "mask_where": "lib.where(m, y, x)",
+    "mask_select": "x[m]",
+    "compress": "x.compress(keep, 0)",
+    "argwhere": "lib.argwhere(m)",
+    "gather": "lib.take_along_axis(x, idx, -1)",
+    "scatter": "t = x.copy(); lib.put_along_axis(t, idx, y, -1); t",
+    "select": "x.take(pick, 0)",
+    "cat": "lib.concatenate((x, y), -1)",
+    "step2": "x[..., ::2].copy()",
+    "transpose": "x.mT.copy()",
+    "sum_all": "x.sum()",
+    "sum": "x.sum(axes)",
+    "sum_across": "x.sum(others)",
+    "max": "x.max(axes)",
+    "argmax_first": "x.argmax(0)",
+    "argmax_last": "x.argmax(-1)",
+    "any": "m.any(axes)",
+    "count": "lib.count_nonzero(m)",
+}
+
+
+def sweep_inputs(variant: Variant) -> dict[str, Any]:
+    shape, axes = variant.shape, variant.axes
+    others = tuple(axis for axis in range(len(shape)) if axis not in axes)
+
+    def laid_out(a: Array) -> Array:
+        if variant.layout == "flipped":
+            return a[..., ::-1].copy()[..., ::-1]
+        return a.swapaxes(-1, -2).copy().swapaxes(-1, -2) if variant.layout == "transposed" else a
+
+    def numbers(stream: str, collapsed: tuple[int, ...] = ()) -> Array:
+        sizes = (1 if axis in collapsed else size for axis, size in enumerate(shape))
+        return below(stream, 100, *sizes).astype(variant.dtype)
+
+    return {
+        "x": laid_out(numbers("x")),
+        "y": laid_out(numbers("y")),
+        "m": laid_out(numbers("m") < variant.percent_true),
+        "s": numbers("col", axes),
+        "r": numbers("row", others),
+        "idx": below("idx", shape[-1], *shape),
+        "pick": below("pick", shape[0], shape[0]),
+        "keep": below("m2", 100, shape[0]) < variant.percent_true,
+        "axes": axes,
+        "others": others,
+    }
+
+
+def seconds_per_call(timer: timeit.Timer, least_time: float) -> float:
+    if "BENCH_PAUSE" in os.environ:
+
+        def after_a_pause() -> float:
+            time.sleep(0.001)
+            return timer.timeit(1)
+
+        return statistics.median(after_a_pause() for _ in range(61))
+    calls = 1
+    while (elapsed := timer.timeit(calls)) < least_time:
+        calls = int(calls * min(10, 1.4 * least_time / elapsed)) + 1
+    return elapsed / calls
+
+
+def measure(name: str, statement: str, names: dict[str, Any], least_time: float) -> dict[str, Any]:
+    steps, _, result = statement.rpartition("; ")
+    scope = dict(names)
+    exec(steps, scope)
+    total = checksum(eval(result, scope))
+    del scope
+    timer = timeit.Timer(statement, globals=names)
+    timer.timeit(1)
+    return {"name": name, "real_time": 1e6 * seconds_per_call(timer, least_time), "checksum": total}
+
+
+def main() -> None:
+    side, *arguments = (word for word in sys.argv[1:] if not word.startswith("--"))
+    flags = dict(word.split("=", 1) for word in sys.argv[1:] if word.startswith("--"))
+    names: dict[str, Any] = {"lib": np, "divisor": 7}
+    if side == "sweep":
+        cases = SWEEP
+        names |= sweep_inputs(Variant.from_arguments(arguments))
+    elif side == "numpy":
+        cases = NUMPY
+        n = int(arguments[0])
+        names |= scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}
+    else:
+        import torch
+
+        torch.set_grad_enabled(False)
+        cases = TORCH
+        arrays = scoreboard_inputs(int(arguments[0]))
+        names |= {"lib": torch} | {key: torch.from_numpy(a).clone() for key, a in arrays.items()}
+
+    wanted = re.compile(flags.get("--benchmark_filter", ""))
+    least_time = float(flags["--benchmark_min_time"])
+    results = [
+        measure(name, statement, names, least_time)
+        for name, statement in cases.items()
+        if wanted.search(name + "/")
+    ]
+    json.dump({"benchmarks": results}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+"""Turns measurements into Markdown. A ratio is the other side's time over weft's."""
+
+import importlib.metadata
+import os
+import re
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from sides import Table
+
+PEERS = ("Eigen", "xtensor", "NumPy", "PyTorch")
+BASELINE = "weft, plain -O2"
+KEEPING_PAGES = ", keeping pages"
+
+# The bytes that a case must read and write for each of the n² elements.
+STREAMING_BYTES = {
+    "add": 12,
+    "add_row": 8,
+    "greater_scalar": 5,
+    "equal_i32": 9,
+    "tad_rows": 5,
+    "tad_cols": 5,
+    "tad_short": 6,
+    "bool_and": 3,
+    "bool_to_f32": 5,
+    "mask_where": 13,
+    "mask_fill": 9,
+    "select_dim0": 8,
+    "cat_dim1": 16,
+    "slice_step2": 6,
+    "hwc_to_chw": 6,
+    "sum": 4,
+    "sum_dim0": 4,
+    "sum_dim1": 4,
+    "argmax_dim0": 4,
+    "argmax_dim1": 4,
+    "any_dim1": 1,
+    "count": 1,
+    "div_scalar_i32": 8,
+    "exp": 8,
+    "fused_chain": 12,
+}
+MEMCPY_BYTES = 8
+
+
+def markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    titles = list(header)
+    lines = [titles, ["---"] * len(titles), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.0f}×"
+
+
+def ratios(table: Table, peers: Iterable[str] = PEERS, weft: str = "weft") -> dict[str, float]:
+    """Each case against the fastest of `peers` that has it."""
+    rivals = [table[peer] for peer in peers if peer in table]
+    return {
+        case: min(theirs) / own["real_time"]
+        for case, own in table[weft].items()
+        if (theirs := [rival[case]["real_time"] for rival in rivals if case in rival])
+    }
+
+
+def summary(by_case: dict[str, float]) -> str:
+    if not by_case:
+        return ""
+    worst = min(by_case, key=lambda case: by_case[case])
+    return f"**{times(geometric_mean(by_case.values()))}** (worst {times(by_case[worst])}, {worst})"
+
+
+def headline(tables: dict[str, Table]) -> str:
+    either_malloc = [*PEERS, *(peer + KEEPING_PAGES for peer in PEERS)]
+    views = {
+        "The fastest peer of each case": [ratios(t) for t in tables.values()],
+        "The same, with weft at plain `-O2`": [ratios(t, weft=BASELINE) for t in tables.values()],
+        "The same, with a malloc that keeps its pages": [ratios(t, either_malloc) for t in tables.values()],
+        **{f"{peer} alone": [ratios(t, [peer]) for t in tables.values()] for peer in PEERS},
+    }
+    return markdown(
+        ["weft against", *(f"{n}²" for n in tables)],
+        ([view, *map(summary, columns)] for view, columns in views.items() if any(columns)),
+    )
+
+
+def cases(tables: dict[str, Table]) -> str:
+    def one_size(n: str, table: Table) -> str:
+        sides = [side for side in ("weft", *PEERS) if side in table]
+        warm = ratios(table, [side for side in table if side.startswith(PEERS)])
+        views = [ratios(table), ratios(table, weft=BASELINE), warm]
+        rows = (
+            [case]
+            + [number(table[s][case]["real_time"]) if case in table[s] else "–" for s in sides]
+            + [times(view[case]) if case in view else "–" for view in views]
+            for case in table["weft"]
+        )
+        return f"### n = {n}\n\n" + markdown(["Case", *sides, "Ratio", "Plain -O2", "Kept pages"], rows)
+
+    return "\n\n".join(one_size(n, table) for n, table in tables.items())
+
+
+def bandwidth(tables: dict[str, Table]) -> str:
+    n, table = list(tables.items())[-1]
+    limit = MEMCPY_BYTES / table["memcpy"]["memcpy"]["real_time"]
+    rates = {c: b / table["weft"][c]["real_time"] for c, b in STREAMING_BYTES.items() if c in table["weft"]}
+    scale = int(n) ** 2 / 1e3
+    rows = ([case, f"{rate * scale:.0f}", f"{rate / limit:.0%}"] for case, rate in rates.items())
+    return markdown(["Case", "GB/s", "Of memcpy"], [["memcpy", f"{limit * scale:.0f}", "100%"], *rows])
+
+
+def scaling(tables: dict[str, Table]) -> str:
+    def figures(case: str, key: str, scale: float) -> list[str]:
+        return [f"{scale * t['weft'][case][key] / int(n) ** 2:.2f}" for n, t in tables.items()]
+
+    header = [f"{unit}, {n}²" for unit in ("ns per element", "Peak bytes per element") for n in tables]
+    rows = (
+        [case, *figures(case, "real_time", 1e3), *figures(case, "peak_bytes", 1)]
+        for case in next(iter(tables.values()))["weft"]
+    )
+    return markdown(["Case", *header], rows)
+
+
+def against_numpy(title: str, tables: dict[str, Table]) -> str:
+    def row(label: str, by_case: dict[str, float]) -> list[str]:
+        slower = ", ".join(f"{case} {times(r)}" for case, r in by_case.items() if r < 1)
+        return [label, summary(by_case), slower or "none"]
+
+    rows = (row(label, ratios(table, ["NumPy"])) for label, table in tables.items())
+    return markdown([title, "Against NumPy", "Slower than NumPy"], rows)
+
+
+def paused(tables: dict[str, Table]) -> str:
+    idle = [f["idle_cpu"] for t in tables.values() for f in t["weft"].values() if "idle_cpu" in f]
+    note = f"\n\nIn the 200 ms after a burst of ops, the process used {max(idle):.2%} of a core." if idle else ""
+    return against_numpy("n", tables) + note
+
+
+def compiling(seconds: dict[str, float]) -> str:
+    def label(name: str) -> str:
+        return f"`#include <{name}>` alone" if "/" in name else f"`bench/{name}_side.cpp`"
+
+    return markdown(["File", "Seconds"], ([label(name), f"{s:.1f}"] for name, s in seconds.items()))
+
+
+def sections(results: dict[str, Any]) -> dict[str, str]:
+    writers: list[tuple[str, str, Any]] = [
+        ("headline", "scoreboard", headline),
+        ("cases", "scoreboard", cases),
+        ("bandwidth", "scoreboard", bandwidth),
+        ("scaling", "scaling", scaling),
+        ("paused", "paused", paused),
+        ("sweep", "sweep", lambda tables: against_numpy("Input", tables)),
+        ("compiling", "compiling", compiling),
+    ]
+    return {name: write(results[part]) for name, part, write in writers if results.get(part)}
+
+
+def setup(build: Path, missing: list[str]) -> str:
+    cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    compiler, *libraries = (build / "bench/versions.txt").read_text().splitlines()
+    for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
+        if name not in missing:
+            libraries.append(f"{name} {importlib.metadata.version(package)}")
+    version = subprocess.run([compiler, "--version"], capture_output=True, text=True, check=True)
+    widest = next((s for s in ("avx512f", "avx2") if s in cpu.get("flags", "").split()), "no AVX2")
+    return (
+        f"- {len(os.sched_getaffinity(0))} cores of {cpu.get('model name')} "
+        f"(family {cpu.get('cpu family')}, model {cpu.get('model')}, {widest})\n"
+        f"- {version.stdout.splitlines()[0]}\n"
+        f"- {', '.join(libraries)}\n"
+        f"- Peers not installed: {', '.join(missing) or 'none'}"
+    )
+
+
+def publish(texts: dict[str, str], page: Path) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- end -->`."""
+    page.write_text(
+        re.sub(
+            r"<!-- (\w+) -->\n(.*?)<!-- end -->",
+            lambda m: f"<!-- {m[1]} -->\n{texts[m[1]]}\n<!-- end -->" if m[1] in texts else m[0],
+            page.read_text(),
+            flags=re.DOTALL,
+        )
+    )
