@@ -4,8 +4,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import matplotlib
-import report
 from matplotlib.figure import Figure
+
+import report
 from sides import Table
 
 FASTER, SLOWER, MARKER = "#2a6fb0", "#c8553d", "#e8a33d"
@@ -20,10 +21,14 @@ def draw(tables: dict[str, Table], path: Path) -> None:
         values = list(ratios.values())
         colors = [FASTER if ratio >= 1 else SLOWER for ratio in values]
         panel.barh(list(ratios), [ratio - 1 for ratio in values], left=1, color=colors, height=0.7)
-        marks = panel.scatter(list(warm.values()), list(warm), color=MARKER, marker="D", s=12, zorder=3)
+        marks = panel.scatter(
+            list(warm.values()), list(warm), color=MARKER, marker="D", s=12, zorder=3
+        )
         for case, ratio in ratios.items():
             label = f"{ratio:.1f}" if ratio < 10 else f"{ratio:.0f}"
-            panel.text(1.12 * max(ratio, 1), list(ratios).index(case), label, va="center", fontsize=8)
+            panel.text(
+                1.12 * max(ratio, 1), list(ratios).index(case), label, va="center", fontsize=8
+            )
         panel.axvline(1, color="black", linewidth=0.8)
         panel.set_title(f"{n} × {n}: {geometric_mean(values):.1f}× by geometric mean", fontsize=10)
         panel.set_xscale("log")
@@ -33,7 +38,14 @@ def draw(tables: dict[str, Table], path: Path) -> None:
         panel.minorticks_off()
         panel.tick_params(labelsize=9, left=False)
         panel.spines[["top", "right", "left"]].set_visible(False)
-    figure.suptitle("How many times faster weft is than the fastest of NumPy, PyTorch, Eigen and xtensor")
-    figure.legend([marks], ["when the peers' malloc keeps its pages"], loc="outside lower center", frameon=False)
+    figure.suptitle(
+        "How many times faster weft is than the fastest of NumPy, PyTorch, Eigen and xtensor"
+    )
+    figure.legend(
+        [marks],
+        ["when the peers' malloc keeps its pages"],
+        loc="outside lower center",
+        frameon=False,
+    )
     with matplotlib.rc_context({"svg.hashsalt": "weft"}):
         figure.savefig(path, metadata={"Date": None})

@@ -27,7 +27,8 @@ using Along = Eigen::IndexList<Eigen::type2index<Axis>>;
 template <class T, class Source, class... Sizes>
 auto tensor_of(const std::vector<Source>& values, Sizes... sizes) {
   Tensor<T, sizeof...(Sizes)> result(sizes...);
-  std::transform(values.begin(), values.end(), result.data(), [](Source v) { return static_cast<T>(v); });
+  std::transform(values.begin(), values.end(), result.data(),
+                 [](Source v) { return static_cast<T>(v); });
   return result;
 }
 
@@ -96,8 +97,10 @@ void run_side(const std::vector<std::string>& arguments) {
   add("argmax_dim0", [&](auto run) { return run(x.argmax(0)); });
   add("argmax_dim1", [&](auto run) { return run(x.argmax(1)); });
   // On a tensor of bools, Eigen's own `any` copies it to a temporary and then dangles.
-  add("any_dim1", [&](auto run) { return run(nothing.reduce(Along<1>(), Eigen::internal::OrReducer())); });
-  add("any_dim1/bytes", [&](auto run) { return run(nothing.cast<std::uint8_t>().maximum(Along<1>())); });
+  add("any_dim1",
+      [&](auto run) { return run(nothing.reduce(Along<1>(), Eigen::internal::OrReducer())); });
+  add("any_dim1/bytes",
+      [&](auto run) { return run(nothing.cast<std::uint8_t>().maximum(Along<1>())); });
   add("count", [&](auto run) { return run(m.cast<int>().sum()); });
   add("div_scalar_i32", [&](auto run) { return run(k / by); });
   add("exp", [&](auto run) { return run(x.exp()); });

@@ -15,7 +15,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 std::uint64_t random_bits(Stream stream, std::size_t index) {
-  std::uint64_t bits = (index + (static_cast<std::uint64_t>(stream) << 40U) + 1) * 0x9E3779B97F4A7C15U;
+  std::uint64_t bits =
+      (index + (static_cast<std::uint64_t>(stream) << 40U) + 1) * 0x9E3779B97F4A7C15U;
   bits = (bits ^ (bits >> 32U)) * 0xD6E8FEB86659FD93U;
   return (bits ^ (bits >> 32U)) * 0xD6E8FEB86659FD93U >> 40U;
 }
@@ -119,7 +120,13 @@ void Suite::run(const std::function<void()>& reset) {
     (pauses ? registered->UseManualTime()->Iterations(1) : registered->UseRealTime())
         ->Unit(benchmark::kMicrosecond);
   }
-  benchmark::RunSpecifiedBenchmarks();
+  for (const Case& subject : cases_) std::cout << subject.name << ' ';
+  std::cout << "\nready" << std::endl;
+  for (std::string name; std::getline(std::cin, name);) {
+    benchmark::JSONReporter reporter;
+    benchmark::RunSpecifiedBenchmarks(&reporter, "^" + name + "/");
+    std::cout << "ready" << std::endl;
+  }
 }
 
 }  // namespace bench

@@ -24,7 +24,8 @@ std::vector<std::int64_t> below(Stream stream, std::int64_t count, std::int64_t 
 /// A value that the compiler cannot know.
 int divisor();
 
-/// Adds up a result with a weight for each place, so that the sides can be checked against each other.
+/// Adds up a result with a weight for each place, so that the sides can be checked against each
+/// other.
 template <class T>
 double checksum(const T* values, std::int64_t count) {
   double total = 0;
@@ -58,7 +59,8 @@ class Suite {
     add({name, repeat, check});
   }
 
-  /// Times the cases and prints Google Benchmark's report. Each case begins with `reset`.
+  /// Lists the cases. Then it times each one named on standard input, and prints Google Benchmark's
+  /// JSON. A case's first run, which also measures its memory, begins with `reset`.
   void run(const std::function<void()>& reset = [] {});
 
   Suite();

@@ -1,4 +1,4 @@
-"""The NumPy and PyTorch sides. They print the JSON that Google Benchmark would.
+"""The NumPy and PyTorch sides. They answer as the C++ sides do through harness.cpp.
 
 A case is a statement, timed in `timeit`'s own loop so that no extra call is counted. Where several
 idioms are plausible, each is timed as `case/idiom` and the best one counts.
@@ -6,7 +6,6 @@ idioms are plausible, each is timed as `case/idiom` and the best one counts.
 
 import json
 import os
-import re
 import statistics
 import sys
 import time
@@ -14,6 +13,7 @@ import timeit
 from typing import Any
 
 import numpy as np
+
 from inputs import Array, below, checksum, scoreboard_inputs
 from variants import Variant
 
@@ -48,7 +48,9 @@ NUMPY = SHARED | {
     "mask_select/compress": "x.compress(m.ravel())",
     "gather_dim1": "lib.take_along_axis(x, idx, 1)",
     "gather_dim1/flat": "x.take(idx + row_starts)",
-    "scatter_add_dim1": "r = x.copy(); lib.add.at(r.ravel(), (idx + row_starts).ravel(), y.ravel()); r",
+    "scatter_add_dim1": (
+        "r = x.copy(); lib.add.at(r.ravel(), (idx + row_starts).ravel(), y.ravel()); r"
+    ),
     "select_dim0/take": "x.take(pick, 0)",
     "select_add_dim0": "r = x.copy(); lib.add.at(r, pick, y); r",
     "cat_dim1": "lib.concatenate((x, y), 1)",
@@ -144,15 +146,27 @@ def seconds_per_call(timer: timeit.Timer, least_time: float) -> float:
     return elapsed / calls
 
 
-def measure(name: str, statement: str, names: dict[str, Any], least_time: float) -> dict[str, Any]:
+def check(statement: str, names: dict[str, Any]) -> float:
     steps, _, result = statement.rpartition("; ")
     scope = dict(names)
     exec(steps, scope)
-    total = checksum(eval(result, scope))
-    del scope
-    timer = timeit.Timer(statement, globals=names)
-    timer.timeit(1)
-    return {"name": name, "real_time": 1e6 * seconds_per_call(timer, least_time), "checksum": total}
+    return checksum(eval(result, scope))
+
+
+def serve(cases: dict[str, str], names: dict[str, Any], least_time: float) -> None:
+    """Lists the cases, and then times each one named on standard input."""
+    checksums: dict[str, float] = {}
+    print(*cases, "\nready", flush=True)
+    for line in sys.stdin:
+        rows = []
+        for name, statement in cases.items():
+            if name.split("/")[0] != line.strip():
+                continue
+            if name not in checksums:
+                checksums[name] = check(statement, names)
+            seconds = seconds_per_call(timeit.Timer(statement, globals=names), least_time)
+            rows.append({"name": name, "real_time": 1e6 * seconds, "checksum": checksums[name]})
+        print(json.dumps({"benchmarks": rows}), "\nready", flush=True)
 
 
 def main() -> None:
@@ -174,14 +188,7 @@ def main() -> None:
         arrays = scoreboard_inputs(int(arguments[0]))
         names |= {"lib": torch} | {key: torch.from_numpy(a).clone() for key, a in arrays.items()}
 
-    wanted = re.compile(flags.get("--benchmark_filter", ""))
-    least_time = float(flags["--benchmark_min_time"])
-    results = [
-        measure(name, statement, names, least_time)
-        for name, statement in cases.items()
-        if wanted.search(name + "/")
-    ]
-    json.dump({"benchmarks": results}, sys.stdout)
+    serve(cases, names, float(flags["--benchmark_min_time"]))
 
 
 if __name__ == "__main__":

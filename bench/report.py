@@ -82,7 +82,9 @@ def headline(tables: dict[str, Table]) -> str:
     views = {
         "The fastest peer of each case": [ratios(t) for t in tables.values()],
         "The same, with weft at plain `-O2`": [ratios(t, weft=BASELINE) for t in tables.values()],
-        "The same, with a malloc that keeps its pages": [ratios(t, either_malloc) for t in tables.values()],
+        "The same, with a malloc that keeps its pages": [
+            ratios(t, either_malloc) for t in tables.values()
+        ],
         **{f"{peer} alone": [ratios(t, [peer]) for t in tables.values()] for peer in PEERS},
     }
     return markdown(
@@ -102,7 +104,9 @@ def cases(tables: dict[str, Table]) -> str:
             + [times(view[case]) if case in view else "–" for view in views]
             for case in table["weft"]
         )
-        return f"### n = {n}\n\n" + markdown(["Case", *sides, "Ratio", "Plain -O2", "Kept pages"], rows)
+        return f"### n = {n}\n\n" + markdown(
+            ["Case", *sides, "Ratio", "Plain -O2", "Kept pages"], rows
+        )
 
     return "\n\n".join(one_size(n, table) for n, table in tables.items())
 
@@ -110,17 +114,25 @@ def cases(tables: dict[str, Table]) -> str:
 def bandwidth(tables: dict[str, Table]) -> str:
     n, table = list(tables.items())[-1]
     limit = MEMCPY_BYTES / table["memcpy"]["memcpy"]["real_time"]
-    rates = {c: b / table["weft"][c]["real_time"] for c, b in STREAMING_BYTES.items() if c in table["weft"]}
+    rates = {
+        c: b / table["weft"][c]["real_time"]
+        for c, b in STREAMING_BYTES.items()
+        if c in table["weft"]
+    }
     scale = int(n) ** 2 / 1e3
     rows = ([case, f"{rate * scale:.0f}", f"{rate / limit:.0%}"] for case, rate in rates.items())
-    return markdown(["Case", "GB/s", "Of memcpy"], [["memcpy", f"{limit * scale:.0f}", "100%"], *rows])
+    return markdown(
+        ["Case", "GB/s", "Of memcpy"], [["memcpy", f"{limit * scale:.0f}", "100%"], *rows]
+    )
 
 
 def scaling(tables: dict[str, Table]) -> str:
     def figures(case: str, key: str, scale: float) -> list[str]:
         return [f"{scale * t['weft'][case][key] / int(n) ** 2:.2f}" for n, t in tables.items()]
 
-    header = [f"{unit}, {n}²" for unit in ("ns per element", "Peak bytes per element") for n in tables]
+    header = [
+        f"{unit}, {n}²" for unit in ("ns per element", "Peak bytes per element") for n in tables
+    ]
     rows = (
         [case, *figures(case, "real_time", 1e3), *figures(case, "peak_bytes", 1)]
         for case in next(iter(tables.values()))["weft"]
@@ -139,7 +151,11 @@ def against_numpy(title: str, tables: dict[str, Table]) -> str:
 
 def paused(tables: dict[str, Table]) -> str:
     idle = [f["idle_cpu"] for t in tables.values() for f in t["weft"].values() if "idle_cpu" in f]
-    note = f"\n\nIn the 200 ms after a burst of ops, the process used {max(idle):.2%} of a core." if idle else ""
+    note = (
+        f"\n\nIn the 200 ms after a burst of ops, the process used {max(idle):.2%} of a core."
+        if idle
+        else ""
+    )
     return against_numpy("n", tables) + note
 
 

@@ -25,6 +25,7 @@ KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
 class Benchmark:
     def __init__(self, build: Path, rounds: int, only: str, variants: str) -> None:
         self.build, self.rounds, self.only, self.variants = build, rounds, only, variants
+        self.few_rounds = min(rounds, 3)
         self.weft = self.own("weft", "weft_side")
         self.peers = {
             "Eigen": built_side("Eigen", build / "bench/eigen_side"),
@@ -41,7 +42,7 @@ class Benchmark:
         sides = [self.weft, self.own(report.BASELINE, "weft_baseline_side"), *self.installed]
         warm = [side.under(report.KEEPING_PAGES, KEEP_PAGES) for side in self.installed]
         memcpy = self.own("memcpy", "memcpy_side")
-        # The smallest results never come from fresh pages, so the other malloc would change nothing.
+        # The smallest results never come from fresh pages, so the other malloc changes nothing.
         extra = {512: warm, 4096: [*warm, memcpy]}
         return {
             str(n): compare(sides + extra.get(n, []), [str(n)], self.rounds, self.only + "|memcpy")
@@ -50,12 +51,12 @@ class Benchmark:
 
     def scaling(self) -> dict[str, Table]:
         sizes = (SIZES[-1], TEN_TIMES_LARGER)
-        return {str(n): compare([self.weft], [str(n)], 1, self.only) for n in sizes}
+        return {str(n): compare([self.weft], [str(n)], self.few_rounds, self.only) for n in sizes}
 
     def paused(self) -> dict[str, Table]:
         sides = [side for side in (self.weft, self.peers["NumPy"]) if side]
         pausing = [side.under("", {"BENCH_PAUSE": "1"}) for side in sides]
-        return {str(n): compare(pausing, [str(n)], self.rounds, self.only) for n in (128, 512)}
+        return {str(n): compare(pausing, [str(n)], self.few_rounds, self.only) for n in (128, 512)}
 
     def sweep(self) -> dict[str, Table]:
         numpy = python_side("NumPy", "numpy", "sweep")
@@ -63,7 +64,10 @@ class Benchmark:
             return {}
         sides = [self.own("weft", "sweep_side"), numpy]
         chosen = [variant for variant in VARIANTS if re.search(self.variants, variant.label())]
-        return {v.label(): compare(sides, v.arguments(), 1, self.only) for v in chosen}
+        return {
+            v.label(): compare(sides, v.arguments(), self.few_rounds, self.only, 0.005)
+            for v in chosen
+        }
 
     def compiling(self) -> dict[str, float]:
         """Seconds to compile each side with the build's own command, and to include each header."""
@@ -73,7 +77,10 @@ class Benchmark:
             for entry in entries
             if (match := re.search(r"/(weft|xtensor|eigen)_side\.dir/", entry["command"]))
         }
-        jobs = {side: (command[: command.index("-o")], command[-1], "") for side, command in commands.items()}
+        jobs = {
+            side: (command[: command.index("-o")], command[-1], "")
+            for side, command in commands.items()
+        }
         for header in ("weft/weft.hpp", "xsimd/xsimd.hpp"):
             jobs[header] = (jobs["weft"][0], "-", f"#include <{header}>\n")
 
@@ -83,7 +90,7 @@ class Benchmark:
             subprocess.run(command, input=text, text=True, check=True)
             return time.perf_counter() - start
 
-        runs = [{name: seconds(*job) for name, job in jobs.items()} for _ in range(self.rounds)]
+        runs = [{name: seconds(*job) for name, job in jobs.items()} for _ in range(self.few_rounds)]
         return {name: statistics.median(run[name] for run in runs) for name in jobs}
 
 
@@ -101,16 +108,22 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
     parser.add_argument("--only", default="[a-z0-9_]+", help="a regular expression for the cases")
-    parser.add_argument("--variants", default="", help="a regular expression for the sweep's inputs")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md's figures")
+    parser.add_argument(
+        "--variants", default="", help="a regular expression for the sweep's inputs"
+    )
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--publish", action="store_true", help="rewrite docs/performance.md's figures"
+    )
     options = parser.parse_args()
 
     benchmark = Benchmark(options.build, options.rounds, options.only, options.variants)
     results = {part: PARTS[part](benchmark) for part in options.parts}
     (options.build / "results.json").write_text(json.dumps(results))
     sections = report.sections(results)
-    sections["setup"] = report.setup(options.build, [n for n, side in benchmark.peers.items() if not side])
+    sections["setup"] = report.setup(
+        options.build, [n for n, side in benchmark.peers.items() if not side]
+    )
     for name, text in sections.items():
         print(f"## {name}\n\n{text}\n")
     if options.publish:

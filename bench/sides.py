@@ -3,20 +3,23 @@
 import json
 import math
 import os
+import re
+import signal
 import statistics
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-
-LEAST_SECONDS = 0.04
 
 # A float sum's rounding depends on its order, and some peers add millions of terms in sequence.
 TOLERANCES = {"sum": 2e-3, "sum_all": 1e-5, "sum_across": 1e-3, "sum_dim0": 1e-5, "sum_dim1": 1e-5}
 TOLERANCE = 2e-7
 
+FIGURES = ("real_time", "checksum", "peak_bytes", "idle_cpu")
+
 Figures = dict[str, float]
-"""`real_time` in microseconds, `checksum`, and whatever else a side reports."""
+"""Those of `FIGURES` that a side reports. Times are in microseconds."""
 
 Table = dict[str, dict[str, Figures]]
 """Figures by side and then by case."""
@@ -31,30 +34,45 @@ class Side:
     def under(self, suffix: str, environment: dict[str, str]) -> "Side":
         return Side(self.name + suffix, self.command, self.environment | environment)
 
-    def run(self, arguments: list[str], only: str) -> dict[str, Figures]:
-        """The figures of each case, from its quickest idiom."""
-        flags = [
-            "--benchmark_format=json",
-            f"--benchmark_min_time={LEAST_SECONDS}",
-            f"--benchmark_filter=^({only})/",
-        ]
-        done = subprocess.run(
-            [*self.command, *arguments, *flags],
-            env=os.environ | self.environment,
-            capture_output=True,
+
+class Runner:
+    """A side's process. It is stopped between turns, so that its spinning slows no other."""
+
+    def __init__(self, side: Side, arguments: list[str], least_seconds: float) -> None:
+        self.name = side.name
+        self.process = subprocess.Popen(
+            [*side.command, *arguments, f"--benchmark_min_time={least_seconds}"],
+            env=os.environ | side.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             text=True,
         )
-        if done.returncode != 0:
-            sys.exit(f"{self.name} ended with status {done.returncode} on {arguments}:\n{done.stderr}")
-        best: dict[str, Figures] = {}
-        rows = json.loads(done.stdout or "{}").get("benchmarks", [])
-        for row in rows:
-            case = row["name"].split("/")[0]
-            figures = {k: row[k] for k in ("real_time", "checksum", "peak_bytes", "idle_cpu") if k in row}
-            other = best.setdefault(case, figures)
-            require_agreement(case, f"two idioms of {self.name}", figures, other)
-            best[case] = min(figures, other, key=lambda f: f["real_time"])
-        return best
+
+    def answer(self) -> str:
+        assert self.process.stdout
+        lines: list[str] = []
+        for line in self.process.stdout:
+            if line == "ready\n":
+                self.process.send_signal(signal.SIGSTOP)
+                return "".join(lines)
+            lines.append(line)
+        sys.exit(f"{self.name} ended with status {self.process.wait()}")
+
+    def time(self, case: str) -> Figures:
+        """The figures of the quickest idiom for a case."""
+        self.process.send_signal(signal.SIGCONT)
+        print(case, file=self.process.stdin, flush=True)
+        idioms: list[Figures] = [
+            {key: row[key] for key in FIGURES if key in row}
+            for row in json.loads(self.answer())["benchmarks"]
+        ]
+        for idiom in idioms:
+            require_agreement(case, f"two idioms of {self.name}", idioms[0], idiom)
+        return min(idioms, key=lambda figures: figures["real_time"])
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.communicate()
 
 
 def built_side(name: str, program: Path) -> Side | None:
@@ -72,19 +90,29 @@ def require_agreement(case: str, who: str, a: Figures, b: Figures) -> None:
         sys.exit(f"{case}: {who} disagree: checksums {a['checksum']} and {b['checksum']}")
 
 
-def compare(sides: list[Side], arguments: list[str], rounds: int, only: str) -> Table:
-    """The median of each figure. The sides take turns, so that a slow spell hits them all."""
+def compare(
+    sides: list[Side], arguments: list[str], rounds: int, only: str, least_seconds: float = 0.02
+) -> Table:
+    """Each figure's median. The sides take turns at each case, so a slow spell hits them all."""
     print(f"{' '.join(arguments)}: {', '.join(side.name for side in sides)}", file=sys.stderr)
-    runs = [{side.name: side.run(arguments, only) for side in sides} for _ in range(rounds)]
-    table: Table = {
-        side: {
-            case: {key: statistics.median(run[side][case][key] for run in runs) for key in figures}
-            for case, figures in cases.items()
-        }
-        for side, cases in runs[0].items()
-    }
-    first, *others = table
-    for side in others:
-        for case in table[side].keys() & table[first].keys():
-            require_agreement(case, f"{first} and {side}", table[first][case], table[side][case])
+    with ExitStack() as stack:
+        runners = [stack.enter_context(closing(Runner(s, arguments, least_seconds))) for s in sides]
+        turns: dict[str, dict[Runner, list[Figures]]] = {}
+        for runner in runners:
+            for name in runner.answer().split():
+                if re.fullmatch(only, case := name.split("/")[0]):
+                    turns.setdefault(case, {})[runner] = []
+        for _ in range(rounds):
+            for case, entrants in turns.items():
+                for runner, runs in entrants.items():
+                    runs.append(runner.time(case))
+
+    table: Table = {side.name: {} for side in sides}
+    for case, entrants in turns.items():
+        first = next(iter(entrants))
+        for runner, runs in entrants.items():
+            require_agreement(case, f"{first.name} and {runner.name}", entrants[first][0], runs[0])
+            table[runner.name][case] = {
+                key: statistics.median(run[key] for run in runs) for key in runs[0]
+            }
     return table

@@ -33,7 +33,8 @@ Tensor<T> laid_out(const Tensor<T>& t, const std::string& layout) {
 }
 
 template <class T>
-void run_variant(const Shape& shape, const std::vector<int>& axes, const std::string& layout, int percent_true) {
+void run_variant(const Shape& shape, const std::vector<int>& axes, const std::string& layout,
+                 int percent_true) {
   std::vector<int> others;
   Shape per_tad = shape;
   Shape per_other = shape;
@@ -91,7 +92,8 @@ void run_side(const std::vector<std::string>& arguments) {
                    : type == "int64"   ? &run_variant<std::int64_t>
                    : type == "float32" ? &run_variant<float>
                                        : &run_variant<double>;
-  run(parse_list(arguments.at(1)), parse_list(arguments.at(2)), arguments.at(3), std::stoi(arguments.at(4)));
+  run(parse_list(arguments.at(1)), parse_list(arguments.at(2)), arguments.at(3),
+      std::stoi(arguments.at(4)));
 }
 
 }  // namespace bench

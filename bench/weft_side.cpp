@@ -18,7 +18,8 @@ template <class T>
 weft::Tensor<T> integers(Stream stream, const weft::Shape& shape, std::int64_t limit) {
   auto result = weft::empty<T>(shape);
   T* out = result.mutable_view().data();
-  for (const std::int64_t value : below(stream, result.size(), limit)) *out++ = static_cast<T>(value);
+  for (const std::int64_t value : below(stream, result.size(), limit))
+    *out++ = static_cast<T>(value);
   return result;
 }
 

@@ -1,5 +1,6 @@
 // The scoreboard in xtensor with xsimd, on tensors of fixed rank. Its argument is n.
-// xtensor has no gather or scatter along an axis, and no `any` along one: `amax` stands in for that.
+// xtensor has no gather or scatter along an axis, and no `any` along one: `amax` stands in for
+// that.
 
 #define XTENSOR_USE_XSIMD
 
@@ -19,7 +20,8 @@ namespace {
 template <class T, class Source, class... Sizes>
 auto tensor_of(const std::vector<Source>& values, Sizes... sizes) {
   auto result = xt::xtensor<T, sizeof...(Sizes)>::from_shape({static_cast<std::size_t>(sizes)...});
-  std::transform(values.begin(), values.end(), result.data(), [](Source v) { return static_cast<T>(v); });
+  std::transform(values.begin(), values.end(), result.data(),
+                 [](Source v) { return static_cast<T>(v); });
   return result;
 }
 
@@ -76,7 +78,9 @@ void run_side(const std::vector<std::string>& arguments) {
   suite.add("cat_dim1", [&] { return Floats(xt::concatenate(xt::xtuple(x, y), 1)); });
   suite.add("slice_step2", [&] { return Floats(xt::view(x, xt::all(), xt::range(0, n, 2))); });
   suite.add("transpose", [&] { return Floats(xt::transpose(x)); });
-  suite.add("hwc_to_chw", [&] { return xt::xtensor<std::uint8_t, 3>(xt::transpose(img, {2, 0, 1})); });
+  suite.add("hwc_to_chw", [&] {
+    return xt::xtensor<std::uint8_t, 3>(xt::transpose(img, {2, 0, 1}));
+  });
   suite.add("sum", [&] { return xt::sum(x, now); });
   suite.add("sum_dim0", [&] { return xt::sum(x, {0}, now); });
   suite.add("sum_dim1", [&] { return xt::sum(x, {1}, now); });

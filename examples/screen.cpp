@@ -77,7 +77,8 @@ struct Screening {
 
 /// A cell that is NaN or infinite is flagged, and left out of its column's statistics.
 Screening screen(Tensor<double> table, double sigma) {
-  const auto usable = fuse_count(0, [](auto x) { return isfinite(x); }, table);
+  const auto usable = fuse_count(
+      0, [](auto x) { return isfinite(x); }, table);
   const auto mean_of = [&](auto term, const auto&... others) {
     const auto if_usable = [&](auto x, auto... rest) {
       return where(isfinite(x), term(x, rest...), 0.0);
@@ -85,9 +86,11 @@ Screening screen(Tensor<double> table, double sigma) {
     return fuse_sum(0, if_usable, table, others...) / cast<double>(maximum(usable, 1));
   };
   const auto means = mean_of([](auto x) { return x; });
-  const auto spreads = sqrt(mean_of([](auto x, auto mean) { return (x - mean) * (x - mean); }, means));
+  const auto spreads =
+      sqrt(mean_of([](auto x, auto mean) { return (x - mean) * (x - mean); }, means));
 
-  const auto distances = fuse_along(std::move(table), {0}, means, [](auto x, auto mean) { return abs(x - mean); });
+  const auto distances =
+      fuse_along(std::move(table), {0}, means, [](auto x, auto mean) { return abs(x - mean); });
   // NaN fails every comparison, so asking which cells are within the limit catches it too.
   return {!compare_along(distances, {0}, sigma * spreads, weft::Compare::less_equal),
           distances.size(0) - usable};
@@ -97,7 +100,8 @@ void report_columns(const Screening& screening) {
   constexpr std::size_t most_shown = 5;
   const auto counts = count_nonzero(screening.flags, 0);
   std::vector<std::int64_t> columns = argwhere(counts).to_vector();
-  std::ranges::stable_sort(columns, std::greater{}, [&](std::int64_t column) { return counts(column); });
+  std::ranges::stable_sort(columns, std::greater{},
+                           [&](std::int64_t column) { return counts(column); });
   columns.resize(std::min(columns.size(), most_shown));
   if (!columns.empty()) std::cout << "worst columns:\n";
   for (const std::int64_t column : columns) {
@@ -127,11 +131,12 @@ void run(const Options& options) {
             << " sigma)\n"
             << "clean rows: " << count_nonzero(is_clean) << " of " << table.shape()[0] << '\n';
   report_columns(screening);
-  std::cout << "instruction set: " << weft::instruction_set() << ", threads: " << weft::num_threads()
-            << ", time: " << time.count() << " ms\n";
+  std::cout << "instruction set: " << weft::instruction_set()
+            << ", threads: " << weft::num_threads() << ", time: " << time.count() << " ms\n";
 
   if (options.out) {
-    table.visit([&](const auto& typed) { weft::save_npy(*options.out, compress(typed, 0, is_clean)); });
+    table.visit(
+        [&](const auto& typed) { weft::save_npy(*options.out, compress(typed, 0, is_clean)); });
     std::cout << "saved: " << *options.out << '\n';
   }
 }

@@ -11,12 +11,19 @@ static_assert(std::ranges::random_access_range<Tensor<float>>);
 static_assert(std::is_nothrow_move_constructible_v<Tensor<float>>);
 
 template <class T>
-concept AssignsToTemporary = requires(T t) { t.flip(0) = t; };
+concept AssignsToTemporary = requires(T t) {
+  t.flip(0) = t;
+};
 template <class T>
-concept AddsToTemporary = requires(T t) { t.flip(0) += t; };
+concept AddsToTemporary = requires(T t) {
+  t.flip(0) += t;
+};
 template <class T>
-concept AssignsToElement = requires(T t) { t(0) = 1; };
-static_assert(!AssignsToTemporary<Tensor<int>> && !AddsToTemporary<Tensor<int>> && !AssignsToElement<Tensor<int>>);
+concept AssignsToElement = requires(T t) {
+  t(0) = 1;
+};
+static_assert(!AssignsToTemporary<Tensor<int>> && !AddsToTemporary<Tensor<int>> &&
+              !AssignsToElement<Tensor<int>>);
 static_assert(AddsToTemporary<View<int>> && !AddsToTemporary<View<const int>>);
 
 TEST_CASE("literals nest to any rank") {
@@ -53,7 +60,8 @@ TEST_CASE("asking and reading") {
   CHECK(turned.to_vector() == std::vector{1, 4, 2, 5, 3, 6});
   CHECK((t > 3).to_vector() == std::vector{false, false, false, true, true, true});
 
-  CHECK(WEFT_ERROR(IndexError, t(2, 0)) == "operator(): index 2 is out of range for axis 0 of size 2");
+  CHECK(WEFT_ERROR(IndexError, t(2, 0)) ==
+        "operator(): index 2 is out of range for axis 0 of size 2");
   CHECK_THROWS_AS(t(0), IndexError);
   CHECK_THROWS_AS(t(0, highest<u64>), IndexError);
   CHECK_THROWS_AS(t.size(2), IndexError);
@@ -112,12 +120,14 @@ TEST_CASE("threads may write to tensors that share a buffer") {
 }
 
 TEMPLATE_TEST_CASE("copies between layouts agree with the reference", "", WEFT_SIZES) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto t = samples.tensor<TestType>(shape);
-    CAPTURE(t.strides());
-    CHECK(agrees([](const auto& x) { return x.clone(); }, t));
-    CHECK(identical(t.flatten().reshape(shape), t));
-  }, 30);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto t = samples.tensor<TestType>(shape);
+        CAPTURE(t.strides());
+        CHECK(agrees([](const auto& x) { return x.clone(); }, t));
+        CHECK(identical(t.flatten().reshape(shape), t));
+      },
+      30);
 }
 
 TEST_CASE("results large enough to be streamed are right") {
@@ -131,6 +141,8 @@ TEST_CASE("results large enough to be streamed are right") {
     CHECK(identical(select(t, 0, arange<int>(side - 1, -1, -1)), t.flip(0)));
     CHECK(is_each(t - row, std::minus{}, t, row));
     CHECK(is_each(t - t.transpose(), std::minus{}, t, t.transpose()));
+    const auto turned = t.transpose();
+    CHECK(is_each(turned - turned.flip(1), std::minus{}, turned, turned.flip(1)));
   }
 }
 
@@ -140,7 +152,8 @@ TEST_CASE("tensors move between devices") {
   CHECK(is(there.flip(0).to(Reference{2}).to(Cpu{}), t.flip(0)));
   CHECK(there.to(Reference{1}).data() == there.data());
   CHECK(t.to(Cpu{}).view().data() == t.view().data());
-  CHECK(WEFT_ERROR(DeviceError, there + t.to(Reference{2})) == "operator+: the operands are on different devices");
+  CHECK(WEFT_ERROR(DeviceError, there + t.to(Reference{2})) ==
+        "operator+: the operands are on different devices");
 }
 
 TEST_CASE("AnyTensor holds any element type") {

@@ -15,9 +15,9 @@ class AnyTensor {
 
   template <Element T>
   AnyTensor(const Tensor<T>& t)
-      : first_bytes_(detail::Access::wrap(
-            detail::Access::buffer(t), reinterpret_cast<const unsigned char*>(t.view().data()),
-            t.layout(), Cpu{})),
+      : first_bytes_(detail::Access::wrap(detail::Access::buffer(t),
+                                          reinterpret_cast<const unsigned char*>(t.view().data()),
+                                          t.layout(), Cpu{})),
         dtype_(dtype_of<T>) {}
 
   [[nodiscard]] DType dtype() const { return dtype_; }

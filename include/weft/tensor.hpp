@@ -76,9 +76,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
   [[nodiscard]] T item() const { return only_element("item"); }
 
   /// The element of a bool tensor that has exactly one, as in `if (any(m))`.
-  explicit operator bool() const
-    requires detail::Boolean<T>
-  {
+  explicit operator bool() const requires detail::Boolean<T> {
     return only_element("operator bool");
   }
 
@@ -102,7 +100,9 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
   }
 
   /// Read-only random-access iterators, in row-major order.
-  [[nodiscard]] auto begin() const { return detail::IndexIterator<Tensor, &Tensor::element>(this, 0); }
+  [[nodiscard]] auto begin() const {
+    return detail::IndexIterator<Tensor, &Tensor::element>(this, 0);
+  }
   [[nodiscard]] auto end() const { return begin() + layout_.size(); }
 
   /// A read-only view. Any write to this tensor invalidates it.
@@ -133,7 +133,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
   /// The same elements in row-major order with another shape, in which one size may be -1. It
   /// copies only if no strides can express that.
   template <class = detail::ThisIsa>
-  [[nodiscard]] Tensor reshape(const Shape& to) const {
+  [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const {
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
     if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
     Tensor result = clone();
@@ -191,7 +191,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
     data_ = static_cast<T*>(buffer_.data());
   }
 
-  static Tensor allocate(const char* op, const Shape& shape, const D& device) {
+  WEFT_NOINLINE static Tensor allocate(const char* op, const Shape& shape, const D& device) {
     detail::require_valid_shape(op, shape, sizeof(T));
     return Tensor(device, shape);
   }
@@ -202,7 +202,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
 
   [[nodiscard]] bool is_writable() const { return layout_.is_contiguous() && buffer_.is_private(); }
 
-  [[nodiscard]] Tensor rearranged(const detail::Placement& placement) const {
+  [[nodiscard]] WEFT_NOINLINE Tensor rearranged(const detail::Placement& placement) const {
     return {buffer_, placement.origin(data_), Layout(placement.shape, placement.strides), device_};
   }
 

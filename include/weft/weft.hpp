@@ -12,6 +12,7 @@
 #include "weft/ops/bits.hpp"
 #include "weft/ops/compare.hpp"
 #include "weft/ops/compare_along.hpp"
+#include "weft/ops/compress.hpp"
 #include "weft/ops/create.hpp"
 #include "weft/ops/equality.hpp"
 #include "weft/ops/fuse.hpp"

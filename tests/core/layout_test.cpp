@@ -24,7 +24,8 @@ TEST_CASE("layout ops share the buffer") {
 
 TEST_CASE("layout ops refuse what does not fit") {
   const auto t = zeros<int>({2, 3});
-  CHECK(WEFT_ERROR(ShapeError, t.squeeze(0)) == "squeeze: axis 0 of shape [2, 3] does not have size 1");
+  CHECK(WEFT_ERROR(ShapeError, t.squeeze(0)) ==
+        "squeeze: axis 0 of shape [2, 3] does not have size 1");
   CHECK_THROWS_AS(t.unsqueeze(3), IndexError);
   CHECK_THROWS_AS(Tensor<int>{1}.transpose(), IndexError);
   CHECK_THROWS_AS(t.permute({0}), IndexError);
@@ -53,13 +54,15 @@ TEST_CASE("reshape copies only if it must") {
   CHECK(zeros<int>({0, 3}).reshape({-1, 5}).shape() == Shape{0, 5});
   CHECK(Tensor<int>{7}.reshape({}).rank() == 0);
 
-  CHECK(WEFT_ERROR(ShapeError, t.reshape({5, -1})) == "reshape: shape [5, -1] cannot hold the 24 elements of shape [2, 3, 4]");
+  CHECK(WEFT_ERROR(ShapeError, t.reshape({5, -1})) ==
+        "reshape: shape [5, -1] cannot hold the 24 elements of shape [2, 3, 4]");
   CHECK_THROWS_AS(t.reshape({-1, -1}), ShapeError);
   CHECK_THROWS_AS(t.reshape({-2, -12}), ShapeError);
   CHECK_THROWS_AS(zeros<int>({0}).reshape({0, -1}), ShapeError);
 
   Samples samples;
-  const std::vector<Shape> shapes{{24}, {4, 6}, {6, 4}, {2, 3, 4}, {2, 1, 12}, {3, 2, 2, 2}, {1, 24, 1}};
+  const std::vector<Shape> shapes{{24},       {4, 6},       {6, 4},    {2, 3, 4},
+                                  {2, 1, 12}, {3, 2, 2, 2}, {1, 24, 1}};
   for (int round = 0; round < 20; ++round) {
     for (const Shape& from : shapes) {
       const auto source = samples.tensor<int>(from);
@@ -87,7 +90,8 @@ TEST_CASE("slices follow NumPy") {
   CHECK(t.slice({0, 0, ellipsis, 0}).rank() == 0);
   CHECK(is(t.slice(std::vector<SliceItem>{0, Slice(), std::size_t{1}}), {1, 5, 9}));
 
-  CHECK(WEFT_ERROR(IndexError, t.slice({0, 3})) == "slice: index 3 is out of range for axis 1 of size 3");
+  CHECK(WEFT_ERROR(IndexError, t.slice({0, 3})) ==
+        "slice: index 3 is out of range for axis 1 of size 3");
   CHECK_THROWS_AS(t.slice({0, 0, 0, 0}), IndexError);
   CHECK_THROWS_AS(t.slice({ellipsis, ellipsis}), IndexError);
   CHECK_THROWS_AS(t.slice({Slice(0, 1, 0)}), ValueError);

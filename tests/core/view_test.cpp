@@ -33,7 +33,8 @@ TEST_CASE("a view's reads and writes, inside and outside its shape") {
   check_outside({highest<u64>, 0});
   check_outside({0});
   CHECK(memory == std::array{10, 20, 3, 4, 50, 6});
-  CHECK(WEFT_ERROR(IndexError, v.read({1, -1})) == "read: position [1, -1] is outside shape [2, 3]");
+  CHECK(WEFT_ERROR(IndexError, v.read({1, -1})) ==
+        "read: position [1, -1] is outside shape [2, 3]");
 
   const View<const int> turned = v.transpose().flip(0);
   CHECK(turned.read({0, 1}) == 6);
@@ -42,7 +43,9 @@ TEST_CASE("a view's reads and writes, inside and outside its shape") {
 TEST_CASE("linear slices are inclusive and clamped") {
   const auto t = arange<int>(6).reshape({2, 3});
   const auto v = t.view();
-  const auto values = [](std::span<const int> span) { return std::vector(span.begin(), span.end()); };
+  const auto values = [](std::span<const int> span) {
+    return std::vector(span.begin(), span.end());
+  };
   CHECK(v.as_linear_slice().size() == 6);
   CHECK(values(v.as_linear_slice(1, 3)) == std::vector{1, 2, 3});
   CHECK(values(v.as_linear_slice(-5, 0)) == std::vector{0});

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "support/checks.hpp"
 #include "support/allocations.hpp"
+#include "support/checks.hpp"
 
 namespace weft::test {
 namespace {

@@ -25,7 +25,8 @@ std::set<std::thread::id> threads_used(std::size_t expected) {
   };
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
   for_each_tad(zeros<float>({64, 8192}), 1, [&](i64, const auto&) {
-    while (arrivals() < expected && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    while (arrivals() < expected && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::yield();
   });
   return seen;
 }
@@ -58,18 +59,25 @@ TEST_CASE("the tightest cgroup limit counts") {
   root.write("cpu.max", "max 100000\n");
   root.write("outer/cpu.max", "150000 100000\n");
   root.write("outer/inner/cpu.max", "400000 100000\n");
-  CHECK(detail::platform::cgroup_limit("cpu.max", root / ".", "1:name=x:/\n0::/outer/inner\n") == 1.5);
+  CHECK(detail::platform::cgroup_limit("cpu.max", root / ".", "1:name=x:/\n0::/outer/inner\n") ==
+        1.5);
   CHECK(std::isinf(detail::platform::cgroup_limit("cpu.max", root / ".", "0::/\n")));
 }
 
 TEST_CASE("float results have the same bits at any thread count and alignment") {
-  for (const Shape& shape : {Shape{1, 2000003}, Shape{700001, 3}, Shape{3, 700001}, Shape{1021, 1500}, Shape{40001, 40}}) {
+  for (const Shape& shape : {Shape{1, 2000003}, Shape{700001, 3}, Shape{3, 700001},
+                             Shape{1021, 1500}, Shape{40001, 40}}) {
     const i64 size = shape[0] * shape[1];
     const auto x = sqrt(arange<float>(size)).reshape(shape);
     const auto shifted = cat({Tensor<float>{0}, x.flatten()}).narrow(0, 1, size).reshape(shape);
     const auto bins = arange<int>(size) % 1000;
     const auto results = [&](const Tensor<float>& t) {
-      return std::vector{sum(t), sum(t, 0), sum(t, 1), sum(t.transpose(), 0), var(t, 0), exp(t / -500),
+      return std::vector{sum(t),
+                         sum(t, 0),
+                         sum(t, 1),
+                         sum(t.transpose(), 0),
+                         var(t, 0),
+                         exp(t / -500),
                          scatter_add(zeros<float>({1000}), 0, bins, t.flatten())};
     };
     const ThreadCount one(1);
@@ -105,7 +113,8 @@ TEST_CASE("nested and concurrent ops do not deadlock") {
     callers.emplace_back([&, i] {
       for (int round = 0; round < 10; ++round) {
         set_num_threads(2 + (i + round) % 3);
-        for_each_tad(t, 1, [&](i64, const View<const int>& row) { total += sum(borrow(row)).item(); });
+        for_each_tad(t, 1,
+                     [&](i64, const View<const int>& row) { total += sum(borrow(row)).item(); });
       }
     });
   }
@@ -135,7 +144,9 @@ TEST_CASE("a host's executor runs the shares") {
   const ThreadCount threads(3);
   const Spawner spawner;
   CHECK_FALSE(threads_used(1).contains(std::this_thread::get_id()));
-  CHECK_THROWS_AS(map_elements([](int) -> int { throw std::out_of_range("bad"); }, arange<int>(1000000)), std::out_of_range);
+  CHECK_THROWS_AS(
+      map_elements([](int) -> int { throw std::out_of_range("bad"); }, arange<int>(1000000)),
+      std::out_of_range);
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ class Screen : public ScratchDirectory {
  public:
   /// Runs the program in this directory, and returns whether it succeeded.
   bool run(const std::string& arguments) {
-    const std::string command = "cd '" + *this / "" + "' && '" WEFT_SCREEN "' " + arguments + " >log 2>&1";
+    const std::string command =
+        "cd '" + *this / "" + "' && '" WEFT_SCREEN "' " + arguments + " >log 2>&1";
     const bool succeeded = std::system(command.c_str()) == 0;
     log_ = read("log");
     return succeeded;
@@ -71,10 +72,12 @@ TEST_CASE("screen takes an empty table, or none") {
 TEST_CASE("screen names what is wrong with its input") {
   Screen screen;
   save_npy(screen / "line.npy", zeros<float>({3}));
-  for (const auto& [arguments, cause] :
-       {std::pair{"none.npy", "'none.npy': No such file"}, {"line.npy", "has shape [3]"},
-        {"--sigma 3x", "not '3x'"}, {"--sigma -1", "positive"}, {"--out", "--out needs a value"},
-        {"--fast", "unexpected argument '--fast'"}}) {
+  for (const auto& [arguments, cause] : {std::pair{"none.npy", "'none.npy': No such file"},
+                                         {"line.npy", "has shape [3]"},
+                                         {"--sigma 3x", "not '3x'"},
+                                         {"--sigma -1", "positive"},
+                                         {"--out", "--out needs a value"},
+                                         {"--fast", "unexpected argument '--fast'"}}) {
     CHECK_FALSE(screen.run(arguments));
     CHECK(screen.says(cause));
   }

@@ -2,8 +2,8 @@
 #include <csignal>
 #include <locale>
 
-#include "support/checks.hpp"
 #include "support/allocations.hpp"
+#include "support/checks.hpp"
 #include "support/files.hpp"
 #include "weft/io/npy.hpp"
 
@@ -20,7 +20,8 @@ std::string npy(const std::string& dict, const std::string& data, char version =
   return "\x93NUMPY"s + version + '\0' + length + dict + '\n' + data;
 }
 
-std::string dict(const std::string& descr, const std::string& shape, const std::string& fortran = "False") {
+std::string dict(const std::string& descr, const std::string& shape,
+                 const std::string& fortran = "False") {
   return "{'descr': '" + descr + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }";
 }
 
@@ -65,21 +66,27 @@ TEST_CASE("files are read as NumPy reads them") {
   std::string padded = dict("<i2", "(2,)");
   padded.resize(501, ' ');
   CHECK(is(load<i16>(npy(padded, one_two)), {1, 2}));
-  CHECK(is(load<i16>(npy(R"({"shape":(1L,2L,),"fortran_order":False,u"descr":"int16"})", one_two)), {{1, 2}}));
+  CHECK(is(load<i16>(npy(R"({"shape":(1L,2L,),"fortran_order":False,u"descr":"int16"})", one_two)),
+           {{1, 2}}));
   CHECK(is(load<i16>(npy(dict("=h", "( 2 , )"), one_two + "another array")), {1, 2}));
 }
 
 TEST_CASE("a bad file is refused, with its name and the cause") {
   CHECK(refusal("") == "the file is empty");
   CHECK(refusal("a,b\n1,2\n") == "it is not a .npy file: the magic string is missing");
-  CHECK(refusal(npy(dict("<i2", "(2,)"), "", 4)) == "version 4.0 of the .npy format is not supported");
+  CHECK(refusal(npy(dict("<i2", "(2,)"), "", 4)) ==
+        "version 4.0 of the .npy format is not supported");
   CHECK(refusal(npy(dict("<c8", "(0,)"), "")) == "the element type '<c8' is not supported");
   CHECK(refusal(npy(dict("|O", "(0,)"), "")) == "the element type '|O' is not supported");
-  CHECK(refusal(npy("{'descr': [('a', '<i4')]}", "")) == "structured element types are not supported");
-  CHECK(refusal(npy("{'descr': '<i2'}", "")) == "the header must have 'descr', 'fortran_order' and 'shape'");
+  CHECK(refusal(npy("{'descr': [('a', '<i4')]}", "")) ==
+        "structured element types are not supported");
+  CHECK(refusal(npy("{'descr': '<i2'}", "")) ==
+        "the header must have 'descr', 'fortran_order' and 'shape'");
   CHECK(refusal(npy("{'extra': 1}", "")) == "the header has the unknown key 'extra'");
-  CHECK(refusal(npy(dict("<i2", "(-1,)"), "")).starts_with("the header is malformed: expected a size"));
-  CHECK(refusal(npy(dict("<i2", "(1,1,1,1,1,1,1,1,1,1,1,1,1)"), "ab")) == "the rank is over the limit of 12");
+  CHECK(refusal(npy(dict("<i2", "(-1,)"), ""))
+            .starts_with("the header is malformed: expected a size"));
+  CHECK(refusal(npy(dict("<i2", "(1,1,1,1,1,1,1,1,1,1,1,1,1)"), "ab")) ==
+        "the rank is over the limit of 12");
   CHECK(refusal(npy(dict("<i2", "(4294967296, 4294967296)"), "")) ==
         "the byte count of shape [4294967296, 4294967296] overflows");
 
@@ -89,7 +96,8 @@ TEST_CASE("a bad file is refused, with its name and the cause") {
   }
 
   const ScratchDirectory directory;
-  CHECK(WEFT_ERROR(IoError, load_npy(directory / "none")) == "load_npy: '" + directory / "none" + "': No such file or directory");
+  CHECK(WEFT_ERROR(IoError, load_npy(directory / "none")) ==
+        "load_npy: '" + directory / "none" + "': No such file or directory");
   CHECK_THROWS_AS(load_npy(directory / "."), IoError);
   CHECK(WEFT_ERROR(IoError, load<float>(whole)).ends_with("it holds int16, not float32"));
 }
@@ -97,8 +105,10 @@ TEST_CASE("a bad file is refused, with its name and the cause") {
 TEST_CASE("a false size costs no memory") {
   const Allocations used = allocations_of([] {
     CHECK(refusal(npy(dict("<f8", "(1000000000,)"), "abcd")) ==
-          "the file is cut short: the data of shape [1000000000] needs 8000000000 bytes, but 4 are left");
-    CHECK(refusal("\x93NUMPY\2\0\xff\xff\xff\xff"s).starts_with("the file is cut short: the header"));
+          "the file is cut short: the data of shape [1000000000] needs 8000000000 bytes, but 4 are "
+          "left");
+    CHECK(
+        refusal("\x93NUMPY\2\0\xff\xff\xff\xff"s).starts_with("the file is cut short: the header"));
   });
   CHECK(used.bytes < 1000000);
 }
@@ -119,7 +129,8 @@ TEST_CASE("the header is NumPy's, in any locale") {
 TEST_CASE("a large strided tensor saves its logical values") {
   const ScratchDirectory directory;
   const auto base = arange<int>(900000).reshape({300000, 3});
-  for (const auto& t : {base.transpose(), base.flip(0), base.narrow(0, 0, 1).expand({2, 200000, 3})}) {
+  for (const auto& t :
+       {base.transpose(), base.flip(0), base.narrow(0, 0, 1).expand({2, 200000, 3})}) {
     save_npy(directory / "t.npy", t);
     CHECK(is(load_npy<int>(directory / "t.npy"), t));
   }

@@ -40,14 +40,19 @@ TEMPLATE_TEST_CASE("arithmetic is exact and then wraps", "", WEFT_NUMBERS) {
   Samples samples;
   const auto a = samples.tensor<T>({70, 131});
   const auto b = samples.tensor<T>({70, 131});
-  CHECK(is_each(a + b, [](T x, T y) { return Exact<T>{x} + y; }, a, b));
-  CHECK(is_each(a - b, [](T x, T y) { return Exact<T>{x} - y; }, a, b));
-  CHECK(is_each(-a, [](T x) { return -Exact<T>{x}; }, a));
+  CHECK(is_each(
+      a + b, [](T x, T y) { return Exact<T>{x} + y; }, a, b));
+  CHECK(is_each(
+      a - b, [](T x, T y) { return Exact<T>{x} - y; }, a, b));
+  CHECK(is_each(
+      -a, [](T x) { return -Exact<T>{x}; }, a));
   if constexpr (FloatElement<T>) {
     CHECK(is_each(a * b, std::multiplies{}, a, b));
-    CHECK(is_each(fma(a, b, b), [](T x, T y) { return std::fma(x, y, y); }, a, b));
+    CHECK(is_each(
+        fma(a, b, b), [](T x, T y) { return std::fma(x, y, y); }, a, b));
   } else {
-    CHECK(is_each(a * b, [](T x, T y) { return static_cast<u64>(x) * static_cast<u64>(y); }, a, b));
+    CHECK(is_each(
+        a * b, [](T x, T y) { return static_cast<u64>(x) * static_cast<u64>(y); }, a, b));
   }
 }
 
@@ -56,24 +61,32 @@ TEMPLATE_TEST_CASE("integer division by tensors and by scalars is exact", "", WE
   Samples samples;
   for (const Values values : {Values::wild, Values::small}) {
     const auto a = samples.tensor<T>({31, 67}, values);
-    const auto b = samples.tensor<T>({31, 67}, values == Values::wild ? Values::nonzero : Values::units);
-    CHECK(is_each(a / b, [](T x, T y) { return Huge{x} / y; }, a, b));
-    CHECK(is_each(a % b, [](T x, T y) { return Huge{x} % y; }, a, b));
+    const auto b =
+        samples.tensor<T>({31, 67}, values == Values::wild ? Values::nonzero : Values::units);
+    CHECK(is_each(
+        a / b, [](T x, T y) { return Huge{x} / y; }, a, b));
+    CHECK(is_each(
+        a % b, [](T x, T y) { return Huge{x} % y; }, a, b));
     CHECK(is_each(floor_divide(a, b), floored_quotient<T>, a, b));
-    CHECK(is_each(floor_mod(a, b), [](T x, T y) { return x - floored_quotient(x, y) * y; }, a, b));
+    CHECK(is_each(
+        floor_mod(a, b), [](T x, T y) { return x - floored_quotient(x, y) * y; }, a, b));
     for (const T d : b.narrow(0, 0, 8)) {
       INFO("divisor " << +d);
-      CHECK(is_each(a / d, [d](T x) { return Huge{x} / d; }, a));
-      CHECK(is_each(floor_mod(a, d), [d](T x) { return x - floored_quotient(x, d) * d; }, a));
+      CHECK(is_each(
+          a / d, [d](T x) { return Huge{x} / d; }, a));
+      CHECK(is_each(
+          floor_mod(a, d), [d](T x) { return x - floored_quotient(x, d) * d; }, a));
     }
   }
 }
 
-TEMPLATE_TEST_CASE("the float remainder is fmod, also when quotients are small", "", float, double) {
+TEMPLATE_TEST_CASE("the float remainder is fmod, also when quotients are small", "", float,
+                   double) {
   using T = TestType;
   const auto a = arange<T>(-300, 300, 0.1).unsqueeze(0);
   const auto b = Tensor<T>{0.1, -0.3, 1, 7.7, 1e-3, 1e9}.unsqueeze(1);
-  CHECK(is_each(a % b, [](T x, T y) { return std::fmod(x, y); }, a, b));
+  CHECK(is_each(
+      a % b, [](T x, T y) { return std::fmod(x, y); }, a, b));
 }
 
 TEST_CASE("arithmetic broadcasts and takes a scalar on either side") {
@@ -109,15 +122,19 @@ TEST_CASE("division truncates, and the floor forms are NumPy's") {
 
   const Tensor<double> x{7.5, -7.5, 1, -4, 0, 1, -1, infinity};
   const Tensor<double> y{2, 2, 0.1, 2, -3, 0, infinity, 2};
-  CHECK(gives(WEFT_OP(floor_divide), Tensor<double>{3, -4, 9, -2, -0.0, infinity, -1, not_a_number}, x, y));
-  CHECK(gives(WEFT_OP(floor_mod),
-              Tensor<double>{1.5, 0.5, 0.09999999999999995, 0, -0.0, not_a_number, infinity, not_a_number}, x, y));
+  CHECK(gives(WEFT_OP(floor_divide), Tensor<double>{3, -4, 9, -2, -0.0, infinity, -1, not_a_number},
+              x, y));
+  CHECK(gives(
+      WEFT_OP(floor_mod),
+      Tensor<double>{1.5, 0.5, 0.09999999999999995, 0, -0.0, not_a_number, infinity, not_a_number},
+      x, y));
 }
 
 TEST_CASE("an integer divisor of zero throws") {
   const Tensor<int> a{4, 5};
   CHECK(WEFT_ERROR(ValueError, a / 0) == "operator/: integer division by zero");
-  CHECK(WEFT_ERROR(ValueError, floor_mod(a, Tensor<int>{1, 0})) == "floor_mod: integer division by zero");
+  CHECK(WEFT_ERROR(ValueError, floor_mod(a, Tensor<int>{1, 0})) ==
+        "floor_mod: integer division by zero");
   auto long_divisor = ones<int>({200000});
   long_divisor.set({199999}, 0);
   CHECK_THROWS_AS(12 / long_divisor, ValueError);
@@ -125,7 +142,8 @@ TEST_CASE("an integer divisor of zero throws") {
 }
 
 TEST_CASE("a scalar that does not fit throws") {
-  CHECK(WEFT_ERROR(ValueError, Tensor<u8>{1} + 300) == "operator+: the scalar 300 does not fit uint8");
+  CHECK(WEFT_ERROR(ValueError, Tensor<u8>{1} + 300) ==
+        "operator+: the scalar 300 does not fit uint8");
   CHECK_THROWS_AS(Tensor<u64>{1} + -1, ValueError);
   CHECK_THROWS_AS(Tensor<int>{1} + highest<u32>, ValueError);
   CHECK(is(Tensor<u8>{1} + 255, {0}));

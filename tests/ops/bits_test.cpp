@@ -29,7 +29,9 @@ TEMPLATE_TEST_CASE("shifts by any count are defined", "", WEFT_INTEGERS) {
     INFO("count " << count);
     const bool is_inside = count >= 0 && count < width;
     const auto left = [&](T x) { return is_inside ? static_cast<u64>(x) << count : 0; };
-    const auto right = [&](T x) { return static_cast<T>(is_inside ? x >> count : x >> (width - 1) >> 1); };
+    const auto right = [&](T x) {
+      return static_cast<T>(is_inside ? x >> count : x >> (width - 1) >> 1);
+    };
     const auto counts = full_like(a, static_cast<T>(count));
     CHECK(is_each(a << count, left, a));
     CHECK(is_each(a << counts, left, a));

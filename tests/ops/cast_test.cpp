@@ -42,8 +42,10 @@ TEMPLATE_TEST_CASE("casts between widths agree with the reference", "", bool, i1
 TEST_CASE("a float becomes an integer by truncating and saturating") {
   const Tensor<float> x{1.9F, -1.9F, 300, -300, 3e9F, -3e9F, infinity, not_a_number};
   CHECK(gives(WEFT_OP(cast<u8>), Tensor<u8>{1, 0, 255, 0, 255, 0, 255, 0}, x));
-  CHECK(gives(WEFT_OP(cast<int>), Tensor<int>{1, -1, 300, -300, highest<int>, lowest<int>, highest<int>, 0}, x));
-  CHECK(gives(WEFT_OP(cast<bool>), Tensor<bool>{0, 0, 1, 1}, Tensor<float>{0, -0.0F, 0.1F, not_a_number}));
+  CHECK(gives(WEFT_OP(cast<int>),
+              Tensor<int>{1, -1, 300, -300, highest<int>, lowest<int>, highest<int>, 0}, x));
+  CHECK(gives(WEFT_OP(cast<bool>), Tensor<bool>{0, 0, 1, 1},
+              Tensor<float>{0, -0.0F, 0.1F, not_a_number}));
 }
 
 TEST_CASE("a 64-bit integer becomes a float by rounding once") {

@@ -45,37 +45,46 @@ TEMPLATE_TEST_CASE("every op is exact with scalars of x's type", "", WEFT_ELEMEN
   check_every_op<TestType, TestType>();
 }
 
-TEMPLATE_TEST_CASE("every op is exact with scalars of another type", "", bool, i8, i64, u64, float) {
+TEMPLATE_TEST_CASE("every op is exact with scalars of another type", "", bool, i8, i64, u64,
+                   float) {
   check_every_op<TestType, double>();
   check_every_op<TestType, i16>();
   check_every_op<TestType, u64>();
 }
 
 TEMPLATE_TEST_CASE("compare_along agrees with the reference", "", float, double) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    const auto x = samples.tensor<float>(shape);
-    const auto scalars = samples.tensor<TestType>({tads(x, axes).size()});
-    const auto op = static_cast<Compare>(samples.below(op_count));
-    CAPTURE(axes, op);
-    CHECK(agrees(WEFT_OP(compare_along), x, axes, scalars, op));
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        const auto x = samples.tensor<float>(shape);
+        const auto scalars = samples.tensor<TestType>({tads(x, axes).size()});
+        const auto op = static_cast<Compare>(samples.below(op_count));
+        CAPTURE(axes, op);
+        CHECK(agrees(WEFT_OP(compare_along), x, axes, scalars, op));
+      },
+      9);
 }
 
 TEST_CASE("TADs are numbered row-major over the other axes") {
   const auto x = arange<float>(24).reshape({2, 3, 4});
-  const auto first = compare_along(x, {1}, Tensor<float>{0, 5, 10, 3, 12, 17, 22, 99}, Compare::equal);
+  const auto first =
+      compare_along(x, {1}, Tensor<float>{0, 5, 10, 3, 12, 17, 22, 99}, Compare::equal);
   CHECK(is(mask_select(x, first), {0, 3, 5, 10, 12, 17, 22}));
   const auto second = compare_along(x, {0, 2}, Tensor<float>{13, 4, 23}, Compare::equal);
   CHECK(is(mask_select(x, second), {4, 13, 23}));
   CHECK(all(compare_along(x, {}, x.transpose().clone().transpose(), Compare::equal)).item());
-  CHECK(is(compare_along(x.narrow(0, 0, 1).narrow(1, 0, 1), Axes::all(), Tensor<float>{1}, Compare::less), {{{1, 0, 0, 0}}}));
+  CHECK(is(compare_along(x.narrow(0, 0, 1).narrow(1, 0, 1), Axes::all(), Tensor<float>{1},
+                         Compare::less),
+           {{{1, 0, 0, 0}}}));
 }
 
 TEST_CASE("close and abs do not wrap") {
   CHECK(is(compare_along(Tensor<u8>{0, 255, 2}, {0}, Tensor<u8>{1}, Compare::close, 2), {1, 0, 1}));
-  CHECK(is(compare_along(Tensor<i8>{-128, 127}, {0}, Tensor<i8>{127}, Compare::abs_greater), {1, 0}));
-  CHECK(is(compare_along(Tensor<float>{1, 1.00002F, infinity}, {0}, Tensor<float>{1}, Compare::close), {1, 0, 0}));
+  CHECK(
+      is(compare_along(Tensor<i8>{-128, 127}, {0}, Tensor<i8>{127}, Compare::abs_greater), {1, 0}));
+  CHECK(
+      is(compare_along(Tensor<float>{1, 1.00002F, infinity}, {0}, Tensor<float>{1}, Compare::close),
+         {1, 0, 0}));
   const Tensor<i64> negative{-1, -5000};
   const Tensor<u64> top{highest<u64>};
   CHECK(is(compare_along(negative, {0}, top, Compare::close, 1e4), {0, 0}));
@@ -97,7 +106,9 @@ TEST_CASE("compare_along_into writes to strided memory, and reads its inputs fir
   const Tensor<float> x{{1, 2, 3}, {4, 5, 6}};
   compare_along_into(out.mutable_view().transpose(), x, {1}, Tensor<float>{2, 4}, Compare::greater);
   CHECK(is(out, {{0, 0}, {0, 1}, {1, 1}}));
-  CHECK_THROWS_AS(compare_along_into(out.mutable_view(), x, {1}, Tensor<float>{2, 4}, Compare::less), ShapeError);
+  CHECK_THROWS_AS(
+      compare_along_into(out.mutable_view(), x, {1}, Tensor<float>{2, 4}, Compare::less),
+      ShapeError);
 
   auto flags = Samples().tensor<bool>({300, 300}).clone();
   const auto expected = flags.transpose() ^ flags.narrow(0, 0, 1);

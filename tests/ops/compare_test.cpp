@@ -9,7 +9,9 @@ static_assert(std::numeric_limits<long double>::digits >= 64, "it must hold ever
 
 template <class Op, class A, class B>
 Verdict is_exact(Op op, const Tensor<A>& a, const Tensor<B>& b) {
-  const auto exact = [&](A x, B y) { return op(static_cast<long double>(x), static_cast<long double>(y)); };
+  const auto exact = [&](A x, B y) {
+    return op(static_cast<long double>(x), static_cast<long double>(y));
+  };
   return is_each(op(a, b), exact, a, b);
 }
 
@@ -33,7 +35,8 @@ Verdict is_exact_against() {
   const auto a = boundary_values<A>().unsqueeze(1);
   std::string differences;
   ((differences += is_exact(std::less{}, a, boundary_values<Bs>()).difference +
-                   is_exact(std::equal_to{}, a, boundary_values<Bs>()).difference), ...);
+                   is_exact(std::equal_to{}, a, boundary_values<Bs>()).difference),
+   ...);
   return {differences};
 }
 
@@ -43,10 +46,14 @@ void check_scalars() {
   for (const S scalar : boundary_values<S>()) {
     INFO("scalar " << +scalar);
     const auto s = static_cast<long double>(scalar);
-    CHECK(is_each(t < scalar, [&](T x) { return x < s; }, t));
-    CHECK(is_each(scalar <= t, [&](T x) { return s <= x; }, t));
-    CHECK(is_each(t == scalar, [&](T x) { return x == s; }, t));
-    CHECK(is_each(t != scalar, [&](T x) { return x != s; }, t));
+    CHECK(is_each(
+        t < scalar, [&](T x) { return x < s; }, t));
+    CHECK(is_each(
+        scalar <= t, [&](T x) { return s <= x; }, t));
+    CHECK(is_each(
+        t == scalar, [&](T x) { return x == s; }, t));
+    CHECK(is_each(
+        t != scalar, [&](T x) { return x != s; }, t));
   }
 }
 
@@ -61,7 +68,8 @@ TEMPLATE_TEST_CASE("comparisons agree with the reference", "", WEFT_ELEMENTS) {
   });
 }
 
-TEMPLATE_TEST_CASE("two types compare by true value", "", bool, i8, u16, i32, u32, i64, u64, float) {
+TEMPLATE_TEST_CASE("two types compare by true value", "", bool, i8, u16, i32, u32, i64, u64,
+                   float) {
   CHECK(is_exact_against<TestType, u8, i32, i64, u64, double>());
 }
 

@@ -37,7 +37,8 @@ TEST_CASE("a bad shape is refused before anything is allocated") {
   CHECK(WEFT_ERROR(ShapeError, zeros<int>({2, -1})) == "zeros: shape [2, -1] has a negative size");
   CHECK(WEFT_ERROR(ShapeError, empty<double>({i64{1} << 31, i64{1} << 31})) ==
         "empty: the byte count of shape [2147483648, 2147483648] overflows");
-  CHECK(WEFT_ERROR(ShapeError, ones<int>(std::vector<int>(13, 1))) == "shape: rank 13 is over the limit of 12");
+  CHECK(WEFT_ERROR(ShapeError, ones<int>(std::vector<int>(13, 1))) ==
+        "shape: rank 13 is over the limit of 12");
   CHECK_THROWS_AS(zeros<u8>({highest<u64>}), ShapeError);
   CHECK_THROWS_AS(zeros<u8>({0, highest<i64>, 4}), ShapeError);
   CHECK_THROWS_AS(eye<int>(-1), ShapeError);
@@ -50,7 +51,8 @@ TEST_CASE("arange") {
   CHECK(is(arange<int>(-2, 1), {-2, -1, 0}));
   CHECK(is(arange<u8>(9, -1, -4), {9, 5, 1}));
   CHECK(is(arange<float>(0, 1, 0.25), {0, 0.25, 0.5, 0.75}));
-  CHECK(is(arange<i64>(lowest<i64>, highest<i64>, highest<i64>), {lowest<i64>, -1, highest<i64> - 1}));
+  CHECK(is(arange<i64>(lowest<i64>, highest<i64>, highest<i64>),
+           {lowest<i64>, -1, highest<i64> - 1}));
   CHECK(is(arange<u64>(highest<u64> - 1, highest<u64>), {highest<u64> - 1}));
   CHECK(arange<u8>(256)(255) == 255);
   CHECK(arange<int>(5, 2).shape() == Shape{0});

@@ -1,6 +1,6 @@
 
-#include "support/checks.hpp"
 #include "support/allocations.hpp"
+#include "support/checks.hpp"
 
 namespace weft::test {
 namespace {
@@ -36,7 +36,8 @@ TEST_CASE("donation saves the allocation") {
           t = slice_assign(std::move(t), {Slice(4, 7)}, values);
           t *= 2;
         }).calls == 0);
-  CHECK(uncached_allocations_of([&] { t = scatter_add(std::move(t), 0, index, values); }).bytes < 1000);
+  CHECK(uncached_allocations_of([&] { t = scatter_add(std::move(t), 0, index, values); }).bytes <
+        1000);
   CHECK(is(t.narrow(0, 0, 8), {14, 14, 4, 9, 2, 4, 6, 14}));
 }
 
@@ -79,7 +80,8 @@ TEST_CASE("an op that throws leaves a moved-in argument as it was") {
   CHECK_THROWS_AS((std::move(t) % zero_at_end), ValueError);
   CHECK_THROWS_AS(t %= zero_at_end, ValueError);
   CHECK_THROWS_AS(std::move(t) + highest<i64>, ValueError);
-  CHECK_THROWS_AS(fuse([](auto a, auto b) { return (a + 1) / b; }, std::move(t), zero_at_end), ValueError);
+  CHECK_THROWS_AS(fuse([](auto a, auto b) { return (a + 1) / b; }, std::move(t), zero_at_end),
+                  ValueError);
   CHECK_THROWS_AS(scatter_add(std::move(t), 0, bad_at_end, 1), IndexError);
   CHECK_THROWS_AS(select_assign(std::move(t), 0, Tensor<u32>{0, 200000}, 9), IndexError);
   CHECK_THROWS_AS(slice_assign(std::move(t), {Slice(0, 2)}, original), ShapeError);

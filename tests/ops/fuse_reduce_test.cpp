@@ -1,6 +1,6 @@
 
-#include "support/checks.hpp"
 #include "support/allocations.hpp"
+#include "support/checks.hpp"
 
 namespace weft::test {
 namespace {
@@ -9,21 +9,24 @@ const auto product = [](const auto& a, const auto& b) { return a * cast<float>(b
 const auto exceeds = [](const auto& a, const auto& b) { return a * cast<float>(b) > 15; };
 
 TEST_CASE("fused reductions equal reductions of the fused result") {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto a = samples.tensor<float>(samples.broadcastable_to(shape), Values::small);
-    const auto b = samples.tensor<i8>(shape, Values::small);
-    const auto axes = samples.axes(shape.rank());
-    const auto products = product(a, b);
-    const auto values = on_reference(products);
-    CAPTURE(axes, a.shape(), a.strides(), b.strides());
-    CHECK(identical(fuse_sum(axes, product, a, b), sum(values, axes)));
-    CHECK(identical(fuse_any(axes, exceeds, a, b), any(values > 15, axes)));
-    CHECK(identical(fuse_all(axes, product, a, b), all(values, axes)));
-    CHECK(identical(fuse_count(axes, keepdims, exceeds, a, b), count_nonzero(values > 15, axes, keepdims)));
-    if (b.size() == 0) return;
-    CHECK(near(fuse_min(axes, product, a, b), min(values, axes), 0));
-    CHECK(near(fuse_max(axes, product, a, b), max(values, axes), 0));
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto a = samples.tensor<float>(samples.broadcastable_to(shape), Values::small);
+        const auto b = samples.tensor<i8>(shape, Values::small);
+        const auto axes = samples.axes(shape.rank());
+        const auto products = product(a, b);
+        const auto values = on_reference(products);
+        CAPTURE(axes, a.shape(), a.strides(), b.strides());
+        CHECK(identical(fuse_sum(axes, product, a, b), sum(values, axes)));
+        CHECK(identical(fuse_any(axes, exceeds, a, b), any(values > 15, axes)));
+        CHECK(identical(fuse_all(axes, product, a, b), all(values, axes)));
+        CHECK(identical(fuse_count(axes, keepdims, exceeds, a, b),
+                        count_nonzero(values > 15, axes, keepdims)));
+        if (b.size() == 0) return;
+        CHECK(near(fuse_min(axes, product, a, b), min(values, axes), 0));
+        CHECK(near(fuse_max(axes, product, a, b), max(values, axes), 0));
+      },
+      9);
 }
 
 TEST_CASE("fused reductions on literals") {
@@ -45,7 +48,8 @@ TEST_CASE("a fused reduction makes no temporary") {
   const auto a = ones<float>({2000, 1});
   const auto b = ones<i8>({2000});
   const ThreadCount threads(1);
-  CHECK(uncached_allocations_of([&] { CHECK(fuse_sum(product, a, b).item() == 4e6); }).bytes < 4096);
+  CHECK(uncached_allocations_of([&] { CHECK(fuse_sum(product, a, b).item() == 4e6); }).bytes <
+        4096);
 }
 
 TEST_CASE("any and all stop at the element that decides them") {

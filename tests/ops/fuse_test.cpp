@@ -8,7 +8,9 @@ namespace {
 
 TEMPLATE_TEST_CASE("fuse gives the bits of the eager ops", "", float, double) {
   using T = TestType;
-  const auto chain = [](const auto& a, const auto& b) { return where(a > 0.5, a * b + 1, exp(b) - a / 3); };
+  const auto chain = [](const auto& a, const auto& b) {
+    return where(a > 0.5, a * b + 1, exp(b) - a / 3);
+  };
   sweep([&](Samples& samples, const Shape& shape) {
     const auto a = samples.tensor<T>(shape);
     const auto b = samples.tensor<T>(samples.broadcastable_to(shape));
@@ -19,7 +21,8 @@ TEMPLATE_TEST_CASE("fuse gives the bits of the eager ops", "", float, double) {
 
 TEST_CASE("a fused product is rounded before it is added") {
   const Tensor<float> x{1 + 0x1p-12F};
-  CHECK(gives([](const auto& t) { return fuse([](auto v) { return v * v - 1; }, t); }, Tensor<float>{0x1p-11F}, x));
+  CHECK(gives([](const auto& t) { return fuse([](auto v) { return v * v - 1; }, t); },
+              Tensor<float>{0x1p-11F}, x));
   CHECK(fma(x, x, -1).item() == 0x1p-11F + 0x1p-24F);
 }
 
@@ -40,15 +43,18 @@ TEST_CASE("lanes of different widths stay in step") {
     CHECK(is_each(map_elements(plain, d, i, byte, flag, s), plain, d, i, byte, flag, s));
   });
 
-  const auto picked = fuse([](auto d, auto i) { return where(d > 33.0, i, -i); }, arange<double>(67), arange<int>(67));
-  CHECK(is_each(picked, [](int i) { return i > 33 ? i : -i; }, arange<int>(67)));
+  const auto picked = fuse([](auto d, auto i) { return where(d > 33.0, i, -i); },
+                           arange<double>(67), arange<int>(67));
+  CHECK(is_each(
+      picked, [](int i) { return i > 33 ? i : -i; }, arange<int>(67)));
 }
 
 TEST_CASE("computed masks are values too") {
   const auto x = arange<float>(-2, 2, 0.01);
   CHECK(is(fuse([](auto v) { return (v > 0) == (v > 1); }, x), (x <= 0) | (x > 1)));
   CHECK(is(fuse([](auto v) { return where(v > 0, v > 1, v < -1); }, x), abs(x) > 1));
-  CHECK(is(fuse([](auto v) { return cast<float>(maximum(v > 1, v < -1)); }, x), cast<float>(abs(x) > 1)));
+  CHECK(is(fuse([](auto v) { return cast<float>(maximum(v > 1, v < -1)); }, x),
+           cast<float>(abs(x) > 1)));
 }
 
 TEST_CASE("fuse calls its lambda once, and takes constants") {
@@ -71,28 +77,31 @@ TEST_CASE("a fused division checks its divisors, on both sides of where") {
 
 TEST_CASE("fuse_into writes through any view") {
   const auto add = [](auto a, auto b) { return a + b; };
-  sweep([&](Samples& samples, const Shape& shape) {
-    const auto a = samples.tensor<i16>(shape);
-    const auto b = samples.tensor<i16>(samples.broadcastable_to(shape));
-    const auto target = samples.tensor<i16>(shape);
-    const View<i16> out(const_cast<i16*>(target.view().data()), shape, target.strides());
-    if (detail::may_repeat_elements(out.layout())) {
-      CHECK_THROWS_AS(fuse_into(out, add, a, b), ValueError);
-      return;
-    }
-    fuse_into(out, add, a, b);
-    CHECK(is(target, a + b));
-    out += b;
-    CHECK(is(target, a + b + b));
-    out.assign(b);
-    CHECK(is(target, b.expand(shape)));
-  }, 12);
+  sweep(
+      [&](Samples& samples, const Shape& shape) {
+        const auto a = samples.tensor<i16>(shape);
+        const auto b = samples.tensor<i16>(samples.broadcastable_to(shape));
+        const auto target = samples.tensor<i16>(shape);
+        const View<i16> out(const_cast<i16*>(target.view().data()), shape, target.strides());
+        if (detail::may_repeat_elements(out.layout())) {
+          CHECK_THROWS_AS(fuse_into(out, add, a, b), ValueError);
+          return;
+        }
+        fuse_into(out, add, a, b);
+        CHECK(is(target, a + b));
+        out += b;
+        CHECK(is(target, a + b + b));
+        out.assign(b);
+        CHECK(is(target, b.expand(shape)));
+      },
+      12);
 }
 
 TEST_CASE("fuse_into reads its inputs first") {
   auto t = arange<int>(100000);
   const auto out = t.mutable_view();
-  fuse_into(out, [](auto a, auto b) { return a + b; }, t, t.flip(0));
+  fuse_into(
+      out, [](auto a, auto b) { return a + b; }, t, t.flip(0));
   CHECK(is(t, full<int>({100000}, 99999)));
 }
 

@@ -100,7 +100,8 @@ TEST_CASE("an index or a value of the wrong shape is refused") {
 
 TEST_CASE("slice_assign") {
   const auto z = zeros<int>({5});
-  CHECK(is(slice_assign(z, {Slice(1, 3)}, arange<int>(10, 16).slice({Slice(2, 4)})), {0, 12, 13, 0, 0}));
+  CHECK(is(slice_assign(z, {Slice(1, 3)}, arange<int>(10, 16).slice({Slice(2, 4)})),
+           {0, 12, 13, 0, 0}));
   CHECK(is(slice_assign(z, {Slice({}, {}, -2)}, Tensor<int>{1, 2, 3}), {3, 0, 2, 0, 1}));
   CHECK(is(slice_assign(zeros<int>({2, 2}), {ellipsis, 1}, 7), {{0, 7}, {0, 7}}));
   CHECK(is(slice_assign(z, {Slice(3, 3)}, 1), z));

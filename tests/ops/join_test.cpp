@@ -5,15 +5,21 @@ namespace weft::test {
 namespace {
 
 TEMPLATE_TEST_CASE("joins agree with the reference", "", WEFT_SIZES) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto a = samples.tensor<TestType>(shape);
-    const auto b = samples.tensor<TestType>(shape);
-    const auto axis = static_cast<int>(samples.below(shape.rank() + 1));
-    CHECK(agrees([&](const auto& x, const auto& y) { return stack({x, y, x}, axis); }, a, b));
-    if (axis == shape.rank()) return;
-    CHECK(agrees([&](const auto& x, const auto& y) { return cat({x, y}, axis); }, a, b.narrow(axis, 0, shape[axis] / 2)));
-    CHECK(agrees(WEFT_OP(repeat_dim), a, axis, 3));
-  }, 6);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto a = samples.tensor<TestType>(shape);
+        const auto b = samples.tensor<TestType>(shape);
+        const auto axis = static_cast<int>(samples.below(shape.rank() + 1));
+        CHECK(agrees([&](const auto& x, const auto& y) { return stack({x, y, x}, axis); }, a, b));
+        if (axis == shape.rank()) return;
+        CHECK(agrees(
+            [&](const auto& x, const auto& y) {
+              return cat({x, y}, axis);
+            },
+            a, b.narrow(axis, 0, shape[axis] / 2)));
+        CHECK(agrees(WEFT_OP(repeat_dim), a, axis, 3));
+      },
+      6);
 }
 
 TEST_CASE("joins on literals") {

@@ -13,19 +13,22 @@ Tensor<bool> some_mask(Samples& samples, const Shape& shape) {
 
 TEMPLATE_TEST_CASE("mask ops agree with the reference", "", bool, WEFT_SIZES) {
   using T = TestType;
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto t = samples.tensor<T>(samples.below(4) > 0 ? shape : samples.broadcastable_to(shape));
-    const auto other = samples.tensor<T>(samples.broadcastable_to(shape), Values::sparse);
-    const auto mask = some_mask(samples, samples.broadcastable_to(shape));
-    CHECK(agrees(WEFT_OP(mask_where), t, mask, other));
-    CHECK(agrees(WEFT_OP(mask_fill), t, mask, T{1}));
-    CHECK(agrees(WEFT_OP(mask_select), t, mask));
-    CHECK(agrees(WEFT_OP(argwhere), t));
-    CHECK(agrees(WEFT_OP(argwhere), other));
-    for (int axis = 0; axis < t.rank(); ++axis) {
-      CHECK(agrees(WEFT_OP(compress), t, axis, some_mask(samples, {t.size(axis)})));
-    }
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto t =
+            samples.tensor<T>(samples.below(4) > 0 ? shape : samples.broadcastable_to(shape));
+        const auto other = samples.tensor<T>(samples.broadcastable_to(shape), Values::sparse);
+        const auto mask = some_mask(samples, samples.broadcastable_to(shape));
+        CHECK(agrees(WEFT_OP(mask_where), t, mask, other));
+        CHECK(agrees(WEFT_OP(mask_fill), t, mask, T{1}));
+        CHECK(agrees(WEFT_OP(mask_select), t, mask));
+        CHECK(agrees(WEFT_OP(argwhere), t));
+        CHECK(agrees(WEFT_OP(argwhere), other));
+        for (int axis = 0; axis < t.rank(); ++axis) {
+          CHECK(agrees(WEFT_OP(compress), t, axis, some_mask(samples, {t.size(axis)})));
+        }
+      },
+      9);
 }
 
 TEST_CASE("mask ops on literals") {
@@ -44,6 +47,13 @@ TEST_CASE("mask ops on literals") {
   CHECK(is(argwhere(Tensor<float>{0, not_a_number, -0.0F, 2}), {{1}, {3}}));
   CHECK(WEFT_ERROR(ShapeError, compress(t, 0, Tensor<bool>{1, 0, 1})) ==
         "compress: the mask has shape [3], but axis 0 of shape [2, 3] needs [2]");
+}
+
+TEST_CASE("compress keeps long slices from all along a long axis") {
+  const auto rows = arange<int>(100000);
+  const auto t = arange<int>(1000000).reshape({2, 100000, 5});
+  const auto mask = (rows % 3 == 0) & ((rows < 30000) | (rows > 70000));
+  CHECK(is(compress(t, 1, mask), select(t, 1, mask_select(rows, mask))));
 }
 
 TEST_CASE("masks that keep nothing, and tensors with nothing to keep") {

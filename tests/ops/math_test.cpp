@@ -42,7 +42,8 @@ TEMPLATE_TEST_CASE("exp is accurate from underflow to overflow", "", float, doub
     worst = std::max(worst, std::abs(y(i) - exact) / (std::nextafter(rounded, infinity) - rounded));
   }
   CHECK(worst < 1.5);
-  CHECK(gives(WEFT_OP(exp), Tensor<T>{1, 0, infinity, not_a_number}, Tensor<T>{0, -infinity, infinity, not_a_number}));
+  CHECK(gives(WEFT_OP(exp), Tensor<T>{1, 0, infinity, not_a_number},
+              Tensor<T>{0, -infinity, infinity, not_a_number}));
   CHECK(std::isfinite(exp(Tensor<T>{88.5}).item()));
 }
 
@@ -66,7 +67,8 @@ TEST_CASE("minimum, maximum and clamp pass NaN on") {
   const Tensor<float> b{2, 2, not_a_number, -4};
   CHECK(gives(WEFT_OP(minimum), Tensor<float>{1, not_a_number, not_a_number, -4}, a, b));
   CHECK(gives(WEFT_OP(maximum), Tensor<float>{2, not_a_number, not_a_number, 4}, a, b));
-  CHECK(gives(WEFT_OP(clamp), Tensor<float>{2, not_a_number, not_a_number, 3}, a, b, full<float>({4}, 3)));
+  CHECK(gives(WEFT_OP(clamp), Tensor<float>{2, not_a_number, not_a_number, 3}, a, b,
+              full<float>({4}, 3)));
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ TEST_CASE("tensors print as nested lists") {
 
 TEST_CASE("long tensors are elided") {
   CHECK(text_of(arange<int>(1001)) == "[0, 1, 2, ..., 998, 999, 1000]");
-  CHECK(text_of(ones<int>({1}).expand({i64{1} << 40, 1})) == "[[1],\n [1],\n [1],\n ...,\n [1],\n [1],\n [1]]");
+  CHECK(text_of(ones<int>({1}).expand({i64{1} << 40, 1})) ==
+        "[[1],\n [1],\n [1],\n ...,\n [1],\n [1],\n [1]]");
 }
 
 }  // namespace

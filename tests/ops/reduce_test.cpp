@@ -10,35 +10,46 @@ bool is_empty_along(const Shape& shape, const std::vector<int>& axes) {
 
 TEMPLATE_TEST_CASE("sums and products agree with the reference", "", WEFT_ELEMENTS) {
   using T = TestType;
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    CAPTURE(axes);
-    CHECK(agrees(WEFT_OP(sum), samples.tensor<T>(shape, FloatElement<T> ? Values::small : Values::wild), axes));
-    CHECK(agrees(WEFT_OP(prod), samples.tensor<T>(shape, FloatElement<T> ? Values::units : Values::nonzero), axes));
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        CAPTURE(axes);
+        CHECK(agrees(WEFT_OP(sum),
+                     samples.tensor<T>(shape, FloatElement<T> ? Values::small : Values::wild),
+                     axes));
+        CHECK(agrees(WEFT_OP(prod),
+                     samples.tensor<T>(shape, FloatElement<T> ? Values::units : Values::nonzero),
+                     axes));
+      },
+      9);
 }
 
 TEMPLATE_TEST_CASE("extremes agree with the reference", "", WEFT_ELEMENTS) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    const auto t = samples.tensor<TestType>(shape, samples.below(2) == 0 ? Values::wild : Values::sparse);
-    CAPTURE(axes, t.strides());
-    if (is_empty_along(shape, axes)) return;
-    // Which of two zeros wins depends on the order, so their signs are not compared.
-    CHECK(near(min(t, axes), min(on_reference(t), axes), 0));
-    CHECK(near(max(t, axes), max(on_reference(t), axes), 0));
-  }, 6);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        const auto t =
+            samples.tensor<TestType>(shape, samples.below(2) == 0 ? Values::wild : Values::sparse);
+        CAPTURE(axes, t.strides());
+        if (is_empty_along(shape, axes)) return;
+        // Which of two zeros wins depends on the order, so their signs are not compared.
+        CHECK(near(min(t, axes), min(on_reference(t), axes), 0));
+        CHECK(near(max(t, axes), max(on_reference(t), axes), 0));
+      },
+      6);
 }
 
 TEMPLATE_TEST_CASE("truth reductions agree with the reference", "", bool, i16, double) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    const auto t = samples.tensor<TestType>(shape, Values::sparse);
-    CAPTURE(axes, t.strides());
-    CHECK(agrees(WEFT_OP(any), t, axes));
-    CHECK(agrees(WEFT_OP(all), t == 0, axes));
-    CHECK(agrees(WEFT_OP(count_nonzero), t, axes));
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        const auto t = samples.tensor<TestType>(shape, Values::sparse);
+        CAPTURE(axes, t.strides());
+        CHECK(agrees(WEFT_OP(any), t, axes));
+        CHECK(agrees(WEFT_OP(all), t == 0, axes));
+        CHECK(agrees(WEFT_OP(count_nonzero), t, axes));
+      },
+      9);
 }
 
 TEST_CASE("reductions on literals") {
@@ -67,8 +78,10 @@ TEST_CASE("integer sums are wide") {
   CHECK(sum(Tensor<int>{2000000000, 2000000000}).item() == 4000000000);
   for (const int axis : {0, 1}) {
     CHECK(is(sum(ones<bool>({9001, 70}).swap_dims(0, axis).clone(), axis), full<i64>({70}, 9001)));
-    CHECK(is(sum(full<u8>({9001, 70}, 255).swap_dims(0, axis).clone(), axis), full<u64>({70}, 9001 * 255)));
-    CHECK(is(sum(full<i8>({9001, 70}, -128).swap_dims(0, axis).clone(), axis), full<i64>({70}, 9001 * -128)));
+    CHECK(is(sum(full<u8>({9001, 70}, 255).swap_dims(0, axis).clone(), axis),
+             full<u64>({70}, 9001 * 255)));
+    CHECK(is(sum(full<i8>({9001, 70}, -128).swap_dims(0, axis).clone(), axis),
+             full<i64>({70}, 9001 * -128)));
   }
 }
 

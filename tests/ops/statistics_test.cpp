@@ -4,16 +4,19 @@
 namespace weft::test {
 namespace {
 
-TEMPLATE_TEST_CASE("means and variances agree with the reference", "", bool, u8, i32, u64, float, double) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    const auto t = samples.tensor<TestType>(shape, Values::small);
-    CAPTURE(axes, t.strides());
-    CHECK(agrees(WEFT_OP(mean), t, axes));
-    // The reference adds in sequence, so it is the one with the larger error.
-    const double tolerance = std::is_same_v<TestType, float> ? 2e-3 : 1e-11;
-    CHECK(near(var(t, axes, keepdims), var(on_reference(t), axes, keepdims), tolerance));
-  }, 6);
+TEMPLATE_TEST_CASE("means and variances agree with the reference", "", bool, u8, i32, u64, float,
+                   double) {
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        const auto t = samples.tensor<TestType>(shape, Values::small);
+        CAPTURE(axes, t.strides());
+        CHECK(agrees(WEFT_OP(mean), t, axes));
+        // The reference adds in sequence, so it is the one with the larger error.
+        const double tolerance = std::is_same_v<TestType, float> ? 2e-3 : 1e-11;
+        CHECK(near(var(t, axes, keepdims), var(on_reference(t), axes, keepdims), tolerance));
+      },
+      6);
 }
 
 TEMPLATE_TEST_CASE("an integer mean is exact and truncated", "", i8, i64, u64) {
@@ -35,15 +38,18 @@ TEMPLATE_TEST_CASE("an integer mean is exact and truncated", "", i8, i64, u64) {
 }
 
 TEMPLATE_TEST_CASE("argmin and argmax agree with the reference", "", WEFT_ELEMENTS) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto t = samples.tensor<TestType>(shape, samples.below(2) == 0 ? Values::wild : Values::sparse);
-    if (t.size() == 0) return;
-    const auto axis = static_cast<int>(samples.below(shape.rank() + 1));
-    const auto along = axis < shape.rank() ? std::optional(axis) : std::nullopt;
-    CAPTURE(axis, t.strides());
-    CHECK(agrees(WEFT_OP(argmin), t, along));
-    CHECK(agrees(WEFT_OP(argmax), t, along));
-  }, 9);
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto t =
+            samples.tensor<TestType>(shape, samples.below(2) == 0 ? Values::wild : Values::sparse);
+        if (t.size() == 0) return;
+        const auto axis = static_cast<int>(samples.below(shape.rank() + 1));
+        const auto along = axis < shape.rank() ? std::optional(axis) : std::nullopt;
+        CAPTURE(axis, t.strides());
+        CHECK(agrees(WEFT_OP(argmin), t, along));
+        CHECK(agrees(WEFT_OP(argmax), t, along));
+      },
+      9);
 }
 
 TEST_CASE("statistics on literals") {

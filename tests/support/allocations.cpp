@@ -28,7 +28,8 @@ void* or_throw(void* memory) {
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   return counted(size, alignof(std::max_align_t));
 }
-void* operator new(std::size_t size, std::align_val_t alignment, const std::nothrow_t& /*tag*/) noexcept {
+void* operator new(std::size_t size, std::align_val_t alignment,
+                   const std::nothrow_t& /*tag*/) noexcept {
   return counted(size, static_cast<std::size_t>(alignment));
 }
 void* operator new(std::size_t size) {

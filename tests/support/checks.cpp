@@ -21,7 +21,8 @@ Verdict compare(const Elements& actual, const Elements& expected, Matches matche
       const T a = static_cast<const T*>(actual.data)[actual.layout.offset_of(i)];
       const T b = static_cast<const T*>(expected.data)[expected.layout.offset_of(i)];
       if (matches(a, b) || (std::isnan(a) && std::isnan(b))) continue;
-      difference << "element " << i << " of " << actual.layout.shape() << " is " << +a << ", not " << +b;
+      difference << "element " << i << " of " << actual.layout.shape() << " is " << +a << ", not "
+                 << +b;
       return;
     }
   });
@@ -31,13 +32,15 @@ Verdict compare(const Elements& actual, const Elements& expected, Matches matche
 }  // namespace
 
 Verdict identical(const Elements& actual, const Elements& expected) {
-  return compare(actual, expected, [](auto a, auto b) { return a == b && std::signbit(a) == std::signbit(b); });
+  return compare(actual, expected,
+                 [](auto a, auto b) { return a == b && std::signbit(a) == std::signbit(b); });
 }
 
 Verdict near(const Elements& actual, const Elements& expected, double tolerance) {
   return compare(actual, expected, [&](auto a, auto b) {
     const auto exact = static_cast<long double>(b);
-    return a == b || (std::isfinite(exact) && std::abs(static_cast<long double>(a) - exact) <= tolerance * std::abs(exact));
+    return a == b || (std::isfinite(exact) &&
+                      std::abs(static_cast<long double>(a) - exact) <= tolerance * std::abs(exact));
   });
 }
 

@@ -6,7 +6,8 @@ Reference::Walk::Walk(const Shape& shape) : sizes_(shape), is_inside_(Layout(sha
   for (int axis = 0; axis < shape.rank(); ++axis) position_.push_back(0);
 }
 
-Reference::Walk::Walk(const Shape& shape, const Walk& fixed) : sizes_(shape), position_(fixed.position_) {
+Reference::Walk::Walk(const Shape& shape, const Walk& fixed)
+    : sizes_(shape), position_(fixed.position_) {
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (fixed.sizes_[axis] != 1) sizes_[axis] = 1;
   }

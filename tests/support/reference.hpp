@@ -24,8 +24,12 @@ struct Reference {
     void* const data = memory.data();
     return Buffer::owning(data, std::move(memory));
   }
-  static void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
-  static void download(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  static void upload(void* to, const void* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  }
+  static void download(void* to, const void* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  }
 
   template <class T>
   static void copy(Operand<T> out, Operand<const T> in) {
@@ -95,12 +99,14 @@ struct Reference {
   }
 
   template <class T>
-  static void find(Operand<const T> values, FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
+  static void find(Operand<const T> values,
+                   FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
     std::vector<std::int64_t> found;
     for (Walk p(values.layout.shape()); p.is_inside(); p.advance()) {
       if (p.at(values) != T{}) found.insert(found.end(), p.position().begin(), p.position().end());
     }
-    std::copy(found.begin(), found.end(), allocate_result(std::ssize(found) / values.layout.rank()));
+    std::copy(found.begin(), found.end(),
+              allocate_result(std::ssize(found) / values.layout.rank()));
   }
 
  private:

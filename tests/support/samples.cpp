@@ -11,9 +11,9 @@ namespace weft::test {
 
 const std::vector<Shape>& awkward_shapes() {
   static const std::vector<Shape> shapes{
-      {},        {0},        {1},        {3},          {15},          {17},       {63},
-      {64},      {65},       {129},      {1021},       {0, 3},        {5, 1},     {7, 3},
-      {300, 3},  {3, 300},   {700, 2},   {200, 5},     {33, 17},      {17, 33},   {67, 130},
+      {},        {0},        {1},        {3},          {15},          {17},        {63},
+      {64},      {65},       {129},      {1021},       {0, 3},        {5, 1},      {7, 3},
+      {300, 3},  {3, 300},   {700, 2},   {200, 5},     {33, 17},      {17, 33},    {67, 130},
       {130, 67}, {2, 0, 4},  {90, 3, 2}, {2, 3, 5, 7}, {3, 70, 2, 5}, {9, 20, 70}, {2, 3, 2, 9, 4},
       {70001},   {20011, 3}, {3, 20011}, {301, 257}};
   return shapes;
@@ -50,7 +50,8 @@ Strides Samples::strides(const Shape& shape) {
   if (below(3) == 0) return Layout(shape).strides();
   std::vector<int> order(shape.size());
   std::iota(order.rbegin(), order.rend(), 0);
-  if (shape.rank() > 1 && below(2) == 0) std::swap(order[0], *(order.begin() + 1 + below(shape.rank() - 1)));
+  if (shape.rank() > 1 && below(2) == 0)
+    std::swap(order[0], *(order.begin() + 1 + below(shape.rank() - 1)));
   constexpr std::array steps{1, 1, 1, 1, 1, 1, -1, -1, 2, 3, -2, 0};
   Strides result = shape;
   std::int64_t span = 1;
@@ -74,13 +75,15 @@ T Samples::value(Values values) {
   } else if (values == Values::small || below(4) == 0) {
     result = small();
   } else if (below(6) == 0) {
-    const std::array edges{Limits::lowest(),   Limits::max(),       static_cast<T>(Limits::max() - 1),
-                           Limits::infinity(), Limits::quiet_NaN(), static_cast<T>(-Limits::infinity()),
-                           Limits::denorm_min(), static_cast<T>(-T{})};
+    const std::array edges{
+        Limits::lowest(),     Limits::max(),       static_cast<T>(Limits::max() - 1),
+        Limits::infinity(),   Limits::quiet_NaN(), static_cast<T>(-Limits::infinity()),
+        Limits::denorm_min(), static_cast<T>(-T{})};
     result = *(edges.begin() + below(edges.size()));
   } else if constexpr (FloatElement<T>) {
     const auto digits = static_cast<std::int64_t>(bits()) >> below(64);
-    result = std::ldexp(static_cast<T>(digits), static_cast<int>(below(3) == 0 ? 1 - below(64) : 0));
+    result =
+        std::ldexp(static_cast<T>(digits), static_cast<int>(below(3) == 0 ? 1 - below(64) : 0));
   } else {
     result = static_cast<T>(static_cast<T>(bits()) >> (below(2) == 0 ? 0 : below(Limits::digits)));
   }
@@ -111,7 +114,8 @@ Tensor<T> Samples::tensor(const Shape& shape, Values values) {
 template <IntegerElement I>
 Tensor<I> Samples::indices(const Shape& shape, std::int64_t size) {
   const std::int64_t reach = std::cmp_less(std::numeric_limits<I>::max(), size)
-                                 ? static_cast<std::int64_t>(std::numeric_limits<I>::max()) : size;
+                                 ? static_cast<std::int64_t>(std::numeric_limits<I>::max())
+                                 : size;
   return generate<I>(shape, [&] {
     return static_cast<I>(below(reach) - (std::is_signed_v<I> && below(4) == 0 ? reach : 0));
   });

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "weft/core/config.hpp"
+
 namespace weft {
 
 namespace detail {
@@ -11,6 +13,13 @@ namespace detail {
 struct BufferHeader {
   BufferHeader(void* memory, void (*on_release)(BufferHeader*) noexcept, bool borrowed)
       : data(memory), release(on_release), is_borrowed(borrowed) {}
+
+  [[nodiscard]] bool has_one_owner() const { return owners.load(std::memory_order_acquire) == 1; }
+
+  /// A sole owner cannot race with anyone, so it skips the locked instruction.
+  WEFT_NOINLINE void drop_owner() noexcept {
+    if (has_one_owner() || owners.fetch_sub(1, std::memory_order_acq_rel) == 1) release(this);
+  }
 
   std::atomic<std::int64_t> owners{1};
   void* data;
@@ -46,11 +55,7 @@ class Buffer {
     return *this;
   }
   ~Buffer() {
-    if (header_ == nullptr) return;
-    // A sole owner cannot race with anyone, so it skips the locked instruction.
-    if (is_sole_owner() || header_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      header_->release(header_);
-    }
+    if (header_ != nullptr) header_->drop_owner();
   }
 
   /// The start of owned memory.
@@ -58,7 +63,7 @@ class Buffer {
 
   /// Whether a write would be seen by this owner alone.
   [[nodiscard]] bool is_private() const {
-    return header_ != nullptr && !header_->is_borrowed && is_sole_owner();
+    return header_ != nullptr && !header_->is_borrowed && header_->has_one_owner();
   }
 
  private:
@@ -72,10 +77,6 @@ class Buffer {
 
     Owner owner;
   };
-
-  [[nodiscard]] bool is_sole_owner() const {
-    return header_->owners.load(std::memory_order_acquire) == 1;
-  }
 
   detail::BufferHeader* header_ = nullptr;
 };

@@ -19,8 +19,8 @@ struct Operand {
 /// every tensor needs; a kernel entry is needed once an op calls it. `docs/architecture.md` gives
 /// the contract of each.
 template <class D>
-concept Device = std::regular<D> && requires(const D device, void* to, const void* from,
-                                             std::size_t bytes) {
+concept Device = std::regular<D> &&
+    requires(const D device, void* to, const void* from, std::size_t bytes) {
   /// Whether the host can dereference the device's pointers.
   { D::is_host } -> std::convertible_to<bool>;
   { device.allocate(bytes) } -> std::same_as<Buffer>;

@@ -107,7 +107,8 @@ template <class... Ts, class Op>
 auto formula_of(const Op& op) {
   return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
     return Formula{call(op, InputNode<Is, Canonical<Ts>>{}...)};
-  }(std::index_sequence_for<Ts...>{});
+  }
+  (std::index_sequence_for<Ts...>{});
 }
 
 /// The result of `zero_divisors` for a node that has no unchecked integer division.

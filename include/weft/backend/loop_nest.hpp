@@ -53,7 +53,8 @@ class LoopNest {
   static constexpr int block_depth = 2;
 
   /// The loops over the given axes of `shape`, to which all the operands broadcast.
-  LoopNest(const Shape& shape, std::span<const RawOperand> operands, AxisSet axes = AxisSet::all()) {
+  WEFT_NOINLINE LoopNest(const Shape& shape, std::span<const RawOperand> operands,
+                         AxisSet axes = AxisSet::all()) {
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       const std::int64_t size = shape.begin()[axis];
       if (size == 1 || !axes.contains(axis)) continue;
@@ -92,7 +93,7 @@ class LoopNest {
   }
 
   /// Orders the loops so that one operand's nearest neighbours are innermost.
-  void sort_by(std::size_t operand) {
+  WEFT_NOINLINE void sort_by(std::size_t operand) {
     for (int sorted = 1; sorted < depth_; ++sorted) {
       for (int i = sorted; i > 0 && distance(i, operand) < distance(i - 1, operand); --i) {
         std::swap((*this)[i], (*this)[i - 1]);
@@ -101,7 +102,7 @@ class LoopNest {
   }
 
   /// Reverses the loops along which one operand runs backward, and adds the move to `origins`.
-  void run_forward(std::size_t operand, Offsets<Room>& origins) {
+  WEFT_NOINLINE void run_forward(std::size_t operand, Offsets<Room>& origins) {
     for (int level = 0; level < depth_; ++level) {
       Loop<Room>& loop = (*this)[level];
       if (loop.strides[operand] >= 0) continue;
@@ -113,7 +114,7 @@ class LoopNest {
   }
 
   /// Joins neighbouring loops that all the operands pass through evenly.
-  void merge() {
+  WEFT_NOINLINE void merge() {
     if (depth_ == 0) return;
     int last = 0;
     for (int level = 1; level < depth_; ++level) {
@@ -150,7 +151,8 @@ struct Cut {
   /// Cuts a loop of `nest` in place, so that it runs over the pieces. A remainder of fewer than
   /// `shortest` trips joins the piece before it.
   template <std::size_t Room>
-  Cut(LoopNest<Room>& nest, int loop_level, std::int64_t piece, std::int64_t shortest = 1)
+  WEFT_NOINLINE Cut(LoopNest<Room>& nest, int loop_level, std::int64_t piece,
+                    std::int64_t shortest = 1)
       : level(loop_level) {
     Loop<Room>& loop = nest[level];
     step = std::min(piece, loop.size);
@@ -172,9 +174,13 @@ struct Cut {
 template <std::size_t Room>
 class Cursor {
  public:
-  Cursor(const LoopNest<Room>& nest, std::int64_t trip, const Offsets<Room>& origins = {})
+  WEFT_NOINLINE Cursor(const LoopNest<Room>& nest, std::int64_t trip,
+                       const Offsets<Room>& origins = {})
       : nest_(nest), offsets_(origins) {
-    for (int level = 0; trip != 0; ++level) {
+    index_[0] = index_[1] = 0;
+    for (int level = 0; level < nest.depth(); ++level) {
+      index_[static_cast<std::size_t>(level)] = 0;
+      if (trip == 0) continue;
       move(level, trip % nest[level].size);
       trip /= nest[level].size;
     }
@@ -187,7 +193,7 @@ class Cursor {
     return index_[static_cast<std::size_t>(cut.level)] + 1 < cut.count ? cut.step : cut.last;
   }
 
-  void advance() {
+  WEFT_NOINLINE void advance() {
     for (int level = 0; level < nest_.depth(); ++level) {
       const std::int64_t index = index_[static_cast<std::size_t>(level)];
       const bool wraps = index + 1 == nest_[level].size;
@@ -204,7 +210,7 @@ class Cursor {
 
   const LoopNest<Room>& nest_;
   Offsets<Room> offsets_;
-  std::array<std::int64_t, max_rank> index_{};
+  std::array<std::int64_t, max_rank> index_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -93,24 +93,25 @@ class AxisSet {
   [[nodiscard]] Shape pick(const Shape& values) const {
     Shape picked;
     for (int axis = 0; axis < values.rank(); ++axis) {
-      if (contains(axis)) picked.push_back(values[axis]);
+      if (contains(axis)) picked.push_back(values.begin()[axis]);
     }
     return picked;
   }
 
   /// `shape` with these axes shrunk to size 1.
-  [[nodiscard]] Shape collapse(Shape shape) const {
+  [[nodiscard]] Shape collapse(const Shape& shape) const {
+    Shape collapsed = shape;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (contains(axis)) shape[axis] = 1;
+      if (contains(axis)) collapsed.begin()[axis] = 1;
     }
-    return shape;
+    return collapsed;
   }
 
   /// The number of elements that these axes of `shape` span.
   [[nodiscard]] std::int64_t count(const Shape& shape) const {
     std::int64_t product = 1;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (contains(axis)) product *= shape[axis];
+      if (contains(axis)) product *= shape.begin()[axis];
     }
     return product;
   }

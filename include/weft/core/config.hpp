@@ -49,9 +49,13 @@
 #define WEFT_ISA WEFT_JOIN(isa_, WEFT_ISA_NAME)
 #endif
 
-#if defined(__GNUC__)
+// Untyped code is kept out of line, and uncloned, so that a file compiles it once.
+#if defined(__clang__)
 #define WEFT_NOINLINE __attribute__((noinline))
 #define WEFT_COLD __attribute__((noinline, cold))
+#elif defined(__GNUC__)
+#define WEFT_NOINLINE __attribute__((noinline, noclone))
+#define WEFT_COLD __attribute__((noinline, noclone, cold))
 #else
 #define WEFT_NOINLINE __declspec(noinline)
 #define WEFT_COLD __declspec(noinline)

@@ -32,8 +32,9 @@ enum class DType : std::uint8_t {
 
 /// The name of a type, as NumPy spells it.
 [[nodiscard]] constexpr std::string_view to_string(DType type) {
-  constexpr std::array names{"bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
-                             "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+  constexpr std::array names{"bool",     "int8",    "int16",  "int32",  "int64",
+                             "uint8",    "uint16",  "uint32", "uint64", "float16",
+                             "bfloat16", "float32", "float64"};
   return names[static_cast<std::size_t>(type)];
 }
 
@@ -68,9 +69,9 @@ template <class T>
 concept SignedElement = IntegerElement<T> && std::is_signed_v<T>;
 
 template <std::size_t Bytes>
-using Unsigned = std::conditional_t<
-    Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
-    std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
+using Unsigned =
+    std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
 
 template <std::size_t Bytes>
 using Signed = std::make_signed_t<Unsigned<Bytes>>;

@@ -38,17 +38,18 @@ class Layout {
   /// The row-major layout of a valid shape.
   constexpr explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), size_(1) {
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      strides_[axis] = size_;
-      size_ *= shape[axis];
+      strides_.begin()[axis] = size_;
+      size_ *= shape.begin()[axis];
     }
   }
 
   /// A valid shape with one stride for each axis.
-  constexpr Layout(const Shape& shape, const Strides& strides)
+  WEFT_NOINLINE constexpr Layout(const Shape& shape, const Strides& strides)
       : shape_(shape), strides_(strides), size_(1) {
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      is_contiguous_ = is_contiguous_ && (shape[axis] == 1 || strides[axis] == size_);
-      size_ *= shape[axis];
+      const std::int64_t size = shape.begin()[axis];
+      is_contiguous_ = is_contiguous_ && (size == 1 || strides[axis] == size_);
+      size_ *= size;
     }
     is_contiguous_ = is_contiguous_ || size_ == 0;
   }

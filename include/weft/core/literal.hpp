@@ -15,7 +15,8 @@ template <Element T>
 class Literal {
  public:
   Literal() = default;
-  Literal(std::initializer_list<Literal> items) : items_(std::data(items)), count_(std::ssize(items)) {}
+  Literal(std::initializer_list<Literal> items)
+      : items_(std::data(items)), count_(std::ssize(items)) {}
   template <Scalar S>
   Literal(S value) : value_(to_element<T>("Tensor", value)), is_list_(false) {}
 

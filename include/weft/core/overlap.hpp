@@ -15,7 +15,7 @@ class Footprint {
   Footprint(const T* data, const Layout& layout)
       : origin_(reinterpret_cast<std::intptr_t>(data)), element_size_(sizeof(T)), layout_(layout) {}
 
-  [[nodiscard]] bool overlaps(const Footprint& other) const {
+  [[nodiscard]] WEFT_NOINLINE bool overlaps(const Footprint& other) const {
     return layout_.size() > 0 && other.layout_.size() > 0 && edge(-1) < other.end() &&
            other.edge(-1) < end();
   }
@@ -47,7 +47,7 @@ class Footprint {
 };
 
 /// Whether two positions may name one element: some axis steps no further than the finer axes span.
-inline bool may_repeat_elements(const Layout& layout) {
+WEFT_NOINLINE inline bool may_repeat_elements(const Layout& layout) {
   if (layout.is_contiguous()) return false;
   for (int axis = 0; axis < layout.rank(); ++axis) {
     const std::int64_t step = std::abs(layout.strides()[axis]);

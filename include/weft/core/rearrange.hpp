@@ -39,7 +39,7 @@ struct Placement {
   }
 };
 
-inline Placement squeezed(const Layout& layout, int axis) {
+WEFT_NOINLINE inline Placement squeezed(const Layout& layout, int axis) {
   axis = normalize_axis("squeeze", axis, layout.rank());
   if (layout.shape()[axis] != 1) {
     fail<ShapeError>("squeeze: axis {} of shape {} does not have size 1", axis, layout.shape());
@@ -50,7 +50,7 @@ inline Placement squeezed(const Layout& layout, int axis) {
   return result;
 }
 
-inline Placement unsqueezed(const Layout& layout, int axis) {
+WEFT_NOINLINE inline Placement unsqueezed(const Layout& layout, int axis) {
   axis = normalize_axis("unsqueeze", axis, layout.rank() + 1);
   Placement result;
   result.copy_axes(layout, 0, axis);
@@ -59,7 +59,7 @@ inline Placement unsqueezed(const Layout& layout, int axis) {
   return result;
 }
 
-inline Placement swapped(const char* op, const Layout& layout, int a, int b) {
+WEFT_NOINLINE inline Placement swapped(const char* op, const Layout& layout, int a, int b) {
   a = normalize_axis(op, a, layout.rank());
   b = normalize_axis(op, b, layout.rank());
   Placement result(layout);
@@ -68,7 +68,7 @@ inline Placement swapped(const char* op, const Layout& layout, int a, int b) {
   return result;
 }
 
-inline Placement permuted(const Layout& layout, const Axes& order) {
+WEFT_NOINLINE inline Placement permuted(const Layout& layout, const Axes& order) {
   [[maybe_unused]] const AxisSet distinct("permute", order, layout.rank());
   if (order.size() != layout.shape().size()) {
     fail<IndexError>("permute: {} axes are given for rank {}", order.size(), layout.rank());
@@ -80,7 +80,7 @@ inline Placement permuted(const Layout& layout, const Axes& order) {
   return result;
 }
 
-inline Placement flipped(const Layout& layout, const Axes& axes) {
+WEFT_NOINLINE inline Placement flipped(const Layout& layout, const Axes& axes) {
   const AxisSet chosen("flip", axes, layout.rank());
   Placement result(layout);
   for (int axis = 0; axis < layout.rank(); ++axis) {
@@ -97,7 +97,8 @@ inline std::int64_t broadcast_stride(const Layout& layout, int axis, int rank) {
   return own < 0 || layout.shape().begin()[own] == 1 ? 0 : layout.strides().begin()[own];
 }
 
-inline Placement expanded(const Layout& layout, const Shape& shape, std::size_t element_size) {
+WEFT_NOINLINE inline Placement expanded(const Layout& layout, const Shape& shape,
+                                        std::size_t element_size) {
   require_valid_shape("expand", shape, element_size);
   require_broadcast_to("expand", layout.shape(), shape);
   Placement result;
@@ -107,8 +108,8 @@ inline Placement expanded(const Layout& layout, const Shape& shape, std::size_t 
   return result;
 }
 
-inline Placement unfolded(const Layout& layout, int axis, std::int64_t size, std::int64_t step,
-                          std::size_t element_size) {
+WEFT_NOINLINE inline Placement unfolded(const Layout& layout, int axis, std::int64_t size,
+                                        std::int64_t step, std::size_t element_size) {
   axis = normalize_axis("unfold", axis, layout.rank());
   const std::int64_t length = layout.shape()[axis];
   if (step < 1) fail<ValueError>("unfold: the step must be positive, but is {}", step);
@@ -123,7 +124,8 @@ inline Placement unfolded(const Layout& layout, int axis, std::int64_t size, std
   return result;
 }
 
-inline Placement narrowed(const Layout& layout, int axis, std::int64_t start, std::int64_t length) {
+WEFT_NOINLINE inline Placement narrowed(const Layout& layout, int axis, std::int64_t start,
+                                        std::int64_t length) {
   axis = normalize_axis("narrow", axis, layout.rank());
   const std::int64_t size = layout.shape()[axis];
   const std::int64_t first = start < 0 ? start + size : start;
@@ -138,7 +140,8 @@ inline Placement narrowed(const Layout& layout, int axis, std::int64_t start, st
 }
 
 /// `shape` with its one -1 worked out, checked to hold exactly the elements of `from`.
-inline Shape resolve_reshape(const Layout& from, const Shape& shape, std::size_t element_size) {
+WEFT_NOINLINE inline Shape resolve_reshape(const Layout& from, const Shape& shape,
+                                           std::size_t element_size) {
   Shape result = shape;
   std::int64_t* unknown = nullptr;
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -160,7 +163,7 @@ inline Shape resolve_reshape(const Layout& from, const Shape& shape, std::size_t
 }
 
 /// Strides that show the same elements in the same order with another shape, if there are any.
-inline std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
+WEFT_NOINLINE inline std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
   Placement result{Layout(shape)};
   if (layout.is_contiguous()) return result;
   // New axes are cut from evenly spaced runs of old ones, innermost first.

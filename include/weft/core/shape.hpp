@@ -47,10 +47,14 @@ class Shape {
  public:
   using value_type = std::int64_t;
 
-  constexpr Shape() = default;
-  constexpr Shape(std::initializer_list<detail::Extent> sizes) { append(sizes); }
+  constexpr Shape() {
+    // As one block, GCC would clear these with a string instruction that outlasts a small op.
+    WEFT_UNROLL
+    for (std::int64_t& value : values_) value = 0;
+  }
+  constexpr Shape(std::initializer_list<detail::Extent> sizes) : Shape() { append(sizes); }
   template <std::integral I>
-  Shape(const std::vector<I>& sizes) {
+  Shape(const std::vector<I>& sizes) : Shape() {
     append(sizes);
   }
 
@@ -61,6 +65,8 @@ class Shape {
 
   [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
   [[nodiscard]] constexpr const std::int64_t* end() const { return begin() + rank_; }
+  [[nodiscard]] constexpr std::int64_t* begin() { return values_.data(); }
+  [[nodiscard]] constexpr std::int64_t* end() { return begin() + rank_; }
 
   /// The value for an axis, which may be negative.
   [[nodiscard]] constexpr std::int64_t operator[](detail::Extent axis) const {
@@ -118,7 +124,7 @@ class Shape {
     detail::fail<ShapeError>("shape: rank {} is over the limit of {}", rank, max_rank);
   }
 
-  std::array<std::int64_t, max_rank> values_{};
+  std::array<std::int64_t, max_rank> values_;
   int rank_ = 0;
 };
 
@@ -150,7 +156,7 @@ Shape broadcast([[maybe_unused]] const char* op, const Shape& first, const Shape
   return shape;
 }
 
-inline void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
+WEFT_NOINLINE inline void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
   bool fits = from.rank() <= to.rank();
   for (int axis = -from.rank(); fits && axis < 0; ++axis) {
     fits = from[axis] == 1 || from[axis] == to[axis];

@@ -63,7 +63,8 @@ inline void add_sliced_axis(Placement& result, const Slice& slice, std::int64_t 
   const std::int64_t start = bound(slice.start, is_backward ? highest : lowest);
   const std::int64_t stop = bound(slice.stop, is_backward ? lowest : highest);
   const bool is_empty = is_backward ? stop >= start : stop <= start;
-  const std::int64_t count = is_empty ? 0 : (stop - start + (is_backward ? 1 : -1)) / slice.step + 1;
+  const std::int64_t count =
+      is_empty ? 0 : (stop - start + (is_backward ? 1 : -1)) / slice.step + 1;
   result.add_axis(count, count > 1 ? stride * slice.step : stride);
   result.offset += start * stride;
 }
@@ -97,7 +98,7 @@ class SliceList {
     return layout.rank() - used;
   }
 
-  [[nodiscard]] detail::Placement apply(const Layout& layout) const {
+  [[nodiscard]] WEFT_NOINLINE detail::Placement apply(const Layout& layout) const {
     const int left_over = axes_left_over(layout);
     detail::Placement result;
     int axis = 0;
@@ -113,7 +114,8 @@ class SliceList {
         if (item.kind_ == Kind::range) {
           detail::add_sliced_axis(result, item.slice_, size, stride);
         } else {
-          result.offset += detail::normalize_index("slice", *item.slice_.start, axis, size) * stride;
+          result.offset +=
+              detail::normalize_index("slice", *item.slice_.start, axis, size) * stride;
         }
         ++axis;
       }

@@ -62,116 +62,125 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
 
   /// A mutable view converts to a read-only one.
   template <std::same_as<value_type> U>
-    requires std::is_const_v<T>
-  View(const View<U, D>& other) : View(other.data(), other.device(), other.layout()) {}
+    requires std::is_const_v<T> View(const View<U, D>& other)
+        : View(other.data(), other.device(), other.layout()) {}
 
-  /// The address of the element at coordinates (0, 0, ...).
-  [[nodiscard]] T* data() const { return data_; }
-  [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] const D& device() const { return device_; }
-
-  /// Whether `position` names an element. A negative coordinate does not.
-  [[nodiscard]] bool is_in_bounds(Position position) const {
-    if (position.size() != layout_.shape().size()) return false;
-    const std::int64_t* size = layout_.shape().begin();
-    for (const std::int64_t coordinate : position) {
-      if (coordinate < 0 || coordinate >= *size++) return false;
+    /// The address of the element at coordinates (0, 0, ...).
+    [[nodiscard]] T* data() const {
+      return data_;
     }
-    return true;
-  }
-
-  /// The element at `position`; outside the shape it throws `IndexError`.
-  [[nodiscard]] value_type read(Position position) const {
-    if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
-    return at(position);
-  }
-
-  /// The element at `position`, or 0 outside the shape.
-  [[nodiscard]] value_type read_checked(Position position) const {
-    return read_masked(position, value_type{});
-  }
-
-  /// The element at `position`, or `fallback` outside the shape.
-  [[nodiscard]] value_type read_masked(Position position, value_type fallback) const {
-    return is_in_bounds(position) ? at(position) : fallback;
-  }
-
-  /// The element at a position that the caller promises is inside the shape.
-  [[nodiscard]] value_type read_unchecked(Position position) const { return at(position); }
-
-  /// A reference to an element that the caller promises is inside the shape.
-  template <std::integral... Is>
-  [[nodiscard]] T& operator()(Is... coordinates) const {
-    return at({coordinates...});
-  }
-
-  /// Writes one element; outside the shape it throws `IndexError`.
-  template <detail::Scalar S = value_type>
-    requires detail::Mutable<T>
-  void write(Position position, S value) const {
-    if (!write_checked(position, value)) {
-      detail::reject_position("write", position, layout_.shape());
+    [[nodiscard]] const Layout& layout() const {
+      return layout_;
     }
-  }
+    [[nodiscard]] const D& device() const {
+      return device_;
+    }
 
-  /// Writes one element and returns true; outside the shape it only returns false.
-  template <detail::Scalar S = value_type>
-    requires detail::Mutable<T>
-  bool write_checked(Position position, S value) const {  // NOLINT(modernize-use-nodiscard)
-    if (!is_in_bounds(position)) return false;
-    at(position) = detail::to_element<value_type>("write", value);
-    return true;
-  }
+    /// Whether `position` names an element. A negative coordinate does not.
+    [[nodiscard]] bool is_in_bounds(Position position) const {
+      if (position.size() != layout_.shape().size()) return false;
+      const std::int64_t* size = layout_.shape().begin();
+      for (const std::int64_t coordinate : position) {
+        if (coordinate < 0 || coordinate >= *size++) return false;
+      }
+      return true;
+    }
 
-  /// All the elements of a row-major view; any other view throws `ShapeError`.
-  [[nodiscard]] std::span<T> as_linear_slice() const {
-    return as_linear_slice(0, layout_.size() - 1);
-  }
+    /// The element at `position`; outside the shape it throws `IndexError`.
+    [[nodiscard]] value_type read(Position position) const {
+      if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
+      return at(position);
+    }
 
-  /// The elements from flat offset `first` to `last` inclusive that lie inside the view.
-  [[nodiscard]] std::span<T> as_linear_slice(detail::Extent first, detail::Extent last) const {
-    detail::require_contiguous("as_linear_slice", layout_);
-    const auto begin = std::max<std::int64_t>(first, 0);
-    const auto end = std::min<std::int64_t>(last, layout_.size() - 1) + 1;
-    return begin < end ? std::span<T>(data_ + begin, data_ + end) : std::span<T>();
-  }
+    /// The element at `position`, or 0 outside the shape.
+    [[nodiscard]] value_type read_checked(Position position) const {
+      return read_masked(position, value_type{});
+    }
 
-  /// Overwrites every element from a tensor or view that broadcasts to this shape, and may overlap.
-  template <class Source, class = detail::ThisIsa>
-    requires detail::Mutable<T>
-  void assign(const Source& source) const {
-    write_view("assign", *this, source, detail::ThisIsa{});
-  }
+    /// The element at `position`, or `fallback` outside the shape.
+    [[nodiscard]] value_type read_masked(Position position, value_type fallback) const {
+      return is_in_bounds(position) ? at(position) : fallback;
+    }
 
-  /// Sets every element to `value`.
-  template <detail::Scalar S, class = detail::ThisIsa>
-    requires detail::Mutable<T>
-  void fill(S value) const {
-    write_view("fill", *this, value, detail::ThisIsa{});
-  }
+    /// The element at a position that the caller promises is inside the shape.
+    [[nodiscard]] value_type read_unchecked(Position position) const {
+      return at(position);
+    }
 
- private:
-  friend View detail::make_view<T, D>(T*, const Layout&, const D&);
-  friend class detail::Strided<View, sizeof(T)>;
-  friend struct detail::Access;
+    /// A reference to an element that the caller promises is inside the shape.
+    template <std::integral... Is>
+    [[nodiscard]] T& operator()(Is... coordinates) const {
+      return at({coordinates...});
+    }
 
-  View(T* data, const D& device, const Layout& layout)
-      : data_(data), layout_(layout), device_(device) {}
+    /// Writes one element; outside the shape it throws `IndexError`.
+    template <detail::Scalar S = value_type>
+      requires detail::Mutable<T>
+    void write(Position position, S value) const {
+      if (!write_checked(position, value)) {
+        detail::reject_position("write", position, layout_.shape());
+      }
+    }
 
-  [[nodiscard]] View rearranged(const detail::Placement& placement) const {
-    return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
-  }
+    /// Writes one element and returns true; outside the shape it only returns false.
+    template <detail::Scalar S = value_type>
+      requires detail::Mutable<T>
+    bool write_checked(Position position, S value) const {  // NOLINT(modernize-use-nodiscard)
+      if (!is_in_bounds(position)) return false;
+      at(position) = detail::to_element<value_type>("write", value);
+      return true;
+    }
 
-  [[nodiscard]] T& at(Position position) const {
-    const std::int64_t* stride = layout_.strides().begin();
-    std::int64_t offset = 0;
-    for (const std::int64_t coordinate : position) offset += coordinate * *stride++;
-    return data_[offset];
-  }
+    /// All the elements of a row-major view; any other view throws `ShapeError`.
+    [[nodiscard]] std::span<T> as_linear_slice() const {
+      return as_linear_slice(0, layout_.size() - 1);
+    }
 
-  T* data_ = nullptr;
-  Layout layout_;
-  [[no_unique_address]] D device_{};
+    /// The elements from flat offset `first` to `last` inclusive that lie inside the view.
+    [[nodiscard]] std::span<T> as_linear_slice(detail::Extent first, detail::Extent last) const {
+      detail::require_contiguous("as_linear_slice", layout_);
+      const auto begin = std::max<std::int64_t>(first, 0);
+      const auto end = std::min<std::int64_t>(last, layout_.size() - 1) + 1;
+      return begin < end ? std::span<T>(data_ + begin, data_ + end) : std::span<T>();
+    }
+
+    /// Overwrites every element from a tensor or view that broadcasts to this shape, and may
+    /// overlap.
+    template <class Source, class = detail::ThisIsa>
+      requires detail::Mutable<T>
+    void assign(const Source& source) const {
+      write_view("assign", *this, source, detail::ThisIsa{});
+    }
+
+    /// Sets every element to `value`.
+    template <detail::Scalar S, class = detail::ThisIsa>
+      requires detail::Mutable<T>
+    void fill(S value) const {
+      write_view("fill", *this, value, detail::ThisIsa{});
+    }
+
+   private:
+    friend View detail::make_view<T, D>(T*, const Layout&, const D&);
+    friend class detail::Strided<View, sizeof(T)>;
+    friend struct detail::Access;
+
+    View(T* data, const D& device, const Layout& layout)
+        : data_(data), layout_(layout), device_(device) {}
+
+    [[nodiscard]] View rearranged(const detail::Placement& placement) const {
+      return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
+    }
+
+    [[nodiscard]] T& at(Position position) const {
+      const std::int64_t* stride = layout_.strides().begin();
+      std::int64_t offset = 0;
+      for (const std::int64_t coordinate : position) offset += coordinate * *stride++;
+      return data_[offset];
+    }
+
+    T* data_ = nullptr;
+    Layout layout_;
+    [[no_unique_address]] D device_{};
 };
 
 }  // namespace weft

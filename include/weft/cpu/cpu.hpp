@@ -24,7 +24,9 @@ struct Cpu {
   friend bool operator==(Cpu, Cpu) = default;
 
   [[nodiscard]] static Buffer allocate(std::size_t bytes) { return detail::allocate_block(bytes); }
-  static void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  static void upload(void* to, const void* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  }
   static void download(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
 
   template <class T, class = detail::ThisIsa>

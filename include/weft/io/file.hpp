@@ -94,7 +94,8 @@ class AtomicFile : public File {
     const fs::file_status existing = fs::status(target_, error);
     if (fs::exists(existing) && !fs::is_regular_file(existing)) reject("it is not a regular file");
     std::random_device random;
-    temporary_ = target_.parent_path() / (".weft-" + std::to_string(random()) + std::to_string(random()));
+    temporary_ =
+        target_.parent_path() / (".weft-" + std::to_string(random()) + std::to_string(random()));
     stream_ = open(temporary_, "wbx");
     if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), error);
   }

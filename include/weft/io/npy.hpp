@@ -25,7 +25,8 @@ Tensor<T> read_npy_data(InputFile& file, const npy::Header& header) {
   if constexpr (Boolean<T>) {
     std::transform(bytes, bytes + count, bytes, [](unsigned char byte) { return byte != 0; });
   } else if (header.is_byte_swapped) {
-    for (std::size_t at = 0; at < count; at += sizeof(T)) std::reverse(bytes + at, bytes + at + sizeof(T));
+    for (std::size_t at = 0; at < count; at += sizeof(T))
+      std::reverse(bytes + at, bytes + at + sizeof(T));
   }
   if (!header.is_fortran_order) return stored;
 

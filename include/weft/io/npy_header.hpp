@@ -25,7 +25,9 @@ struct TypeName {
   std::string_view kind_and_size;
   std::string_view letter;
 
-  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(kind_and_size[1] - '0'); }
+  [[nodiscard]] std::size_t size() const {
+    return static_cast<std::size_t>(kind_and_size[1] - '0');
+  }
 };
 
 inline constexpr std::array type_names{
@@ -83,7 +85,8 @@ class DictParser {
   static std::string printable(std::string_view text) {
     constexpr std::size_t most = 24;
     std::string shown(text.substr(0, most));
-    std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+    std::replace_if(
+        shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
     return shown;
   }
 
@@ -91,7 +94,9 @@ class DictParser {
     file_.reject("the header is malformed: expected {} at '{}'", expected, printable(rest_));
   }
 
-  void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n\f"), rest_.size())); }
+  void skip_space() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n\f"), rest_.size()));
+  }
 
   bool accept(std::string_view token) {
     skip_space();
@@ -140,7 +145,8 @@ class DictParser {
   [[nodiscard]] TypeName find_type(std::string_view descr) const {
     const std::string_view name = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
     for (const TypeName& type : type_names) {
-      if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype)) return type;
+      if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype))
+        return type;
     }
     file_.reject("the element type '{}' is not supported", printable(descr));
   }
@@ -199,7 +205,8 @@ inline std::string format_header(DType dtype, const Shape& shape) {
   std::string header = std::string(magic) + '\1' + '\0';
   const std::size_t unpadded = header.size() + sizeof(std::uint16_t) + dict.size() + 1;
   dict.append((data_alignment - unpadded % data_alignment) % data_alignment, ' ') += '\n';
-  return header + static_cast<char>(dict.size()) + static_cast<char>(dict.size() >> CHAR_BIT) + dict;
+  return header + static_cast<char>(dict.size()) + static_cast<char>(dict.size() >> CHAR_BIT) +
+         dict;
 }
 
 }  // namespace weft::detail::npy

@@ -34,49 +34,57 @@ namespace weft::inline WEFT_ISA {
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator+(A&& a, B&& b) {
-  return detail::elementwise<detail::Arithmetic<detail::Add>>("operator+", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Arithmetic<detail::Add>>("operator+", std::forward<A>(a),
+                                                              std::forward<B>(b));
 }
 
 /// The difference of each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator-(A&& a, B&& b) {
-  return detail::elementwise<detail::Arithmetic<detail::Subtract>>("operator-", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Arithmetic<detail::Subtract>>("operator-", std::forward<A>(a),
+                                                                   std::forward<B>(b));
 }
 
 /// The product of each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator*(A&& a, B&& b) {
-  return detail::elementwise<detail::Arithmetic<detail::Multiply>>("operator*", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Arithmetic<detail::Multiply>>("operator*", std::forward<A>(a),
+                                                                   std::forward<B>(b));
 }
 
-/// The quotient of each pair, toward zero for integers. An integer divisor of 0 throws `ValueError`.
+/// The quotient of each pair, toward zero for integers. An integer divisor of 0 throws
+/// `ValueError`.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator/(A&& a, B&& b) {
-  return detail::elementwise<detail::Division<detail::Quotient>>("operator/", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Division<detail::Quotient>>("operator/", std::forward<A>(a),
+                                                                 std::forward<B>(b));
 }
 
 /// The remainder of `a / b`, with the sign of `a`, as C++'s `%` and `fmod` give it.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator%(A&& a, B&& b) {
-  return detail::elementwise<detail::Division<detail::Remainder>>("operator%", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Division<detail::Remainder>>("operator%", std::forward<A>(a),
+                                                                  std::forward<B>(b));
 }
 
 /// The quotient rounded down: NumPy's `//`.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto floor_divide(A&& a, B&& b) {
-  return detail::elementwise<detail::Division<detail::FloorQuotient>>("floor_divide", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Division<detail::FloorQuotient>>(
+      "floor_divide", std::forward<A>(a), std::forward<B>(b));
 }
 
 /// The remainder of `floor_divide`, with the sign of `b`: NumPy's `%`.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto floor_mod(A&& a, B&& b) {
-  return detail::elementwise<detail::Division<detail::FloorRemainder>>("floor_mod", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Division<detail::FloorRemainder>>(
+      "floor_mod", std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Each element negated.
@@ -90,7 +98,8 @@ template <class A>
 template <class A, class B, class C>
   requires detail::Operands<A, B, C>
 [[nodiscard]] auto fma(A&& a, B&& b, C&& c) {
-  return detail::elementwise<detail::Arithmetic<detail::MultiplyAdd>>("fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+  return detail::elementwise<detail::Arithmetic<detail::MultiplyAdd>>(
+      "fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
 
 // In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.

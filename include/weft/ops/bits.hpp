@@ -34,21 +34,24 @@ namespace weft::inline WEFT_ISA {
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator&(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBits<detail::And>>("operator&", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBits<detail::And>>("operator&", std::forward<A>(a),
+                                                          std::forward<B>(b));
 }
 
 /// Logical or of bools, or bitwise or of integers.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator|(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBits<detail::Or>>("operator|", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBits<detail::Or>>("operator|", std::forward<A>(a),
+                                                         std::forward<B>(b));
 }
 
 /// Exclusive or of bools, or of the bits of integers.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator^(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBits<detail::Xor>>("operator^", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBits<detail::Xor>>("operator^", std::forward<A>(a),
+                                                          std::forward<B>(b));
 }
 
 /// Each element with its bits flipped.
@@ -69,14 +72,17 @@ template <class A>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator<<(A&& a, B&& b) {
-  return detail::elementwise<detail::Shifting<detail::ShiftLeft>>("operator<<", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Shifting<detail::ShiftLeft>>("operator<<", std::forward<A>(a),
+                                                                  std::forward<B>(b));
 }
 
-/// A right shift. A count that is negative, or the width or more, gives 0, or -1 if `a` is negative.
+/// A right shift. A count that is negative, or the width or more, gives 0, or -1 if `a` is
+/// negative.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator>>(A&& a, B&& b) {
-  return detail::elementwise<detail::Shifting<detail::ShiftRight>>("operator>>", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Shifting<detail::ShiftRight>>("operator>>", std::forward<A>(a),
+                                                                   std::forward<B>(b));
 }
 
 /// `!a`.
@@ -90,21 +96,24 @@ template <class A>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_and(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBools<detail::And>>("logical_and", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBools<detail::And>>("logical_and", std::forward<A>(a),
+                                                           std::forward<B>(b));
 }
 
 /// `a | b` on bools.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_or(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBools<detail::Or>>("logical_or", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBools<detail::Or>>("logical_or", std::forward<A>(a),
+                                                          std::forward<B>(b));
 }
 
 /// `a ^ b` on bools.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_xor(A&& a, B&& b) {
-  return detail::elementwise<detail::OnBools<detail::Xor>>("logical_xor", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnBools<detail::Xor>>("logical_xor", std::forward<A>(a),
+                                                           std::forward<B>(b));
 }
 
 // In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.

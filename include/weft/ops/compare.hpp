@@ -32,7 +32,8 @@ struct Comparison {
       return expression<bool>(call(Op{}, as_number(a).node, node_of<Stored<ElementOf<A>>>(op, b)));
     } else {
       using T = Stored<ElementOf<A>>;
-      static_assert(sizeof(B) <= sizeof(double), "weft: compare integers with a double, not a long double");
+      static_assert(sizeof(B) <= sizeof(double),
+                    "weft: compare integers with a double, not a long double");
       const Lane<Canonical<B>> scalar = b;
       const Lane<T> neighbor = Neighbor<T>{stand_in_for_nan<T>(Op{})}(scalar);
       return expression<bool>(call(ThroughNeighbor<Op>{}, as_number(a).node,
@@ -63,7 +64,8 @@ template <class A, class B>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto not_equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::NotEqual>>>("not_equal", a, b);
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::NotEqual>>>("not_equal", a,
+                                                                                    b);
 }
 
 template <class A, class B>
@@ -89,7 +91,8 @@ template <class A, class B>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto less_equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::LessEqual>>>("less_equal", a, b);
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::LessEqual>>>("less_equal",
+                                                                                     a, b);
 }
 
 template <class A, class B>
@@ -102,7 +105,8 @@ template <class A, class B>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto greater(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Reversed<detail::Exactly<detail::Less>>>>("greater", a, b);
+  return detail::elementwise<detail::Comparison<detail::Reversed<detail::Exactly<detail::Less>>>>(
+      "greater", a, b);
 }
 
 template <class A, class B>
@@ -115,7 +119,9 @@ template <class A, class B>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto greater_equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Reversed<detail::Exactly<detail::LessEqual>>>>("greater_equal", a, b);
+  return detail::elementwise<
+      detail::Comparison<detail::Reversed<detail::Exactly<detail::LessEqual>>>>("greater_equal", a,
+                                                                                b);
 }
 
 template <class A, class B>

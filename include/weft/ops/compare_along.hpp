@@ -11,8 +11,9 @@ namespace weft::detail::inline WEFT_ISA {
 /// The type of the three widest that holds every `S`. Scalars of another type than `x` are first
 /// converted to it, so that kernels exist for each type of `x` and not for each pair.
 template <class S>
-using Widest = std::conditional_t<FloatElement<S>, double,
-                                  std::conditional_t<holds_all<S, std::int64_t>, std::int64_t, std::uint64_t>>;
+using Widest =
+    std::conditional_t<FloatElement<S>, double,
+                       std::conditional_t<holds_all<S, std::int64_t>, std::int64_t, std::uint64_t>>;
 
 /// One call of `compare_along`, with scalars that broadcast over `x`.
 template <class T, class D>
@@ -30,10 +31,12 @@ struct TadComparison {
       int axis = 0;
       while (scalars.size(axis) == 1) ++axis;
       const std::int64_t size = scalars.size(axis);
-      const std::int64_t piece = std::max<std::int64_t>(scalars_at_once / (scalars.size() / size), 1);
+      const std::int64_t piece =
+          std::max<std::int64_t>(scalars_at_once / (scalars.size() / size), 1);
       for (std::int64_t start = 0; start < size; start += piece) {
         const std::int64_t length = std::min(piece, size - start);
-        const TadComparison part{out.narrow(axis, start, length), x.narrow(axis, start, length), op, tolerance};
+        const TadComparison part{out.narrow(axis, start, length), x.narrow(axis, start, length), op,
+                                 tolerance};
         part.run(scalars.narrow(axis, start, length));
       }
     }
@@ -46,7 +49,8 @@ struct TadComparison {
       write(formula_of<T, ElementOf<Scalars>>(Logical{op}), scalars);
     } else if (op >= Compare::abs_less) {
       constexpr int shift = static_cast<int>(Compare::abs_less) - static_cast<int>(Compare::less);
-      order(call(Magnitude{}, element), Ordering{static_cast<Compare>(static_cast<int>(op) - shift)}, scalars);
+      order(call(Magnitude{}, element),
+            Ordering{static_cast<Compare>(static_cast<int>(op) - shift)}, scalars);
     } else if (op >= Compare::close) {
       write(formula_of<T, ElementOf<Scalars>>(Closeness{op, Close(tolerance)}), scalars);
     } else {
@@ -62,9 +66,11 @@ struct TadComparison {
     if constexpr (SameDType<S, T>) {
       write(Formula{call(ordering, subject, InputNode<1, S>{})}, scalars);
     } else {
-      const auto bounds = evaluate<C>(name, formula_of<S>(Neighbor<C>{stand_in_for_nan<C>(ordering)}), scalars);
+      const auto bounds =
+          evaluate<C>(name, formula_of<S>(Neighbor<C>{stand_in_for_nan<C>(ordering)}), scalars);
       const auto ties = evaluate<bool>(name, formula_of<C, S>(ordering), bounds, scalars);
-      write(Formula{call(ThroughNeighbor<Ordering>{ordering}, subject, InputNode<1, C>{}, InputNode<2, bool>{})},
+      write(Formula{call(ThroughNeighbor<Ordering>{ordering}, subject, InputNode<1, C>{},
+                         InputNode<2, bool>{})},
             bounds, ties);
     }
   }
@@ -83,8 +89,8 @@ struct TadComparison {
 };
 
 template <class T, class D, TensorArg Scalars>
-void compare_tads(const char* name, const View<bool, D>& out, const Tensor<T, D>& x, const Axes& axes,
-                  const Scalars& scalars, Compare op, double tolerance) {
+void compare_tads(const char* name, const View<bool, D>& out, const Tensor<T, D>& x,
+                  const Axes& axes, const Scalars& scalars, Compare op, double tolerance) {
   common_device(name, out, x, scalars);
   if (op < Compare::equal || op > Compare::logical_xor) {
     fail<ValueError>("{}: {} is not a value of Compare", name, static_cast<int>(op));
@@ -102,21 +108,25 @@ namespace weft::inline WEFT_ISA {
 /// Compares each element of `x` with the scalar of its TAD, by true value whatever the two types.
 /// `scalars` has one element for each TAD, in any shape.
 template <class T, class D, detail::TensorArg Scalars>
-[[nodiscard]] Tensor<bool, D> compare_along(const Tensor<T, D>& x, const Axes& axes, const Scalars& scalars,
-                                            Compare op, double tolerance = detail::default_tolerance) {
+[[nodiscard]] Tensor<bool, D> compare_along(const Tensor<T, D>& x, const Axes& axes,
+                                            const Scalars& scalars, Compare op,
+                                            double tolerance = detail::default_tolerance) {
   auto result = detail::Access::allocate<bool>("compare_along", x.shape(), x.device());
-  detail::compare_tads("compare_along", detail::Access::output_view(result), x, axes, scalars, op, tolerance);
+  detail::compare_tads("compare_along", detail::Access::output_view(result), x, axes, scalars, op,
+                       tolerance);
   return result;
 }
 
 /// `compare_along` into existing memory of the shape of `x`, which may overlap the inputs.
 template <class T, class D, detail::TensorArg Scalars>
 void compare_along_into(const View<bool, D>& out, const Tensor<T, D>& x, const Axes& axes,
-                        const Scalars& scalars, Compare op, double tolerance = detail::default_tolerance) {
+                        const Scalars& scalars, Compare op,
+                        double tolerance = detail::default_tolerance) {
   constexpr const char* name = "compare_along_into";
   detail::require_distinct_elements(name, out);
   if (out.shape() != x.shape()) {
-    detail::fail<ShapeError>("{}: the destination has shape {}, but {} is needed", name, out.shape(), x.shape());
+    detail::fail<ShapeError>("{}: the destination has shape {}, but {} is needed", name,
+                             out.shape(), x.shape());
   }
   const detail::Footprint written = detail::footprint(out);
   if (written.clobbers(detail::footprint(x)) || written.overlaps(detail::footprint(scalars))) {

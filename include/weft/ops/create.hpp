@@ -29,7 +29,9 @@ Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, co
   const auto write_rows = [&](std::int64_t first, std::int64_t rows, std::int64_t cols) {
     fuse_into(
         make_view(Access::output(result).data + first * side, Layout({rows, cols}), device),
-        [&](auto row, auto col) { return cast<T>((row * static_cast<W>(side) + col) * step + start); },
+        [&](auto row, auto col) {
+          return cast<T>((row * static_cast<W>(side) + col) * step + start);
+        },
         table.view().narrow(0, first, rows).unsqueeze(1), table.view().narrow(0, 0, cols));
   };
   write_rows(0, count / side, side);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "weft/ops/arithmetic.hpp"
 #include "weft/ops/bits.hpp"
 #include "weft/ops/compare.hpp"
-#include "weft/ops/arithmetic.hpp"
 
 namespace weft::inline WEFT_ISA {
 
@@ -18,8 +18,7 @@ template <detail::TensorArg A, detail::TensorArg B>
 /// Whether `|a - b| <= atol + rtol * |b|` for every pair of the broadcast tensors, computed in
 /// double. An infinity is close only to itself, and NaN to nothing.
 template <detail::TensorArg A, detail::TensorArg B>
-[[nodiscard]] bool allclose(const A& a, const B& b, double rtol = 1e-5,
-                            double atol = 1e-8) {
+[[nodiscard]] bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   const auto are_far = [&](auto first, auto second) {
     const auto x = cast<double>(first);
     const auto y = cast<double>(second);

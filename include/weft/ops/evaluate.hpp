@@ -81,7 +81,8 @@ auto evaluate(const char* op, const F& f, Sources&&... sources) {
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
     donor = find_donor<Result, Sources...>(shape, sources...);
   }
-  Result result = donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
+  Result result =
+      donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
   if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
   if (donor != nullptr) *donor = Result();
   return result;
@@ -134,7 +135,8 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
 }
 
 /// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
-/// `write` reads is there. With a donated buffer, `write` must throw before it writes or not at all.
+/// `write` reads is there. With a donated buffer, `write` must throw before it writes or not at
+/// all.
 template <TensorArg A, class Write, class... Reads>
 auto updated(A&& t, Write write, const Reads&... reads) {
   bool is_donated = false;

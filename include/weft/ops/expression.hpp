@@ -81,9 +81,10 @@ concept Operands = ((Value<Args> || Traced<Args>)&&...) && !(Scalar<Args> && ...
 
 /// What `+=` and its kin can change. A temporary tensor is not, since the change would be lost.
 template <class A>
-concept Updatable =
-    (TensorArg<A> && std::is_lvalue_reference_v<A> && !std::is_const_v<std::remove_reference_t<A>>) ||
-    (ViewArg<A> && Mutable<std::remove_pointer_t<decltype(std::declval<A>().data())>>);
+concept Updatable = (TensorArg<A> && std::is_lvalue_reference_v<A> &&
+                     !std::is_const_v<std::remove_reference_t<A>>) ||
+                    (ViewArg<A> &&
+                     Mutable<std::remove_pointer_t<decltype(std::declval<A>().data())>>);
 
 template <class A>
 using ElementOf = typename std::remove_cvref_t<A>::value_type;
@@ -118,7 +119,8 @@ template <class... Sources, class F>
 auto trace(F&& f) {
   const auto result = [&]<std::size_t... Is>(std::index_sequence<Is...>) {
     return f(placeholder<Is, Sources>()...);
-  }(std::index_sequence_for<Sources...>{});
+  }
+  (std::index_sequence_for<Sources...>{});
   using Result = std::remove_const_t<decltype(result)>;
   if constexpr (Element<Result>) {
     return expression<Result>(ConstantNode<Canonical<Result>>{result});

@@ -22,7 +22,8 @@ auto mapped(const char* op, const F& f, const Sources&... sources) {
                 "weft: a plain callable runs only on the host; use fuse, or to(Cpu{})");
   using R = std::remove_cvref_t<std::invoke_result_t<const F&, ElementOf<Sources>...>>;
   static_assert(Element<R>, "weft: the callable must return bool, an integer or a float");
-  return evaluate<R>(op, [&f](ElementOf<Sources>... values) -> R { return f(values...); }, sources...);
+  return evaluate<R>(
+      op, [&f](ElementOf<Sources>... values) -> R { return f(values...); }, sources...);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

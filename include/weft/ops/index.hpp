@@ -6,14 +6,14 @@
 #include <utility>
 
 #include "weft/ops/create.hpp"
-#include "weft/ops/masks.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 /// Throws for the first index that is out of range, if there is one. This is the slow way, for
 /// when a kernel has met one or has nothing to do.
 template <class I, class D>
-WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis, std::int64_t size) {
+WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
+                              std::int64_t size) {
   for (const I value : index.to(Cpu{})) {
     if (wrap_index(value, size) < static_cast<std::uint64_t>(size)) continue;
     fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, value, axis, size);
@@ -30,6 +30,15 @@ struct IsOutOfRange {
 
   std::uint64_t size;
 };
+
+/// A 1-D tensor as one of `rank` axes that lies along `axis`.
+template <class T, class D>
+Tensor<T, D> along_axis(const Tensor<T, D>& line, int axis, int rank) {
+  Placement placement;
+  for (int i = 0; i < rank; ++i) placement.add_axis(i == axis ? line.size() : 1, line.strides()[0]);
+  return Access::wrap(Access::buffer(line), Access::input(line).data,
+                      Layout(placement.shape, placement.strides), line.device());
+}
 
 /// What one index stands for.
 enum class Reach { elements, slices };
@@ -55,8 +64,9 @@ struct Indexing {
       fits = i == axis || index.shape()[i] == shape[i] || index.shape()[i] == 1;
     }
     if (!fits) {
-      fail<ShapeError>("{}: the index has shape {}, but needs the sizes of {}, or 1, outside axis {}",
-                       op, index.shape(), indexed, axis);
+      fail<ShapeError>(
+          "{}: the index has shape {}, but needs the sizes of {}, or 1, outside axis {}", op,
+          index.shape(), indexed, axis);
     }
     shape[axis] = index.shape()[axis];
     require_valid_shape(op, shape, 1);
@@ -65,7 +75,8 @@ struct Indexing {
   /// Calls `kernel`, which returns whether all the indices were in range, if it has work to do.
   template <class Kernel>
   void run(Kernel kernel) const {
-    if (size == 0 || AxisSet::all().count(shape) == 0 || !kernel()) name_bad_index(op, index, axis, size);
+    if (size == 0 || AxisSet::all().count(shape) == 0 || !kernel())
+      name_bad_index(op, index, axis, size);
   }
 
   const char* op;
@@ -81,7 +92,8 @@ Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by) {
   const D& device = common_device(by.op, t, by.index);
   auto result = Access::allocate<T>(by.op, by.shape, device);
   by.run([&] {
-    return device.gather(by.axis, Access::output(result), Access::input(t), Access::input(by.index));
+    return device.gather(by.axis, Access::output(result), Access::input(t),
+                         Access::input(by.index));
   });
   return result;
 }
@@ -102,7 +114,8 @@ auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index,
     const auto write = [&](const auto& result, [[maybe_unused]] bool is_donated) {
       by.run([&] {
         if constexpr (Donor<A>) {
-          const auto is_bad = formula_of<ElementOf<Index>>(IsOutOfRange{static_cast<std::uint64_t>(by.size)});
+          const auto is_bad =
+              formula_of<ElementOf<Index>>(IsOutOfRange{static_cast<std::uint64_t>(by.size)});
           if (is_donated && holds_anywhere(op, is_bad, index.shape(), index)) return false;
         }
         return device.scatter(Combiner<Op>{}, by.axis, by.shape, Access::output(result),
@@ -130,49 +143,57 @@ template <detail::TensorArg A, detail::Value V>
 /// rank of `t`, and along the other axes its sizes or 1.
 template <class T, class D, detail::TensorArg Index>
 [[nodiscard]] Tensor<T, D> gather(const Tensor<T, D>& t, int axis, const Index& index) {
-  return detail::gathered(t, detail::Indexing("gather", t.shape(), axis, index, detail::Reach::elements));
+  return detail::gathered(
+      t, detail::Indexing("gather", t.shape(), axis, index, detail::Reach::elements));
 }
 
 /// The whole slices of `t` along `axis` that a 1-D `index` names.
 template <class T, class D, detail::TensorArg Index>
 [[nodiscard]] Tensor<T, D> select(const Tensor<T, D>& t, int axis, const Index& index) {
-  return detail::gathered(t, detail::Indexing("select", t.shape(), axis, index, detail::Reach::slices));
+  return detail::gathered(
+      t, detail::Indexing("select", t.shape(), axis, index, detail::Reach::slices));
 }
 
 /// `t` with `value` written where `gather` would read. Of repeated indices, the last wins.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto scatter(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Overwrite, detail::Takes::anything>("scatter", detail::Reach::elements, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Overwrite, detail::Takes::anything>(
+      "scatter", detail::Reach::elements, std::forward<A>(t), axis, index, value);
 }
 
 /// `t` with `value` added where `gather` would read. Repeated indices accumulate.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto scatter_add(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Add, detail::Takes::numbers>("scatter_add", detail::Reach::elements, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Add, detail::Takes::numbers>(
+      "scatter_add", detail::Reach::elements, std::forward<A>(t), axis, index, value);
 }
 
 /// `t` with `value` or-ed in where `gather` would read.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto scatter_or(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Or, detail::Takes::bits>("scatter_or", detail::Reach::elements, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Or, detail::Takes::bits>("scatter_or", detail::Reach::elements,
+                                                            std::forward<A>(t), axis, index, value);
 }
 
 /// `t` with `value` written where `select` would read. Of repeated indices, the last wins.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto select_assign(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Overwrite, detail::Takes::anything>("select_assign", detail::Reach::slices, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Overwrite, detail::Takes::anything>(
+      "select_assign", detail::Reach::slices, std::forward<A>(t), axis, index, value);
 }
 
 /// `t` with `value` added where `select` would read. Repeated indices accumulate.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto select_add(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Add, detail::Takes::numbers>("select_add", detail::Reach::slices, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Add, detail::Takes::numbers>(
+      "select_add", detail::Reach::slices, std::forward<A>(t), axis, index, value);
 }
 
 /// `t` with `value` or-ed in where `select` would read.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V>
 [[nodiscard]] auto select_or(A&& t, int axis, const Index& index, const V& value) {
-  return detail::scattered<detail::Or, detail::Takes::bits>("select_or", detail::Reach::slices, std::forward<A>(t), axis, index, value);
+  return detail::scattered<detail::Or, detail::Takes::bits>("select_or", detail::Reach::slices,
+                                                            std::forward<A>(t), axis, index, value);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -21,16 +21,18 @@ const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts
   return parts[0];
 }
 
-/// A tensor of `shape` whose slices along `axis` are filled by `parts`, each seen through `as_slice`.
+/// A tensor of `shape` whose slices along `axis` are filled by `parts`, each seen through
+/// `as_slice`.
 template <class T, class D, class AsSlice>
-Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape, int axis,
-                    AsSlice as_slice) {
+Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
+                    int axis, AsSlice as_slice) {
   auto result = Access::allocate<T>(op, shape, parts[0].device());
   T* to = Access::output(result).data;
   for (const auto& part : parts) {
     if (part.size() == 0) continue;
     const auto& slice = as_slice(part);
-    result.device().copy(Operand<T>{to, Layout(slice.shape(), result.strides())}, Access::input(slice));
+    result.device().copy(Operand<T>{to, Layout(slice.shape(), result.strides())},
+                         Access::input(slice));
     to += slice.shape()[axis] * result.strides()[axis];
   }
   return result;
@@ -49,7 +51,8 @@ Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int axis) {
     }
     shape[axis] = add_sizes(shape[axis], needed[axis]);
   }
-  return joined("cat", parts, shape, axis, [](const Tensor<T, D>& part) -> auto& { return part; });
+  return joined(
+      "cat", parts, shape, axis, [](const Tensor<T, D>& part) -> auto& { return part; });
 }
 
 template <class T, class D>
@@ -121,7 +124,8 @@ template <class T, class D>
 /// Cuts `t` along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
 /// shorter, and there may be fewer than `count`.
 template <class T, class D>
-[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, std::int64_t count, int axis = 0) {
+[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, std::int64_t count,
+                                              int axis = 0) {
   axis = detail::normalize_axis("chunk", axis, t.rank());
   if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
   const std::int64_t size = t.size(axis);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "weft/backend/functors/arithmetic.hpp"
 #include "weft/ops/elementwise.hpp"
 
@@ -12,7 +10,8 @@ struct Choice {
   static auto trace(const char* op, const M& mask, const A& a, const B& b) {
     require_element<Takes::bools, SharedElement<M>>();
     using T = SharedElement<A, B>;
-    return expression<T>(call(Choose{}, node_of<bool>(op, mask), node_of<T>(op, a), node_of<T>(op, b)));
+    return expression<T>(
+        call(Choose{}, node_of<bool>(op, mask), node_of<T>(op, a), node_of<T>(op, b)));
   }
 };
 
@@ -34,15 +33,6 @@ Tensor<T, D> compact(const char* op, const Shape& shape, const Tensor<T, D>& val
   return result;
 }
 
-/// A 1-D tensor as one of `rank` axes that lies along `axis`.
-template <class T, class D>
-Tensor<T, D> along_axis(const Tensor<T, D>& line, int axis, int rank) {
-  Placement placement;
-  for (int i = 0; i < rank; ++i) placement.add_axis(i == axis ? line.size() : 1, line.strides()[0]);
-  return Access::wrap(Access::buffer(line), Access::input(line).data,
-                      Layout(placement.shape, placement.strides), line.device());
-}
-
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
@@ -51,7 +41,8 @@ namespace weft::inline WEFT_ISA {
 template <class Mask, class A, class B>
   requires detail::Operands<Mask, A, B>
 [[nodiscard]] auto where(Mask&& mask, A&& a, B&& b) {
-  return detail::elementwise<detail::Choice>("where", std::forward<Mask>(mask), std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::Choice>("where", std::forward<Mask>(mask), std::forward<A>(a),
+                                             std::forward<B>(b));
 }
 
 /// `t` with `value` wherever `mask` is true. All three broadcast.
@@ -73,27 +64,8 @@ template <class A, class Mask, detail::Scalar S>
 /// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
 template <class T, class D, detail::TensorArg Mask>
 [[nodiscard]] Tensor<T, D> mask_select(const Tensor<T, D>& t, const Mask& mask) {
-  return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()), t, mask);
-}
-
-/// The slices along `axis` where a 1-D `mask` is true.
-template <class T, class D, detail::TensorArg Mask>
-[[nodiscard]] Tensor<T, D> compress(const Tensor<T, D>& t, int axis, const Mask& mask) {
-  axis = detail::normalize_axis("compress", axis, t.rank());
-  Shape shape = t.shape();
-  if (mask.shape() != Shape{shape[axis]}) {
-    detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
-                             mask.shape(), axis, shape, shape[axis]);
-  }
-  auto result = detail::compact("compress", shape, t, detail::along_axis(mask, axis, t.rank()));
-  if (t.size() > 0) {
-    shape[axis] = result.size() / (t.size() / shape[axis]);
-  } else {
-    const auto on_host = mask.to(Cpu{});
-    shape[axis] = std::count(on_host.begin(), on_host.end(), true);
-  }
-  detail::Access::set_shape(result, shape);
-  return result;
+  return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
+                         t, mask);
 }
 
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.

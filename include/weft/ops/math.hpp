@@ -47,7 +47,8 @@ template <Element U, class A>
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto abs(A&& a) {
-  return detail::elementwise<detail::Uniform<detail::Abs, detail::Takes::numbers>>("abs", std::forward<A>(a));
+  return detail::elementwise<detail::Uniform<detail::Abs, detail::Takes::numbers>>(
+      "abs", std::forward<A>(a));
 }
 
 /// The square root of each element.
@@ -68,21 +69,24 @@ template <class A>
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto minimum(A&& a, B&& b) {
-  return detail::elementwise<detail::OnAnything<detail::Minimum>>("minimum", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnAnything<detail::Minimum>>("minimum", std::forward<A>(a),
+                                                                  std::forward<B>(b));
 }
 
 /// The larger of each pair, or NaN if either is.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto maximum(A&& a, B&& b) {
-  return detail::elementwise<detail::OnAnything<detail::Maximum>>("maximum", std::forward<A>(a), std::forward<B>(b));
+  return detail::elementwise<detail::OnAnything<detail::Maximum>>("maximum", std::forward<A>(a),
+                                                                  std::forward<B>(b));
 }
 
 /// `minimum(maximum(a, low), high)` in one pass.
 template <class A, class Low, class High>
   requires detail::Operands<A, Low, High>
 [[nodiscard]] auto clamp(A&& a, Low&& low, High&& high) {
-  return detail::elementwise<detail::OnAnything<detail::Clamp>>("clamp", std::forward<A>(a), std::forward<Low>(low), std::forward<High>(high));
+  return detail::elementwise<detail::OnAnything<detail::Clamp>>(
+      "clamp", std::forward<A>(a), std::forward<Low>(low), std::forward<High>(high));
 }
 
 /// Whether each element is NaN.

@@ -16,7 +16,8 @@ namespace weft::detail::inline WEFT_ISA {
 inline void require_count(const Shape& shape, std::int64_t count, std::size_t element_size) {
   require_valid_shape("from_data", shape, element_size);
   if (const std::int64_t needed = AxisSet::all().count(shape); count != needed) {
-    fail<ShapeError>("from_data: shape {} needs {} elements, but {} are given", shape, needed, count);
+    fail<ShapeError>("from_data: shape {} needs {} elements, but {} are given", shape, needed,
+                     count);
   }
 }
 
@@ -44,7 +45,8 @@ template <Element T>
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
   if constexpr (std::ranges::forward_range<Range>) {
-    detail::require_count(shape, static_cast<std::int64_t>(std::ranges::distance(values)), sizeof(T));
+    detail::require_count(shape, static_cast<std::int64_t>(std::ranges::distance(values)),
+                          sizeof(T));
     auto result = detail::Access::allocate<T>("from_data", shape, Cpu{});
     std::ranges::copy(values, detail::Access::output(result).data);
     return result;
@@ -66,13 +68,15 @@ template <Element T>
 
 template <Element T>
 [[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape) {
-  return detail::borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{}, nullptr);
+  return detail::borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{},
+                          nullptr);
 }
 
 template <class T, class D>
-[[nodiscard]] Tensor<std::remove_const_t<T>, D> borrow(const View<T, D>& view,
-                                                       std::shared_ptr<const void> owner = nullptr) {
-  return detail::borrowed<std::remove_const_t<T>>(view.data(), view.layout(), view.device(), std::move(owner));
+[[nodiscard]] Tensor<std::remove_const_t<T>, D> borrow(
+    const View<T, D>& view, std::shared_ptr<const void> owner = nullptr) {
+  return detail::borrowed<std::remove_const_t<T>>(view.data(), view.layout(), view.device(),
+                                                  std::move(owner));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -57,7 +57,8 @@ class Printer {
     }
     const auto inner_axes = static_cast<std::size_t>(layout_.rank() - axis - 1);
     std::string separator = ",";
-    separator.append(inner_axes, '\n').append(inner_axes > 0 ? static_cast<std::size_t>(axis) + 1 : 1, ' ');
+    separator.append(inner_axes, '\n')
+        .append(inner_axes > 0 ? static_cast<std::size_t>(axis) + 1 : 1, ' ');
     const std::int64_t size = layout_.shape()[axis];
     text_ += '[';
     for (std::int64_t i = 0; i < size; ++i) {

@@ -12,76 +12,88 @@ namespace weft::inline WEFT_ISA {
 /// The sum, as a `U` if that is given. Otherwise floats keep their type, and bools and integers
 /// give 64 bits. Floats are added pairwise along every axis.
 template <class U = void, class T, class D>
-[[nodiscard]] auto sum(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto sum(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Accumulation<detail::Add, U>>("sum", t, axes, keep);
 }
 
 /// The product, with the result type of `sum`.
 template <class T, class D>
-[[nodiscard]] auto prod(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto prod(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                        std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Accumulation<detail::Multiply>>("prod", t, axes, keep);
 }
 
 /// The mean, as a `U` if that is given. Otherwise floats keep their type, and the rest give double.
 /// For integers, an integer `U` gives the exact mean, truncated.
 template <class U = void, class T, class D>
-[[nodiscard]] auto mean(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto mean(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                        std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Mean<U>>("mean", t, axes, keep);
 }
 
 /// The mean squared distance from the mean, with the result type of `mean`.
 template <class T, class D>
-[[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Spread<detail::Identity>>("var", t, axes, keep);
 }
 
 /// The square root of `var`.
 template <class T, class D>
-[[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                          std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Spread<detail::Sqrt>>("stddev", t, axes, keep);
 }
 
 /// The least element, or NaN if there is one. An empty axis throws `ValueError`.
 template <class T, class D>
-[[nodiscard]] auto min(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto min(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Extremum<detail::Minimum>>("min", t, axes, keep);
 }
 
 /// The largest element, or NaN if there is one. An empty axis throws `ValueError`.
 template <class T, class D>
-[[nodiscard]] auto max(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto max(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Extremum<detail::Maximum>>("max", t, axes, keep);
 }
 
 /// Whether any element is non-zero. It stops at the first.
 template <class T, class D>
-[[nodiscard]] auto any(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto any(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Any>("any", t, axes, keep);
 }
 
 /// Whether every element is non-zero. It stops at the first that is not.
 template <class T, class D>
-[[nodiscard]] auto all(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto all(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                       std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::All>("all", t, axes, keep);
 }
 
 /// The number of non-zero elements.
 template <class T, class D>
-[[nodiscard]] auto count_nonzero(const Tensor<T, D>& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+[[nodiscard]] auto count_nonzero(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+                                 std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::Count>("count_nonzero", t, axes, keep);
 }
 
 /// The index of the first NaN, or else of the first least element: along `axis`, or in row-major
 /// order over all the axes.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argmin(const Tensor<T, D>& t, std::optional<int> axis = {}, std::optional<KeepDims> keep = {}) {
+[[nodiscard]] Tensor<std::int64_t, D> argmin(const Tensor<T, D>& t, std::optional<int> axis = {},
+                                             std::optional<KeepDims> keep = {}) {
   return detail::position_of<detail::Minimum>("argmin", t, axis, keep);
 }
 
 /// The index of the first NaN, or else of the first largest element: along `axis`, or in row-major
 /// order over all the axes.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argmax(const Tensor<T, D>& t, std::optional<int> axis = {}, std::optional<KeepDims> keep = {}) {
+[[nodiscard]] Tensor<std::int64_t, D> argmax(const Tensor<T, D>& t, std::optional<int> axis = {},
+                                             std::optional<KeepDims> keep = {}) {
   return detail::position_of<detail::Maximum>("argmax", t, axis, keep);
 }
 

@@ -13,17 +13,18 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The shapes of one reduction.
 struct Reducing {
-  Reducing(const char* name, const Shape& whole, const Axes& given, std::optional<KeepDims> keep)
+  WEFT_NOINLINE Reducing(const char* name, const Shape& whole, const Axes& given,
+                         std::optional<KeepDims> keep)
       : op(name),
         shape(whole),
         axes(name, given, whole.rank()),
         count(axes.count(whole)),
         kept(axes.collapse(whole)),
-        keeps_dims(keep.has_value()) {}
+        result_shape(keep ? kept.shape() : axes.others().pick(whole)) {}
 
   template <class R, class D>
   [[nodiscard]] Tensor<R, D> allocate(const D& device) const {
-    return Access::allocate<R>(op, keeps_dims ? kept.shape() : axes.others().pick(shape), device);
+    return Access::allocate<R>(op, result_shape, device);
   }
 
   /// A result as devices see it, with the reduced axes in place.
@@ -48,8 +49,8 @@ struct Reducing {
                 const Sources&... sources) const {
     if (result.size() == 0) return;
     const auto total = expression<Total>(InputNode<0, Canonical<Total>>{});
-    const auto reduction =
-        make_reduction<Combine, Canonical<Total>>(Formula{element.node}, Formula{as_type<R>(finish(total)).node});
+    const auto reduction = make_reduction<Combine, Canonical<Total>>(
+        Formula{element.node}, Formula{as_type<R>(finish(total)).node});
     if (count == 0) {
       const R nothing = reduction.finish(reduction.identity);
       return result.device().map(Formula{node_of<R>(op, nothing)}, output(result));
@@ -71,13 +72,14 @@ struct Reducing {
   /// The elements that go into each result.
   std::int64_t count;
   Layout kept;
-  bool keeps_dims;
+  Shape result_shape;
 };
 
 /// The type of a sum or product: floats keep theirs, and integers take 64 bits.
 template <class T>
-using Widened = std::conditional_t<FloatElement<T>, T,
-                                   std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
+using Widened = std::conditional_t<
+    FloatElement<T>, T,
+    std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
 
 /// The type of a mean or variance.
 template <class T>
@@ -86,8 +88,9 @@ using Fractional = std::conditional_t<FloatElement<T>, T, double>;
 /// The type in which `T` is summed for a floating result `R`. Short integers cannot overflow 64
 /// bits, so they are summed exactly.
 template <class T, class R>
-using FloatTotal = std::conditional_t<FloatElement<T>, std::common_type_t<T, R>,
-                                      std::conditional_t<(sizeof(T) < sizeof(std::int32_t)), Widened<T>, double>>;
+using FloatTotal =
+    std::conditional_t<FloatElement<T>, std::common_type_t<T, R>,
+                       std::conditional_t<(sizeof(T) < sizeof(std::int32_t)), Widened<T>, double>>;
 
 template <class Asked, class Default>
 using OrDefault = std::conditional_t<std::is_void_v<Asked>, Default, Asked>;
@@ -160,7 +163,8 @@ struct Mean {
     const std::int64_t count = std::max<std::int64_t>(over.count, 1);
     if constexpr (sizeof(ElementOf<E>) < sizeof(W)) {
       if (count <= Limits<std::int64_t>::max() >> Limits<ElementOf<E>>::digits) {
-        return over.run<R, Add, W>(element, [count](auto total) { return total / count; }, sources...);
+        return over.run<R, Add, W>(
+            element, [count](auto total) { return total / count; }, sources...);
       }
     }
     // The sum may not fit 64 bits, but the sum of the distances from a close estimate does.
@@ -196,7 +200,8 @@ struct Spread {
 };
 
 template <class Rule, class T, class D>
-auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes, std::optional<KeepDims> keep) {
+auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,
+             std::optional<KeepDims> keep) {
   return Rule::run(Reducing(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
 }
 
@@ -219,7 +224,8 @@ Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T, D>& t, std::
   const Reducing over(op, t.shape(), axis ? Axes(*axis) : Axes::all(), keep);
   over.require_elements();
   auto result = over.allocate<std::int64_t>(t.device());
-  if (result.size() > 0) t.device().arg_reduce(Ranking<Combine>{}, over.output(result), Access::input(t));
+  if (result.size() > 0)
+    t.device().arg_reduce(Ranking<Combine>{}, over.output(result), Access::input(t));
   return result;
 }
 

@@ -27,7 +27,8 @@ class Tads {
 
   /// One TAD. A negative index counts from the end.
   [[nodiscard]] Tensor<T, D> operator[](std::int64_t index) const {
-    return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_, whole_.device());
+    return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_,
+                                whole_.device());
   }
 
   /// One TAD as a view, which is cheaper where threads would contend for the buffer's count.
@@ -36,7 +37,9 @@ class Tads {
                              whole_.device());
   }
 
-  [[nodiscard]] auto begin() const { return detail::IndexIterator<Tads, &Tads::operator[]>(this, 0); }
+  [[nodiscard]] auto begin() const {
+    return detail::IndexIterator < Tads, &Tads::operator[]>(this, 0);
+  }
   [[nodiscard]] auto end() const { return begin() + size(); }
 
  private:
@@ -54,7 +57,8 @@ namespace detail::inline WEFT_ISA {
 
 /// `scalars` in the shape that broadcasts each of them over its TAD.
 template <class S, class D>
-Tensor<S, D> per_tad(const char* op, const Shape& shape, const Axes& given, const Tensor<S, D>& scalars) {
+Tensor<S, D> per_tad(const char* op, const Shape& shape, const Axes& given,
+                     const Tensor<S, D>& scalars) {
   const AxisSet axes(op, given, shape.rank());
   if (const std::int64_t count = axes.others().count(shape); scalars.size() != count) {
     fail<ShapeError>("{}: shape {} has {} TADs of shape {}, but there are {} scalars", op, shape,
@@ -79,8 +83,9 @@ template <class T, class D, class F>
 void for_each_tad(const Tensor<T, D>& x, const Axes& axes, const F& f) {
   static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
   const Tads<T, D> all("for_each_tad", x, axes);
-  const std::int64_t work = detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
-                            detail::work_of(all.size(), sizeof(View<T, D>));
+  const std::int64_t work =
+      detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
+      detail::work_of(all.size(), sizeof(View<T, D>));
   detail::parallel_for(all.size(), work, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t index = first; index < last; ++index) f(index, all.view(index));
   });
@@ -95,7 +100,8 @@ template <detail::TensorArg X, detail::TensorArg Scalars, class F>
 
 /// `map_elements` of `f(element, scalar)`, with each TAD's own scalar.
 template <class T, class D, detail::TensorArg Scalars, class F>
-[[nodiscard]] auto map_along(const Tensor<T, D>& x, const Axes& axes, const Scalars& scalars, const F& f) {
+[[nodiscard]] auto map_along(const Tensor<T, D>& x, const Axes& axes, const Scalars& scalars,
+                             const F& f) {
   return detail::mapped("map_along", f, x, detail::per_tad("map_along", x.shape(), axes, scalars));
 }
 

@@ -7,7 +7,7 @@
 namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
-inline constexpr int bit_width_of = CHAR_BIT * static_cast<int>(sizeof(T));
+inline constexpr int bit_width_of = CHAR_BIT* static_cast<int>(sizeof(T));
 
 struct Not {
   template <class V>

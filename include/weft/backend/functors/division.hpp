@@ -52,7 +52,8 @@ class FixedDivisor {
   WEFT_INLINE V operator()(const V& a, const V& b) const {
     const auto magnitude = Magnitude{}(a);
     const auto high = multiply_high(magnitude, splat_like(a, multiplier_));
-    const V quotient = reinterpret<T>((high + ((magnitude - high) >> first_shift_)) >> second_shift_);
+    const V quotient =
+        reinterpret<T>((high + ((magnitude - high) >> first_shift_)) >> second_shift_);
     if constexpr (std::is_signed_v<T>) {
       return choose((a ^ b) < T{}, Negate{}(quotient), quotient);
     } else {

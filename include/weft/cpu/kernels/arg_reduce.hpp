@@ -8,7 +8,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then all the values.
+/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then all the
+/// values.
 template <class Rank, class T>
 class ArgReducer {
   static constexpr int lanes = register_lanes<T>;
@@ -17,8 +18,8 @@ class ArgReducer {
 
  public:
   static ReduceKernel kernel() {
-    return {nullptr, lanes,  size_of<std::int64_t> + size_of<T>, &fold_rows, &fold_columns,
-            &merge,  &finish, nullptr};
+    return {nullptr, lanes,  size_of<std::int64_t> + size_of<T>, &fold_rows, &fold_columns, &merge,
+            &finish, nullptr};
   }
 
  private:
@@ -60,6 +61,9 @@ class ArgReducer {
       Rows this_row(0);
       for (std::int64_t row = 1; row < leaf.rows; ++row) {
         const Values values = RowReader<T>(leaf.runs[0], row).template load<lanes>(col);
+        // The hardware does not follow this many rows at once.
+        platform::prefetch(leaf.runs[0].data,
+                           row * leaf.runs[0].row_step + col * size_of<T> + tuning::prefetch_bytes);
         const auto wins = Rank::beats(values, best);
         this_row = this_row + 1;
         best = choose(wins, values, best);
@@ -78,7 +82,8 @@ class ArgReducer {
       const Values other = Values::load(later + value_at(into, i));
       const Positions held_at = Positions::load(into.data + position_at(i));
       const Positions other_at = Positions::load(later + position_at(i));
-      const auto wins = Rank::beats(other, held) | ((!Rank::beats(held, other)) & (other_at < held_at));
+      const auto wins =
+          Rank::beats(other, held) | ((!Rank::beats(held, other)) & (other_at < held_at));
       choose(wins, other, held).store(into.data + value_at(into, i));
       choose(wins, other_at, held_at).store(into.data + position_at(i));
     }
@@ -93,9 +98,11 @@ class ArgReducer {
 template <class Rank, class T>
 void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
   const Shape& shape = in.layout.shape();
+  const ReduceKernel kernel = ArgReducer<Rank, Stored<T>>::kernel();
+  if (reduce_unplanned<1>(kernel, shape, std::array<RawOperand, 2>{in, out}.data())) return;
   const Layout positions(AxisSet::collapsed_in(out.layout.shape()).others().collapse(shape));
   const std::array<RawOperand, 3> operands{in, out, Operand<std::byte>{nullptr, positions}};
-  reduce_planned<usual_operands>(ArgReducer<Rank, Stored<T>>::kernel(), shape, operands, 1);
+  reduce_planned<usual_operands>(kernel, shape, operands, 1);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

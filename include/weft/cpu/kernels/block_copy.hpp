@@ -12,10 +12,15 @@ namespace weft::detail::inline WEFT_ISA {
 /// turns strided memory into dense memory, for copies and for every other kernel.
 class BlockCopy {
  public:
-  /// Picks the method for blocks cut from `rows` by `cols` elements of `size` bytes. Where rows are
-  /// packed together at the destination, a block must have all the columns.
+  /// Picks the method for blocks cut from `rows` by `cols` elements of `size` bytes.
   WEFT_NOINLINE void plan(std::int64_t size, Steps to, Steps from, std::int64_t rows,
                           std::int64_t cols) {
+    is_turned_ = to.col != size && to.row == size && from.col == size;
+    if (is_turned_) {
+      std::swap(rows, cols);
+      to = {to.col, to.row};
+      from = {from.col, from.row};
+    }
     size_ = size;
     to_ = to;
     from_ = from;
@@ -23,7 +28,8 @@ class BlockCopy {
     const bool may_shuffle = rows * cols >= tuning::fewest_to_shuffle;
     if (to.col != size) {
       method_ = Method::elements;
-    } else if (may_shuffle && !is_long && to.row == cols * size && shuffle_.plan(size, cols, from)) {
+    } else if (may_shuffle && !is_long && to.row == cols * size &&
+               shuffle_.plan(size, cols, from)) {
       method_ = Method::shuffled_rows;
     } else if (from.col == size) {
       method_ = Method::rows;
@@ -39,11 +45,14 @@ class BlockCopy {
 
   WEFT_NOINLINE void operator()(std::byte* to, const std::byte* from, std::int64_t rows,
                                 std::int64_t cols, bool streams = false) const {
+    if (is_turned_) std::swap(rows, cols);
     switch (method_) {
       case Method::rows: return copy_rows(to, from, rows, cols, streams);
       case Method::filled_rows: return fill_rows(to, from, rows, cols, streams);
-      case Method::shuffled_rows: return shuffle_rows(to, from, rows, cols);
-      case Method::shuffled_elements: return shuffle_elements(to, from, rows, cols);
+      case Method::shuffled_rows:
+        if (cols * size_ != to_.row) break;
+        return shuffle_rows(to, from, rows, cols, streams);
+      case Method::shuffled_elements: return shuffle_elements(to, from, rows, cols, streams);
       case Method::transposed:
         if (!fits_transpose(size_, rows, cols)) break;
         return with_word(size_, [&](auto word) {
@@ -80,18 +89,18 @@ class BlockCopy {
     }
   }
 
-  void shuffle_rows(std::byte* to, const std::byte* from, std::int64_t rows,
-                    std::int64_t cols) const {
-    const auto [first, end] = shuffle_(to, from, rows);
+  void shuffle_rows(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,
+                    bool streams) const {
+    const auto [first, end] = shuffle_(to, from, rows, streams);
     copy_elements(to, from, {0, first}, {0, cols});
     copy_elements(to, from, {end, rows}, {0, cols});
   }
 
-  void shuffle_elements(std::byte* to, const std::byte* from, std::int64_t rows,
-                        std::int64_t cols) const {
+  void shuffle_elements(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,
+                        bool streams) const {
     std::pair<std::int64_t, std::int64_t> done;
     for (std::int64_t row = 0; row < rows; ++row) {
-      done = shuffle_(to + row * to_.row, from + row * from_.row, cols);
+      done = shuffle_(to + row * to_.row, from + row * from_.row, cols, streams);
     }
     copy_elements(to, from, {0, rows}, {0, done.first});
     copy_elements(to, from, {0, rows}, {done.second, cols});
@@ -118,8 +127,11 @@ class BlockCopy {
     });
   }
 
-  // Nothing is set before `plan`, so that an op pays nothing for the operands that it does not copy.
+  // Nothing is set before `plan`, so that an op pays nothing for the operands that it does not
+  // copy.
   Method method_;
+  /// Whether the destination is dense down the columns, so that they are treated as its rows.
+  bool is_turned_;
   std::int64_t size_;
   Steps to_;
   Steps from_;

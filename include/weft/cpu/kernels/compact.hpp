@@ -40,7 +40,8 @@ class Compaction {
 
  public:
   using MaskWords = void (*)(const Run&, std::int64_t, std::int64_t, std::uint64_t*);
-  /// Writes a row's results from the first index on, never reaching the second, and returns their end.
+  /// Writes a row's results from the first index on, never reaching the second, and returns their
+  /// end.
   using Fill = FunctionRef<std::int64_t(const MaskedRow&, std::int64_t, std::int64_t)>;
 
   /// The operands are the mask, the values if there are any, and the row-major positions.
@@ -71,7 +72,8 @@ class Compaction {
     parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
       for (; share < last; ++share) {
         if (starts[share] == starts[share + 1]) continue;
-        plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share], starts[share + 1], fill);
+        plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share], starts[share + 1],
+                          fill);
       }
     });
   }
@@ -100,12 +102,15 @@ class Compaction {
         rows_(staging_.cut_rows(nest_, 1)),
         cols_(staging_.cut_cols(nest_, 0)) {}
 
-  /// Passes each row of some blocks to `f`, with the first `used` operands, and threads `next` through.
-  WEFT_NOINLINE std::int64_t for_each_row(std::pair<std::int64_t, std::int64_t> blocks, std::size_t used,
-                            std::int64_t next, std::int64_t limit, Fill f) const {
+  /// Passes each row of some blocks to `f`, with the first `used` operands, and threads `next`
+  /// through.
+  WEFT_NOINLINE std::int64_t for_each_row(std::pair<std::int64_t, std::int64_t> blocks,
+                                          std::size_t used, std::int64_t next, std::int64_t limit,
+                                          Fill f) const {
     Staging<room>::Scratch scratch(staging_, used);
     std::array<std::uint64_t, 2 * block_elements / most_lanes> words;
-    for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second; ++blocks.first, at.advance()) {
+    for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second;
+         ++blocks.first, at.advance()) {
       const Block block = scratch.fetch(at.offsets(), {at.length(rows_), at.length(cols_)});
       const Run& values = block.runs[used - 1];
       for (std::int64_t row = 0; row < block.rows; ++row) {
@@ -141,7 +146,8 @@ std::byte* compress_row(const MaskedRow& row, std::byte* to, const std::byte* li
     if ((row.cols - col) * step >= reach && limit - to >= reach) {
       WEFT_UNROLL
       for (std::size_t i = 0; i < groups; ++i) {
-        to = Packer::compress(to, from + i * Packer::group * sizeof(Word), bits >> i * Packer::group);
+        to = Packer::compress(to, from + i * Packer::group * sizeof(Word),
+                              bits >> i * Packer::group);
       }
       continue;
     }

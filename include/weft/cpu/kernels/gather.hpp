@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/tiling.hpp"
@@ -32,6 +33,8 @@ struct IndexedOperand {
 };
 
 struct StridedBlock {
+  [[nodiscard]] std::byte* row(std::int64_t number) const { return data + number * steps.row; }
+
   std::byte* data;
   Steps steps;
 };
@@ -46,53 +49,126 @@ struct IndexedBlock {
   std::int64_t axis_step;
 };
 
-/// Returns false at an index that is out of range.
-template <class Word, class I>
-bool gather_block(const IndexedBlock& given, bool streams) {
-  const auto [source, index, out, size, axis_size, axis_step] = given;
+/// Calls `f(col, position)` for the indices of a row, and returns false at one that is out of
+/// range.
+template <class I, class F>
+WEFT_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
+                                std::int64_t axis_size, F f) {
   const auto limit = static_cast<std::uint64_t>(axis_size);
-  const bool takes_rows =
-      index.steps.col == 0 && source.steps.col == size_of<Word> && out.steps.col == size_of<Word>;
-  for (std::int64_t row = 0; row < size.rows; ++row) {
-    const std::byte* const from = source.data + row * source.steps.row;
-    const std::byte* const indices = index.data + row * index.steps.row;
-    std::byte* const to = out.data + row * out.steps.row;
-    for (std::int64_t col = 0; col < size.cols; ++col) {
-      const std::uint64_t at = wrap_index(load_as<I>(indices + col * index.steps.col), axis_size);
+  for (std::int64_t col = 0; col < cols; ++col) {
+    const I index = load_as<I>(indices + col * step);
+    auto at = static_cast<std::uint64_t>(index);
+    if (at >= limit) [[unlikely]] {
+      at = wrap_index(index, axis_size);
       if (at >= limit) return false;
-      const std::byte* const element =
-          from + (col * source.steps.col + static_cast<std::int64_t>(at) * axis_step);
-      if (takes_rows) {
-        copy_run(to, element, size.cols * size_of<Word>, streams);
-        break;
-      }
-      store_as(to + col * out.steps.col, load_as<Word>(element));
     }
+    f(col, static_cast<std::int64_t>(at));
   }
   return true;
 }
 
-WEFT_NOINLINE inline bool gather_planned(bool (*kernel)(const IndexedBlock&, bool), int axis,
-                                         const RawOperand& out, const RawOperand& whole,
-                                         const RawOperand& index) {
+/// Whether each row of the block is dense, and indexes its own dense line: the usual case.
+template <class T, class I>
+bool indexes_lines(const IndexedBlock& block) {
+  return block.indexed.steps.col == 0 && block.axis_step == size_of<T> &&
+         block.index.steps.col == size_of<I> && block.listed.steps.col == size_of<T>;
+}
+
+/// Random accesses hide a line from the hardware's prefetcher, so this asks for the one after
+/// `row`.
+inline void prefetch_next_line(const IndexedBlock& block, std::int64_t row) {
+  if (block.axis_size > block.size.cols || block.indexed.steps.row == 0) return;
+  for (std::int64_t at = 0; at < block.axis_size * block.axis_step; at += platform::cache_line) {
+    platform::prefetch(block.indexed.data, (row + 1) * block.indexed.steps.row + at);
+  }
+}
+
+/// The loop for a block with one index for each row.
+template <class I>
+bool gather_rows(const IndexedBlock& given, const BlockCopy& copy, bool streams) {
+  const IndexedBlock block = given;
+  const auto copy_each = [&](auto copy_row) {
+    return for_each_index<I>(block.index.data, block.index.steps.row, block.size.rows,
+                             block.axis_size, [&](std::int64_t row, std::int64_t at) {
+                               copy_row(block.listed.row(row),
+                                        block.indexed.row(row) + at * block.axis_step);
+                             });
+  };
+  const std::int64_t bytes = block.size.cols * block.listed.steps.col;
+  if (block.indexed.steps.col != block.listed.steps.col) {
+    return copy_each(
+        [&](std::byte* to, const std::byte* from) { copy(to, from, 1, block.size.cols, streams); });
+  }
+  if (bytes > size_of<std::uint64_t> || !std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
+    return copy_each(
+        [&](std::byte* to, const std::byte* from) { copy_run(to, from, bytes, streams); });
+  }
+  return with_word(bytes, [&]<class Word>(Word) {
+    return copy_each(
+        [](std::byte* to, const std::byte* from) { store_as(to, load_as<Word>(from)); });
+  });
+}
+
+/// The loop for any other block.
+template <class Word, class I>
+bool gather_elements(const IndexedBlock& given) {
+  constexpr std::int64_t word = size_of<Word>;
+  const IndexedBlock block = given;
+  const StridedBlock& source = block.indexed;
+  const StridedBlock& out = block.listed;
+  const std::int64_t cols = block.size.cols;
+  const bool is_usual = indexes_lines<Word, I>(block);
+  bool is_valid = true;
+  for (std::int64_t row = 0; is_valid && row < block.size.rows; ++row) {
+    const auto copy_row = [&](std::int64_t index_step, Steps from, std::int64_t to_step) {
+      return for_each_index<I>(
+          block.index.row(row), index_step, cols, block.axis_size,
+          [&, to = out.row(row), line = source.row(row)](std::int64_t col, std::int64_t at) {
+            store_as(to + col * to_step, load_as<Word>(line + (at * from.row + col * from.col)));
+          });
+    };
+    if (is_usual) prefetch_next_line(block, row);
+    is_valid = is_usual ? copy_row(size_of<I>, {word, 0}, word)
+                        : copy_row(block.index.steps.col, {block.axis_step, source.steps.col},
+                                   out.steps.col);
+  }
+  return is_valid;
+}
+
+/// Both loops return false at an index that is out of range.
+struct GatherKernel {
+  bool (*rows)(const IndexedBlock&, const BlockCopy&, bool streams);
+  bool (*elements)(const IndexedBlock&);
+};
+
+WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const RawOperand& out,
+                                         const RawOperand& whole, const RawOperand& index) {
   const IndexedOperand source(whole, axis);
   const std::array operands{source.operand, index, out};
   Tiling<usual_operands> tiling(operands);
   const std::array steps{tiling.steps(0), tiling.steps(1), tiling.steps(2)};
-  const std::int64_t cost = steps[1].col == 0 ? 2 * out.element_size : tuning::indexed_element_cost;
-  tiling.cut(fit_block({tiling.rows().size, tiling.cols().size}, tuning::direct_block_work / cost, 1));
+  const std::int64_t size = out.element_size;
+  const bool takes_rows = steps[1].col == 0 && steps[2].col == size &&
+                          (steps[0].col == size || tiling.cols().size >= most_lanes);
+  BlockCopy copy;
+  copy.plan(size, {0, size}, {0, steps[0].col}, tiling.rows().size, tiling.cols().size);
+  const std::int64_t cost = takes_rows
+                                ? 2 * size + tuning::indexed_element_cost / tiling.cols().size
+                                : tuning::indexed_element_cost;
+  tiling.cut(
+      fit_block({tiling.rows().size, tiling.cols().size}, tuning::direct_block_work / cost, 1));
 
   const bool streams = is_streamed(out);
   std::atomic<bool> is_valid{true};
   const std::int64_t work = work_of(out.layout->size(), cost);
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
-    tiling.for_each_block(first, last, [&](const auto& offsets, BlockSize size) {
+    tiling.for_each_block(first, last, [&](const auto& offsets, BlockSize extent) {
       const auto part = [&](std::size_t i) {
         return StridedBlock{operands[i].data + offsets[i], steps[i]};
       };
-      if (!kernel({part(0), part(1), part(2), size, source.size, source.step}, streams)) {
+      const IndexedBlock block{part(0), part(1), part(2), extent, source.size, source.step};
+      if (!(takes_rows ? kernel.rows(block, copy, streams) : kernel.elements(block)))
         is_valid = false;
-      }
     });
     if (streams) finish_streaming();
   });
@@ -101,7 +177,9 @@ WEFT_NOINLINE inline bool gather_planned(bool (*kernel)(const IndexedBlock&, boo
 
 template <class T, class I>
 bool gather_kernel(int axis, Operand<T> out, Operand<const T> source, Operand<const I> index) {
-  return gather_planned(&gather_block<Unsigned<sizeof(T)>, Canonical<I>>, axis, out, source, index);
+  return gather_planned(
+      {&gather_rows<Canonical<I>>, &gather_elements<Unsigned<sizeof(T)>, Canonical<I>>}, axis, out,
+      source, index);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

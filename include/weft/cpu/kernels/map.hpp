@@ -19,8 +19,11 @@ struct MapKernel {
   std::int64_t cost;
 };
 
+/// With narrow registers, a step takes several, to spread the cost of its branches.
 template <class Node, class R, class... Ts>
-inline constexpr int map_lanes = lanes_for<Node::narrowest, sizeof(R), sizeof(Ts)...>;
+inline constexpr int map_lanes =
+    std::max(lanes_for<Node::narrowest, sizeof(R), sizeof(Ts)...>,
+             tuning::step_bytes / static_cast<int>(std::max({sizeof(R), sizeof(Ts)...})));
 
 /// The vector loop of every element-wise op.
 ///
@@ -48,7 +51,7 @@ void map_block(const void* function, const Block& block) {
       if (col >= last) break;
     }
     std::byte* const end = to + last * size_of<R>;
-    streams && last % lanes == 0 ? pending.stream(end) : pending.store(end);
+    streams&& last % lanes == 0 ? pending.stream(end) : pending.store(end);
   }
 }
 
@@ -109,7 +112,7 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
 
   // An output that is also an input is in the cache already, so streaming would gain nothing.
   const RawOperand& out = operands.back();
-  bool streams = is_streamed(out) && !staging.stages(operands.size() - 1);
+  bool streams = is_streamed(out);
   for (const RawOperand& input : operands.first(operands.size() - 1)) {
     streams = streams && input.data != out.data;
   }
@@ -120,9 +123,9 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
     tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {
       Block block = scratch.fetch(offsets, size);
       block.cols = std::max(block.cols, kernel.lanes);
-      block.streams = streams;
+      block.streams = streams && !staging.stages(operands.size() - 1);
       kernel.run(kernel.function, block);
-      scratch.deliver(offsets, size);
+      scratch.deliver(offsets, size, streams);
     });
     if (streams) finish_streaming();
   });

@@ -57,7 +57,7 @@ class PairwiseStack {
   }
 
   /// The place for the next result, which `push` then takes in.
-  Partials next() {
+  WEFT_NOINLINE Partials next() {
     // Lanes past the count are merged too, so they are given values once.
     for (; cleared_ <= height_; ++cleared_) {
       std::memset(slot(cleared_).data, 0, static_cast<std::size_t>(slot_bytes_));
@@ -80,9 +80,11 @@ class PairwiseStack {
   std::byte* spare() { return slot(height_).data; }
 
  private:
-  Partials slot(std::int64_t level) { return {memory_.data() + level * slot_bytes_, count_, capacity_}; }
+  Partials slot(std::int64_t level) {
+    return {memory_.data() + level * slot_bytes_, count_, capacity_};
+  }
 
-  void merge_top() {
+  WEFT_NOINLINE void merge_top() {
     --height_;
     kernel_.merge(top(), slot(height_).data);
   }

@@ -7,6 +7,7 @@
 #include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/kernels/reduce_plan.hpp"
+#include "weft/cpu/kernels/reduce_small.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -19,8 +20,9 @@ class Reducer {
   /// A chain is short, so small integers are summed in a type that is only a little wider.
   static constexpr bool sums_narrowly = std::is_same_v<typename R::Combine, Add> &&
                                         IntegerElement<Total> && sizeof(Element) < sizeof(Total);
-  using Chain = std::conditional_t<
-      sums_narrowly, Resized<Element, Boolean<Element> ? 1 : 2 * sizeof(Element)>, Total>;
+  using Chain =
+      std::conditional_t<sums_narrowly,
+                         Resized<Element, Boolean<Element> ? 1 : 2 * sizeof(Element)>, Total>;
 
   static constexpr typename R::Combine combine{};
   static constexpr auto identity = static_cast<Chain>(R::identity);
@@ -30,31 +32,38 @@ class Reducer {
   static constexpr int lanes =
       lanes_for<decltype(R::element.root)::narrowest, sizeof(Chain), sizeof(Ts)...>;
 
+  static constexpr int wide = std::max(lanes, tuning::accumulators* register_lanes<Chain>);
+
   static ReduceKernel kernel(const R& reduction) {
-    return {&reduction, lanes,  size_of<Total>, &fold_rows, &fold_columns,
-            &merge,     &finish, can_stop ? &is_decided : nullptr};
+    return {&reduction,    lanes,  size_of<Total>, &fold_rows,
+            &fold_columns, &merge, &finish,        can_stop ? &is_decided : nullptr};
   }
 
   /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.
   WEFT_INLINE static Total fold_row(const R& reduction, const InputRow<Ts...>& inputs,
                                     std::int64_t cols) {
-    constexpr int wide = std::max(lanes, tuning::accumulators * register_lanes<Chain>);
     Total total = R::identity;
     for (std::int64_t col = 0; col < cols;) {
       const std::int64_t end = std::min(col + tuning::chain_length * wide, cols);
-      Pack<Chain, wide> chains = identity;
-      for (; col + wide <= end; col += wide) {
-        chains = combine(chains, elements<wide>(reduction, inputs, col));
-        if constexpr (can_stop) {
-          if (any_lane(chains != identity)) return !R::identity;
+      Pack<Chain, lanes> chain = identity;
+      if (col + wide <= end) {
+        Pack<Chain, wide> chains = identity;
+        for (; col + wide <= end; col += wide) {
+          chains = combine(chains, elements<wide>(reduction, inputs, col));
+          if constexpr (can_stop) {
+            if (any_lane(chains != identity)) return !R::identity;
+          }
         }
+        chain = fold_to<lanes>(combine, chains);
       }
-      Pack<Chain, lanes> chain = fold_to<lanes>(combine, chains);
       for (; col < end; col += lanes) {
         const std::int64_t at = std::min(col, end - lanes);
-        chain = combine(chain, choose(lanes_from<sizeof(Chain), lanes>(col - at),
-                                      elements<lanes>(reduction, inputs, at),
-                                      Pack<Chain, lanes>(identity)));
+        Pack<Chain, lanes> values = elements<lanes>(reduction, inputs, at);
+        if (at < col) {
+          values = choose(lanes_from<sizeof(Chain), lanes>(col - at), values,
+                          Pack<Chain, lanes>(identity));
+        }
+        chain = combine(chain, values);
       }
       total = combine(Lane(total), Lane(total_of(chain))).value;
     }
@@ -88,16 +97,28 @@ class Reducer {
     }
   }
 
+  template <int N>
+  WEFT_INLINE static void fold_pack_of_columns(const R& reduction, const Leaf& leaf,
+                                               std::int64_t col, Partials into) {
+    Pack<Chain, N> chain = identity;
+    for (std::int64_t row = 0; row < leaf.rows; ++row) {
+      chain = combine(chain, elements<N>(reduction, {leaf.runs, row}, col));
+    }
+    convert<Total>(chain).store(into.data + col * size_of<Total>);
+  }
+
   static void fold_columns(const void* erased, const Leaf& leaf, Partials into) {
     const R reduction = *static_cast<const R*>(erased);
+    // Two registers cover an addition's latency here, since the next columns' chain can start
+    // early.
+    constexpr int pair = std::max(lanes, wide / 2);
+    std::int64_t col = 0;
+    for (; pair > lanes && col + pair <= leaf.cols; col += pair) {
+      fold_pack_of_columns<pair>(reduction, leaf, col, into);
+    }
     const std::int64_t last = std::max<std::int64_t>(leaf.cols - lanes, 0);
-    for (std::int64_t next = 0; next < leaf.cols; next += lanes) {
-      const std::int64_t col = std::min(next, last);
-      Pack<Chain, lanes> chain = identity;
-      for (std::int64_t row = 0; row < leaf.rows; ++row) {
-        chain = combine(chain, elements<lanes>(reduction, {leaf.runs, row}, col));
-      }
-      convert<Total>(chain).store(into.data + col * size_of<Total>);
+    for (; col < leaf.cols; col += lanes) {
+      fold_pack_of_columns<lanes>(reduction, leaf, std::min(col, last), into);
     }
   }
 
@@ -111,6 +132,7 @@ class Reducer {
   static void finish(const void* erased, Partials from, std::byte* to) {
     const auto& formula = static_cast<const R*>(erased)->finish;
     using Result = typename decltype(formula.root)::Value;
+    if (from.count == 1) return store_as(to, formula(load_as<typename R::Total>(from.data)));
     const MapKernel kernel = make_map_kernel<Result, typename R::Total>(formula);
     const std::array runs{Run{from.data, 0, false}, Run{to, 0, false}};
     kernel.run(kernel.function, {runs.data(), 1, std::max(from.count, kernel.lanes)});
@@ -126,22 +148,10 @@ class Reducer {
 template <class R, class Result, class... Ts>
 void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
                    Operand<const Ts>... inputs) {
-  using Loops = Reducer<R, Canonical<Ts>...>;
+  const ReduceKernel kernel = Reducer<R, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-
-  // One leaf of dense inputs needs no plan.
-  const std::int64_t count = std::max({inputs.layout.size()...});
-  if (out.layout.size() == 1 && count >= Loops::lanes &&
-      count <= tuning::leaf_bytes / (size_of<Ts> + ...) &&
-      ((inputs.layout.is_contiguous() && inputs.layout.shape() == shape) && ...)) {
-    const std::array runs{Run{RawOperand(inputs).data, 0, false}...};
-    std::array<std::byte, sizeof(typename R::Total)> total;
-    Loops::fold_rows(&reduction, {{runs.data(), 1, count}, 0, 0}, {total.data(), 1, 1});
-    *out.data = reduction.finish(load_as<typename R::Total>(total.data()));
-    return;
-  }
-  reduce_planned<operand_room(operands.size())>(Loops::kernel(reduction), shape, operands,
-                                                sizeof...(Ts));
+  if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
+  reduce_planned<operand_room(operands.size())>(kernel, shape, operands, sizeof...(Ts));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <span>
 
 #include "weft/cpu/kernels/partials.hpp"
@@ -20,7 +21,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <std::size_t Room>
 class ReducePlan {
  public:
-  /// The operands are the `inputs`, the output with its reduced axes kept, and optionally positions.
+  /// The operands are the `inputs`, the output with its reduced axes kept, and optionally
+  /// positions.
   ReducePlan(const ReduceKernel& kernel, const Shape& shape, AxisSet axes,
              std::span<const RawOperand> operands, std::size_t inputs)
       : kernel_(kernel),
@@ -51,7 +53,7 @@ class ReducePlan {
     }
     parallel_for(tiles, work_, [&](std::int64_t first, std::int64_t last) {
       Worker worker(*this);
-      for (Cursor<Room> tile(kept_, first); first < last; ++first, tile.advance()) {
+      for (Cursor<Room> tile(kept_, first, origins_); first < last; ++first, tile.advance()) {
         fold(worker, tile, 0, leaves);
         finish(worker.stack, tile);
       }
@@ -75,12 +77,15 @@ class ReducePlan {
   }
   [[nodiscard]] std::int64_t slot_bytes() const { return capacity_ * slot_size(); }
 
-  /// Picks a loop of each kind for the blocks, and returns whether vectors run along the reduced one.
+  /// Picks a loop of each kind for the blocks, and returns whether vectors run along the reduced
+  /// one.
   bool choose_loops() {
     std::size_t largest = 0;
     for (std::size_t i = 1; i < inputs_; ++i) {
       if (operands_[i].layout->size() > operands_[largest].layout->size()) largest = i;
     }
+    // Positions must rise within a leaf. Without them, a reversed axis can be read forward.
+    if (operands_.size() == inputs_ + 1) reduced_.run_forward(largest, origins_);
     for (LoopNest<Room>* nest : {&kept_, &reduced_}) {
       nest->sort_by(largest);
       nest->merge();
@@ -88,16 +93,17 @@ class ReducePlan {
     const std::int64_t enough = std::max(kernel_.lanes, tuning::shortest_row);
     if (kept().size < enough && reduced().size < enough) {
       const bool kept_is_longer = kept_[kept_.longest()].size > reduced_[reduced_.longest()].size;
-      (kept_is_longer ? kept_level_ : reduced_level_) = (kept_is_longer ? kept_ : reduced_).longest();
+      (kept_is_longer ? kept_level_ : reduced_level_) =
+          (kept_is_longer ? kept_ : reduced_).longest();
       return !kept_is_longer;
     }
-    return kept().size < enough ||
-           (reduced().size >= enough && reduced_.distance(0, largest) <= kept_.distance(0, largest));
+    return kept().size < enough || (reduced().size >= enough &&
+                                    reduced_.distance(0, largest) <= kept_.distance(0, largest));
   }
 
   [[nodiscard]] BlockNeeds needs() const {
-    const auto levels = static_cast<std::int64_t>(
-        std::bit_width(static_cast<std::uint64_t>(reduced_.count())) + 1);
+    const auto levels =
+        static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(reduced_.count())) + 1);
     const std::int64_t fitting = PairwiseStack::bytes / levels / slot_size() - most_lanes;
     const std::int64_t tile = std::min(fitting, tuning::partials_bytes / slot_size());
     BlockNeeds result{.lanes = kernel_.lanes,
@@ -118,7 +124,8 @@ class ReducePlan {
     for (Cursor<Room> at(reduced_, first, tile.offsets()); first < last; ++first, at.advance()) {
       const std::int64_t length = at.length(leaf_);
       const BlockSize size = folds_rows_ ? BlockSize{outputs, length} : BlockSize{length, outputs};
-      const Leaf leaf{worker.scratch.fetch(at.offsets(), size), at.offsets()[operands_.size() - 1], position_step_};
+      const Leaf leaf{worker.scratch.fetch(at.offsets(), size), at.offsets()[operands_.size() - 1],
+                      position_step_};
       (folds_rows_ ? kernel_.fold_rows : kernel_.fold_columns)(kernel_.reduction, leaf,
                                                                worker.stack.next());
       worker.stack.push();
@@ -149,15 +156,17 @@ class ReducePlan {
     const std::int64_t tiles = kept_.count();
     const std::int64_t leaves = reduced_.count();
     const std::int64_t tasks = tiles * ceil_div(leaves, group_size);
-    const Buffer results = allocate_block(static_cast<std::size_t>(tasks * slot_bytes()));
+    const auto bytes = static_cast<std::size_t>(slot_bytes());
+    const Buffer results = allocate_block(static_cast<std::size_t>(tasks) * bytes);
     const auto result_of = [&](std::int64_t task) {
       return static_cast<std::byte*>(results.data()) + task * slot_bytes();
     };
     parallel_for(tasks, work_, [&](std::int64_t task, std::int64_t last) {
       for (Worker worker(*this); task < last; ++task) {
         const std::int64_t first = task / tiles * group_size;
-        fold(worker, Cursor<Room>(kept_, task % tiles), first, std::min(first + group_size, leaves));
-        copy_run(result_of(task), worker.stack.collapse().data, slot_bytes());
+        fold(worker, Cursor<Room>(kept_, task % tiles, origins_), first,
+             std::min(first + group_size, leaves));
+        std::memcpy(result_of(task), worker.stack.collapse().data, bytes);
       }
     });
     PairwiseStack stack(kernel_, capacity_, slot_bytes());
@@ -165,7 +174,7 @@ class ReducePlan {
     for (std::int64_t first = 0; first < tiles; ++first, tile.advance()) {
       stack.restart(tile.length(tile_));
       for (std::int64_t task = first; task < tasks; task += tiles) {
-        copy_run(stack.next().data, result_of(task), slot_bytes());
+        std::memcpy(stack.next().data, result_of(task), bytes);
         stack.push();
       }
       finish(stack, tile);
@@ -177,6 +186,7 @@ class ReducePlan {
   std::size_t inputs_;
   LoopNest<Room> kept_;
   LoopNest<Room> reduced_;
+  Offsets<Room> origins_{};
   int kept_level_ = 0;
   int reduced_level_ = 0;
   std::int64_t work_;

@@ -13,10 +13,12 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The indices that one thread is responsible for.
 struct IndexRange {
-  [[nodiscard]] bool contains(std::uint64_t at) const { return at - first < count; }
+  [[nodiscard]] bool contains(std::int64_t at) const {
+    return static_cast<std::uint64_t>(at - first) < static_cast<std::uint64_t>(count);
+  }
 
-  std::uint64_t first;
-  std::uint64_t count;
+  std::int64_t first;
+  std::int64_t count;
 };
 
 template <class Op, class T, class I>
@@ -31,47 +33,53 @@ class Scatterer {
         (block.listed.steps.col == 0 || block.listed.steps.col == size_of<T>)) {
       return update_rows(block, own);
     }
-    return own.count == static_cast<std::uint64_t>(block.axis_size)
-               ? update_elements<false>(block, own)
-               : update_elements<true>(block, own);
+    return own.count == block.axis_size ? update_elements<false>(block, own)
+                                        : update_elements<true>(block, own);
   }
 
  private:
   static bool update_rows(const IndexedBlock& block, IndexRange own) {
-    const auto& [target, index, values, size, axis_size, axis_step] = block;
     const auto formula = formula_of<T, T>(Op{});
-    for (std::int64_t row = 0; row < size.rows; ++row) {
-      const std::uint64_t at = wrap_index(load_as<I>(index.data + row * index.steps.row), axis_size);
-      if (at >= static_cast<std::uint64_t>(axis_size)) return false;
-      if (!own.contains(at)) continue;
-      const Run old{target.data + (row * target.steps.row + static_cast<std::int64_t>(at) * axis_step),
-                    0, false};
-      const std::array runs{old, Run{values.data + row * values.steps.row, 0, values.steps.col == 0}, old};
-      map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, size.cols});
-    }
-    return true;
+    return for_each_index<I>(
+        block.index.data, block.index.steps.row, block.size.rows, block.axis_size,
+        [&](std::int64_t row, std::int64_t at) {
+          if (!own.contains(at)) return;
+          const Run old{block.indexed.row(row) + at * block.axis_step, 0, false};
+          const std::array runs{old, Run{block.listed.row(row), 0, block.listed.steps.col == 0},
+                                old};
+          map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, block.size.cols});
+        });
   }
 
   /// Where threads share the indices, another's update goes to a spare element instead of round a
   /// branch that could not be predicted.
   template <bool IsShared>
-  static bool update_elements(const IndexedBlock& block, IndexRange own) {
-    const auto [target, index, values, size, axis_size, axis_step] = block;
+  static bool update_elements(const IndexedBlock& given, IndexRange own) {
+    const IndexedBlock block = given;
+    const bool is_usual = !IsShared && indexes_lines<T, I>(block);
     std::array<T, IsShared ? most_lanes : 1> spares{};
-    for (std::int64_t row = 0; row < size.rows; ++row) {
-      for (std::int64_t col = 0; col < size.cols; ++col) {
-        const auto offset = [&](Steps steps) { return row * steps.row + col * steps.col; };
-        const std::uint64_t at = wrap_index(load_as<I>(index.data + offset(index.steps)), axis_size);
-        if (at >= static_cast<std::uint64_t>(axis_size)) return false;
-        std::byte* to = target.data + (offset(target.steps) + static_cast<std::int64_t>(at) * axis_step);
-        if constexpr (IsShared) {
-          T& spare = spares[static_cast<std::size_t>(col) % spares.size()];
-          to = std::array{reinterpret_cast<std::byte*>(&spare), to}[own.contains(at)];
-        }
-        store_as(to, Combiner<Op>{}(load_as<T>(to), load_as<T>(values.data + offset(values.steps))));
-      }
+    bool is_valid = true;
+    for (std::int64_t row = 0; is_valid && row < block.size.rows; ++row) {
+      const auto update_row = [&](std::int64_t index_step, Steps target, std::int64_t value_step) {
+        return for_each_index<I>(
+            block.index.row(row), index_step, block.size.cols, block.axis_size,
+            [&, line = block.indexed.row(row), values = block.listed.row(row)](std::int64_t col,
+                                                                               std::int64_t at) {
+              std::byte* to = line + (at * target.row + col * target.col);
+              if constexpr (IsShared) {
+                T& spare = spares[static_cast<std::size_t>(col) % spares.size()];
+                to = std::array{reinterpret_cast<std::byte*>(&spare), to}[own.contains(at) ? 1 : 0];
+              }
+              store_as(to, Combiner<Op>{}(load_as<T>(to), load_as<T>(values + col * value_step)));
+            });
+      };
+      if (is_usual) prefetch_next_line(block, row);
+      is_valid = is_usual
+                     ? update_row(size_of<I>, {size_of<T>, 0}, size_of<T>)
+                     : update_row(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
+                                  block.listed.steps.col);
     }
-    return true;
+    return is_valid;
   }
 };
 
@@ -81,8 +89,9 @@ class ScatterPlan {
  public:
   using Kernel = bool (*)(const IndexedBlock&, IndexRange);
 
-  WEFT_NOINLINE static bool run(Kernel kernel, int axis, const Shape& shape, const RawOperand& whole,
-                                const RawOperand& index, const RawOperand& values) {
+  WEFT_NOINLINE static bool run(Kernel kernel, int axis, const Shape& shape,
+                                const RawOperand& whole, const RawOperand& index,
+                                const RawOperand& values) {
     const IndexedOperand target(whole, axis);
     const std::array operands{target.operand, index, values};
     Nest nest(shape, operands);
@@ -100,10 +109,11 @@ class ScatterPlan {
       Cursor<usual_operands> at(part, 0, origins);
       for (std::int64_t left = part.count(); left > 0; --left, at.advance()) {
         const auto of = [&](std::size_t i) {
-          return StridedBlock{operands[i].data + at.offsets()[i], {rows.strides[i], cols.strides[i]}};
+          return StridedBlock{operands[i].data + at.offsets()[i],
+                              {rows.strides[i], cols.strides[i]}};
         };
         if (!kernel({of(0), of(1), of(2), {rows.size, cols.size}, target.size, target.step},
-                    {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last - first)})) {
+                    {first, last - first})) {
           is_valid = false;
         }
       }
@@ -135,7 +145,8 @@ class ScatterPlan {
   static int level_to_split(const Nest& nest, int threads, bool takes_rows) {
     for (int level = nest.depth() - 1; threads > 1 && level >= (takes_rows ? 1 : 0); --level) {
       const Loop<usual_operands>& loop = nest[level];
-      if (loop.size >= threads && loop.size * loop.strides[0] >= threads * tuning::scatter_strip_bytes) {
+      if (loop.size >= threads &&
+          loop.size * loop.strides[0] >= threads * tuning::scatter_strip_bytes) {
         return level;
       }
     }

@@ -15,7 +15,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// Packs short strided rows together, a window of bytes at a time.
 ///
 /// Each window of the result draws on a few windows of the source in the same pattern. So one plan,
-/// worked out at run time, covers steps, reversals, repeats and interleaving for every element size.
+/// worked out at run time, covers steps, reversals, repeats and interleaving for every element
+/// size.
 class Shuffle {
  public:
   /// Plans for rows of `cols` elements, and returns whether that beats copying element by element.
@@ -24,30 +25,44 @@ class Shuffle {
     row_step_ = from.row;
     if (!has_windows || row_bytes_ > window_bytes || from.row == 0) return false;
     rows_at_once_ = window_bytes / row_bytes_;
-    const auto most_windows = std::min<std::int64_t>(tuning::most_shuffle_windows,
-                                                     rows_at_once_ * cols / 2);
+    const auto most_windows =
+        std::min<std::int64_t>(tuning::most_shuffle_windows, rows_at_once_ * cols / 2);
 
-    // Visiting the elements in order of address lets each new window start where it is first needed.
+    // Visiting the elements in order of address lets each new window start where it is first
+    // needed.
     Walk outer{rows_at_once_, from.row, row_bytes_};
     Walk inner{cols, from.col, size};
     if (std::abs(from.col) > std::abs(from.row)) std::swap(outer, inner);
     windows_ = 0;
+    bool is_ascending = true;
     std::int64_t needed_end = Limits<std::int64_t>::min();
     std::int64_t read_end = needed_end;
     for (std::int64_t i = 0; i < outer.count; ++i) {
       for (std::int64_t j = 0; j < inner.count; ++j) {
         const std::int64_t source = outer.nth(i) * outer.from + inner.nth(j) * inner.from;
         if (windows_ == 0 || source < latest().start || source >= latest().start + window_bytes) {
+          is_ascending = is_ascending && source >= read_end;
           if (windows_++ == most_windows) return false;
           latest().start = source;
           latest().bytes.fill(no_source);
           read_end = std::max(read_end, source + window_bytes);
         }
         needed_end = std::max(needed_end, source + size);
-        std::uint8_t* to = latest().bytes.data() + outer.nth(i) * outer.to + inner.nth(j) * inner.to;
+        std::uint8_t* to =
+            latest().bytes.data() + outer.nth(i) * outer.to + inner.nth(j) * inner.to;
         const std::uint8_t* numbers = lane_numbers<std::uint8_t>.data() + (source - latest().start);
         with_word(size, [&](auto word) { std::memcpy(to, numbers, sizeof word); });
       }
+    }
+
+    // Ending the last window with the last element often keeps all the reads inside the rows.
+    const std::int64_t excess = latest().start + window_bytes - needed_end;
+    if (is_ascending && excess > 0 && latest().start - excess >= sources_[0].start) {
+      latest().start -= excess;
+      for (std::uint8_t& byte : latest().bytes) {
+        byte = static_cast<std::uint8_t>(byte == no_source ? byte : byte + excess);
+      }
+      read_end = needed_end;
     }
 
     // Whole windows are read and written, so the rows at the edges are left to the caller.
@@ -59,14 +74,15 @@ class Shuffle {
 
   /// Copies what it safely can of `rows` rows, and returns the first of those and their end.
   std::pair<std::int64_t, std::int64_t> operator()(std::byte* to, const std::byte* from,
-                                                   std::int64_t rows) const {
+                                                   std::int64_t rows, bool streams) const {
     const std::int64_t last = rows - rows_left_ - rows_at_once_;
     if (last < first_row_) return {0, 0};
+    streams = streams && window_bytes % row_bytes_ == 0;
     switch (windows_) {
-      case 1: copy<1>(to, from, last); break;
-      case 2: copy<2>(to, from, last); break;
-      case 3: copy<3>(to, from, last); break;
-      default: copy<0>(to, from, last);
+      case 1: copy<1>(to, from, last, streams); break;
+      case 2: copy<2>(to, from, last, streams); break;
+      case 3: copy<3>(to, from, last, streams); break;
+      default: copy<0>(to, from, last, streams);
     }
     return {first_row_, last + rows_at_once_};
   }
@@ -89,7 +105,8 @@ class Shuffle {
 
   /// A count of windows that is `Known` keeps their patterns in registers.
   template <std::size_t Known>
-  void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last) const {
+  WEFT_NOINLINE void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last,
+                          bool streams) const {
     const std::size_t windows = Known != 0 ? Known : static_cast<std::size_t>(windows_);
     for (std::int64_t row = first_row_;; row = std::min(row + rows_at_once_, last)) {
       Window packed = zero_window();
@@ -97,7 +114,9 @@ class Shuffle {
         const Window window = load_window(from + (row * row_step_ + sources_[i].start));
         packed = pick_bytes(packed, window, load_window(sources_[i].bytes.data()));
       }
-      store_window(to + row * row_bytes_, packed);
+      std::byte* const place = to + row * row_bytes_;
+      streams&& misalignment(place) == 0 ? stream_window(place, packed)
+                                         : store_window(place, packed);
       if (row == last) return;
     }
   }

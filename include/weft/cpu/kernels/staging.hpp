@@ -44,7 +44,8 @@ struct BlockNeeds {
 };
 
 /// Presents any two loops to a kernel as dense or repeating rows. An operand that is neither is
-/// staged: copied through a little scratch memory, block by block. So each op needs one vector loop.
+/// staged: copied through a little scratch memory, block by block. So each op needs one vector
+/// loop.
 template <std::size_t Room>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
@@ -101,8 +102,9 @@ class Staging {
   class Scratch {
    public:
     /// It serves the first `used` operands.
-    explicit Scratch(const Staging& staging, std::size_t used = Room)
+    WEFT_NOINLINE explicit Scratch(const Staging& staging, std::size_t used = Room)
         : plan_(staging), used_(std::min(used, staging.operands_.size())) {
+      for (Held& held : held_) held.data = nullptr;
       for (std::size_t i = 0; plan_.is_padded_ && i < used_; ++i) {
         const std::int64_t size = plan_.operands_[i].element_size;
         const std::int64_t span = plan_.block_.rows * plan_.pitch_ + 2 * plan_.lanes_;
@@ -132,10 +134,11 @@ class Staging {
     }
 
     /// Moves the output of the block last fetched to its place, if it was staged.
-    void deliver(const Offsets<Room>& offsets, BlockSize size) {
+    void deliver(const Offsets<Room>& offsets, BlockSize size, bool streams) {
       const std::size_t out = plan_.inputs_;
       if (!plan_.is_staged_[out]) return;
-      plan_.copies_[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows, size.cols);
+      plan_.copies_[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows, size.cols,
+                         streams);
     }
 
    private:
@@ -150,7 +153,7 @@ class Staging {
     const Staging& plan_;
     std::size_t used_;
     std::array<Run, Room> runs_;
-    std::array<Held, Room> held_{};
+    std::array<Held, Room> held_;
   };
 
   [[nodiscard]] bool stages(std::size_t operand) const { return is_staged_[operand]; }

@@ -32,10 +32,22 @@ struct Tiling {
       nest.sort_by(out);
     }
     nest.merge();
-    if (nest.depth() <= nest.block_depth) return;
+    if (nest.depth() > nest.block_depth) look_outward(operands);
 
+    // Where most of the bytes are dense the other way, it is the output that should be transposed.
+    std::int64_t lead = 0;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const std::int64_t size = operands[i].element_size;
+      if (rows().strides[i] == size && cols().strides[i] != 0) lead -= size;
+      if (cols().strides[i] == size) lead += size;
+    }
+    if (lead < 0 && rows().size >= most_lanes) std::swap(row_level, col_level);
+  }
+
+  /// Considers the loops outside the two innermost.
+  void look_outward(std::span<const RawOperand> operands) {
     // Blocks are tiles across the direction in which a transposed input is dense.
-    for (std::size_t i = 0; i < out && nest[0].size >= tuning::shortest_row; ++i) {
+    for (std::size_t i = 0; i + 1 < operands.size() && nest[0].size >= tuning::shortest_row; ++i) {
       if (std::abs(nest[0].strides[i]) <= operands[i].element_size) continue;
       for (int level = nest.block_depth; level < nest.depth(); ++level) {
         if (nest.distance(level, i) < std::min(nest.distance(row_level, i), nest.distance(0, i))) {

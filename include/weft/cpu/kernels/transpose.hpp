@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -53,12 +54,18 @@ WEFT_NOINLINE void transpose(std::byte* to, std::int64_t to_row, const std::byte
   constexpr std::int64_t tile_rows = strip_bytes / size;
   constexpr std::int64_t tile_cols = register_lanes<Word>;
   streams = streams && (misalignment(to) | to_row | cols * size) % register_bytes == 0;
-  for (std::int64_t next_row = 0; next_row < rows; next_row += tile_rows) {
-    const std::int64_t row = std::min(next_row, rows - tile_rows);
+  // Source rows a power of two apart evict each other. Where a register writes a whole cache line,
+  // each source line is used up at once; otherwise it is the written lines that are finished first.
+  constexpr std::int64_t band = register_bytes == platform::cache_line ? tile_cols : tile_rows;
+  for (std::int64_t first_row = 0; first_row < rows; first_row += band) {
+    const std::int64_t end_row = std::min(first_row + band, rows);
     for (std::int64_t next_col = 0; next_col < cols; next_col += tile_cols) {
       const std::int64_t col = std::min(next_col, cols - tile_cols);
-      transpose_tile<Word>(to + (row * to_row + col * size), to_row,
-                           from + (col * from_col + row * size), from_col, streams);
+      for (std::int64_t next_row = first_row; next_row < end_row; next_row += tile_rows) {
+        const std::int64_t row = std::min(next_row, rows - tile_rows);
+        transpose_tile<Word>(to + (row * to_row + col * size), to_row,
+                             from + (col * from_col + row * size), from_col, streams);
+      }
     }
   }
 }

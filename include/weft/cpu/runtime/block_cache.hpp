@@ -109,9 +109,9 @@ class SharedBlocks {
 
  private:
   WEFT_COLD SharedBlocks() {
-    set_limit(static_cast<std::size_t>(
-        std::min({platform::usable_memory() / tuning::cache_share_of_memory,
-                  double{tuning::cache_ceiling}, static_cast<double>(Limits<std::ptrdiff_t>::max())})));
+    set_limit(static_cast<std::size_t>(std::min(
+        {platform::usable_memory() / tuning::cache_share_of_memory, double{tuning::cache_ceiling},
+         static_cast<double>(Limits<std::ptrdiff_t>::max())})));
     const auto unlock = [] { instance().mutex_.unlock(); };
     platform::on_fork([] { instance().mutex_.lock(); }, unlock, unlock);
   }

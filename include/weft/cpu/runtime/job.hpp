@@ -6,6 +6,7 @@
 #include <exception>
 #include <utility>
 
+#include "weft/core/config.hpp"
 #include "weft/core/function_ref.hpp"
 
 namespace weft {
@@ -47,7 +48,7 @@ class Job {
     return share * share_size_ + std::min<std::int64_t>(share, longer_shares_);
   }
 
-  void run(std::int64_t first, std::int64_t last) noexcept {
+  WEFT_NOINLINE void run(std::int64_t first, std::int64_t last) noexcept {
     if (has_failed_.load(std::memory_order_relaxed)) return;
     const SerialScope nested_ops_stay_here;
 #if defined(__cpp_exceptions)

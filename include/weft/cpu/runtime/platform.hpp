@@ -23,7 +23,7 @@
 
 namespace weft::detail::platform {
 
-inline constexpr std::size_t cache_line = 64;
+inline constexpr int cache_line = 64;
 inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 /// Tells the CPU that this thread is waiting in a loop.
@@ -32,6 +32,14 @@ inline void relax() {
   __asm__ volatile("pause");
 #elif defined(__GNUC__) && defined(__aarch64__)
   __asm__ volatile("isb");
+#endif
+}
+
+/// Asks for the cache line `offset` bytes from `base`, which need not be valid memory.
+inline void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] std::int64_t offset) {
+#if defined(__GNUC__)
+  const auto address = reinterpret_cast<std::intptr_t>(base) + offset;
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
 
@@ -56,8 +64,9 @@ WEFT_COLD inline double parse_limit(const std::string& text) {
 }
 
 /// The tightest limit that a cgroup v2 file sets, in this process's group or any above it.
-WEFT_COLD inline double cgroup_limit(const char* file, const std::string& root = "/sys/fs/cgroup",
-                                     const std::string& groups = read_setting("/proc/self/cgroup")) {
+WEFT_COLD inline double cgroup_limit(
+    const char* file, const std::string& root = "/sys/fs/cgroup",
+    const std::string& groups = read_setting("/proc/self/cgroup")) {
   const std::string marker = "0::";
   const std::size_t line = groups.find(marker + '/');
   std::string group = line == std::string::npos ? "" : groups.substr(line + marker.size());

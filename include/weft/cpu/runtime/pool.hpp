@@ -101,7 +101,7 @@ class Pool {
     offer_.store({++serial_, static_cast<std::uint16_t>(job.shares()), 0});
     for (int worker = 1; worker < job.shares(); ++worker) wake(bed_of(worker));
 
-    work_on(job, 0);
+    work_on(job, 0, serial_);
 
     update_offer([](Offer& offer) { offer.shares = 0; });
     while (!spin_until([&] { return offer_.load(std::memory_order_acquire).joined == 0; })) {
@@ -109,15 +109,21 @@ class Pool {
     }
   }
 
-  void work_on(Job& job, int own_share) {
-    const std::int64_t piece = std::max<std::int64_t>(job.share_size() / tuning::pieces_per_share, 1);
+  WEFT_NOINLINE void work_on(Job& job, int own_share, std::uint32_t serial) {
+    // Every other job takes its pieces in reverse, so it starts on what the last left in the cache.
+    const bool is_backward = serial % 2 == 0;
+    const std::int64_t piece =
+        std::max<std::int64_t>(job.share_size() / tuning::pieces_per_share, 1);
     for (int i = 0; i < job.shares(); ++i) {
       const int share = (own_share + i) % job.shares();
       const std::int64_t end = job.share_start(share + 1);
+      const std::int64_t mirror = job.share_start(share) + end;
       std::atomic<std::int64_t>& next = next_of(share);
       while (next.load(std::memory_order_relaxed) < end) {
         const std::int64_t first = next.fetch_add(piece, std::memory_order_relaxed);
-        if (first < end) job.run(first, std::min(first + piece, end));
+        if (first >= end) break;
+        const std::int64_t last = std::min(first + piece, end);
+        job.run(is_backward ? mirror - last : first, is_backward ? mirror - first : last);
       }
     }
   }
@@ -162,7 +168,7 @@ class Pool {
       ++joined.joined;
       if (!offer_.compare_exchange_weak(offer, joined, std::memory_order_acquire)) continue;
       served = offer.serial;
-      work_on(*job_, worker);
+      work_on(*job_, worker, served);
       update_offer([](Offer& current) { --current.joined; });
     }
   }
@@ -187,7 +193,9 @@ class Pool {
   std::atomic<std::int64_t>& next_of(int share) {
     return shares_[static_cast<std::size_t>(share)].next;
   }
-  Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
+  Bed& bed_of(int worker) {
+    return beds_[static_cast<std::size_t>(worker)];
+  }
 
   // What the workers watch has a cache line to itself.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};

@@ -16,7 +16,7 @@ inline constexpr std::int64_t mib = 1024 * kib;
 inline constexpr std::int64_t work_per_thread = 64 * kib;
 
 /// A lone op below this size ends before a sleeping worker could join it, so it wakes none.
-inline constexpr std::int64_t work_worth_waking = 2 * mib;
+inline constexpr std::int64_t work_worth_waking = 4 * mib;
 
 /// Workers spin this long for the next op before they sleep: about the cost of waking them.
 inline constexpr std::int64_t spin_microseconds = 100;
@@ -49,11 +49,15 @@ inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
 
 // Blocks: the two innermost loops, which one call of a kernel covers.
 
-/// The work in a block that is used where it lies. It hides the call, and still splits over threads.
+/// The work in a block that is used where it lies. It hides the call, and still splits over
+/// threads.
 inline constexpr std::int64_t direct_block_work = 32 * kib;
 
 /// The bytes of one operand in a block that passes through scratch. A few such fit the L1 cache.
 inline constexpr std::int64_t staged_block_bytes = 8 * kib;
+
+/// The least that one step of an element-wise loop covers of its widest operand: a cache line.
+inline constexpr int step_bytes = 64;
 
 /// A row shorter than this does not repay the set-up of a row, even in a scalar loop.
 inline constexpr std::int64_t shortest_row = 8;
@@ -62,7 +66,7 @@ inline constexpr std::int64_t shortest_row = 8;
 inline constexpr std::int64_t smallest_block = 48;
 
 /// The side of a tile in a copy between layouts, in bytes: whole cache lines both ways.
-inline constexpr std::int64_t tile_side_bytes = 256;
+inline constexpr std::int64_t tile_side_bytes = 128;
 
 /// With more source windows than this for a register, a shuffle is no quicker than a scalar copy.
 inline constexpr int most_shuffle_windows = 16;
@@ -87,8 +91,22 @@ inline constexpr std::int64_t leaf_bytes = 64 * kib;
 inline constexpr std::int64_t fewest_leaf_rows = 16;
 inline constexpr std::int64_t most_leaf_rows = 128;
 
-/// The partial results of one tile of outputs, so that a few levels of the tree stay in L1.
-inline constexpr std::int64_t partials_bytes = 4 * kib;
+/// The partial results of one tile of outputs. A wide tile reads long runs of each row, but a few
+/// levels of the tree should stay in the cache.
+inline constexpr std::int64_t partials_bytes = 16 * kib;
+
+/// A dense input up to this size is reduced without a plan, which would take longer than the work.
+inline constexpr std::int64_t unplanned_bytes = 16 * kib;
+
+/// How far ahead to fetch in each row of a leaf: a few cache lines for each of many rows.
+inline constexpr std::int64_t prefetch_bytes = 256;
+
+/// `compress` copies slices of this size whole, by index. Shorter ones are quicker through the
+/// mask.
+inline constexpr std::int64_t whole_slice_bytes = 16;
+
+/// It lists this many of those indices at a time, so that they take little memory.
+inline constexpr std::int64_t indices_at_once = 32768;
 
 /// Bytes of a row that one thread takes when a scatter is split by columns. Narrower strips would
 /// share too many cache lines.

@@ -73,7 +73,9 @@ struct Mask {
 };
 
 template <class V>
-concept Packed = requires { V::count; };
+concept Packed = requires {
+  V::count;
+};
 
 /// Stands for a lane count where there are no lanes to take it from.
 template <int N>
@@ -156,8 +158,7 @@ WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
 
 /// Stored bools stay bytes. With a mask, both become masks of the narrower width.
 template <BitwiseOp Op, Packed A, Packed B>
-  requires BoolLanes<A>
-WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {
+requires BoolLanes<A> WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B>) {
     return on_parts<A>(op, a, b);
   } else {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "weft/cpu/simd/registers.hpp"
+#include "weft/cpu/simd/isa.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -58,6 +58,16 @@ WEFT_INLINE Window load_window(const void* from) {
 
 WEFT_INLINE void store_window(void* to, const Window& window) {
   window.store_unaligned(static_cast<std::uint8_t*>(to));
+}
+
+/// Like `stream_register`, if a window is a whole register.
+template <class W>
+WEFT_INLINE void stream_window(void* to, const W& window) {
+  if constexpr (std::is_same_v<W, Bytes>) {
+    stream_register(to, window);
+  } else {
+    store_window(to, window);
+  }
 }
 
 WEFT_INLINE Window zero_window() {
@@ -114,7 +124,8 @@ struct Compressor {
     return table;
   }
 
-  /// It compresses in a register and then stores: the instruction that does both is microcoded on Zen 4.
+  /// It compresses in a register and then stores: the instruction that does both is microcoded on
+  /// Zen 4.
   WEFT_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
                                             [[maybe_unused]] const std::byte* from,
                                             [[maybe_unused]] std::uint64_t bits) {

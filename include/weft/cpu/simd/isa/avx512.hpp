@@ -148,10 +148,12 @@ WEFT_INLINE Register<std::uint64_t> on_registers(MultiplyHalves /*op*/, Register
 }
 
 // In xsimd 8, NaN is not unequal to anything.
-WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a, Register<float> b) {
+WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a,
+                                                     Register<float> b) {
   return _mm512_cmp_ps_mask(a, b, _CMP_NEQ_UQ);
 }
-WEFT_INLINE MaskRegister<sizeof(double)> on_registers(NotEqual /*op*/, Register<double> a, Register<double> b) {
+WEFT_INLINE MaskRegister<sizeof(double)> on_registers(NotEqual /*op*/, Register<double> a,
+                                                      Register<double> b) {
   return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ);
 }
 

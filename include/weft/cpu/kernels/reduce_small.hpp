@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "weft/backend/loop_nest.hpp"
+#include "weft/cpu/kernels/partials.hpp"
+#include "weft/cpu/runtime/thresholds.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Reduces small row-major inputs over their first or their last axes, as one leaf. For anything
+/// else it returns false. The output follows the inputs in `operands`.
+template <std::size_t Inputs>
+WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
+                                    const RawOperand* operands) {
+  constexpr std::int64_t most_results = tuning::most_leaf_rows;
+  constexpr std::int64_t margin = most_lanes * size_of<double>;
+  const RawOperand& out = operands[Inputs];
+  const std::int64_t results = out.layout->size();
+  if (results > most_results) return false;
+
+  // The reduced elements that lie before, and after, all the kept axes.
+  std::int64_t before = 1;
+  std::int64_t after = 1;
+  std::int64_t kept = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const std::int64_t size = shape.begin()[axis];
+    const bool is_reduced = out.layout->shape().begin()[axis] == 1;
+    (!is_reduced ? kept : kept == results ? after : before) *= size;
+    if (is_reduced && size > 1 && kept > 1 && kept < results) return false;
+  }
+  const bool folds_rows = before == 1;
+  const std::int64_t rows = folds_rows ? results : before;
+  const std::int64_t cols = folds_rows ? after : results;
+  if (rows > most_results || (!folds_rows && after > 1)) return false;
+
+  std::array<Run, Inputs> runs;
+  std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * margin>, Inputs> padded;
+  for (std::size_t i = 0; i < Inputs; ++i) {
+    const Layout& layout = *operands[i].layout;
+    const std::int64_t size = operands[i].element_size;
+    const std::int64_t bytes = layout.size() * size;
+    if (!layout.is_contiguous() || layout.size() != rows * cols || bytes > tuning::unplanned_bytes)
+      return false;
+    runs[i] = {operands[i].data, cols * size, false};
+    if (cols >= kernel.lanes) continue;
+    // The kernel reads a whole pack at the first and last rows too.
+    runs[i].data = padded[i].data() + margin;
+    const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
+    std::memset(folds_rows ? runs[i].data - pack_bytes : runs[i].data + bytes, 0, pack_bytes);
+    copy_run(runs[i].data, operands[i].data, bytes);
+  }
+
+  alignas(most_lanes) std::array<std::byte, 2 * most_results * sizeof(double)> totals;
+  alignas(most_lanes) std::array<std::byte, most_results * sizeof(double)> finished;
+  const Partials partials{totals.data(), results, most_results};
+  // Finishing may take a whole pack, which needs values to read and room to write.
+  const bool is_short =
+      results > 1 && results * std::min(out.element_size, kernel.partial_size) < most_lanes;
+  if (is_short) std::memset(totals.data(), 0, margin);
+  (folds_rows ? kernel.fold_rows : kernel.fold_columns)(
+      kernel.reduction, {{runs.data(), rows, cols}, 0, 1}, partials);
+  kernel.finish(kernel.reduction, partials, is_short ? finished.data() : out.data);
+  if (is_short) copy_run(out.data, finished.data(), results * out.element_size);
+  return true;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
