@@ -79,7 +79,7 @@ void run_side(const std::vector<std::string>& arguments) {
   add("add", [&](auto run) { return run(x + y); });
   add("add_row", [&](auto run) { return run(x + row.broadcast(down)); });
   add("greater_scalar", [&](auto run) { return run(x > 0.5F); });
-  add("equal_i32", [&](auto run) { return run(k == l); });
+  add("equal_i32", [&](auto run) { return run(k.operator==(l)); });
   add("tad_rows", [&](auto run) { return run(x > col.broadcast(across)); });
   add("tad_cols", [&](auto run) { return run(x > row.broadcast(down)); });
   add("tad_short", [&](auto run) { return run(x4 > s4.broadcast(four_across)); });

@@ -59,8 +59,8 @@ TEST_CASE("arange") {
   CHECK(arange<double>(5, 2).shape() == Shape{0});
   CHECK(identical(arange<int>(1, 100, Reference{}), arange<int>(1, 100)));
   for (const int count : {1, 2, 15, 16, 17, 100003}) {
-    std::vector<int> expected;
-    for (int i = 0; i < count; ++i) expected.push_back(5 + 3 * i);
+    std::vector<int> expected{5};
+    while (std::ssize(expected) < count) expected.push_back(expected.back() + 3);
     CHECK(arange<int>(5, 5 + 3 * count, 3).to_vector() == expected);
   }
   CHECK(WEFT_ERROR(ValueError, arange<u8>(257)) == "arange: the scalar 256 does not fit uint8");

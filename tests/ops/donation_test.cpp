@@ -6,7 +6,7 @@ namespace weft::test {
 namespace {
 
 // These tests look at tensors after moving them, since the contract says what they hold.
-// NOLINTBEGIN(bugprone-use-after-move)
+// NOLINTBEGIN(bugprone-use-after-move, performance-move-const-arg)
 
 TEST_CASE("a donated buffer gives the same result") {
   sweep([](Samples& samples, const Shape& shape) {
@@ -88,7 +88,7 @@ TEST_CASE("an op that throws leaves a moved-in argument as it was") {
   CHECK(is(t, original));
 }
 
-// NOLINTEND(bugprone-use-after-move)
+// NOLINTEND(bugprone-use-after-move, performance-move-const-arg)
 
 }  // namespace
 }  // namespace weft::test

@@ -12,7 +12,8 @@ void check_indexing(Samples& samples, const Shape& shape) {
   Shape reached = shape;
   reached[axis] = size == 0 ? 0 : size / 2 + samples.below(size + 2);
   Shape index_shape = reached;
-  if (const i64 other = samples.below(3 * shape.rank()); other < shape.rank() && other != axis) {
+  if (const i64 other = samples.below(i64{3} * shape.rank());
+      other < shape.rank() && other != axis) {
     index_shape[other] = 1;
   }
   const auto t = samples.tensor<T>(shape, Values::small);

@@ -52,6 +52,20 @@ TEMPLATE_TEST_CASE("truth reductions agree with the reference", "", bool, i16, d
       9);
 }
 
+TEMPLATE_TEST_CASE("small dense reductions agree with the reference", "", bool, i16, double) {
+  Samples samples;
+  for (const i64 rows : {1, 2, 7, 63, 64, 127, 128, 129}) {
+    for (const i64 cols : {1, 2, 7, 15, 16, 63, 65, 128}) {
+      const auto t = samples.tensor<TestType>({rows, 1, cols}, Values::small).clone();
+      for (const auto& axes : {std::vector{0}, {1}, {2}, {0, 1}, {0, 2}}) {
+        CAPTURE(rows, cols, axes);
+        CHECK(agrees(WEFT_OP(sum), t, axes));
+        CHECK(agrees(WEFT_OP(any), t, axes));
+      }
+    }
+  }
+}
+
 TEST_CASE("reductions on literals") {
   const Tensor<int> t{{1, 2, 3}, {4, 0, 6}};
   CHECK(is(sum(t), full<i64>({}, 16)));

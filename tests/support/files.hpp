@@ -24,8 +24,8 @@ class ScratchDirectory {
   }
 
   /// Writes a file and returns its path.
-  std::string write(const std::string& name,
-                    const std::string& bytes) const {  // NOLINT(*-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::string write(const std::string& name, const std::string& bytes) const {
     std::filesystem::create_directories((path_ / name).parent_path());
     std::ofstream(path_ / name, std::ios::binary) << bytes;
     return *this / name;

@@ -18,7 +18,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 Tensor<T> read_npy_data(InputFile& file, const npy::Header& header) {
   const Shape& shape = header.shape;
-  const auto stored = Access::allocate<T>("load_npy", shape, Cpu{});
+  auto stored = Access::allocate<T>("load_npy", shape, Cpu{});
   auto* const bytes = reinterpret_cast<unsigned char*>(Access::output(stored).data);
   const std::size_t count = static_cast<std::size_t>(stored.size()) * sizeof(T);
   file.read(bytes, count, "the data");

@@ -68,8 +68,8 @@ template <class Rule, Updatable Target, Value V>
 Target update(const char* op, Target&& target, const V& value) {
   if constexpr (TensorArg<Target>) {
     if constexpr (Source<V>) require_broadcast_to(op, value.shape(), target.shape());
-    target = elementwise<Rule>(op, std::move(target),
-                               value);  // NOLINT(bugprone-move-forwarding-reference)
+    auto& tensor = target;
+    tensor = elementwise<Rule>(op, std::move(tensor), value);
   } else {
     const Formula formula{trace_rule<Rule>(op, std::index_sequence<0, 1>{}, target, value).node};
     if constexpr (Source<V>) {

@@ -72,8 +72,8 @@ class Compaction {
     parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
       for (; share < last; ++share) {
         if (starts[share] == starts[share + 1]) continue;
-        plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share], starts[share + 1],
-                          fill);
+        static_cast<void>(plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share],
+                                            starts[share + 1], fill));
       }
     });
   }
@@ -104,9 +104,9 @@ class Compaction {
 
   /// Passes each row of some blocks to `f`, with the first `used` operands, and threads `next`
   /// through.
-  WEFT_NOINLINE std::int64_t for_each_row(std::pair<std::int64_t, std::int64_t> blocks,
-                                          std::size_t used, std::int64_t next, std::int64_t limit,
-                                          Fill f) const {
+  [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_row(
+      std::pair<std::int64_t, std::int64_t> blocks, std::size_t used, std::int64_t next,
+      std::int64_t limit, Fill f) const {
     Staging<room>::Scratch scratch(staging_, used);
     std::array<std::uint64_t, 2 * block_elements / most_lanes> words;
     for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second;

@@ -3,12 +3,42 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/kernels/partials.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// A row-major input seen as one matrix, whose rows or whose columns each give a result.
+struct Matrix {
+  std::int64_t rows;
+  std::int64_t cols;
+  bool folds_rows;
+};
+
+/// That matrix, if the reduced axes all come before the kept ones or all after.
+inline std::optional<Matrix> as_matrix(const Shape& shape, const Layout& out) {
+  std::int64_t before = 1;
+  std::int64_t after = 1;
+  std::int64_t kept = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const std::int64_t size = shape.begin()[axis];
+    if (out.shape().begin()[axis] == size) {
+      kept *= size;
+    } else if (kept == out.size()) {
+      after *= size;
+    } else if (kept == 1) {
+      before *= size;
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (before == 1) return Matrix{kept, after, true};
+  if (after == 1) return Matrix{before, kept, false};
+  return std::nullopt;
+}
 
 /// Reduces small row-major inputs over their first or their last axes, as one leaf. For anything
 /// else it returns false. The output follows the inputs in `operands`.
@@ -19,22 +49,9 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   constexpr std::int64_t margin = most_lanes * size_of<double>;
   const RawOperand& out = operands[Inputs];
   const std::int64_t results = out.layout->size();
-  if (results > most_results) return false;
-
-  // The reduced elements that lie before, and after, all the kept axes.
-  std::int64_t before = 1;
-  std::int64_t after = 1;
-  std::int64_t kept = 1;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    const std::int64_t size = shape.begin()[axis];
-    const bool is_reduced = out.layout->shape().begin()[axis] == 1;
-    (!is_reduced ? kept : kept == results ? after : before) *= size;
-    if (is_reduced && size > 1 && kept > 1 && kept < results) return false;
-  }
-  const bool folds_rows = before == 1;
-  const std::int64_t rows = folds_rows ? results : before;
-  const std::int64_t cols = folds_rows ? after : results;
-  if (rows > most_results || (!folds_rows && after > 1)) return false;
+  const std::optional<Matrix> matrix = as_matrix(shape, *out.layout);
+  if (!matrix || results > most_results || matrix->rows > tuning::most_leaf_rows) return false;
+  const auto [rows, cols, folds_rows] = *matrix;
 
   std::array<Run, Inputs> runs;
   std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * margin>, Inputs> padded;

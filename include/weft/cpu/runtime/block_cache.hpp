@@ -65,6 +65,9 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
   std::uint64_t freed_at = 0;
 };
 
+/// The most bytes that the cache may keep. `SharedBlocks` gives it its first value.
+inline std::atomic<std::size_t> cache_byte_limit{0};
+
 /// The blocks that all threads share. When it is over its limit, the longest unused go first.
 class SharedBlocks {
  public:
@@ -100,7 +103,7 @@ class SharedBlocks {
     return bytes_;
   }
 
-  static std::size_t limit() { return limit_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t limit() const { return limit_; }
 
   void set_limit(std::size_t bytes) {
     limit_ = caches_blocks ? bytes : 0;
@@ -134,7 +137,7 @@ class SharedBlocks {
     }
   }
 
-  static inline std::atomic<std::size_t> limit_{0};
+  std::atomic<std::size_t>& limit_ = cache_byte_limit;
   std::mutex mutex_;
   std::array<HostBlock*, SizeClass(Limits<std::ptrdiff_t>::max()).index + 1> lists_{};
   std::size_t bytes_ = 0;
@@ -159,7 +162,8 @@ class ThreadBlocks {
   bool keep(HostBlock* block) {
     const std::size_t index = block->size.index;
     if (index >= classes || counts_[index] == tuning::thread_cached_blocks ||
-        SharedBlocks::limit() < capacity || (state_ != State::open && !open())) {
+        cache_byte_limit.load(std::memory_order_relaxed) < capacity ||
+        (state_ != State::open && !open())) {
       return false;
     }
     ++counts_[index];
@@ -230,7 +234,7 @@ namespace weft {
 
 /// The most bytes of freed tensors that weft keeps for reuse.
 [[nodiscard]] inline std::size_t cache_limit() {
-  return detail::SharedBlocks::instance().limit();  // NOLINT(*-static-accessed-through-instance)
+  return detail::SharedBlocks::instance().limit();
 }
 
 /// Sets the most bytes of freed tensors that weft keeps for reuse. 0 turns the cache off.
