@@ -85,12 +85,12 @@ class SharedBlocks {
   }
 
   void keep(HostBlock* block) {
-    if (block->size.bytes > limit()) return block->destroy();
+    if (block->size.bytes > cache_byte_limit) return block->destroy();
     const std::lock_guard lock(mutex_);
     block->freed_at = ++clock_;
     block->next = std::exchange(lists_[block->size.index], block);
     bytes_ += block->size.bytes;
-    if (bytes_ > limit()) evict_down_to(limit());
+    if (bytes_ > cache_byte_limit) evict_down_to(cache_byte_limit);
   }
 
   void trim(std::size_t bytes) {
@@ -103,11 +103,9 @@ class SharedBlocks {
     return bytes_;
   }
 
-  [[nodiscard]] std::size_t limit() const { return limit_; }
-
   void set_limit(std::size_t bytes) {
-    limit_ = caches_blocks ? bytes : 0;
-    trim(limit());
+    cache_byte_limit = caches_blocks ? bytes : 0;
+    trim(cache_byte_limit);
   }
 
  private:
@@ -137,7 +135,6 @@ class SharedBlocks {
     }
   }
 
-  std::atomic<std::size_t>& limit_ = cache_byte_limit;
   std::mutex mutex_;
   std::array<HostBlock*, SizeClass(Limits<std::ptrdiff_t>::max()).index + 1> lists_{};
   std::size_t bytes_ = 0;
@@ -234,7 +231,8 @@ namespace weft {
 
 /// The most bytes of freed tensors that weft keeps for reuse.
 [[nodiscard]] inline std::size_t cache_limit() {
-  return detail::SharedBlocks::instance().limit();
+  detail::SharedBlocks::instance();
+  return detail::cache_byte_limit;
 }
 
 /// Sets the most bytes of freed tensors that weft keeps for reuse. 0 turns the cache off.

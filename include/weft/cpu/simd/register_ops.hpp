@@ -38,16 +38,14 @@ WEFT_INLINE MaskRegister<sizeof(T)> to_mask(const xsimd::batch_bool<T, Architect
   }
 }
 
+#if !defined(WEFT_SIMD_AVX512)
 template <class T>
 WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, const Register<T>& a,
                                         const Register<T>& b) {
   using Truths = xsimd::batch_bool<T, Architecture>;
-  if constexpr (std::is_integral_v<MaskRegister<sizeof(T)>>) {
-    return xsimd::select(Truths(static_cast<decltype(Truths::data)>(mask)), a, b);
-  } else {
-    return xsimd::select(Truths(std::bit_cast<decltype(Truths::data)>(mask.data)), a, b);
-  }
+  return xsimd::select(Truths(std::bit_cast<decltype(Truths::data)>(mask.data)), a, b);
 }
+#endif
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Add /*op*/, Register<T> a, Register<T> b) {
@@ -92,12 +90,12 @@ WEFT_INLINE Register<T> on_registers(Floor /*op*/, Register<T> a) {
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Lesser /*op*/, Register<T> a, Register<T> b) {
-  return FloatElement<T> ? xsimd::select(a < b, a, b) : (xsimd::min)(a, b);
+  return FloatElement<T> ? choose_register(to_mask(a < b), a, b) : (xsimd::min)(a, b);
 }
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Larger /*op*/, Register<T> a, Register<T> b) {
-  return FloatElement<T> ? xsimd::select(b < a, a, b) : (xsimd::max)(a, b);
+  return FloatElement<T> ? choose_register(to_mask(b < a), a, b) : (xsimd::max)(a, b);
 }
 
 template <class T>

@@ -92,6 +92,25 @@ WEFT_INLINE std::uint64_t mask_bits(MaskRegister<Width> mask) {
   return mask;
 }
 
+/// xsimd 8's `select` does not compile in an unoptimised build.
+template <class T>
+WEFT_INLINE Register<T> choose_register(MaskRegister<sizeof(T)> mask, const Register<T>& a,
+                                        const Register<T>& b) {
+  if constexpr (std::is_same_v<T, float>) {
+    return _mm512_mask_mov_ps(b, mask, a);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return _mm512_mask_mov_pd(b, mask, a);
+  } else if constexpr (sizeof(T) == 1) {
+    return _mm512_mask_mov_epi8(b, mask, a);
+  } else if constexpr (sizeof(T) == 2) {
+    return _mm512_mask_mov_epi16(b, mask, a);
+  } else if constexpr (sizeof(T) == 4) {
+    return _mm512_mask_mov_epi32(b, mask, a);
+  } else {
+    return _mm512_mask_mov_epi64(b, mask, a);
+  }
+}
+
 template <int Count>
 WEFT_INLINE Bytes shift_down(const Bytes& a) {
   if constexpr (Count >= strip_bytes) {
