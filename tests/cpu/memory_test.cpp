@@ -76,8 +76,9 @@ TEST_CASE("no op needs much more memory than its result") {
   CHECK(extra_bytes([&] { return x.flip(0) + row; }) < mib);
   CHECK(extra_bytes([&] { return var(x, 1); }) < mib);
   CHECK(extra_bytes([&] { return sum(x.transpose(), 1); }) < mib);
-  CHECK(extra_bytes([&] { return compress(x, 0, keep); }) < mib);
+  // These reuse one small block many times, which without the cache would add up.
   if (cache_limit() > 0) {
+    CHECK(extra_bytes([&] { return compress(x, 0, keep); }) < mib);
     CHECK(extra_bytes([&] { return compare_along(x, {1}, limits, Compare::less); }) < mib);
   }
 }

@@ -55,7 +55,7 @@ struct Child {
 template <class Op, class Indices, class... Nodes>
 struct CallNode;
 
-/// `Op` of its children. They are bases, since `std::tuple` is slow to compile and is not trivially
+/// `Op` of its children. They are bases: `std::tuple` compiles slowly and is not trivially
 /// copyable.
 template <class Op, std::size_t... Is, class... Nodes>
 struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... {

@@ -29,6 +29,9 @@ View<T, D> make_view(T* data, const Layout& layout, const D& device) {
 template <class T>
 concept Mutable = !std::is_const_v<T>;
 
+template <class U, class T>
+concept MutableFormOf = Mutable<U> && std::is_same_v<const U, T>;
+
 [[noreturn]] WEFT_COLD inline void reject_position(const char* op, Position position,
                                                    const Shape& shape) {
   if (position.size() != shape.size()) {
@@ -61,126 +64,113 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
         device_(device) {}
 
   /// A mutable view converts to a read-only one.
-  template <std::same_as<value_type> U>
-    requires std::is_const_v<T> View(const View<U, D>& other)
-        : View(other.data(), other.device(), other.layout()) {}
+  template <detail::MutableFormOf<T> U>
+  View(const View<U, D>& other) : View(other.data(), other.device(), other.layout()) {}
 
-    /// The address of the element at coordinates (0, 0, ...).
-    [[nodiscard]] T* data() const {
-      return data_;
+  /// The address of the element at coordinates (0, 0, ...).
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const D& device() const { return device_; }
+
+  /// Whether `position` names an element. A negative coordinate does not.
+  [[nodiscard]] bool is_in_bounds(Position position) const {
+    if (position.size() != layout_.shape().size()) return false;
+    const std::int64_t* size = layout_.shape().begin();
+    for (const std::int64_t coordinate : position) {
+      if (coordinate < 0 || coordinate >= *size++) return false;
     }
-    [[nodiscard]] const Layout& layout() const {
-      return layout_;
+    return true;
+  }
+
+  /// The element at `position`; outside the shape it throws `IndexError`.
+  [[nodiscard]] value_type read(Position position) const {
+    if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
+    return at(position);
+  }
+
+  /// The element at `position`, or 0 outside the shape.
+  [[nodiscard]] value_type read_checked(Position position) const {
+    return read_masked(position, value_type{});
+  }
+
+  /// The element at `position`, or `fallback` outside the shape.
+  [[nodiscard]] value_type read_masked(Position position, value_type fallback) const {
+    return is_in_bounds(position) ? at(position) : fallback;
+  }
+
+  /// The element at a position that the caller promises is inside the shape.
+  [[nodiscard]] value_type read_unchecked(Position position) const { return at(position); }
+
+  /// A reference to an element that the caller promises is inside the shape.
+  template <std::integral... Is>
+  [[nodiscard]] T& operator()(Is... coordinates) const {
+    return at({coordinates...});
+  }
+
+  /// Writes one element; outside the shape it throws `IndexError`.
+  template <detail::Scalar S = value_type>
+  void write(Position position, S value) const {
+    if (!write_checked(position, value)) {
+      detail::reject_position("write", position, layout_.shape());
     }
-    [[nodiscard]] const D& device() const {
-      return device_;
-    }
+  }
 
-    /// Whether `position` names an element. A negative coordinate does not.
-    [[nodiscard]] bool is_in_bounds(Position position) const {
-      if (position.size() != layout_.shape().size()) return false;
-      const std::int64_t* size = layout_.shape().begin();
-      for (const std::int64_t coordinate : position) {
-        if (coordinate < 0 || coordinate >= *size++) return false;
-      }
-      return true;
-    }
+  /// Writes one element and returns true; outside the shape it only returns false.
+  template <detail::Scalar S = value_type>
+  bool write_checked(Position position, S value) const {  // NOLINT(modernize-use-nodiscard)
+    static_assert(detail::Mutable<T>, "weft: the view is read-only; use mutable_view()");
+    if (!is_in_bounds(position)) return false;
+    at(position) = detail::to_element<value_type>("write", value);
+    return true;
+  }
 
-    /// The element at `position`; outside the shape it throws `IndexError`.
-    [[nodiscard]] value_type read(Position position) const {
-      if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
-      return at(position);
-    }
+  /// All the elements of a row-major view; any other view throws `ShapeError`.
+  [[nodiscard]] std::span<T> as_linear_slice() const {
+    return as_linear_slice(0, layout_.size() - 1);
+  }
 
-    /// The element at `position`, or 0 outside the shape.
-    [[nodiscard]] value_type read_checked(Position position) const {
-      return read_masked(position, value_type{});
-    }
+  /// The elements from flat offset `first` to `last` inclusive that lie inside the view.
+  [[nodiscard]] std::span<T> as_linear_slice(detail::Extent first, detail::Extent last) const {
+    detail::require_contiguous("as_linear_slice", layout_);
+    const auto begin = std::max<std::int64_t>(first, 0);
+    const auto end = std::min<std::int64_t>(last, layout_.size() - 1) + 1;
+    return begin < end ? std::span<T>(data_ + begin, data_ + end) : std::span<T>();
+  }
 
-    /// The element at `position`, or `fallback` outside the shape.
-    [[nodiscard]] value_type read_masked(Position position, value_type fallback) const {
-      return is_in_bounds(position) ? at(position) : fallback;
-    }
+  /// Overwrites every element from a tensor or view, which broadcasts and may overlap.
+  template <class Source, class = detail::ThisIsa>
+  void assign(const Source& source) const {
+    write_view("assign", *this, source, detail::ThisIsa{});
+  }
 
-    /// The element at a position that the caller promises is inside the shape.
-    [[nodiscard]] value_type read_unchecked(Position position) const {
-      return at(position);
-    }
+  /// Sets every element to `value`.
+  template <detail::Scalar S, class = detail::ThisIsa>
+  void fill(S value) const {
+    write_view("fill", *this, value, detail::ThisIsa{});
+  }
 
-    /// A reference to an element that the caller promises is inside the shape.
-    template <std::integral... Is>
-    [[nodiscard]] T& operator()(Is... coordinates) const {
-      return at({coordinates...});
-    }
+ private:
+  friend View detail::make_view<T, D>(T*, const Layout&, const D&);
+  friend class detail::Strided<View, sizeof(T)>;
+  friend struct detail::Access;
 
-    /// Writes one element; outside the shape it throws `IndexError`.
-    template <detail::Scalar S = value_type>
-      requires detail::Mutable<T>
-    void write(Position position, S value) const {
-      if (!write_checked(position, value)) {
-        detail::reject_position("write", position, layout_.shape());
-      }
-    }
+  View(T* data, const D& device, const Layout& layout)
+      : data_(data), layout_(layout), device_(device) {}
 
-    /// Writes one element and returns true; outside the shape it only returns false.
-    template <detail::Scalar S = value_type>
-      requires detail::Mutable<T>
-    bool write_checked(Position position, S value) const {  // NOLINT(modernize-use-nodiscard)
-      if (!is_in_bounds(position)) return false;
-      at(position) = detail::to_element<value_type>("write", value);
-      return true;
-    }
+  [[nodiscard]] View rearranged(const detail::Placement& placement) const {
+    return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
+  }
 
-    /// All the elements of a row-major view; any other view throws `ShapeError`.
-    [[nodiscard]] std::span<T> as_linear_slice() const {
-      return as_linear_slice(0, layout_.size() - 1);
-    }
+  [[nodiscard]] T& at(Position position) const {
+    const std::int64_t* stride = layout_.strides().begin();
+    std::int64_t offset = 0;
+    for (const std::int64_t coordinate : position) offset += coordinate * *stride++;
+    return data_[offset];
+  }
 
-    /// The elements from flat offset `first` to `last` inclusive that lie inside the view.
-    [[nodiscard]] std::span<T> as_linear_slice(detail::Extent first, detail::Extent last) const {
-      detail::require_contiguous("as_linear_slice", layout_);
-      const auto begin = std::max<std::int64_t>(first, 0);
-      const auto end = std::min<std::int64_t>(last, layout_.size() - 1) + 1;
-      return begin < end ? std::span<T>(data_ + begin, data_ + end) : std::span<T>();
-    }
-
-    /// Overwrites every element from a tensor or view that broadcasts to this shape, and may
-    /// overlap.
-    template <class Source, class = detail::ThisIsa>
-      requires detail::Mutable<T>
-    void assign(const Source& source) const {
-      write_view("assign", *this, source, detail::ThisIsa{});
-    }
-
-    /// Sets every element to `value`.
-    template <detail::Scalar S, class = detail::ThisIsa>
-      requires detail::Mutable<T>
-    void fill(S value) const {
-      write_view("fill", *this, value, detail::ThisIsa{});
-    }
-
-   private:
-    friend View detail::make_view<T, D>(T*, const Layout&, const D&);
-    friend class detail::Strided<View, sizeof(T)>;
-    friend struct detail::Access;
-
-    View(T* data, const D& device, const Layout& layout)
-        : data_(data), layout_(layout), device_(device) {}
-
-    [[nodiscard]] View rearranged(const detail::Placement& placement) const {
-      return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
-    }
-
-    [[nodiscard]] T& at(Position position) const {
-      const std::int64_t* stride = layout_.strides().begin();
-      std::int64_t offset = 0;
-      for (const std::int64_t coordinate : position) offset += coordinate * *stride++;
-      return data_[offset];
-    }
-
-    T* data_ = nullptr;
-    Layout layout_;
-    [[no_unique_address]] D device_{};
+  T* data_ = nullptr;
+  Layout layout_;
+  [[no_unique_address]] D device_{};
 };
 
 }  // namespace weft

@@ -54,8 +54,7 @@ template <class A, class B>
                                                                    std::forward<B>(b));
 }
 
-/// The quotient of each pair, toward zero for integers. An integer divisor of 0 throws
-/// `ValueError`.
+/// The quotient of each pair, toward zero for integers. Their division by 0 throws `ValueError`.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator/(A&& a, B&& b) {

@@ -76,8 +76,7 @@ template <class A, class B>
                                                                   std::forward<B>(b));
 }
 
-/// A right shift. A count that is negative, or the width or more, gives 0, or -1 if `a` is
-/// negative.
+/// A right shift. A count that is negative, or the width or more, gives 0, or -1 for `a < 0`.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator>>(A&& a, B&& b) {

@@ -135,8 +135,7 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
 }
 
 /// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
-/// `write` reads is there. With a donated buffer, `write` must throw before it writes or not at
-/// all.
+/// `write` reads is there. With a donated buffer, `write` may throw only before it writes.
 template <TensorArg A, class Write, class... Reads>
 auto updated(A&& t, Write write, const Reads&... reads) {
   bool is_donated = false;

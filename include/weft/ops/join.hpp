@@ -21,8 +21,7 @@ const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts
   return parts[0];
 }
 
-/// A tensor of `shape` whose slices along `axis` are filled by `parts`, each seen through
-/// `as_slice`.
+/// A tensor of `shape` filled along `axis` by `parts`, each seen through `as_slice`.
 template <class T, class D, class AsSlice>
 Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
                     int axis, AsSlice as_slice) {

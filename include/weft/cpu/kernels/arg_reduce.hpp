@@ -8,8 +8,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then all the
-/// values.
+/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then the values.
 template <class Rank, class T>
 class ArgReducer {
   static constexpr int lanes = register_lanes<T>;

@@ -127,8 +127,7 @@ class BlockCopy {
     });
   }
 
-  // Nothing is set before `plan`, so that an op pays nothing for the operands that it does not
-  // copy.
+  // Nothing is set before `plan`, so an op pays nothing for operands that it does not copy.
   Method method_;
   /// Whether the destination is dense down the columns, so that they are treated as its rows.
   bool is_turned_;

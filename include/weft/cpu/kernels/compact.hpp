@@ -40,8 +40,7 @@ class Compaction {
 
  public:
   using MaskWords = void (*)(const Run&, std::int64_t, std::int64_t, std::uint64_t*);
-  /// Writes a row's results from the first index on, never reaching the second, and returns their
-  /// end.
+  /// Writes a row's results between the two indices, and returns the index of their end.
   using Fill = FunctionRef<std::int64_t(const MaskedRow&, std::int64_t, std::int64_t)>;
 
   /// The operands are the mask, the values if there are any, and the row-major positions.
@@ -102,8 +101,8 @@ class Compaction {
         rows_(staging_.cut_rows(nest_, 1)),
         cols_(staging_.cut_cols(nest_, 0)) {}
 
-  /// Passes each row of some blocks to `f`, with the first `used` operands, and threads `next`
-  /// through.
+  /// Passes each row of some blocks to `f`, with the first `used` operands. Each call gets
+  /// the `next` that the one before returned.
   [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_row(
       std::pair<std::int64_t, std::int64_t> blocks, std::size_t used, std::int64_t next,
       std::int64_t limit, Fill f) const {

@@ -49,8 +49,7 @@ struct IndexedBlock {
   std::int64_t axis_step;
 };
 
-/// Calls `f(col, position)` for the indices of a row, and returns false at one that is out of
-/// range.
+/// Calls `f(col, position)` for the indices of a row, and returns false at one out of range.
 template <class I, class F>
 WEFT_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
                                 std::int64_t axis_size, F f) {
@@ -74,8 +73,7 @@ bool indexes_lines(const IndexedBlock& block) {
          block.index.steps.col == size_of<I> && block.listed.steps.col == size_of<T>;
 }
 
-/// Random accesses hide a line from the hardware's prefetcher, so this asks for the one after
-/// `row`.
+/// Random accesses hide a line from the hardware's prefetcher, so this asks for the next row's.
 inline void prefetch_next_line(const IndexedBlock& block, std::int64_t row) {
   if (block.axis_size > block.size.cols || block.indexed.steps.row == 0) return;
   for (std::int64_t at = 0; at < block.axis_size * block.axis_step; at += platform::cache_line) {
@@ -167,8 +165,9 @@ WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const Ra
         return StridedBlock{operands[i].data + offsets[i], steps[i]};
       };
       const IndexedBlock block{part(0), part(1), part(2), extent, source.size, source.step};
-      if (!(takes_rows ? kernel.rows(block, copy, streams) : kernel.elements(block)))
-        is_valid = false;
+      const bool succeeded =
+          takes_rows ? kernel.rows(block, copy, streams) : kernel.elements(block);
+      if (!succeeded) is_valid = false;
     });
     if (streams) finish_streaming();
   });

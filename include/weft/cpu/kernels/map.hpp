@@ -43,15 +43,11 @@ void map_block(const void* function, const Block& block) {
     for (std::int64_t col = 0;; col += lanes) {
       const Pack<R, lanes> values =
           storable(inputs.template evaluate<lanes>(formula, std::min(col, last)));
-      if (col > 0) {
-        std::byte* const before = to + (col - lanes) * size_of<R>;
-        streams ? pending.stream(before) : pending.store(before);
-      }
+      if (col > 0) pending.store(to + (col - lanes) * size_of<R>, streams);
       pending = values;
       if (col >= last) break;
     }
-    std::byte* const end = to + last * size_of<R>;
-    streams&& last % lanes == 0 ? pending.stream(end) : pending.store(end);
+    pending.store(to + last * size_of<R>, streams && last % lanes == 0);
   }
 }
 

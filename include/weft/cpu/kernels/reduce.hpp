@@ -109,8 +109,7 @@ class Reducer {
 
   static void fold_columns(const void* erased, const Leaf& leaf, Partials into) {
     const R reduction = *static_cast<const R*>(erased);
-    // Two registers cover an addition's latency here, since the next columns' chain can start
-    // early.
+    // Two registers cover an addition's latency here, since the next columns can start early.
     constexpr int pair = std::max(lanes, wide / 2);
     std::int64_t col = 0;
     for (; pair > lanes && col + pair <= leaf.cols; col += pair) {

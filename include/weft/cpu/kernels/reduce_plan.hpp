@@ -21,8 +21,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <std::size_t Room>
 class ReducePlan {
  public:
-  /// The operands are the `inputs`, the output with its reduced axes kept, and optionally
-  /// positions.
+  /// The operands are the `inputs`, the output with its reduced axes kept, and any positions.
   ReducePlan(const ReduceKernel& kernel, const Shape& shape, AxisSet axes,
              std::span<const RawOperand> operands, std::size_t inputs)
       : kernel_(kernel),
@@ -77,8 +76,7 @@ class ReducePlan {
   }
   [[nodiscard]] std::int64_t slot_bytes() const { return capacity_ * slot_size(); }
 
-  /// Picks a loop of each kind for the blocks, and returns whether vectors run along the reduced
-  /// one.
+  /// Picks a loop of each kind, and returns whether vectors run along the reduced one.
   bool choose_loops() {
     std::size_t largest = 0;
     for (std::size_t i = 1; i < inputs_; ++i) {

@@ -15,8 +15,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// Packs short strided rows together, a window of bytes at a time.
 ///
 /// Each window of the result draws on a few windows of the source in the same pattern. So one plan,
-/// worked out at run time, covers steps, reversals, repeats and interleaving for every element
-/// size.
+/// worked out at run time, covers steps, reversals, repeats and interleaving at any element size.
 class Shuffle {
  public:
   /// Plans for rows of `cols` elements, and returns whether that beats copying element by element.
@@ -28,8 +27,7 @@ class Shuffle {
     const auto most_windows =
         std::min<std::int64_t>(tuning::most_shuffle_windows, rows_at_once_ * cols / 2);
 
-    // Visiting the elements in order of address lets each new window start where it is first
-    // needed.
+    // Going in order of address lets each new window start where it is first needed.
     Walk outer{rows_at_once_, from.row, row_bytes_};
     Walk inner{cols, from.col, size};
     if (std::abs(from.col) > std::abs(from.row)) std::swap(outer, inner);
@@ -115,8 +113,7 @@ class Shuffle {
         packed = pick_bytes(packed, window, load_window(sources_[i].bytes.data()));
       }
       std::byte* const place = to + row * row_bytes_;
-      streams&& misalignment(place) == 0 ? stream_window(place, packed)
-                                         : store_window(place, packed);
+      store_window(place, packed, streams && misalignment(place) == 0);
       if (row == last) return;
     }
   }

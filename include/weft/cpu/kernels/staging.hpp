@@ -44,8 +44,7 @@ struct BlockNeeds {
 };
 
 /// Presents any two loops to a kernel as dense or repeating rows. An operand that is neither is
-/// staged: copied through a little scratch memory, block by block. So each op needs one vector
-/// loop.
+/// staged: copied through scratch memory, block by block. So each op needs one vector loop.
 template <std::size_t Room>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.

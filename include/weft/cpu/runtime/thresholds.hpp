@@ -49,8 +49,7 @@ inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
 
 // Blocks: the two innermost loops, which one call of a kernel covers.
 
-/// The work in a block that is used where it lies. It hides the call, and still splits over
-/// threads.
+/// The work in a block that is used where it lies. It hides the call, yet splits over threads.
 inline constexpr std::int64_t direct_block_work = 32 * kib;
 
 /// The bytes of one operand in a block that passes through scratch. A few such fit the L1 cache.
@@ -101,8 +100,7 @@ inline constexpr std::int64_t unplanned_bytes = 16 * kib;
 /// How far ahead to fetch in each row of a leaf: a few cache lines for each of many rows.
 inline constexpr std::int64_t prefetch_bytes = 256;
 
-/// `compress` copies slices of this size whole, by index. Shorter ones are quicker through the
-/// mask.
+/// `compress` copies slices of this size whole, by index. Shorter ones go through the mask.
 inline constexpr std::int64_t whole_slice_bytes = 16;
 
 /// It lists this many of those indices at a time, so that they take little memory.

@@ -23,18 +23,18 @@ WEFT_INLINE Pack<T, N> lanewise(const Divide& op, const Pack<T, N>& a, const Pac
 
 /// While the quotient is a small whole number, one fused step gives the exact remainder.
 template <FloatElement T, int N>
-  requires has_fma WEFT_INLINE Pack<T, N> lanewise(const Fmod& op, const Pack<T, N>& a,
-                                                   const Pack<T, N>& b) {
-    const Pack<T, N> dividend = Abs{}(a);
-    const Pack<T, N> divisor = Abs{}(b);
-    const Pack<T, N> quotient = Floor{}(dividend / divisor);
-    if (any_lane(!((quotient < integer_base<T>)&IsFinite{}(b)))) {
-      return on_parts<Pack<T, N>>(op, a, b);
-    }
-    // A quotient that was rounded up to a whole number takes one divisor too many.
-    const Pack<T, N> remainder = Fma{}(Negate{}(quotient), divisor, dividend);
-    return with_sign_of(choose(remainder < T{}, remainder + divisor, remainder), a);
+  requires(has_fma)
+WEFT_INLINE Pack<T, N> lanewise(const Fmod& op, const Pack<T, N>& a, const Pack<T, N>& b) {
+  const Pack<T, N> dividend = Abs{}(a);
+  const Pack<T, N> divisor = Abs{}(b);
+  const Pack<T, N> quotient = Floor{}(dividend / divisor);
+  if (any_lane(!((quotient < integer_base<T>)&IsFinite{}(b)))) {
+    return on_parts<Pack<T, N>>(op, a, b);
   }
+  // A quotient that was rounded up to a whole number takes one divisor too many.
+  const Pack<T, N> remainder = Fma{}(Negate{}(quotient), divisor, dividend);
+  return with_sign_of(choose(remainder < T{}, remainder + divisor, remainder), a);
+}
 
 template <class T, int N>
 WEFT_INLINE Pack<T, N> lanewise(const MultiplyHigh& /*op*/, const Pack<T, N>& a,

@@ -44,17 +44,17 @@ struct Pack : std::conditional_t<Boolean<T>, NoOperators, LaneOperators<Pack<T, 
     return result;
   }
 
-  WEFT_INLINE void store(void* to) const {
+  /// If it `streams`, it bypasses the cache, and `to` must be aligned to a register.
+  WEFT_INLINE void store(void* to, bool streams = false) const {
+    if (streams) {
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < count; ++i) {
+        stream_register(static_cast<Bytes*>(to) + i, as_register<std::uint8_t>(parts[i]));
+      }
+      return;
+    }
     WEFT_UNROLL
     for (std::size_t i = 0; i < count; ++i) store_register(static_cast<Bytes*>(to) + i, parts[i]);
-  }
-
-  /// Stores to an address aligned to a register, around the cache.
-  WEFT_INLINE void stream(void* to) const {
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i) {
-      stream_register(static_cast<Bytes*>(to) + i, as_register<std::uint8_t>(parts[i]));
-    }
   }
 
   // Not a `std::array`, whose accessors would be instantiated for every pack.
@@ -158,7 +158,8 @@ WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
 
 /// Stored bools stay bytes. With a mask, both become masks of the narrower width.
 template <BitwiseOp Op, Packed A, Packed B>
-requires BoolLanes<A> WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {
+  requires(BoolLanes<A>)
+WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B>) {
     return on_parts<A>(op, a, b);
   } else {

@@ -71,12 +71,13 @@ WEFT_INLINE Register<T> on_registers(Divide /*op*/, Register<T> a, Register<T> b
   return a / b;
 }
 
-/// Without the instruction, xsimd's would round twice.
+// xsimd's `fma` rounds twice wherever it does not know the instruction, as version 8 on AVX-512.
+#if defined(WEFT_SIMD_NEON)
 template <class T>
-  requires(has_fma && (register_bytes > strip_bytes || converts_every_integer))
 WEFT_INLINE Register<T> on_registers(Fma /*op*/, Register<T> a, Register<T> b, Register<T> c) {
   return xsimd::fma(a, b, c);
 }
+#endif
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Sqrt /*op*/, Register<T> a) {

@@ -39,8 +39,6 @@ namespace weft::detail::inline WEFT_ISA {
 
 #if defined(WEFT_SIMD_AVX512)
 using Architecture = xsimd::avx512bw;
-#elif defined(WEFT_SIMD_AVX2) && defined(WEFT_HAS_FMA)
-using Architecture = xsimd::fma3<xsimd::avx2>;
 #elif defined(WEFT_SIMD_AVX2)
 using Architecture = xsimd::avx2;
 #elif defined(WEFT_SIMD_SSE) && defined(__SSE4_2__)

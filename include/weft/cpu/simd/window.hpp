@@ -56,18 +56,13 @@ WEFT_INLINE Window load_window(const void* from) {
   return Window::load_unaligned(static_cast<const std::uint8_t*>(from));
 }
 
-WEFT_INLINE void store_window(void* to, const Window& window) {
-  window.store_unaligned(static_cast<std::uint8_t*>(to));
-}
-
-/// Like `stream_register`, if a window is a whole register.
+/// It `streams` as `stream_register` does, if a window is a whole register.
 template <class W>
-WEFT_INLINE void stream_window(void* to, const W& window) {
+WEFT_INLINE void store_window(void* to, const W& window, [[maybe_unused]] bool streams = false) {
   if constexpr (std::is_same_v<W, Bytes>) {
-    stream_register(to, window);
-  } else {
-    store_window(to, window);
+    if (streams) return stream_register(to, window);
   }
+  window.store_unaligned(static_cast<std::uint8_t*>(to));
 }
 
 WEFT_INLINE Window zero_window() {
@@ -124,8 +119,7 @@ struct Compressor {
     return table;
   }
 
-  /// It compresses in a register and then stores: the instruction that does both is microcoded on
-  /// Zen 4.
+  /// It compresses and then stores: the instruction that does both is microcoded on Zen 4.
   WEFT_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
                                             [[maybe_unused]] const std::byte* from,
                                             [[maybe_unused]] std::uint64_t bits) {

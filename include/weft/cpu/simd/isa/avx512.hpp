@@ -166,6 +166,15 @@ WEFT_INLINE Register<std::uint64_t> on_registers(MultiplyHalves /*op*/, Register
   return _mm512_mul_epu32(a, b);
 }
 
+WEFT_INLINE Register<float> on_registers(Fma /*op*/, Register<float> a, Register<float> b,
+                                         Register<float> c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
+WEFT_INLINE Register<double> on_registers(Fma /*op*/, Register<double> a, Register<double> b,
+                                          Register<double> c) {
+  return _mm512_fmadd_pd(a, b, c);
+}
+
 // In xsimd 8, NaN is not unequal to anything.
 WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a,
                                                      Register<float> b) {
