@@ -12,7 +12,7 @@ namespace weft {
 class Axes {
  public:
   Axes() = default;
-  Axes(int axis) : axes_{axis} {}
+  Axes(int axis) { axes_.push_back(axis); }
   Axes(std::initializer_list<int> axes) { append(axes); }
   Axes(const std::vector<int>& axes) { append(axes); }
 

@@ -36,7 +36,12 @@ class Layout {
   constexpr Layout() = default;
 
   /// The row-major layout of a valid shape.
-  constexpr explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), size_(1) {
+  constexpr explicit Layout(const Shape& shape) : shape_(), strides_(), size_(1) {
+    // Copying a shape in one piece would stall on the sizes that were just written to it.
+    for (const std::int64_t size : shape) {
+      shape_.push_back(size);
+      strides_.push_back(0);
+    }
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       strides_.begin()[axis] = size_;
       size_ *= shape.begin()[axis];

@@ -20,7 +20,7 @@ struct Reducing {
         axes(name, given, whole.rank()),
         count(axes.count(whole)),
         kept(axes.collapse(whole)),
-        result_shape(keep ? kept.shape() : axes.others().pick(whole)) {}
+        result_shape(keep ? axes.collapse(whole) : axes.others().pick(whole)) {}
 
   template <class R, class D>
   [[nodiscard]] Tensor<R, D> allocate(const D& device) const {

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/kernels/partials.hpp"
@@ -18,8 +17,9 @@ struct Matrix {
   bool folds_rows;
 };
 
-/// That matrix, if the reduced axes all come before the kept ones or all after.
-inline std::optional<Matrix> as_matrix(const Shape& shape, const Layout& out) {
+/// That matrix, if the reduced axes all come before the kept ones or all after. Otherwise it
+/// has no rows: a `std::optional` went through memory, which cost a tenth of a small sum.
+WEFT_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
   std::int64_t before = 1;
   std::int64_t after = 1;
   std::int64_t kept = 1;
@@ -32,12 +32,12 @@ inline std::optional<Matrix> as_matrix(const Shape& shape, const Layout& out) {
     } else if (kept == 1) {
       before *= size;
     } else {
-      return std::nullopt;
+      return {};
     }
   }
-  if (before == 1) return Matrix{kept, after, true};
-  if (after == 1) return Matrix{before, kept, false};
-  return std::nullopt;
+  if (before == 1) return {kept, after, true};
+  if (after == 1) return {before, kept, false};
+  return {};
 }
 
 /// Reduces small row-major inputs over their first or their last axes, as one leaf. For anything
@@ -49,9 +49,8 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   constexpr std::int64_t margin = most_lanes * size_of<double>;
   const RawOperand& out = operands[Inputs];
   const std::int64_t results = out.layout->size();
-  const std::optional<Matrix> matrix = as_matrix(shape, *out.layout);
-  if (!matrix || results > most_results || matrix->rows > tuning::most_leaf_rows) return false;
-  const auto [rows, cols, folds_rows] = *matrix;
+  const auto [rows, cols, folds_rows] = as_matrix(shape, *out.layout);
+  if (rows == 0 || rows > tuning::most_leaf_rows || results > most_results) return false;
 
   std::array<Run, Inputs> runs;
   std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * margin>, Inputs> padded;
