@@ -8,6 +8,7 @@
 #include <iostream>
 #include <optional>
 #include <thread>
+#include <utility>
 
 namespace bench {
 namespace {
@@ -99,13 +100,15 @@ void Suite::add(Case added) {
 
 void Suite::run(const std::function<void()>& reset) {
   const bool pauses = std::getenv("BENCH_PAUSE") != nullptr;
+  // A turn starts with an untimed call, since other cases have used the memory since the last.
+  const Case* warmed = nullptr;
   for (const Case& subject : cases_) {
     auto body = [&, first = std::optional<FirstCall>()](benchmark::State& state) mutable {
       if (!first) {
         reset();
         first = call_once(subject);
-        subject.repeat(1);
       }
+      if (std::exchange(warmed, &subject) != &subject) subject.repeat(1);
       if (pauses) {
         time_with_pauses(state, subject);
         if (&subject == cases_.data()) state.counters["idle_cpu"] = idle_cpu_share(subject);
@@ -123,6 +126,7 @@ void Suite::run(const std::function<void()>& reset) {
   for (const Case& subject : cases_) std::cout << subject.name << ' ';
   std::cout << "\nready" << std::endl;
   for (std::string name; std::getline(std::cin, name);) {
+    warmed = nullptr;
     benchmark::JSONReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter, "^" + name + "/");
     std::cout << "ready" << std::endl;

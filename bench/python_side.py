@@ -133,6 +133,7 @@ def sweep_inputs(variant: Variant) -> dict[str, Any]:
 
 
 def seconds_per_call(timer: timeit.Timer, least_time: float) -> float:
+    timer.timeit(1)
     if "BENCH_PAUSE" in os.environ:
 
         def after_a_pause() -> float:

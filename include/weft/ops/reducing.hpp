@@ -3,6 +3,7 @@
 // The rules of the reductions: what each accumulates, in which type, and how it finishes.
 
 #include <optional>
+#include <utility>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/ops/arithmetic.hpp"
@@ -13,14 +14,9 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The shapes of one reduction.
 struct Reducing {
-  WEFT_NOINLINE Reducing(const char* name, const Shape& whole, const Axes& given,
+  WEFT_NOINLINE Reducing(const char* name, const Shape& whole, const Axes& axes,
                          std::optional<KeepDims> keep)
-      : op(name),
-        shape(whole),
-        axes(name, given, whole.rank()),
-        count(axes.count(whole)),
-        kept(axes.collapse(whole)),
-        result_shape(keep ? axes.collapse(whole) : axes.others().pick(whole)) {}
+      : op(name), shape(whole), kept(divide(AxisSet(name, axes, whole.rank()), keep.has_value())) {}
 
   template <class R, class D>
   [[nodiscard]] Tensor<R, D> allocate(const D& device) const {
@@ -68,11 +64,23 @@ struct Reducing {
 
   const char* op;
   const Shape& shape;
-  AxisSet axes;
   /// The elements that go into each result.
-  std::int64_t count;
-  Layout kept;
+  std::int64_t count = 1;
   Shape result_shape;
+  Layout kept;
+
+ private:
+  /// Works out `count` and `result_shape`, and returns the shape with the reduced axes collapsed.
+  /// It is one pass, since this is a good part of a small reduction's time.
+  Shape divide(AxisSet axes, bool keeps_dims) {
+    Shape collapsed = shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      std::int64_t& size = collapsed.begin()[axis];
+      if (axes.contains(axis)) count *= std::exchange(size, 1);
+      if (keeps_dims || !axes.contains(axis)) result_shape.push_back(size);
+    }
+    return collapsed;
+  }
 };
 
 /// The type of a sum or product: floats keep theirs, and integers take 64 bits.

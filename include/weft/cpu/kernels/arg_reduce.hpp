@@ -17,8 +17,9 @@ class ArgReducer {
 
  public:
   static ReduceKernel kernel() {
-    return {nullptr, lanes,  size_of<std::int64_t> + size_of<T>, &fold_rows, &fold_columns, &merge,
-            &finish, nullptr};
+    return {nullptr,    lanes,         size_of<std::int64_t> + size_of<T>,
+            &fold_rows, &fold_columns, &merge,
+            &finish,    nullptr,       false};
   }
 
  private:

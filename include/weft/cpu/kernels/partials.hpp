@@ -38,6 +38,8 @@ struct ReduceKernel {
   void (*finish)(const void* reduction, Partials from, std::byte* to);
   /// Whether no further element can change any of these. It is null if that never happens.
   bool (*is_decided)(Partials partials);
+  /// Whether `finish` only copies.
+  bool totals_are_results;
 };
 
 /// Merges partial results pairwise as they arrive, as a binary counter carries. Any aligned

@@ -35,8 +35,15 @@ class Reducer {
   static constexpr int wide = std::max(lanes, tuning::accumulators* register_lanes<Chain>);
 
   static ReduceKernel kernel(const R& reduction) {
-    return {&reduction,    lanes,  size_of<Total>, &fold_rows,
-            &fold_columns, &merge, &finish,        can_stop ? &is_decided : nullptr};
+    return {&reduction,
+            lanes,
+            size_of<Total>,
+            &fold_rows,
+            &fold_columns,
+            &merge,
+            &finish,
+            can_stop ? &is_decided : nullptr,
+            std::is_same_v<decltype(R::finish.root), InputNode<0, typename R::Total>>};
   }
 
   /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.
@@ -46,13 +53,17 @@ class Reducer {
     for (std::int64_t col = 0; col < cols;) {
       const std::int64_t end = std::min(col + tuning::chain_length * wide, cols);
       Pack<Chain, lanes> chain = identity;
-      if (col + wide <= end) {
+      if constexpr (can_stop) {
+        // Until an element decides the result, there is nothing to accumulate.
+        for (; col + wide <= end; col += wide) {
+          const auto values = fold_to<lanes>(combine, elements<wide>(reduction, inputs, col));
+          if (any_lane(values != identity)) return !R::identity;
+        }
+        if (col == end) continue;
+      } else if (col + wide <= end) {
         Pack<Chain, wide> chains = identity;
         for (; col + wide <= end; col += wide) {
           chains = combine(chains, elements<wide>(reduction, inputs, col));
-          if constexpr (can_stop) {
-            if (any_lane(chains != identity)) return !R::identity;
-          }
         }
         chain = fold_to<lanes>(combine, chains);
       }
@@ -100,16 +111,19 @@ class Reducer {
   template <int N>
   WEFT_INLINE static void fold_pack_of_columns(const R& reduction, const Leaf& leaf,
                                                std::int64_t col, Partials into) {
+    // Two chains take the rows in turn, so that an addition need not wait for the one before.
     Pack<Chain, N> chain = identity;
+    Pack<Chain, N> other = identity;
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
-      chain = combine(chain, elements<N>(reduction, {leaf.runs, row}, col));
+      const Pack<Chain, N> extended = combine(chain, elements<N>(reduction, {leaf.runs, row}, col));
+      chain = other;
+      other = extended;
     }
-    convert<Total>(chain).store(into.data + col * size_of<Total>);
+    convert<Total>(combine(chain, other)).store(into.data + col * size_of<Total>);
   }
 
   static void fold_columns(const void* erased, const Leaf& leaf, Partials into) {
     const R reduction = *static_cast<const R*>(erased);
-    // Two registers cover an addition's latency here, since the next columns can start early.
     constexpr int pair = std::max(lanes, wide / 2);
     std::int64_t col = 0;
     for (; pair > lanes && col + pair <= leaf.cols; col += pair) {

@@ -69,6 +69,12 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     copy_run(runs[i].data, operands[i].data, bytes);
   }
 
+  const ReduceKernel::Fold fold = folds_rows ? kernel.fold_rows : kernel.fold_columns;
+  const Leaf leaf{{runs.data(), rows, cols}, 0, 1};
+  if (kernel.totals_are_results && (folds_rows || cols >= kernel.lanes)) {
+    fold(kernel.reduction, leaf, {out.data, results, results});
+    return true;
+  }
   alignas(most_lanes) std::array<std::byte, 2 * most_results * sizeof(double)> totals;
   alignas(most_lanes) std::array<std::byte, most_results * sizeof(double)> finished;
   const Partials partials{totals.data(), results, most_results};
@@ -76,8 +82,7 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   const bool is_short =
       results > 1 && results * std::min(out.element_size, kernel.partial_size) < most_lanes;
   if (is_short) std::memset(totals.data(), 0, margin);
-  (folds_rows ? kernel.fold_rows : kernel.fold_columns)(
-      kernel.reduction, {{runs.data(), rows, cols}, 0, 1}, partials);
+  fold(kernel.reduction, leaf, partials);
   kernel.finish(kernel.reduction, partials, is_short ? finished.data() : out.data);
   if (is_short) copy_run(out.data, finished.data(), results * out.element_size);
   return true;

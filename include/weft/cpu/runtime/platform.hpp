@@ -39,7 +39,9 @@ inline void relax() {
 inline void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] std::int64_t offset) {
 #if defined(__GNUC__)
   const auto address = reinterpret_cast<std::intptr_t>(base) + offset;
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  // Only as far as L2: in L1, rows a power of two apart would evict each other before their use.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 #endif
 }
 

@@ -87,7 +87,7 @@ inline constexpr std::int64_t leaf_bytes = 64 * kib;
 
 /// Rows in a leaf of a reduction down columns. More streams than the fewest defeat the prefetcher
 /// when rows are long, and more than the most overflow a count in a byte.
-inline constexpr std::int64_t fewest_leaf_rows = 16;
+inline constexpr std::int64_t fewest_leaf_rows = 8;
 inline constexpr std::int64_t most_leaf_rows = 128;
 
 /// The partial results of one tile of outputs. A wide tile reads long runs of each row, but a few
