@@ -33,10 +33,10 @@ inline void require_valid_shape(const char* op, const Shape& shape, std::size_t 
 class Layout {
  public:
   /// The layout of shape `[0]`.
-  constexpr Layout() = default;
+  constexpr Layout() : shape_{0}, strides_{1} {}
 
   /// The row-major layout of a valid shape.
-  constexpr explicit Layout(const Shape& shape) : shape_(), strides_(), size_(1) {
+  constexpr explicit Layout(const Shape& shape) : size_(1) {
     // Copying a shape in one piece would stall on the sizes that were just written to it.
     for (const std::int64_t size : shape) {
       shape_.push_back(size);
@@ -81,8 +81,8 @@ class Layout {
   }
 
  private:
-  Shape shape_{0};
-  Strides strides_{1};
+  Shape shape_;
+  Strides strides_;
   std::int64_t size_ = 0;
   bool is_contiguous_ = true;
 };
