@@ -99,8 +99,9 @@ using SharedElement = decltype(shared_element<Args...>());
 /// The element types that an op takes.
 enum class Takes { anything, numbers, floats, integers, bits, bools };
 
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <Takes Kinds, class T>
-constexpr void require_element() {
+constexpr auto require_element() {
   static_assert(Kinds != Takes::numbers || !Boolean<T>,
                 "weft: this op needs numbers, not bools; convert them with cast<T>()");
   static_assert(Kinds != Takes::floats || FloatElement<T>,
