@@ -1,5 +1,4 @@
 weft_require(benchmark)
-weft_require(Eigen3)
 find_package(xtensor 0.26 CONFIG QUIET)
 
 add_library(bench_harness STATIC harness.cpp)
@@ -14,6 +13,8 @@ endfunction()
 
 add_side(weft_side weft_side.cpp weft::native weft_warnings)
 add_side(sweep_side sweep_side.cpp weft::native weft_warnings)
+add_side(ops_side ops_side.cpp weft::native weft_warnings)
+add_side(matmul_side matmul_side.cpp weft::native weft::linalg weft_warnings)
 add_side(memcpy_side memcpy_side.cpp weft::native weft_warnings)
 
 add_side(weft_baseline_side weft_side.cpp weft::weft weft_warnings)
@@ -26,6 +27,10 @@ if(xtensor_FOUND)
   add_side(xtensor_side xtensor_side.cpp xtensor xsimd)
   target_compile_options(xtensor_side PRIVATE -march=native -w)
 endif()
+
+add_executable(accuracy accuracy.cpp)
+target_include_directories(accuracy PRIVATE ../tests)
+target_link_libraries(accuracy PRIVATE weft::native weft_warnings)
 
 # For the report.
 set(versions ${CMAKE_CXX_COMPILER})

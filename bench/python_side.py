@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+import ops
 from inputs import Array, below, checksum, scoreboard_inputs
 from variants import Variant
 
@@ -177,17 +178,21 @@ def main() -> None:
     if side == "sweep":
         cases = SWEEP
         names |= sweep_inputs(Variant.from_arguments(arguments))
-    elif side == "numpy":
-        cases = NUMPY
-        n = int(arguments[0])
-        names |= scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}
     else:
-        import torch
+        library, _, part = side.partition("_")
+        n = int(arguments[0])
+        if part == "ops":
+            cases, arrays = ops.statements(library), ops.ops_inputs(n)
+            names["random"] = np.random.default_rng(1)
+        else:
+            cases = NUMPY if library == "numpy" else TORCH
+            arrays = scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}
+        names |= arrays
+        if library == "torch":
+            import torch
 
-        torch.set_grad_enabled(False)
-        cases = TORCH
-        arrays = scoreboard_inputs(int(arguments[0]))
-        names |= {"lib": torch} | {key: torch.from_numpy(a).clone() for key, a in arrays.items()}
+            torch.set_grad_enabled(False)
+            names |= {"lib": torch} | {k: torch.from_numpy(a).clone() for k, a in arrays.items()}
 
     serve(cases, names, float(flags["--benchmark_min_time"]))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from ops import FAMILIES
 from sides import Table
 
 PEERS = ("Eigen", "xtensor", "NumPy", "PyTorch")
@@ -100,7 +101,7 @@ def cases(tables: dict[str, Table]) -> str:
         views = [ratios(table), ratios(table, weft=BASELINE), warm]
         rows = (
             [case]
-            + [number(table[s][case]["real_time"]) if case in table[s] else "–" for s in sides]
+            + [time_of(table, side, case) for side in sides]
             + [times(view[case]) if case in view else "–" for view in views]
             for case in table["weft"]
         )
@@ -159,6 +160,54 @@ def paused(tables: dict[str, Table]) -> str:
     return against_numpy("n", tables) + note
 
 
+def time_of(table: Table, side: str, case: str) -> str:
+    return number(table[side][case]["real_time"]) if case in table.get(side, {}) else "–"
+
+
+def families(tables: dict[str, Table]) -> str:
+    def row(label: str, family: str, peers: list[str]) -> list[str]:
+        by_size = (ratios(table, peers) for table in tables.values())
+        chosen = ({c: r for c, r in each.items() if c in FAMILIES[family]} for each in by_size)
+        return [label, *map(summary, chosen)]
+
+    rows = [row(family, family, ["NumPy", "PyTorch"]) for family in FAMILIES if family != "Sorting"]
+    rows += [row(f"Sorting, against {peer}", "Sorting", [peer]) for peer in ("PyTorch", "NumPy")]
+    return markdown(["Family", *(f"{n}²" for n in tables)], rows)
+
+
+def ops(tables: dict[str, Table]) -> str:
+    sides = ("weft", "NumPy", "PyTorch")
+
+    def cells(table: Table, case: str) -> list[str]:
+        ratio = ratios(table).get(case)
+        return [*(time_of(table, side, case) for side in sides), times(ratio) if ratio else "–"]
+
+    return markdown(
+        ["Case", *(title for n in tables for title in (f"weft, {n}²", *sides[1:], "Ratio"))],
+        (
+            [case, *(cell for table in tables.values() for cell in cells(table, case))]
+            for case in next(iter(tables.values()))["weft"]
+        ),
+    )
+
+
+def matmul(table: Table) -> str:
+    views = [ratios(table, ["Eigen, one thread"]), ratios(table)]
+    rows = (
+        [case, *(time_of(table, side, case) for side in table)]
+        + [times(view[case]) if case in view else "–" for view in views]
+        for case in table["weft"]
+    )
+    return markdown(["Case", *table, "Against Eigen", "Against BLAS"], rows)
+
+
+def accuracy(rows: list[list[str]]) -> str:
+    return markdown(
+        ["Function", "`float`", "`double`"],
+        ([f"`{name}`", *(f"{float(ulp):.2f}" for ulp in errors)] for name, *errors in rows),
+    )
+
+
 def compiling(seconds: dict[str, float]) -> str:
     def label(name: str) -> str:
         return f"`#include <{name}>` alone" if "/" in name else f"`bench/{name}_side.cpp`"
@@ -174,6 +223,10 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("scaling", "scaling", scaling),
         ("paused", "paused", paused),
         ("sweep", "sweep", lambda tables: against_numpy("Input", tables)),
+        ("families", "ops", families),
+        ("ops", "ops", ops),
+        ("matmul", "matmul", matmul),
+        ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
     ]
     return {name: write(results[part]) for name, part, write in writers if results.get(part)}

@@ -9,16 +9,18 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import report
+from ops import FAMILIES, MATMUL
 from sides import Side, Table, built_side, compare, python_side
 from variants import VARIANTS
 
 SIZES = (32, 512, 4096)
 TEN_TIMES_LARGER = 12952
+MATMUL_SIZE = 1024
 KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
 
 
@@ -35,8 +37,27 @@ class Benchmark:
         }
         self.installed = [side for side in self.peers.values() if side]
 
-    def own(self, name: str, program: str) -> Side:
-        return Side(name, (str(self.build / "bench" / program),))
+    def own(self, name: str, program: str, *arguments: str) -> Side:
+        return Side(name, (str(self.build / "bench" / program), *arguments))
+
+    def against_python(self, sides: list[Side], n: int, cases: Iterable[str]) -> Table:
+        peers = [python_side("NumPy", "numpy", "numpy_ops"), python_side("PyTorch", "torch", "torch_ops")]
+        only = "|".join(case for case in cases if re.fullmatch(self.only, case))
+        return compare([*sides, *filter(None, peers)], [str(n)], self.few_rounds, only)
+
+    def ops(self) -> dict[str, Table]:
+        cases = [case for family in FAMILIES.values() for case in family]
+        weft = self.own("weft", "ops_side")
+        return {str(n): self.against_python([weft], n, cases) for n in SIZES[1:]}
+
+    def matmul(self) -> Table:
+        modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}
+        sides = [self.own(name, "matmul_side", mode) for name, mode in modes.items()]
+        return self.against_python(sides, MATMUL_SIZE, MATMUL)
+
+    def accuracy(self) -> list[list[str]]:
+        output = subprocess.check_output([self.build / "bench/accuracy"], text=True)
+        return [line.split() for line in output.splitlines()]
 
     def scoreboard(self) -> dict[str, Table]:
         sides = [self.weft, self.own(report.BASELINE, "weft_baseline_side"), *self.installed]
@@ -99,6 +120,9 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "scaling": Benchmark.scaling,
     "paused": Benchmark.paused,
     "sweep": Benchmark.sweep,
+    "ops": Benchmark.ops,
+    "matmul": Benchmark.matmul,
+    "accuracy": Benchmark.accuracy,
     "compiling": Benchmark.compiling,
 }
 
@@ -113,7 +137,7 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
-        "--publish", action="store_true", help="rewrite docs/performance.md's figures"
+        "--publish", action="store_true", help="rewrite the figures in docs"
     )
     options = parser.parse_args()
 
@@ -130,7 +154,8 @@ def main() -> None:
         import chart
 
         docs = Path(__file__).parents[1] / "docs"
-        report.publish(sections, docs / "performance.md")
+        for page in ("performance.md", "edges.md"):
+            report.publish(sections, docs / page)
         if "scoreboard" in results:
             chart.draw(results["scoreboard"], docs / "scoreboard.svg")
         print(f"The figures in {docs} are rewritten.", file=sys.stderr)

@@ -19,4 +19,4 @@ configure_package_config_file(cmake/weftConfig.cmake.in weftConfig.cmake
 write_basic_package_version_file(weftConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/weftConfig.cmake ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake
-  cmake/mend_xsimd.cmake DESTINATION ${weft_config_dir})
+  cmake/components.cmake cmake/mend_xsimd.cmake DESTINATION ${weft_config_dir})

@@ -12,7 +12,7 @@ target_compile_features(weft_test_main PUBLIC cxx_std_20)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp */*_test.cpp)
 add_executable(weft_tests ${sources} support/allocations.cpp support/checks.cpp support/reference.cpp
   support/samples.cpp)
-target_link_libraries(weft_tests PRIVATE weft::weft weft_test_main)
+target_link_libraries(weft_tests PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack weft_test_main)
 target_compile_options(weft_tests PRIVATE ${test_flags})
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.

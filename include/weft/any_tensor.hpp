@@ -34,16 +34,12 @@ class AnyTensor {
                                 first_bytes_.layout(), Cpu{});
   }
 
-  /// Calls `f` with the typed tensor. It must return the same type for every element type.
+  /// Calls `f` with the typed tensor. It must return the same type for every element type. It need
+  /// not accept the half types, which then throw `ValueError`.
   template <class F>
   decltype(auto) visit(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_dtype(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
-      Tensor<T> typed = as<T>();
-      if constexpr (std::is_invocable_v<F, Tensor<T>>) {
-        return std::forward<F>(f)(std::move(typed));
-      } else {
-        return std::forward<F>(f)(typed);
-      }
+      return call<T>(std::forward<F>(f));
     });
   }
 
@@ -54,6 +50,19 @@ class AnyTensor {
   }
 
  private:
+  template <class T, class F>
+  decltype(auto) call(F&& f) const {
+    Tensor<T> typed = as<T>();
+    if constexpr (std::is_invocable_v<F, Tensor<T>>) {
+      return std::forward<F>(f)(std::move(typed));
+    } else if constexpr (std::is_invocable_v<F, Tensor<T>&> || !detail::Half<T>) {
+      return std::forward<F>(f)(typed);
+    } else {
+      detail::fail<ValueError>("visit: the callable does not accept {}", dtype_);
+      return call<float>(std::forward<F>(f));
+    }
+  }
+
   /// It keeps the buffer, the address and the layout, whose strides count the true elements.
   Tensor<unsigned char> first_bytes_;
   DType dtype_ = DType::float32;

@@ -285,6 +285,17 @@ struct Access {
     return {t.buffer_, t.data_, Layout(t.shape()), t.device_};
   }
 
+  /// The same memory as elements of another type of the same size.
+  template <class U, class T, class D>
+  static Tensor<U, D> reinterpret(const Tensor<T, D>& t) {
+    return {t.buffer_, reinterpret_cast<U*>(t.data_), t.layout_, t.device_};
+  }
+
+  template <class T, class D>
+  static Tensor<T, D> rearranged(const Tensor<T, D>& t, const Placement& placement) {
+    return t.rearranged(placement);
+  }
+
   /// Gives a row-major tensor another shape of the same size.
   template <class T, class D>
   static void set_shape(Tensor<T, D>& t, const Shape& shape) {

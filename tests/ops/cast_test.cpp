@@ -23,10 +23,10 @@ Verdict casts_to_all(const Tensor<T>& t) {
   return {differences};
 }
 
-TEMPLATE_TEST_CASE("every cast matches C++, with saturation", "", WEFT_ELEMENTS) {
+TEMPLATE_TEST_CASE("every cast matches C++, with saturation", "", WEFT_ELEMENTS, WEFT_HALVES) {
   Samples samples;
   for (const Shape& shape : {Shape{3}, Shape{67}, Shape{131, 257}}) {
-    CHECK(casts_to_all<TestType, WEFT_ELEMENTS>(samples.tensor<TestType>(shape)));
+    CHECK(casts_to_all<TestType, WEFT_ELEMENTS, WEFT_HALVES>(samples.tensor<TestType>(shape)));
   }
 }
 

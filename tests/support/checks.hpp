@@ -14,6 +14,7 @@
 #define WEFT_INTEGERS i8, i16, i32, i64, u8, u16, u32, u64
 #define WEFT_NUMBERS WEFT_INTEGERS, float, double
 #define WEFT_ELEMENTS bool, WEFT_NUMBERS
+#define WEFT_HALVES float16, bfloat16
 #define WEFT_SIZES u8, i16, float, double
 
 namespace weft::test {

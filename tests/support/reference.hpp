@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -80,12 +81,13 @@ struct Reference {
   template <class Combine, class T, class I>
   static bool scatter(Combine combine, int axis, const Shape& shape, Operand<T> target,
                       Operand<const I> index, Operand<const T> values) {
+    bool is_valid = true;
     for (Walk p(shape); p.is_inside(); p.advance()) {
       T* element = p.indexed(target, axis, p.at(index));
-      if (element == nullptr) return false;
-      *element = combine(*element, p.at(values));
+      if (element != nullptr) *element = combine(*element, p.at(values));
+      is_valid = is_valid && element != nullptr;
     }
-    return true;
+    return is_valid;
   }
 
   template <class T>
@@ -107,6 +109,49 @@ struct Reference {
     }
     std::copy(found.begin(), found.end(),
               allocate_result(std::ssize(found) / values.layout.rank()));
+  }
+
+  template <class Combine, class Total, class R, class T>
+  static void scan(Combine combine, Total identity, int axis, Operand<R> out, Operand<const T> in) {
+    Shape starts = out.layout.shape();
+    starts[axis] = 1;
+    for (Walk line(starts); line.is_inside(); line.advance()) {
+      Total total = identity;
+      for (Walk p(out.layout.shape(), line); p.is_inside(); p.advance()) {
+        total = combine(total, static_cast<Total>(p.at(in)));
+        p.at(out) = static_cast<R>(total);
+      }
+    }
+  }
+
+  template <class K>
+  static void sort(Operand<K> keys, std::int64_t /*first*/, std::int64_t /*last*/) {
+    const std::int64_t length = keys.layout.shape()[-1];
+    for (K* line = keys.data; line != keys.data + keys.layout.size(); line += length) {
+      std::sort(line, line + length);
+    }
+  }
+
+  template <class K>
+  static void argsort(Operand<std::int64_t> out, Operand<K> keys) {
+    const std::int64_t length = keys.layout.shape()[-1];
+    std::vector<std::int64_t> order(static_cast<std::size_t>(length));
+    for (K* line = keys.data; line != keys.data + keys.layout.size(); line += length) {
+      std::iota(order.begin(), order.end(), 0);
+      std::stable_sort(order.begin(), order.end(),
+                       [&](auto a, auto b) { return line[a] < line[b]; });
+      out.data = std::copy_n(order.begin(), out.layout.shape()[-1], out.data);
+    }
+  }
+
+  template <class T>
+  static void matmul(Operand<T> out, Operand<const T> a, Operand<const T> b) {
+    for (Walk p(out.layout.shape()); p.is_inside(); p.advance()) {
+      T total{};
+      for (std::int64_t k = 0; k < a.layout.shape()[-1]; ++k)
+        total += *p.indexed(a, -1, k) * *p.indexed(b, -2, k);
+      p.at(out) = total;
+    }
   }
 
  private:

@@ -80,6 +80,9 @@ T Samples::value(Values values) {
         Limits::infinity(),   Limits::quiet_NaN(), static_cast<T>(-Limits::infinity()),
         Limits::denorm_min(), static_cast<T>(-T{})};
     result = *(edges.begin() + below(edges.size()));
+  } else if constexpr (FloatElement<T> && sizeof(T) == 2) {
+    result = below(2) == 0 ? std::bit_cast<T>(static_cast<std::uint16_t>(bits()))
+                           : T(static_cast<double>(below(4000) - 2000) / 300);
   } else if constexpr (FloatElement<T>) {
     const auto digits = static_cast<std::int64_t>(bits()) >> below(64);
     result =
@@ -130,6 +133,8 @@ template Tensor<std::uint8_t> Samples::tensor(const Shape&, Values);
 template Tensor<std::uint16_t> Samples::tensor(const Shape&, Values);
 template Tensor<std::uint32_t> Samples::tensor(const Shape&, Values);
 template Tensor<std::uint64_t> Samples::tensor(const Shape&, Values);
+template Tensor<float16> Samples::tensor(const Shape&, Values);
+template Tensor<bfloat16> Samples::tensor(const Shape&, Values);
 template Tensor<float> Samples::tensor(const Shape&, Values);
 template Tensor<double> Samples::tensor(const Shape&, Values);
 template Tensor<std::int8_t> Samples::indices(const Shape&, std::int64_t);

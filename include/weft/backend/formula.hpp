@@ -2,13 +2,12 @@
 
 // An element-wise computation as a type. A node has a `Value` type, evaluates on any lanes, and
 // knows the `narrowest` type that it keeps in memory or in whole registers, which sets the number
-// of lanes that a device needs.
+// of lanes that a device needs. Its `cost` is that of its slowest op.
 
 #include <algorithm>
 #include <cstddef>
 #include <utility>
 
-#include "weft/backend/functors/division.hpp"
 #include "weft/backend/lanes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -27,6 +26,7 @@ template <std::size_t I, class T>
 struct InputNode {
   using Value = T;
   static constexpr std::size_t narrowest = sizeof(T);
+  static constexpr std::int64_t cost = 1;
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width /*width*/, const Vs&... inputs) const {
@@ -38,6 +38,7 @@ template <class T>
 struct ConstantNode {
   using Value = T;
   static constexpr std::size_t narrowest = sizeof(T);
+  static constexpr std::int64_t cost = 1;
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width /*width*/, const Vs&... /*inputs*/) const {
@@ -46,6 +47,13 @@ struct ConstantNode {
 
   T value;
 };
+
+/// About how many times longer an op takes than moving its operands through the cache.
+template <class Op>
+inline constexpr std::int64_t cost_of = 1;
+template <class Op>
+  requires(Op::cost > 1)
+inline constexpr std::int64_t cost_of<Op> = Op::cost;
 
 template <std::size_t I, class Node>
 struct Child {
@@ -63,6 +71,7 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   // A computed bool is a mask, which is as wide as the values that it came from.
   static constexpr std::size_t narrowest =
       std::min({Boolean<Value> ? sizeof(double) : sizeof(Value), Nodes::narrowest...});
+  static constexpr std::int64_t cost = std::max({cost_of<Op>, Nodes::cost...});
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
@@ -77,10 +86,34 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   Op op;
 };
 
+/// A half as a float. Any other node stays as it is.
+template <class Node>
+auto computed(const Node& node) {
+  if constexpr (Half<typename Node::Value>) {
+    return CallNode<ConvertTo<float>, std::index_sequence<0>, Node>{{node}, {}};
+  } else {
+    return node;
+  }
+}
+
+/// `op` of some nodes. No op sees a half: it gets a float instead.
 template <class Op, class... Nodes>
-CallNode<Op, std::index_sequence_for<Nodes...>, Nodes...> call(const Op& op,
-                                                               const Nodes&... children) {
-  return {{children}..., op};
+auto call(const Op& op, const Nodes&... children) {
+  if constexpr ((Half<typename Nodes::Value> || ...)) {
+    return call(op, computed(children)...);
+  } else {
+    return CallNode<Op, std::index_sequence_for<Nodes...>, Nodes...>{{children}..., op};
+  }
+}
+
+/// What an op computed for elements of type `T`, rounded to that type if it is a half.
+template <class T, class Node>
+auto rounded_to(const Node& node) {
+  if constexpr (Half<T> && !Half<typename Node::Value>) {
+    return call(ConvertTo<T>{}, node);
+  } else {
+    return node;
+  }
 }
 
 /// A node as a device receives it: a callable on scalars, which can also be evaluated on lanes.
@@ -109,38 +142,6 @@ auto formula_of(const Op& op) {
     return Formula{call(op, InputNode<Is, Canonical<Ts>>{}...)};
   }
   (std::index_sequence_for<Ts...>{});
-}
-
-/// The result of `zero_divisors` for a node that has no unchecked integer division.
-struct NoDivisor {};
-
-template <class A = NoDivisor, class... Rest>
-auto either(const A& a = {}, const Rest&... rest) {
-  if constexpr ((std::is_same_v<Rest, NoDivisor> && ...)) {
-    return a;
-  } else if constexpr (std::is_same_v<A, NoDivisor>) {
-    return either(rest...);
-  } else {
-    return call(Or{}, a, either(rest...));
-  }
-}
-
-/// A node that is true wherever evaluating the given one would divide an integer by zero.
-template <class Node>
-auto zero_divisors(const Node& node) {
-  if constexpr (requires { node.op; }) {
-    return node.with_children([](const auto&... children) {
-      using T = typename Node::Value;
-      if constexpr (IntegerElement<T> && UncheckedDivision<decltype(Node::op)>) {
-        return either(call(Equal{}, nth<1>(children...), ConstantNode<T>{}),
-                      zero_divisors(children)...);
-      } else {
-        return either(zero_divisors(children)...);
-      }
-    });
-  } else {
-    return NoDivisor{};
-  }
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

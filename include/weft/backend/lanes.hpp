@@ -1,8 +1,8 @@
 #pragma once
 
 // The vocabulary that ops are written in. A "lanes" type holds one or more values of a type and
-// provides `lanewise`, `choose`, `convert`, `reinterpret`, `splat_like` and `!`. `Lane` is the one
-// that holds a single value; a device may have wider ones.
+// provides `lanewise`, `choose`, `convert`, `reinterpret`, `splat_like`, `any_lane`, `look_up` and
+// `!`. `Lane` is the one that holds a single value; a device may have wider ones.
 
 #include <bit>
 #include <type_traits>
@@ -114,5 +114,25 @@ template <class V>
 WEFT_INLINE auto bits_of(const V& a) {
   return reinterpret<Unsigned<sizeof(ValueOf<V>)>>(a);
 }
+
+/// Whether some lane is true. It only picks between ways that give a lane the same result.
+WEFT_INLINE bool any_lane(const Lane<bool>& truth) {
+  return truth.value;
+}
+
+/// The elements of a table, in the device's memory, at offsets that are all inside it.
+template <class T>
+WEFT_INLINE Lane<T> look_up(const T* table, const Lane<std::int64_t>& offset) {
+  return table[offset.value];
+}
+
+/// `convert` as an op.
+template <class U>
+struct ConvertTo {
+  template <class V>
+  WEFT_INLINE auto operator()(const V& a) const {
+    return convert<U>(a);
+  }
+};
 
 }  // namespace weft::detail::inline WEFT_ISA

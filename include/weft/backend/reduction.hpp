@@ -9,7 +9,9 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Combine, class T>
 constexpr T identity_of() {
   constexpr bool is_float = FloatElement<T>;
-  if constexpr (std::is_same_v<Combine, Minimum>) {
+  if constexpr (OneOf<Combine, SkippingNan<Lesser>, SkippingNan<Larger>>) {
+    return Limits<T>::quiet_NaN();
+  } else if constexpr (std::is_same_v<Combine, Minimum>) {
     return is_float ? Limits<T>::infinity() : Limits<T>::max();
   } else if constexpr (std::is_same_v<Combine, Maximum>) {
     return is_float ? static_cast<T>(-Limits<T>::infinity()) : Limits<T>::lowest();
@@ -23,7 +25,8 @@ template <class Op>
 struct Combiner {
   template <class T>
   WEFT_INLINE T operator()(T a, T b) const {
-    return static_cast<T>(op(Lane<Canonical<T>>(a), Lane<Canonical<T>>(b)).value);
+    using Value = Lane<Canonical<Computed<T>>>;
+    return static_cast<T>(op(Value(a), Value(b)).value);
   }
 
   static constexpr Op op{};
@@ -65,7 +68,7 @@ struct Ranking {
 
   template <Element T>
   WEFT_INLINE bool operator()(T challenger, T holder) const {
-    return beats(Lane<T>(challenger), Lane<T>(holder)).value;
+    return beats(Lane<Computed<T>>(challenger), Lane<Computed<T>>(holder)).value;
   }
 };
 

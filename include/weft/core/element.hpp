@@ -1,42 +1,17 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <string_view>
 #include <type_traits>
 
+#include "weft/core/dtype.hpp"
 #include "weft/core/error.hpp"
+#include "weft/core/half.hpp"
 
 namespace weft {
-
-/// An element type as a run-time value.
-enum class DType : std::uint8_t {
-  boolean,
-  int8,
-  int16,
-  int32,
-  int64,
-  uint8,
-  uint16,
-  uint32,
-  uint64,
-  float16,
-  bfloat16,
-  float32,
-  float64,
-};
-
-/// The name of a type, as NumPy spells it.
-[[nodiscard]] constexpr std::string_view to_string(DType type) {
-  constexpr std::array names{"bool",     "int8",    "int16",  "int32",  "int64",
-                             "uint8",    "uint16",  "uint32", "uint64", "float16",
-                             "bfloat16", "float32", "float64"};
-  return names[static_cast<std::size_t>(type)];
-}
 
 namespace detail {
 template <class T, class... Options>
@@ -50,7 +25,7 @@ concept IntegerElement = detail::OneOf<T, signed char, short, int, long, long lo
 
 /// A floating-point type that a tensor can hold.
 template <class T>
-concept FloatElement = detail::OneOf<T, float, double>;
+concept FloatElement = detail::OneOf<T, float16, bfloat16, float, double>;
 
 /// A type that a tensor can hold.
 template <class T>
@@ -58,9 +33,16 @@ concept Element = std::is_same_v<T, bool> || IntegerElement<T> || FloatElement<T
 
 namespace detail {
 
+template <class T>
+concept Half = OneOf<T, float16, bfloat16>;
+
+/// The type that ops compute a `T` in.
+template <class T>
+using Computed = std::conditional_t<Half<T>, float, T>;
+
 /// A C++ value that can stand beside a tensor in an op.
 template <class T>
-concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<T>>;
+concept Scalar = std::is_arithmetic_v<Computed<std::remove_cvref_t<T>>>;
 
 template <class T>
 concept Boolean = std::is_same_v<T, bool>;
@@ -97,7 +79,9 @@ using Limits = std::numeric_limits<T>;
 
 /// Whether every `From` has exactly the same value as a `To`.
 template <class From, class To>
-inline constexpr bool holds_all = Limits<From>::digits <= Limits<To>::digits &&
+inline constexpr bool holds_all = Limits<From>::digits <=
+                                      Limits<To>::digits&& Limits<From>::max_exponent <=
+                                      Limits<To>::max_exponent &&
                                   (Limits<To>::is_signed || !Limits<From>::is_signed) &&
                                   (Limits<From>::is_integer || !Limits<To>::is_integer);
 
@@ -108,6 +92,8 @@ constexpr DType find_dtype() {
   } else if constexpr (IntegerElement<T>) {
     const DType smallest = std::is_signed_v<T> ? DType::int8 : DType::uint8;
     return static_cast<DType>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
+  } else if constexpr (Half<T>) {
+    return std::is_same_v<T, float16> ? DType::float16 : DType::bfloat16;
   } else {
     return std::is_same_v<T, float> ? DType::float32 : DType::float64;
   }
@@ -149,9 +135,11 @@ decltype(auto) visit_dtype(DType type, F&& f) {
     case DType::uint16: return f(type_identity<std::uint16_t>{});
     case DType::uint32: return f(type_identity<std::uint32_t>{});
     case DType::uint64: return f(type_identity<std::uint64_t>{});
+    case DType::float16: return f(type_identity<float16>{});
+    case DType::bfloat16: return f(type_identity<bfloat16>{});
     case DType::float32: return f(type_identity<float>{});
     case DType::float64: return f(type_identity<double>{});
-    default: fail<ValueError>("visit: {} is not supported", type);
+    default: fail<ValueError>("visit: {} is not a value of DType", static_cast<int>(type));
   }
 }
 

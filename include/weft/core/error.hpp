@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
@@ -50,6 +52,14 @@ class DeviceError : public Error {
 
 namespace detail {
 
+/// A number in any locale. With no `format`, it is the shortest text that reads back as the number.
+template <class T, class... Format>
+std::string number_text(T value, Format... format) {
+  constexpr std::size_t longest = 32;
+  std::array<char, longest> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format...).ptr};
+}
+
 /// One value for a message. It erases the type, so that a check adds little code to its caller.
 class MessagePart {
  public:
@@ -65,6 +75,8 @@ class MessagePart {
     const T& value = *static_cast<const T*>(erased);
     if constexpr (std::is_convertible_v<T, std::string_view>) {
       text += std::string_view(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      text += number_text(value);
     } else {
       text += to_string(value);
     }

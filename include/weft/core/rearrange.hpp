@@ -80,6 +80,17 @@ WEFT_NOINLINE inline Placement permuted(const Layout& layout, const Axes& order)
   return result;
 }
 
+WEFT_NOINLINE inline Placement moved(const Layout& layout, int from, int to) {
+  from = normalize_axis("movedim", from, layout.rank());
+  to = normalize_axis("movedim", to, layout.rank());
+  Placement result(layout);
+  for (const int step = from < to ? 1 : -1; from != to; from += step) {
+    std::swap(result.shape[from], result.shape[from + step]);
+    std::swap(result.strides[from], result.strides[from + step]);
+  }
+  return result;
+}
+
 WEFT_NOINLINE inline Placement flipped(const Layout& layout, const Axes& axes) {
   const AxisSet chosen("flip", axes, layout.rank());
   Placement result(layout);

@@ -40,6 +40,9 @@ class Strided {
   }
   /// Reorders all the axes: axis `i` of the result is axis `order[i]`.
   [[nodiscard]] Self permute(const Axes& order) const { return with(permuted(own(), order)); }
+  /// Moves one axis to another place. The others keep their order.
+  [[nodiscard]] Self movedim(int from, int to) const { return with(moved(own(), from, to)); }
+
   /// Reverses the order of the elements along each of `axes`.
   [[nodiscard]] Self flip(const Axes& axes) const { return with(flipped(own(), axes)); }
   /// Broadcasts to a larger shape.

@@ -11,7 +11,9 @@
 #include "weft/cpu/kernels/gather.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/kernels/reduce.hpp"
+#include "weft/cpu/kernels/scan.hpp"
 #include "weft/cpu/kernels/scatter.hpp"
+#include "weft/cpu/kernels/sort.hpp"
 #include "weft/cpu/runtime/block_cache.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
@@ -73,6 +75,28 @@ struct Cpu {
   static void find(Operand<const T> values,
                    FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
     detail::find_kernel(values, allocate_result);
+  }
+
+  template <class Op, class Total, class R, class T, class = detail::ThisIsa>
+  static void scan(detail::Combiner<Op> /*combine*/, Total identity, int axis, Operand<R> out,
+                   Operand<const T> in) {
+    detail::scan_kernel<Op>(identity, axis, out, in);
+  }
+
+  template <class K, class = detail::ThisIsa>
+  static void sort(Operand<K> keys, std::int64_t first, std::int64_t last) {
+    detail::sort_kernel(keys, first, last);
+  }
+
+  template <class K, class = detail::ThisIsa>
+  static void argsort(Operand<std::int64_t> out, Operand<K> keys) {
+    detail::argsort_kernel(out, keys);
+  }
+
+  /// Its kernel needs Eigen, so it comes with linalg.hpp, and is found through its last argument.
+  template <class T, class Isa = detail::ThisIsa>
+  static void matmul(Operand<T> out, Operand<const T> a, Operand<const T> b) {
+    matmul_kernel(out, a, b, Isa{});
   }
 };
 

@@ -82,6 +82,7 @@ template <std::same_as<void> = void>
 template <class T, class D>
 void save_npy(const std::filesystem::path& path, const Tensor<T, D>& t) {
   detail::AtomicFile file("save_npy", path);
+  if (dtype_of<T> == DType::bfloat16) file.reject(".npy has no bfloat16; cast it to float");
   const std::string header = detail::npy::format_header(dtype_of<T>, t.shape());
   file.write(header.data(), header.size());
   detail::write_elements(file, t);

@@ -36,7 +36,7 @@ inline constexpr std::array type_names{
     TypeName{DType::int64, "i8", "q"},   TypeName{DType::uint8, "u1", "B"},
     TypeName{DType::uint16, "u2", "H"},  TypeName{DType::uint32, "u4", "I"},
     TypeName{DType::uint64, "u8", "Q"},  TypeName{DType::float32, "f4", "f"},
-    TypeName{DType::float64, "f8", "d"},
+    TypeName{DType::float64, "f8", "d"}, TypeName{DType::float16, "f2", "e"},
 };
 
 struct Header {

@@ -11,7 +11,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// Bools compare as 0 and 1.
 template <Traced E>
 auto as_number(const E& traced) {
-  return as_type<Stored<ElementOf<E>>>(traced);
+  return as_type<Stored<Computed<ElementOf<E>>>>(traced);
 }
 
 /// The integer that fails (or for `!=`, passes) `op` against all others, as NaN does.
@@ -34,7 +34,7 @@ struct Comparison {
       using T = Stored<ElementOf<A>>;
       static_assert(sizeof(B) <= sizeof(double),
                     "weft: compare integers with a double, not a long double");
-      const Lane<Canonical<B>> scalar = b;
+      const Lane scalar(static_cast<Canonical<Computed<B>>>(b));
       const Lane<T> neighbor = Neighbor<T>{stand_in_for_nan<T>(Op{})}(scalar);
       return expression<bool>(call(ThroughNeighbor<Op>{}, as_number(a).node,
                                    ConstantNode<T>{neighbor.value},

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "weft/backend/functors/compare_as.hpp"
+#include "weft/core/slabs.hpp"
 #include "weft/ops/compare.hpp"
 #include "weft/ops/tad.hpp"
 
@@ -25,20 +26,11 @@ struct TadComparison {
   void run(const View<const S, D>& scalars) const {
     if constexpr (SameDType<S, T>) {
       compare(scalars);
-    } else if (scalars.size() <= scalars_at_once) {
-      compare(cast<Widest<S>>(scalars));
     } else {
-      int axis = 0;
-      while (scalars.size(axis) == 1) ++axis;
-      const std::int64_t size = scalars.size(axis);
-      const std::int64_t piece =
-          std::max<std::int64_t>(scalars_at_once / (scalars.size() / size), 1);
-      for (std::int64_t start = 0; start < size; start += piece) {
-        const std::int64_t length = std::min(piece, size - start);
-        const TadComparison part{out.narrow(axis, start, length), x.narrow(axis, start, length), op,
-                                 tolerance};
-        part.run(scalars.narrow(axis, start, length));
-      }
+      Slab::for_each(scalars.shape(), scalars_at_once, [&](const Slab& slab) {
+        TadComparison{slab.of(out), slab.of(x), op, tolerance}.compare(
+            cast<Widest<S>>(slab.of(scalars)));
+      });
     }
   }
 

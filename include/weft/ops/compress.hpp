@@ -8,6 +8,12 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Slices of this size are copied whole, by index. Shorter ones go through the mask.
+inline constexpr std::int64_t whole_slice_bytes = 16;
+
+/// This many of those indices are listed at a time, so that they take little memory.
+inline constexpr std::int64_t indices_at_once = 32768;
+
 /// Short slices go through the mask, element by element.
 template <class T, class D>
 Tensor<T, D> compress_elements(const Tensor<T, D>& t, int axis, const Tensor<bool, D>& mask) {
@@ -25,8 +31,8 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
   shape[axis] = count_nonzero(mask).item();
   auto result = Access::allocate<T>("compress", shape, t.device());
   for (std::int64_t start = 0, done = 0; result.size() > 0 && done < shape[axis];
-       start += tuning::indices_at_once) {
-    const std::int64_t length = std::min(tuning::indices_at_once, mask.size() - start);
+       start += indices_at_once) {
+    const std::int64_t length = std::min(indices_at_once, mask.size() - start);
     const auto index =
         along_axis(argwhere(mask.narrow(0, start, length)).squeeze(1), axis, t.rank());
     if (index.size() == 0) continue;
@@ -53,8 +59,8 @@ template <class T, class D, detail::TensorArg Mask>
     detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
                              mask.shape(), axis, t.shape(), t.size(axis));
   }
-  const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * detail::size_of<T>;
-  return t.size() > 0 && slice_bytes < detail::tuning::whole_slice_bytes
+  const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(T)};
+  return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
              ? detail::compress_elements(t, axis, mask)
              : detail::compress_slices(t, axis, mask);
 }

@@ -4,8 +4,11 @@
 #include <cstdint>
 
 #include "weft/ops/arithmetic.hpp"
+#include "weft/ops/compare.hpp"
 #include "weft/ops/fuse.hpp"
+#include "weft/ops/masks.hpp"
 #include "weft/ops/math.hpp"
+#include "weft/ops/rounding.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -16,10 +19,11 @@ Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device
   return result;
 }
 
-/// `start + i * step` for each `i` below `count`, computed in `W`.
-template <class T, class W, class D>
-Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, const D& device) {
-  auto result = Access::allocate<T>(op, {count}, device);
+/// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
+template <class T, class W, class F, class D>
+Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
+  auto result = Access::allocate<T>(op, shape, device);
+  const std::int64_t count = result.size();
   if (count == 0) return result;
   // A device cannot see positions, so one short table gives the rows and columns of a square.
   const auto side = static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
@@ -29,14 +33,31 @@ Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, co
   const auto write_rows = [&](std::int64_t first, std::int64_t rows, std::int64_t cols) {
     fuse_into(
         make_view(Access::output(result).data + first * side, Layout({rows, cols}), device),
-        [&](auto row, auto col) {
-          return cast<T>((row * static_cast<W>(side) + col) * step + start);
-        },
+        [&](auto row, auto col) { return cast<T>(f(row * static_cast<W>(side) + col)); },
         table.view().narrow(0, first, rows).unsqueeze(1), table.view().narrow(0, 0, cols));
   };
   write_rows(0, count / side, side);
   write_rows(count / side, 1, count % side);
   return result;
+}
+
+/// `start + i * step` for each `i` below `count`, computed in `W`.
+template <class T, class W, class D>
+Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, const D& device) {
+  return enumerated<T, W>(
+      op, {count}, [&](auto i) { return i * step + start; }, device);
+}
+
+/// A scalar as a tensor of rank 0. A tensor or a view stays as it is.
+template <class T, Value V, class D>
+auto as_source(const char* op, const V& value, const D& device) {
+  if constexpr (Scalar<V>) {
+    return filled(op, {}, to_element<T>(op, value), device);
+  } else {
+    static_assert(SameDType<T, ElementOf<V>>,
+                  "weft: the value has another element type; convert it with cast<T>()");
+    return value;
+  }
 }
 
 template <IntegerElement T, class W, class D>
@@ -152,6 +173,26 @@ template <Element T, detail::Scalar A, detail::Scalar B, Device D = Cpu>
 template <Element T, detail::Scalar B, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> arange(B stop, const D& device = {}) {
   return arange<T>(0, stop, 1, device);
+}
+
+/// `count` evenly spaced values from `start` to `stop`, both included. They are computed in double,
+/// and rounded down for an integer type.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> linspace(double start, double stop, std::int64_t count,
+                                    const D& device = {}) {
+  detail::require_element<detail::Takes::numbers, T>();
+  if (count < 0) detail::fail<ValueError>("linspace: the count {} is negative", count);
+  const auto steps = static_cast<double>(std::max<std::int64_t>(count - 1, 1));
+  const auto value = [&](auto i) {
+    const auto exact =
+        where(i == steps, count > 1 ? stop : start, i * ((stop - start) / steps) + start);
+    if constexpr (FloatElement<T>) {
+      return exact;
+    } else {
+      return floor(exact);
+    }
+  };
+  return detail::enumerated<T, double>("linspace", {count}, value, device);
 }
 
 /// The `n` by `n` identity matrix.

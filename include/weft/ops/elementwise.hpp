@@ -87,7 +87,8 @@ constexpr auto shared_element() {
   if constexpr (!Scalar<First>) {
     return ElementOf<First>{};
   } else if constexpr ((Scalar<Rest> && ...)) {
-    return std::common_type_t<First, Rest...>{};
+    return std::conditional_t<(std::is_same_v<First, Rest> && ...), First,
+                              std::common_type_t<Computed<First>, Computed<Rest>...>>{};
   } else {
     return shared_element<Rest...>();
   }

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "weft/backend/preconditions.hpp"
 #include "weft/backend/reduction.hpp"
 #include "weft/core/overlap.hpp"
 #include "weft/ops/expression.hpp"
@@ -42,14 +43,23 @@ bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
   return found.item();
 }
 
-/// Throws if an integer division in `f` has a zero divisor, before anything has been written.
+template <class Fault, class Node, Source... Sources>
+void require_no(const char* op, const Node& node, const Shape& shape, const Sources&... sources) {
+  if (holds_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...)) {
+    fail<ValueError>("{}: {}", op, Fault::message);
+  }
+}
+
+/// Throws if an integer op in `f` has an operand that is an error, before anything is written.
 template <class F, Source... Sources>
-void require_divisors(const char* op, const F& f, const Shape& shape, const Sources&... sources) {
+void require_preconditions(const char* op, const F& f, const Shape& shape,
+                           const Sources&... sources) {
   if constexpr (is_formula<F>) {
-    if constexpr (!std::is_same_v<decltype(zero_divisors(f.root)), NoDivisor>) {
-      if (holds_anywhere(op, Formula{zero_divisors(f.root)}, shape, sources...)) {
-        fail<ValueError>("{}: integer division by zero", op);
-      }
+    if constexpr (may_occur<ZeroDivisor, decltype(f.root)>) {
+      require_no<ZeroDivisor>(op, f.root, shape, sources...);
+    }
+    if constexpr (may_occur<NegativeExponent, decltype(f.root)>) {
+      require_no<NegativeExponent>(op, f.root, shape, sources...);
     }
   }
 }
@@ -76,7 +86,7 @@ auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const Shape shape = broadcast(op, sources.shape()...);
-  require_divisors(op, f, shape, sources...);
+  require_preconditions(op, f, shape, sources...);
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
     donor = find_donor<Result, Sources...>(shape, sources...);
@@ -108,7 +118,7 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
     if ((footprint(out).clobbers(footprint(sources)) || ...)) {
       return device.copy(Access::output(out), Access::input(evaluate<T>(op, f, sources...)));
     }
-    require_divisors(op, f, out.shape(), sources...);
+    require_preconditions(op, f, out.shape(), sources...);
   }
   device.map(f, Access::output(out), Access::input(sources)...);
 }

@@ -93,8 +93,12 @@ template <class A>
 using DeviceOf = typename std::remove_cvref_t<A>::device_type;
 
 template <class T, class Node>
-Expression<T, Node> expression(const Node& node) {
-  return {node};
+auto expression(const Node& node) {
+  if constexpr (Half<T>) {
+    return Expression<T, decltype(rounded_to<T>(node))>{rounded_to<T>(node)};
+  } else {
+    return Expression<T, Node>{node};
+  }
 }
 
 template <std::size_t I, Source A>

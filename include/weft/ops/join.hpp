@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "weft/ops/evaluate.hpp"
+#include "weft/ops/split.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 /// A sum of sizes that stops short of overflow, at a size that no shape may have.
 inline std::int64_t add_sizes(std::int64_t a, std::int64_t b) {
-  return std::min(a + b, static_cast<std::int64_t>(byte_limit));
+  constexpr auto limit = static_cast<std::int64_t>(byte_limit);
+  return b < limit - a ? a + b : limit;
 }
 
 template <class T, class D>
@@ -70,6 +73,28 @@ Tensor<T, D> stacked(std::span<const Tensor<T, D>> parts, int axis) {
                 [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
 }
 
+template <class T, class D>
+Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
+  axis = normalize_axis(op, axis, t.rank());
+  if (times < 0) fail<ValueError>("{}: the count {} is negative", op, times);
+  Shape shape = t.shape();
+  if (static_cast<double>(shape[axis]) * static_cast<double>(times) >= byte_limit) {
+    fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
+  }
+  shape[axis] *= times;
+  auto result = Access::allocate<T>(op, shape, t.device());
+  if (result.size() == 0) return result;
+
+  // The copies are a broadcast along one more axis. At the rank limit, others merge to make room.
+  const bool has_room = t.rank() < max_rank;
+  const std::int64_t copy_size = t.size(axis) * result.strides()[axis];
+  const auto source = has_room ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
+  Shape copies = source.shape();
+  copies[has_room ? axis : 1] = times;
+  t.device().copy(Operand<T>{Access::output(result).data, Layout(copies)}, Access::input(source));
+  return result;
+}
+
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
@@ -99,42 +124,30 @@ template <class T, class D>
 /// `times` copies of `t` one after another along `axis`: a b a b.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> repeat_dim(const Tensor<T, D>& t, int axis, std::int64_t times) {
-  axis = detail::normalize_axis("repeat_dim", axis, t.rank());
-  if (times < 0) detail::fail<ValueError>("repeat_dim: the count {} is negative", times);
-  Shape shape = t.shape();
-  if (static_cast<double>(shape[axis]) * static_cast<double>(times) >= detail::byte_limit) {
-    detail::fail<ShapeError>("repeat_dim: {} copies of shape {} overflow", times, shape);
-  }
-  shape[axis] *= times;
-  auto result = detail::Access::allocate<T>("repeat_dim", shape, t.device());
-  if (result.size() == 0) return result;
-
-  // The copies are a broadcast along one more axis. At the rank limit, others merge to make room.
-  const bool has_room = t.rank() < max_rank;
-  const std::int64_t copy_size = t.size(axis) * result.strides()[axis];
-  const auto source = has_room ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
-  Shape copies = source.shape();
-  copies[has_room ? axis : 1] = times;
-  t.device().copy(Operand<T>{detail::Access::output(result).data, Layout(copies)},
-                  detail::Access::input(source));
-  return result;
+  return detail::repeated("repeat_dim", t, axis, times);
 }
 
-/// Cuts `t` along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
-/// shorter, and there may be fewer than `count`.
+/// `t` repeated along every axis. `times` and the shape are matched from the end, with ones for
+/// what either lacks.
 template <class T, class D>
-[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, std::int64_t count,
-                                              int axis = 0) {
-  axis = detail::normalize_axis("chunk", axis, t.rank());
-  if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
-  const std::int64_t size = t.size(axis);
-  if (size == 0) return std::vector<Tensor<T, D>>(static_cast<std::size_t>(count), t);
-  const std::int64_t piece = detail::ceil_div(size, count);
-  std::vector<Tensor<T, D>> pieces;
-  for (std::int64_t start = 0; start < size; start += piece) {
-    pieces.push_back(t.narrow(axis, start, std::min(piece, size - start)));
+[[nodiscard]] Tensor<T, D> tile(Tensor<T, D> t, const Shape& times) {
+  while (t.rank() < times.rank()) t = t.unsqueeze(0);
+  // The innermost axis goes first, so that the later, larger copies have long runs.
+  for (int axis = -1; axis >= -times.rank(); --axis) {
+    if (times[axis] != 1) t = detail::repeated("tile", t, axis, times[axis]);
   }
-  return pieces;
+  return t.contiguous();
+}
+
+/// The elements moved `shift` places along `axis`, with those that pass one end put at the other.
+/// Without an axis, they move in row-major order.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> roll(const Tensor<T, D>& t, std::int64_t shift,
+                                std::optional<int> axis = {}) {
+  if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());
+  const std::int64_t size = t.size(detail::normalize_axis("roll", *axis, t.rank()));
+  const std::int64_t wrapped = size == 0 ? 0 : (shift % size + size) % size;
+  return cat({t.narrow(*axis, size - wrapped, wrapped), t.narrow(*axis, 0, size - wrapped)}, *axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

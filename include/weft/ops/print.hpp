@@ -10,16 +10,26 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The shortest text that reads back as `value`, in any locale.
+/// The nearest double to a value rounded to some significant decimal digits.
+inline double rounded_to_digits(double value, int digits) {
+  const std::string text = number_text(value, std::chars_format::scientific, digits - 1);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+/// The shortest text that reads back as `value`.
 template <Element T>
 std::string element_text(T value) {
   if constexpr (Boolean<T>) {
     return value ? "true" : "false";
+  } else if (IsNan{}(Lane<Computed<T>>(value)).value) {
+    return "nan";
+  } else if constexpr (Half<T>) {
+    int digits = 1;
+    while (T(rounded_to_digits(value, digits)) != value) ++digits;
+    return number_text(rounded_to_digits(value, digits));
   } else {
-    if (IsNan{}(Lane(value)).value) return "nan";
-    constexpr std::size_t longest = 32;
-    std::array<char, longest> text{};
-    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+    return number_text(value);
   }
 }
 

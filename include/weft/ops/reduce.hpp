@@ -7,6 +7,18 @@
 
 #include "weft/ops/reducing.hpp"
 
+namespace weft {
+
+/// What `var` and `stddev` take from the count before they divide by it: NumPy's `ddof`. It is 1
+/// for the unbiased variance of a sample.
+struct Correction {
+  constexpr explicit Correction(double degrees) : amount(degrees) {}
+
+  double amount;
+};
+
+}  // namespace weft
+
 namespace weft::inline WEFT_ISA {
 
 /// The sum, as a `U` if that is given. Otherwise floats keep their type, and bools and integers
@@ -35,15 +47,36 @@ template <class U = void, class T, class D>
 /// The mean squared distance from the mean, with the result type of `mean`.
 template <class T, class D>
 [[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
-                       std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::Spread<detail::Identity>>("var", t, axes, keep);
+                       std::optional<KeepDims> keep = {}, Correction correction = Correction(0)) {
+  return detail::spread<detail::Identity>("var", t, axes, keep, correction.amount);
+}
+
+template <class T, class D>
+[[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes, Correction correction) {
+  return var(t, axes, std::nullopt, correction);
+}
+
+template <class T, class D>
+[[nodiscard]] auto var(const Tensor<T, D>& t, Correction correction) {
+  return var(t, Axes::all(), correction);
 }
 
 /// The square root of `var`.
 template <class T, class D>
 [[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
-                          std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::Spread<detail::Sqrt>>("stddev", t, axes, keep);
+                          std::optional<KeepDims> keep = {},
+                          Correction correction = Correction(0)) {
+  return detail::spread<detail::Sqrt>("stddev", t, axes, keep, correction.amount);
+}
+
+template <class T, class D>
+[[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes, Correction correction) {
+  return stddev(t, axes, std::nullopt, correction);
+}
+
+template <class T, class D>
+[[nodiscard]] auto stddev(const Tensor<T, D>& t, Correction correction) {
+  return stddev(t, Axes::all(), correction);
 }
 
 /// The least element, or NaN if there is one. An empty axis throws `ValueError`.

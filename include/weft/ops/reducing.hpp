@@ -51,7 +51,7 @@ struct Reducing {
       const R nothing = reduction.finish(reduction.identity);
       return result.device().map(Formula{node_of<R>(op, nothing)}, output(result));
     }
-    require_divisors(op, reduction.element, shape, sources...);
+    require_preconditions(op, reduction.element, shape, sources...);
     result.device().reduce(reduction, shape, output(result), Access::input(sources)...);
   }
 
@@ -97,7 +97,7 @@ using Fractional = std::conditional_t<FloatElement<T>, T, double>;
 /// bits, so they are summed exactly.
 template <class T, class R>
 using FloatTotal =
-    std::conditional_t<FloatElement<T>, std::common_type_t<T, R>,
+    std::conditional_t<FloatElement<T>, std::common_type_t<Computed<T>, Computed<R>>,
                        std::conditional_t<(sizeof(T) < sizeof(std::int32_t)), Widened<T>, double>>;
 
 template <class Asked, class Default>
@@ -127,7 +127,7 @@ struct Extremum {
   template <class E, class... Sources>
   static auto run(const Reducing& over, const E& element, const Sources&... sources) {
     over.require_elements();
-    return over.run<ElementOf<E>, Combine, ElementOf<E>>(element, Identity{}, sources...);
+    return over.run<ElementOf<E>, Combine, Computed<ElementOf<E>>>(element, Identity{}, sources...);
   }
 };
 
@@ -189,23 +189,28 @@ struct Mean {
   }
 };
 
-/// The mean squared distance from the mean, passed through `Finish`. The second pass overwrites
-/// the means that it reads, so it needs no more memory than its result.
-template <class Finish>
-struct Spread {
-  template <class E, class... Sources>
-  static auto run(const Reducing& over, const E& element, const Sources&... sources) {
-    using R = Fractional<ElementOf<E>>;
-    auto result = Mean<>::run(over, element, sources...);
-    const auto distance = as_type<R>(element) - placeholder<sizeof...(Sources), decltype(result)>();
-    const auto finish = [&](auto total) {
-      return OnFloats<Finish>::trace(over.op, divided_by(over.count)(total));
-    };
-    over.run_into<Add, R>(result, Arithmetic<Square>::trace(over.op, distance), finish, sources...,
-                          over.broadcastable(result));
+/// The summed squares of the distances from the mean, over the count less `correction`, and passed
+/// through `Finish`. The second pass overwrites the means, so it needs no more memory than they do.
+template <class Finish, class T, class D>
+auto spread(const char* op, const Tensor<T, D>& t, const Axes& axes, std::optional<KeepDims> keep,
+            double correction) {
+  using R = Fractional<Computed<T>>;
+  const Reducing over(op, t.shape(), axes, keep);
+  const auto element = placeholder<0, Tensor<T, D>>();
+  auto result = Mean<R>::run(over, element, t);
+  const auto distance = as_type<R>(element) - placeholder<1, decltype(result)>();
+  const double divisor = std::max(static_cast<double>(over.count) - correction, 0.0);
+  const auto finish = [&](auto total) {
+    return OnFloats<Finish>::trace(op, as_type<double>(total) / divisor);
+  };
+  over.run_into<Add, R>(result, Arithmetic<Square>::trace(op, distance), finish, t,
+                        over.broadcastable(result));
+  if constexpr (Half<T>) {
+    return cast<T>(result);
+  } else {
     return result;
   }
-};
+}
 
 template <class Rule, class T, class D>
 auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,

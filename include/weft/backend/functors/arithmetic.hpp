@@ -108,6 +108,15 @@ struct Extreme {
 using Minimum = Extreme<Lesser, And>;
 using Maximum = Extreme<Larger, Or>;
 
+/// The lesser or larger of two floats, which is NaN only if both are.
+template <class Pick>
+struct SkippingNan {
+  template <FloatLanes V>
+  WEFT_INLINE V operator()(const V& a, const V& b) const {
+    return choose(IsNan{}(a), b, Pick{}(b, a));
+  }
+};
+
 struct Clamp {
   template <class V, class Low, class High>
   WEFT_INLINE auto operator()(const V& a, const Low& low, const High& high) const {

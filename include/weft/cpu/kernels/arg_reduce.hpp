@@ -11,56 +11,65 @@ namespace weft::detail::inline WEFT_ISA {
 /// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then the values.
 template <class Rank, class T>
 class ArgReducer {
+  using Value = Computed<T>;
   static constexpr int lanes = register_lanes<T>;
-  using Values = Pack<T, lanes>;
+  using Values = Pack<Value, lanes>;
   using Positions = Pack<std::int64_t, lanes>;
 
  public:
   static ReduceKernel kernel() {
-    return {nullptr,    lanes,         size_of<std::int64_t> + size_of<T>,
-            &fold_rows, &fold_columns, &merge,
-            &finish,    nullptr,       false};
+    return {.lanes = lanes,
+            .partial_size = size_of<std::int64_t> + size_of<Value>,
+            .fold_rows = &fold_rows,
+            .fold_columns = &fold_columns,
+            .merge = &merge,
+            .finish = &finish};
   }
 
  private:
   static std::int64_t position_at(std::int64_t i) { return i * size_of<std::int64_t>; }
   static std::int64_t value_at(Partials partials, std::int64_t i) {
-    return position_at(partials.capacity) + i * size_of<T>;
+    return position_at(partials.capacity) + i * size_of<Value>;
+  }
+
+  WEFT_INLINE static Values load(RowReader<T> input, std::int64_t col) {
+    return convert<Value>(input.template load<lanes>(col));
   }
 
   /// Finding the extreme and then its first place, while the row is still in the cache, takes fewer
   /// instructions than carrying positions along.
   static void fold_rows(const void* /*reduction*/, const Leaf& leaf, Partials into) {
     const Formula element{InputNode<0, T>{}};
-    const auto extremum = make_reduction<typename Rank::Combine, T>(element, element);
+    const auto extremum =
+        make_reduction<typename Rank::Combine, Value>(element, Formula{InputNode<0, Value>{}});
     using Extremes = Reducer<std::remove_const_t<decltype(extremum)>, T>;
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
-      const T extreme = Extremes::fold_row(extremum, {leaf.runs, row}, leaf.cols);
+      const Value extreme = Extremes::fold_row(extremum, {leaf.runs, row}, leaf.cols);
       const std::int64_t col = find({leaf.runs[0], row}, leaf.cols, extreme);
       store_as(into.data + position_at(row), leaf.first_position + col * leaf.position_step);
       store_as(into.data + value_at(into, row), extreme);
     }
   }
 
-  WEFT_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, T extreme) {
+  WEFT_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, Value extreme) {
     for (std::int64_t col = 0;; col += lanes) {
       const std::int64_t at = std::min(col, cols - lanes);
-      const Values values = input.template load<lanes>(at);
+      const Values values = load(input, at);
       const std::uint64_t hits = lane_bits((values == extreme) | IsNan{}(values)) >> (col - at);
       if (hits != 0) return col + std::countr_zero(hits);
     }
   }
 
   static void fold_columns(const void* /*reduction*/, const Leaf& leaf, Partials into) {
-    using Rows = Pack<Unsigned<sizeof(T)>, lanes>;
+    using Rows = Pack<Unsigned<sizeof(Value)>, lanes>;
     const std::int64_t last = std::max<std::int64_t>(leaf.cols - lanes, 0);
     for (std::int64_t next = 0; next < leaf.cols; next += lanes) {
       const std::int64_t col = std::min(next, last);
-      Values best = RowReader<T>(leaf.runs[0], 0).template load<lanes>(col);
+      Values best = load({leaf.runs[0], 0}, col);
       Rows best_row(0);
       Rows this_row(0);
       for (std::int64_t row = 1; row < leaf.rows; ++row) {
-        const Values values = RowReader<T>(leaf.runs[0], row).template load<lanes>(col);
+        const Values values = load({leaf.runs[0], row}, col);
         // The hardware does not follow this many rows at once.
         platform::prefetch(leaf.runs[0].data,
                            row * leaf.runs[0].row_step + col * size_of<T> + tuning::prefetch_bytes);

@@ -27,6 +27,9 @@ struct Block {
   bool streams = false;
 };
 
+/// The most bytes that a kernel reads or writes of one operand at once.
+inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<double>;
+
 /// The lanes that give the narrowest of these sizes a whole register.
 template <std::size_t... Sizes>
 inline constexpr int lanes_for = register_bytes / static_cast<int>(std::min({Sizes...}));

@@ -137,4 +137,12 @@ class BlockCopy {
   Shuffle shuffle_;
 };
 
+/// Copies `count` elements of `size` bytes, with the given steps between them.
+inline void copy_strided(std::int64_t size, std::byte* to, std::int64_t to_step,
+                         const std::byte* from, std::int64_t from_step, std::int64_t count) {
+  BlockCopy copy;
+  copy.plan(size, {0, to_step}, {0, from_step}, 1, 1);
+  copy(to, from, 1, count);
+}
+
 }  // namespace weft::detail::inline WEFT_ISA

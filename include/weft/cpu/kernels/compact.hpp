@@ -29,7 +29,9 @@ void mask_words(const Run& run, std::int64_t row, std::int64_t cols, std::uint64
   const RowReader<T> input(run, row);
   for (std::int64_t col = 0; col < cols; col += most_lanes) {
     const std::int64_t at = std::min(col, cols - most_lanes);
-    *words++ = lane_bits(input.template load<most_lanes>(at) != T{}) >> (col - at);
+    *words++ =
+        lane_bits(convert<Computed<T>>(input.template load<most_lanes>(at)) != Computed<T>{}) >>
+        (col - at);
   }
 }
 

@@ -49,21 +49,25 @@ struct IndexedBlock {
   std::int64_t axis_step;
 };
 
-/// Calls `f(col, position)` for the indices of a row, and returns false at one out of range.
+/// Calls `f(col, position)` for a row's indices, but for any out of range: then it is false.
 template <class I, class F>
 WEFT_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
                                 std::int64_t axis_size, F f) {
   const auto limit = static_cast<std::uint64_t>(axis_size);
+  bool is_valid = true;
   for (std::int64_t col = 0; col < cols; ++col) {
     const I index = load_as<I>(indices + col * step);
     auto at = static_cast<std::uint64_t>(index);
     if (at >= limit) [[unlikely]] {
       at = wrap_index(index, axis_size);
-      if (at >= limit) return false;
+      if (at >= limit) {
+        is_valid = false;
+        continue;
+      }
     }
     f(col, static_cast<std::int64_t>(at));
   }
-  return true;
+  return is_valid;
 }
 
 /// Whether each row of the block is dense, and indexes its own dense line: the usual case.
@@ -133,7 +137,7 @@ bool gather_elements(const IndexedBlock& given) {
   return is_valid;
 }
 
-/// Both loops return false at an index that is out of range.
+/// Both loops return false if an index is out of range.
 struct GatherKernel {
   bool (*rows)(const IndexedBlock&, const BlockCopy&, bool streams);
   bool (*elements)(const IndexedBlock&);

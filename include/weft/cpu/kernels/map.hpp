@@ -66,7 +66,8 @@ void map_block_plainly(const void* function, const Block& block) {
 
 template <class R, class... Ts, class Node>
 WEFT_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
-  return {&map_block<Node, Canonical<R>, Canonical<Ts>...>, &formula, map_lanes<Node, R, Ts...>, 1};
+  return {&map_block<Node, Canonical<R>, Canonical<Ts>...>, &formula, map_lanes<Node, R, Ts...>,
+          Node::cost};
 }
 
 template <class R, class... Ts, class F>
@@ -77,7 +78,7 @@ WEFT_INLINE MapKernel make_map_kernel(const F& f) {
 /// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
 template <std::size_t Room>
 WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
-  alignas(most_lanes) std::array<std::array<std::byte, most_lanes * sizeof(double)>, Room> padded;
+  alignas(most_lanes) std::array<std::array<std::byte, widest_pack_bytes>, Room> padded;
   std::array<Run, Room> runs;
   const std::int64_t count = operands.back().layout->size();
   const std::size_t out = operands.size() - 1;

@@ -28,7 +28,7 @@ struct Leaf : Block {
 struct ReduceKernel {
   using Fold = void (*)(const void* reduction, const Leaf& leaf, Partials into);
 
-  const void* reduction;
+  const void* reduction = nullptr;
   std::int64_t lanes;
   std::int64_t partial_size;
   Fold fold_rows;
@@ -37,9 +37,11 @@ struct ReduceKernel {
   /// Writes dense results, and may fill a whole pack if there are fewer.
   void (*finish)(const void* reduction, Partials from, std::byte* to);
   /// Whether no further element can change any of these. It is null if that never happens.
-  bool (*is_decided)(Partials partials);
+  bool (*is_decided)(Partials partials) = nullptr;
   /// Whether `finish` only copies.
-  bool totals_are_results;
+  bool totals_are_results = false;
+  /// How many times longer than its bytes alone an element takes.
+  std::int64_t cost = 1;
 };
 
 /// Merges partial results pairwise as they arrive, as a binary counter carries. Any aligned

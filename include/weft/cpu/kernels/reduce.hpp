@@ -32,18 +32,20 @@ class Reducer {
   static constexpr int lanes =
       lanes_for<decltype(R::element.root)::narrowest, sizeof(Chain), sizeof(Ts)...>;
 
-  static constexpr int wide = std::max(lanes, tuning::accumulators* register_lanes<Chain>);
+  static constexpr int wide = std::max(lanes, register_lanes<Chain>* tuning::accumulators);
 
   static ReduceKernel kernel(const R& reduction) {
-    return {&reduction,
-            lanes,
-            size_of<Total>,
-            &fold_rows,
-            &fold_columns,
-            &merge,
-            &finish,
-            can_stop ? &is_decided : nullptr,
-            std::is_same_v<decltype(R::finish.root), InputNode<0, typename R::Total>>};
+    return {.reduction = &reduction,
+            .lanes = lanes,
+            .partial_size = size_of<Total>,
+            .fold_rows = &fold_rows,
+            .fold_columns = &fold_columns,
+            .merge = &merge,
+            .finish = &finish,
+            .is_decided = can_stop ? &is_decided : nullptr,
+            .totals_are_results =
+                std::is_same_v<decltype(R::finish.root), InputNode<0, typename R::Total>>,
+            .cost = decltype(R::element.root)::cost};
   }
 
   /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.

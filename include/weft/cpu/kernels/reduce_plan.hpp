@@ -29,7 +29,8 @@ class ReducePlan {
         inputs_(inputs),
         kept_(shape, operands, axes.others()),
         reduced_(shape, operands, axes),
-        work_(work_of(kept_.count() * reduced_.count(), bytes_per_element(operands.first(inputs)))),
+        work_(work_of(kept_.count() * reduced_.count(),
+                      bytes_per_element(operands.first(inputs)) * kernel.cost)),
         folds_rows_(choose_loops()),
         staging_(operands.first(inputs), false, folds_rows_ ? kept() : reduced(),
                  folds_rows_ ? reduced() : kept(), needs()),
@@ -144,9 +145,7 @@ class ReducePlan {
       return kernel_.finish(kernel_.reduction, partials, to);
     }
     kernel_.finish(kernel_.reduction, partials, stack.spare());
-    BlockCopy copy;
-    copy.plan(size, {0, out_step_}, {0, size}, 1, 1);
-    copy(to, stack.spare(), 1, partials.count);
+    copy_strided(size, to, out_step_, stack.spare(), size, partials.count);
   }
 
   /// With few tiles, threads also share each tile's leaves, in groups of `group_size`.
@@ -156,23 +155,27 @@ class ReducePlan {
     const std::int64_t tasks = tiles * ceil_div(leaves, group_size);
     const auto bytes = static_cast<std::size_t>(slot_bytes());
     const Buffer results = allocate_block(static_cast<std::size_t>(tasks) * bytes);
-    const auto result_of = [&](std::int64_t task) {
-      return static_cast<std::byte*>(results.data()) + task * slot_bytes();
-    };
     parallel_for(tasks, work_, [&](std::int64_t task, std::int64_t last) {
       for (Worker worker(*this); task < last; ++task) {
         const std::int64_t first = task / tiles * group_size;
         fold(worker, Cursor<Room>(kept_, task % tiles, origins_), first,
              std::min(first + group_size, leaves));
-        std::memcpy(result_of(task), worker.stack.collapse().data, bytes);
+        std::memcpy(static_cast<std::byte*>(results.data()) + task * slot_bytes(),
+                    worker.stack.collapse().data, bytes);
       }
     });
+    merge_groups(static_cast<const std::byte*>(results.data()), tasks);
+  }
+
+  /// Its stack is not in the caller's frame, where it would lie beneath a worker's.
+  WEFT_NOINLINE void merge_groups(const std::byte* results, std::int64_t tasks) const {
+    const std::int64_t tiles = kept_.count();
     PairwiseStack stack(kernel_, capacity_, slot_bytes());
     Cursor<Room> tile(kept_, 0);
     for (std::int64_t first = 0; first < tiles; ++first, tile.advance()) {
       stack.restart(tile.length(tile_));
       for (std::int64_t task = first; task < tasks; task += tiles) {
-        std::memcpy(stack.next().data, result_of(task), bytes);
+        copy_run(stack.next().data, results + task * slot_bytes(), slot_bytes());
         stack.push();
       }
       finish(stack, tile);

@@ -46,14 +46,13 @@ template <std::size_t Inputs>
 WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
                                     const RawOperand* operands) {
   constexpr std::int64_t most_results = tuning::most_leaf_rows;
-  constexpr std::int64_t margin = most_lanes * size_of<double>;
   const RawOperand& out = operands[Inputs];
   const std::int64_t results = out.layout->size();
   const auto [rows, cols, folds_rows] = as_matrix(shape, *out.layout);
   if (rows == 0 || rows > tuning::most_leaf_rows || results > most_results) return false;
 
   std::array<Run, Inputs> runs;
-  std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * margin>, Inputs> padded;
+  std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * widest_pack_bytes>, Inputs> padded;
   for (std::size_t i = 0; i < Inputs; ++i) {
     const Layout& layout = *operands[i].layout;
     const std::int64_t size = operands[i].element_size;
@@ -63,7 +62,7 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     runs[i] = {operands[i].data, cols * size, false};
     if (cols >= kernel.lanes) continue;
     // The kernel reads a whole pack at the first and last rows too.
-    runs[i].data = padded[i].data() + margin;
+    runs[i].data = padded[i].data() + widest_pack_bytes;
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
     std::memset(folds_rows ? runs[i].data - pack_bytes : runs[i].data + bytes, 0, pack_bytes);
     copy_run(runs[i].data, operands[i].data, bytes);
@@ -81,7 +80,7 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   // Finishing may take a whole pack, which needs values to read and room to write.
   const bool is_short =
       results > 1 && results * std::min(out.element_size, kernel.partial_size) < most_lanes;
-  if (is_short) std::memset(totals.data(), 0, margin);
+  if (is_short) std::memset(totals.data(), 0, widest_pack_bytes);
   fold(kernel.reduction, leaf, partials);
   kernel.finish(kernel.reduction, partials, is_short ? finished.data() : out.data);
   if (is_short) copy_run(out.data, finished.data(), results * out.element_size);

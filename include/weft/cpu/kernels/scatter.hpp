@@ -23,10 +23,10 @@ struct IndexRange {
 
 template <class Op, class T, class I>
 class Scatterer {
-  using RowNode = decltype(formula_of<T, T>(Op{}).root);
+  using RowNode = decltype(rounded_to<T>(formula_of<T, T>(Op{}).root));
 
  public:
-  /// Returns false at an index that is out of range.
+  /// Returns false if an index is out of range.
   static bool run(const IndexedBlock& block, IndexRange own) {
     if (block.index.steps.col == 0 && block.indexed.steps.col == size_of<T> &&
         block.size.cols >= map_lanes<RowNode, T, T, T> &&
@@ -39,7 +39,7 @@ class Scatterer {
 
  private:
   static bool update_rows(const IndexedBlock& block, IndexRange own) {
-    const auto formula = formula_of<T, T>(Op{});
+    const Formula<RowNode> formula{};
     return for_each_index<I>(
         block.index.data, block.index.steps.row, block.size.rows, block.axis_size,
         [&](std::int64_t row, std::int64_t at) {
@@ -59,7 +59,7 @@ class Scatterer {
     const bool is_usual = !IsShared && indexes_lines<T, I>(block);
     std::array<T, IsShared ? most_lanes : 1> spares{};
     bool is_valid = true;
-    for (std::int64_t row = 0; is_valid && row < block.size.rows; ++row) {
+    for (std::int64_t row = 0; row < block.size.rows; ++row) {
       const auto update_row = [&](std::int64_t index_step, Steps target, std::int64_t value_step) {
         return for_each_index<I>(
             block.index.row(row), index_step, block.size.cols, block.axis_size,
@@ -74,10 +74,10 @@ class Scatterer {
             });
       };
       if (is_usual) prefetch_next_line(block, row);
-      is_valid = is_usual
-                     ? update_row(size_of<I>, {size_of<T>, 0}, size_of<T>)
-                     : update_row(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
-                                  block.listed.steps.col);
+      is_valid &=
+          is_usual ? update_row(size_of<I>, {size_of<T>, 0}, size_of<T>)
+                   : update_row(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
+                                block.listed.steps.col);
     }
     return is_valid;
   }

@@ -48,8 +48,7 @@ struct BlockNeeds {
 template <std::size_t Room>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
-  static constexpr std::int64_t margin = most_lanes * size_of<double>;
-  static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * margin;
+  static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * widest_pack_bytes;
 
  public:
   /// If `has_output`, the last operand is written instead of read.
@@ -146,7 +145,7 @@ class Staging {
       BlockSize size;
     };
 
-    std::byte* slot(std::size_t operand) { return slots_[operand].data() + margin; }
+    std::byte* slot(std::size_t operand) { return slots_[operand].data() + widest_pack_bytes; }
 
     alignas(most_lanes) std::array<std::array<std::byte, slot_bytes>, Room> slots_;
     const Staging& plan_;
@@ -155,6 +154,7 @@ class Staging {
     std::array<Held, Room> held_;
   };
 
+  [[nodiscard]] BlockSize block() const { return block_; }
   [[nodiscard]] bool stages(std::size_t operand) const { return is_staged_[operand]; }
 
  private:

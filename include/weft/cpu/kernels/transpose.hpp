@@ -25,8 +25,8 @@ WEFT_INLINE void transpose_tile(std::byte* to, std::int64_t to_row, const std::b
     const std::array<Bytes, side> before = lines;
     WEFT_UNROLL
     for (std::size_t i = 0; i < side / 2; ++i) {
-      lines[2 * i] = zip<sizeof(Word), Half::low>(before[i], before[i + side / 2]);
-      lines[2 * i + 1] = zip<sizeof(Word), Half::high>(before[i], before[i + side / 2]);
+      lines[2 * i] = zip<sizeof(Word), Part::low>(before[i], before[i + side / 2]);
+      lines[2 * i + 1] = zip<sizeof(Word), Part::high>(before[i], before[i + side / 2]);
     }
   }
   WEFT_UNROLL

@@ -100,14 +100,50 @@ inline constexpr std::int64_t unplanned_bytes = 16 * kib;
 /// How far ahead to fetch in each row of a leaf: a few cache lines for each of many rows.
 inline constexpr std::int64_t prefetch_bytes = 256;
 
-/// `compress` copies slices of this size whole, by index. Shorter ones go through the mask.
-inline constexpr std::int64_t whole_slice_bytes = 16;
-
-/// It lists this many of those indices at a time, so that they take little memory.
-inline constexpr std::int64_t indices_at_once = 32768;
-
 /// Bytes of a row that one thread takes when a scatter is split by columns. Narrower strips would
 /// share too many cache lines.
 inline constexpr std::int64_t scatter_strip_bytes = 512;
+
+// Scans. The first three fix the order of a float sum.
+
+/// The length of the pieces of a long line. It is no power of two, so that they share no cache set.
+inline constexpr std::int64_t scan_piece = 272;
+
+/// Pieces cost a second pass, which pays only if they fill a vector.
+inline constexpr std::int64_t fewest_scan_pieces = 16;
+
+/// This many lines give several threads their vectors, without pieces.
+inline constexpr std::int64_t enough_scan_lines = 128;
+
+/// An element of a scan is often transposed twice, which costs about this many streamed bytes.
+inline constexpr std::int64_t scanned_element_cost = 24;
+
+// Sorting.
+
+/// Sorting an element costs about as much as streaming this many bytes.
+inline constexpr std::int64_t sorted_element_cost = 256;
+
+/// Up to this many registers of keys are ranked by comparing all pairs, which never mispredicts.
+inline constexpr int ranked_registers = 4;
+inline constexpr int most_ranked_keys = 32;
+
+/// From this many keys on, a pivot is worth nine samples instead of three.
+inline constexpr std::int64_t keys_for_nine_samples = 160;
+
+/// The best `k` of a line are first bounded by the best keys of this many times `k` groups. More
+/// groups let fewer others through, but take longer to rank.
+inline constexpr std::int64_t groups_per_wanted_key = 2;
+
+// Matrix products.
+
+/// The least side of one task's tile of the result. Eigen packs both inputs again for each tile,
+/// which costs in inverse proportion to the side. It fixes the order of a float sum.
+inline constexpr std::int64_t product_tile_side = 256;
+
+/// Tiles grow while there would still be this many.
+inline constexpr std::int64_t enough_product_tiles = 64;
+
+/// The multiplications that take as long as streaming one element.
+inline constexpr std::int64_t products_per_element = 4;
 
 }  // namespace weft::detail::tuning

@@ -33,6 +33,15 @@ WEFT_INLINE bool any_lane(const Mask<Width, N>& mask) {
   return mask_bits<Width>(merged) != 0;
 }
 
+template <class T, int N>
+WEFT_INLINE Pack<T, N> look_up(const T* table, const Pack<std::int64_t, N>& offsets) {
+  std::array<std::int64_t, N> at;
+  offsets.store(at.data());
+  std::array<T, N> found;
+  for (std::size_t i = 0; i < found.size(); ++i) std::memcpy(&found[i], table + at[i], sizeof(T));
+  return Pack<T, N>::load(found.data());
+}
+
 template <class T>
 inline constexpr auto lane_numbers = [] {
   std::array<T, most_lanes> numbers{};

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "weft/cpu/simd/convert_half.hpp"
 #include "weft/cpu/simd/pack.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -17,8 +18,8 @@ WEFT_INLINE Pack<U, N> convert_step(const Pack<T, N>& a) {
   WEFT_UNROLL
   for (std::size_t i = 0; i < steps; ++i) {
     if constexpr (sizeof(U) > sizeof(T)) {
-      result.parts[2 * i] = widen<U, Half::low>(a.parts[i]);
-      result.parts[2 * i + 1] = widen<U, Half::high>(a.parts[i]);
+      result.parts[2 * i] = widen<U, Part::low>(a.parts[i]);
+      result.parts[2 * i + 1] = widen<U, Part::high>(a.parts[i]);
     } else if constexpr (sizeof(U) < sizeof(T)) {
       result.parts[i] = narrow<U>(a.parts[2 * i], a.parts[2 * i + 1]);
     } else {
@@ -27,9 +28,6 @@ WEFT_INLINE Pack<U, N> convert_step(const Pack<T, N>& a) {
   }
   return result;
 }
-
-template <class U, class T, int N>
-WEFT_INLINE Pack<U, N> convert(const Pack<T, N>& a);
 
 /// The least float whose last digit counts ones, so that its low bits are an integer's.
 template <FloatElement F>
@@ -50,6 +48,21 @@ WEFT_INLINE Pack<F, N> convert_by_halves(const Pack<T, N>& a) {
   return high - (high_base + low_base + static_cast<F>(bias)) + low;
 }
 
+/// `with_sticky_digit` on packs.
+template <class T, int N>
+WEFT_INLINE Pack<double, N> to_sticky_double(const Pack<T, N>& a) {
+  if constexpr (holds_all<T, double>) {
+    return convert<double>(a);
+  } else {
+    constexpr T dropped = (T{1} << (Limits<std::uint64_t>::digits - Limits<double>::digits)) - 1;
+    constexpr T exact_below = T{1} << Limits<double>::digits;
+    const Pack<T, N> traced = (a | ((a & dropped) + dropped)) & ~dropped;
+    const auto is_exact = bits_of(a + (std::is_signed_v<T> ? exact_below : 0)) <
+                          (std::is_signed_v<T> ? 2 : 1) * std::uint64_t{exact_below};
+    return convert<double>(choose(is_exact, a, traced));
+  }
+}
+
 template <FloatElement F, class T, int N>
 WEFT_INLINE Pack<F, N> integer_to_float(const Pack<T, N>& a) {
   if constexpr (holds_all<T, std::int32_t>) {
@@ -57,13 +70,7 @@ WEFT_INLINE Pack<F, N> integer_to_float(const Pack<T, N>& a) {
   } else if constexpr (sizeof(T) < sizeof(F)) {
     return integer_to_float<F>(convert<std::uint64_t>(a));
   } else if constexpr (sizeof(T) > sizeof(F)) {
-    // Going through double would round twice, unless the digits that it drops leave a trace.
-    constexpr T dropped = (T{1} << (Limits<std::uint64_t>::digits - Limits<double>::digits)) - 1;
-    constexpr T exact_below = T{1} << Limits<double>::digits;
-    const Pack<T, N> traced = (a | ((a & dropped) + dropped)) & ~dropped;
-    const auto is_exact = bits_of(a + (std::is_signed_v<T> ? exact_below : 0)) <
-                          (std::is_signed_v<T> ? 2 : 1) * std::uint64_t{exact_below};
-    return convert_step<F>(integer_to_float<double>(choose(is_exact, a, traced)));
+    return convert_step<F>(to_sticky_double(a));
   } else if constexpr (converts_every_integer) {
     return convert_step<F>(a);
   } else {
@@ -90,6 +97,12 @@ WEFT_INLINE Pack<U, N> convert(const Pack<T, N>& a) {
     return a;
   } else if constexpr (Boolean<T>) {
     return convert<U>(reinterpret<std::uint8_t>(a));
+  } else if constexpr (Half<T>) {
+    return convert<U>(half_to_float(a));
+  } else if constexpr (Half<U> && holds_all<T, float>) {
+    return float_to_half<U>(convert<float>(a));
+  } else if constexpr (Half<U>) {
+    return float_to_half<U>(to_sticky_float(to_sticky_double(a)));
   } else if constexpr (FloatElement<T> && FloatElement<U>) {
     return convert_step<U>(a);
   } else if constexpr (FloatElement<T>) {

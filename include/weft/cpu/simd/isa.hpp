@@ -5,6 +5,7 @@
 //   widen<U, half>(a)            half of the lanes, converted to a type of twice the size
 //   narrow<U>(a, b)              the lanes of both, converted to a type of half the size
 //   convert_register<U>(a)       the lanes, converted between an integer and a float of one size
+//   widen_float16<half>(a)       and `narrow_float16(a, b)`, if it defines WEFT_CONVERTS_FLOAT16
 //   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for lanes of twice that
 //   narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for lanes of half that
 //   mask_bits<Width>(m)          one bit for each lane

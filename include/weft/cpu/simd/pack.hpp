@@ -20,9 +20,13 @@ struct Pack;
 
 struct NoOperators {};
 
+/// What the registers of a pack of `T` hold.
+template <class T>
+using InRegister = std::conditional_t<Half<T>, std::uint16_t, Stored<T>>;
+
 /// `N` values of `T`.
 template <class T, int N>
-struct Pack : std::conditional_t<Boolean<T>, NoOperators, LaneOperators<Pack<T, N>>> {
+struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperators<Pack<T, N>>> {
   using lane_type = T;
   static constexpr int lanes = N;
   static constexpr std::size_t width = sizeof(T);
@@ -32,14 +36,15 @@ struct Pack : std::conditional_t<Boolean<T>, NoOperators, LaneOperators<Pack<T, 
   Pack() = default;
   WEFT_INLINE Pack(T value) {
     WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i) parts[i] = Register<Stored<T>>(Stored<T>{value});
+    for (std::size_t i = 0; i < count; ++i)
+      parts[i] = Register<InRegister<T>>(std::bit_cast<InRegister<T>>(value));
   }
 
   WEFT_INLINE static Pack load(const void* from) {
     Pack result;
     WEFT_UNROLL
     for (std::size_t i = 0; i < count; ++i) {
-      result.parts[i] = load_register<Stored<T>>(static_cast<const Bytes*>(from) + i);
+      result.parts[i] = load_register<InRegister<T>>(static_cast<const Bytes*>(from) + i);
     }
     return result;
   }
@@ -58,7 +63,7 @@ struct Pack : std::conditional_t<Boolean<T>, NoOperators, LaneOperators<Pack<T, 
   }
 
   // Not a `std::array`, whose accessors would be instantiated for every pack.
-  Register<Stored<T>> parts[count];  // NOLINT(modernize-avoid-c-arrays)
+  Register<InRegister<T>> parts[count];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 /// `N` bools as comparing lanes of `Width` bytes leaves them, ready to choose among such lanes.
@@ -113,7 +118,8 @@ WEFT_INLINE Pack<U, N> reinterpret(const Pack<T, N>& a) {
   static_assert(sizeof(U) == sizeof(T));
   Pack<U, N> result;
   WEFT_UNROLL
-  for (std::size_t i = 0; i < a.count; ++i) result.parts[i] = as_register<Stored<U>>(a.parts[i]);
+  for (std::size_t i = 0; i < a.count; ++i)
+    result.parts[i] = as_register<InRegister<U>>(a.parts[i]);
   return result;
 }
 
@@ -125,8 +131,8 @@ WEFT_INLINE Mask<To, N> as_mask(const Mask<From, N>& mask) {
     Mask<2 * From, N> wider;
     WEFT_UNROLL
     for (std::size_t i = 0; i < mask.count; ++i) {
-      wider.parts[2 * i] = widen_mask<From, Half::low>(mask.parts[i]);
-      wider.parts[2 * i + 1] = widen_mask<From, Half::high>(mask.parts[i]);
+      wider.parts[2 * i] = widen_mask<From, Part::low>(mask.parts[i]);
+      wider.parts[2 * i + 1] = widen_mask<From, Part::high>(mask.parts[i]);
     }
     return as_mask<To>(wider);
   } else {

@@ -130,6 +130,6 @@ WEFT_INLINE Register<U> convert_each(const Register<T>& a) {
   return make_register<U>([lanes = lanes_of(a)](std::size_t i) { return lanes[i]; });
 }
 
-enum class Half { low, high };
+enum class Part { low, high };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -6,11 +6,15 @@
 #if defined(WEFT_SIMD_AVX2)
 namespace weft::detail::inline WEFT_ISA {
 
-template <class U, Half H, class T>
-WEFT_INLINE Register<U> widen(const Register<T>& a) {
+template <Part H, class T>
+WEFT_INLINE __m128i half_of(const Register<T>& a) {
   const __m256i bits = as_register<std::uint8_t>(a);
-  const __m128i half =
-      H == Half::low ? _mm256_castsi256_si128(bits) : _mm256_extracti128_si256(bits, 1);
+  return H == Part::low ? _mm256_castsi256_si128(bits) : _mm256_extracti128_si256(bits, 1);
+}
+
+template <class U, Part H, class T>
+WEFT_INLINE Register<U> widen(const Register<T>& a) {
+  const __m128i half = half_of<H>(a);
   if constexpr (FloatElement<T>) {
     return _mm256_cvtps_pd(_mm_castsi128_ps(half));
   } else if constexpr (FloatElement<U>) {
@@ -45,6 +49,22 @@ WEFT_INLINE Register<U> narrow(const Register<T>& a, const Register<T>& b) {
   }
 }
 
+// Every CPU that has FMA has F16C too, so the name of the instruction set need not tell them apart.
+#if defined(__F16C__) && defined(WEFT_HAS_FMA)
+#define WEFT_CONVERTS_FLOAT16
+
+template <Part H, class T>
+WEFT_INLINE Register<float> widen_float16(const Register<T>& a) {
+  return _mm256_cvtph_ps(half_of<H>(a));
+}
+
+template <class T>
+WEFT_INLINE Register<std::uint16_t> narrow_float16(const Register<T>& a, const Register<T>& b) {
+  return _mm256_set_m128i(_mm256_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT),
+                          _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+}
+#endif
+
 inline constexpr bool converts_every_integer = false;
 
 template <class U, class T>
@@ -58,7 +78,7 @@ WEFT_INLINE Register<U> convert_register(const Register<T>& a) {
   }
 }
 
-template <std::size_t Width, Half H>
+template <std::size_t Width, Part H>
 WEFT_INLINE MaskRegister<2 * Width> widen_mask(const MaskRegister<Width>& mask) {
   return widen<Unsigned<2 * Width>, H>(as_register<Signed<Width>>(mask));
 }
@@ -96,16 +116,16 @@ WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t step) {
                              reinterpret_cast<const __m128i*>(from));
 }
 
-template <std::size_t Size, Half H>
+template <std::size_t Size, Part H>
 WEFT_INLINE Bytes zip(const Bytes& a, const Bytes& b) {
   if constexpr (Size == 1) {
-    return H == Half::low ? _mm256_unpacklo_epi8(a, b) : _mm256_unpackhi_epi8(a, b);
+    return H == Part::low ? _mm256_unpacklo_epi8(a, b) : _mm256_unpackhi_epi8(a, b);
   } else if constexpr (Size == 2) {
-    return H == Half::low ? _mm256_unpacklo_epi16(a, b) : _mm256_unpackhi_epi16(a, b);
+    return H == Part::low ? _mm256_unpacklo_epi16(a, b) : _mm256_unpackhi_epi16(a, b);
   } else if constexpr (Size == 4) {
-    return H == Half::low ? _mm256_unpacklo_epi32(a, b) : _mm256_unpackhi_epi32(a, b);
+    return H == Part::low ? _mm256_unpacklo_epi32(a, b) : _mm256_unpackhi_epi32(a, b);
   } else {
-    return H == Half::low ? _mm256_unpacklo_epi64(a, b) : _mm256_unpackhi_epi64(a, b);
+    return H == Part::low ? _mm256_unpacklo_epi64(a, b) : _mm256_unpackhi_epi64(a, b);
   }
 }
 

@@ -7,10 +7,10 @@
 WEFT_BEGIN_INTRINSICS
 namespace weft::detail::inline WEFT_ISA {
 
-template <Half H, class T>
+template <Part H, class T>
 WEFT_INLINE __m256i half_of(const Register<T>& a) {
   const __m512i bits = as_register<std::uint8_t>(a);
-  return H == Half::low ? _mm512_castsi512_si256(bits) : _mm512_extracti64x4_epi64(bits, 1);
+  return H == Part::low ? _mm512_castsi512_si256(bits) : _mm512_extracti64x4_epi64(bits, 1);
 }
 
 template <class U>
@@ -18,7 +18,7 @@ WEFT_INLINE Register<U> join_halves(__m256i low, __m256i high) {
   return as_register<U>(Bytes(_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)));
 }
 
-template <class U, Half H, class T>
+template <class U, Part H, class T>
 WEFT_INLINE Register<U> widen(const Register<T>& a) {
   const __m256i half = half_of<H>(a);
   if constexpr (FloatElement<T>) {
@@ -54,6 +54,19 @@ WEFT_INLINE Register<U> narrow(const Register<T>& a, const Register<T>& b) {
   return join_halves<U>(narrow_one<U>(a), narrow_one<U>(b));
 }
 
+#define WEFT_CONVERTS_FLOAT16
+
+template <Part H, class T>
+WEFT_INLINE Register<float> widen_float16(const Register<T>& a) {
+  return _mm512_cvtph_ps(half_of<H>(a));
+}
+
+template <class T>
+WEFT_INLINE Register<std::uint16_t> narrow_float16(const Register<T>& a, const Register<T>& b) {
+  return join_halves<std::uint16_t>(_mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT),
+                                    _mm512_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT));
+}
+
 /// Whether `convert_register` has an instruction for every pair, not only for int32 with float.
 inline constexpr bool converts_every_integer = true;
 
@@ -70,9 +83,9 @@ WEFT_INLINE Register<U> convert_register(const Register<T>& a) {
   }
 }
 
-template <std::size_t Width, Half H>
+template <std::size_t Width, Part H>
 WEFT_INLINE MaskRegister<2 * Width> widen_mask(MaskRegister<Width> mask) {
-  constexpr int skipped = H == Half::low ? 0 : register_bytes / Width / 2;
+  constexpr int skipped = H == Part::low ? 0 : register_bytes / Width / 2;
   return static_cast<MaskRegister<2 * Width>>(mask >> skipped);
 }
 
@@ -128,16 +141,16 @@ WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t step) {
   return _mm512_inserti32x4(_mm512_inserti32x4(first_two, strip(2), 2), strip(3), 3);
 }
 
-template <std::size_t Size, Half H>
+template <std::size_t Size, Part H>
 WEFT_INLINE Bytes zip(const Bytes& a, const Bytes& b) {
   if constexpr (Size == 1) {
-    return H == Half::low ? _mm512_unpacklo_epi8(a, b) : _mm512_unpackhi_epi8(a, b);
+    return H == Part::low ? _mm512_unpacklo_epi8(a, b) : _mm512_unpackhi_epi8(a, b);
   } else if constexpr (Size == 2) {
-    return H == Half::low ? _mm512_unpacklo_epi16(a, b) : _mm512_unpackhi_epi16(a, b);
+    return H == Part::low ? _mm512_unpacklo_epi16(a, b) : _mm512_unpackhi_epi16(a, b);
   } else if constexpr (Size == 4) {
-    return H == Half::low ? _mm512_unpacklo_epi32(a, b) : _mm512_unpackhi_epi32(a, b);
+    return H == Part::low ? _mm512_unpacklo_epi32(a, b) : _mm512_unpackhi_epi32(a, b);
   } else {
-    return H == Half::low ? _mm512_unpacklo_epi64(a, b) : _mm512_unpackhi_epi64(a, b);
+    return H == Part::low ? _mm512_unpacklo_epi64(a, b) : _mm512_unpackhi_epi64(a, b);
   }
 }
 

@@ -7,9 +7,9 @@
 #if !defined(WEFT_SIMD_X86)
 namespace weft::detail::inline WEFT_ISA {
 
-template <class U, Half H, class T>
+template <class U, Part H, class T>
 WEFT_INLINE Register<U> widen(const Register<T>& a) {
-  constexpr std::size_t skipped = H == Half::low ? 0 : register_lanes<U>;
+  constexpr std::size_t skipped = H == Part::low ? 0 : register_lanes<U>;
   return make_register<U>([lanes = lanes_of(a)](std::size_t i) { return lanes[skipped + i]; });
 }
 
@@ -21,6 +21,20 @@ WEFT_INLINE Register<U> narrow(const Register<T>& a, const Register<T>& b) {
   return make_register<U>([&](std::size_t i) { return lanes[i]; });
 }
 
+#if defined(WEFT_SIMD_NEON)
+#define WEFT_CONVERTS_FLOAT16
+
+template <Part H, class T>
+WEFT_INLINE Register<float> widen_float16(const Register<T>& a) {
+  return vcvt_f32_f16(vreinterpret_f16_u16(H == Part::low ? vget_low_u16(a) : vget_high_u16(a)));
+}
+
+template <class T>
+WEFT_INLINE Register<std::uint16_t> narrow_float16(const Register<T>& a, const Register<T>& b) {
+  return vreinterpretq_u16_f16(vcvt_high_f16_f32(vcvt_f16_f32(a), b));
+}
+#endif
+
 inline constexpr bool converts_every_integer = true;
 
 template <class U, class T>
@@ -28,7 +42,7 @@ WEFT_INLINE Register<U> convert_register(const Register<T>& a) {
   return convert_each<U>(a);
 }
 
-template <std::size_t Width, Half H>
+template <std::size_t Width, Part H>
 WEFT_INLINE MaskRegister<2 * Width> widen_mask(const MaskRegister<Width>& mask) {
   return widen<Unsigned<2 * Width>, H>(as_register<Signed<Width>>(mask));
 }
@@ -57,10 +71,10 @@ WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t /*step*/) {
   return load_register<std::uint8_t>(from);
 }
 
-template <std::size_t Size, Half H>
+template <std::size_t Size, Part H>
 WEFT_INLINE Bytes zip(const Bytes& a, const Bytes& b) {
   using T = Unsigned<Size>;
-  constexpr std::size_t skipped = H == Half::low ? 0 : register_lanes<T> / 2;
+  constexpr std::size_t skipped = H == Part::low ? 0 : register_lanes<T> / 2;
   const std::array both{lanes_of(as_register<T>(a)), lanes_of(as_register<T>(b))};
   return as_register<std::uint8_t>(
       make_register<T>([&](std::size_t i) { return both[i % 2][skipped + i / 2]; }));

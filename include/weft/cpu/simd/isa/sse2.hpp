@@ -6,25 +6,25 @@
 #if defined(WEFT_SIMD_SSE)
 namespace weft::detail::inline WEFT_ISA {
 
-template <std::size_t Size, Half H>
+template <std::size_t Size, Part H>
 WEFT_INLINE Bytes zip(__m128i a, __m128i b) {
   if constexpr (Size == 1) {
-    return H == Half::low ? _mm_unpacklo_epi8(a, b) : _mm_unpackhi_epi8(a, b);
+    return H == Part::low ? _mm_unpacklo_epi8(a, b) : _mm_unpackhi_epi8(a, b);
   } else if constexpr (Size == 2) {
-    return H == Half::low ? _mm_unpacklo_epi16(a, b) : _mm_unpackhi_epi16(a, b);
+    return H == Part::low ? _mm_unpacklo_epi16(a, b) : _mm_unpackhi_epi16(a, b);
   } else if constexpr (Size == 4) {
-    return H == Half::low ? _mm_unpacklo_epi32(a, b) : _mm_unpackhi_epi32(a, b);
+    return H == Part::low ? _mm_unpacklo_epi32(a, b) : _mm_unpackhi_epi32(a, b);
   } else {
-    return H == Half::low ? _mm_unpacklo_epi64(a, b) : _mm_unpackhi_epi64(a, b);
+    return H == Part::low ? _mm_unpacklo_epi64(a, b) : _mm_unpackhi_epi64(a, b);
   }
 }
 
-template <class U, Half H, class T>
+template <class U, Part H, class T>
 WEFT_INLINE Register<U> widen(const Register<T>& a) {
   if constexpr (FloatElement<T>) {
-    return _mm_cvtps_pd(H == Half::low ? a.data : _mm_movehl_ps(a, a));
+    return _mm_cvtps_pd(H == Part::low ? a.data : _mm_movehl_ps(a, a));
   } else if constexpr (FloatElement<U>) {
-    return _mm_cvtepi32_pd(H == Half::low ? a.data : _mm_unpackhi_epi64(a, a));
+    return _mm_cvtepi32_pd(H == Part::low ? a.data : _mm_unpackhi_epi64(a, a));
   } else {
     const Register<T> zero(T{});
     return as_register<U>(zip<sizeof(T), H>(a, std::is_signed_v<T> ? (a < zero).data : zero.data));
@@ -63,7 +63,7 @@ WEFT_INLINE Register<U> convert_register(const Register<T>& a) {
   }
 }
 
-template <std::size_t Width, Half H>
+template <std::size_t Width, Part H>
 WEFT_INLINE MaskRegister<2 * Width> widen_mask(const MaskRegister<Width>& mask) {
   return zip<Width, H>(mask, mask).data;
 }

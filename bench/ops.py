@@ -1,0 +1,142 @@
+"""The cases of ops_side.cpp and matmul_side.cpp for NumPy and PyTorch, by family."""
+
+import numpy as np
+
+from inputs import Array, below, uniform
+
+# A case has one statement for both, or NumPy's and then PyTorch's. An empty one is no such op.
+Cases = dict[str, str | tuple[str, str]]
+
+
+def _each(functions: str, argument: str) -> Cases:
+    return {name: f"lib.{name}({argument})" for name in functions.split()}
+
+
+def _shifted(axis: int, rest: str) -> str:
+    return f"m = wide.max({axis}, keepdims=True); e = wide - m; {rest}"
+
+
+def _numpy_top(k: int, source: str) -> str:
+    return f"lib.sort(lib.partition({source}, -{k})[..., -{k}:])[..., ::-1]"
+
+
+FAMILIES: dict[str, Cases] = {
+    "Math": {
+        **_each("log log2 acosh", "above_one"),
+        **_each("log1p tan asin acos atanh", "x"),
+        **_each("expm1 sin cos atan sinh cosh tanh asinh round floor sign", "wide"),
+        "pow": "lib.pow(above_one, wide)",
+        "rsqrt": ("r = lib.sqrt(above_one); lib.reciprocal(r, out=r)", "above_one.rsqrt()"),
+        "recip": "lib.reciprocal(above_one)",
+        "atan2": "lib.atan2(y, wide)",
+        "hypot": "lib.hypot(x, y)",
+        "erf": ("", "wide.erf()"),
+        "sigmoid": ("1 / (1 + lib.exp(-wide))", "wide.sigmoid()"),
+        "isclose": "lib.isclose(x, y, 0.125, 0)",
+        "log1p_f64": "lib.log1p(y64)",
+        "sin_f64": "lib.sin(x64)",
+        "tanh_f64": "lib.tanh(x64)",
+        "pow_f64": "lib.pow(y64, y64)",
+    },
+    "Scans": {
+        "cumsum_dim0": "x.cumsum(0)",
+        "cumsum_dim1": "x.cumsum(1)",
+        "cumsum_flat": "x.ravel().cumsum(0)",
+        "cumsum_i32": "k.cumsum(1)",
+        "cumprod_dim1": "near_one.cumprod(1)",
+        "cummax_dim1": ("lib.maximum.accumulate(x, 1)", "x.cummax(1).values"),
+    },
+    "Softmax": {
+        **{
+            f"softmax_dim{axis}": (
+                _shifted(axis, f"lib.exp(e, out=e); e /= e.sum({axis}, keepdims=True); e"),
+                f"wide.softmax({axis})",
+            )
+            for axis in (0, 1)
+        },
+        "log_softmax": (
+            _shifted(1, "e -= lib.log(lib.exp(e).sum(1, keepdims=True)); e"),
+            "wide.log_softmax(1)",
+        ),
+        "logsumexp": (
+            _shifted(1, "lib.log(lib.exp(e, out=e).sum(1, keepdims=True)) + m"),
+            "wide.logsumexp(1)",
+        ),
+    },
+    "Top k": {
+        "top5": (_numpy_top(5, "x"), "x.topk(5, 1).values"),
+        "top50": (_numpy_top(50, "x"), "x.topk(50, 1).values"),
+        "top5_dim0": (_numpy_top(5, "x.T") + ".T", "x.topk(5, 0).values"),
+        "top100_flat": (_numpy_top(100, "x.ravel()"), "x.ravel().topk(100).values"),
+    },
+    "Sorting": {
+        **{
+            name: (f"lib.sort({arguments})", f"lib.sort({arguments}).values")
+            for name, arguments in {
+                "sort_dim1": "x, 1",
+                "sort_dim0": "x, 0",
+                "sort_line": "line",
+                "sort_i32": "k, 1",
+                "sort_f64": "x64, 1",
+            }.items()
+        },
+        "argsort_dim1": "x.argsort(stable=True)",
+        "argsort_line": "line.argsort(stable=True)",
+    },
+    "Others": {
+        # PyTorch's own median is the lower of the middle two.
+        "median": ("lib.median(x, 1)", "x.quantile(0.5, 1)"),
+        "searchsorted": "lib.searchsorted(edges, line)",
+        "unique": "lib.unique(k)",
+        "bincount": "lib.bincount(k.ravel())",
+        "nanmean": "lib.nanmean(gappy, 1)",
+        "pad": (
+            "lib.pad(x, 2, 'reflect')",
+            "lib.nn.functional.pad(x[None], (2, 2, 2, 2), 'reflect')",
+        ),
+        "roll": "lib.roll(x, 7, 1)",
+        "tril": "lib.tril(x)",
+        "add_f16": "h + h",
+        "to_f16": ("x.astype(lib.float16)", "x.half()"),
+        "uniform": ("random.random(x.shape, lib.float32)", "lib.rand(x.shape)"),
+        "normal": (
+            "r = random.standard_normal(x.shape, lib.float32); r += 5; r",
+            "lib.normal(5.0, 1.0, x.shape)",
+        ),
+        "integers": ("random.integers(0, 1000, x.shape)", "lib.randint(1000, x.shape)"),
+    },
+}
+
+MATMUL: Cases = {
+    "matmul": "x @ y",
+    "matmul_transposed": "x @ y.T",
+    "matmul_batched": "x.reshape(-1, 64, 64) @ y.reshape(-1, 64, 64)",
+    "matmul_vector": "x @ y[0]",
+}
+
+
+def statements(library: str) -> dict[str, str]:
+    chosen = {
+        name: case if isinstance(case, str) else case[library == "torch"]
+        for family in (*FAMILIES.values(), MATMUL)
+        for name, case in family.items()
+    }
+    return {name: statement for name, statement in chosen.items() if statement}
+
+
+def ops_inputs(n: int) -> dict[str, Array]:
+    x, y = uniform("x", n, n), uniform("y", n, n)
+    return {
+        "x": x,
+        "y": y,
+        "k": below("k", 1000, n, n).astype(np.int32),
+        "wide": x * 8 - 3,
+        "above_one": x + 1,
+        "near_one": x / 64 + 0.9921875,
+        "x64": (x * 8 - 3).astype(np.float64),
+        "y64": y.astype(np.float64),
+        "h": x.astype(np.float16),
+        "gappy": np.where(y < 0.1, np.nan, x),
+        "line": x.ravel()[: n * n // 16],
+        "edges": np.sort(y[0]),
+    }

@@ -1,0 +1,58 @@
+# The opt-in parts that have a dependency. Both weft's build and its installed package read this.
+
+set(weft_all_components linalg eigen npz safetensors dlpack)
+
+# weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
+function(weft_add_component name)
+  # The dependency, its target, and its Debian package. Without a usable CMake package everywhere,
+  # it also names its header and any library.
+  set(facts_linalg Eigen3 Eigen3::Eigen libeigen3-dev)
+  set(facts_eigen ${facts_linalg})
+  set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
+  set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
+  set(facts_dlpack dlpack dlpack::dlpack libdlpack-dev dlpack/dlpack.h)
+
+  if(TARGET weft::${name})
+    return()
+  elseif(NOT name IN_LIST weft_all_components)
+    list(JOIN weft_all_components ", " names)
+    set(weft_${name}_missing "weft has no component '${name}'. It has ${names}." PARENT_SCOPE)
+    return()
+  endif()
+  set(includes "")
+  set(links "")
+  set(facts ${facts_${name}})
+  list(POP_FRONT facts package target debian header library)
+  if(NOT TARGET ${target} AND NOT header)
+    find_package(${package} CONFIG QUIET)
+  endif()
+  if(TARGET ${target})
+    set(links ${target})
+  elseif(header)
+    find_path(WEFT_${package}_INCLUDE_DIR ${header})
+    set(includes ${WEFT_${package}_INCLUDE_DIR})
+    if(library)
+      find_library(WEFT_${package}_LIBRARY ${library})
+      set(links ${WEFT_${package}_LIBRARY})
+    endif()
+  else()
+    set(links NOTFOUND)
+  endif()
+  if("${includes};${links}" MATCHES NOTFOUND)
+    set(weft_${name}_missing "weft::${name} needs ${package}, which was not found. Install it \
+(on Debian: ${debian}), or add its prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
+    return()
+  endif()
+
+  # A vendored weft's targets must be visible to the project above it.
+  if(TARGET weft)
+    add_library(weft_${name} INTERFACE)
+    add_library(weft::${name} ALIAS weft_${name})
+    set(component weft_${name})
+  else()
+    add_library(weft::${name} INTERFACE IMPORTED)
+    set(component weft::${name})
+  endif()
+  target_link_libraries(${component} INTERFACE weft::weft ${links})
+  target_include_directories(${component} SYSTEM INTERFACE ${includes})
+endfunction()

@@ -1,0 +1,83 @@
+#pragma once
+
+// Devices sort only signed integers of 32 or 64 bits. Every element maps to such a key, in an order
+// in which NaN is the largest.
+
+#include <algorithm>
+#include <cstdint>
+
+#include "weft/backend/functors/arithmetic.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+using SortKey = Signed<std::max(sizeof(T), sizeof(std::int32_t))>;
+
+/// What becomes of floats that are in one place in the order but have different bits.
+enum class Ties {
+  /// The two zeros have one key, and so do all NaNs.
+  merged,
+  /// The key gives back the bits, but for the sign of a NaN.
+  kept
+};
+
+template <Ties Policy>
+struct ToKey {
+  template <class V, class T = ValueOf<V>, class K = SortKey<T>>
+  WEFT_INLINE auto operator()(const V& a) const {
+    const K flip = is_descending ? -1 : 0;
+    if constexpr (FloatElement<T>) {
+      const auto magnitude = reinterpret<K>(Abs{}(a));
+      const auto negated = (Policy == Ties::merged ? K{0} : K{-1}) - magnitude;
+      const auto nan = Policy == Ties::merged ? splat_like(a, Limits<K>::max()) : magnitude;
+      return choose(IsNan{}(a), nan, choose(reinterpret<K>(a) < 0, negated, magnitude)) ^ flip;
+    } else {
+      return convert<K>(a) ^ (holds_all<T, K> ? flip : flip ^ Limits<K>::min());
+    }
+  }
+
+  bool is_descending = false;
+};
+
+/// The inverse of `ToKey<Ties::kept>`.
+template <class T>
+struct FromKey {
+  template <class V, class K = ValueOf<V>>
+  WEFT_INLINE auto operator()(const V& given) const {
+    const V key = given ^ (is_descending ? K{-1} : K{0});
+    if constexpr (FloatElement<T>) {
+      return reinterpret<T>(choose(key < 0, key ^ Limits<K>::max(), key));
+    } else if constexpr (Boolean<T>) {
+      return key != 0;
+    } else {
+      return convert<T>(holds_all<T, K> ? key : key ^ Limits<K>::min());
+    }
+  }
+
+  bool is_descending = false;
+};
+
+/// How many elements of a sorted line come before a value: a binary search in each lane.
+template <class T>
+struct InsertionPoint {
+  static constexpr std::int64_t cost = 16;
+
+  template <class V, class Offsets>
+  WEFT_INLINE Offsets operator()(const V& value, const Offsets& line_start) const {
+    const auto key = ToKey<Ties::merged>{}(value);
+    Offsets place = line_start;
+    // The answer is always from `place` to `place + span`.
+    for (std::int64_t span = length; span > 0; span /= 2) {
+      const Offsets further = place + (span - span / 2);
+      const auto probe = ToKey<Ties::merged>{}(convert<Computed<T>>(look_up(lines, further - 1)));
+      place = choose(passes_equals ? probe <= key : probe < key, further, place);
+    }
+    return place - line_start;
+  }
+
+  const T* lines;
+  std::int64_t length;
+  bool passes_equals;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace weft {
+
+/// An element type as a run-time value.
+enum class DType : std::uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+};
+
+/// The name of a type, as NumPy spells it.
+[[nodiscard]] constexpr std::string_view to_string(DType type) {
+  constexpr std::array names{"bool",     "int8",    "int16",  "int32",  "int64",
+                             "uint8",    "uint16",  "uint32", "uint64", "float16",
+                             "bfloat16", "float32", "float64"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+}  // namespace weft

@@ -1,0 +1,103 @@
+#pragma once
+
+// Sorting and selecting along the last axis of row-major keys.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/backend/device.hpp"
+#include "weft/cpu/kernels/quicksort.hpp"
+#include "weft/cpu/runtime/block_cache.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Calls `f(line, scratch)` for each line, with room for `Arrays` more lines. Threads take whole
+/// lines, unless there are too few to share evenly and `f` may use them itself.
+template <int Arrays, class K, class F>
+void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threads, F f) {
+  const std::int64_t length = keys.layout.shape()[-1];
+  const std::int64_t lines = keys.layout.size() / length;
+  const auto body = [&](std::int64_t line, std::int64_t last) {
+    const Buffer scratch = allocate_block(static_cast<std::size_t>(Arrays * length) * sizeof(K));
+    for (; line < last; ++line) f(line, static_cast<K*>(scratch.data()));
+  };
+  const std::int64_t line_work = work_of(length, element_cost);
+  if (f_uses_threads && line_work >= tuning::work_worth_waking &&
+      lines < threads_for(line_work) * tuning::pieces_per_share / 2) {
+    return body(0, lines);
+  }
+  parallel_for(lines, work_of(keys.layout.size(), element_cost), body);
+}
+
+template <class K>
+void sort_kernel(Operand<K> keys, std::int64_t first, std::int64_t last) {
+  const std::int64_t length = keys.layout.shape()[-1];
+  for_each_line<1>(keys, tuning::sorted_element_cost, true, [&](std::int64_t line, K* spare) {
+    Quicksort<K, false>({keys.data + line * length, nullptr}, {spare, nullptr}, first, last)
+        .run(length);
+  });
+}
+
+/// The `wanted`-th least of the minima of some interleaved groups. At least that many keys are no
+/// larger, and seldom many more.
+template <class K>
+K bound_on_least(const K* keys, std::int64_t length, std::int64_t wanted, std::int64_t groups,
+                 K* minima) {
+  using Keys = Pack<K, register_lanes<K>>;
+  std::copy_n(keys, groups, minima);
+  for (std::int64_t start = groups; start + groups <= length; start += groups) {
+    for (std::int64_t i = 0; i < groups; i += Keys::lanes) {
+      Lesser{}(Keys::load(minima + i), Keys::load(keys + start + i)).store(minima + i);
+    }
+  }
+  Quicksort<K, false>({minima, nullptr}, {minima + groups, nullptr}, wanted - 1, wanted)
+      .run(groups);
+  return minima[wanted - 1];
+}
+
+/// Moves the keys that may be among the `wanted` least to the front, and returns their number.
+template <class K>
+std::int64_t keep_candidates(KeyArrays<K> line, std::int64_t length, std::int64_t wanted, K bound) {
+  std::int64_t count = 0;
+  for (std::int64_t next = 0; next < length; next += most_lanes) {
+    const std::int64_t at = std::min(next, length - most_lanes);
+    const auto keys = Pack<K, most_lanes>::load(line.keys + at);
+    // Once there are enough, a key that only ties with the bound comes too late.
+    std::uint64_t bits = lane_bits(count < wanted ? keys <= bound : keys < bound) >> (next - at);
+    for (; bits != 0; bits &= bits - 1, ++count) {
+      const std::int64_t position = next + std::countr_zero(bits);
+      line.keys[count] = line.keys[position];
+      line.positions[count] = static_cast<K>(position);
+    }
+  }
+  return count;
+}
+
+template <class K>
+void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys) {
+  const std::int64_t length = keys.layout.shape()[-1];
+  const std::int64_t wanted = out.layout.shape()[-1];
+  const std::int64_t groups =
+      ceil_div(wanted * tuning::groups_per_wanted_key, register_lanes<K>) * register_lanes<K>;
+  const bool filters = length >= std::max<std::int64_t>(2 * groups, most_lanes);
+  const std::int64_t cost = filters ? 2 * size_of<K> + tuning::sorted_element_cost * groups / length
+                                    : tuning::sorted_element_cost;
+  for_each_line<3>(keys, cost, !filters, [&](std::int64_t number, K* scratch) {
+    const KeyArrays<K> line{keys.data + number * length, scratch};
+    std::int64_t count = length;
+    if (filters) {
+      const K bound = bound_on_least(line.keys, length, wanted, groups, scratch);
+      count = keep_candidates(line, length, wanted, bound);
+    } else {
+      for (std::int64_t i = 0; i < length; ++i) line.positions[i] = static_cast<K>(i);
+    }
+    Quicksort<K, true>(line, {scratch + count, scratch + 2 * count}, 0, wanted).run(count);
+    std::transform(
+        line.positions, line.positions + wanted, out.data + number * wanted,
+        [](K position) { return static_cast<std::int64_t>(bits_of(Lane(position)).value); });
+  });
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,121 @@
+#pragma once
+
+// Cutting a tensor into pieces, with no copy. The forms that take the count as a template argument
+// give a `std::array`, for structured bindings.
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include "weft/tensor.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The size of each of `count` equal pieces of an axis.
+inline std::int64_t piece_size(const Shape& shape, std::int64_t count, int axis) {
+  axis = normalize_axis("split", axis, shape.rank());
+  if (count < 1) fail<ValueError>("split: the count {} is not positive", count);
+  if (shape[axis] % count != 0) {
+    fail<ShapeError>("split: axis {} of shape {} does not divide into {} equal pieces", axis, shape,
+                     count);
+  }
+  return shape[axis] / count;
+}
+
+template <class Pieces, class T, class D>
+Pieces cut_evenly(Pieces pieces, const Tensor<T, D>& t, std::int64_t size, int axis) {
+  std::int64_t start = 0;
+  for (auto& piece : pieces) piece = t.narrow(axis, std::exchange(start, start + size), size);
+  return pieces;
+}
+
+template <class Pieces, class T, class D>
+Pieces cut_into_slices(Pieces pieces, const Tensor<T, D>& t, int axis) {
+  pieces = cut_evenly(std::move(pieces), t, 1, axis);
+  for (auto& piece : pieces) piece = piece.squeeze(axis);
+  return pieces;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Cuts `t` along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
+/// shorter, and there may be fewer than `count`.
+template <class T, class D>
+[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, std::int64_t count,
+                                              int axis = 0) {
+  axis = detail::normalize_axis("chunk", axis, t.rank());
+  if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
+  const std::int64_t size = t.size(axis);
+  if (size == 0) return std::vector<Tensor<T, D>>(static_cast<std::size_t>(count), t);
+  const std::int64_t piece = detail::ceil_div(size, count);
+  std::vector<Tensor<T, D>> pieces;
+  for (std::int64_t start = 0; start < size; start += piece) {
+    pieces.push_back(t.narrow(axis, start, std::min(piece, size - start)));
+  }
+  return pieces;
+}
+
+/// `count` pieces of equal size along `axis`.
+template <class T, class D>
+[[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t, std::int64_t count,
+                                              int axis = 0) {
+  const std::int64_t size = detail::piece_size(t.shape(), count, axis);
+  return detail::cut_evenly(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)), t, size,
+                            axis);
+}
+
+template <std::size_t Count, class T, class D>
+[[nodiscard]] std::array<Tensor<T, D>, Count> split(const Tensor<T, D>& t, int axis = 0) {
+  const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
+  return detail::cut_evenly(std::array<Tensor<T, D>, Count>{}, t, size, axis);
+}
+
+/// The pieces before, between and after some indices along `axis`, which act as a slice's bounds.
+template <class T, class D, std::integral I>
+[[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t, const std::vector<I>& indices,
+                                              int axis = 0) {
+  axis = detail::normalize_axis("split", axis, t.rank());
+  const Tensor<T, D> lines = t.movedim(axis, 0);
+  std::vector<Tensor<T, D>> pieces;
+  std::int64_t start = 0;
+  const auto cut_at = [&](std::int64_t stop) {
+    pieces.push_back(lines.slice({Slice(std::exchange(start, stop), stop)}).movedim(0, axis));
+  };
+  for (const detail::Extent index : indices) cut_at(index);
+  cut_at(t.size(axis));
+  return pieces;
+}
+
+template <class T, class D>
+[[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t,
+                                              std::initializer_list<detail::Extent> indices,
+                                              int axis = 0) {
+  return split(t, std::vector<std::int64_t>(indices.begin(), indices.end()), axis);
+}
+
+/// The slices along `axis`, each without that axis: the inverse of `stack`.
+template <class T, class D>
+[[nodiscard]] std::vector<Tensor<T, D>> unstack(const Tensor<T, D>& t, int axis = 0) {
+  const std::int64_t count = t.size(detail::normalize_axis("unstack", axis, t.rank()));
+  return detail::cut_into_slices(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)), t,
+                                 axis);
+}
+
+template <std::size_t Count, class T, class D>
+[[nodiscard]] std::array<Tensor<T, D>, Count> unstack(const Tensor<T, D>& t, int axis = 0) {
+  axis = detail::normalize_axis("unstack", axis, t.rank());
+  if (t.size(axis) != std::int64_t{Count}) {
+    detail::fail<ShapeError>("unstack: axis {} of shape {} does not have size {}", axis, t.shape(),
+                             Count);
+  }
+  return detail::cut_into_slices(std::array<Tensor<T, D>, Count>{}, t, axis);
+}
+
+}  // namespace weft::inline WEFT_ISA

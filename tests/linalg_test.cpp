@@ -1,0 +1,88 @@
+#include <utility>
+#include <vector>
+
+#include "support/allocations.hpp"
+#include "support/checks.hpp"
+#include "weft/linalg.hpp"
+
+namespace weft::test {
+namespace {
+
+TEMPLATE_TEST_CASE("matmul agrees with the reference", "", i8, i32, float16, float, double) {
+  using T = TestType;
+  const std::vector<std::pair<Shape, Shape>> shapes{{{5}, {5}},
+                                                    {{5}, {5, 3}},
+                                                    {{3, 5}, {5}},
+                                                    {{1, 1}, {1, 1}},
+                                                    {{7, 1}, {1, 9}},
+                                                    {{1, 70}, {70, 1}},
+                                                    {{0, 3}, {3, 2}},
+                                                    {{2, 0}, {0, 3}},
+                                                    {{33, 65}, {65, 17}},
+                                                    {{257, 9}, {9, 300}},
+                                                    {{4, 3, 5}, {5, 2}},
+                                                    {{5}, {4, 5, 2}},
+                                                    {{3, 1, 20, 7}, {4, 7, 30}},
+                                                    {{0, 2, 3}, {3, 4}}};
+  const Values values = FloatElement<T> ? Values::small : Values::wild;
+  Samples samples;
+  for (int round = 0; round < 8; ++round) {
+    const ThreadCount threads(1 + round);
+    const BackwardExecutor executor;
+    for (const auto& [left, right] : shapes) {
+      INFO(left << " times " << right);
+      const auto a = samples.tensor<T>(left, values);
+      const auto b = samples.tensor<T>(right, values);
+      CHECK(near(matmul(a, b), matmul(on_reference(a), on_reference(b)), 0));
+    }
+  }
+}
+
+TEST_CASE("matmul has the same bits on any threads, and reads a transposed input in place") {
+  Philox random(1);
+  const auto a = normal<float>(random, {600, 300}).transpose();
+  const auto b = normal<float>(random, {270, 600}).transpose();
+  const ThreadCount one(1);
+  const auto product = matmul(a, b);
+  CHECK(uncached_allocations_of([&] { static_cast<void>(matmul(a, b)); }).calls == 1);
+  const ThreadCount three(3);
+  const BackwardExecutor executor;
+  CHECK(is(matmul(a, b), product));
+}
+
+TEST_CASE("products on literals") {
+  const auto k = arange<int>(6).reshape({2, 3});
+  CHECK(is(matmul(k.transpose(), ones<int>({2, 1})), {{3}, {5}, {7}}));
+  CHECK(is(matmul(k, Tensor<int>{1, -1, 2}), {3, 9}));
+  CHECK(is(matmul(Tensor<i8>{{100, 100}}, Tensor<i8>{2, 1}), {44}));
+  CHECK(dot(Tensor<int>{1, 2}, Tensor<int>{3, 4}).item() == 11);
+  CHECK(is(dot(k, full<int>({}, 2)), k * 2));
+  CHECK(is(dot(k, arange<int>(6).reshape({2, 3, 1})), {{{5}, {14}}, {{14}, {50}}}));
+  CHECK(is(outer(Tensor<int>{1, 2}, Tensor<int>{{3}, {4}}), {{3, 4}, {6, 8}}));
+  CHECK(WEFT_ERROR(ShapeError, matmul(k, k)) ==
+        "matmul: shapes [2, 3] and [2, 3] have the inner sizes 3 and 2");
+  CHECK(WEFT_ERROR(ShapeError, dot(Tensor<int>{1}, Tensor<int>{1, 2})) ==
+        "dot: shapes [1] and [2] have the inner sizes 1 and 2");
+  CHECK(WEFT_ERROR(ShapeError, matmul(k, full<int>({}, 1))) ==
+        "matmul: shapes [2, 3] and [] must each have an axis");
+  CHECK(WEFT_ERROR(ShapeError, matmul(zeros<int>({2, 1, 1}), zeros<int>({3, 1, 1}))) ==
+        "matmul: shapes [2] and [3] do not broadcast together");
+}
+
+TEST_CASE("norms") {
+  const Tensor<float> x{{3, -4}, {0, 12}};
+  CHECK(norm(x).item() == 13);
+  CHECK(is(norm(x, 1, keepdims), {{5}, {12}}));
+  CHECK(norm(Tensor<float>{0x3p100F, 0x4p100F}).item() == 0x5p100F);
+  CHECK(norm(Tensor<i8>{-128}).item() == 128);
+  CHECK(is(vector_norm(x, 1, 1), {7, 12}));
+  CHECK(is(vector_norm(x, 0, 1), {2, 1}));
+  CHECK(is(vector_norm(x, infinity, 1), {4, 12}));
+  CHECK(is(vector_norm(x, -infinity, 1), {3, 0}));
+  CHECK(vector_norm(Tensor<float>{3, -4, 5}, 3).item() == 6);
+  CHECK(vector_norm(Tensor<float>{}, infinity).item() == 0);
+  CHECK(WEFT_ERROR(ValueError, vector_norm(x, not_a_number)) == "vector_norm: p is NaN");
+}
+
+}  // namespace
+}  // namespace weft::test

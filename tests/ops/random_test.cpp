@@ -1,0 +1,126 @@
+#include <array>
+#include <bit>
+#include <numbers>
+
+#include "support/checks.hpp"
+
+namespace weft::test {
+namespace {
+
+/// The four words at a counter.
+std::array<u32, 4> block_at(std::array<u32, 4> counter, std::array<u32, 2> key) {
+  const auto join = [](u64 low, u64 high) { return low | high << 32U; };
+  const detail::PhiloxRounds rounds{join(key[0], key[1]), join(counter[2], counter[3])};
+  const auto block = rounds(detail::Lane(join(counter[0], counter[1])));
+  Philox generator(rounds.seed, rounds.stream);
+  generator.discard(join(counter[0], counter[1]) - 70);
+  CHECK(random_bits(generator, {100})(70) == block.low.value);
+  return std::bit_cast<std::array<u32, 4>>(std::array{block.low.value, block.high.value});
+}
+
+// The known answers for philox4x32-10 that come with its authors' Random123 library.
+TEST_CASE("Philox gives the published answers") {
+  using Words = std::array<u32, 4>;
+  CHECK(block_at({0, 0, 0, 0}, {0, 0}) == Words{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
+  CHECK(block_at({~0U, ~0U, ~0U, ~0U}, {~0U, ~0U}) ==
+        Words{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd});
+  CHECK(block_at({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, {0xa4093822, 0x299f31d0}) ==
+        Words{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1});
+}
+
+TEST_CASE("a seed gives the same draws on any threads and devices, and in any pieces") {
+  sweep([](Samples& samples, const Shape& shape) {
+    Philox own(static_cast<u64>(samples.below(1000)), 3);
+    Philox twin = own;
+    CHECK(identical(uniform<float>(own, shape), uniform<float>(twin, shape, 0, 1, Reference{})));
+    CHECK(identical(normal<double>(own, shape), normal<double>(twin, shape, 0, 1, Reference{})));
+    CHECK(identical(integers<i8>(own, shape, -5, 128),
+                    integers<i8>(twin, shape, -5, 128, Reference{})));
+    CHECK(own == twin);
+  });
+  Philox whole(7);
+  Philox pieces(7);
+  const auto first = uniform<float>(pieces, {33});
+  CHECK(is(cat({first, uniform<float>(pieces, {67})}), uniform<float>(whole, {100})));
+  Philox other_stream(7, 1);
+  CHECK(!any(first == uniform<float>(other_stream, {33})).item());
+}
+
+/// Whether the counts of the values 0, 1, 2 and so on are within five deviations of their shares.
+bool follows(const Tensor<i64>& draws, const Tensor<double>& shares) {
+  const auto expected = shares * static_cast<double>(draws.size());
+  const auto counts = cast<double>(bincount(draws.flatten(), shares.size()));
+  return all(abs(counts - expected) <= 5 * sqrt(expected)).item();
+}
+
+TEMPLATE_TEST_CASE("floats have their distributions", "", float, double) {
+  using T = TestType;
+  Philox random(11);
+  const auto tenths = full<double>({10}, 0.1);
+  CHECK(follows(cast<i64>(uniform<T>(random, {400000}, -5, 5) + 5), tenths));
+  const auto bell = cast<double>(normal<T>(random, {400000}, 3, 2));
+  const auto edges = arange<double>(-4, 4.5, 0.5);
+  const auto below = (erf(edges / std::numbers::sqrt2) + 1) / 2;
+  CHECK(follows(searchsorted(edges * 2 + 3, bell),
+                diff(cat({Tensor<double>{0}, below, Tensor<double>{1}}))));
+}
+
+TEST_CASE("a uniform draw never reaches its upper bound") {
+  Philox random(13);
+  CHECK(float{max(uniform<bfloat16>(random, {100000})).item()} == 1 - 0x1p-8F);
+  CHECK(float{max(uniform<float16>(random, {100000}, -3, -2)).item()} < -2);
+  CHECK(max(uniform<float>(random, {100000}, 1e7, 1e7 + 2)).item() == 1e7F + 1);
+  CHECK(is(uniform<float>(random, {1}, 2, 2), {2}));
+}
+
+TEST_CASE("integers, bools and categories have their distributions") {
+  Philox random(17);
+  CHECK(follows(integers<i64>(random, {100000}, -3, 4) + 3, full<double>({7}, 1.0 / 7)));
+  CHECK(follows(cast<i64>(integers<u8>(random, {100000}, 0, 256)), full<double>({256}, 1.0 / 256)));
+  CHECK(follows(cast<i64>(integers<u64>(random, {100000}, 0, u64{3} << 62U) % 3),
+                full<double>({3}, 1.0 / 3)));
+  CHECK(follows(cast<i64>(bernoulli(random, {100000}, 0.3)), {0.7, 0.3}));
+  const auto flips =
+      cast<i64>(bernoulli(random, Tensor<float>{{0}, {0.25}, {1}}.expand({3, 50000})));
+  CHECK(follows(flips.slice({0}), {1, 0}));
+  CHECK(follows(flips.slice({1}), {0.75, 0.25}));
+  CHECK(follows(flips.slice({2}), {0, 1}));
+  const Tensor<float> weights{{0, 1, 0, 3, 0}, {2, 2, 2, 2, 2}};
+  const auto picks = categorical(random, weights, 50000);
+  CHECK(follows(picks.slice({0}), {0, 0.25, 0, 0.75, 0}));
+  CHECK(follows(picks.slice({1}), full<double>({5}, 0.2)));
+  CHECK(is(categorical(random, Tensor<int>{{0, 4}, {1, 0}}), {1, 0}));
+}
+
+TEST_CASE("a bad argument leaves the generator where it was") {
+  Philox random(19);
+  CHECK(WEFT_ERROR(ValueError, uniform<float>(random, {1}, 2, 1)) ==
+        "uniform: there is no finite range of float32 from 2 to 1");
+  CHECK(WEFT_ERROR(ValueError, uniform<float16>(random, {1}, 0, 1e6)) ==
+        "uniform: there is no finite range of float16 from 0 to 1e+06");
+  CHECK(WEFT_ERROR(ValueError, normal<float>(random, {1}, 0, -1)) ==
+        "normal: the deviation -1 is not 0 or more");
+  CHECK(WEFT_ERROR(ValueError, integers<int>(random, {1}, 3, 3)) ==
+        "integers: there are none from 3 up to 3");
+  CHECK(WEFT_ERROR(ValueError, integers<u8>(random, {1}, 0, 257)) ==
+        "integers: the scalar 256 does not fit uint8");
+  CHECK(WEFT_ERROR(ValueError, bernoulli(random, {1}, 1.5)) ==
+        "bernoulli: the probability 1.5 is not from 0 to 1");
+  CHECK(WEFT_ERROR(ValueError, bernoulli(random, Tensor<float>{not_a_number})) ==
+        "bernoulli: a probability is not from 0 to 1");
+  CHECK(WEFT_ERROR(ShapeError, uniform<float>(random, {-1})) ==
+        "uniform: shape [-1] has a negative size");
+  for (const auto& weights : {Tensor<float>{0, 0}, Tensor<float>{2, -1}, Tensor<float>{1, infinity},
+                              Tensor<float>{not_a_number}}) {
+    CHECK(WEFT_ERROR(ValueError, categorical(random, weights)) ==
+          "categorical: each line needs finite weights of 0 or more, and not all 0");
+  }
+  CHECK(WEFT_ERROR(ShapeError, categorical(random, Tensor<float>{})) ==
+        "categorical: shape [0] has no categories");
+  CHECK(WEFT_ERROR(ValueError, categorical(random, Tensor<float>{1}, -1)) ==
+        "categorical: the count -1 is negative");
+  CHECK(random == Philox(19));
+}
+
+}  // namespace
+}  // namespace weft::test
