@@ -4,11 +4,14 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$root/cmake/packages.sh"
+target=
 toolchain=(g++ cmake ninja-build libxsimd-dev)
+components=(libeigen3-dev libzip-dev nlohmann-json3-dev libdlpack-dev)
 
 # build PRESET [CMAKE ARGUMENTS...]
 build() {
-  (cd "$root" && cmake --preset "$@" && cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)") >&2
+  (cd "$root" && cmake --preset "$@" && cmake --build --preset "$1" \
+    --parallel "$(getconf _NPROCESSORS_ONLN)" ${target:+--target "$target"}) >&2
 }
 
 # conda-forge has current builds of all four peers. Without micromamba, the Python ones come from
@@ -25,16 +28,31 @@ install_peers() {
   touch "$1/.complete"
 }
 
+# The tests exchange files and tensors with these.
+install_python_peers() {
+  [[ -e $1/.complete ]] && return
+  python3 -m venv "$1"
+  "$1/bin/pip" install -q 'numpy>=2.1' safetensors >&2
+  touch "$1/.complete"
+}
+
 command=${1:-}
 shift || true
 case $command in
   example)
     install_packages "${toolchain[@]}"
-    build example
+    target=screen build example
     exec "$root/build/example/examples/screen" "$@"
     ;;
+  convert)
+    install_packages "${toolchain[@]}" "${components[@]}"
+    target=convert build example
+    exec "$root/build/example/examples/convert" "$@"
+    ;;
   test)
-    install_packages "${toolchain[@]}" catch2 git
+    install_packages "${toolchain[@]}" "${components[@]}" catch2 git gdb pkg-config python3-venv \
+      libopenmpi-dev openmpi-bin
+    install_python_peers "$root/build/python"
     preset=test
     if [[ $# -gt 0 && $1 != -* ]]; then preset=$1 && shift; fi
     build "$preset" "$@"
@@ -50,6 +68,7 @@ case $command in
   *)
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
+       cmake/build.sh convert IN [OUT]
        cmake/build.sh test [PRESET] [CMAKE ARGUMENTS...]
        cmake/build.sh bench [--help]
 USAGE

@@ -1,6 +1,6 @@
 # The opt-in parts that have a dependency. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg eigen npz safetensors dlpack)
+set(weft_all_components linalg eigen npz safetensors dlpack cuda)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -10,6 +10,7 @@ function(weft_add_component name)
   set(facts_eigen ${facts_linalg})
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
   set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
+  set(facts_cuda CUDAToolkit CUDA::cublas nvidia-cuda-toolkit)
   set(facts_dlpack dlpack dlpack::dlpack libdlpack-dev dlpack/dlpack.h)
 
   if(TARGET weft::${name})
@@ -24,7 +25,7 @@ function(weft_add_component name)
   set(facts ${facts_${name}})
   list(POP_FRONT facts package target debian header library)
   if(NOT TARGET ${target} AND NOT header)
-    find_package(${package} CONFIG QUIET)
+    find_package(${package} QUIET)
   endif()
   if(TARGET ${target})
     set(links ${target})
@@ -55,4 +56,13 @@ function(weft_add_component name)
   endif()
   target_link_libraries(${component} INTERFACE weft::weft ${links})
   target_include_directories(${component} SYSTEM INTERFACE ${includes})
+  if(name STREQUAL cuda)
+    target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  endif()
 endfunction()
+
+# Before 3.25.2, CMake does not know that nvcc has C++20.
+if(CMAKE_VERSION VERSION_LESS 3.25.2 AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+endif()

@@ -20,3 +20,22 @@ write_basic_package_version_file(weftConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/weftConfig.cmake ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake
   cmake/components.cmake cmake/mend_xsimd.cmake DESTINATION ${weft_config_dir})
+
+# The path is relative to the file, so that the prefix can be moved.
+set(weft_pc_dir ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+file(RELATIVE_PATH weft_pc_to_prefix ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+cmake_path(APPEND weft_pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
+if(NOT WEFT_FETCHED_xsimd)
+  set(weft_pc_requires xsimd)
+endif()
+configure_file(cmake/weft.pc.in weft.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION ${weft_pc_dir})
+install(FILES cmake/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME weft-${PROJECT_VERSION})
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_SOURCE_IGNORE_FILES /build/ "/[.]git/")
+  include(CPack)
+endif()

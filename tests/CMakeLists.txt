@@ -25,8 +25,29 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
 endforeach()
 
-option(WEFT_TEST_USAGE "Also test the consumer projects and the compile errors" ON)
+add_subdirectory(python)
+
+option(WEFT_TEST_USAGE "Also test the other examples, consumer projects, compile errors and gdb" ON)
 if(WEFT_TEST_USAGE)
+  add_dependencies(weft_tests detect sample)
+  add_test(NAME programs/detect COMMAND detect)
+  set_tests_properties(programs/detect PROPERTIES PASS_REGULAR_EXPRESSION "^3 detections.*\n0 detections")
+  add_test(NAME programs/sample COMMAND sample)
+  if(TARGET openmp)
+    add_dependencies(weft_tests openmp)
+    add_test(NAME programs/openmp COMMAND openmp)
+    set_tests_properties(programs/openmp PROPERTIES ENVIRONMENT OMP_NUM_THREADS=3
+      PASS_REGULAR_EXPRESSION "thread: .[1-9][0-9]*, [1-9][0-9]*, [1-9][0-9]*.\npi is about 3.14159\n")
+  endif()
+  if(TARGET screen_mpi)
+    # Open MPI refuses to run as root, or with more ranks than cores, unless it is told to.
+    set(two_ranks "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FLAG} 2")
+    set_source_files_properties(examples/screen_test.cpp PROPERTIES
+      COMPILE_DEFINITIONS "WEFT_TWO_RANKS=\"${two_ranks} '$<TARGET_FILE:screen_mpi>'\"")
+    add_dependencies(weft_tests screen_mpi)
+  endif()
+  add_subdirectory(debugger)
   add_subdirectory(consumers)
   add_subdirectory(misuse)
 endif()

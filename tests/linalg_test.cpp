@@ -44,7 +44,8 @@ TEST_CASE("matmul has the same bits on any threads, and reads a transposed input
   const auto b = normal<float>(random, {270, 600}).transpose();
   const ThreadCount one(1);
   const auto product = matmul(a, b);
-  CHECK(uncached_allocations_of([&] { static_cast<void>(matmul(a, b)); }).calls == 1);
+  if (Tested::is_host)
+    CHECK(uncached_allocations_of([&] { static_cast<void>(matmul(a, b)); }).calls == 1);
   const ThreadCount three(3);
   const BackwardExecutor executor;
   CHECK(is(matmul(a, b), product));

@@ -56,7 +56,8 @@ TEST_CASE("asking and reading") {
   CHECK(t.data()[4] == 5);
   CHECK(reinterpret_cast<std::uintptr_t>(t.data()) % 64 == 0);
   const auto turned = t.transpose();
-  CHECK(std::vector(turned.begin(), turned.end()) == std::vector{1, 4, 2, 5, 3, 6});
+  const auto walked = on_host(turned);
+  CHECK(std::vector(walked.begin(), walked.end()) == std::vector{1, 4, 2, 5, 3, 6});
   CHECK(turned.to_vector() == std::vector{1, 4, 2, 5, 3, 6});
   CHECK((t > 3).to_vector() == std::vector{false, false, false, true, true, true});
 

@@ -6,6 +6,9 @@
 #include "weft/tensor.hpp"
 
 namespace weft {
+namespace detail {
+struct AnyAccess;
+}
 
 /// A CPU tensor whose element type is known only at run time.
 class AnyTensor {
@@ -50,6 +53,8 @@ class AnyTensor {
   }
 
  private:
+  friend struct detail::AnyAccess;
+
   template <class T, class F>
   decltype(auto) call(F&& f) const {
     Tensor<T> typed = as<T>();
@@ -68,4 +73,21 @@ class AnyTensor {
   DType dtype_ = DType::float32;
 };
 
+namespace detail {
+
+/// What files and other libraries need of a tensor: its memory, whatever the element type.
+struct AnyAccess {
+  static AnyTensor wrap(DType dtype, Buffer buffer, const void* data, const Layout& layout) {
+    AnyTensor result;
+    result.first_bytes_ =
+        Access::wrap(std::move(buffer), static_cast<const unsigned char*>(data), layout, Cpu{});
+    result.dtype_ = dtype;
+    return result;
+  }
+
+  /// Its layout counts whole elements, though its type is a byte.
+  static const Tensor<unsigned char>& first_bytes(const AnyTensor& t) { return t.first_bytes_; }
+};
+
+}  // namespace detail
 }  // namespace weft

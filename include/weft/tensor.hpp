@@ -63,7 +63,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
 
   ~Tensor() = default;
 
-  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const { return layout_; }
   [[nodiscard]] const D& device() const { return device_; }
 
   /// One element. A negative coordinate counts from the end.
@@ -161,11 +161,15 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)> {
     return result;
   }
 
-  /// This tensor if it is on `target` already, and otherwise a row-major copy there.
+  /// This tensor if `target` can use its memory, and otherwise a row-major copy there.
   template <Device Target, class = detail::ThisIsa>
   [[nodiscard]] Tensor<T, Target> to(const Target& target) const {
     if constexpr (std::is_same_v<Target, D>) {
       if (target == device_) return *this;
+      if constexpr (requires { target.adopt(device_, buffer_); }) {
+        if (auto loan = target.adopt(device_, buffer_))
+          return {*std::move(loan), data_, layout_, target};
+      }
     }
     auto result = Tensor<T, Target>::allocate("to", layout_.shape(), target);
     if constexpr (Target::is_host) {

@@ -42,6 +42,7 @@
 #include "weft/ops/trigonometry.hpp"
 #include "weft/ops/unique.hpp"
 #include "weft/tensor.hpp"
+#include "weft/version.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -1,5 +1,5 @@
 get_target_property(xsimd_include xsimd INTERFACE_INCLUDE_DIRECTORIES)
-foreach(way include strict find_package add_subdirectory fetch_content)
+foreach(way include strict find_package add_subdirectory fetch_content package)
   add_test(NAME consumers/${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${way} ${xsimd_include})
   set_tests_properties(consumers/${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()

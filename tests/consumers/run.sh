@@ -42,6 +42,24 @@ case $way in
     build find_package -DCMAKE_PREFIX_PATH="$work/moved"
     grep -q -- -march=native build/compile_commands.json
     ;;
+  package)
+    cmake -S weft -B weft/build -DWEFT_BUILD_TESTS=OFF -DWEFT_BUILD_EXAMPLES=OFF
+    cpack --config weft/build/CPackConfig.cmake
+    rm -rf weft _CPack_Packages
+    tar -xf weft-*.tar.gz
+    prefix=$(echo "$work"/weft-*/)
+    CMAKE_PREFIX_PATH+=:$prefix
+    export PKG_CONFIG_PATH=$prefix/share/pkgconfig:${xsimd_include%/include}/share/pkgconfig
+
+    refusal() { rm -rf refused && ! cmake -B refused "$@" 2>&1; }
+    refusal -S components -DCOMPONENTS=safetensors -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON |
+      grep 'weft::safetensors needs nlohmann_json'
+    refusal -S components -DCOMPONENTS=hdf5 | grep "no component 'hdf5'"
+
+    build components -DCOMPONENTS='linalg;eigen;npz;safetensors;dlpack'
+    [[ $(./consumer) == "5 $(pkg-config --modversion weft)" ]]
+    "${CXX:-c++}" -std=c++20 main.cpp -o consumer $(pkg-config --cflags --libs weft)
+    ;;
   add_subdirectory)
     build vendored -DXSIMD_INCLUDE="$xsimd_include"
     has_added_flags && exit 1

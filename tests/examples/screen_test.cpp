@@ -10,9 +10,9 @@ namespace {
 class Screen : public ScratchDirectory {
  public:
   /// Runs the program in this directory, and returns whether it succeeded.
-  bool run(const std::string& arguments) {
+  bool run(const std::string& arguments, const std::string& program = "'" WEFT_SCREEN "'") {
     const std::string command =
-        "cd '" + *this / "" + "' && '" WEFT_SCREEN "' " + arguments + " >log 2>&1";
+        "cd '" + *this / "" + "' && " + program + ' ' + arguments + " >log 2>&1";
     const bool succeeded = std::system(command.c_str()) == 0;
     log_ = read("log");
     return succeeded;
@@ -82,6 +82,27 @@ TEST_CASE("screen names what is wrong with its input") {
     CHECK(screen.says(cause));
   }
 }
+
+#if defined(WEFT_TWO_RANKS)
+TEST_CASE("two MPI ranks flag the same cells as one program") {
+  Screen screen;
+  Philox random(1);
+  // The second half is shifted, so a rank that kept to its own statistics would flag other cells.
+  auto shifted =
+      normal<float>(random, {2001, 5}) + cast<float>(arange<int>(2001) > 1000).unsqueeze(1);
+  shifted.set({1500, 2}, not_a_number);
+  for (const auto& rows : {shifted, shifted.narrow(0, 1500, 1)}) {
+    save_npy(screen / "t.npy", rows);
+    REQUIRE(screen.run("t.npy --sigma 2 --cells one.npy --out one_clean.npy"));
+    REQUIRE(screen.run("t.npy --sigma 2 --cells two.npy --out two_clean.npy", WEFT_TWO_RANKS));
+    CHECK(screen.says("ranks: 2\n"));
+    CHECK(screen.says("column 2 has 1 NaN"));
+    CHECK(load_npy<i64>(screen / "one.npy").size(0) > rows.size() / 50);
+    CHECK(screen.read("two.npy") == screen.read("one.npy"));
+    CHECK(screen.read("two_clean.npy") == screen.read("one_clean.npy"));
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace weft::test

@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-#include <csignal>
 #include <locale>
 
 #include "support/allocations.hpp"
@@ -27,25 +25,28 @@ std::string dict(const std::string& descr, const std::string& shape,
 
 template <class T>
 Tensor<T> load(const std::string& bytes) {
-  return load_npy<T>(ScratchDirectory().write("t.npy", bytes));
-}
-
-/// Why a file is refused. The message must begin by naming it.
-std::string refusal(const std::string& bytes) {
   const ScratchDirectory directory;
   const std::string path = directory.write("t.npy", bytes);
-  const std::string message = WEFT_ERROR(IoError, load_npy(path));
-  const std::string prefix = "load_npy: '" + path + "': ";
-  return message.starts_with(prefix) ? message.substr(prefix.size()) : "unnamed: " + message;
+  auto loaded = load_npy<T>(path);
+  CHECK(is(map_npy<T>(path), loaded));
+  return loaded;
 }
 
-TEMPLATE_TEST_CASE("every type and layout survives a round trip", "", WEFT_ELEMENTS) {
+std::string refusal(const std::string& bytes) {
+  std::string cause = why_refused("load_npy", bytes, WEFT_OP(load_npy));
+  CHECK(why_refused("map_npy", bytes, WEFT_OP(map_npy)) == cause);
+  return cause;
+}
+
+TEMPLATE_TEST_CASE("every type and layout survives a round trip", "", WEFT_ELEMENTS, float16) {
   const ScratchDirectory directory;
   Samples samples;
   for (const Shape& shape : {Shape{}, Shape{0, 3}, Shape{2}, Shape{5, 1, 7}}) {
     const auto t = samples.tensor<TestType>(shape);
     save_npy(directory / "t.npy", t);
     CHECK(is(load_npy<TestType>(directory / "t.npy"), t));
+    CHECK(is(map_npy<TestType>(directory / "t.npy"), t));
+    CHECK(inspect_npy(directory / "t.npy") == TensorInfo{dtype_of<TestType>, shape});
     save_npy(directory / "t.npy", load_npy(directory / "t.npy"));
     CHECK(is(load_npy(directory / "t.npy").template as<TestType>(), t));
   }
@@ -139,14 +140,8 @@ TEST_CASE("a large strided tensor saves its logical values") {
 TEST_CASE("a failed save leaves the old file whole, and nothing else") {
   const ScratchDirectory directory;
   const std::string path = directory.write("t.npy", "old");
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit tiny{100, before.rlim_max};
-  std::signal(SIGXFSZ, SIG_IGN);
   for (const int size : {10, 1000000}) {
-    setrlimit(RLIMIT_FSIZE, &tiny);
-    const std::string message = WEFT_ERROR(IoError, save_npy(path, zeros<int>({size})));
-    setrlimit(RLIMIT_FSIZE, &before);
+    const std::string message = when_the_disk_is_full([&] { save_npy(path, zeros<int>({size})); });
     CHECK(message == "save_npy: '" + path + "': File too large");
   }
   CHECK_THROWS_AS(save_npy(directory / "none/t.npy", zeros<int>({1})), IoError);
@@ -164,6 +159,45 @@ TEST_CASE("saving over a file keeps its permissions, and links to it") {
   save_npy(directory / "link.npy", Tensor<int>{1});
   CHECK(is(load_npy<int>(path), {1}));
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE("a strided tensor is saved in pieces, whichever axis they end on") {
+  const ScratchDirectory directory;
+  const auto numbers = arange<i64>(1'800'000);
+  for (const auto& t : {numbers.flip(0), numbers.reshape({3, 600, 1000}).flip(2),
+                        numbers.reshape({-1, 3}).transpose()}) {
+    save_npy(directory / "t.npy", t);
+    CHECK(is(load_npy<i64>(directory / "t.npy"), t));
+  }
+  CHECK(WEFT_ERROR(IoError, save_npy(directory / "t.npy", Tensor<bfloat16>{1}))
+            .ends_with("NumPy has no bfloat16; cast it, or use safetensors"));
+}
+
+TEST_CASE("a mapping outlives its file, and a write to its tensor stays private") {
+  const ScratchDirectory directory;
+  const std::string path = directory / "t.npy";
+  save_npy(path, Tensor<int>{{1, 2}, {3, 4}});
+  const auto row = map_npy<int>(path).slice({1});
+  auto written = map_npy<int>(path);
+  written += 10;
+  CHECK(is(load_npy<int>(path), {{1, 2}, {3, 4}}));
+  save_npy(path, written);
+  std::filesystem::remove(path);
+  CHECK(is(row, {3, 4}));
+  CHECK(is(written, {{11, 12}, {13, 14}}));
+}
+
+TEST_CASE("mapping a file of over 4 GiB takes no memory") {
+  const ScratchDirectory directory;
+  std::string header = dict("<f8", "(600000, 1000)");
+  header.resize(117, ' ');
+  const std::string path = directory.write("t.npy", npy(header, ""));
+  std::filesystem::resize_file(path, 128 + 4'800'000'000 - sizeof(double));
+  std::ofstream(path, std::ios::app | std::ios::binary) << "\0\0\0\0\0\0\xF8\x3F"s;
+  Tensor<double> t;
+  CHECK(uncached_allocations_of([&] { t = map_npy<double>(path); }).bytes < 10000);
+  CHECK(t(-1, -1) == 1.5);
+  CHECK(WEFT_ERROR(IoError, map_npy<float>(path)).ends_with("it holds float64, not float32"));
 }
 
 }  // namespace

@@ -69,6 +69,7 @@ TEST_CASE("arange") {
   CHECK_THROWS_AS(arange<double>(1e300), ShapeError);
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("from_data adopts a vector and copies other ranges") {
   std::vector<float> values{1, 2, 3, 4};
   const float* const address = values.data();
@@ -114,6 +115,7 @@ TEST_CASE("an owner lives as long as any tensor derived from the borrow") {
   part += 1;
   CHECK(watch.expired());
 }
+#endif
 
 }  // namespace
 }  // namespace weft::test

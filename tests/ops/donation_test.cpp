@@ -21,6 +21,7 @@ TEST_CASE("a donated buffer gives the same result") {
   });
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("donation saves the allocation") {
   const ThreadCount threads(1);
   const auto a = arange<int>(100000);
@@ -40,6 +41,7 @@ TEST_CASE("donation saves the allocation") {
         1000);
   CHECK(is(t.narrow(0, 0, 8), {14, 14, 4, 9, 2, 4, 6, 14}));
 }
+#endif
 
 TEST_CASE("only a private row-major buffer of the result's shape is donated") {
   auto shared = arange<int>(6).reshape({2, 3});
@@ -51,7 +53,7 @@ TEST_CASE("only a private row-major buffer of the result's shape is donated") {
   CHECK((std::move(transposed) + 1).is_contiguous());
   CHECK(is(Tensor<int>{1, 2, 3} + other_owner, {{1, 3, 5}, {4, 6, 8}}));
 
-  auto kept = other_owner.clone();
+  auto kept = other_owner.clone().to(Cpu{});
   CHECK(map_elements([](int v) { return v + 1; }, std::move(kept)).data() != kept.data());
 }
 

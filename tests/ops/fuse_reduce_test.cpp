@@ -44,6 +44,7 @@ TEST_CASE("fused reductions on literals") {
   CHECK_THROWS_AS(fuse_sum([](auto v) { return 1 / (v - 4); }, b), ValueError);
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("a fused reduction makes no temporary") {
   const auto a = ones<float>({2000, 1});
   const auto b = ones<i8>({2000});
@@ -59,6 +60,7 @@ TEST_CASE("any and all stop at the element that decides them") {
   CHECK(fuse_any(exceeds, a, b).item());
   CHECK_FALSE(fuse_all(product, a, b).item());
 }
+#endif
 
 }  // namespace
 }  // namespace weft::test

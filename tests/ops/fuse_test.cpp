@@ -40,7 +40,7 @@ TEST_CASE("lanes of different widths stay in step") {
     const auto flag = samples.tensor<bool>(samples.broadcastable_to(shape));
     const auto s = samples.tensor<i16>(samples.broadcastable_to(shape));
     CHECK(is_each(fuse(mixed, d, i, byte, flag, s), plain, d, i, byte, flag, s));
-    CHECK(is_each(map_elements(plain, d, i, byte, flag, s), plain, d, i, byte, flag, s));
+    CHECK(is_each(by_hand(plain, d, i, byte, flag, s), plain, d, i, byte, flag, s));
   });
 
   const auto picked = fuse([](auto d, auto i) { return where(d > 33.0, i, -i); },
@@ -82,7 +82,8 @@ TEST_CASE("fuse_into writes through any view") {
         const auto a = samples.tensor<i16>(shape);
         const auto b = samples.tensor<i16>(samples.broadcastable_to(shape));
         const auto target = samples.tensor<i16>(shape);
-        const View<i16> out(const_cast<i16*>(target.view().data()), shape, target.strides());
+        const View<i16, Tested> out(const_cast<i16*>(target.view().data()), shape,
+                                    target.strides());
         if (detail::may_repeat_elements(out.layout())) {
           CHECK_THROWS_AS(fuse_into(out, add, a, b), ValueError);
           return;
@@ -105,6 +106,7 @@ TEST_CASE("fuse_into reads its inputs first") {
   CHECK(is(t, full<int>({100000}, 99999)));
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("map_elements calls its callable once for each element") {
   sweep([](Samples& samples, const Shape& shape) {
     const auto t = samples.tensor<int>(shape);
@@ -113,6 +115,7 @@ TEST_CASE("map_elements calls its callable once for each element") {
     CHECK(calls == t.size());
   });
 }
+#endif
 
 }  // namespace
 }  // namespace weft::test

@@ -29,8 +29,9 @@ TEMPLATE_TEST_CASE("exp is accurate from underflow to overflow", "", float, doub
   using T = TestType;
   using Limits = std::numeric_limits<T>;
   const double reach = std::log(Limits::max()) * 1.2;
-  const auto x = arange<T>(-reach, reach, reach / 50000);
-  const auto y = exp(x);
+  const auto points = arange<T>(-reach, reach, reach / 50000);
+  const auto x = on_host(points);
+  const auto y = on_host(exp(points));
   long double worst = 0;
   for (i64 i = 0; i < x.size(); ++i) {
     const long double exact = std::exp(static_cast<long double>(x(i)));

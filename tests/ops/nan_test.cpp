@@ -24,6 +24,7 @@ TEMPLATE_TEST_CASE("the reductions that skip NaN match those of filled gaps", ""
   });
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("a rolling reduction that skips NaN needs little more memory than its result") {
   const auto windows =
       mask_fill(arange<float>(1'000'000), arange<int>(1'000'000) % 2 == 0, not_a_number)
@@ -39,6 +40,7 @@ TEST_CASE("a rolling reduction that skips NaN needs little more memory than its 
     CHECK(allocations_of([&] { static_cast<void>(nanmean(windows, 1)); }).bytes < 2 * result_bytes);
   CHECK(is(nanmean(windows, 1), cast<float>((arange<int>(windows.size(0)) & ~1) + 8)));
 }
+#endif
 
 TEST_CASE("gaps on literals") {
   const Tensor<float> x{not_a_number, infinity, -infinity, 2};

@@ -14,7 +14,7 @@ std::array<u32, 4> block_at(std::array<u32, 4> counter, std::array<u32, 2> key) 
   const auto block = rounds(detail::Lane(join(counter[0], counter[1])));
   Philox generator(rounds.seed, rounds.stream);
   generator.discard(join(counter[0], counter[1]) - 70);
-  CHECK(random_bits(generator, {100})(70) == block.low.value);
+  CHECK(random_bits(generator, {100}, Tested{})(70) == block.low.value);
   return std::bit_cast<std::array<u32, 4>>(std::array{block.low.value, block.high.value});
 }
 
@@ -79,7 +79,7 @@ TEST_CASE("integers, bools and categories have their distributions") {
   CHECK(follows(cast<i64>(integers<u8>(random, {100000}, 0, 256)), full<double>({256}, 1.0 / 256)));
   CHECK(follows(cast<i64>(integers<u64>(random, {100000}, 0, u64{3} << 62U) % 3),
                 full<double>({3}, 1.0 / 3)));
-  CHECK(follows(cast<i64>(bernoulli(random, {100000}, 0.3)), {0.7, 0.3}));
+  CHECK(follows(cast<i64>(bernoulli(random, {100000}, 0.3, Tested{})), {0.7, 0.3}));
   const auto flips =
       cast<i64>(bernoulli(random, Tensor<float>{{0}, {0.25}, {1}}.expand({3, 50000})));
   CHECK(follows(flips.slice({0}), {1, 0}));

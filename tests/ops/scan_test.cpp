@@ -48,7 +48,7 @@ TEST_CASE("long float scans keep their digits, their order and their zeros") {
   CHECK(cumsum(ones<float>({1}).expand({20'000'000}))(-1) == 2e7F);
   Philox random(5);
   const auto gappy =
-      uniform<double>(random, {50000}) * cast<double>(bernoulli(random, {50000}, 0.5));
+      uniform<double>(random, {50000}) * cast<double>(bernoulli(random, {50000}, 0.5, Tested{}));
   CHECK(is(diff(cumsum(gappy)) == 0, gappy.narrow(0, 1, 49999) == 0));
   CHECK(cumprod(arange<double>(50000))(-1) == 0);
 }

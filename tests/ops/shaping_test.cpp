@@ -25,8 +25,7 @@ TEST_CASE("pad and roll read the elements that their rules name") {
       const i64 after = samples.below(4);
       widths.push_back({before, after});
       const auto read = [&](i64 at) { return source_of(at, shape[axis], mode); };
-      expected =
-          select(expected, axis, map_elements(read, arange<i64>(-before, shape[axis] + after)));
+      expected = select(expected, axis, by_hand(read, arange<i64>(-before, shape[axis] + after)));
       const i64 shift = samples.below(2001) - 1000;
       CHECK(is(roll(t, shift, axis),
                select(t, axis, floor_mod(arange<i64>(shape[axis]) - shift, shape[axis]))));

@@ -27,6 +27,7 @@ TEST_CASE("tads are the sub-tensors, with no copy") {
   CHECK(total == 3);
 }
 
+#if !defined(__CUDACC__)
 TEST_CASE("for_each_tad visits each TAD once") {
   sweep([](Samples& samples, const Shape& shape) {
     if (shape.rank() == 0) return;
@@ -40,13 +41,15 @@ TEST_CASE("for_each_tad visits each TAD once") {
     CHECK(is(sums, expected));
   });
 }
+#endif
 
 TEST_CASE("fuse_along and map_along pair each element with its TAD's scalar") {
   const Tensor<int> x{{1, 2}, {3, 4}};
   const auto scale = [](auto v, auto s) { return cast<float>(v) * s; };
   const auto plain_scale = [](int v, float s) { return static_cast<float>(v) * s; };
   CHECK(is(fuse_along(x, {1}, Tensor<float>{0.5, 2}, scale), {{0.5, 1}, {6, 8}}));
-  CHECK(is(map_along(x, {0}, Tensor<float>{0.5, 2}, plain_scale), {{0.5, 4}, {1.5, 8}}));
+  CHECK(identical(map_along(on_host(x), {0}, Tensor<float, Cpu>{0.5, 2}, plain_scale),
+                  Tensor<float>{{0.5, 4}, {1.5, 8}}));
   CHECK_THROWS_AS(fuse_along(x, {0}, Tensor<float>{1}, scale), ShapeError);
 
   sweep([&](Samples& samples, const Shape& shape) {
@@ -54,7 +57,8 @@ TEST_CASE("fuse_along and map_along pair each element with its TAD's scalar") {
     const auto t = samples.tensor<int>(shape);
     const auto scalars = samples.tensor<float>({tads(t, axes).size()});
     CHECK(agrees(WEFT_OP(fuse_along), t, axes, scalars, scale));
-    CHECK(is(map_along(t, axes, scalars, plain_scale), fuse_along(t, axes, scalars, scale)));
+    CHECK(identical(map_along(on_host(t), axes, on_host(scalars), plain_scale),
+                    fuse_along(t, axes, scalars, scale)));
   });
 }
 

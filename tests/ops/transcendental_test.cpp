@@ -18,7 +18,9 @@ TEMPLATE_TEST_CASE("math gives the same bits on vectors as on scalars", "", floa
   sweep([](Samples& samples, const Shape& shape) {
     const auto a = samples.tensor<TestType>(shape);
     const auto b = samples.tensor<TestType>(samples.broadcastable_to(shape));
-    CHECK(agrees(WEFT_OP(sin), a));
+    // Huge angles go to the C library, which on a GPU is another one.
+    const auto angles = Tested::is_host ? a : a % 1e7;
+    CHECK(agrees(WEFT_OP(sin), angles));
     CHECK(agrees(WEFT_OP(asinh), a));
     CHECK(agrees(WEFT_OP(tanh), a));
     CHECK(agrees(WEFT_OP(pow), a, b));

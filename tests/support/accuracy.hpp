@@ -10,7 +10,7 @@
 #include <numbers>
 #include <vector>
 
-#include "weft/weft.hpp"
+#include "support/tested.hpp"
 
 namespace weft::test {
 
@@ -60,8 +60,8 @@ Tensor<T> special_values() {
 template <class T>
 Tensor<T> sample_points(Philox& random, std::int64_t count) {
   using Bits = detail::Unsigned<sizeof(T)>;
-  const auto any_bits = map_elements([](Bits bits) { return std::bit_cast<T>(bits); },
-                                     cast<Bits>(random_bits(random, {count})));
+  const auto any_bits = by_hand([](Bits bits) { return std::bit_cast<T>(bits); },
+                                cast<Bits>(random_bits(random, {count}, Tested{})));
   const auto within = [&](double reach) { return uniform<double>(random, {count}, -reach, reach); };
   const auto small = within(1) * exp(uniform<double>(random, {count}, -40, 0));
   const auto turns = round(exp(uniform<double>(random, {count}, 0, 20))) * (std::numbers::pi / 2);
@@ -141,8 +141,8 @@ WorstError worst_error(const MathFunction<T>& f, std::int64_t count) {
         {y, take(y, integers<std::int64_t>(random, y.shape(), 0, y.size())), reach / log(abs(x))});
     x = cat({x, x, abs(x)});
   }
-  const auto errors = map_elements(
-      [&](T actual, T a, T b) { return ulp_error(actual, f.exact(a, b)); }, f.actual(x, y), x, y);
+  const auto errors = by_hand([&](T actual, T a, T b) { return ulp_error(actual, f.exact(a, b)); },
+                              f.actual(x, y), x, y);
   const std::int64_t at = argmax(errors).item();
   return {errors(at), x(at), y(at)};
 }

@@ -11,18 +11,21 @@ template <class Matches>
 Verdict compare(const Elements& actual, const Elements& expected, Matches matches) {
   std::ostringstream difference;
   difference.precision(17);
-  if (actual.dtype != expected.dtype || actual.layout.shape() != expected.layout.shape()) {
-    difference << actual.dtype << actual.layout.shape() << " is not " << expected.dtype
-               << expected.layout.shape();
+  const DType dtype = actual.tensor.dtype();
+  const Shape& shape = actual.tensor.shape();
+  if (dtype != expected.tensor.dtype() || shape != expected.tensor.shape()) {
+    difference << dtype << shape << " is not " << expected.tensor.dtype()
+               << expected.tensor.shape();
     return {difference.str()};
   }
-  detail::visit_dtype(actual.dtype, [&]<class T>(std::type_identity<T>) {
-    for (i64 i = 0; i < actual.layout.size(); ++i) {
-      const T a = static_cast<const T*>(actual.data)[actual.layout.offset_of(i)];
-      const T b = static_cast<const T*>(expected.data)[expected.layout.offset_of(i)];
+  detail::visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    const auto first = actual.tensor.as<T>();
+    const auto second = expected.tensor.as<T>();
+    for (i64 i = 0; i < first.size(); ++i) {
+      const T a = first.begin()[i];
+      const T b = second.begin()[i];
       if (matches(a, b) || (std::isnan(a) && std::isnan(b))) continue;
-      difference << "element " << i << " of " << actual.layout.shape() << " is " << +a << ", not "
-                 << +b;
+      difference << "element " << i << " of " << shape << " is " << +a << ", not " << +b;
       return;
     }
   });

@@ -36,14 +36,21 @@ constexpr T highest = std::numeric_limits<T>::max();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
-/// The elements of a tensor on any test device, all of which live in host memory.
+/// The elements of a tensor on any device, where the host can read them.
 struct Elements {
   template <class T, class D>
-  Elements(const Tensor<T, D>& t) : dtype(dtype_of<T>), data(t.view().data()), layout(t.layout()) {}
+  Elements(const Tensor<T, D>& t) : tensor(held(on_host(t))) {}
+  Elements(AnyTensor t) : tensor(std::move(t)) {}
 
-  DType dtype;
-  const void* data;
-  const Layout& layout;
+  AnyTensor tensor;
+
+ private:
+  /// The reference device's memory is the host's too.
+  template <class T, class D>
+  static AnyTensor held(const Tensor<T, D>& t) {
+    return detail::AnyAccess::wrap(dtype_of<T>, detail::Access::buffer(t), t.view().data(),
+                                   t.layout());
+  }
 };
 
 /// Whether two tensors agree, or else where they do not. Catch2 prints it.
@@ -89,10 +96,11 @@ auto on_reference(const A& arg) {
 
 template <class T>
 Tensor<T, Reference> on_reference(const Tensor<T>& t) {
-  return borrow(View<const T, Reference>(t.view().data(), t.shape(), t.strides()));
+  const auto host = on_host(t);
+  return detail::Access::wrap(Buffer::borrowing(host), host.view().data(), t.layout(), Reference{});
 }
 
-/// Whether `op` gives the same on the CPU as on the reference device.
+/// Whether `op` gives the same on the device under test as on the reference device.
 template <class Op, class... Args>
 Verdict agrees(const Op& op, const Args&... args) {
   return identical(op(args...), op(on_reference(args)...));
@@ -146,11 +154,11 @@ Verdict gives(const Op& op, const Tensor<R>& expected, const Tensor<Ts>&... args
 /// Whether each element of `actual` is `f` of those of some tensors of its shape.
 template <class R, class F, class... Ts>
 Verdict is_each(const Tensor<R>& actual, const F& f, const Tensor<Ts>&... args) {
-  auto expected = empty<R>(actual.shape());
+  auto expected = weft::empty<R>(actual.shape());
   Reference::map([&](Ts... values) { return static_cast<R>(f(values...)); },
                  Operand<R>{expected.mutable_view().data(), expected.layout()},
-                 Operand<const Ts>{args.view().data(), args.layout()}...);
-  return is(actual, expected);
+                 Operand<const Ts>{on_host(args).view().data(), args.layout()}...);
+  return identical(actual, expected);
 }
 
 }  // namespace weft::test

@@ -110,12 +110,12 @@ Tensor<T> Samples::generate(const Shape& shape, FunctionRef<T()> next) {
 }
 
 template <Element T>
-Tensor<T> Samples::tensor(const Shape& shape, Values values) {
+Tensor<T> Samples::host_tensor(const Shape& shape, Values values) {
   return generate<T>(shape, [&] { return value<T>(values); });
 }
 
 template <IntegerElement I>
-Tensor<I> Samples::indices(const Shape& shape, std::int64_t size) {
+Tensor<I> Samples::host_indices(const Shape& shape, std::int64_t size) {
   const std::int64_t reach = std::cmp_less(std::numeric_limits<I>::max(), size)
                                  ? static_cast<std::int64_t>(std::numeric_limits<I>::max())
                                  : size;
@@ -124,23 +124,23 @@ Tensor<I> Samples::indices(const Shape& shape, std::int64_t size) {
   });
 }
 
-template Tensor<bool> Samples::tensor(const Shape&, Values);
-template Tensor<std::int8_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::int16_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::int32_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::int64_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::uint8_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::uint16_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::uint32_t> Samples::tensor(const Shape&, Values);
-template Tensor<std::uint64_t> Samples::tensor(const Shape&, Values);
-template Tensor<float16> Samples::tensor(const Shape&, Values);
-template Tensor<bfloat16> Samples::tensor(const Shape&, Values);
-template Tensor<float> Samples::tensor(const Shape&, Values);
-template Tensor<double> Samples::tensor(const Shape&, Values);
-template Tensor<std::int8_t> Samples::indices(const Shape&, std::int64_t);
-template Tensor<std::int32_t> Samples::indices(const Shape&, std::int64_t);
-template Tensor<std::int64_t> Samples::indices(const Shape&, std::int64_t);
-template Tensor<std::uint16_t> Samples::indices(const Shape&, std::int64_t);
-template Tensor<std::uint64_t> Samples::indices(const Shape&, std::int64_t);
+template Tensor<bool> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::int8_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::int16_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::int32_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::int64_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::uint8_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::uint16_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::uint32_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::uint64_t> Samples::host_tensor(const Shape&, Values);
+template Tensor<float16> Samples::host_tensor(const Shape&, Values);
+template Tensor<bfloat16> Samples::host_tensor(const Shape&, Values);
+template Tensor<float> Samples::host_tensor(const Shape&, Values);
+template Tensor<double> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::int8_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::int32_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::int64_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::uint16_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::uint64_t> Samples::host_indices(const Shape&, std::int64_t);
 
 }  // namespace weft::test

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "weft/weft.hpp"
+#include "support/tested.hpp"
 
 namespace weft::test {
 
@@ -39,13 +39,23 @@ class Samples {
   /// A tensor that is row-major, or else permuted, stepped, flipped, padded or expanded at random.
   /// Its memory ends where its elements do, so that a sanitizer sees any access past them.
   template <Element T>
-  Tensor<T> tensor(const Shape& shape, Values values = Values::wild);
+  Tensor<T> tensor(const Shape& shape, Values values = Values::wild) {
+    return on_tested(host_tensor<T>(shape, values));
+  }
 
   /// Likewise, of valid indices into an axis of `size`.
   template <IntegerElement I>
-  Tensor<I> indices(const Shape& shape, std::int64_t size);
+  Tensor<I> indices(const Shape& shape, std::int64_t size) {
+    return on_tested(host_indices<I>(shape, size));
+  }
 
  private:
+  template <Element T>
+  Tensor<T, Cpu> host_tensor(const Shape& shape, Values values);
+
+  template <IntegerElement I>
+  Tensor<I, Cpu> host_indices(const Shape& shape, std::int64_t size);
+
   std::uint64_t bits();
   Strides strides(const Shape& shape);
 
@@ -53,7 +63,7 @@ class Samples {
   T value(Values values);
 
   template <class T>
-  Tensor<T> generate(const Shape& shape, FunctionRef<T()> next);
+  Tensor<T, Cpu> generate(const Shape& shape, FunctionRef<T()> next);
 
   std::uint64_t state_ = 1;
 };

@@ -5,6 +5,8 @@
 // `!`. `Lane` is the one that holds a single value; a device may have wider ones.
 
 #include <bit>
+#include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 #include "weft/backend/primitives.hpp"
@@ -89,6 +91,26 @@ template <class U, class T>
 WEFT_INLINE Lane<U> convert(const Lane<T>& a) {
   return static_cast<U>(a.value);
 }
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+template <std::same_as<float> U, std::same_as<float16> T>
+WEFT_INLINE Lane<U> convert(const Lane<T>& a) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(std::bit_cast<std::uint16_t>(a.value)));
+  return wide;
+}
+
+template <Half U, std::same_as<float> T>
+WEFT_INLINE Lane<U> convert(const Lane<T>& a) {
+  std::uint16_t bits;
+  if constexpr (std::is_same_v<U, float16>) {
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(a.value));
+  } else {
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(a.value));
+  }
+  return std::bit_cast<U>(bits);
+}
+#endif
 
 /// The same bits as a type of the same size.
 template <class U, class T>

@@ -28,6 +28,20 @@ struct RawOperand {
   std::int64_t element_size;
 };
 
+/// Which of some operands has the most elements.
+inline std::size_t largest_of(std::span<const RawOperand> operands) {
+  std::size_t largest = 0;
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    if (operands[i].layout->size() > operands[largest].layout->size()) largest = i;
+  }
+  return largest;
+}
+
+/// A layout whose offsets are the row-major positions over the axes where `out` has size 1.
+inline Layout reduced_positions(const Shape& shape, const Layout& out) {
+  return Layout(AxisSet::collapsed_in(out.shape()).others().collapse(shape));
+}
+
 /// Nests have room for at least this many operands, so that nearly all ops share one planner.
 inline constexpr std::size_t usual_operands = 4;
 

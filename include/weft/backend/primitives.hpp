@@ -11,7 +11,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-#if defined(WEFT_HAS_FMA)
+#if defined(WEFT_HAS_FMA) || defined(__CUDA_ARCH__)
 inline constexpr bool has_fma = true;
 #else
 inline constexpr bool has_fma = false;
@@ -61,6 +61,11 @@ struct Subtract : Primitive<Subtract> {
 struct Multiply : Primitive<Multiply> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
+#if defined(__CUDA_ARCH__)
+    // nvcc never fuses these into a sum.
+    if constexpr (std::is_same_v<T, float>) return __fmul_rn(a, b);
+    if constexpr (std::is_same_v<T, double>) return __dmul_rn(a, b);
+#endif
     const auto product = static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
     if constexpr (FloatElement<T>) return keep_rounded(product);
     return product;
@@ -174,7 +179,7 @@ struct ShiftRight : Primitive<ShiftRight> {
 /// A shift with one count for all lanes, which every instruction set has.
 template <class Shift>
 struct ShiftAll : Primitive<ShiftAll<Shift>> {
-  explicit ShiftAll(int bits) : count(bits) {}
+  WEFT_INLINE explicit ShiftAll(int bits) : count(bits) {}
 
   template <class T>
   [[nodiscard]] WEFT_INLINE T scalar(T a) const {

@@ -20,16 +20,14 @@ constexpr T identity_of() {
   }
 }
 
-/// `Op` on two scalars, or on lanes through `op`.
+/// `Op` on two scalars.
 template <class Op>
 struct Combiner {
   template <class T>
   WEFT_INLINE T operator()(T a, T b) const {
     using Value = Lane<Canonical<Computed<T>>>;
-    return static_cast<T>(op(Value(a), Value(b)).value);
+    return static_cast<T>(Op{}(Value(a), Value(b)).value);
   }
-
-  static constexpr Op op{};
 };
 
 /// What a device computes for each result: `finish` of all the `element` values, which are

@@ -51,7 +51,7 @@ inline constexpr KeepDims keepdims{};
 
 namespace detail {
 
-inline int normalize_axis(const char* op, std::int64_t axis, int rank) {
+inline WEFT_HOST_DEVICE int normalize_axis(const char* op, std::int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
     fail<IndexError>("{}: axis {} is out of range for rank {}", op, axis, rank);
   }

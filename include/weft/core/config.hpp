@@ -49,8 +49,15 @@
 #define WEFT_ISA WEFT_JOIN(isa_, WEFT_ISA_NAME)
 #endif
 
+// What a CUDA kernel may call too.
+#if defined(__CUDACC__)
+#define WEFT_HOST_DEVICE __host__ __device__
+#else
+#define WEFT_HOST_DEVICE
+#endif
+
 // Untyped code is kept out of line, and uncloned, so that a file compiles it once.
-#if defined(__clang__)
+#if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
 #define WEFT_NOINLINE __attribute__((noinline))
 #define WEFT_COLD __attribute__((noinline, cold))
 #elif defined(__GNUC__)
@@ -62,11 +69,13 @@
 #endif
 
 // Lanes stay in registers only if everything that touches them is inlined and unrolled.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define WEFT_INLINE inline __attribute__((always_inline))
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
+#define WEFT_HOST_INLINE inline __attribute__((always_inline))
 #else
-#define WEFT_INLINE inline
+#define WEFT_HOST_INLINE inline
 #endif
+#define WEFT_INLINE WEFT_HOST_INLINE WEFT_HOST_DEVICE
+
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
 #else

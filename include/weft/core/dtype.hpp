@@ -32,4 +32,10 @@ enum class DType : std::uint8_t {
   return names[static_cast<std::size_t>(type)];
 }
 
+/// The bytes in one element of a type.
+[[nodiscard]] constexpr std::size_t element_size(DType type) {
+  constexpr std::array<std::size_t, 13> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  return sizes[static_cast<std::size_t>(type)];
+}
+
 }  // namespace weft

@@ -110,10 +110,17 @@ template <class E>
 #endif
 }
 
-/// Throws an `E` whose message is `pattern` with each `{}` replaced by the next value.
+/// Throws an `E` whose message is `pattern` with each `{}` replaced by the next value. In a CUDA
+/// kernel it traps.
 template <class E, class... Values>
-[[noreturn]] WEFT_COLD void fail(const char* pattern, Values... values) {
+[[noreturn]] WEFT_COLD WEFT_HOST_DEVICE void fail([[maybe_unused]] const char* pattern,
+                                                  [[maybe_unused]] Values... values) {
+#if defined(__CUDA_ARCH__)
+  __trap();
+  __builtin_unreachable();
+#else
   report<E>(pattern, {MessagePart(values)...});
+#endif
 }
 
 /// Lets a `static_assert` wait until its template is instantiated.

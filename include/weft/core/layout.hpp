@@ -89,16 +89,16 @@ class Layout {
 
 namespace detail {
 
-inline void require_contiguous(const char* op, const Layout& layout) {
+inline WEFT_HOST_DEVICE void require_contiguous(const char* op, const Layout& layout) {
   if (layout.is_contiguous()) return;
   fail<ShapeError>("{}: shape {} with strides {} is not row-major", op, layout.shape(),
                    layout.strides());
 }
 
 /// Checks a user's description of memory that weft does not own.
-template <class T>
-Layout external_layout(const char* op, const T* data, const Shape& shape, const Strides* strides) {
-  require_valid_shape(op, shape, sizeof(T));
+inline Layout external_layout(const char* op, const void* data, std::size_t element_size,
+                              std::size_t alignment, const Shape& shape, const Strides* strides) {
+  require_valid_shape(op, shape, element_size);
   if (strides != nullptr) {
     if (strides->rank() != shape.rank()) {
       fail<ShapeError>("{}: strides {} do not have the rank of shape {}", op, *strides, shape);
@@ -108,7 +108,7 @@ Layout external_layout(const char* op, const T* data, const Shape& shape, const 
       const auto stride = static_cast<double>((*strides)[axis]);
       span += std::abs(stride) * static_cast<double>(shape[axis] > 1 ? shape[axis] : 1);
     }
-    if (span * sizeof(T) >= byte_limit) {
+    if (span * static_cast<double>(element_size) >= byte_limit) {
       fail<ShapeError>("{}: strides {} overflow for shape {}", op, *strides, shape);
     }
   }
@@ -116,10 +116,15 @@ Layout external_layout(const char* op, const T* data, const Shape& shape, const 
   if (data == nullptr && layout.size() > 0) {
     fail<ValueError>("{}: the pointer is null, but shape {} is not empty", op, shape);
   }
-  if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
-    fail<ValueError>("{}: the pointer is not aligned to {} bytes", op, alignof(T));
+  if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    fail<ValueError>("{}: the pointer is not aligned to {} bytes", op, alignment);
   }
   return layout;
+}
+
+template <class T>
+Layout external_layout(const char* op, const T* data, const Shape& shape, const Strides* strides) {
+  return external_layout(op, data, sizeof(T), alignof(T), shape, strides);
 }
 
 }  // namespace detail

@@ -120,7 +120,7 @@ class Shape {
     return index;
   }
 
-  [[noreturn]] static void reject_rank(std::size_t rank) {
+  [[noreturn]] WEFT_HOST_DEVICE static void reject_rank(std::size_t rank) {
     detail::fail<ShapeError>("shape: rank {} is over the limit of {}", rank, max_rank);
   }
 

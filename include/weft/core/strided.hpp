@@ -14,19 +14,19 @@ template <class Self, std::size_t ElementSize>
 class Strided {
  public:
   /// The size of each axis.
-  [[nodiscard]] const Shape& shape() const { return own().shape(); }
+  [[nodiscard]] WEFT_HOST_DEVICE const Shape& shape() const { return own().shape(); }
   /// The distance in elements between neighbours along each axis.
-  [[nodiscard]] const Strides& strides() const { return own().strides(); }
+  [[nodiscard]] WEFT_HOST_DEVICE const Strides& strides() const { return own().strides(); }
   /// The number of axes.
-  [[nodiscard]] int rank() const { return own().rank(); }
+  [[nodiscard]] WEFT_HOST_DEVICE int rank() const { return own().rank(); }
   /// The number of elements.
-  [[nodiscard]] std::int64_t size() const { return own().size(); }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return own().size(); }
   /// The size of one axis.
-  [[nodiscard]] std::int64_t size(int axis) const {
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size(int axis) const {
     return shape()[normalize_axis("size", axis, rank())];
   }
   /// Whether the elements lie in row-major order with no gaps.
-  [[nodiscard]] bool is_contiguous() const { return own().is_contiguous(); }
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_contiguous() const { return own().is_contiguous(); }
 
   /// Drops an axis of size 1.
   [[nodiscard]] Self squeeze(int axis) const { return with(squeezed(own(), axis)); }
@@ -61,7 +61,9 @@ class Strided {
   [[nodiscard]] Self slice(const SliceList& items) const { return with(sliced(own(), items)); }
 
  private:
-  [[nodiscard]] const Layout& own() const { return static_cast<const Self&>(*this).layout(); }
+  [[nodiscard]] WEFT_HOST_DEVICE const Layout& own() const {
+    return static_cast<const Self&>(*this).layout();
+  }
   [[nodiscard]] Self with(const Placement& placement) const {
     return static_cast<const Self&>(*this).rearranged(placement);
   }

@@ -32,8 +32,9 @@ concept Mutable = !std::is_const_v<T>;
 template <class U, class T>
 concept MutableFormOf = Mutable<U> && std::is_same_v<const U, T>;
 
-[[noreturn]] WEFT_COLD inline void reject_position(const char* op, Position position,
-                                                   const Shape& shape) {
+[[noreturn]] WEFT_COLD inline WEFT_HOST_DEVICE void reject_position(const char* op,
+                                                                    Position position,
+                                                                    const Shape& shape) {
   if (position.size() != shape.size()) {
     fail<IndexError>("{}: {} coordinates are given for shape {}", op, position.size(), shape);
   }
@@ -65,15 +66,16 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
 
   /// A mutable view converts to a read-only one.
   template <detail::MutableFormOf<T> U>
-  View(const View<U, D>& other) : View(other.data(), other.device(), other.layout()) {}
+  WEFT_HOST_DEVICE View(const View<U, D>& other)
+      : View(other.data(), other.device(), other.layout()) {}
 
   /// The address of the element at coordinates (0, 0, ...).
-  [[nodiscard]] T* data() const { return data_; }
-  [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] const D& device() const { return device_; }
+  [[nodiscard]] WEFT_HOST_DEVICE T* data() const { return data_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const { return layout_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const D& device() const { return device_; }
 
   /// Whether `position` names an element. A negative coordinate does not.
-  [[nodiscard]] bool is_in_bounds(Position position) const {
+  [[nodiscard]] WEFT_HOST_DEVICE bool is_in_bounds(Position position) const {
     if (position.size() != layout_.shape().size()) return false;
     const std::int64_t* size = layout_.shape().begin();
     for (const std::int64_t coordinate : position) {
@@ -83,33 +85,36 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
   }
 
   /// The element at `position`; outside the shape it throws `IndexError`.
-  [[nodiscard]] value_type read(Position position) const {
+  [[nodiscard]] WEFT_HOST_DEVICE value_type read(Position position) const {
     if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
     return at(position);
   }
 
   /// The element at `position`, or 0 outside the shape.
-  [[nodiscard]] value_type read_checked(Position position) const {
+  [[nodiscard]] WEFT_HOST_DEVICE value_type read_checked(Position position) const {
     return read_masked(position, value_type{});
   }
 
   /// The element at `position`, or `fallback` outside the shape.
-  [[nodiscard]] value_type read_masked(Position position, value_type fallback) const {
+  [[nodiscard]] WEFT_HOST_DEVICE value_type read_masked(Position position,
+                                                        value_type fallback) const {
     return is_in_bounds(position) ? at(position) : fallback;
   }
 
   /// The element at a position that the caller promises is inside the shape.
-  [[nodiscard]] value_type read_unchecked(Position position) const { return at(position); }
+  [[nodiscard]] WEFT_HOST_DEVICE value_type read_unchecked(Position position) const {
+    return at(position);
+  }
 
   /// A reference to an element that the caller promises is inside the shape.
   template <std::integral... Is>
-  [[nodiscard]] T& operator()(Is... coordinates) const {
+  [[nodiscard]] WEFT_HOST_DEVICE T& operator()(Is... coordinates) const {
     return at({coordinates...});
   }
 
   /// Writes one element; outside the shape it throws `IndexError`.
   template <detail::Scalar S = value_type>
-  void write(Position position, S value) const {
+  WEFT_HOST_DEVICE void write(Position position, S value) const {
     if (!write_checked(position, value)) {
       detail::reject_position("write", position, layout_.shape());
     }
@@ -117,7 +122,8 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
 
   /// Writes one element and returns true; outside the shape it only returns false.
   template <detail::Scalar S = value_type>
-  bool write_checked(Position position, S value) const {  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  WEFT_HOST_DEVICE bool write_checked(Position position, S value) const {
     static_assert(detail::Mutable<T>, "weft: the view is read-only; use mutable_view()");
     if (!is_in_bounds(position)) return false;
     at(position) = detail::to_element<value_type>("write", value);
@@ -125,12 +131,13 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
   }
 
   /// All the elements of a row-major view; any other view throws `ShapeError`.
-  [[nodiscard]] std::span<T> as_linear_slice() const {
+  [[nodiscard]] WEFT_HOST_DEVICE std::span<T> as_linear_slice() const {
     return as_linear_slice(0, layout_.size() - 1);
   }
 
   /// The elements from flat offset `first` to `last` inclusive that lie inside the view.
-  [[nodiscard]] std::span<T> as_linear_slice(detail::Extent first, detail::Extent last) const {
+  [[nodiscard]] WEFT_HOST_DEVICE std::span<T> as_linear_slice(detail::Extent first,
+                                                              detail::Extent last) const {
     detail::require_contiguous("as_linear_slice", layout_);
     const auto begin = std::max<std::int64_t>(first, 0);
     const auto end = std::min<std::int64_t>(last, layout_.size() - 1) + 1;
@@ -154,14 +161,14 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
   friend class detail::Strided<View, sizeof(T)>;
   friend struct detail::Access;
 
-  View(T* data, const D& device, const Layout& layout)
+  WEFT_HOST_DEVICE View(T* data, const D& device, const Layout& layout)
       : data_(data), layout_(layout), device_(device) {}
 
   [[nodiscard]] View rearranged(const detail::Placement& placement) const {
     return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
   }
 
-  [[nodiscard]] T& at(Position position) const {
+  [[nodiscard]] WEFT_HOST_DEVICE T& at(Position position) const {
     const std::int64_t* stride = layout_.strides().begin();
     std::int64_t offset = 0;
     for (const std::int64_t coordinate : position) offset += coordinate * *stride++;

@@ -2,29 +2,50 @@
 
 // Files whose errors name the op, the file and the cause.
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <random>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 #include "weft/core/error.hpp"
+#include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail {
 
+/// A little of a file's own text, safe to show in a message.
+inline std::string printable(std::string_view text, std::size_t most = 200) {
+  std::string shown(text.substr(0, most));
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == '\x7F'; }, '?');
+  return shown;
+}
+
 class File {
  public:
+  File(const char* op, const std::filesystem::path& path)
+      : name_(std::string(op) + ": '" + path.string() + "'") {}
+
+  /// One named tensor in an archive.
+  [[nodiscard]] File member(std::string_view name) const {
+    File part = *this;
+    part.name_ += ": member '" + printable(name) + "'";
+    return part;
+  }
+
   template <class... Values>
   [[noreturn]] void reject(const char* cause, const Values&... values) const {
-    fail<IoError>("{}: '{}': {}", op_, path_.string(), fill_in(cause, {MessagePart(values)...}));
+    fail<IoError>("{}: {}", name_, fill_in(cause, {MessagePart(values)...}));
   }
 
  protected:
-  File(const char* op, std::filesystem::path path) : op_(op), path_(std::move(path)) {}
-
   void require_success(std::error_code error) const {
     if (error) reject("{}", error.message());
   }
@@ -46,40 +67,88 @@ class File {
   }
 
  private:
-  const char* op_;
-  std::filesystem::path path_;
+  std::string name_;
 };
 
-class InputFile : public File {
+/// Bytes of a known number, which are read in order.
+class Input : public File {
  public:
-  InputFile(const char* op, const std::filesystem::path& path) : File(op, path) {
-    std::error_code error;
-    remaining_ = std::filesystem::file_size(path, error);
-    require_success(error);
-    stream_ = open(path, "rb");
-  }
+  explicit Input(const File& file) : File(file) {}
+  virtual ~Input() = default;
 
-  [[nodiscard]] std::uintmax_t remaining() const { return remaining_; }
+  [[nodiscard]] std::uintmax_t remaining() const { return size_ - position_; }
 
   /// Call it before making room for `bytes`, so that a false size costs no memory.
   void require(std::uintmax_t bytes, const std::string& what) const {
-    if (bytes > remaining_) {
-      reject("the file is cut short: {} needs {} bytes, but {} are left", what, bytes, remaining_);
+    if (bytes > remaining()) {
+      reject("the file is cut short: {} needs {} bytes, but {} are left", what, bytes, remaining());
     }
   }
 
   void read(void* to, std::size_t bytes, const std::string& what) {
     require(bytes, what);
-    if (bytes > 0 && std::fread(to, 1, bytes, stream_.get()) != bytes) {
-      require_success(std::ferror(stream_.get()) == 0);
-      reject("the file shrank while {} was being read", what);
-    }
-    remaining_ -= bytes;
+    if (bytes > 0 && fetch(to, bytes) != bytes)
+      reject("the file ended while {} was being read", what);
+    position_ += bytes;
+  }
+
+  /// An unsigned little-endian integer.
+  std::uint64_t read_length(std::size_t bytes, const std::string& what) {
+    std::array<std::uint8_t, sizeof(std::uint64_t)> digits{};
+    read(digits.data(), bytes, what);
+    std::uint64_t length = 0;
+    for (std::size_t i = 0; i < bytes; ++i) length |= std::uint64_t{digits[i]} << i * CHAR_BIT;
+    return length;
+  }
+
+  std::string read_header(std::uint64_t length, std::uint64_t limit) {
+    require(length, "the header");
+    if (length > limit) reject("the header has {} bytes, over the limit of {}", length, limit);
+    std::string text(length, '\0');
+    read(text.data(), text.size(), "the header");
+    return text;
+  }
+
+ protected:
+  /// Reads up to `bytes`, and returns how many there were.
+  virtual std::size_t fetch(void* to, std::size_t bytes) = 0;
+
+  std::uintmax_t size_ = 0;
+  std::uintmax_t position_ = 0;
+};
+
+class InputFile final : public Input {
+ public:
+  InputFile(const char* op, const std::filesystem::path& path) : Input(File(op, path)) {
+    std::error_code error;
+    size_ = std::filesystem::file_size(path, error);
+    require_success(error);
+    stream_ = open(path, "rb");
+  }
+
+  [[nodiscard]] std::uintmax_t position() const { return position_; }
+
+  /// Goes to a position inside the file.
+  void seek(std::uintmax_t position) {
+    require_success(platform::seek(stream_.get(), static_cast<std::int64_t>(position)));
+    position_ = position;
+  }
+
+  /// The whole file in memory, for as long as the pointer has an owner.
+  [[nodiscard]] std::shared_ptr<const void> map() const {
+    auto mapping = platform::map_file(stream_.get(), size_);
+    require_success(mapping != nullptr);
+    return mapping;
   }
 
  private:
+  std::size_t fetch(void* to, std::size_t bytes) override {
+    const std::size_t count = std::fread(to, 1, bytes, stream_.get());
+    require_success(std::ferror(stream_.get()) == 0);
+    return count;
+  }
+
   Stream stream_;
-  std::uintmax_t remaining_;
 };
 
 /// Writes beside its target, and takes the target's place only on `commit`.
@@ -113,8 +182,17 @@ class AtomicFile : public File {
     require_success(bytes == 0 || std::fwrite(from, 1, bytes, stream_.get()) == bytes);
   }
 
+  /// Says how large the file will be.
+  void reserve(std::size_t bytes) { platform::reserve_file(stream_.get(), bytes); }
+
+  /// Ends the writing, and returns the path of what was written, for a library to write instead.
+  const std::filesystem::path& close() {
+    if (stream_) require_success(std::fclose(stream_.release()) == 0);
+    return temporary_;
+  }
+
   void commit() {
-    require_success(std::fclose(stream_.release()) == 0);
+    close();
     std::error_code error;
     std::filesystem::rename(temporary_, target_, error);
     require_success(error);

@@ -1,97 +1,86 @@
 #pragma once
 
+// NumPy's .npy files. Any fault in a file throws `IoError`. A file in Fortran order gives a
+// column-major tensor, as it does in NumPy.
+
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
 #undef max
 
-#include <algorithm>
+#include <concepts>
 #include <filesystem>
-#include <vector>
+#include <optional>
+#include <string>
 
+#include "weft/io/elements.hpp"
 #include "weft/io/npy_header.hpp"
-#include "weft/weft.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Reads the elements that follow a header straight into their tensor.
-template <class T>
-Tensor<T> read_npy_data(InputFile& file, const npy::Header& header) {
-  const Shape& shape = header.shape;
-  auto stored = Access::allocate<T>("load_npy", shape, Cpu{});
-  auto* const bytes = reinterpret_cast<unsigned char*>(Access::output(stored).data);
-  const std::size_t count = static_cast<std::size_t>(stored.size()) * sizeof(T);
-  file.read(bytes, count, "the data");
-  if constexpr (Boolean<T>) {
-    std::transform(bytes, bytes + count, bytes, [](unsigned char byte) { return byte != 0; });
-  } else if (header.is_byte_swapped) {
-    for (std::size_t at = 0; at < count; at += sizeof(T))
-      std::reverse(bytes + at, bytes + at + sizeof(T));
-  }
-  if (!header.is_fortran_order) return stored;
-
-  Strides strides;
-  std::int64_t stride = 1;
-  for (const std::int64_t size : shape) strides.push_back(std::exchange(stride, stride * size));
-  return Access::wrap(Access::buffer(stored), stored.data(), Layout(shape, strides), Cpu{});
+inline AnyTensor read_npy(Input& input, std::optional<DType> wanted) {
+  const StoredForm form = npy::read_header(input);
+  form.require_type(input, wanted);
+  return read_elements(input, form);
 }
 
-/// Writes the elements in row-major order. A strided tensor is copied a piece at a time.
-template <class T, class D>
-void write_elements(AtomicFile& file, const Tensor<T, D>& t) {
-  constexpr std::int64_t piece = (std::int64_t{1} << 20) / size_of<T>;
-  if (t.size() <= piece || (std::is_same_v<D, Cpu> && t.is_contiguous())) {
-    file.write(t.to(Cpu{}).contiguous().data(), static_cast<std::size_t>(t.size()) * sizeof(T));
-  } else if (const std::int64_t rows = t.size(0); rows == 1) {
-    write_elements(file, t.squeeze(0));
-  } else {
-    const std::int64_t step = std::max<std::int64_t>(piece / (t.size() / rows), 1);
-    for (std::int64_t row = 0; row < rows; row += step) {
-      write_elements(file, t.narrow(0, row, std::min(step, rows - row)));
-    }
-  }
+inline AnyTensor npy_mapping(const std::filesystem::path& path, std::optional<DType> wanted) {
+  InputFile file("map_npy", path);
+  const StoredForm form = npy::read_header(file);
+  form.require_type(file, wanted);
+  return mapped_elements(file.map(), file.position(), form);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// Loads a .npy file that holds `T`. Any other type, or any fault in the file, throws `IoError`.
-/// A file in Fortran order gives a column-major tensor, as it does in NumPy.
+/// Loads a file that must hold `T`.
 template <Element T>
 [[nodiscard]] Tensor<T> load_npy(const std::filesystem::path& path) {
   detail::InputFile file("load_npy", path);
-  const auto header = detail::npy::read_header(file);
-  if (header.type.dtype != dtype_of<T>) {
-    file.reject("it holds {}, not {}", header.type.dtype, dtype_of<T>);
-  }
-  return detail::read_npy_data<T>(file, header);
+  return detail::read_npy(file, dtype_of<T>).template as<T>();
 }
 
-/// Loads a .npy file of any element type.
+/// Loads a file of any element type.
 template <std::same_as<void> = void>
 [[nodiscard]] AnyTensor load_npy(const std::filesystem::path& path) {
   detail::InputFile file("load_npy", path);
-  const auto header = detail::npy::read_header(file);
-  return detail::visit_dtype(header.type.dtype, [&]<class T>(std::type_identity<T>) {
-    return AnyTensor(detail::read_npy_data<T>(file, header));
-  });
+  return detail::read_npy(file, std::nullopt);
 }
 
-/// Saves a .npy file. It replaces any file at `path` only once the new one is whole.
-template <class T, class D>
-void save_npy(const std::filesystem::path& path, const Tensor<T, D>& t) {
+/// A tensor over the file itself, which is read as it is used. The mapping lasts as long as any
+/// tensor needs it, and a write to a tensor copies it first. The file must not change meanwhile.
+template <Element T>
+[[nodiscard]] Tensor<T> map_npy(const std::filesystem::path& path) {
+  return detail::npy_mapping(path, dtype_of<T>).template as<T>();
+}
+
+[[nodiscard]] inline AnyTensor map_npy(const std::filesystem::path& path) {
+  return detail::npy_mapping(path, std::nullopt);
+}
+
+/// The type and the shape, from the header alone.
+[[nodiscard]] inline TensorInfo inspect_npy(const std::filesystem::path& path) {
+  detail::InputFile file("inspect_npy", path);
+  return detail::npy::read_header(file);
+}
+
+/// Saves a tensor. It replaces any file at `path` only once the new one is whole.
+template <std::same_as<AnyTensor> Any>
+void save_npy(const std::filesystem::path& path, const Any& t) {
   detail::AtomicFile file("save_npy", path);
-  if (dtype_of<T> == DType::bfloat16) file.reject(".npy has no bfloat16; cast it to float");
-  const std::string header = detail::npy::format_header(dtype_of<T>, t.shape());
+  const detail::StoredForm form = detail::stored_form(t);
+  const std::string header = detail::npy::format_header(file, form);
+  file.reserve(header.size() + form.bytes());
   file.write(header.data(), header.size());
   detail::write_elements(file, t);
   file.commit();
 }
 
-template <std::same_as<AnyTensor> Any>
-void save_npy(const std::filesystem::path& path, const Any& t) {
-  t.visit([&](const auto& typed) { save_npy(path, typed); });
+template <class T, class D>
+void save_npy(const std::filesystem::path& path, const Tensor<T, D>& t) {
+  save_npy(path, AnyTensor(t.to(Cpu{})));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -11,8 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "weft/core/layout.hpp"
-#include "weft/io/file.hpp"
+#include "weft/io/stored.hpp"
 
 namespace weft::detail::npy {
 
@@ -24,10 +23,6 @@ struct TypeName {
   /// NumPy writes the kind and the size. It also reads a one-letter code, and the type's name.
   std::string_view kind_and_size;
   std::string_view letter;
-
-  [[nodiscard]] std::size_t size() const {
-    return static_cast<std::size_t>(kind_and_size[1] - '0');
-  }
 };
 
 inline constexpr std::array type_names{
@@ -39,19 +34,12 @@ inline constexpr std::array type_names{
     TypeName{DType::float64, "f8", "d"}, TypeName{DType::float16, "f2", "e"},
 };
 
-struct Header {
-  TypeName type;
-  bool is_byte_swapped;
-  bool is_fortran_order;
-  Shape shape;
-};
-
 /// Reads the dict, with the freedom that Python gives: any key order, quotes, spaces and commas.
 class DictParser {
  public:
   DictParser(const File& file, std::string_view text) : file_(file), rest_(text) {}
 
-  Header parse() {
+  StoredForm parse() {
     std::optional<std::string_view> descr;
     std::optional<bool> is_fortran_order;
     std::optional<Shape> shape;
@@ -68,7 +56,7 @@ class DictParser {
       } else if (key == "shape") {
         shape = sizes();
       } else {
-        file_.reject("the header has the unknown key '{}'", printable(key));
+        file_.reject("the header has the unknown key '{}'", excerpt(key));
       }
     });
     skip_space();
@@ -77,21 +65,21 @@ class DictParser {
       file_.reject("the header must have 'descr', 'fortran_order' and 'shape'");
     }
     const bool is_byte_swapped = descr->starts_with(native_order == '<' ? '>' : '<');
-    return {find_type(*descr), is_byte_swapped, *is_fortran_order, *shape};
+    return {{find_type(*descr), *shape}, is_byte_swapped, *is_fortran_order};
   }
 
  private:
-  /// A little of the file's own text, safe to show in a message.
-  static std::string printable(std::string_view text) {
+  /// The header may be in Latin-1, so only its ASCII is shown.
+  static std::string excerpt(std::string_view text) {
     constexpr std::size_t most = 24;
-    std::string shown(text.substr(0, most));
+    std::string shown = printable(text, most);
     std::replace_if(
-        shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+        shown.begin(), shown.end(), [](unsigned char c) { return c > '~'; }, '?');
     return shown;
   }
 
   [[noreturn]] void reject(std::string_view expected) const {
-    file_.reject("the header is malformed: expected {} at '{}'", expected, printable(rest_));
+    file_.reject("the header is malformed: expected {} at '{}'", expected, excerpt(rest_));
   }
 
   void skip_space() {
@@ -142,13 +130,13 @@ class DictParser {
     return shape;
   }
 
-  [[nodiscard]] TypeName find_type(std::string_view descr) const {
+  [[nodiscard]] DType find_type(std::string_view descr) const {
     const std::string_view name = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
     for (const TypeName& type : type_names) {
       if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype))
-        return type;
+        return type.dtype;
     }
-    file_.reject("the element type '{}' is not supported", printable(descr));
+    file_.reject("the element type '{}' is not supported", excerpt(descr));
   }
 
   const File& file_;
@@ -156,7 +144,7 @@ class DictParser {
 };
 
 /// Reads the header, and checks that the rest of the file holds what it describes.
-inline Header read_header(InputFile& file) {
+inline StoredForm read_header(Input& file) {
   constexpr int newest_version = 3;
   constexpr std::size_t longest_header = std::size_t{1} << 20U;
 
@@ -171,35 +159,26 @@ inline Header read_header(InputFile& file) {
     file.reject("version {}.{} of the .npy format is not supported", version[0], version[1]);
   }
 
-  std::array<std::uint8_t, 4> digits{};
-  file.read(digits.data(), version[0] == 1 ? 2 : 4, "the header's length");
-  std::size_t length = 0;
-  for (std::size_t i = 0; i < digits.size(); ++i) length |= std::size_t{digits[i]} << i * CHAR_BIT;
-  file.require(length, "the header");
-  if (length > longest_header) {
-    file.reject("the header has {} bytes, over the limit of {}", length, longest_header);
-  }
-  std::string text(length, '\0');
-  file.read(text.data(), length, "the header");
-
-  const Header header = DictParser(file, text).parse();
-  if (overflows(header.shape, header.type.size())) {
-    file.reject("the byte count of shape {} overflows", header.shape);
-  }
-  file.require(static_cast<std::size_t>(Layout(header.shape).size()) * header.type.size(),
-               "the data of shape " + to_string(header.shape));
-  return header;
+  const std::uint64_t length = file.read_length(version[0] == 1 ? 2 : 4, "the header's length");
+  const std::string text = file.read_header(length, longest_header);
+  const StoredForm form = DictParser(file, text).parse();
+  form.require_countable(file);
+  file.require(form.bytes(), "the data of shape " + to_string(form.shape));
+  return form;
 }
 
 /// A header of version 1, which has room for any shape that a tensor can have.
-inline std::string format_header(DType dtype, const Shape& shape) {
+inline std::string format_header(const File& file, const TensorInfo& info) {
   constexpr std::size_t data_alignment = 64;
-  const TypeName& type = *std::find_if(type_names.begin(), type_names.end(),
-                                       [&](const TypeName& name) { return name.dtype == dtype; });
+  const Shape& shape = info.shape;
+  const TypeName* const end = type_names.data() + type_names.size();
+  const auto* const type = std::find_if(
+      type_names.data(), end, [&](const TypeName& name) { return name.dtype == info.dtype; });
+  if (type == end) file.reject("NumPy has no {}; cast it, or use safetensors", info.dtype);
   std::string sizes = to_string(shape);
   sizes = sizes.substr(1, sizes.size() - 2) + (shape.rank() == 1 ? "," : "");
   std::string dict = "{'descr': '";
-  dict.append(1, type.size() == 1 ? '|' : native_order).append(type.kind_and_size);
+  dict.append(1, element_size(info.dtype) == 1 ? '|' : native_order).append(type->kind_and_size);
   dict += "', 'fortran_order': False, 'shape': (" + sizes + "), }";
 
   std::string header = std::string(magic) + '\1' + '\0';

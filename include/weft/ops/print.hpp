@@ -8,6 +8,20 @@
 
 #include "weft/tensor.hpp"
 
+namespace weft {
+
+/// How `to_string` shows a tensor.
+struct PrintOptions {
+  /// The most significant digits of a float. With 0, it has as many as it takes to read back.
+  int precision = 0;
+  /// Of a tensor with more elements than this, only the ends of each axis are shown.
+  std::int64_t threshold = 1000;
+  /// How many items are shown at each of those ends.
+  std::int64_t edge_items = 3;
+};
+
+}  // namespace weft
+
 namespace weft::detail::inline WEFT_ISA {
 
 /// The nearest double to a value rounded to some significant decimal digits.
@@ -17,31 +31,46 @@ inline double rounded_to_digits(double value, int digits) {
   return value;
 }
 
-/// The shortest text that reads back as `value`.
 template <Element T>
-std::string element_text(T value) {
+std::string element_text(T value, const PrintOptions& options) {
   if constexpr (Boolean<T>) {
     return value ? "true" : "false";
-  } else if (IsNan{}(Lane<Computed<T>>(value)).value) {
-    return "nan";
-  } else if constexpr (Half<T>) {
-    int digits = 1;
-    while (T(rounded_to_digits(value, digits)) != value) ++digits;
-    return number_text(rounded_to_digits(value, digits));
-  } else {
+  } else if constexpr (IntegerElement<T>) {
     return number_text(value);
+  } else {
+    if (IsNan{}(Lane<Computed<T>>(value)).value) return "nan";
+    const int most = options.precision > 0 ? options.precision : Limits<T>::max_digits10;
+    if (!Half<T> && most >= Limits<T>::max_digits10) return number_text(Computed<T>{value});
+    int digits = 1;
+    while (digits < most && static_cast<T>(rounded_to_digits(value, digits)) != value) ++digits;
+    return number_text(rounded_to_digits(value, digits));
   }
 }
 
 /// Lays out nested lists as NumPy does. It reads only the elements that it shows.
 class Printer {
  public:
+  template <class T, class D, class TextOf>
+  static std::string print(const View<T, D>& view, const PrintOptions& options, TextOf text_of) {
+    return print(view.layout(), options, [&](std::int64_t offset) {
+      std::remove_const_t<T> value;
+      view.device().download(&value, view.data() + offset, sizeof value);
+      return text_of(value);
+    });
+  }
+
+ private:
+  /// Gives the element at an offset.
   using TextAt = FunctionRef<std::string(std::int64_t)>;
 
-  /// `text_at` gives the element at an offset.
-  static std::string print(const Layout& layout, TextAt text_at) {
+  static std::string print(const Layout& layout, const PrintOptions& options, TextAt text_at) {
+    if (options.precision < 0 || options.edge_items < 1) {
+      fail<ValueError>(
+          "to_string: the precision {} must be 0 or more, and the edge items {} at least 1",
+          options.precision, options.edge_items);
+    }
     if (layout.size() == 0) return "[]";
-    Printer printer(layout, text_at);
+    Printer printer(layout, options, text_at);
     printer.append(0, 0);
     if (layout.rank() > 1) {
       // Now that the widest element is known, do it again with the columns aligned.
@@ -52,11 +81,8 @@ class Printer {
     return printer.text_;
   }
 
- private:
-  static constexpr std::int64_t most_in_full = 1000;
-  static constexpr std::int64_t edge_items = 3;
-
-  Printer(const Layout& layout, TextAt text_at) : layout_(layout), text_at_(text_at) {}
+  Printer(const Layout& layout, const PrintOptions& options, TextAt text_at)
+      : layout_(layout), options_(options), text_at_(text_at) {}
 
   void append(int axis, std::int64_t offset) {
     if (axis == layout_.rank()) {
@@ -73,9 +99,9 @@ class Printer {
     text_ += '[';
     for (std::int64_t i = 0; i < size; ++i) {
       if (i > 0) text_ += separator;
-      if (i == edge_items && size > 2 * edge_items && layout_.size() > most_in_full) {
+      if (i == options_.edge_items && size - i > i && layout_.size() > options_.threshold) {
         text_.append("...") += separator;
-        i = size - edge_items;
+        i = size - i;
       }
       append(axis + 1, offset + i * layout_.strides()[axis]);
     }
@@ -83,6 +109,7 @@ class Printer {
   }
 
   const Layout& layout_;
+  PrintOptions options_;
   TextAt text_at_;
   std::string text_;
   std::size_t width_ = 0;
@@ -93,14 +120,22 @@ class Printer {
 
 namespace weft::inline WEFT_ISA {
 
-/// Prints nested lists. Of more than 1000 elements, only the ends of each axis are shown.
+/// The elements as nested lists.
+template <class T, class D>
+[[nodiscard]] std::string to_string(const View<T, D>& view, const PrintOptions& options = {}) {
+  return detail::Printer::print(view, options,
+                                [&](auto value) { return detail::element_text(value, options); });
+}
+
+template <class T, class D>
+[[nodiscard]] std::string to_string(const Tensor<T, D>& t, const PrintOptions& options = {}) {
+  return to_string(t.view(), options);
+}
+
+/// Prints what `to_string` gives.
 template <class T, class D>
 std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
-  return out << detail::Printer::print(view.layout(), [&](std::int64_t offset) {
-           std::remove_const_t<T> value;
-           view.device().download(&value, view.data() + offset, sizeof value);
-           return detail::element_text(value);
-         });
+  return out << to_string(view);
 }
 
 template <class T, class D>
@@ -110,7 +145,7 @@ std::ostream& operator<<(std::ostream& out, const Tensor<T, D>& t) {
 
 /// Prints the name that `to_string` gives.
 inline std::ostream& operator<<(std::ostream& out, DType type) {
-  return out << to_string(type);
+  return out << weft::to_string(type);
 }
 
 }  // namespace weft::inline WEFT_ISA

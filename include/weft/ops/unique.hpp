@@ -53,7 +53,25 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Weights& weights, std::int64_t 
     const std::int64_t largest = Extent((max)(t).item());
     bins = std::max(bins, std::min(largest, Limits<std::int64_t>::max() - 1) + 1);
   }
-  return scatter_add(filled("bincount", {bins}, R{0}, t.device()), 0, t, weights);
+  // With few bins, pieces of the input fill bins of their own, which threads can do side by side.
+  // The pieces do not depend on the threads, so neither does the order of a float sum.
+  constexpr std::int64_t most_pieces = 64;
+  constexpr std::int64_t elements_per_bin = 16;
+  const std::int64_t pieces = std::clamp<std::int64_t>(
+      t.size() / elements_per_bin / std::max<std::int64_t>(bins, 1), 1, most_pieces);
+  const std::int64_t length = t.size() / pieces;
+  const auto all_weights = as_source<R>("bincount", weights, t.device()).expand(t.shape());
+  const auto in_pieces = [&](const auto& line) {
+    return line.narrow(0, 0, pieces * length).reshape({pieces, length});
+  };
+  const auto rest = [&](const auto& line) {
+    return line.narrow(0, pieces * length, t.size() % pieces);
+  };
+  auto totals = filled("bincount", {bins}, R{0}, t.device());
+  if (pieces == 1) return scatter_add(std::move(totals), 0, t, all_weights);
+  totals =
+      sum(scatter_add(totals.expand({pieces, bins}), 1, in_pieces(t), in_pieces(all_weights)), 0);
+  return scatter_add(std::move(totals), 0, rest(t), rest(all_weights));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

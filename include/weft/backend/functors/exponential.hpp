@@ -56,7 +56,7 @@ struct Exponential {
     const V x = Lesser{}(V(exp_limit<T>), Larger{}(V(-exp_limit<T>), a));
     const V n = mul_add(x, std::numbers::log2e_v<T>, rounding_shift<T>) - rounding_shift<T>;
     const V r = (mul_add(n, -ln2_low<T>, mul_add(n, -ln2_high<T>, x)) + ... + corrections);
-    return {mul_add(r * r, polynomial(r, exp_series<T>), r), n};
+    return {mul_add(r * r, polynomial<exp_series<T>>(r), r), n};
   }
 
   [[nodiscard]] WEFT_INLINE V value() const { return ScaleByPowerOfTwo{}(excess + T{1}, exponent); }

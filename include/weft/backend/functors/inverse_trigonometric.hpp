@@ -38,7 +38,7 @@ WEFT_INLINE V back_from(const V& angle) {
 /// The angle of the point (x, y) in the first quadrant, given `lesser / larger` of the two.
 template <FloatLanes V>
 WEFT_INLINE V angle_of(const V& y, const V& x, const V& slope) {
-  const V angle = odd_series(slope, slope * slope, atan_series<ValueOf<V>>);
+  const V angle = odd_series<atan_series<ValueOf<V>>>(slope, slope * slope);
   return choose(y > x, back_from<1>(angle), angle);
 }
 
@@ -72,7 +72,7 @@ template <FloatLanes V, class T = ValueOf<V>>
 WEFT_INLINE V nearer_arc(const V& x) {
   const auto is_high = x > T{0.5};
   const V square = choose(is_high, mul_add(x, T{-0.5}, T{0.5}), x * x);
-  return odd_series(choose(is_high, Sqrt{}(square)*T{2}, x), square, asin_series<T>);
+  return odd_series<asin_series<T>>(choose(is_high, Sqrt{}(square)*T{2}, x), square);
 }
 
 struct Asin {

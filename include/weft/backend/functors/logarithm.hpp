@@ -38,7 +38,7 @@ struct Binade {
   [[nodiscard]] WEFT_INLINE V log_remainder() const {
     const V s = excess / (excess + T{2});
     const V square = s * s;
-    return s * mul_add(square, polynomial(square, log_series<T>), Negate{}(excess));
+    return s * mul_add(square, polynomial<log_series<T>>(square), Negate{}(excess));
   }
 
   /// The natural logarithm, plus any `corrections`, which are far smaller.

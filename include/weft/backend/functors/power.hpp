@@ -63,7 +63,7 @@ WEFT_INLINE Doubled<V> fine_log(const V& a) {
   const Fine back = Fine::product(rough, divisor.high);
   const Fine s{rough, (excess - back.high - mul_add(rough, divisor.low, back.low)) * inverse};
   const Fine square = s * s;
-  Fine series = Fine::sum(T{2} / 3, square.high * polynomial(square.high, fine_log_series<T>));
+  Fine series = Fine::sum(T{2} / 3, square.high * polynomial<fine_log_series<T>>(square.high));
   series.low = series.low + two_thirds_low;
   const Fine of_excess = Fine{s.high + s.high, s.low + s.low} + square * s * series;
   const Fine total = Fine{exponent * ln2_high<T>, exponent * ln2_low<T>} + of_excess;

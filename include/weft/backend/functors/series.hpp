@@ -40,11 +40,13 @@ WEFT_INLINE V mul_add(const V& a, const std::type_identity_t<V>& b,
 }
 
 /// A polynomial in `x`, with the coefficient of the highest power first.
-template <FloatLanes V, std::size_t Count>
-WEFT_INLINE V polynomial(const V& x, const std::array<ValueOf<V>, Count>& coefficients) {
+template <const auto& Coefficients, FloatLanes V>
+WEFT_INLINE V polynomial(const V& x) {
+  // A CUDA kernel cannot refer to the host's constant, only to a copy of it.
+  constexpr auto coefficients = Coefficients;
   V sum = coefficients[0];
   WEFT_UNROLL
-  for (std::size_t i = 1; i < Count; ++i) sum = mul_add(sum, x, coefficients[i]);
+  for (std::size_t i = 1; i < coefficients.size(); ++i) sum = mul_add(sum, x, coefficients[i]);
   return sum;
 }
 
@@ -53,10 +55,9 @@ template <FloatElement T>
 inline constexpr T rounding_shift = static_cast<T>(3ULL << (Limits<T>::digits - 2));
 
 /// `x + x * square * P(square)`, the form of the odd functions that start as `x`.
-template <FloatLanes V, std::size_t Count>
-WEFT_INLINE V odd_series(const V& x, const V& square,
-                         const std::array<ValueOf<V>, Count>& coefficients) {
-  return mul_add(x * square, polynomial(square, coefficients), x);
+template <const auto& Coefficients, FloatLanes V>
+WEFT_INLINE V odd_series(const V& x, const V& square) {
+  return mul_add(x * square, polynomial<Coefficients>(square), x);
 }
 
 /// `a`, negated wherever `sign` has its sign bit set.

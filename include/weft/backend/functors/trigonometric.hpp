@@ -48,21 +48,22 @@ struct Angle {
   WEFT_INLINE explicit Angle(const V& radians)
       : turns(mul_add(radians, 2 * std::numbers::inv_pi_v<T>, rounding_shift<T>)), rest(radians) {
     const V count = turns - rounding_shift<T>;
+    constexpr auto parts = quarter_turn_parts<T>;
     WEFT_UNROLL
-    for (const T part : quarter_turn_parts<T>) rest = mul_add(count, -part, rest);
+    for (const T part : parts) rest = mul_add(count, -part, rest);
   }
 
   /// The sine of the angle that is some quarter turns further on.
   [[nodiscard]] WEFT_INLINE V sine(Bits further) const {
     const auto count = bits_of(turns) + further;
     const V square = rest * rest;
-    const V cosine = mul_add(square, polynomial(square, cos_series<T>), T{1});
-    const V value = choose((count & 1U) == 0U, odd_series(rest, square, sin_series<T>), cosine);
+    const V cosine = mul_add(square, polynomial<cos_series<T>>(square), T{1});
+    const V value = choose((count & 1U) == 0U, odd_series<sin_series<T>>(rest, square), cosine);
     return times_sign_of(value, reinterpret<T>(count << (Limits<Bits>::digits - 2)));
   }
 
   [[nodiscard]] WEFT_INLINE V tangent() const {
-    const V value = odd_series(rest, rest * rest, tan_series<T>);
+    const V value = odd_series<tan_series<T>>(rest, rest * rest);
     return choose((bits_of(turns) & 1U) == 0U, value, T{-1} / value);
   }
 
@@ -90,7 +91,7 @@ struct Periodic {
 
  private:
   template <FloatLanes V>
-  WEFT_NOINLINE static V of_huge(V a) {
+  WEFT_NOINLINE WEFT_HOST_DEVICE static V of_huge(V a) {
     if constexpr (std::is_same_v<ValueOf<V>, float>) {
       return convert<float>(Periodic{}(convert<double>(a)));
     } else {
@@ -101,7 +102,7 @@ struct Periodic {
 
 struct Sine {
   static constexpr bool is_odd = true;
-  static double scalar(double a) { return std::sin(a); }
+  WEFT_INLINE static double scalar(double a) { return std::sin(a); }
 
   template <class V>
   WEFT_INLINE static V moderate(const Angle<V>& angle) {
@@ -111,7 +112,7 @@ struct Sine {
 
 struct Cosine {
   static constexpr bool is_odd = false;
-  static double scalar(double a) { return std::cos(a); }
+  WEFT_INLINE static double scalar(double a) { return std::cos(a); }
 
   template <class V>
   WEFT_INLINE static V moderate(const Angle<V>& angle) {
@@ -121,7 +122,7 @@ struct Cosine {
 
 struct Tangent {
   static constexpr bool is_odd = true;
-  static double scalar(double a) { return std::tan(a); }
+  WEFT_INLINE static double scalar(double a) { return std::tan(a); }
 
   template <class V>
   WEFT_INLINE static V moderate(const Angle<V>& angle) {

@@ -32,7 +32,7 @@ class ArgReducer {
     return position_at(partials.capacity) + i * size_of<Value>;
   }
 
-  WEFT_INLINE static Values load(RowReader<T> input, std::int64_t col) {
+  WEFT_HOST_INLINE static Values load(RowReader<T> input, std::int64_t col) {
     return convert<Value>(input.template load<lanes>(col));
   }
 
@@ -51,7 +51,7 @@ class ArgReducer {
     }
   }
 
-  WEFT_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, Value extreme) {
+  WEFT_HOST_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, Value extreme) {
     for (std::int64_t col = 0;; col += lanes) {
       const std::int64_t at = std::min(col, cols - lanes);
       const Values values = load(input, at);
@@ -109,7 +109,7 @@ void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
   const Shape& shape = in.layout.shape();
   const ReduceKernel kernel = ArgReducer<Rank, Stored<T>>::kernel();
   if (reduce_unplanned<1>(kernel, shape, std::array<RawOperand, 2>{in, out}.data())) return;
-  const Layout positions(AxisSet::collapsed_in(out.layout.shape()).others().collapse(shape));
+  const Layout positions = reduced_positions(shape, out.layout);
   const std::array<RawOperand, 3> operands{in, out, Operand<std::byte>{nullptr, positions}};
   reduce_planned<usual_operands>(kernel, shape, operands, 1);
 }

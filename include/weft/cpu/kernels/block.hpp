@@ -38,16 +38,16 @@ inline constexpr int lanes_for = register_bytes / static_cast<int>(std::min({Siz
 template <class T>
 class RowReader {
  public:
-  WEFT_INLINE RowReader(const Run& run, std::int64_t row)
+  WEFT_HOST_INLINE RowReader(const Run& run, std::int64_t row)
       : data_(run.data + row * run.row_step), repeats_(run.repeats) {}
 
   template <int N>
-  [[nodiscard]] WEFT_INLINE Pack<T, N> load(std::int64_t col) const {
+  [[nodiscard]] WEFT_HOST_INLINE Pack<T, N> load(std::int64_t col) const {
     if (repeats_) return load_as<T>(data_);
     return Pack<T, N>::load(data_ + col * size_of<T>);
   }
 
-  [[nodiscard]] WEFT_INLINE T operator[](std::int64_t col) const {
+  [[nodiscard]] WEFT_HOST_INLINE T operator[](std::int64_t col) const {
     return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
   }
 
@@ -62,19 +62,19 @@ struct RowReaders;
 /// One row of all the inputs.
 template <std::size_t... Is, class... Ts>
 struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>... {
-  WEFT_INLINE RowReaders([[maybe_unused]] const Run* runs, [[maybe_unused]] std::int64_t row)
+  WEFT_HOST_INLINE RowReaders([[maybe_unused]] const Run* runs, [[maybe_unused]] std::int64_t row)
       : Child<Is, RowReader<Ts>>{{runs[Is], row}}... {}
 
   /// A formula's values in `N` columns from `col`.
   template <int N, class Node>
-  [[nodiscard]] WEFT_INLINE auto evaluate(const Formula<Node>& formula,
-                                          [[maybe_unused]] std::int64_t col) const {
+  [[nodiscard]] WEFT_HOST_INLINE auto evaluate(const Formula<Node>& formula,
+                                               [[maybe_unused]] std::int64_t col) const {
     return formula.root.evaluate(LaneCount<N>{},
                                  Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
   }
 
   template <class F>
-  [[nodiscard]] WEFT_INLINE auto invoke(const F& f, [[maybe_unused]] std::int64_t col) const {
+  [[nodiscard]] WEFT_HOST_INLINE auto invoke(const F& f, [[maybe_unused]] std::int64_t col) const {
     return f(Child<Is, RowReader<Ts>>::node[col]...);
   }
 };

@@ -18,14 +18,14 @@ struct Steps {
 };
 
 template <class T>
-WEFT_INLINE T load_as(const std::byte* from) {
+WEFT_HOST_INLINE T load_as(const std::byte* from) {
   T value;
   std::memcpy(&value, from, sizeof value);
   return value;
 }
 
 template <class T>
-WEFT_INLINE void store_as(std::byte* to, T value) {
+WEFT_HOST_INLINE void store_as(std::byte* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
@@ -34,7 +34,7 @@ inline constexpr std::int64_t size_of = sizeof(T);
 
 /// Calls `f` with a value of the unsigned type of `size` bytes.
 template <class F>
-WEFT_INLINE auto with_word(std::int64_t size, F f) {
+WEFT_HOST_INLINE auto with_word(std::int64_t size, F f) {
   if (size == size_of<std::uint8_t>) return f(std::uint8_t{});
   if (size == size_of<std::uint16_t>) return f(std::uint16_t{});
   if (size == size_of<std::uint32_t>) return f(std::uint32_t{});
@@ -47,7 +47,7 @@ inline std::int64_t misalignment(const void* address) {
 
 /// Copies fewer than `2 * Piece` bytes, as two moves that overlap.
 template <std::size_t Piece = register_bytes / 2>
-WEFT_INLINE void copy_few(std::byte* to, const std::byte* from, std::int64_t count) {
+WEFT_HOST_INLINE void copy_few(std::byte* to, const std::byte* from, std::int64_t count) {
   if constexpr (Piece > 0) {
     const std::int64_t second = count - std::int64_t{Piece};
     if (second < 0) return copy_few<Piece / 2>(to, from, count);
@@ -58,7 +58,7 @@ WEFT_INLINE void copy_few(std::byte* to, const std::byte* from, std::int64_t cou
 
 /// Writes at least a register of bytes, taking the register for each offset from `source`.
 template <class Source>
-WEFT_INLINE void write_run(std::byte* to, std::int64_t count, bool streams, Source source) {
+WEFT_HOST_INLINE void write_run(std::byte* to, std::int64_t count, bool streams, Source source) {
   std::int64_t at = 0;
   if (const std::int64_t skew = misalignment(to); skew != 0) {
     store_register(to, source(0));
@@ -76,8 +76,8 @@ WEFT_INLINE void write_run(std::byte* to, std::int64_t count, bool streams, Sour
 }
 
 /// Unlike `memcpy` it is inlined for short runs, and streams a run that is part of a large result.
-WEFT_INLINE void copy_run(std::byte* to, const std::byte* from, std::int64_t count,
-                          bool streams = false) {
+WEFT_HOST_INLINE void copy_run(std::byte* to, const std::byte* from, std::int64_t count,
+                               bool streams = false) {
   if (count < register_bytes) return copy_few(to, from, count);
   write_run(to, count, streams,
             [from](std::int64_t at) { return load_register<std::uint8_t>(from + at); });

@@ -197,7 +197,7 @@ std::int64_t* write_coordinates(const MaskedRow& row, const Shape& shape, std::i
           line[axis] -= carry * sizes[axis];
         }
       }
-      for (std::size_t axis = 0; axis < last; ++axis) *to++ = line[axis];
+      for (std::size_t axis = 0; axis != last; ++axis) *to++ = line[axis];
       *to++ = within;
     }
   }

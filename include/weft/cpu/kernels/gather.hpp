@@ -4,33 +4,11 @@
 #include <atomic>
 #include <bit>
 
+#include "weft/backend/indexed_operand.hpp"
 #include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// A tensor that is reached through indices along one axis. Loops see it at index 0.
-struct IndexedOperand {
-  IndexedOperand(const RawOperand& whole, int axis)
-      : size(whole.layout->shape()[axis]),
-        step(whole.layout->strides()[axis] * whole.element_size),
-        first_slice(without(whole.layout->shape(), axis), whole.layout->strides()),
-        operand(whole) {
-    operand.layout = &first_slice;
-  }
-  IndexedOperand(const IndexedOperand&) = delete;
-  IndexedOperand& operator=(const IndexedOperand&) = delete;
-
-  static Shape without(Shape shape, int axis) {
-    shape[axis] = 1;
-    return shape;
-  }
-
-  std::int64_t size;
-  std::int64_t step;
-  Layout first_slice;
-  RawOperand operand;
-};
 
 struct StridedBlock {
   [[nodiscard]] std::byte* row(std::int64_t number) const { return data + number * steps.row; }
@@ -51,8 +29,8 @@ struct IndexedBlock {
 
 /// Calls `f(col, position)` for a row's indices, but for any out of range: then it is false.
 template <class I, class F>
-WEFT_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
-                                std::int64_t axis_size, F f) {
+WEFT_HOST_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
+                                     std::int64_t axis_size, F f) {
   const auto limit = static_cast<std::uint64_t>(axis_size);
   bool is_valid = true;
   for (std::int64_t col = 0; col < cols; ++col) {

@@ -65,13 +65,13 @@ void map_block_plainly(const void* function, const Block& block) {
 }
 
 template <class R, class... Ts, class Node>
-WEFT_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
+WEFT_HOST_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
   return {&map_block<Node, Canonical<R>, Canonical<Ts>...>, &formula, map_lanes<Node, R, Ts...>,
           Node::cost};
 }
 
 template <class R, class... Ts, class F>
-WEFT_INLINE MapKernel make_map_kernel(const F& f) {
+WEFT_HOST_INLINE MapKernel make_map_kernel(const F& f) {
   return {&map_block_plainly<F, R, Ts...>, &f, 1, tuning::plain_callable_cost};
 }
 

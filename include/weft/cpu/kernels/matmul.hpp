@@ -7,11 +7,8 @@
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/kernels/eigen.hpp"
 #include "weft/cpu/runtime/threads.hpp"
-
-WEFT_BEGIN_INTRINSICS
-#include <Eigen/Core>
-WEFT_END_INTRINSICS
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -108,7 +108,7 @@ class Quicksort {
 
   /// Sends a vector's elements to the two sides. The upper side goes first, since the lower one
   /// may be written over them.
-  WEFT_INLINE static void divide(const K* from, std::uint64_t is_upper, K* lower, K* upper) {
+  WEFT_HOST_INLINE static void divide(const K* from, std::uint64_t is_upper, K* lower, K* upper) {
     using Packer = Compressor<sizeof(K)>;
     auto* low = reinterpret_cast<std::byte*>(lower);
     auto* high = reinterpret_cast<std::byte*>(upper);
@@ -151,7 +151,7 @@ class Quicksort {
     return {lower, last, pivot + 1, std::exchange(s.high, pivot), s.patience};
   }
 
-  WEFT_INLINE static void copy_keys(K* to, const K* from, std::int64_t count) {
+  WEFT_HOST_INLINE static void copy_keys(K* to, const K* from, std::int64_t count) {
     copy_run(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from),
              count * size_of<K>);
   }

@@ -49,8 +49,8 @@ class Reducer {
   }
 
   /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.
-  WEFT_INLINE static Total fold_row(const R& reduction, const InputRow<Ts...>& inputs,
-                                    std::int64_t cols) {
+  WEFT_HOST_INLINE static Total fold_row(const R& reduction, const InputRow<Ts...>& inputs,
+                                         std::int64_t cols) {
     Total total = R::identity;
     for (std::int64_t col = 0; col < cols;) {
       const std::int64_t end = std::min(col + tuning::chain_length * wide, cols);
@@ -92,14 +92,14 @@ class Reducer {
 
  private:
   template <int N>
-  WEFT_INLINE static Pack<Chain, N> elements(const R& reduction, const InputRow<Ts...>& inputs,
-                                             std::int64_t col) {
+  WEFT_HOST_INLINE static Pack<Chain, N> elements(const R& reduction, const InputRow<Ts...>& inputs,
+                                                  std::int64_t col) {
     return convert<Chain>(inputs.template evaluate<N>(reduction.element, col));
   }
 
   /// Widens a step at a time and folds after each, so that it never holds many registers.
   template <class T, int N>
-  WEFT_INLINE static Total total_of(const Pack<T, N>& chain) {
+  WEFT_HOST_INLINE static Total total_of(const Pack<T, N>& chain) {
     if constexpr (can_stop) {
       return any_lane(chain != identity) != R::identity;
     } else if constexpr (sizeof(T) == sizeof(Total)) {
@@ -111,8 +111,8 @@ class Reducer {
   }
 
   template <int N>
-  WEFT_INLINE static void fold_pack_of_columns(const R& reduction, const Leaf& leaf,
-                                               std::int64_t col, Partials into) {
+  WEFT_HOST_INLINE static void fold_pack_of_columns(const R& reduction, const Leaf& leaf,
+                                                    std::int64_t col, Partials into) {
     // Two chains take the rows in turn, so that an addition need not wait for the one before.
     Pack<Chain, N> chain = identity;
     Pack<Chain, N> other = identity;

@@ -79,10 +79,7 @@ class ReducePlan {
 
   /// Picks a loop of each kind, and returns whether vectors run along the reduced one.
   bool choose_loops() {
-    std::size_t largest = 0;
-    for (std::size_t i = 1; i < inputs_; ++i) {
-      if (operands_[i].layout->size() > operands_[largest].layout->size()) largest = i;
-    }
+    const std::size_t largest = largest_of(operands_.first(inputs_));
     // Positions must rise within a leaf. Without them, a reversed axis can be read forward.
     if (operands_.size() == inputs_ + 1) reduced_.run_forward(largest, origins_);
     for (LoopNest<Room>* nest : {&kept_, &reduced_}) {

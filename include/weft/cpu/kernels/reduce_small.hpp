@@ -19,7 +19,7 @@ struct Matrix {
 
 /// That matrix, if the reduced axes all come before the kept ones or all after. Otherwise it
 /// has no rows: a `std::optional` went through memory, which cost a tenth of a small sum.
-WEFT_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
+WEFT_HOST_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
   std::int64_t before = 1;
   std::int64_t after = 1;
   std::int64_t kept = 1;

@@ -11,8 +11,8 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// Writes a register to each of a strip's worth of rows. Each strip is transposed as a square.
 template <class Word>
-WEFT_INLINE void transpose_tile(std::byte* to, std::int64_t to_row, const std::byte* from,
-                                std::int64_t from_col, bool streams) {
+WEFT_HOST_INLINE void transpose_tile(std::byte* to, std::int64_t to_row, const std::byte* from,
+                                     std::int64_t from_col, bool streams) {
   constexpr std::size_t side = strip_bytes / sizeof(Word);
   std::array<Bytes, side> lines;
   WEFT_UNROLL

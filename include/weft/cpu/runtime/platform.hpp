@@ -3,9 +3,11 @@
 // Every call that depends on the operating system.
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <thread>
 
@@ -16,6 +18,7 @@
 #include <unistd.h>
 #endif
 #if defined(__linux__)
+#include <fcntl.h>
 #include <sched.h>
 #endif
 
@@ -109,6 +112,37 @@ WEFT_COLD inline double usable_memory() {
 inline void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #if defined(MADV_HUGEPAGE)
   madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+}
+
+/// `std::fseek` from the start, with an offset of 64 bits everywhere.
+inline bool seek(std::FILE* file, std::int64_t offset) {
+#if defined(_WIN32)
+  return _fseeki64(file, offset, SEEK_SET) == 0;
+#else
+  return fseeko(file, offset, SEEK_SET) == 0;
+#endif
+}
+
+/// The first `bytes` of an open file, read-only, until the last owner has gone. If that fails, it
+/// is null and `errno` says why.
+inline std::shared_ptr<const void> map_file([[maybe_unused]] std::FILE* file,
+                                            [[maybe_unused]] std::size_t bytes) {
+#if defined(WEFT_POSIX)
+  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  if (start == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
+  return {start, [bytes](void* mapped) { munmap(mapped, bytes); }};
+#else
+  errno = ENOSYS;
+  return nullptr;
+#endif
+}
+
+/// Sets aside the disk for a file that is about to be written, which makes the writing quicker. It
+/// is only a hint: the writes report any failure.
+inline void reserve_file([[maybe_unused]] std::FILE* file, [[maybe_unused]] std::size_t bytes) {
+#if defined(__linux__)
+  fallocate(fileno(file), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));
 #endif
 }
 

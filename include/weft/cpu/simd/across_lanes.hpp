@@ -51,7 +51,7 @@ inline constexpr auto lane_numbers = [] {
 
 /// True in lane `first` and those after it.
 template <std::size_t Width, int N>
-WEFT_INLINE Mask<Width, N> lanes_from(std::int64_t first) {
+WEFT_HOST_INLINE Mask<Width, N> lanes_from(std::int64_t first) {
   using T = Signed<Width>;
   return Pack<T, N>::load(lane_numbers<T>.data()) > static_cast<T>(first - 1);
 }

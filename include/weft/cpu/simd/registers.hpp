@@ -61,15 +61,15 @@ struct Register {
   using register_type = std::array<T, strip_bytes / sizeof(T)>;
 
   Register() = default;
-  explicit Register(const register_type& lanes) : data(lanes) {}
-  explicit Register(T value) { data.fill(value); }
+  WEFT_INLINE explicit Register(const register_type& lanes) : data(lanes) {}
+  WEFT_INLINE explicit Register(T value) { data.fill(value); }
 
-  static Register load_unaligned(const T* from) {
+  WEFT_INLINE static Register load_unaligned(const T* from) {
     Register result;
     std::memcpy(&result.data, from, sizeof data);
     return result;
   }
-  void store_unaligned(T* to) const { std::memcpy(to, &data, sizeof data); }
+  WEFT_INLINE void store_unaligned(T* to) const { std::memcpy(to, &data, sizeof data); }
 
   register_type data;
 };

@@ -20,21 +20,21 @@ inline constexpr bool has_windows = true;
 using Window = Bytes;
 
 /// `into`, whose bytes are zero wherever `sources` names one, with those bytes taken from `from`.
-WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+WEFT_HOST_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
   return _mm512_mask_permutexvar_epi8(into, ~_mm512_movepi8_mask(sources), sources, from);
 }
 #elif defined(WEFT_SIMD_X86) && defined(__SSSE3__)
 inline constexpr bool has_windows = true;
 using Window = xsimd::batch<std::uint8_t, xsimd::ssse3>;
 
-WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+WEFT_HOST_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
   return _mm_or_si128(into, _mm_shuffle_epi8(from, sources));
 }
 #elif defined(WEFT_SIMD_NEON)
 inline constexpr bool has_windows = true;
 using Window = Bytes;
 
-WEFT_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
+WEFT_HOST_INLINE Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
   return vqtbx1q_u8(into, from, sources);
 }
 #else
@@ -52,20 +52,21 @@ inline Window pick_bytes(const Window& into, const Window& from, const Window& s
 
 inline constexpr int window_bytes = sizeof(Window);
 
-WEFT_INLINE Window load_window(const void* from) {
+WEFT_HOST_INLINE Window load_window(const void* from) {
   return Window::load_unaligned(static_cast<const std::uint8_t*>(from));
 }
 
 /// It `streams` as `stream_register` does, if a window is a whole register.
 template <class W>
-WEFT_INLINE void store_window(void* to, const W& window, [[maybe_unused]] bool streams = false) {
+WEFT_HOST_INLINE void store_window(void* to, const W& window,
+                                   [[maybe_unused]] bool streams = false) {
   if constexpr (std::is_same_v<W, Bytes>) {
     if (streams) return stream_register(to, window);
   }
   window.store_unaligned(static_cast<std::uint8_t*>(to));
 }
 
-WEFT_INLINE Window zero_window() {
+WEFT_HOST_INLINE Window zero_window() {
   return Window(std::uint8_t{});
 }
 
@@ -90,7 +91,8 @@ struct Compressor {
   static constexpr std::int64_t reach = is_native ? register_bytes : strip_bytes;
 
   /// Writes the elements whose bit is set, and returns the end of them.
-  WEFT_INLINE static std::byte* compress(std::byte* to, const std::byte* from, std::uint64_t bits) {
+  WEFT_HOST_INLINE static std::byte* compress(std::byte* to, const std::byte* from,
+                                              std::uint64_t bits) {
     bits &= ~std::uint64_t{0} >> (Limits<std::uint64_t>::digits - group);
     if constexpr (is_native) {
       compress_natively(to, from, bits);
@@ -120,9 +122,9 @@ struct Compressor {
   }
 
   /// It compresses and then stores: the instruction that does both is microcoded on Zen 4.
-  WEFT_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
-                                            [[maybe_unused]] const std::byte* from,
-                                            [[maybe_unused]] std::uint64_t bits) {
+  WEFT_HOST_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
+                                                 [[maybe_unused]] const std::byte* from,
+                                                 [[maybe_unused]] std::uint64_t bits) {
 #if defined(WEFT_SIMD_AVX512)
     const auto mask = static_cast<MaskRegister<Size>>(bits);
     const __m512i all = _mm512_loadu_si512(from);

@@ -1,0 +1,12 @@
+// The job on a device that is named at run time. Where CUDA is enabled nvcc compiles this file
+// alone, so screen.cpp keeps the CPU's vector kernels.
+
+#include <string>
+#include <weft/with_device.hpp>
+
+#include "screening.hpp"
+
+example::Screening example::screen_on(const std::string& device, const Tensor<double>& table,
+                                      double sigma) {
+  return weft::with_device(device, [&](auto chosen) { return screen(table.to(chosen), sigma); });
+}

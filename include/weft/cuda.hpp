@@ -1,0 +1,19 @@
+#pragma once
+
+// weft with the `Cuda` device, for a file that nvcc compiles.
+
+#if !defined(__CUDACC__) || !defined(__CUDACC_RELAXED_CONSTEXPR__)
+#error "weft: cuda.hpp needs nvcc, with -std=c++20 --expt-relaxed-constexpr"
+#endif
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include "weft/cuda/cuda.hpp"
+#include "weft/ops/read_back.hpp"
+#include "weft/weft.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

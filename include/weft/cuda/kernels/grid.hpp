@@ -1,0 +1,117 @@
+#pragma once
+
+// How a thread finds its elements: a loop nest in the form that a kernel takes by value.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/backend/functors/division.hpp"
+#include "weft/backend/loop_nest.hpp"
+#include "weft/cuda/runtime/queue.hpp"
+
+namespace weft::detail::gpu {
+
+/// The elements of one thread: `count` neighbours along the innermost loop, from `offsets` on.
+template <std::size_t Room>
+struct Place {
+  Offsets<Room> offsets;
+  int count;
+};
+
+/// A nest whose innermost loop is cut into groups. Each group is an item, in the nest's order.
+template <std::size_t Room>
+class Grid {
+ public:
+  explicit Grid(const LoopNest<Room>& nest, int lanes = 1)
+      : steps_(nest[0].strides),
+        length_(nest[0].size),
+        lanes_(lanes),
+        depth_(std::max(nest.depth(), 1)) {
+    for (int level = 0; level < depth_; ++level) {
+      Level& own = levels_[level];
+      own.size = level == 0 ? ceil_div(length_, lanes) : nest[level].size;
+      own.strides = nest[level].strides;
+      items_ *= own.size;
+      if (level + 1 < depth_ && items_ <= short_limit)
+        own.divide = FixedDivisor(static_cast<std::uint32_t>(own.size));
+    }
+    for (std::int64_t& stride : levels_[0].strides) stride *= lanes;
+  }
+
+  [[nodiscard]] WEFT_INLINE std::int64_t items() const { return items_; }
+
+  /// The bytes between an operand's elements in a group.
+  [[nodiscard]] WEFT_INLINE std::int64_t step(std::size_t operand) const { return steps_[operand]; }
+
+  [[nodiscard]] __device__ Place<Room> operator[](std::int64_t item) const {
+    Place<Room> place{};
+    std::int64_t index = split(0, item);
+    const std::int64_t left = length_ - index * lanes_;
+    place.count = left < lanes_ ? static_cast<int>(left) : lanes_;
+    for (std::size_t i = 0; i < Room; ++i) place.offsets[i] = index * levels_[0].strides[i];
+#pragma unroll 1
+    for (int level = 1; level < depth_; ++level) {
+      index = split(level, item);
+      for (std::size_t i = 0; i < Room; ++i) place.offsets[i] += index * levels_[level].strides[i];
+    }
+    return place;
+  }
+
+ private:
+  static constexpr std::int64_t short_limit = Limits<std::uint32_t>::max();
+
+  struct Level {
+    std::int64_t size = 1;
+    Offsets<Room> strides{};
+    FixedDivisor<std::uint32_t> divide{1};
+  };
+
+  /// Takes a loop's index off `rest`. A GPU has no division, so most grids multiply instead.
+  __device__ std::int64_t split(int level, std::int64_t& rest) const {
+    if (level + 1 == depth_) return rest;
+    const Level& own = levels_[level];
+    const std::int64_t whole = rest;
+    if (items_ <= short_limit) {
+      rest = own.divide(Lane(static_cast<std::uint32_t>(whole)), Lane(0U)).value;
+    } else {
+      rest = whole / own.size;
+    }
+    return whole - rest * own.size;
+  }
+
+  Level levels_[max_rank];
+  Offsets<Room> steps_;
+  std::int64_t length_;
+  std::int64_t items_ = 1;
+  int lanes_;
+  int depth_;
+};
+
+/// The merged loops over some axes of a shape, in row-major order.
+template <std::size_t Count, std::size_t Room = operand_room(Count)>
+LoopNest<Room> nest_of(const Shape& shape, const std::array<RawOperand, Count>& operands,
+                       AxisSet axes = AxisSet::all()) {
+  LoopNest<Room> nest(shape, operands, axes);
+  nest.merge();
+  return nest;
+}
+
+/// The merged loops of an op that may visit its elements in any order. The output comes last.
+template <std::size_t Count, std::size_t Room = operand_room(Count)>
+LoopNest<Room> nest_by_output(const std::array<RawOperand, Count>& operands) {
+  LoopNest<Room> nest(operands.back().layout->shape(), operands);
+  if (!operands.back().layout->is_contiguous()) nest.sort_by(Count - 1);
+  nest.merge();
+  return nest;
+}
+
+template <class T>
+WEFT_INLINE T* moved_by(T* pointer, std::int64_t bytes) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(pointer) + bytes);
+}
+
+}  // namespace weft::detail::gpu

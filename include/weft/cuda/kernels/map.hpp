@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/cuda/kernels/group.hpp"
+
+namespace weft::detail::gpu {
+
+/// Every element-wise op. A thread reads its group before it writes it, so `out` may be an input.
+template <class F, class R, class... Ts>
+struct MapItem {
+  static constexpr int lanes = group_lanes<R, Ts...>;
+  static constexpr std::size_t output = sizeof...(Ts);
+
+  __device__ void operator()(std::int64_t item) const {
+    const auto place = grid[item];
+    const auto values = inputs.template load<lanes>(grid, place);
+    Group<R, lanes> results{};
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) results.put(lane, values.apply(f, lane));
+    results.store(moved_by(out, place.offsets[output]), grid.step(output), place.count);
+  }
+
+  F f;
+  Inputs<Ts...> inputs;
+  R* out;
+  Grid<operand_room(output + 1)> grid;
+};
+
+template <class F, class R, class... Ts>
+void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+  using Item = MapItem<F, R, Ts...>;
+  const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
+  const Item item{f, Inputs<Ts...>(inputs...), out.data,
+                  Grid(nest_by_output(operands), Item::lanes)};
+  queue.run_items(item.grid.items(), item);
+}
+
+}  // namespace weft::detail::gpu

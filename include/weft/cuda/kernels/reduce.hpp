@@ -1,0 +1,274 @@
+#pragma once
+
+// Every reduction. A team of threads folds a share of the elements of an output, and merges its
+// states in a tree. Where a few outputs have many elements, several teams split them, and a second
+// launch merges theirs. The order depends on the shape and the strides alone.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "weft/backend/reduction.hpp"
+#include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/runtime/memory.hpp"
+
+namespace weft::detail::gpu {
+
+// A fold has a `State`, and makes one of each element, `merge`s two, and `finish`es the last.
+
+template <class R>
+struct TotalFold {
+  using State = typename R::Total;
+
+  __device__ static State nothing() { return R::identity; }
+  __device__ static State merge(State a, State b) { return Combiner<typename R::Combine>{}(a, b); }
+  __device__ auto finish(State total) const { return reduction.finish(total); }
+
+  template <class... Ts>
+  __device__ State operator()(std::int64_t /*position*/, Ts... values) const {
+    return convert<State>(Lane(reduction.element(values...))).value;
+  }
+
+  R reduction;
+};
+
+template <class Rank, class T>
+struct PositionFold {
+  using Value = Stored<Computed<T>>;
+
+  struct State {
+    Value value;
+    std::int64_t position;
+  };
+
+  __device__ static State nothing() {
+    return {identity_of<typename Rank::Combine, Value>(), Limits<std::int64_t>::max()};
+  }
+
+  __device__ static State merge(State a, State b) {
+    const bool wins =
+        Rank{}(b.value, a.value) || (!Rank{}(a.value, b.value) && b.position < a.position);
+    return wins ? b : a;
+  }
+
+  __device__ static std::int64_t finish(State best) { return best.position; }
+
+  __device__ State operator()(std::int64_t position, T value) const {
+    return {convert<Value>(Lane(value)).value, position};
+  }
+};
+
+/// How a block's threads divide into teams of a power of two.
+struct Teams {
+  [[nodiscard]] WEFT_INLINE int per_block() const { return tuning::block_threads / size; }
+  [[nodiscard]] __device__ int team() const {
+    return are_adjacent ? threadIdx.x / size : threadIdx.x % per_block();
+  }
+  [[nodiscard]] __device__ int member() const {
+    return are_adjacent ? threadIdx.x % size : threadIdx.x / per_block();
+  }
+
+  /// The states of a whole team, in its first member. All the block's threads must call it.
+  template <class Fold>
+  __device__ typename Fold::State merge(typename Fold::State state) const {
+    __shared__ typename Fold::State states[tuning::block_threads];
+    const int gap = are_adjacent ? 1 : per_block();
+    const int own = member();
+    for (int half = size / 2; half > 0; half /= 2) {
+      if (own >= half && own < 2 * half) states[threadIdx.x] = state;
+      __syncthreads();
+      if (own < half) state = Fold::merge(state, states[threadIdx.x + half * gap]);
+    }
+    __syncthreads();
+    return state;
+  }
+
+  int size;
+  /// Whether the members of a team are neighbouring threads. Otherwise neighbours are of other
+  /// teams.
+  bool are_adjacent;
+};
+
+/// The least power of two that covers `wanted`, up to `most`.
+inline int threads_covering(std::int64_t wanted, int most = tuning::block_threads) {
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, most))));
+}
+
+/// The operands are the inputs, the output and the positions.
+template <std::size_t Room>
+struct ReducePlan {
+  Grid<Room> kept;
+  Grid<Room> reduced;
+  /// Groups lie along a reduced loop if the members are adjacent, and otherwise along a kept one.
+  Teams teams;
+  std::int64_t blocks_per_split;
+  std::int64_t split_items;
+  std::int64_t splits;
+  std::int64_t outputs;
+};
+
+template <std::size_t Room>
+ReducePlan<Room> plan_reduction(const Shape& shape, std::span<const RawOperand> operands,
+                                int lanes) {
+  const std::size_t inputs = operands.size() - 2;
+  const Layout& out = *operands[inputs].layout;
+  const AxisSet axes = AxisSet::collapsed_in(out.shape());
+  LoopNest<Room> kept(shape, operands, axes.others());
+  LoopNest<Room> reduced(shape, operands, axes);
+  const std::size_t largest = largest_of(operands.first(inputs));
+  for (LoopNest<Room>* nest : {&kept, &reduced}) {
+    nest->sort_by(largest);
+    nest->merge();
+  }
+  const bool folds_rows =
+      reduced.distance(0, largest) <= kept.distance(0, largest) && reduced.depth() > 0;
+  ReducePlan<Room> plan{Grid(kept, folds_rows ? 1 : lanes),
+                        Grid(reduced, folds_rows ? lanes : 1),
+                        {},
+                        0,
+                        0,
+                        0,
+                        out.size()};
+  const std::int64_t items = plan.reduced.items();
+  const int by_chain = threads_covering(items / tuning::shortest_chain);
+  const int team =
+      folds_rows
+          ? std::max(by_chain, threads_covering(items, tuning::coalesced_threads))
+          : std::min(by_chain, tuning::block_threads /
+                                   threads_covering(plan.kept.items(), tuning::coalesced_threads));
+  plan.teams = {team, folds_rows};
+  plan.blocks_per_split = ceil_div(plan.kept.items(), plan.teams.per_block());
+  const std::int64_t chain = ceil_div(items, team);
+  const std::int64_t for_blocks = std::min(ceil_div(tuning::enough_blocks, plan.blocks_per_split),
+                                           chain / tuning::shortest_chain);
+  const std::int64_t splits =
+      std::min(std::max(ceil_div(chain, tuning::longest_chain), for_blocks), tuning::most_splits);
+  plan.split_items = ceil_div(chain, splits) * team;
+  plan.splits = ceil_div(items, plan.split_items);
+  return plan;
+}
+
+template <class Fold, class R, class... Ts>
+struct ReduceBlock {
+  using State = typename Fold::State;
+  static constexpr int lanes = group_lanes<Ts...>;
+  static constexpr std::size_t output = sizeof...(Ts);
+  static constexpr std::size_t positions = output + 1;
+  static constexpr std::size_t room = operand_room(positions + 1);
+
+  __device__ void operator()(std::int64_t block) const {
+    const auto blocks = static_cast<unsigned>(plan.blocks_per_split);
+    const std::int64_t split = static_cast<unsigned>(block) / blocks;
+    const std::int64_t item =
+        std::int64_t{static_cast<unsigned>(block) % blocks} * plan.teams.per_block() +
+        plan.teams.team();
+    const bool is_inside = item < plan.kept.items();
+    const Place<room> own = plan.kept[is_inside ? item : 0];
+    const bool folds_rows = plan.teams.are_adjacent;
+    const Grid<room>& grouped = folds_rows ? plan.reduced : plan.kept;
+
+    State states[lanes];
+#pragma unroll
+    for (State& state : states) state = Fold::nothing();
+    const std::int64_t first = split * plan.split_items;
+    const std::int64_t end =
+        is_inside ? std::min(first + plan.split_items, plan.reduced.items()) : 0;
+    for (std::int64_t next = first + plan.teams.member(); next < end; next += plan.teams.size) {
+      Place<room> place = plan.reduced[next];
+      for (std::size_t i = 0; i < output; ++i) place.offsets[i] += own.offsets[i];
+      if (!folds_rows) place.count = own.count;
+      const auto values = inputs.template load<lanes>(grouped, place);
+#pragma unroll
+      for (int lane = 0; lane < lanes; ++lane) {
+        const State state =
+            values.apply(fold, lane, place.offsets[positions] + lane * grouped.step(positions));
+        if (lane < place.count) states[lane] = Fold::merge(states[lane], state);
+      }
+    }
+
+    if (folds_rows) {
+#pragma unroll
+      for (int lane = 1; lane < lanes; ++lane) states[0] = Fold::merge(states[0], states[lane]);
+    }
+#pragma unroll 1
+    for (int lane = 0; lane < (folds_rows ? 1 : lanes); ++lane) {
+      const State merged = plan.teams.template merge<Fold>(states[0]);
+      // Moving the states down, instead of indexing them, keeps them in registers.
+#pragma unroll
+      for (int i = 1; i < lanes; ++i) states[i - 1] = states[i];
+      if (!is_inside || plan.teams.member() != 0 || lane >= own.count) continue;
+      const std::int64_t at =
+          (own.offsets[output] + lane * plan.kept.step(output)) / std::int64_t{sizeof(R)};
+      if (plan.splits == 1) {
+        out[at] = fold.finish(merged);
+      } else {
+        partials[split * plan.outputs + at] = merged;
+      }
+    }
+  }
+
+  Fold fold;
+  Inputs<Ts...> inputs;
+  R* out;
+  State* partials;
+  ReducePlan<room> plan;
+};
+
+template <class Fold, class R>
+struct MergeSplitsBlock {
+  __device__ void operator()(std::int64_t block) const {
+    const std::int64_t at = block * teams.per_block() + teams.team();
+    auto state = Fold::nothing();
+    for (std::int64_t split = teams.member(); at < outputs && split < splits; split += teams.size) {
+      state = Fold::merge(state, partials[split * outputs + at]);
+    }
+    state = teams.merge<Fold>(state);
+    if (at < outputs && teams.member() == 0) out[at] = fold.finish(state);
+  }
+
+  Fold fold;
+  R* out;
+  const typename Fold::State* partials;
+  std::int64_t outputs;
+  std::int64_t splits;
+  Teams teams;
+};
+
+/// Folds inputs that broadcast to `shape`, over the axes where the row-major `out` has size 1.
+template <class Fold, class R, class... Ts>
+void reduce_kernel(const Queue& queue, const Fold& fold, const Shape& shape,
+                   const Layout& positions, Operand<R> out, Operand<const Ts>... inputs) {
+  using Body = ReduceBlock<Fold, R, Ts...>;
+  const std::array<RawOperand, sizeof...(Ts) + 2> operands{inputs..., out,
+                                                           Operand<std::byte>{nullptr, positions}};
+  Body body{fold, Inputs<Ts...>(inputs...), out.data, nullptr,
+            plan_reduction<Body::room>(shape, operands, Body::lanes)};
+  const auto& plan = body.plan;
+  if (plan.splits == 1) return queue.run_blocks(plan.blocks_per_split, body);
+  const Temporary<typename Fold::State> partials(queue, plan.splits * plan.outputs);
+  body.partials = partials.data();
+  queue.run_blocks(plan.blocks_per_split * plan.splits, body);
+  const Teams teams{threads_covering(plan.splits / 4), false};
+  queue.run_blocks(
+      ceil_div(plan.outputs, teams.per_block()),
+      MergeSplitsBlock<Fold, R>{fold, out.data, partials.data(), plan.outputs, plan.splits, teams});
+}
+
+template <class Reduction, class R, class... Ts>
+void total_kernel(const Queue& queue, const Reduction& reduction, const Shape& shape,
+                  Operand<R> out, Operand<const Ts>... inputs) {
+  reduce_kernel(queue, TotalFold<Reduction>{reduction}, shape, Layout(Shape{}), out, inputs...);
+}
+
+template <class Rank, class T>
+void arg_reduce_kernel(const Queue& queue, Operand<std::int64_t> out, Operand<const T> in) {
+  const Shape& shape = in.layout.shape();
+  reduce_kernel(queue, PositionFold<Rank, T>{}, shape, reduced_positions(shape, out.layout), out,
+                in);
+}
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,162 @@
+#pragma once
+
+// Where the order of the updates cannot show, or may, they are atomic. Otherwise the indices are
+// sorted, and one thread applies all the updates of an element in order.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/cuda/kernels/gather.hpp"
+#include "weft/cuda/kernels/sort.hpp"
+
+namespace weft::detail::gpu {
+
+template <class Op, class T>
+__device__ void update_atomically(T* target, T value) {
+  if constexpr (std::is_same_v<Op, Add> && sizeof(T) >= sizeof(int)) {
+    using Native = std::conditional_t<
+        FloatElement<T>, T,
+        std::conditional_t<sizeof(T) == sizeof(int), unsigned, unsigned long long>>;
+    atomicAdd(reinterpret_cast<Native*>(target), static_cast<Native>(value));
+  } else {
+    using Bits = Unsigned<sizeof(T)>;
+    using Word = std::conditional_t<sizeof(T) <= sizeof(int), unsigned, unsigned long long>;
+    const auto within = static_cast<int>(reinterpret_cast<std::uintptr_t>(target) % sizeof(Word));
+    Word* const word = reinterpret_cast<Word*>(moved_by(target, -within));
+    const int shift = within * CHAR_BIT;
+    for (Word seen = *static_cast<volatile Word*>(word);;) {
+      const auto old = static_cast<Bits>(seen >> shift);
+      const auto change = static_cast<Bits>(
+          old ^ std::bit_cast<Bits>(Combiner<Op>{}(std::bit_cast<T>(old), value)));
+      if (change == 0) return;
+      const Word found = atomicCAS(word, seen, seen ^ Word{change} << shift);
+      if (found == seen) return;
+      seen = found;
+    }
+  }
+}
+
+/// The operands are the target, the index and the values.
+template <class Op, class T, class I>
+struct AtomicScatterItem {
+  static constexpr int lanes = group_lanes<T, float>;
+
+  __device__ void operator()(std::int64_t item) const {
+    const auto place = grid[item];
+    const auto indices =
+        Group<I, lanes>::load(moved_by(index, place.offsets[1]), grid.step(1), place.count);
+    const auto given =
+        Group<T, lanes>::load(moved_by(values, place.offsets[2]), grid.step(2), place.count);
+    T* const line = moved_by(target, place.offsets[0]);
+    std::int64_t offset = 0;
+#if __CUDA_ARCH__ >= 900
+    if constexpr (std::is_same_v<Op, Add> && std::is_same_v<T, float>) {
+      if (grid.step(1) == 0 && axis.find(indices[0], offset) &&
+          Group<T, lanes>::is_whole(moved_by(line, offset), grid.step(0), place.count)) {
+        atomicAdd(reinterpret_cast<float4*>(moved_by(line, offset)),
+                  float4{given[0], given[1], given[2], given[3]});
+        return;
+      }
+    }
+#endif
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (lane < place.count && axis.find(indices[lane], offset)) {
+        update_atomically<Op>(moved_by(line, offset + lane * grid.step(0)), given[lane]);
+      }
+    }
+  }
+
+  T* target;
+  const I* index;
+  const T* values;
+  IndexedAxis axis;
+  Grid<usual_operands> grid;
+};
+
+/// An index's key is the offset in the target that it names, or `nowhere`.
+template <class I>
+struct ScatterKey {
+  __device__ void operator()(std::int64_t entry) const {
+    const auto place = entries[entry];
+    std::int64_t offset = 0;
+    keys[entry] =
+        axis.find(*moved_by(index, place.offsets[1]), offset) ? place.offsets[0] + offset : nowhere;
+  }
+
+  const I* index;
+  std::int64_t* keys;
+  std::int64_t nowhere;
+  IndexedAxis axis;
+  Grid<usual_operands> entries;
+};
+
+/// One of the sorted indices, at one place along the axes that it broadcasts over.
+template <class Op, class T>
+struct OrderedScatterItem {
+  __device__ void operator()(std::int64_t item) const {
+    std::int64_t rank = item / spread.items();
+    const std::int64_t key = keys[rank];
+    const auto has_key = [&](std::int64_t other) {
+      return other >= 0 && other < entries.items() && keys[other] == key;
+    };
+    // The first of a run applies it all, but of overwrites only the last counts.
+    if (key == nowhere || has_key(std::is_same_v<Op, Overwrite> ? rank + 1 : rank - 1)) return;
+    const auto place = spread[item % spread.items()];
+    T* const element = moved_by(target, key + place.offsets[0]);
+    T total = *element;
+    for (; has_key(rank); ++rank) {
+      total = Combiner<Op>{}(
+          total, *moved_by(values, entries[numbers[rank]].offsets[2] + place.offsets[2]));
+    }
+    *element = total;
+  }
+
+  T* target;
+  const T* values;
+  const std::int64_t* keys;
+  const std::int64_t* numbers;
+  std::int64_t nowhere;
+  Grid<usual_operands> entries;
+  Grid<usual_operands> spread;
+};
+
+template <class Op, class T, class I>
+bool scatter_kernel(const Queue& queue, bool is_deterministic, int axis, const Shape& shape,
+                    Operand<T> whole, Operand<const I> index, Operand<const T> values) {
+  constexpr bool is_order_free = !FloatElement<T> && !std::is_same_v<Op, Overwrite>;
+  constexpr bool may_be_atomic =
+      is_order_free || OneOf<Op, Minimum, Maximum> || (std::is_same_v<Op, Add> && !Half<T>);
+  const IndexedOperand target(whole, axis);
+  const std::array<RawOperand, 3> operands{target.operand, index, values};
+  Answer<bool> is_valid(queue, true);
+  const IndexedAxis indexed{target.size, target.step, is_valid.data()};
+  if constexpr (may_be_atomic) {
+    if (is_order_free || !is_deterministic) {
+      using Item = AtomicScatterItem<Op, T, I>;
+      const Item item{whole.data, index.data, values.data, indexed,
+                      Grid(nest_of(shape, operands), Item::lanes)};
+      queue.run_items(item.grid.items(), item);
+      return is_valid.wait();
+    }
+  }
+  if constexpr (!is_order_free) {
+    const AxisSet broadcast = AxisSet::collapsed_in(index.layout.shape());
+    const Grid entries(nest_of(shape, operands, broadcast.others()));
+    const Grid spread(nest_of(shape, operands, broadcast));
+    const std::int64_t nowhere = whole.layout.size() * std::int64_t{sizeof(T)};
+    const Temporary<std::int64_t> keys(queue, entries.items());
+    queue.run_items(entries.items(),
+                    ScatterKey<I>{index.data, keys.data(), nowhere, indexed, entries});
+    StableOrder order(queue, entries.items());
+    order.refine(keys.data(), bits_for(nowhere));
+    queue.run_items(entries.items() * spread.items(),
+                    OrderedScatterItem<Op, T>{whole.data, values.data, keys.data(), order.numbers(),
+                                              nowhere, entries, spread});
+  }
+  return is_valid.wait();
+}
+
+}  // namespace weft::detail::gpu

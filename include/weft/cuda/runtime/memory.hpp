@@ -1,0 +1,226 @@
+#pragma once
+
+// Device memory comes from a stream-ordered pool of weft's own for each GPU. A block is freed on
+// the stream that it was made on, so the work that was queued there ends first.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "weft/backend/buffer.hpp"
+#include "weft/cuda/runtime/queue.hpp"
+
+namespace weft::detail::gpu {
+
+/// Where a block may be used again at once. Streams go by their ids, since handles are reused.
+struct Shelf {
+  static constexpr int pinned = -1;
+
+  friend auto operator<=>(const Shelf&, const Shelf&) = default;
+
+  int ordinal;
+  unsigned long long stream_id;
+  std::size_t bytes;
+};
+
+struct Block : BufferHeader {
+  Block(void (*on_release)(BufferHeader*) noexcept, Shelf home, cudaStream_t queue)
+      : BufferHeader(nullptr, on_release, false), shelf(home), stream(queue) {}
+
+  Shelf shelf;
+  cudaStream_t stream;
+  Block* next = nullptr;
+  /// The list that it returns to, if it is of a size that is kept.
+  Block** list = nullptr;
+};
+
+class Allocator {
+ public:
+  /// It is never destroyed, since tensors with static storage may outlive anything else.
+  static Allocator& instance() {
+    static auto* const allocator = new Allocator;
+    return *allocator;
+  }
+
+  Buffer on_device(const Queue& queue, std::size_t bytes) {
+    Shelf shelf{queue.ordinal(), 0, bytes};
+    require_success(cudaStreamGetId(queue.stream(), &shelf.stream_id), "using the stream");
+    return obtain(shelf, queue.stream(), bytes <= tuning::cached_block_bytes);
+  }
+
+  /// Host memory that a GPU can reach. No stream may still be using it when it is released.
+  Buffer pinned(std::size_t bytes) {
+    return obtain({Shelf::pinned, 0, bytes}, nullptr, bytes <= tuning::cache_bytes / 4);
+  }
+
+  /// Returns to the system all that no tensor holds. It waits for the GPUs.
+  void trim() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [ordinal, pool] : pools_) {
+      const CurrentGpu current(ordinal);
+      cudaDeviceSynchronize();
+    }
+    for (auto& [shelf, list] : shelves_) {
+      while (list != nullptr) {
+        // Its own stream may have ended since.
+        list->stream = nullptr;
+        destroy(std::exchange(list, list->next));
+      }
+    }
+    kept_bytes_ = 0;
+    for (const auto& [ordinal, pool] : pools_) {
+      const CurrentGpu current(ordinal);
+      cudaDeviceSynchronize();
+      cudaMemPoolTrimTo(pool, 0);
+    }
+  }
+
+ private:
+  Buffer obtain(Shelf shelf, cudaStream_t stream, bool is_kept) {
+    constexpr std::size_t smallest = 512;
+    Block** list = nullptr;
+    if (is_kept) {
+      shelf.bytes = std::bit_ceil(std::max(shelf.bytes, smallest));
+      const std::lock_guard lock(mutex_);
+      list = &shelves_[shelf];
+      if (Block* const block = *list) {
+        *list = block->next;
+        kept_bytes_ -= shelf.bytes;
+        block->owners.store(1, std::memory_order_relaxed);
+        return Buffer(block);
+      }
+    } else {
+      // Atomics on short elements touch the whole word.
+      shelf.bytes += (0 - shelf.bytes) % smallest;
+    }
+    auto block = std::make_unique<Block>(&release, shelf, stream);
+    block->list = list;
+    cudaError_t status = fill(*block);
+    if (status == cudaErrorMemoryAllocation) {
+      static_cast<void>(cudaGetLastError());
+      trim();
+      status = fill(*block);
+    }
+    if (status != cudaSuccess)
+      require_success(status, ("allocating " + std::to_string(shelf.bytes) + " bytes").c_str());
+    return Buffer(block.release());
+  }
+
+  cudaError_t fill(Block& block) {
+    if (block.shelf.ordinal == Shelf::pinned)
+      return cudaHostAlloc(&block.data, block.shelf.bytes, cudaHostAllocPortable);
+    return cudaMallocFromPoolAsync(&block.data, block.shelf.bytes, pool_of(block.shelf.ordinal),
+                                   block.stream);
+  }
+
+  cudaMemPool_t pool_of(int ordinal) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = pools_.find(ordinal); found != pools_.end()) return found->second;
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    cudaMemPool_t pool = nullptr;
+    require_success(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
+    // By default a pool gives its memory back at every synchronisation.
+    std::uint64_t keep_all = Limits<std::uint64_t>::max();
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
+    return pools_[ordinal] = pool;
+  }
+
+  static void release(BufferHeader* header) noexcept {
+    auto* const block = static_cast<Block*>(header);
+    if (block->list != nullptr) {
+      Allocator& self = instance();
+      const std::lock_guard lock(self.mutex_);
+      if (self.kept_bytes_ + block->shelf.bytes <= tuning::cache_bytes) {
+        self.kept_bytes_ += block->shelf.bytes;
+        block->next = std::exchange(*block->list, block);
+        return;
+      }
+    }
+    destroy(block);
+  }
+
+  /// Errors are dropped: at exit the runtime may have ended, and the memory with it.
+  static void destroy(Block* block) noexcept {
+    if (block->shelf.ordinal == Shelf::pinned) {
+      cudaFreeHost(block->data);
+    } else {
+      const CurrentGpu current(block->shelf.ordinal);
+      cudaFreeAsync(block->data, block->stream);
+    }
+    delete block;
+  }
+
+  std::mutex mutex_;
+  std::map<Shelf, Block*> shelves_;
+  std::map<int, cudaMemPool_t> pools_;
+  std::size_t kept_bytes_ = 0;
+};
+
+/// Device memory for a kernel's own use.
+template <class T>
+class Temporary {
+ public:
+  Temporary(const Queue& queue, std::int64_t count)
+      : buffer_(
+            Allocator::instance().on_device(queue, static_cast<std::size_t>(count) * sizeof(T))) {}
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(buffer_.data()); }
+
+ private:
+  Buffer buffer_;
+};
+
+/// A value that kernels write straight to the host, which saves a copy.
+template <class T>
+class Answer {
+ public:
+  Answer(const Queue& queue, T initial) : queue_(queue) { *data() = initial; }
+  Answer(const Answer&) = delete;
+  Answer& operator=(const Answer&) = delete;
+  ~Answer() {
+    if (!has_waited_) cudaStreamSynchronize(queue_.stream());
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(buffer_.data()); }
+
+  [[nodiscard]] T wait() {
+    has_waited_ = true;
+    queue_.synchronize();
+    return *data();
+  }
+
+ private:
+  const Queue& queue_;
+  Buffer buffer_ = Allocator::instance().pinned(sizeof(T));
+  bool has_waited_ = false;
+};
+
+/// A buffer that another stream is using. Its own stream cannot free it or write to it while this
+/// owns it too, and afterwards waits for what the other had queued.
+class Loan {
+ public:
+  Loan(Buffer buffer, int ordinal, cudaStream_t lender, cudaStream_t borrower)
+      : buffer_(std::move(buffer)), ordinal_(ordinal), lender_(lender), borrower_(borrower) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    const CurrentGpu current(ordinal_);
+    if (Event(borrower_).precede(lender_) != cudaSuccess) cudaStreamSynchronize(borrower_);
+  }
+
+ private:
+  Buffer buffer_;
+  int ordinal_;
+  cudaStream_t lender_;
+  cudaStream_t borrower_;
+};
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,226 @@
+#pragma once
+
+// Tensors to and from other libraries through DLPack, of version 0.6 or later.
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include <array>
+#include <bit>
+#include <climits>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <dlpack/dlpack.h>
+
+#include "weft/weft.hpp"
+
+#if defined(__CUDACC__)
+#include "weft/cuda.hpp"
+#endif
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `kDLBool`, which headers before 0.8 do not name.
+inline constexpr std::uint8_t dlpack_bool = 6;
+
+inline DLDataType dlpack_type(DType type) {
+  std::uint8_t code = type >= DType::float16 ? kDLFloat : type >= DType::uint8 ? kDLUInt : kDLInt;
+  if (type == DType::boolean) code = dlpack_bool;
+  if (type == DType::bfloat16) code = kDLBfloat;
+  return {code, static_cast<std::uint8_t>(element_size(type) * CHAR_BIT), 1};
+}
+
+inline DType dtype_from(DLDataType given) {
+  for (auto type = DType::boolean; type <= DType::float64;
+       type = static_cast<DType>(static_cast<int>(type) + 1)) {
+    const DLDataType own = dlpack_type(type);
+    if (own.code == given.code && own.bits == given.bits && given.lanes == 1) return type;
+  }
+  fail<ValueError>("from_dlpack: type code {} with {} bits and {} lanes is not supported",
+                   given.code, given.bits, given.lanes);
+}
+
+/// What a consumer's pointer keeps alive, until it calls the deleter.
+template <class Managed>
+struct DlpackExport {
+  static Managed* of(DType dtype, Buffer buffer, const void* data, const Layout& layout,
+                     DLDevice device) {
+    auto* const self = new DlpackExport{{}, std::move(buffer), layout.shape(), layout.strides()};
+    self->managed.dl_tensor = {.data = const_cast<void*>(data),
+                               .device = device,
+                               .ndim = layout.rank(),
+                               .dtype = dlpack_type(dtype),
+                               .shape = self->shape.begin(),
+                               .strides = self->strides.begin(),
+                               .byte_offset = 0};
+    self->managed.manager_ctx = self;
+    self->managed.deleter = [](Managed* ended) {
+      delete static_cast<DlpackExport*>(ended->manager_ctx);
+    };
+    return &self->managed;
+  }
+
+  static Managed* of(const AnyTensor& t) {
+    const auto& bytes = AnyAccess::first_bytes(t);
+    return of(t.dtype(), Access::buffer(bytes), Access::input(bytes).data, bytes.layout(),
+              {kDLCPU, 0});
+  }
+
+#if defined(__CUDACC__)
+  /// The consumer's stream is unknown. So the elements are finished first, and the memory is let go
+  /// only when the whole GPU has caught up.
+  template <class T>
+  static Managed* of(const Tensor<T, Cuda>& t) {
+    t.device().synchronize();
+    const std::shared_ptr<const void> owner(nullptr, [t](const void*) {
+      const gpu::CurrentGpu current(t.device().ordinal);
+      cudaDeviceSynchronize();
+    });
+    return of(dtype_of<T>, Buffer::borrowing(owner), Access::input(t).data, t.layout(),
+              {kDLCUDA, t.device().ordinal});
+  }
+#endif
+
+  Managed managed;
+  Buffer buffer;
+  Shape shape;
+  Strides strides;
+};
+
+template <class A>
+concept Exportable = TensorArg<A> || std::is_same_v<std::remove_cvref_t<A>, AnyTensor>;
+
+template <class T, class D>
+bool is_only_owner(const Tensor<T, D>& t) {
+  return Access::buffer(t).is_private();
+}
+
+inline bool is_only_owner(const AnyTensor& t) {
+  return Access::buffer(AnyAccess::first_bytes(t)).is_private();
+}
+
+template <class T, class D>
+Tensor<T, D> copy_of(const Tensor<T, D>& t) {
+  return t.clone();
+}
+
+template <std::same_as<AnyTensor> Any>
+AnyTensor copy_of(const Any& t) {
+  return t.visit([](const auto& typed) { return AnyTensor(typed.clone()); });
+}
+
+/// Takes over a producer's tensor: the deleter is called when the last owner has gone.
+template <class Managed>
+std::shared_ptr<const DLTensor> dlpack_owner(Managed* managed) {
+  if (managed == nullptr) fail<ValueError>("from_dlpack: the pointer is null");
+  const std::shared_ptr<Managed> owner(managed, [](Managed* ended) {
+    if (ended->deleter != nullptr) ended->deleter(ended);
+  });
+#if defined(DLPACK_MAJOR_VERSION)
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+    if (managed->version.major != DLPACK_MAJOR_VERSION) {
+      fail<ValueError>("from_dlpack: major version {} is not {}", managed->version.major,
+                       DLPACK_MAJOR_VERSION);
+    }
+  }
+#endif
+  return {owner, &managed->dl_tensor};
+}
+
+/// The type and the ordinal. A newer producer may send a type that this header's enum cannot hold.
+inline std::array<std::int32_t, 2> device_of(const DLTensor& given) {
+  return std::bit_cast<std::array<std::int32_t, 2>>(given.device);
+}
+
+/// It only describes the memory, which need not be the host's.
+inline AnyTensor imported(const DLTensor& given, std::shared_ptr<const void> owner) {
+  constexpr const char* op = "from_dlpack";
+  const DType dtype = dtype_from(given.dtype);
+  if (given.ndim < 0 || given.ndim > max_rank || (given.ndim > 0 && given.shape == nullptr)) {
+    fail<ShapeError>("{}: rank {} is not from 0 to {}, or has no shape", op, given.ndim, max_rank);
+  }
+  Shape shape;
+  Strides strides;
+  for (int axis = 0; axis < given.ndim; ++axis) {
+    shape.push_back(given.shape[axis]);
+    if (given.strides != nullptr) strides.push_back(given.strides[axis]);
+  }
+  const void* const data = given.data == nullptr
+                               ? nullptr
+                               : static_cast<const std::byte*>(given.data) + given.byte_offset;
+  const std::size_t size = element_size(dtype);
+  const Layout layout =
+      external_layout(op, data, size, size, shape, given.strides != nullptr ? &strides : nullptr);
+  return AnyAccess::wrap(dtype, Buffer::borrowing(std::move(owner)), data, layout);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Exports a `Tensor` or an `AnyTensor` for the consumer to write to. One that is moved in and is
+/// the only owner of its buffer is not copied. Any other is, so a write shows in no other tensor.
+template <detail::Exportable A>
+[[nodiscard]] DLManagedTensor* to_dlpack(A&& t) {
+  auto own = std::forward<A>(t);
+  if (!detail::is_only_owner(own)) own = detail::copy_of(own);
+  return detail::DlpackExport<DLManagedTensor>::of(own);
+}
+
+#if defined(DLPACK_MAJOR_VERSION)
+/// Exports with no copy. Unless it is the only owner of its buffer, the tensor is marked read-only.
+template <detail::Exportable A>
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(A&& t) {
+  const auto own = std::forward<A>(t);
+  const std::uint64_t flags = detail::is_only_owner(own) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
+  auto* const managed = detail::DlpackExport<DLManagedTensorVersioned>::of(own);
+  managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  managed->flags = flags;
+  return managed;
+}
+#endif
+
+/// A tensor over a producer's host memory, which weft never writes to. It takes over `managed`, of
+/// either kind, and calls its deleter when the last tensor has gone, or at once if it throws.
+template <class Managed>
+[[nodiscard]] AnyTensor from_dlpack(Managed* managed) {
+  const auto given = detail::dlpack_owner(managed);
+  if (const auto type = detail::device_of(*given)[0]; type != kDLCPU && type != kDLCUDAHost) {
+    detail::fail<DeviceError>("from_dlpack: device type {} is not host memory", type);
+  }
+  return detail::imported(*given, given);
+}
+
+#if defined(__CUDACC__)
+/// Likewise for a tensor of `T` on a GPU, which the producer has made ready for `device`'s stream.
+template <Element T, class Managed>
+[[nodiscard]] Tensor<T, Cuda> from_dlpack(Managed* managed, const Cuda& device) {
+  const auto given = detail::dlpack_owner(managed);
+  const auto [type, ordinal] = detail::device_of(*given);
+  if ((type != kDLCUDA && type != kDLCUDAManaged) || ordinal != device.ordinal) {
+    detail::fail<DeviceError>("from_dlpack: device {} of type {} is not GPU {}", ordinal, type,
+                              device.ordinal);
+  }
+  // The producer may reuse the memory at once, so the queued work ends before the deleter is
+  // called.
+  const std::shared_ptr<const void> owner(nullptr, [given, device](const void*) {
+    const detail::gpu::CurrentGpu current(device.ordinal);
+    cudaStreamSynchronize(device.stream);
+  });
+  const auto described = detail::imported(*given, owner).template as<T>();
+  return detail::Access::wrap(detail::Access::buffer(described), described.view().data(),
+                              described.layout(), device);
+}
+#endif
+
+}  // namespace weft::inline WEFT_ISA
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -1,0 +1,75 @@
+#pragma once
+
+// `std::format` of tensors, where the standard library has it. Elsewhere this header adds nothing.
+
+#include <version>
+
+#include "weft/weft.hpp"
+
+#if defined(__cpp_lib_format)
+
+#include <cstdint>
+#include <format>
+#include <string>
+#include <string_view>
+
+/// A half takes the options of a float.
+template <weft::detail::Half H>
+struct std::formatter<H> : formatter<float> {};
+
+/// The options apply to each element, as in `std::format("{:.2f}", t)`.
+template <class T, class D>
+struct std::formatter<weft::View<T, D>> {
+  using Element = std::remove_const_t<T>;
+
+  constexpr auto parse(format_parse_context& context) {
+    const auto end = formatter<Element>().parse(context);
+    options_ = {context.begin(), end};
+    if (options_.find('{') != string_view::npos) weft_needs_a_literal_width_and_precision();
+    return end;
+  }
+
+  template <class Context>
+  auto format(const weft::View<T, D>& view, Context& context) const {
+    const std::string pattern = "{:" + std::string(options_) + "}";
+    const auto text_of = [&](Element value) {
+      return options_.empty() ? weft::detail::element_text(value, {})
+                              : std::vformat(pattern, std::make_format_args(value));
+    };
+    return std::format_to(context.out(), "{}", weft::detail::Printer::print(view, {}, text_of));
+  }
+
+ private:
+  /// It is not constexpr, so a pattern that is checked while compiling fails with its name.
+  static void weft_needs_a_literal_width_and_precision() {
+    weft::detail::fail<weft::ValueError>("format: a tensor's width and precision must be literal");
+  }
+
+  string_view options_;
+};
+
+template <class T, class D>
+struct std::formatter<weft::Tensor<T, D>> : formatter<weft::View<const T, D>> {
+  template <class Context>
+  auto format(const weft::Tensor<T, D>& t, Context& context) const {
+    return formatter<weft::View<const T, D>>::format(t.view(), context);
+  }
+};
+
+template <>
+struct std::formatter<weft::Shape> : formatter<string> {
+  template <class Context>
+  auto format(const weft::Shape& shape, Context& context) const {
+    return formatter<string>::format(to_string(shape), context);
+  }
+};
+
+template <>
+struct std::formatter<weft::DType> : formatter<string_view> {
+  template <class Context>
+  auto format(weft::DType type, Context& context) const {
+    return formatter<string_view>::format(to_string(type), context);
+  }
+};
+
+#endif

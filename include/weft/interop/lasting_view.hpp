@@ -1,0 +1,17 @@
+#pragma once
+
+#include <type_traits>
+
+#include "weft/ops/expression.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A view for another library's type to refer to.
+template <TensorArg A>
+auto lasting_view(A&& t) {
+  static_assert(std::is_lvalue_reference_v<A>,
+                "weft: a temporary tensor would not outlast this; name it, or slice its view()");
+  return t.view();
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

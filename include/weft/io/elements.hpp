@@ -1,0 +1,124 @@
+#pragma once
+
+// Between the elements of a file and a tensor, for every format.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "weft/io/stored.hpp"
+#include "weft/weft.hpp"
+
+namespace weft {
+
+/// The tensors of an archive, by name.
+using NamedTensors = std::map<std::string, AnyTensor>;
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A tensor of the bytes that `fill` writes, once they are valid elements for this machine.
+inline AnyTensor filled_from_file(const StoredForm& form,
+                                  FunctionRef<void(unsigned char*, std::size_t)> fill) {
+  const std::size_t count = form.bytes();
+  Buffer buffer = Cpu::allocate(count);
+  auto* const bytes = static_cast<unsigned char*>(buffer.data());
+  fill(bytes, count);
+  if (form.dtype == DType::boolean) {
+    std::transform(bytes, bytes + count, bytes, [](unsigned char byte) { return byte != 0; });
+  } else if (const std::size_t size = element_size(form.dtype); form.is_byte_swapped) {
+    for (std::size_t at = 0; at < count; at += size) std::reverse(bytes + at, bytes + at + size);
+  }
+  return AnyAccess::wrap(form.dtype, std::move(buffer), bytes, form.layout());
+}
+
+/// Reads the next elements straight into their tensor.
+inline AnyTensor read_elements(Input& input, const StoredForm& form) {
+  return filled_from_file(
+      form, [&](unsigned char* to, std::size_t count) { input.read(to, count, "the data"); });
+}
+
+/// The elements at an offset in a mapped file. They are copied only if they cannot be used there.
+inline AnyTensor mapped_elements(const std::shared_ptr<const void>& mapping, std::uintmax_t offset,
+                                 const StoredForm& form) {
+  const auto* const bytes = static_cast<const unsigned char*>(mapping.get()) + offset;
+  const std::size_t size = element_size(form.dtype);
+  const bool is_usable = form.dtype == DType::boolean
+                             ? std::reduce(bytes, bytes + form.bytes(), std::uint8_t{},
+                                           std::bit_or<std::uint8_t>{}) <= 1
+                             : offset % size == 0 && !form.is_byte_swapped;
+  if (is_usable)
+    return AnyAccess::wrap(form.dtype, Buffer::borrowing(mapping), bytes, form.layout());
+  return filled_from_file(
+      form, [&](unsigned char* to, std::size_t count) { std::memcpy(to, bytes, count); });
+}
+
+/// The elements of a tensor in row-major order, as bytes. A strided one is copied a piece at a
+/// time.
+class ElementBytes {
+ public:
+  explicit ElementBytes(const AnyTensor& t)
+      : whole_(t), size_(static_cast<std::int64_t>(element_size(t.dtype()))) {}
+
+  /// The next piece, which lasts until the next call. After the last, it is empty.
+  std::span<const std::byte> next() {
+    const auto& first_bytes = AnyAccess::first_bytes(whole_);
+    const Layout& layout = first_bytes.layout();
+    if (done_ == layout.size()) return {};
+    const unsigned char* data = Access::input(first_bytes).data + layout.offset_of(done_) * size_;
+    const Layout part(layout.is_contiguous() ? layout.shape() : next_box(layout.shape()),
+                      layout.strides());
+    if (!layout.is_contiguous()) {
+      piece_ = Cpu::allocate(piece_bytes);
+      const Layout dense(part.shape());
+      RawOperand from(Operand<const unsigned char>{data, part});
+      RawOperand to(Operand<std::byte>{static_cast<std::byte*>(piece_.data()), dense});
+      from.element_size = to.element_size = size_;
+      copy_kernel(to, from);
+      data = static_cast<const unsigned char*>(piece_.data());
+    }
+    done_ += part.size();
+    return std::as_bytes(std::span(data, static_cast<std::size_t>(part.size() * size_)));
+  }
+
+ private:
+  static constexpr std::int64_t piece_bytes = 4 * tuning::mib;
+
+  /// As many whole inner axes as fit a piece, and part of the next.
+  [[nodiscard]] Shape next_box(const Shape& shape) const {
+    Shape box = shape;
+    std::int64_t inner = 1;
+    for (int axis = shape.rank() - 1; axis >= 0; inner *= shape[axis--]) {
+      const std::int64_t left = shape[axis] - done_ / inner % shape[axis];
+      box[axis] = std::clamp<std::int64_t>(piece_bytes / size_ / inner, 1, left);
+    }
+    return box;
+  }
+
+  AnyTensor whole_;
+  std::int64_t size_;
+  std::int64_t done_ = 0;
+  Buffer piece_;
+};
+
+inline void write_elements(AtomicFile& file, const AnyTensor& t) {
+  ElementBytes bytes(t);
+  for (auto piece = bytes.next(); !piece.empty(); piece = bytes.next())
+    file.write(piece.data(), piece.size());
+}
+
+inline StoredForm stored_form(const AnyTensor& t) {
+  return {{t.dtype(), t.shape()}};
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

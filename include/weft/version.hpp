@@ -1,0 +1,7 @@
+#pragma once
+
+// CMake reads the project's version from here.
+
+#define WEFT_VERSION_MAJOR 0
+#define WEFT_VERSION_MINOR 2
+#define WEFT_VERSION_PATCH 0

@@ -1,0 +1,16 @@
+// Every opt-in header that has a dependency, in one program.
+
+#include <iostream>
+#include <weft/interop/dlpack.hpp>
+#include <weft/interop/eigen.hpp>
+#include <weft/io/npz.hpp>
+#include <weft/io/safetensors.hpp>
+#include <weft/linalg.hpp>
+
+int main() {
+  weft::save_npz("t.npz", {{"t", weft::from_eigen(Eigen::Vector2i(3, 4))}});
+  weft::save_safetensors("t.safetensors", weft::load_npz("t.npz"));
+  const auto t = weft::from_dlpack(to_dlpack(weft::load_safetensors("t.safetensors", "t")));
+  std::cout << norm(t.as<int>()) << ' ' << WEFT_VERSION_MAJOR << '.' << WEFT_VERSION_MINOR << '.'
+            << WEFT_VERSION_PATCH << '\n';
+}

@@ -1,0 +1,49 @@
+# The suite on `Cuda`. nvcc compiles the same files as the host's compiler does, and
+# support/tested.hpp then makes the GPU the device under test.
+
+weft_require(Catch2)
+set(WEFT_CUDA_TESTS "." CACHE STRING "A regular expression for the shared test files to run on Cuda")
+
+cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${tests}
+  ${tests}/*_test.cpp ${tests}/ops/*_test.cpp ${tests}/core/half_test.cpp)
+list(FILTER sources INCLUDE REGEX "${WEFT_CUDA_TESTS}")
+list(APPEND sources cuda/device_test.cu)
+list(TRANSFORM sources PREPEND ${tests}/ OUTPUT_VARIABLE paths)
+set_source_files_properties(${paths} PROPERTIES LANGUAGE CUDA)
+
+add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ../support/allocations.cpp
+  ../support/checks.cpp ../support/reference.cpp ../support/samples.cpp)
+target_include_directories(weft_cuda_tests PRIVATE ${tests})
+target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings)
+# A GPU always fuses the steps of a polynomial, so the reference must too, to have the same bits.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(weft_cuda_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-mfma>)
+endif()
+
+function(add_gpu_test name)
+  add_test(NAME cuda/${name} COMMAND weft_cuda_tests --filenames-as-tags --warn NoAssertions ${ARGN})
+  set_tests_properties(cuda/${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  string(REGEX REPLACE "_test$" "" name ${stem})
+  add_gpu_test(${name} "[#${stem}]~[trap]")
+endforeach()
+add_gpu_test(trap "[trap]")
+
+add_executable(mixed mixed_test.cu mixed_host.cpp)
+target_link_libraries(mixed PRIVATE weft::cuda weft::native weft_warnings)
+add_test(NAME cuda/mixed COMMAND mixed)
+set_tests_properties(cuda/mixed PROPERTIES PASS_REGULAR_EXPRESSION
+  "^nvcc and (avx|sse|neon)[^:]*: 1998000\ncuda: GPU [0-9]+ cannot be used: .*, but then 999")
+
+add_test(NAME programs/blur COMMAND blur)
+add_test(NAME programs/screen COMMAND screen --device cuda)
+set_tests_properties(programs/blur PROPERTIES PASS_REGULAR_EXPRESSION "same as the CPU: true")
+set_tests_properties(programs/screen PROPERTIES PASS_REGULAR_EXPRESSION "clean rows: 986411 of")
+set_tests_properties(programs/blur programs/screen PROPERTIES SKIP_REGULAR_EXPRESSION "GPU 0 cannot be used;0 GPUs can be used")
+
+include(../misuse/add_misuse_tests.cmake)
+add_misuse_tests(misuse.cu ${CMAKE_CUDA_COMPILER} --expt-relaxed-constexpr --ptx -o misuse.ptx)

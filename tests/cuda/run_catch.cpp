@@ -1,0 +1,6 @@
+#define WEFT_TEST_MAIN
+#include "support/catch.hpp"
+
+int run_catch(int argc, char** argv) {
+  return Catch::Session().run(argc, argv);
+}

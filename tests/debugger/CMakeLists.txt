@@ -1,0 +1,8 @@
+find_program(WEFT_GDB gdb)
+add_executable(debuggee debuggee.cpp)
+target_link_libraries(debuggee PRIVATE weft::weft weft_warnings)
+target_compile_options(debuggee PRIVATE -g -O0 -DWEFT_NO_SIMD)
+add_test(NAME debugger COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${WEFT_GDB} $<TARGET_FILE:debuggee>)
+if(NOT WEFT_GDB)
+  set_tests_properties(debugger PROPERTIES DISABLED TRUE)
+endif()
