@@ -1,3 +1,9 @@
+if(WEFT_CUDA)
+  add_executable(cuda_side cuda_side.cu)
+  target_link_libraries(cuda_side PRIVATE weft::cuda weft_warnings)
+  return()
+endif()
+
 weft_require(benchmark)
 find_package(xtensor 0.26 CONFIG QUIET)
 

@@ -15,13 +15,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::uint64_t random_bits(Stream stream, std::size_t index) {
-  std::uint64_t bits =
-      (index + (static_cast<std::uint64_t>(stream) << 40U) + 1) * 0x9E3779B97F4A7C15U;
-  bits = (bits ^ (bits >> 32U)) * 0xD6E8FEB86659FD93U;
-  return (bits ^ (bits >> 32U)) * 0xD6E8FEB86659FD93U >> 40U;
-}
-
 /// A field of /proc/self/status, in bytes.
 double memory_status(const std::string& field) {
   std::ifstream status("/proc/self/status");

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the C++ sides share: the inputs, which inputs.py makes too, and the timing.
+// What the C++ sides share: the inputs and the timing.
 
 #include <benchmark/benchmark.h>
 
@@ -10,10 +10,9 @@
 #include <type_traits>
 #include <vector>
 
-namespace bench {
+#include "random_bits.hpp"
 
-/// Each input draws on its own sequence of random numbers.
-enum class Stream { x, y, row, col, x4, s4, k, l, m, m2, idx, pick, img };
+namespace bench {
 
 /// Floats in [0, 1).
 std::vector<float> uniform(Stream stream, std::int64_t count);

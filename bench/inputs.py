@@ -1,12 +1,14 @@
-"""The inputs and the checksum of harness.cpp, bit for bit."""
+"""The inputs and the checksum of the C++ sides, bit for bit."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
+Maker = Callable[..., Any]
 
 STREAMS = ["x", "y", "row", "col", "x4", "s4", "k", "l", "m", "m2", "idx", "pick", "img"]
 
@@ -26,12 +28,12 @@ def uniform(stream: str, *shape: int) -> Array:
     return _random_bits(stream, shape).astype(np.float32) * np.float32(2**-24)
 
 
-def below(stream: str, limit: int, *shape: int) -> Array:
+def below(stream: str, limit: int, *shape: int, dtype: str = "int64") -> Array:
     """Integers from 0 up to `limit`."""
-    return _random_bits(stream, shape) * limit >> 24
+    return (_random_bits(stream, shape) * limit >> 24).astype(dtype, copy=False)
 
 
-def scoreboard_inputs(n: int) -> dict[str, Array]:
+def scoreboard_inputs(n: int, uniform: Maker = uniform, below: Maker = below) -> dict[str, Any]:
     return {
         "x": uniform("x", n, n),
         "y": uniform("y", n, n),
@@ -39,14 +41,14 @@ def scoreboard_inputs(n: int) -> dict[str, Array]:
         "col": uniform("col", n, 1),
         "x4": uniform("x4", n * n // 4, 4),
         "s4": uniform("s4", n * n // 4, 1),
-        "k": below("k", 1000, n, n).astype(np.int32),
-        "l": below("l", 1000, n, n).astype(np.int32),
-        "m": below("m", 2, n, n).astype(bool),
-        "m2": below("m2", 2, n, n).astype(bool),
-        "nothing": below("m", 1, n, n).astype(bool),
+        "k": below("k", 1000, n, n, dtype="int32"),
+        "l": below("l", 1000, n, n, dtype="int32"),
+        "m": below("m", 2, n, n, dtype="bool"),
+        "m2": below("m2", 2, n, n, dtype="bool"),
+        "nothing": below("m", 1, n, n, dtype="bool"),
         "idx": below("idx", n, n, n),
         "pick": below("pick", n, n),
-        "img": below("img", 256, n, n, 3).astype(np.uint8),
+        "img": below("img", 256, n, n, 3, dtype="uint8"),
     }
 
 

@@ -74,6 +74,8 @@ def ratios(table: Table, peers: Iterable[str] = PEERS, weft: str = "weft") -> di
 def summary(by_case: dict[str, float]) -> str:
     if not by_case:
         return ""
+    if len(by_case) == 1:
+        return times(*by_case.values())
     worst = min(by_case, key=lambda case: by_case[case])
     return f"**{times(geometric_mean(by_case.values()))}** (worst {times(by_case[worst])}, {worst})"
 
@@ -175,9 +177,9 @@ def families(tables: dict[str, Table]) -> str:
     return markdown(["Family", *(f"{n}²" for n in tables)], rows)
 
 
-def ops(tables: dict[str, Table]) -> str:
-    sides = ("weft", "NumPy", "PyTorch")
-
+def side_by_side(
+    tables: dict[str, Table], sides: tuple[str, ...] = ("weft", "NumPy", "PyTorch")
+) -> str:
     def cells(table: Table, case: str) -> list[str]:
         ratio = ratios(table).get(case)
         return [*(time_of(table, side, case) for side in sides), times(ratio) if ratio else "–"]
@@ -224,12 +226,24 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("paused", "paused", paused),
         ("sweep", "sweep", lambda tables: against_numpy("Input", tables)),
         ("families", "ops", families),
-        ("ops", "ops", ops),
+        ("ops", "ops", side_by_side),
         ("matmul", "matmul", matmul),
         ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
     ]
     return {name: write(results[part]) for name, part, write in writers if results.get(part)}
+
+
+def gpu_sections(tables: dict[str, Table], compiled: str) -> dict[str, str]:
+    rows = [
+        [label, *(summary(ratios(table, [side])) for table in tables.values())]
+        for label, side in (("PyTorch eager", "PyTorch"), (f"`{compiled}`, fused", compiled))
+    ]
+    return {
+        "headline": markdown(["weft against", *(f"{n}²" for n in tables)], rows),
+        "cases": side_by_side(tables, ("weft", "PyTorch")),
+        "bandwidth": bandwidth(tables),
+    }
 
 
 def setup(build: Path, missing: list[str]) -> str:

@@ -41,7 +41,10 @@ class Benchmark:
         return Side(name, (str(self.build / "bench" / program), *arguments))
 
     def against_python(self, sides: list[Side], n: int, cases: Iterable[str]) -> Table:
-        peers = [python_side("NumPy", "numpy", "numpy_ops"), python_side("PyTorch", "torch", "torch_ops")]
+        peers = [
+            python_side("NumPy", "numpy", "numpy_ops"),
+            python_side("PyTorch", "torch", "torch_ops"),
+        ]
         only = "|".join(case for case in cases if re.fullmatch(self.only, case))
         return compare([*sides, *filter(None, peers)], [str(n)], self.few_rounds, only)
 
@@ -136,9 +139,7 @@ def main() -> None:
         "--variants", default="", help="a regular expression for the sweep's inputs"
     )
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument(
-        "--publish", action="store_true", help="rewrite the figures in docs"
-    )
+    parser.add_argument("--publish", action="store_true", help="rewrite the figures in docs")
     options = parser.parse_args()
 
     benchmark = Benchmark(options.build, options.rounds, options.only, options.variants)

@@ -19,7 +19,9 @@ TOLERANCES = {"sum": 2e-3, "sum_all": 1e-5, "sum_across": 1e-3, "sum_dim0": 1e-5
 TOLERANCE = 2e-7
 # Math differs in its last digits, NumPy's long chains of floats drift, and random draws only share
 # a distribution.
-TOLERANCES |= dict.fromkeys([*MATMUL, *(case for cases in FAMILIES.values() for case in cases)], 1e-5)
+TOLERANCES |= dict.fromkeys(
+    [*MATMUL, *(case for cases in FAMILIES.values() for case in cases)], 1e-5
+)
 TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
 TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
 

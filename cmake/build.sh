@@ -65,12 +65,18 @@ case $command in
     build bench -DCMAKE_PREFIX_PATH="$peers"
     exec "$peers/bin/python" "$root/bench/run.py" --build "$root/build/bench" "$@"
     ;;
+  gpu-bench)
+    install_packages "${toolchain[@]}"
+    build gpu-bench
+    exec python3 "$root/bench/gpu.py" --build "$root/build/gpu-bench" "$@"
+    ;;
   *)
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh test [PRESET] [CMAKE ARGUMENTS...]
        cmake/build.sh bench [--help]
+       cmake/build.sh gpu-bench [--publish]
 USAGE
     exit 2
     ;;

@@ -66,9 +66,17 @@ class TensorPrinter:
         # Another device's memory may not be readable from here.
         count = math.prod(self.shape) if self.title.endswith(("weft::Cpu>", "AnyTensor")) else 0
         for flat in range(count):
-            position = [flat // math.prod(self.shape[axis + 1 :]) % size for axis, size in enumerate(self.shape)]
-            element = self.data[sum(i * stride for i, stride in zip(position, self.strides, strict=True))]
-            is_byte = element.type.sizeof == 1 and element.type.strip_typedefs().code != gdb.TYPE_CODE_BOOL
+            position = [
+                flat // math.prod(self.shape[axis + 1 :]) % size
+                for axis, size in enumerate(self.shape)
+            ]
+            element = self.data[
+                sum(i * stride for i, stride in zip(position, self.strides, strict=True))
+            ]
+            is_byte = (
+                element.type.sizeof == 1
+                and element.type.strip_typedefs().code != gdb.TYPE_CODE_BOOL
+            )
             yield str(position), int(element) if is_byte else element
 
 

@@ -10,6 +10,7 @@ target_compile_features(weft_test_main PUBLIC cxx_std_20)
 
 # Each file is one test to CTest. Catch2 tags its cases with the file's name.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp */*_test.cpp)
+list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 add_executable(weft_tests ${sources} support/allocations.cpp support/checks.cpp support/reference.cpp
   support/samples.cpp)
 target_link_libraries(weft_tests PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack weft_test_main)
@@ -17,15 +18,19 @@ target_compile_options(weft_tests PRIVATE ${test_flags})
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
 target_compile_options(weft_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
-target_compile_definitions(weft_tests PRIVATE WEFT_SCREEN="$<TARGET_FILE:screen>")
-add_dependencies(weft_tests screen)
+if(examples/screen_test.cpp IN_LIST sources)
+  target_compile_definitions(weft_tests PRIVATE WEFT_SCREEN="$<TARGET_FILE:screen>")
+  add_dependencies(weft_tests screen)
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM stem)
   string(REGEX REPLACE "_test.cpp$" "" name ${source})
   add_test(NAME ${name} COMMAND weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
 endforeach()
 
-add_subdirectory(python)
+if("python/" MATCHES "${WEFT_TEST_FILES}")
+  add_subdirectory(python)
+endif()
 
 option(WEFT_TEST_USAGE "Also test the other examples, consumer projects, compile errors and gdb" ON)
 if(WEFT_TEST_USAGE)

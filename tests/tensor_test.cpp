@@ -7,7 +7,7 @@
 namespace weft::test {
 namespace {
 
-static_assert(std::ranges::random_access_range<Tensor<float>>);
+static_assert(std::ranges::random_access_range<Tensor<float, Cpu>>);
 static_assert(std::is_nothrow_move_constructible_v<Tensor<float>>);
 
 template <class T>
@@ -53,7 +53,7 @@ TEST_CASE("asking and reading") {
   CHECK(t(1, 0) == 4);
   CHECK(t(-1, std::size_t{2}) == 6);
   CHECK(t.slice({0, 1})() == 2);
-  CHECK(t.data()[4] == 5);
+  CHECK(t.to(Cpu{}).data()[4] == 5);
   CHECK(reinterpret_cast<std::uintptr_t>(t.data()) % 64 == 0);
   const auto turned = t.transpose();
   const auto walked = on_host(turned);
@@ -150,23 +150,23 @@ TEST_CASE("results large enough to be streamed are right") {
 TEST_CASE("tensors move between devices") {
   const auto t = arange<int>(6).reshape({2, 3}).transpose();
   const auto there = t.to(Reference{1});
-  CHECK(is(there.flip(0).to(Reference{2}).to(Cpu{}), t.flip(0)));
+  CHECK(is(there.flip(0).to(Reference{2}).to(Tested{}), t.flip(0)));
   CHECK(there.to(Reference{1}).data() == there.data());
-  CHECK(t.to(Cpu{}).view().data() == t.view().data());
+  CHECK(t.to(Tested{}).view().data() == t.view().data());
   CHECK(WEFT_ERROR(DeviceError, there + t.to(Reference{2})) ==
         "operator+: the operands are on different devices");
 }
 
 TEST_CASE("AnyTensor holds any element type") {
-  const auto t = Tensor<i16>{{1, 2}, {3, 4}}.transpose();
+  const auto t = Tensor<i16, Cpu>{{1, 2}, {3, 4}}.transpose();
   const AnyTensor held = t;
   CHECK(held.dtype() == DType::int16);
   CHECK(held.shape() == Shape{2, 2});
   CHECK(held.as<i16>().view().data() == t.view().data());
-  CHECK(is(held.cast<double>(), {{1, 3}, {2, 4}}));
+  CHECK(identical(held.cast<double>(), Tensor<double>{{1, 3}, {2, 4}}));
   CHECK(held.visit([](const auto& typed) { return sizeof(typed(0, 0)); }) == 2);
   CHECK(WEFT_ERROR(ValueError, held.as<float>()) == "as: the tensor holds int16, not float32");
-  CHECK(is(AnyTensor(Tensor<long long>{5}).as<long long>(), {5}));
+  CHECK(AnyTensor(Tensor<long long, Cpu>{5}).as<long long>().item() == 5);
   STATIC_REQUIRE(dtype_of<long long> == DType::int64);
   STATIC_REQUIRE(dtype_of<unsigned short> == DType::uint16);
 }

@@ -2,12 +2,11 @@
 # support/tested.hpp then makes the GPU the device under test.
 
 weft_require(Catch2)
-set(WEFT_CUDA_TESTS "." CACHE STRING "A regular expression for the shared test files to run on Cuda")
 
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${tests}
   ${tests}/*_test.cpp ${tests}/ops/*_test.cpp ${tests}/core/half_test.cpp)
-list(FILTER sources INCLUDE REGEX "${WEFT_CUDA_TESTS}")
+list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(APPEND sources cuda/device_test.cu)
 list(TRANSFORM sources PREPEND ${tests}/ OUTPUT_VARIABLE paths)
 set_source_files_properties(${paths} PROPERTIES LANGUAGE CUDA)
@@ -16,6 +15,8 @@ add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ../support/allocat
   ../support/checks.cpp ../support/reference.cpp ../support/samples.cpp)
 target_include_directories(weft_cuda_tests PRIVATE ${tests})
 target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings)
+# The tests work out exact values in long double, on the host.
+target_compile_options(weft_cuda_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=20208>)
 # A GPU always fuses the steps of a polynomial, so the reference must too, to have the same bits.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(weft_cuda_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-mfma>)
@@ -39,6 +40,7 @@ add_test(NAME cuda/mixed COMMAND mixed)
 set_tests_properties(cuda/mixed PROPERTIES PASS_REGULAR_EXPRESSION
   "^nvcc and (avx|sse|neon)[^:]*: 1998000\ncuda: GPU [0-9]+ cannot be used: .*, but then 999")
 
+add_dependencies(mixed blur screen)
 add_test(NAME programs/blur COMMAND blur)
 add_test(NAME programs/screen COMMAND screen --device cuda)
 set_tests_properties(programs/blur PROPERTIES PASS_REGULAR_EXPRESSION "same as the CPU: true")

@@ -70,7 +70,7 @@ TEMPLATE_TEST_CASE("integer division by tensors and by scalars is exact", "", WE
     CHECK(is_each(floor_divide(a, b), floored_quotient<T>, a, b));
     CHECK(is_each(
         floor_mod(a, b), [](T x, T y) { return x - floored_quotient(x, y) * y; }, a, b));
-    for (const T d : b.narrow(0, 0, 8)) {
+    for (const T d : b.narrow(0, 0, 8).to_vector()) {
       INFO("divisor " << +d);
       CHECK(is_each(
           a / d, [d](T x) { return Huge{x} / d; }, a));

@@ -43,7 +43,7 @@ Verdict is_exact_against() {
 template <class T, class S>
 void check_scalars() {
   const auto t = boundary_values<T>();
-  for (const S scalar : boundary_values<S>()) {
+  for (const S scalar : boundary_values<S>().to_vector()) {
     INFO("scalar " << +scalar);
     const auto s = static_cast<long double>(scalar);
     CHECK(is_each(

@@ -83,14 +83,14 @@ TEST_CASE("halves on literals") {
 struct OnlyBuiltIn {
   template <class T>
     requires(std::is_arithmetic_v<T>)
-  i64 operator()(const Tensor<T>& t) const { return t.size(); }
+  i64 operator()(const Tensor<T, Cpu>& t) const { return t.size(); }
 };
 
 TEST_CASE("AnyTensor holds halves, and a visitor need not take them") {
-  const AnyTensor any = Tensor<bfloat16>{1.5, 2};
+  const AnyTensor any = Tensor<bfloat16, Cpu>{1.5, 2};
   CHECK(any.dtype() == DType::bfloat16);
-  CHECK(is(any.cast<float>(), {1.5, 2}));
-  CHECK(AnyTensor(Tensor<int>{1, 2, 3}).visit(OnlyBuiltIn{}) == 3);
+  CHECK(identical(any.cast<float>(), Tensor<float>{1.5, 2}));
+  CHECK(AnyTensor(Tensor<int, Cpu>{1, 2, 3}).visit(OnlyBuiltIn{}) == 3);
   CHECK(WEFT_ERROR(ValueError, any.visit(OnlyBuiltIn{})) ==
         "visit: the callable does not accept bfloat16");
 }

@@ -28,7 +28,7 @@ TEMPLATE_TEST_CASE("an integer mean is exact and truncated", "", i8, i64, u64) {
     std::vector<T> expected;
     for (const auto& row : tads(t, 1)) {
       Huge total = 0;
-      for (const T value : row) total += value;
+      for (const T value : row.to_vector()) total += value;
       expected.push_back(static_cast<T>(total / length));
     }
     CHECK(is(mean<T>(t, 1), from_data(expected, {20})));

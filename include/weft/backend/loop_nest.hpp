@@ -148,6 +148,14 @@ class LoopNest {
     pad();
   }
 
+  /// Shortens the innermost loop to a divisor of its size, and adds an outermost one for the rest.
+  void strip_innermost(std::int64_t size) {
+    Loop<Room>& outer = (*this)[depth_++] = (*this)[0];
+    outer.size /= size;
+    for (std::int64_t& stride : outer.strides) stride *= size;
+    (*this)[0].size = size;
+  }
+
  private:
   void pad() {
     for (int level = depth_; level < block_depth; ++level) (*this)[level] = {1, {}};

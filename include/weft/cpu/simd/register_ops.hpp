@@ -8,23 +8,24 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// A primitive's scalar meaning, lane by lane.
-template <class Op, class T, class... Rest>
-WEFT_INLINE auto on_each_lane(const Op& op, const Register<T>& a, const Rest&... rest) {
-  return [&](const auto&... lanes) {
+template <class Op, class T, std::size_t N, class... Rest>
+WEFT_INLINE auto on_each_lane(const Op& op, const std::array<T, N>& a, const Rest&... rest) {
+  using Result = std::conditional_t<Relation<Op>, Unsigned<sizeof(T)>, T>;
+  std::array<Result, N> lanes;
+  for (std::size_t i = 0; i < N; ++i) {
     if constexpr (Relation<Op>) {
-      using Bits = Unsigned<sizeof(T)>;
-      return make_register<Bits>(
-          [&](std::size_t i) { return op.scalar(lanes[i]...) ? Limits<Bits>::max() : Bits{}; });
+      lanes[i] = op.scalar(a[i], rest[i]...) ? Limits<Result>::max() : Result{};
     } else {
-      return make_register<T>([&](std::size_t i) { return op.scalar(lanes[i]...); });
+      lanes[i] = op.scalar(a[i], rest[i]...);
     }
-  }(lanes_of(a), lanes_of(rest)...);
+  }
+  return load_register<Result>(lanes.data());
 }
 
 /// Whatever has no overload below.
 template <class Op, class T, class... Rest>
 WEFT_INLINE auto on_registers(Op op, Register<T> a, Rest... rest) {
-  return on_each_lane(op, a, rest...);
+  return on_each_lane(op, lanes_of(a), lanes_of(rest)...);
 }
 
 #if defined(WEFT_XSIMD)

@@ -6,38 +6,82 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/tabulate_output_iterator.h>
-
+#include <cub/block/block_scan.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
 #include "weft/backend/functors/cast.hpp"
 #include "weft/core/function_ref.hpp"
 #include "weft/cuda/kernels/copy.hpp"
 #include "weft/cuda/kernels/cub.hpp"
-#include "weft/cuda/kernels/reduce.hpp"
 
 namespace weft::detail::gpu {
 
-/// Calls `allocate(count)`, and writes the chosen items to the iterator that it returns.
-template <class Items, class Allocate>
-void select_flagged(const Queue& queue, Items items, const std::uint8_t* flags, std::int64_t size,
-                    Allocate allocate) {
-  Answer<std::int64_t> answer(queue, 0);
-  const Layout line({size});
-  const auto counting = make_reduction<Add, std::int64_t>(Formula{InputNode<0, bool>{}},
-                                                          Formula{InputNode<0, std::int64_t>{}});
-  total_kernel(queue, counting, line.shape(), Operand<std::int64_t>{answer.data(), Layout({1})},
-               Operand<const bool>{reinterpret_cast<const bool*>(flags), line});
-  const std::int64_t count = answer.wait();
-  const auto out = allocate(count);
-  if (count == 0) return;
-  const Temporary<std::int64_t> selected(queue, 1);
-  run_cub(queue, "selecting", [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceSelect::Flagged(scratch, bytes, items, flags, out, selected.data(), size,
-                                      queue.stream());
-  });
-}
+/// A row-major mask, cut into a tile for each block.
+struct Flags {
+  static constexpr int lanes = group_lanes<bool>;
+  static constexpr int tile = lanes * tuning::block_threads;
+
+  /// One thread's flags, and how many are true before them and in all of the tile.
+  struct Share {
+    unsigned bits;
+    int before;
+    int in_tile;
+  };
+
+  __device__ Share share_of(std::int64_t number) const {
+    using Scan = cub::BlockScan<int, tuning::block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ typename Scan::TempStorage scratch;
+    const std::int64_t first = number * tile + threadIdx.x * lanes;
+    Share share{};
+    if (first < size) {
+      const int count = size - first < lanes ? static_cast<int>(size - first) : lanes;
+      const auto group = Group<std::uint8_t, lanes>::load(data + first, 1, count);
+#pragma unroll
+      for (int lane = 0; lane < lanes; ++lane) share.bits |= unsigned{group[lane]} << lane;
+      share.bits &= (1U << count) - 1;
+    }
+    Scan(scratch).ExclusiveSum(__popc(share.bits), share.before, share.in_tile);
+    return share;
+  }
+
+  const std::uint8_t* data;
+  std::int64_t size;
+};
+
+struct CountTileBlock {
+  __device__ void operator()(std::int64_t tile) const {
+    const int count = flags.share_of(tile).in_tile;
+    if (threadIdx.x == 0) counts[tile] = count;
+  }
+
+  Flags flags;
+  std::int64_t* counts;
+};
+
+/// Where in the result each tile of a mask starts. Making it waits for the stream. It is a template
+/// so that a file which needs none compiles no kernels for it.
+template <class Byte>
+struct Tiles {
+  Tiles(const Queue& queue, const Byte* mask, std::int64_t size)
+      : flags{mask, size}, count(ceil_div(size, Flags::tile)), starts(queue, count + 1) {
+    queue.run_blocks(count + 1, CountTileBlock{flags, starts.data()});
+    run_cub(queue, "counting", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, starts.data(), count + 1,
+                                           queue.stream());
+    });
+    Answer<std::int64_t> answer(queue, 0);
+    require_success(cudaMemcpyAsync(answer.data(), starts.data() + count, sizeof total,
+                                    cudaMemcpyDeviceToHost, queue.stream()),
+                    "counting");
+    total = answer.wait();
+  }
+
+  Flags flags;
+  std::int64_t count;
+  Temporary<std::int64_t> starts;
+  std::int64_t total;
+};
 
 template <class Word>
 void compact_kernel(const Queue& queue, const Shape& shape, Operand<const bool> mask,
@@ -45,39 +89,48 @@ void compact_kernel(const Queue& queue, const Shape& shape, Operand<const bool> 
   const Layout layout(shape);
   const Dense flags(queue, layout, as_words(mask));
   const Dense dense(queue, layout, values);
-  select_flagged(queue, dense.data(), flags.data(), layout.size(), allocate);
+  const Tiles tiles(queue, flags.data(), layout.size());
+  Word* const out = allocate(tiles.total);
+  if (tiles.total == 0) return;
+  const Temporary<std::int64_t> selected(queue, 1);
+  run_cub(queue, "selecting", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::Flagged(scratch, bytes, dense.data(), flags.data(), out,
+                                      selected.data(), layout.size(), queue.stream());
+  });
 }
 
-/// Writes the coordinates of a row-major position as a row of the result.
-template <class Position>
-struct WriteCoordinates {
-  __device__ void operator()(std::int64_t row, Position position) const {
-    std::int64_t* const coordinates = out + row * rank;
-    for (int axis = rank - 1; axis > 0; --axis) {
-      const Position rest = position / sizes[axis];
-      coordinates[axis] = static_cast<std::int64_t>(position - rest * sizes[axis]);
-      position = rest;
+/// CUB's selection would have each thread write its own rows, far apart. Here a tile lists its true
+/// positions in shared memory, and then neighbouring threads write neighbouring rows.
+struct ListCoordinatesBlock {
+  __device__ void operator()(std::int64_t tile) const {
+    __shared__ std::uint16_t chosen[Flags::tile];
+    const Flags::Share share = flags.share_of(tile);
+    int next = share.before;
+#pragma unroll
+    for (int lane = 0; lane < Flags::lanes; ++lane) {
+      if (share.bits >> lane & 1U)
+        chosen[next++] = static_cast<std::uint16_t>(threadIdx.x * Flags::lanes + lane);
     }
-    coordinates[0] = static_cast<std::int64_t>(position);
+    __syncthreads();
+    std::int64_t* const rows = out + starts[tile] * rank;
+    for (int row = threadIdx.x; row < share.in_tile; row += tuning::block_threads) {
+      std::int64_t rest = tile * Flags::tile + chosen[row];
+      if (rank == 2) {
+        const std::int64_t col = positions.split(0, rest);
+        reinterpret_cast<longlong2*>(rows)[row] = {rest, col};
+        continue;
+      }
+      for (int level = 0; level < rank; ++level)
+        rows[(row + 1) * rank - 1 - level] = positions.split(level, rest);
+    }
   }
 
+  Flags flags;
+  const std::int64_t* starts;
   std::int64_t* out;
   int rank;
-  Position sizes[max_rank];
+  Grid<usual_operands> positions;
 };
-
-/// Short positions halve what passes through shared memory, and divide far more quickly.
-template <class Position>
-void list_coordinates(const Queue& queue, const std::uint8_t* flags, const Layout& layout,
-                      FunctionRef<std::int64_t*(std::int64_t)> allocate) {
-  select_flagged(queue, thrust::counting_iterator<Position>(0), flags, layout.size(),
-                 [&](std::int64_t count) {
-                   WriteCoordinates<Position> write{allocate(count), layout.rank(), {}};
-                   for (int axis = 0; axis < layout.rank(); ++axis)
-                     write.sizes[axis] = static_cast<Position>(layout.shape()[axis]);
-                   return thrust::make_tabulate_output_iterator(write);
-                 });
-}
 
 template <class T>
 void find_kernel(const Queue& queue, Operand<const T> values,
@@ -85,9 +138,12 @@ void find_kernel(const Queue& queue, Operand<const T> values,
   const Layout layout(values.layout.shape());
   if constexpr (Boolean<T>) {
     const Dense flags(queue, layout, as_words(values));
-    const bool is_short = layout.size() <= Limits<std::int32_t>::max();
-    (is_short ? &list_coordinates<std::uint32_t>
-              : &list_coordinates<std::uint64_t>)(queue, flags.data(), layout, allocate);
+    const Tiles tiles(queue, flags.data(), layout.size());
+    std::int64_t* const out = allocate(tiles.total);
+    if (tiles.total == 0) return;
+    queue.run_blocks(tiles.count,
+                     ListCoordinatesBlock{tiles.flags, tiles.starts.data(), out, layout.rank(),
+                                          Grid<usual_operands>(layout.shape())});
   } else {
     const Temporary<bool> flags(queue, layout.size());
     map_kernel(queue, formula_of<T>(CastTo<bool>{}), Operand<bool>{flags.data(), layout}, values);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numeric>
 
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/backend/reduction.hpp"
@@ -29,29 +30,9 @@ struct IndexedAxis {
 
 /// The operands are the source, the index and the output. A bad index reads the first slice.
 template <class Word, class I>
-struct GatherItem {
+struct Gather {
   static constexpr int lanes = group_lanes<Word>;
   using Words = Group<Word, lanes>;
-
-  __device__ void operator()(std::int64_t item) const {
-    const auto place = grid[item];
-    const Word* const line = moved_by(source, place.offsets[0]);
-    const I* const first_index = moved_by(index, place.offsets[1]);
-    std::int64_t offset = 0;
-    Words words{};
-    if (grid.step(1) == 0) {
-      axis.find(*first_index, offset);
-      words = Words::load(moved_by(line, offset), grid.step(0), place.count);
-    } else {
-      const auto indices = Group<I, lanes>::load(first_index, grid.step(1), place.count);
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) {
-        axis.find(indices[lane], offset);
-        words.put(lane, *moved_by(line, offset + (lane < place.count ? lane : 0) * grid.step(0)));
-      }
-    }
-    words.store(moved_by(out, place.offsets[2]), grid.step(2), place.count);
-  }
 
   const Word* source;
   const I* index;
@@ -61,18 +42,80 @@ struct GatherItem {
 };
 
 template <class Word, class I>
+struct GatherElementsItem : Gather<Word, I> {
+  __device__ void operator()(std::int64_t item) const {
+    constexpr int lanes = Gather<Word, I>::lanes;
+    const auto& grid = this->grid;
+    const auto place = grid[item];
+    const auto indices =
+        Group<I, lanes>::load(moved_by(this->index, place.offsets[1]), grid.step(1), place.count);
+    Group<Word, lanes> words{};
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) {
+      std::int64_t offset = 0;
+      this->axis.find(indices[lane], offset);
+      words.put(lane, *moved_by(this->source, place.offsets[0] + offset +
+                                                  (lane < place.count ? lane : 0) * grid.step(0)));
+    }
+    words.store(moved_by(this->out, place.offsets[2]), grid.step(2), place.count);
+  }
+};
+
+/// With one index for a whole group. A thread waits for the index and then for the elements, so it
+/// takes several groups, and waits for them together.
+template <class Word, class I>
+struct GatherSlicesBlock : Gather<Word, I> {
+  static constexpr int batch = 2;
+
+  __device__ void operator()(std::int64_t block) const {
+    using Words = typename Gather<Word, I>::Words;
+    const auto& grid = this->grid;
+    Place<usual_operands> places[batch];
+    I indices[batch];
+    Words words[batch];
+    const auto item = [&](int i) {
+      return (block * batch + i) * tuning::block_threads + threadIdx.x;
+    };
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      places[i] = grid[std::min(item(i), grid.items() - 1)];
+      indices[i] = *moved_by(this->index, places[i].offsets[1]);
+    }
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      std::int64_t offset = 0;
+      this->axis.find(indices[i], offset);
+      words[i] = Words::load(moved_by(this->source, places[i].offsets[0] + offset), grid.step(0),
+                             places[i].count);
+    }
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      if (item(i) < grid.items())
+        words[i].store(moved_by(this->out, places[i].offsets[2]), grid.step(2), places[i].count);
+    }
+  }
+};
+
+template <class Word, class I>
 bool gather_kernel(const Queue& queue, int axis, Operand<Word> out, Operand<const Word> whole,
                    Operand<const I> index) {
-  using Item = GatherItem<Word, I>;
   const IndexedOperand source(whole, axis);
   Answer<bool> is_valid(queue, true);
-  const Item item{
-      whole.data,
-      index.data,
-      out.data,
-      {source.size, source.step, is_valid.data()},
-      Grid(nest_by_output(std::array<RawOperand, 3>{source.operand, index, out}), Item::lanes)};
-  queue.run_items(item.grid.items(), item);
+  auto nest = nest_by_output(std::array<RawOperand, 3>{source.operand, index, out});
+  if (nest[0].strides[1] == 0 && nest.depth() == 2) {
+    const std::int64_t strip =
+        std::gcd(nest[0].size, tuning::widest_strip_bytes / std::int64_t{sizeof(Word)});
+    if (strip >= tuning::coalesced_threads * group_lanes<Word>) nest.strip_innermost(strip);
+  }
+  const Grid grid(nest, group_lanes<Word>);
+  const Gather<Word, I> gather{
+      whole.data, index.data, out.data, {source.size, source.step, is_valid.data()}, grid};
+  if (grid.step(1) == 0) {
+    using Slices = GatherSlicesBlock<Word, I>;
+    queue.run_blocks(ceil_div(grid.items(), Slices::batch * tuning::block_threads), Slices{gather});
+  } else {
+    queue.run_items(grid.items(), GatherElementsItem<Word, I>{gather});
+  }
   return is_valid.wait();
 }
 

@@ -31,17 +31,33 @@ class Grid {
         lanes_(lanes),
         depth_(std::max(nest.depth(), 1)) {
     for (int level = 0; level < depth_; ++level) {
-      Level& own = levels_[level];
-      own.size = level == 0 ? ceil_div(length_, lanes) : nest[level].size;
-      own.strides = nest[level].strides;
-      items_ *= own.size;
-      if (level + 1 < depth_ && items_ <= short_limit)
-        own.divide = FixedDivisor(static_cast<std::uint32_t>(own.size));
+      add_level(level, level == 0 ? ceil_div(length_, lanes) : nest[level].size);
+      levels_[level].strides = nest[level].strides;
     }
     for (std::int64_t& stride : levels_[0].strides) stride *= lanes;
   }
 
+  /// A loop for every axis of a shape, over no operands.
+  explicit Grid(const Shape& shape)
+      : steps_{}, length_(shape[-1]), lanes_(1), depth_(shape.rank()) {
+    for (int level = 0; level < depth_; ++level) add_level(level, shape[-1 - level]);
+  }
+
   [[nodiscard]] WEFT_INLINE std::int64_t items() const { return items_; }
+
+  [[nodiscard]] __device__ bool is_one_loop() const { return depth_ == 1; }
+
+  /// The items of the innermost loop that have all their lanes.
+  [[nodiscard]] __device__ std::int64_t whole_items() const {
+    return levels_[0].size - (levels_[0].size * lanes_ > length_ ? 1 : 0);
+  }
+
+  /// How far the operands move over some items of the innermost loop.
+  [[nodiscard]] __device__ Offsets<Room> hop(int items) const {
+    Offsets<Room> bytes = levels_[0].strides;
+    for (std::int64_t& stride : bytes) stride *= items;
+    return bytes;
+  }
 
   /// The bytes between an operand's elements in a group.
   [[nodiscard]] WEFT_INLINE std::int64_t step(std::size_t operand) const { return steps_[operand]; }
@@ -60,15 +76,6 @@ class Grid {
     return place;
   }
 
- private:
-  static constexpr std::int64_t short_limit = Limits<std::uint32_t>::max();
-
-  struct Level {
-    std::int64_t size = 1;
-    Offsets<Room> strides{};
-    FixedDivisor<std::uint32_t> divide{1};
-  };
-
   /// Takes a loop's index off `rest`. A GPU has no division, so most grids multiply instead.
   __device__ std::int64_t split(int level, std::int64_t& rest) const {
     if (level + 1 == depth_) return rest;
@@ -80,6 +87,22 @@ class Grid {
       rest = whole / own.size;
     }
     return whole - rest * own.size;
+  }
+
+ private:
+  static constexpr std::int64_t short_limit = Limits<std::uint32_t>::max();
+
+  struct Level {
+    std::int64_t size = 1;
+    Offsets<Room> strides{};
+    FixedDivisor<std::uint32_t> divide{1};
+  };
+
+  void add_level(int level, std::int64_t size) {
+    levels_[level].size = size;
+    items_ *= size;
+    if (level + 1 < depth_ && items_ <= short_limit)
+      levels_[level].divide = FixedDivisor(static_cast<std::uint32_t>(size));
   }
 
   Level levels_[max_rank];

@@ -103,6 +103,23 @@ struct InputPointers<std::index_sequence<Is...>, Ts...> : Child<Is, const Ts*>..
     return {{Group<Ts, N>::load(moved_by(Child<Is, const Ts*>::node, place.offsets[Is]),
                                 grid.step(Is), place.count)}...};
   }
+
+  /// Whether the groups at a place are whole, and so are those any number of hops on.
+  template <int N, std::size_t Room>
+  __device__ bool are_whole(const Grid<Room>& grid, const Place<Room>& place,
+                            const Offsets<Room>& hop) const {
+    return ((Group<Ts, N>::is_whole(moved_by(Child<Is, const Ts*>::node, place.offsets[Is]),
+                                    grid.step(Is), place.count) &&
+             hop[Is] % alignof(Group<Ts, N>) == 0) &&
+            ...);
+  }
+
+  template <int N, std::size_t Room>
+  __device__ Groups<N, std::index_sequence<Is...>, Ts...> load_whole(
+      const Place<Room>& place) const {
+    return {{*reinterpret_cast<const Group<Ts, N>*>(
+        moved_by(Child<Is, const Ts*>::node, place.offsets[Is]))}...};
+  }
 };
 
 template <class... Ts>

@@ -17,7 +17,8 @@
 
 namespace weft::detail::gpu {
 
-// A fold has a `State`, and makes one of each element, `merge`s two, and `finish`es the last.
+// A fold has a `State`. It makes one of each element, and `finish`es the last. It can `merge` any
+// two, and `extend` one that holds an element with one from a later position, which may be quicker.
 
 template <class R>
 struct TotalFold {
@@ -25,6 +26,7 @@ struct TotalFold {
 
   __device__ static State nothing() { return R::identity; }
   __device__ static State merge(State a, State b) { return Combiner<typename R::Combine>{}(a, b); }
+  __device__ static State extend(State a, State later) { return merge(a, later); }
   __device__ auto finish(State total) const { return reduction.finish(total); }
 
   template <class... Ts>
@@ -52,6 +54,10 @@ struct PositionFold {
     const bool wins =
         Rank{}(b.value, a.value) || (!Rank{}(a.value, b.value) && b.position < a.position);
     return wins ? b : a;
+  }
+
+  __device__ static State extend(State a, State later) {
+    return Rank{}(later.value, a.value) ? later : a;
   }
 
   __device__ static std::int64_t finish(State best) { return best.position; }
@@ -188,6 +194,7 @@ struct ReduceBlock {
             values.apply(fold, lane, place.offsets[positions] + lane * grouped.step(positions));
         if (lane < place.count) states[lane] = Fold::merge(states[lane], state);
       }
+      if (plan.reduced.is_one_loop()) next = fold_densely(states, grouped, place, next, end);
     }
 
     if (folds_rows) {
@@ -209,6 +216,40 @@ struct ReduceBlock {
         partials[split * plan.outputs + at] = merged;
       }
     }
+  }
+
+  /// Goes on from the item `last` at `place`, with several loads in flight and no checks, as far as
+  /// the groups are whole. It keeps the order of the general loop, and returns the last item done.
+  __device__ std::int64_t fold_densely(State (&states)[lanes], const Grid<room>& grouped,
+                                       Place<room> place, std::int64_t last,
+                                       std::int64_t end) const {
+    constexpr int batch = lanes > 4 ? tuning::groups_in_flight / 2 : tuning::groups_in_flight;
+    const int team = plan.teams.size;
+    const Offsets<room> hop = plan.reduced.hop(team);
+    const std::int64_t limit = std::min(end, plan.reduced.whole_items());
+    if (!inputs.template are_whole<lanes>(grouped, place, hop)) return last;
+    while (last + team < limit) {
+      Groups<lanes, std::index_sequence_for<Ts...>, Ts...> values[batch];
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        if (last + (i + 1) * team >= limit) break;
+        for (std::size_t input = 0; input < output; ++input) place.offsets[input] += hop[input];
+        values[i] = inputs.template load_whole<lanes>(place);
+      }
+#pragma unroll
+      for (const auto& value : values) {
+        if (last + team >= limit) break;
+        last += team;
+        place.offsets[positions] += hop[positions];
+#pragma unroll
+        for (int lane = 0; lane < lanes; ++lane) {
+          states[lane] = Fold::extend(
+              states[lane],
+              value.apply(fold, lane, place.offsets[positions] + lane * grouped.step(positions)));
+        }
+      }
+    }
+    return last;
   }
 
   Fold fold;

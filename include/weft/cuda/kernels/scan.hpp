@@ -11,14 +11,13 @@
 #include <type_traits>
 
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_scan.cuh>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/cub.hpp"
-#include "weft/cuda/kernels/grid.hpp"
+#include "weft/cuda/kernels/map.hpp"
 
 namespace weft::detail::gpu {
 
@@ -33,14 +32,6 @@ struct Lines {
     *moved_by(out, start[1] + i * out_step) = convert<R>(Lane(total)).value;
   }
 
-  // CUB reads, and writes, the lines one after another.
-  __device__ Total operator()(std::int64_t flat) const {
-    return read(starts[flat / length].offsets, flat % length);
-  }
-  __device__ void operator()(std::int64_t flat, Total total) const {
-    write(starts[flat / length].offsets, flat % length, total);
-  }
-
   const T* in;
   R* out;
   std::int64_t in_step;
@@ -50,7 +41,12 @@ struct Lines {
 };
 
 struct LineNumber {
-  WEFT_INLINE std::int64_t operator()(std::int64_t flat) const { return flat / length; }
+  /// Only neighbours are compared, so the lowest bit is enough.
+  WEFT_NOINLINE WEFT_HOST_DEVICE static int parity(std::int64_t flat, std::int64_t length) {
+    return static_cast<int>(flat / length % 2);
+  }
+
+  WEFT_INLINE int operator()(std::int64_t flat) const { return parity(flat, length); }
 
   std::int64_t length;
 };
@@ -103,6 +99,25 @@ Lines<Total, R, T> lines_of(int axis, Operand<R> out, Operand<const T> in) {
                        AxisSet("scan", axis, shape.rank()).others()))};
 }
 
+/// CUB gets dense lines of totals. Strides and conversions in its iterators would take it many
+/// seconds to compile, for each pair of types.
+template <class Op, class Total, class R, class T>
+void scan_with_cub(const Queue& queue, int axis, Operand<R> out, Operand<const T> in) {
+  const Placement dense = moved(Layout(moved(out.layout, axis, -1).shape), -1, axis);
+  const Layout layout(dense.shape, dense.strides);
+  const Temporary<Total> totals(queue, layout.size());
+  map_kernel(queue, formula_of<T>(ConvertTo<Total>{}), Operand<Total>{totals.data(), layout}, in);
+  const auto keys = thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>(0),
+                                                    LineNumber{layout.shape()[axis]});
+  run_cub(queue, "scanning", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveScanByKey(scratch, bytes, keys, totals.data(), totals.data(),
+                                               Combiner<Op>{}, layout.size(),
+                                               ::cuda::std::equal_to<>{}, queue.stream());
+  });
+  map_kernel(queue, formula_of<Total>(ConvertTo<Canonical<R>>{}), out,
+             Operand<const Total>{totals.data(), layout});
+}
+
 template <class Op, class Total, class R, class T>
 void scan_kernel(const Queue& queue, Total identity, int axis, Operand<R> out,
                  Operand<const T> in) {
@@ -124,14 +139,7 @@ void scan_kernel(const Queue& queue, Total identity, int axis, Operand<R> out,
     queue.run_items(count, ScanPiece<Op, Total, Total, Total>{columns, identity, columns.length});
     queue.run_items(table.size(), Piece{lines, identity, piece, nullptr, totals.data()});
   } else if constexpr (!is_sequential) {
-    const thrust::counting_iterator<std::int64_t> flat(0);
-    run_cub(queue, "scanning", [&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceScan::InclusiveScanByKey(
-          scratch, bytes, thrust::make_transform_iterator(flat, LineNumber{lines.length}),
-          thrust::make_transform_iterator(flat, lines),
-          thrust::make_tabulate_output_iterator(lines), Combiner<Op>{}, out.layout.size(),
-          ::cuda::std::equal_to<>{}, queue.stream());
-    });
+    scan_with_cub<Op, Total>(queue, axis, out, in);
   }
 }
 

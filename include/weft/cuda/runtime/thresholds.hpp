@@ -33,6 +33,9 @@ inline constexpr std::int64_t longest_chain = 1024;
 /// part.
 inline constexpr std::int64_t enough_blocks = 8192;
 
+/// The loads that a thread waits for at once. With many lanes, it has registers for half as many.
+inline constexpr int groups_in_flight = 4;
+
 /// Each split leaves a partial result for each output, so there is a limit to them.
 inline constexpr std::int64_t most_splits = 65536;
 
@@ -51,6 +54,10 @@ inline constexpr std::int64_t short_scan = 256;
 
 /// The side of a transposed tile, in elements. Each thread then has many loads in flight.
 inline constexpr int tile_side = 64;
+
+/// Long slices are gathered a strip at a time, so that one which is named twice is still in the
+/// cache.
+inline constexpr std::int64_t widest_strip_bytes = 1024;
 
 /// Up to this many interleaved channels are separated in one pass.
 inline constexpr int most_channels = 8;
