@@ -25,7 +25,7 @@ class Inputs:
     """Those of inputs.py, made on the GPU."""
 
     @staticmethod
-    def below(stream: str, limit: int, *shape: int, dtype: str = "int64") -> Any:
+    def below(stream: str, limit: int, *shape: int, dtype: str = "int64") -> torch.Tensor:
         # PyTorch has only signed 64-bit arithmetic, so its shifts are masked.
         bits = torch.arange(math.prod(shape), device="cuda") + ((STREAMS.index(stream) << 40) + 1)
         bits *= 0x9E3779B97F4A7C15 - 2**64
@@ -36,7 +36,7 @@ class Inputs:
         return (draws * limit >> 24).to(getattr(torch, dtype)).reshape(shape)
 
     @staticmethod
-    def uniform(stream: str, *shape: int) -> Any:
+    def uniform(stream: str, *shape: int) -> torch.Tensor:
         return Inputs.below(stream, 2**24, *shape, dtype="float32") * 2**-24
 
 

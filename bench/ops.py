@@ -1,4 +1,4 @@
-"""The cases of ops_side.cpp and matmul_side.cpp for NumPy and PyTorch, by family."""
+"""The cases of ops_side.cpp, matmul_side.cpp and files_side.cpp for NumPy and PyTorch."""
 
 import numpy as np
 
@@ -115,10 +115,19 @@ MATMUL: Cases = {
 }
 
 
+FILES: Cases = {
+    "load_npy": ("lib.load(f'{folder}/x.npy')", ""),
+    "save_npy": ("lib.save(f'{folder}/numpy.npy', x); x[0]", ""),
+    # NumPy would save the transpose in Fortran order, which is no other work than the line above.
+    "save_transposed": ("lib.save(f'{folder}/numpy.npy', x.T.copy()); x[0]", ""),
+    "map_npy": ("lib.load(f'{folder}/huge.npy', mmap_mode='c')[:1]", ""),
+}
+
+
 def statements(library: str) -> dict[str, str]:
     chosen = {
         name: case if isinstance(case, str) else case[library == "torch"]
-        for family in (*FAMILIES.values(), MATMUL)
+        for family in (*FAMILIES.values(), MATMUL, FILES)
         for name, case in family.items()
     }
     return {name: statement for name, statement in chosen.items() if statement}

@@ -183,7 +183,7 @@ def main() -> None:
         n = int(arguments[0])
         if part == "ops":
             cases, arrays = ops.statements(library), ops.ops_inputs(n)
-            names["random"] = np.random.default_rng(1)
+            names |= {"random": np.random.default_rng(1), "folder": os.getenv("BENCH_FOLDER")}
         else:
             cases = NUMPY if library == "numpy" else TORCH
             arrays = scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}

@@ -203,6 +203,16 @@ def matmul(table: Table) -> str:
     return markdown(["Case", *table, "Against Eigen", "Against BLAS"], rows)
 
 
+def files(table: Table) -> str:
+    tensor_bytes = 4 * 4096**2
+    rows = (
+        [case, *(time_of(table, side, case) for side in ("weft", "NumPy")), times(ratio)]
+        + [f"{table['weft'][case]['peak_bytes'] / tensor_bytes:.2f}"]
+        for case, ratio in ratios(table).items()
+    )
+    return markdown(["Case", "weft", "NumPy", "Ratio", "weft's peak memory"], rows)
+
+
 def accuracy(rows: list[list[str]]) -> str:
     return markdown(
         ["Function", "`float`", "`double`"],
@@ -228,6 +238,7 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("families", "ops", families),
         ("ops", "ops", side_by_side),
         ("matmul", "matmul", matmul),
+        ("files", "files", files),
         ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
     ]

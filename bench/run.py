@@ -8,13 +8,17 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import report
-from ops import FAMILIES, MATMUL
+from inputs import uniform
+from ops import FAMILIES, FILES, MATMUL
 from sides import Side, Table, built_side, compare, python_side
 from variants import VARIANTS
 
@@ -57,6 +61,14 @@ class Benchmark:
         modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}
         sides = [self.own(name, "matmul_side", mode) for name, mode in modes.items()]
         return self.against_python(sides, MATMUL_SIZE, MATMUL)
+
+    def files(self) -> Table:
+        n = SIZES[-1]
+        with tempfile.TemporaryDirectory(dir=self.build) as folder:
+            np.save(f"{folder}/x.npy", uniform("x", n, n))
+            np.lib.format.open_memmap(f"{folder}/huge.npy", "w+", np.float32, (2**30,))
+            os.environ["BENCH_FOLDER"] = folder
+            return self.against_python([self.own("weft", "files_side")], n, FILES)
 
     def accuracy(self) -> list[list[str]]:
         output = subprocess.check_output([self.build / "bench/accuracy"], text=True)
@@ -125,6 +137,7 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "sweep": Benchmark.sweep,
     "ops": Benchmark.ops,
     "matmul": Benchmark.matmul,
+    "files": Benchmark.files,
     "accuracy": Benchmark.accuracy,
     "compiling": Benchmark.compiling,
 }

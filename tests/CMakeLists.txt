@@ -32,7 +32,7 @@ if("python/" MATCHES "${WEFT_TEST_FILES}")
   add_subdirectory(python)
 endif()
 
-option(WEFT_TEST_USAGE "Also test the other examples, consumer projects, compile errors and gdb" ON)
+option(WEFT_TEST_USAGE "Also test the other examples, docs, consumer projects, compile errors and gdb" ON)
 if(WEFT_TEST_USAGE)
   add_dependencies(weft_tests detect sample)
   add_test(NAME programs/detect COMMAND detect)
@@ -52,6 +52,18 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
       COMPILE_DEFINITIONS "WEFT_TWO_RANKS=\"${two_ranks} '$<TARGET_FILE:screen_mpi>'\"")
     add_dependencies(weft_tests screen_mpi)
   endif()
+  include(docs.cmake)
+  weft_docs_program(docs_source cpp "#include <Eigen/LU>
+#include <weft/interop/dlpack.hpp>
+#include <weft/interop/eigen.hpp>
+#include <weft/io/npz.hpp>
+#include <weft/io/safetensors.hpp>
+#include <weft/linalg.hpp>")
+  add_executable(docs ${docs_source})
+  target_link_libraries(docs PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack)
+  target_compile_options(docs PRIVATE -O0)
+  add_test(NAME docs COMMAND docs)
+  add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
   add_subdirectory(debugger)
   add_subdirectory(consumers)
   add_subdirectory(misuse)

@@ -40,12 +40,20 @@ add_test(NAME cuda/mixed COMMAND mixed)
 set_tests_properties(cuda/mixed PROPERTIES PASS_REGULAR_EXPRESSION
   "^nvcc and (avx|sse|neon)[^:]*: 1998000\ncuda: GPU [0-9]+ cannot be used: .*, but then 999")
 
+include(../docs.cmake)
+weft_docs_program(docs_source cuda "#include <weft/cuda.hpp>")
+set_source_files_properties(${docs_source} PROPERTIES LANGUAGE CUDA)
+add_executable(docs ${docs_source})
+target_link_libraries(docs PRIVATE weft::cuda)
+add_test(NAME docs COMMAND sh -c "$<TARGET_FILE:docs> 2>&1")
+
 add_dependencies(mixed blur screen)
 add_test(NAME programs/blur COMMAND blur)
 add_test(NAME programs/screen COMMAND screen --device cuda)
 set_tests_properties(programs/blur PROPERTIES PASS_REGULAR_EXPRESSION "same as the CPU: true")
 set_tests_properties(programs/screen PROPERTIES PASS_REGULAR_EXPRESSION "clean rows: 986411 of")
-set_tests_properties(programs/blur programs/screen PROPERTIES SKIP_REGULAR_EXPRESSION "GPU 0 cannot be used;0 GPUs can be used")
+set_tests_properties(docs programs/blur programs/screen
+  PROPERTIES SKIP_REGULAR_EXPRESSION "GPU 0 cannot be used;0 GPUs can be used")
 
 include(../misuse/add_misuse_tests.cmake)
 add_misuse_tests(misuse.cu ${CMAKE_CUDA_COMPILER} --expt-relaxed-constexpr --ptx -o misuse.ptx)

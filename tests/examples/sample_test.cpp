@@ -16,6 +16,7 @@ i64 sample_with_loops(const std::vector<float>& logits, double draw,
                    [&](auto a, auto b) { return logits[a] > logits[b]; });
   tokens.resize(static_cast<std::size_t>(settings.top_k));
   std::vector<double> sums;
+  sums.reserve(tokens.size());
   double total = 0;
   for (const std::size_t token : tokens)
     sums.push_back(total += std::exp(logits[token] / double{settings.temperature}));

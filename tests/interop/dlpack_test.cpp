@@ -84,7 +84,8 @@ TEST_CASE("an export shares memory only if nothing else does") {
   CHECK(!is_in_place(to_dlpack(t)));
   CHECK(!is_in_place(to_dlpack(t.flip(0).flip(0))));
   CHECK(!is_in_place(to_dlpack(borrow(t.view()))));
-  CHECK(is_in_place(to_dlpack(std::move(t))));
+  DLManagedTensor* const given_up = to_dlpack(std::move(t));
+  CHECK(is_in_place(given_up));
 }
 
 #if defined(DLPACK_MAJOR_VERSION)

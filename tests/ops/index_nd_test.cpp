@@ -92,9 +92,10 @@ TEST_CASE("indexing by coordinates") {
 
   auto donor = t.clone();
   const int* const memory = donor.data();
-  CHECK_THROWS_AS(scatter_nd(std::move(donor), off_grid, 0), IndexError);
-  CHECK(is(donor, t));  // NOLINT(bugprone-use-after-move)
-  CHECK(scatter_nd(std::move(donor), points, 0).data() == memory);
+  const auto donate = [&](const Tensor<int>& at) { return scatter_nd(std::move(donor), at, 0); };
+  CHECK_THROWS_AS(donate(off_grid), IndexError);
+  CHECK(is(donor, t));
+  CHECK(donate(points).data() == memory);
 }
 
 TEST_CASE("the coordinates of a mask select what the mask does") {

@@ -29,7 +29,8 @@ TEST_CASE("softmax and its kin at the edges") {
   CHECK(WEFT_ERROR(IndexError, softmax(x, 2)) == "softmax: axis 2 is out of range for rank 2");
   auto donor = x.clone();
   const float* const memory = donor.data();
-  CHECK(softmax(std::move(donor)).data() == memory);
+  const auto shares = softmax(std::move(donor));
+  CHECK(shares.data() == memory);
 }
 
 }  // namespace

@@ -21,13 +21,13 @@ TEMPLATE_TEST_CASE("means and variances agree with the reference", "", bool, u8,
 
 TEMPLATE_TEST_CASE("an integer mean is exact and truncated", "", i8, i64, u64) {
   using T = TestType;
-  __extension__ using Huge = __int128;
+  __extension__ using WideSum = __int128;
   Samples samples;
   for (const i64 length : {1, 2, 3, 67, 5000}) {
     const auto t = samples.tensor<T>({20, length});
     std::vector<T> expected;
     for (const auto& row : tads(t, 1)) {
-      Huge total = 0;
+      WideSum total = 0;
       for (const T value : row.to_vector()) total += value;
       expected.push_back(static_cast<T>(total / length));
     }

@@ -61,7 +61,7 @@ std::string why_refused(const std::string& op, const std::string& bytes, Open op
 /// One tensor of each type, in awkward layouts and under awkward names.
 inline NamedTensors assorted_tensors(bool has_bfloat16) {
   NamedTensors tensors{{"größe/重み", full<double>({}, 2.5)},
-                       {"../\"up\"\\'", zeros<int>({0, 3})},
+                       {R"(../"up"\')", zeros<int>({0, 3})},
                        {"", Tensor<u8>{1, 2, 3}}};
   Samples samples;
   for (int type = 0; type <= static_cast<int>(DType::float64); ++type) {

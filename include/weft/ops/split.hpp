@@ -95,9 +95,9 @@ template <class T, class D, std::integral I>
 
 template <class T, class D>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t,
-                                              std::initializer_list<detail::Extent> indices,
+                                              std::initializer_list<std::int64_t> indices,
                                               int axis = 0) {
-  return split(t, std::vector<std::int64_t>(indices.begin(), indices.end()), axis);
+  return split(t, std::vector(indices), axis);
 }
 
 /// The slices along `axis`, each without that axis: the inverse of `stack`.

@@ -172,7 +172,7 @@ class Quicksort {
     lesser.store(ranks.data());
     std::array<std::uint8_t, N> equals_so_far{};
     for (std::size_t i = 0; i < count; ++i) {
-      const auto place = static_cast<std::int64_t>(ranks[i] + equals_so_far[ranks[i]]++);
+      const auto place = static_cast<std::int64_t>(ranks[i]) + equals_so_far[ranks[i]]++;
       keys[place] = given[i];
       if constexpr (MovesPositions) line_.positions[s.first + place] = origins[i];
     }

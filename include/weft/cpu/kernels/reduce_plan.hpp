@@ -48,6 +48,7 @@ class ReducePlan {
     const int threads = threads_for(work_);
     const std::int64_t wanted_tasks = threads * tuning::pieces_per_share;
     if (threads > 1 && tiles < wanted_tasks && leaves > 1) {
+      if (kernel_.is_decided != nullptr && is_decided_at_once()) return;
       const auto even = static_cast<std::uint64_t>(ceil_div(leaves * tiles, wanted_tasks));
       return run_in_groups(static_cast<std::int64_t>(std::bit_floor(even)));
     }
@@ -143,6 +144,19 @@ class ReducePlan {
     }
     kernel_.finish(kernel_.reduction, partials, stack.spare());
     copy_strided(size, to, out_step_, stack.spare(), size, partials.count);
+  }
+
+  /// Finishes the tiles if the first leaf of each decides it, which is quicker than calling
+  /// threads.
+  WEFT_NOINLINE bool is_decided_at_once() {
+    Worker worker(*this);
+    Cursor<Room> tile(kept_, 0, origins_);
+    for (std::int64_t left = kept_.count(); left > 0; --left, tile.advance()) {
+      fold(worker, tile, 0, 1);
+      if (!kernel_.is_decided(worker.stack.top())) return false;
+      finish(worker.stack, tile);
+    }
+    return true;
   }
 
   /// With few tiles, threads also share each tile's leaves, in groups of `group_size`.

@@ -36,14 +36,14 @@ class Pool {
   /// Runs the job, or returns false if the pool is busy or not worth waking for so little `work`.
   bool try_run(Job& job, std::int64_t work) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
-    const bool runs = !is_dozing() || work >= tuning::work_worth_waking || follows_closely();
+    const bool runs = !is_dozing() || is_worth_waking(work);
     if (runs) run(job);
     is_taken_.store(false, std::memory_order_release);
     return runs;
   }
 
   /// Notes that an op which `try_run` turned away has ended. If the next follows at once, they are
-  /// a burst, which is worth waking for.
+  /// a burst, whose work adds up towards being worth waking for.
   void note_lone_op() { last_lone_op_.store(Clock::now(), std::memory_order_relaxed); }
 
  private:
@@ -88,8 +88,10 @@ class Pool {
     return threads_ == 1 || beds_[1].is_asleep.load(std::memory_order_relaxed);
   }
 
-  [[nodiscard]] bool follows_closely() const {
-    return Clock::now() - last_lone_op_.load(std::memory_order_relaxed) < spin_time;
+  bool is_worth_waking(std::int64_t work) {
+    const bool is_burst = Clock::now() - last_lone_op_.load(std::memory_order_relaxed) < spin_time;
+    burst_work_ = std::min(work + (is_burst ? burst_work_ : 0), tuning::work_worth_waking);
+    return burst_work_ == tuning::work_worth_waking;
   }
 
   void run(Job& job) noexcept {
@@ -203,6 +205,7 @@ class Pool {
 
   alignas(platform::cache_line) std::atomic<bool> is_taken_{false};
   std::atomic<Clock::time_point> last_lone_op_{};
+  std::int64_t burst_work_ = 0;
   std::uint32_t serial_ = 0;
   int threads_ = 1;
 

@@ -15,7 +15,7 @@ inline constexpr std::int64_t mib = 1024 * kib;
 /// Handing work to a spinning thread costs about as much as moving this much through the cache.
 inline constexpr std::int64_t work_per_thread = 64 * kib;
 
-/// A lone op below this size ends before a sleeping worker could join it, so it wakes none.
+/// An op or a burst below this size ends before a sleeping worker could join it, so it wakes none.
 inline constexpr std::int64_t work_worth_waking = 4 * mib;
 
 /// Workers spin this long for the next op before they sleep: about the cost of waking them.

@@ -32,7 +32,7 @@ WEFT_INLINE Pack<float, N> half_to_float(const Pack<H, N>& a) {
     return reinterpret<float>(convert<std::uint32_t>(bits_of(a)) << Form::sign_shift);
   } else {
     const auto bits = convert<std::int32_t>(bits_of(a));
-    const auto magnitude = bits & ~H::sign_mask;
+    const auto magnitude = bits & std::int32_t{H::sign_mask - 1};
     const auto moved = bits_of(magnitude << Form::shift) + Form::rebias;
     const auto normal = choose(magnitude < H::exponent_mask, moved, moved + Form::rebias);
     const auto subnormal = convert<float>(magnitude) * static_cast<float>(Limits<H>::denorm_min());

@@ -24,14 +24,14 @@ inline constexpr std::size_t cache_bytes = std::size_t{256} << 20U;
 // Reductions. These fix the order of a float sum.
 
 /// A thread folds at least this many groups, to repay the merging of its team.
-inline constexpr std::int64_t shortest_chain = 16;
+inline constexpr std::int64_t shortest_chain = 32;
 
 /// And at most this many, which bounds the rounding error.
 inline constexpr std::int64_t longest_chain = 1024;
 
 /// A reduction is split until it has this many blocks, so that the last wave of them is a small
 /// part.
-inline constexpr std::int64_t enough_blocks = 8192;
+inline constexpr std::int64_t enough_blocks = 2048;
 
 /// The loads that a thread waits for at once. With many lanes, it has registers for half as many.
 inline constexpr int groups_in_flight = 4;
