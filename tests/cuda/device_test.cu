@@ -2,6 +2,7 @@
 
 #include "support/checks.hpp"
 #include "weft/interop/dlpack.hpp"
+#include "weft/linalg.hpp"
 
 namespace weft::test {
 namespace {
@@ -94,6 +95,20 @@ TEST_CASE("float scatters are atomic, unless they are asked to be deterministic"
   CHECK(WEFT_ERROR(IndexError, select_add(start, 0, rows * 1'000'000'000 % 7 + 5, values))
             .starts_with("select_add: index"));
   Cuda::set_deterministic(true);
+}
+
+TEMPLATE_TEST_CASE("float sums are within the stated share of their terms' magnitudes", "", float,
+                   double) {
+  const double tolerance = std::is_same_v<TestType, float> ? 1e-5 : 1e-13;
+  Philox random(2);
+  const auto x = normal<TestType>(random, {300, 5000}, 1);
+  const auto is_within = [&](const auto& op) {
+    return all(abs(op(x) - op(x.to(Cpu{})).to(Cuda{})) <= op(abs(x)) * tolerance).item();
+  };
+  CHECK(is_within([](const auto& t) { return sum(t); }));
+  CHECK(is_within([](const auto& t) { return mean(t, 0); }));
+  CHECK(is_within([](const auto& t) { return cumsum(t); }));
+  CHECK(is_within([](const auto& t) { return matmul(t, t.transpose()); }));
 }
 
 TEMPLATE_TEST_CASE("copies through shared memory agree with the reference", "", u8, i16, float,

@@ -63,6 +63,28 @@ TEMPLATE_TEST_CASE("ops along an axis of halves compute in float", "", WEFT_HALV
   });
 }
 
+TEST_CASE("the other families take halves too") {
+  const auto x = Samples().tensor<float16>({5, 70}, Values::small);
+  const auto holds = [&](const auto& op) { return computes_in_float(op, x); };
+  CHECK(holds([](const auto& t) { return nanmean(t, 1); }));
+  CHECK(holds([](const auto& t) { return prod(t, 0); }));
+  CHECK(holds([](const auto& t) { return logsumexp(t, 1); }));
+  CHECK(holds([](const auto& t) { return count_nonzero(t, 0); }));
+  CHECK(holds([](const auto& t) { return pow(t, 3); }));
+  CHECK(holds([](const auto& t) { return clamp(t, -1, 2.5); }));
+  CHECK(holds([](const auto& t) { return isclose(t, 2); }));
+  CHECK(holds([](const auto& t) { return mask_select(t, t > 0); }));
+  CHECK(holds([](const auto& t) { return tril(pad(t, {{1, 2}}, 7)); }));
+  CHECK(holds([](const auto& t) { return topk(t, 3).values; }));
+  CHECK(holds([](const auto& t) { return unique_all(t).counts; }));
+  CHECK(holds([](const auto& t) { return cummin(diff(t), 1); }));
+  CHECK(holds([](auto t) { return t -= t.flip(0); }));
+  CHECK(
+      holds([](const auto& t) { return compare_along(t, 1, t.narrow(1, 0, 1), Compare::close); }));
+  CHECK(is(one_hot<float16>(Tensor<int>{0, 1}, 2), eye<float16>(2)));
+  CHECK(is(linspace<float16>(0, 1, 3), {0, 0.5, 1}));
+}
+
 TEST_CASE("halves on literals") {
   const Tensor<float16> x{0.1, 2, -3};
   CHECK(is(x == 0.1, {true, false, false}));

@@ -24,7 +24,7 @@ Verdict compare(const Elements& actual, const Elements& expected, Matches matche
     for (i64 i = 0; i < first.size(); ++i) {
       const T a = first.begin()[i];
       const T b = second.begin()[i];
-      if (matches(a, b) || (std::isnan(a) && std::isnan(b))) continue;
+      if (matches(a, b) || (std::isnan(+a) && std::isnan(+b))) continue;
       difference << "element " << i << " of " << shape << " is " << +a << ", not " << +b;
       return;
     }
@@ -36,7 +36,7 @@ Verdict compare(const Elements& actual, const Elements& expected, Matches matche
 
 Verdict identical(const Elements& actual, const Elements& expected) {
   return compare(actual, expected,
-                 [](auto a, auto b) { return a == b && std::signbit(a) == std::signbit(b); });
+                 [](auto a, auto b) { return a == b && std::signbit(+a) == std::signbit(+b); });
 }
 
 Verdict near(const Elements& actual, const Elements& expected, double tolerance) {

@@ -15,7 +15,12 @@
 
 /// A half takes the options of a float.
 template <weft::detail::Half H>
-struct std::formatter<H> : formatter<float> {};
+struct std::formatter<H> : formatter<float> {
+  template <class Context>
+  auto format(H value, Context& context) const {
+    return formatter<float>::format(float{value}, context);
+  }
+};
 
 /// The options apply to each element, as in `std::format("{:.2f}", t)`.
 template <class T, class D>

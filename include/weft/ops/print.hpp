@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <ostream>
 #include <string>
 
@@ -26,9 +28,14 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The nearest double to a value rounded to some significant decimal digits.
 inline double rounded_to_digits(double value, int digits) {
-  const std::string text = number_text(value, std::chars_format::scientific, digits - 1);
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
+  if (!std::isfinite(value)) return value;
+  // Not every library has `from_chars` for floats. Without a point, `strtod` ignores the locale.
+  std::string text = number_text(value, std::chars_format::scientific, digits - 1);
+  std::erase(text, '.');
+  const std::size_t mark = text.find('e') + 1;
+  text = text.substr(0, mark) + std::to_string(std::stoi(text.substr(mark)) - (digits - 1));
+  const double rounded = std::strtod(text.c_str(), nullptr);
+  return std::isfinite(rounded) ? rounded : value;
 }
 
 template <Element T>

@@ -85,7 +85,7 @@ class SharedBlocks {
   }
 
   void keep(HostBlock* block) {
-    if (block->size.bytes > cache_byte_limit) return block->destroy();
+    if (block->size.bytes >= cache_byte_limit) return block->destroy();
     const std::lock_guard lock(mutex_);
     block->freed_at = ++clock_;
     block->next = std::exchange(lists_[block->size.index], block);
