@@ -66,7 +66,8 @@ class Benchmark:
         n = SIZES[-1]
         with tempfile.TemporaryDirectory(dir=self.build) as folder:
             np.save(f"{folder}/x.npy", uniform("x", n, n))
-            np.lib.format.open_memmap(f"{folder}/huge.npy", "w+", np.float32, (2**30,))
+            create_sparse: Callable[..., object] = np.lib.format.open_memmap
+            create_sparse(f"{folder}/huge.npy", "w+", np.float32, (2**30,))
             os.environ["BENCH_FOLDER"] = folder
             return self.against_python([self.own("weft", "files_side")], n, FILES)
 

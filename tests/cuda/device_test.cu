@@ -1,3 +1,4 @@
+#include <thread>
 #include <utility>
 
 #include "support/checks.hpp"
@@ -43,6 +44,13 @@ TEST_CASE("no GPU, no memory and mixed devices throw, and leave the library usab
         "operator+: the operands are on different devices");
   CHECK_THROWS_AS(x + x.to(other.device), DeviceError);
   CHECK(sum(x + x).item() == 6);
+}
+
+TEST_CASE("another thread can start with an op") {
+  auto x = ones<int>({3});
+  x += 1;
+  std::thread([&] { x += 1; }).join();
+  CHECK(is(x, {3, 3, 3}));
 }
 
 TEST_CASE("ops and a read-back do not wait for the stream") {

@@ -1,18 +1,15 @@
 #pragma once
 
-// Every reduction. A team of threads folds a share of the elements of an output, and merges its
-// states in a tree. Where a few outputs have many elements, several teams split them, and a second
-// launch merges theirs. The order depends on the shape and the strides alone.
+// The kernels of every reduction.
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/kernels/reduce_plan.hpp"
 #include "weft/cuda/runtime/memory.hpp"
 
 namespace weft::detail::gpu {
@@ -66,97 +63,6 @@ struct PositionFold {
     return {convert<Value>(Lane(value)).value, position};
   }
 };
-
-/// How a block's threads divide into teams of a power of two.
-struct Teams {
-  [[nodiscard]] WEFT_INLINE int per_block() const { return tuning::block_threads / size; }
-  [[nodiscard]] __device__ int team() const {
-    return are_adjacent ? threadIdx.x / size : threadIdx.x % per_block();
-  }
-  [[nodiscard]] __device__ int member() const {
-    return are_adjacent ? threadIdx.x % size : threadIdx.x / per_block();
-  }
-
-  /// The states of a whole team, in its first member. All the block's threads must call it.
-  template <class Fold>
-  __device__ typename Fold::State merge(typename Fold::State state) const {
-    __shared__ typename Fold::State states[tuning::block_threads];
-    const int gap = are_adjacent ? 1 : per_block();
-    const int own = member();
-    for (int half = size / 2; half > 0; half /= 2) {
-      if (own >= half && own < 2 * half) states[threadIdx.x] = state;
-      __syncthreads();
-      if (own < half) state = Fold::merge(state, states[threadIdx.x + half * gap]);
-    }
-    __syncthreads();
-    return state;
-  }
-
-  int size;
-  /// Whether the members of a team are neighbouring threads. Otherwise neighbours are of other
-  /// teams.
-  bool are_adjacent;
-};
-
-/// The least power of two that covers `wanted`, up to `most`.
-inline int threads_covering(std::int64_t wanted, int most = tuning::block_threads) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, most))));
-}
-
-/// The operands are the inputs, the output and the positions.
-template <std::size_t Room>
-struct ReducePlan {
-  Grid<Room> kept;
-  Grid<Room> reduced;
-  /// Groups lie along a reduced loop if the members are adjacent, and otherwise along a kept one.
-  Teams teams;
-  std::int64_t blocks_per_split;
-  std::int64_t split_items;
-  std::int64_t splits;
-  std::int64_t outputs;
-};
-
-template <std::size_t Room>
-ReducePlan<Room> plan_reduction(const Shape& shape, std::span<const RawOperand> operands,
-                                int lanes) {
-  const std::size_t inputs = operands.size() - 2;
-  const Layout& out = *operands[inputs].layout;
-  const AxisSet axes = AxisSet::collapsed_in(out.shape());
-  LoopNest<Room> kept(shape, operands, axes.others());
-  LoopNest<Room> reduced(shape, operands, axes);
-  const std::size_t largest = largest_of(operands.first(inputs));
-  for (LoopNest<Room>* nest : {&kept, &reduced}) {
-    nest->sort_by(largest);
-    nest->merge();
-  }
-  const bool folds_rows =
-      reduced.distance(0, largest) <= kept.distance(0, largest) && reduced.depth() > 0;
-  ReducePlan<Room> plan{Grid(kept, folds_rows ? 1 : lanes),
-                        Grid(reduced, folds_rows ? lanes : 1),
-                        {},
-                        0,
-                        0,
-                        0,
-                        out.size()};
-  const std::int64_t items = plan.reduced.items();
-  const int by_chain = threads_covering(items / tuning::shortest_chain);
-  const int team =
-      folds_rows
-          ? std::max(by_chain, threads_covering(items, tuning::coalesced_threads))
-          : std::min(by_chain, tuning::block_threads /
-                                   threads_covering(plan.kept.items(), tuning::coalesced_threads));
-  plan.teams = {team, folds_rows};
-  plan.blocks_per_split = ceil_div(plan.kept.items(), plan.teams.per_block());
-  const std::int64_t chain = ceil_div(items, team);
-  const std::int64_t for_blocks = std::min(ceil_div(tuning::enough_blocks, plan.blocks_per_split),
-                                           chain / tuning::shortest_chain);
-  const std::int64_t splits =
-      std::min(std::max(ceil_div(chain, tuning::longest_chain), for_blocks), tuning::most_splits);
-  plan.split_items = ceil_div(chain, splits) * team;
-  plan.splits = ceil_div(items, plan.split_items);
-  return plan;
-}
 
 template <class Fold, class R, class... Ts>
 struct ReduceBlock {
@@ -228,17 +134,19 @@ struct ReduceBlock {
     const Offsets<room> hop = plan.reduced.hop(team);
     const std::int64_t limit = std::min(end, plan.reduced.whole_items());
     if (!inputs.template are_whole<lanes>(grouped, place, hop)) return last;
-    while (last + team < limit) {
+    // Short elements have no instructions to spare for a partial batch.
+    constexpr bool may_be_partial = batch == tuning::groups_in_flight;
+    while (last + (may_be_partial ? 1 : batch) * team < limit) {
       Groups<lanes, std::index_sequence_for<Ts...>, Ts...> values[batch];
 #pragma unroll
       for (int i = 0; i < batch; ++i) {
-        if (last + (i + 1) * team >= limit) break;
+        if (may_be_partial && last + (i + 1) * team >= limit) break;
         for (std::size_t input = 0; input < output; ++input) place.offsets[input] += hop[input];
         values[i] = inputs.template load_whole<lanes>(place);
       }
 #pragma unroll
       for (const auto& value : values) {
-        if (last + team >= limit) break;
+        if (may_be_partial && last + team >= limit) break;
         last += team;
         place.offsets[positions] += hop[positions];
 #pragma unroll

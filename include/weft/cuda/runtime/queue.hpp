@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include "weft/core/error.hpp"
@@ -47,6 +48,26 @@ __global__ void __launch_bounds__(tuning::block_threads)
   body(static_cast<std::int64_t>(blockIdx.x));
 }
 
+/// Skipping the runtime saves a tenth of a small op. If this fails, as on a thread that has no
+/// context yet, nothing has run, and the runtime makes the launch or says why not.
+template <class Body>
+bool launch_through_driver(unsigned blocks, void** arguments, cudaStream_t stream) {
+  // It is looked up, so that a program links and starts where there is no driver.
+  static const auto launch = [] {
+    constexpr unsigned cuda_12 = 12000;
+    void* entry = nullptr;
+    cudaGetDriverEntryPointByVersion("cuLaunchKernel", &entry, cuda_12, cudaEnableDefault);
+    return reinterpret_cast<decltype(&cuLaunchKernel)>(entry);
+  }();
+  static const auto kernel = [] {
+    cudaKernel_t handle = nullptr;
+    cudaGetKernel(&handle, run_block<Body>);
+    return reinterpret_cast<CUfunction>(handle);
+  }();
+  return launch != nullptr && launch(kernel, blocks, 1, 1, tuning::block_threads, 1, 1, 0, stream,
+                                     arguments, nullptr) == CUDA_SUCCESS;
+}
+
 /// A block that calls `body` for each of its items that is below `count`.
 template <class Body>
 struct EachItem {
@@ -82,6 +103,7 @@ class Queue {
     if (blocks > Limits<int>::max())
       fail<DeviceError>("cuda: {} blocks are too many for a launch", blocks);
     void* argument = const_cast<Body*>(&body);
+    if (launch_through_driver<Body>(static_cast<unsigned>(blocks), &argument, stream_)) return;
     require_success(cudaLaunchKernel(&run_block<Body>, static_cast<unsigned>(blocks),
                                      tuning::block_threads, &argument, 0, stream_),
                     "launching a kernel");

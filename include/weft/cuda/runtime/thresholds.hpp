@@ -29,9 +29,9 @@ inline constexpr std::int64_t shortest_chain = 32;
 /// And at most this many, which bounds the rounding error.
 inline constexpr std::int64_t longest_chain = 1024;
 
-/// A reduction is split until it has this many blocks, so that the last wave of them is a small
-/// part.
-inline constexpr std::int64_t enough_blocks = 2048;
+/// A reduction is split into up to this many blocks. It is a whole number of waves on an H100, with
+/// three, four or six blocks on each multiprocessor.
+inline constexpr std::int64_t enough_blocks = 1584;
 
 /// The loads that a thread waits for at once. With many lanes, it has registers for half as many.
 inline constexpr int groups_in_flight = 4;
