@@ -1,7 +1,7 @@
 // Converts between .npy, .npz and .safetensors, or lists what a file holds.
 
-#include <algorithm>
 #include <cctype>
+#include <cstdint>
 #include <filesystem>
 #include <iostream>
 #include <map>
@@ -18,8 +18,10 @@ using std::filesystem::path;
 
 const std::string usage =
     "usage: convert IN                  lists the names, types and shapes\n"
-    "       convert IN OUT [--deflate]  converts; --deflate compresses a .npz\n"
-    "Each file ends in .npy, .npz or .safetensors.";
+    "       convert IN OUT [OPTIONS]    converts\n"
+    "Each file ends in .npy, .npz or .safetensors.\n"
+    "  --deflate           compresses a .npz output\n"
+    "  --no-inflate-limit  lets a .npz input inflate to more than 4 GiB";
 
 enum class Format { npy, npz, safetensors };
 
@@ -39,10 +41,10 @@ std::map<std::string, weft::TensorInfo> inspect(const path& in) {
   return format == Format::npz ? weft::inspect_npz(in) : weft::inspect_safetensors(in);
 }
 
-weft::NamedTensors load(const path& in) {
+weft::NamedTensors load(const path& in, weft::InflateLimit limit) {
   const Format format = format_of(in);
   if (format == Format::npy) return {{in.stem().string(), weft::map_npy(in)}};
-  return format == Format::npz ? weft::load_npz(in) : weft::map_safetensors(in);
+  return format == Format::npz ? weft::load_npz(in, limit) : weft::map_safetensors(in);
 }
 
 void list(const path& in) {
@@ -54,12 +56,13 @@ void list(const path& in) {
   }
 }
 
-void convert(const path& in, const path& out, weft::Compression compression) {
+void convert(const path& in, const path& out, weft::Compression compression,
+             weft::InflateLimit limit) {
   const Format format = format_of(out);
   if (compression == weft::Compression::deflated && format != Format::npz) {
     throw std::invalid_argument("only a .npz file can be deflated");
   }
-  const weft::NamedTensors tensors = load(in);
+  const weft::NamedTensors tensors = load(in, limit);
   const auto metadata =
       format_of(in) == Format::safetensors ? weft::safetensors_metadata(in) : weft::Metadata{};
   if (format == Format::safetensors) return weft::save_safetensors(out, tensors, metadata);
@@ -80,12 +83,15 @@ void convert(const path& in, const path& out, weft::Compression compression) {
 int main(int argc, char** argv) try {
   std::vector<std::string> files(argv + 1, argv + argc);
   const bool deflates = std::erase(files, "--deflate") > 0;
+  weft::InflateLimit limit;
+  if (std::erase(files, "--no-inflate-limit") > 0) limit.bytes = UINT64_MAX;
   if (std::erase(files, "--help") + std::erase(files, "-h") > 0) {
     std::cout << usage << '\n';
   } else if (files.size() == 1 && !deflates) {
     list(files[0]);
   } else if (files.size() == 2) {
-    convert(files[0], files[1], deflates ? weft::Compression::deflated : weft::Compression::stored);
+    convert(files[0], files[1], deflates ? weft::Compression::deflated : weft::Compression::stored,
+            limit);
   } else {
     throw std::invalid_argument(usage);
   }

@@ -7,7 +7,7 @@ set(may_use_backend ${may_use_core} backend)
 set(may_use_cpu ${may_use_backend} cpu)
 set(may_use_cuda ${may_use_backend} cuda)
 set(may_use_tensor.hpp ${may_use_cpu})
-set(may_use_ops ${may_use_cpu} cuda tensor.hpp ops)
+set(may_use_ops ${may_use_cpu} tensor.hpp ops)
 
 set(root ${CMAKE_CURRENT_LIST_DIR}/../include/weft)
 file(GLOB_RECURSE headers RELATIVE ${root} ${root}/*.hpp)

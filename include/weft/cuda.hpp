@@ -12,7 +12,7 @@
 #undef max
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/ops/read_back.hpp"
+#include "weft/cuda_read_back.hpp"
 #include "weft/weft.hpp"
 
 #pragma pop_macro("max")

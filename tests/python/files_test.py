@@ -76,6 +76,8 @@ class Files(unittest.TestCase):
         self.assertCountEqual(os.listdir(), [*sources, *readers])
         self.convert("stored.npz", "small.npz", "--deflate")
         self.assert_same(read_npz("small.npz"), ARRAYS)
+        self.convert("small.npz", "out.safetensors", "--no-inflate-limit")
+        self.assert_same(load_file("out.safetensors"), ARRAYS)
         self.assertLess(os.path.getsize("small.npz"), os.path.getsize("out.npz"))
 
     def test_any_order_of_elements_and_bytes_reads_right(self) -> None:
