@@ -11,7 +11,7 @@ namespace bench {
 void run_side(const std::vector<std::string>& arguments) {
   const std::int64_t n = std::stoll(arguments[0]);
   const std::filesystem::path folder = std::getenv("BENCH_FOLDER");
-  const auto x = weft::from_data(uniform(Stream::x, n * n), {n, n});
+  const auto x = weft::from_data(uniform(Stream::x, n * n), {n, n}).clone();
   const auto save = [&](const weft::Tensor<float>& t) {
     weft::save_npy(folder / "weft.npy", t);
     return x.slice({0});

@@ -3,12 +3,12 @@
 // What screen.cpp and screen_mpi.cpp share: the options, the job, and the report.
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <iostream>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -34,8 +34,8 @@ struct Options {
 
 inline double parse_sigma(const std::string& text) {
   double sigma = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, sigma).ptr != end || !std::isfinite(sigma) || sigma <= 0) {
+  std::istringstream number(text);
+  if (!(number >> sigma) || !number.eof() || !std::isfinite(sigma) || sigma <= 0) {
     throw std::invalid_argument("--sigma needs a positive number, not '" + text + "'");
   }
   return sigma;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "weft/ops/access.hpp"
 #include "weft/ops/math.hpp"
-#include "weft/tensor.hpp"
 
 namespace weft {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/tensor.hpp"
+#include "weft/ops/access.hpp"
 
 namespace weft {
 

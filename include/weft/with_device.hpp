@@ -2,6 +2,11 @@
 
 // Choosing a device at run time. A file that nvcc compiles can choose a GPU, and any other the CPU.
 
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <charconv>
 #include <string_view>
 #include <utility>
@@ -38,3 +43,6 @@ decltype(auto) with_device(std::string_view name, F&& f) {
 }
 
 }  // namespace weft::inline WEFT_ISA
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

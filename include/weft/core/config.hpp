@@ -56,7 +56,8 @@
 #define WEFT_HOST_DEVICE
 #endif
 
-// Untyped code is kept out of line, and uncloned, so that a file compiles it once.
+// Untyped code and the bodies of ops are kept out of line, and uncloned, so that a file compiles
+// each once.
 #if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
 #define WEFT_NOINLINE __attribute__((noinline))
 #define WEFT_COLD __attribute__((noinline, cold))
@@ -66,6 +67,13 @@
 #else
 #define WEFT_NOINLINE __declspec(noinline)
 #define WEFT_COLD __declspec(noinline)
+#endif
+
+// A type that is thrown from one shared library to another must be one type to both.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define WEFT_VISIBLE __attribute__((visibility("default")))
+#else
+#define WEFT_VISIBLE
 #endif
 
 // Lanes stay in registers only if everything that touches them is inlined and unrolled.

@@ -15,37 +15,37 @@
 namespace weft {
 
 /// The base of every error that weft reports. The message names the op, the rule and the values.
-class Error : public std::runtime_error {
+class WEFT_VISIBLE Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// A shape is invalid, or does not fit the op or another shape.
-class ShapeError : public Error {
+class WEFT_VISIBLE ShapeError : public Error {
  public:
   using Error::Error;
 };
 
 /// An index or an axis is out of range.
-class IndexError : public Error {
+class WEFT_VISIBLE IndexError : public Error {
  public:
   using Error::Error;
 };
 
 /// An argument has a value that the op cannot take.
-class ValueError : public Error {
+class WEFT_VISIBLE ValueError : public Error {
  public:
   using Error::Error;
 };
 
 /// A file cannot be read or written.
-class IoError : public Error {
+class WEFT_VISIBLE IoError : public Error {
  public:
   using Error::Error;
 };
 
 /// A device failed, or the operands are on different devices.
-class DeviceError : public Error {
+class WEFT_VISIBLE DeviceError : public Error {
  public:
   using Error::Error;
 };

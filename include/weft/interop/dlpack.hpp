@@ -106,6 +106,18 @@ inline bool is_only_owner(const AnyTensor& t) {
   return Access::buffer(AnyAccess::first_bytes(t)).is_private();
 }
 
+/// Whether an argument of deduced type `A` was moved in, and no other tensor has its buffer.
+template <Exportable A>
+bool is_given_up(const std::remove_reference_t<A>& t) {
+  return std::is_same_v<A, std::remove_cvref_t<A>> && is_only_owner(t);
+}
+
+/// Empties a moved-in argument. It comes last, so that a throw leaves the argument whole.
+template <Exportable A>
+void let_go(A&& t) {
+  [[maybe_unused]] const auto ended = std::forward<A>(t);
+}
+
 template <class T, class D>
 Tensor<T, D> copy_of(const Tensor<T, D>& t) {
   return t.clone();
@@ -169,20 +181,22 @@ namespace weft::inline WEFT_ISA {
 /// the only owner of its buffer is not copied. Any other is, so a write shows in no other tensor.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensor* to_dlpack(A&& t) {
-  auto own = std::forward<A>(t);
-  if (!detail::is_only_owner(own)) own = detail::copy_of(own);
-  return detail::DlpackExport<DLManagedTensor>::of(own);
+  const bool is_given = detail::is_given_up<A>(t);
+  auto* const managed =
+      detail::DlpackExport<DLManagedTensor>::of(is_given ? t : detail::copy_of(t));
+  detail::let_go(std::forward<A>(t));
+  return managed;
 }
 
 #if defined(DLPACK_MAJOR_VERSION)
 /// Exports with no copy. Unless it is the only owner of its buffer, the tensor is marked read-only.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(A&& t) {
-  const auto own = std::forward<A>(t);
-  const std::uint64_t flags = detail::is_only_owner(own) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
-  auto* const managed = detail::DlpackExport<DLManagedTensorVersioned>::of(own);
+  const std::uint64_t flags = detail::is_given_up<A>(t) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
+  auto* const managed = detail::DlpackExport<DLManagedTensorVersioned>::of(t);
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   managed->flags = flags;
+  detail::let_go(std::forward<A>(t));
   return managed;
 }
 #endif

@@ -123,9 +123,12 @@ template <class Derived>
 /// Takes over a moved-in matrix or array with no copy. The strides show its storage order.
 template <class Derived>
 [[nodiscard]] auto from_eigen(Eigen::PlainObjectBase<Derived>&& m) {
-  auto owner = std::make_unique<Derived>(std::move(m.derived()));
+  // The matrix moves only when nothing is left that can throw.
+  auto owner = std::make_unique<Derived>();
   Derived& kept = *owner;
-  return detail::wrap_eigen(kept, Buffer::owning(kept.data(), std::move(owner)));
+  Buffer buffer = Buffer::owning(nullptr, std::move(owner));
+  kept = std::move(m.derived());
+  return detail::wrap_eigen(kept, std::move(buffer));
 }
 
 /// A tensor over the memory of a matrix, array, map or block, as `borrow` gives one.

@@ -2,6 +2,11 @@
 
 // `std::format` of tensors, where the standard library has it. Elsewhere this header adds nothing.
 
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <version>
 
 #include "weft/weft.hpp"
@@ -78,3 +83,6 @@ struct std::formatter<weft::DType> : formatter<string_view> {
 };
 
 #endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "weft/ops/expression.hpp"
+#include "weft/weft.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -2,6 +2,11 @@
 
 // Between views and `std::mdspan`, where the standard library has it. Elsewhere this adds nothing.
 
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <version>
 
 #include "weft/interop/lasting_view.hpp"
@@ -69,3 +74,6 @@ template <class T, class Extents, class Policy>
 }  // namespace weft::inline WEFT_ISA
 
 #endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

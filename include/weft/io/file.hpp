@@ -28,10 +28,16 @@ inline std::string printable(std::string_view text, std::size_t most = 200) {
   return shown;
 }
 
+/// A path as text. On Windows, `string()` would throw for a letter outside the code page.
+inline std::string utf8_of(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
 class File {
  public:
   File(const char* op, const std::filesystem::path& path)
-      : name_(std::string(op) + ": '" + path.string() + "'") {}
+      : name_(std::string(op) + ": '" + utf8_of(path) + "'") {}
 
   /// One named tensor in an archive.
   [[nodiscard]] File member(std::string_view name) const {
@@ -52,7 +58,8 @@ class File {
 
   /// For the result of a C function that sets `errno`.
   void require_success(bool succeeded) const {
-    if (!succeeded) reject("{}", std::generic_category().message(errno));
+    if (!succeeded)
+      require_success(std::error_code(errno != 0 ? errno : EIO, std::generic_category()));
   }
 
   struct Closer {
@@ -60,10 +67,9 @@ class File {
   };
   using Stream = std::unique_ptr<std::FILE, Closer>;
 
-  [[nodiscard]] Stream open(const std::filesystem::path& path, const char* mode) const {
-    Stream stream(std::fopen(path.string().c_str(), mode));
+  [[nodiscard]] Stream opened(std::FILE* stream) const {
     require_success(stream != nullptr);
-    return stream;
+    return Stream(stream);
   }
 
  private:
@@ -123,7 +129,7 @@ class InputFile final : public Input {
     std::error_code error;
     size_ = std::filesystem::file_size(path, error);
     require_success(error);
-    stream_ = open(path, "rb");
+    stream_ = opened(platform::open_to_read(path.c_str()));
   }
 
   [[nodiscard]] std::uintmax_t position() const { return position_; }
@@ -136,8 +142,9 @@ class InputFile final : public Input {
 
   /// The whole file in memory, for as long as the pointer has an owner.
   [[nodiscard]] std::shared_ptr<const void> map() const {
-    auto mapping = platform::map_file(stream_.get(), size_);
-    require_success(mapping != nullptr);
+    std::error_code error;
+    auto mapping = platform::map_file(stream_.get(), size_, error);
+    require_success(error);
     return mapping;
   }
 
@@ -165,7 +172,9 @@ class AtomicFile : public File {
     std::random_device random;
     temporary_ =
         target_.parent_path() / (".weft-" + std::to_string(random()) + std::to_string(random()));
-    stream_ = open(temporary_, "wbx");
+    stream_ = opened(platform::create_to_write(temporary_.c_str()));
+    // Writes are few and large, and a buffer would only cut each in three.
+    std::setvbuf(stream_.get(), nullptr, _IONBF, 0);
     if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), error);
   }
 

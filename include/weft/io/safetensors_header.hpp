@@ -55,88 +55,92 @@ struct Entry {
   std::uint64_t end = 0;
 };
 
-class Header {
-  using Json = nlohmann::json;
-  using Event = Json::parse_event_t;
-
- public:
-  /// Reads and checks it, which leaves the file at the start of the data.
-  explicit Header(Input& file) {
-    const std::string text = file.read_header(
-        file.read_length(sizeof(std::uint64_t), "the header's length"), longest_header);
-    if (!text.starts_with('{'))
-      file.reject("it is not a safetensors file: the header does not start with '{'");
-    Progress progress;
-    const auto on_event = [&](int depth, Event event, Json& value) {
-      return take(file, progress, depth, event, value);
-    };
-    if (Json::parse(text, on_event, false).is_discarded()) {
-      file.reject("the header is not valid JSON, at or after '{}'", printable(progress.name));
-    }
-    require_tiling(file);
-  }
-
+struct Header {
   std::map<std::string, Entry> entries;
   Metadata metadata;
+};
 
- private:
-  struct Progress {
-    std::string name;
-    std::string key;
-    int events = 0;
-  };
+/// Takes the parts of a header as they are parsed. A tree of them could take many times the size
+/// of the text, and would end the program if memory ran out, since its destructor allocates.
+class HeaderParser final : public nlohmann::json::json_sax_t {
+ public:
+  HeaderParser(const File& file, Header& header) : file_(file), header_(header) {}
 
-  /// Takes each part from the parser as soon as it is whole, and returns whether the parser should
-  /// keep it. As one tree, a hostile header would take many times its size.
-  bool take(const File& file, Progress& progress, int depth, Event event, const Json& value) {
-    constexpr int most_events_in_entry = 256;
-    if (depth == 0) return true;
-    if (depth == 1 && event == Event::key) {
-      progress = {value.get<std::string>(), "", 0};
-      return true;
-    }
-    const bool is_metadata = progress.name == metadata_key;
-    if (depth == 1) {
-      if (event == Event::object_start) return true;
-      if (is_metadata && (event == Event::object_end || value.is_null())) return false;
-      if (event != Event::object_end) file.member(progress.name).reject("it is not a JSON object");
-      add_entry(file.member(progress.name), progress.name, value);
-      return false;
-    }
-    if (!is_metadata) {
-      if (++progress.events > most_events_in_entry)
-        file.member(progress.name).reject("its description is too long");
-    } else if (event == Event::key) {
-      progress.key = value.get<std::string>();
-    } else if (!value.is_string() ||
-               !metadata.emplace(progress.key, value.get<std::string>()).second) {
-      file.reject("the metadata '{}' is not text, or is listed twice", printable(progress.key));
-    }
+  bool null() override { return (depth_ == 1 && name_ == metadata_key) || take(Kind::other); }
+  bool boolean(bool /*value*/) override { return take(Kind::other); }
+  bool number_integer(std::int64_t /*value*/) override { return take(Kind::other); }
+  bool number_unsigned(std::uint64_t value) override { return take(Kind::count, {}, value); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override {
+    return take(Kind::other);
+  }
+  bool string(std::string& text) override { return take(Kind::text, text); }
+  bool binary(binary_t& /*bytes*/) override { return take(Kind::other); }
+  bool start_object(std::size_t /*size*/) override { return take(Kind::object); }
+  bool start_array(std::size_t /*size*/) override { return take(Kind::list); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(std::string& text) override {
+    if (depth_ <= 2) (depth_ == 1 ? name_ : key_) = text;
     return true;
   }
 
-  static Shape numbers_at(const File& member, const Json& entry, const char* key) {
-    const auto list = entry.find(key);
-    if (list == entry.end() || !list->is_array()) member.reject("it has no list '{}'", key);
-    if (list->size() > max_rank) member.reject("its '{}' has more than {} numbers", key, max_rank);
-    Shape numbers;
-    for (const Json& number : *list) {
-      if (!number.is_number_unsigned())
-        member.reject("its '{}' must hold whole numbers of 0 or more", key);
-      numbers.push_back(Extent(number.get<std::uint64_t>()));
-    }
-    return numbers;
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& /*error*/) override {
+    file_.reject("the header is not valid JSON, at or after '{}'", printable(name_));
   }
 
-  void add_entry(const File& member, const std::string& name, const Json& json) {
-    const auto type = json.find("dtype");
-    if (type == json.end() || !type->is_string()) member.reject("it has no 'dtype'");
-    const Shape offsets = numbers_at(member, json, "data_offsets");
+ private:
+  enum class Kind { text, count, list, object, other };
+
+  struct Fields {
+    std::optional<std::string> type_name;
+    std::optional<Shape> shape;
+    std::optional<Shape> offsets;
+  };
+
+  bool take(Kind kind, std::string_view text = {}, std::uint64_t count = 0) {
+    if (depth_ == 1) {
+      if (kind != Kind::object) file_.member(name_).reject("it is not a JSON object");
+      fields_ = {};
+    } else if (depth_ == 2 && name_ == metadata_key) {
+      if (kind != Kind::text || !header_.metadata.emplace(key_, text).second) {
+        file_.reject("the metadata '{}' is not text, or is listed twice", printable(key_));
+      }
+    } else if (depth_ == 2) {
+      start_field(kind, text);
+    } else if (depth_ == 3 && list_ != nullptr) {
+      if (kind != Kind::count)
+        file_.member(name_).reject("its '{}' must hold whole numbers of 0 or more", key_);
+      if (list_->rank() == max_rank)
+        file_.member(name_).reject("its '{}' has more than {} numbers", key_, max_rank);
+      list_->push_back(Extent(count));
+    }
+    if (kind == Kind::list || kind == Kind::object) ++depth_;
+    return true;
+  }
+
+  void start_field(Kind kind, std::string_view text) {
+    list_ = nullptr;
+    if (kind == Kind::text && key_ == "dtype") fields_.type_name = printable(text);
+    if (kind == Kind::list && key_ == "shape") list_ = &(fields_.shape = Shape()).value();
+    if (kind == Kind::list && key_ == "data_offsets") list_ = &(fields_.offsets = Shape()).value();
+  }
+
+  bool close() {
+    if (--depth_ == 1 && name_ != metadata_key) add_entry(file_.member(name_));
+    return true;
+  }
+
+  void add_entry(const File& member) {
+    if (!fields_.type_name) member.reject("it has no 'dtype'");
+    if (!fields_.offsets) member.reject("it has no list 'data_offsets'");
+    if (!fields_.shape) member.reject("it has no list 'shape'");
+    const Shape& offsets = *fields_.offsets;
     if (offsets.rank() != 2 || offsets[0] > offsets[1])
       member.reject("its offsets {} are not a begin and an end", offsets);
-    Entry entry{printable(type->get<std::string>()), std::nullopt,
-                numbers_at(member, json, "shape"), static_cast<std::uint64_t>(offsets[0]),
-                static_cast<std::uint64_t>(offsets[1])};
+    Entry entry{*fields_.type_name, std::nullopt, *fields_.shape,
+                static_cast<std::uint64_t>(offsets[0]), static_cast<std::uint64_t>(offsets[1])};
     if (const auto known = std::ranges::find(type_names, entry.type_name) - type_names.begin();
         known < std::ssize(type_names)) {
       entry.dtype = static_cast<DType>(known);
@@ -147,61 +151,88 @@ class Header {
                       form.shape, form.bytes(), offsets);
       }
     }
-    if (!entries.emplace(name, std::move(entry)).second) member.reject("it is listed twice");
+    if (!header_.entries.emplace(name_, std::move(entry)).second)
+      member.reject("it is listed twice");
   }
 
-  void require_tiling(const Input& file) const {
-    std::vector<std::tuple<std::uint64_t, std::uint64_t, std::string_view>> places;
-    for (const auto& [name, entry] : entries) places.emplace_back(entry.begin, entry.end, name);
-    std::ranges::sort(places);
-    std::uint64_t covered = 0;
-    for (const auto& [begin, end, name] : places) {
-      if (end > file.remaining()) {
-        file.member(name).reject(
-            "it ends at byte {}, past the end of the {} bytes of data; the file may be cut short",
-            end, file.remaining());
-      }
-      if (begin < covered)
-        file.member(name).reject("it overlaps the one before, at byte {}", begin);
-      if (begin > covered)
-        file.reject("bytes {} to {} of the data belong to no tensor", covered, begin);
-      covered = end;
-    }
-    if (covered < file.remaining())
-      file.reject("bytes {} to {} of the data belong to no tensor", covered, file.remaining());
-  }
+  const File& file_;
+  Header& header_;
+  int depth_ = 0;
+  std::string name_;
+  std::string key_;
+  Fields fields_;
+  /// The field whose numbers are being read, if it is one that matters.
+  Shape* list_ = nullptr;
 };
+
+inline void require_tiling(const Input& file, const std::map<std::string, Entry>& entries) {
+  std::vector<std::tuple<std::uint64_t, std::uint64_t, std::string_view>> places;
+  for (const auto& [name, entry] : entries) places.emplace_back(entry.begin, entry.end, name);
+  std::ranges::sort(places);
+  std::uint64_t covered = 0;
+  for (const auto& [begin, end, name] : places) {
+    if (end > file.remaining()) {
+      file.member(name).reject(
+          "it ends at byte {}, past the end of the {} bytes of data; the file may be cut short",
+          end, file.remaining());
+    }
+    if (begin < covered) file.member(name).reject("it overlaps the one before, at byte {}", begin);
+    if (begin > covered)
+      file.reject("bytes {} to {} of the data belong to no tensor", covered, begin);
+    covered = end;
+  }
+  if (covered < file.remaining())
+    file.reject("bytes {} to {} of the data belong to no tensor", covered, file.remaining());
+}
+
+/// Reads and checks the header, which leaves the file at the start of the data.
+inline Header read_header(Input& file) {
+  const std::string text = file.read_header(
+      file.read_length(sizeof(std::uint64_t), "the header's length"), longest_header);
+  if (!text.starts_with('{'))
+    file.reject("it is not a safetensors file: the header does not start with '{'");
+  Header header;
+  HeaderParser parser(file, header);
+  nlohmann::json::sax_parse(text, &parser);
+  require_tiling(file, header.entries);
+  return header;
+}
+
+/// Text as a JSON string.
+inline std::string quoted(const File& file, const std::string& text) {
+  using Json = nlohmann::json;
+  // Invalid bytes are all that these two ways to write a string differ in.
+  std::string written = Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore);
+  if (written != Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    file.reject("the text '{}' is not UTF-8", printable(text));
+  }
+  return written;
+}
 
 /// The length and the JSON for tensors in the given order, padded so that the data is aligned.
 inline std::string format_header(const File& file,
                                  const std::vector<std::pair<std::string, StoredForm>>& tensors,
                                  const Metadata& metadata) {
-  using Json = nlohmann::json;
-  const auto require_text = [&](const std::string& text) {
-    // Invalid bytes are all that these two ways to write a string differ in.
-    const auto written = [&](Json::error_handler_t handler) {
-      return Json(text).dump(-1, ' ', false, handler);
-    };
-    if (written(Json::error_handler_t::ignore) != written(Json::error_handler_t::replace)) {
-      file.reject("the text '{}' is not UTF-8", printable(text));
-    }
+  // As in reading, there is no tree.
+  const auto add = [&](std::string& members, const std::string& key, const std::string& value) {
+    members.append(members.empty() ? "" : ",").append(quoted(file, key) + ':' + value);
   };
-  Json json = Json::object();
-  for (const auto& [key, value] : metadata) {
-    require_text(key);
-    require_text(value);
-    json[std::string(metadata_key)][key] = value;
-  }
-  std::uint64_t end = 0;
+  std::string notes;
+  for (const auto& [key, value] : metadata) add(notes, key, quoted(file, value));
+  std::string members;
+  if (!notes.empty()) add(members, std::string(metadata_key), '{' + notes + '}');
+  std::int64_t end = 0;
   for (const auto& [name, form] : tensors) {
-    require_text(name);
     if (name == metadata_key) file.member(name).reject("the format keeps that name for itself");
-    const std::uint64_t begin = std::exchange(end, end + form.bytes());
-    json[name] = {{"dtype", type_names[static_cast<std::size_t>(form.dtype)]},
-                  {"shape", std::vector(form.shape.begin(), form.shape.end())},
-                  {"data_offsets", {begin, end}}};
+    const std::int64_t begin = std::exchange(end, end + Extent(form.bytes()));
+    std::string fields;
+    add(fields, "dtype",
+        quoted(file, std::string(type_names[static_cast<std::size_t>(form.dtype)])));
+    add(fields, "shape", to_string(form.shape));
+    add(fields, "data_offsets", to_string(Shape{begin, end}));
+    add(members, name, '{' + fields + '}');
   }
-  std::string text = json.dump();
+  std::string text = '{' + members + '}';
   text.append((0 - text.size()) % sizeof(std::uint64_t), ' ');
   if (text.size() > longest_header)
     file.reject("the header has {} bytes, over the limit of {}", text.size(), longest_header);

@@ -19,13 +19,13 @@ class ZipArchive : public File {
  public:
   ZipArchive(const File& file, const std::filesystem::path& path, int flags) : File(file) {
     int code = 0;
-    archive_.reset(zip_open(path.string().c_str(), flags, &code));
+    archive_.reset(zip_open(utf8_of(path).c_str(), flags, &code));
     if (archive_) return;
     zip_error_t error;
     zip_error_init_with_code(&error, code);
-    const std::string cause = zip_error_strerror(&error);
-    zip_error_fini(&error);
-    reject("it cannot be opened as a zip archive, and may be cut short: {}", cause);
+    const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> ending(&error, &zip_error_fini);
+    reject("it cannot be opened as a zip archive, and may be cut short: {}",
+           zip_error_strerror(&error));
   }
 
   [[nodiscard]] zip_t* get() const { return archive_.get(); }

@@ -18,7 +18,7 @@ struct Division {
     if constexpr (IntegerElement<T> && Scalar<B>) {
       using Divisor = FixedDivisor<Canonical<T>>;
       const auto divisor = node_of<T>(op, b);
-      if (divisor.value == 0) fail<ValueError>("{}: integer division by zero", op);
+      if (divisor.value == 0) fail<ValueError>("{}: {}", op, ZeroDivisor::message);
       return expression<T>(call(Result<Divisor>{Divisor(divisor.value)}, a.node, divisor));
     } else {
       return Arithmetic<Result<AnyDivisor>>::trace(op, a, b);

@@ -54,8 +54,7 @@ auto as_source(const char* op, const V& value, const D& device) {
   if constexpr (Scalar<V>) {
     return filled(op, {}, to_element<T>(op, value), device);
   } else {
-    static_assert(SameDType<T, ElementOf<V>>,
-                  "weft: the value has another element type; convert it with cast<T>()");
+    require_same_element<T, ElementOf<V>>();
     return value;
   }
 }

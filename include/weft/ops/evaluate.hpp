@@ -82,7 +82,7 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
 
 /// A new tensor of `f` over the broadcast sources.
 template <class R, class F, Source... Sources>
-auto evaluate(const char* op, const F& f, Sources&&... sources) {
+WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const Shape shape = broadcast(op, sources.shape()...);
@@ -130,8 +130,7 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
   if constexpr (Scalar<A>) {
     evaluate_into(op, out, Formula{node_of<T>(op, value)});
   } else {
-    static_assert(SameDType<T, ElementOf<A>>,
-                  "weft: the value has another element type; convert it with cast<T>()");
+    require_same_element<T, ElementOf<A>>();
     const D& device = common_device(op, out, value);
     require_distinct_elements(op, out);
     require_broadcast_to(op, value.shape(), out.shape());

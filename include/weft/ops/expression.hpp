@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "weft/backend/formula.hpp"
-#include "weft/tensor.hpp"
+#include "weft/ops/access.hpp"
 
 namespace weft {
 inline namespace WEFT_ISA {
@@ -106,14 +106,20 @@ Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>>> placeholder() {
   return {};
 }
 
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class T, class U>
+constexpr auto require_same_element() {
+  static_assert(SameDType<T, U>,
+                "weft: the operands have different element types; convert one with cast<T>()");
+}
+
 /// The node for an argument that must be a `T`.
 template <class T, class A>
 auto node_of(const char* op, const A& arg) {
   if constexpr (Scalar<A>) {
     return ConstantNode<Canonical<T>>{to_element<T>(op, arg)};
   } else {
-    static_assert(SameDType<T, ElementOf<A>>,
-                  "weft: the operands have different element types; convert one with cast<T>()");
+    require_same_element<T, ElementOf<A>>();
     return arg.node;
   }
 }

@@ -3,7 +3,7 @@
 // Reductions of what `fuse(f, tensors...)` would give, with no temporary. Each is called as
 // `(f, tensors...)`, `(axes, f, tensors...)` or `(axes, keepdims, f, tensors...)`.
 
-#include "weft/ops/reducing.hpp"
+#include "weft/ops/reduction_rules.hpp"
 
 namespace weft::inline WEFT_ISA {
 

@@ -108,7 +108,6 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd(A&& t, const Index& index, const V& value, Policy policy = {}) {
-  detail::require_element<detail::Takes::anything, detail::ElementOf<A>>();
   return detail::scattered_at<detail::Overwrite>("scatter_nd", std::forward<A>(t), index, value,
                                                  policy);
 }

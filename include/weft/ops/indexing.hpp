@@ -126,7 +126,8 @@ Tensor<std::int64_t, D> confined(const char* op, const Tensor<I, D>& index, std:
 }
 
 template <class T, class D, class Index>
-Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by, Strict /*policy*/) {
+WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
+                                    Strict /*policy*/) {
   const D& device = common_device(by.op, t, by.index);
   auto result = Access::allocate<T>(by.op, by.shape, device);
   by.run([&] {
@@ -137,7 +138,8 @@ Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by, Strict /
 }
 
 template <class T, class D, class Index>
-Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by, OutOfRange policy) {
+WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
+                                    OutOfRange policy) {
   const bool drops = policy == OutOfRange::drop;
   if (drops && by.size == 0) return filled(by.op, by.shape, T{}, t.device());
   const auto nearest = confined(by.op, by.index, by.size, OutOfRange::clamp);
@@ -176,8 +178,8 @@ auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, OutOfRange p
 }
 
 template <class Op, Takes Kinds, TensorArg A, TensorArg Index, Value V, IndexPolicy Policy>
-auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index, const V& value,
-               Policy policy) {
+WEFT_NOINLINE auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index,
+                             const V& value, Policy policy) {
   require_element<Kinds, ElementOf<A>>();
   const auto source = as_source<ElementOf<A>>(op, value, t.device());
   common_device(op, t, index, source);

@@ -41,7 +41,7 @@ Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const S
 }
 
 template <class T, class D>
-Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int axis) {
+WEFT_NOINLINE Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int axis) {
   Shape shape = first_of("cat", parts).shape();
   axis = normalize_axis("cat", axis, shape.rank());
   for (std::size_t i = 1; i < parts.size(); ++i) {
@@ -127,10 +127,11 @@ template <class T, class D>
   return detail::repeated("repeat_dim", t, axis, times);
 }
 
-/// `t` repeated along every axis. `times` and the shape are matched from the end, with ones for
-/// what either lacks.
+/// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
+/// for what either lacks.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> tile(Tensor<T, D> t, const Shape& times) {
+[[nodiscard]] Tensor<T, D> tile(const Tensor<T, D>& pattern, const Shape& times) {
+  Tensor<T, D> t = pattern;
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
   for (int axis = -1; axis >= -times.rank(); --axis) {

@@ -17,8 +17,8 @@ struct Choice {
 
 /// The elements of `values` where `mask` is true, both broadcast to `shape`.
 template <class T, class D, TensorArg Mask>
-Tensor<T, D> compact(const char* op, const Shape& shape, const Tensor<T, D>& values,
-                     const Mask& mask) {
+WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Tensor<T, D>& values,
+                                   const Mask& mask) {
   require_element<Takes::bools, ElementOf<Mask>>();
   require_valid_shape(op, shape, 1);
   const D& device = common_device(op, values, mask);
@@ -70,7 +70,7 @@ template <class T, class D, detail::TensorArg Mask>
 
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argwhere(const Tensor<T, D>& t) {
+[[nodiscard]] WEFT_NOINLINE Tensor<std::int64_t, D> argwhere(const Tensor<T, D>& t) {
   Tensor<std::int64_t, D> result;
   const auto allocate = [&](std::int64_t count) {
     result = detail::Access::allocate<std::int64_t>("argwhere", {count, t.rank()}, t.device());

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "weft/ops/create.hpp"
-#include "weft/ops/reducing.hpp"
+#include "weft/ops/reduction_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -35,8 +35,7 @@ Tensor<Factor<T>, D> as_factor(const Tensor<T, D>& t) {
 template <class T, class U, class D>
 Tensor<T, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b) {
   require_element<Takes::numbers, T>();
-  static_assert(SameDType<T, U>,
-                "weft: the operands have different element types; convert one with cast<T>()");
+  require_same_element<T, U>();
   const D& device = common_device(op, a, b);
   if (a.rank() == 0 || b.rank() == 0) {
     fail<ShapeError>("{}: shapes {} and {} must each have an axis", op, a.shape(), b.shape());

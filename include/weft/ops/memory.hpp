@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/tensor.hpp"
+#include "weft/ops/access.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

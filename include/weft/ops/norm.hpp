@@ -9,7 +9,7 @@
 
 #include "weft/ops/compare.hpp"
 #include "weft/ops/masks.hpp"
-#include "weft/ops/reducing.hpp"
+#include "weft/ops/reduction_rules.hpp"
 #include "weft/ops/transcendental.hpp"
 
 namespace weft::inline WEFT_ISA {

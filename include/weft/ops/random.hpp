@@ -133,8 +133,11 @@ template <FloatElement T, class D>
   if (!fuse_all([](auto p) { return (p >= 0) & (p <= 1); }, probabilities)) {
     detail::fail<ValueError>("bernoulli: a probability is not from 0 to 1");
   }
-  return uniform<double>(generator, probabilities.shape(), 0, 1, probabilities.device()) <
-         probabilities;
+  Philox advanced = generator;
+  auto result = uniform<double>(advanced, probabilities.shape(), 0, 1, probabilities.device()) <
+                probabilities;
+  generator = advanced;
+  return result;
 }
 
 /// `count` indices into the last axis for each line along it, drawn with replacement and in

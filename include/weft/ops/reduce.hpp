@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "weft/ops/reducing.hpp"
+#include "weft/ops/reduction_rules.hpp"
 
 namespace weft {
 

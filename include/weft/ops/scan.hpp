@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "weft/ops/compare.hpp"
-#include "weft/ops/reducing.hpp"
+#include "weft/ops/reduction_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -59,7 +59,8 @@ template <class T, class D>
 
 /// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> diff(Tensor<T, D> t, std::int64_t order = 1, int axis = -1) {
+[[nodiscard]] Tensor<T, D> diff(const Tensor<T, D>& values, std::int64_t order = 1, int axis = -1) {
+  Tensor<T, D> t = values;
   axis = detail::normalize_axis("diff", axis, t.rank());
   if (order < 0) detail::fail<ValueError>("diff: the order {} is negative", order);
   for (; order > 0 && t.size(axis) > 0; --order) {

@@ -19,8 +19,10 @@ class Tads {
   }
 
  public:
-  Tads(const char* op, Tensor<T, D> whole, const Axes& axes)
-      : Tads(detail::AxisSet(op, axes, whole.rank()), whole) {}
+  Tads(const Tensor<T, D>& whole, detail::AxisSet axes)
+      : whole_(whole),
+        starts_(axes.others().pick(whole.shape()), axes.others().pick(whole.strides())),
+        each_(axes.pick(whole.shape()), axes.pick(whole.strides())) {}
 
   [[nodiscard]] std::int64_t size() const { return starts_.size(); }
   [[nodiscard]] bool empty() const { return size() == 0; }
@@ -43,11 +45,6 @@ class Tads {
   [[nodiscard]] auto end() const { return begin() + size(); }
 
  private:
-  Tads(detail::AxisSet axes, const Tensor<T, D>& whole)
-      : whole_(whole),
-        starts_(axes.others().pick(whole.shape()), axes.others().pick(whole.strides())),
-        each_(axes.pick(whole.shape()), axes.pick(whole.strides())) {}
-
   Tensor<T, D> whole_;
   Layout starts_;
   Layout each_;
@@ -75,14 +72,14 @@ inline namespace WEFT_ISA {
 /// The sub-tensors that span `axes`, with no copy. Their axes keep the order that they have in `x`.
 template <class T, class D>
 [[nodiscard]] Tads<T, D> tads(const Tensor<T, D>& x, const Axes& axes) {
-  return {"tads", x, axes};
+  return {x, detail::AxisSet("tads", axes, x.rank())};
 }
 
 /// Calls `f(index, view)` for each TAD, across threads.
 template <class T, class D, class F>
 void for_each_tad(const Tensor<T, D>& x, const Axes& axes, const F& f) {
   static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
-  const Tads<T, D> all("for_each_tad", x, axes);
+  const Tads<T, D> all(x, detail::AxisSet("for_each_tad", axes, x.rank()));
   const std::int64_t work =
       detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
       detail::work_of(all.size(), sizeof(View<T, D>));

@@ -9,6 +9,10 @@ namespace weft::detail::inline WEFT_ISA {
 template <FloatElement T>
 inline constexpr auto sign_bit = std::bit_cast<Unsigned<sizeof(T)>>(-T{});
 
+/// The least float whose last digit counts ones, so that its low bits are an integer's.
+template <FloatElement F>
+inline constexpr F integer_base = static_cast<F>(1ULL << (Limits<F>::digits - 1));
+
 struct Identity {
   template <class V>
   WEFT_INLINE V operator()(const V& a) const {

@@ -39,9 +39,9 @@ struct Erf {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
     const V x = Lesser{}(V(erf_limit<T>), Abs{}(a));
-    const V near = mul_add(x, polynomial<erf_series<T>>(x * x), x);
-    const V far = T{1} - Exp{}(polynomial<erf_tail_series<T>>(x - T{1}));
-    return with_sign_of(choose(x < T{1}, near, far), a);
+    const V central = mul_add(x, polynomial<erf_series<T>>(x * x), x);
+    const V tail = T{1} - Exp{}(polynomial<erf_tail_series<T>>(x - T{1}));
+    return with_sign_of(choose(x < T{1}, central, tail), a);
   }
 };
 

@@ -69,8 +69,8 @@ struct Exponential {
   /// It keeps its digits where `value` is near 1.
   [[nodiscard]] WEFT_INLINE V less_one() const {
     const V scaled_one = ScaleByPowerOfTwo{}(V(T{1}), Lesser{}(V(T{Limits<T>::digits}), exponent));
-    const V near = mul_add(scaled_one, excess, scaled_one - T{1});
-    return choose(exponent > T{Limits<T>::digits}, value(), near);
+    const V moderate = mul_add(scaled_one, excess, scaled_one - T{1});
+    return choose(exponent > T{Limits<T>::digits}, value(), moderate);
   }
 
   V excess;
@@ -101,8 +101,8 @@ struct Sigmoid {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
     // The exponential of a negative value cannot overflow, so tiny results keep their digits.
-    const V small = Exp{}(Negate{}(Abs{}(a)));
-    return choose(a < T{}, small, V(T{1})) / (small + T{1});
+    const V decay = Exp{}(Negate{}(Abs{}(a)));
+    return choose(a < T{}, decay, V(T{1})) / (decay + T{1});
   }
 };
 

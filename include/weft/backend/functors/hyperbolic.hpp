@@ -18,8 +18,8 @@ struct Sinh {
   WEFT_INLINE V operator()(const V& a) const {
     const auto growth = Exponential<V>::of(Abs{}(a));
     const V rise = growth.less_one();
-    const V near = (rise + rise / (rise + T{1})) * T{0.5};
-    return with_sign_of(choose(rise > dwarfs_one<T>, growth.halved(), near), a);
+    const V moderate = (rise + rise / (rise + T{1})) * T{0.5};
+    return with_sign_of(choose(rise > dwarfs_one<T>, growth.halved(), moderate), a);
   }
 };
 

@@ -23,13 +23,12 @@ struct Binade {
   WEFT_INLINE static Binade of(const V& a) {
     using Bits = Unsigned<sizeof(T)>;
     constexpr int fraction_bits = Limits<T>::digits - 1;
-    constexpr T integer_base = power_of_two<T>(fraction_bits);
-    constexpr T bias = integer_base + (Limits<T>::max_exponent - 1);
+    constexpr T bias = integer_base<T> + (Limits<T>::max_exponent - 1);
     constexpr auto least = std::bit_cast<Bits>(std::numbers::sqrt2_v<T> / 2);
     const auto is_subnormal = a < Limits<T>::min();
     const auto bits =
-        bits_of(choose(is_subnormal, a * integer_base, a)) + (std::bit_cast<Bits>(T{1}) - least);
-    const V biased = reinterpret<T>(bits >> fraction_bits | std::bit_cast<Bits>(integer_base));
+        bits_of(choose(is_subnormal, a * integer_base<T>, a)) + (std::bit_cast<Bits>(T{1}) - least);
+    const V biased = reinterpret<T>(bits >> fraction_bits | std::bit_cast<Bits>(integer_base<T>));
     return {reinterpret<T>((bits & ((Bits{1} << fraction_bits) - 1)) + least) - T{1},
             biased - choose(is_subnormal, V(bias + fraction_bits), V(bias))};
   }
@@ -44,8 +43,8 @@ struct Binade {
   /// The natural logarithm, plus any `corrections`, which are far smaller.
   template <class... Corrections>
   [[nodiscard]] WEFT_INLINE V log(const Corrections&... corrections) const {
-    const V small = mul_add(exponent, ln2_low<T>, (log_remainder() + ... + corrections));
-    return mul_add(exponent, ln2_high<T>, small + excess);
+    const V minor_terms = mul_add(exponent, ln2_low<T>, (log_remainder() + ... + corrections));
+    return mul_add(exponent, ln2_high<T>, minor_terms + excess);
   }
 
   V excess;

@@ -22,9 +22,8 @@ struct ToWhole {
 struct NearestEven {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
-    constexpr T whole_from = power_of_two<T>(Limits<T>::digits - 1);
     const V x = Abs{}(a);
-    return choose(x < whole_from, x + whole_from - whole_from, x);
+    return choose(x < integer_base<T>, x + integer_base<T> - integer_base<T>, x);
   }
 };
 

@@ -98,17 +98,19 @@ WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperan
 template <std::size_t Room>
 WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const std::int64_t element_work = bytes_per_element(operands) * kernel.cost;
+  const RawOperand& out = operands.back();
+  const std::int64_t block_work =
+      is_streamed(out) ? tuning::streamed_block_work : tuning::direct_block_work;
   Tiling<Room> tiling(operands);
   const Staging<Room> staging(
       operands, true, tiling.rows(), tiling.cols(),
       {.lanes = kernel.lanes,
-       .elements = std::max<std::int64_t>(tuning::direct_block_work / element_work, most_lanes),
+       .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
        .joins_rows = true});
   tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
   tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
 
   // An output that is also an input is in the cache already, so streaming would gain nothing.
-  const RawOperand& out = operands.back();
   bool streams = is_streamed(out);
   for (const RawOperand& input : operands.first(operands.size() - 1)) {
     streams = streams && input.data != out.data;

@@ -85,6 +85,9 @@ class Reducer {
 
   WEFT_NOINLINE static void fold_rows(const void* erased, const Leaf& leaf, Partials into) {
     const R reduction = *static_cast<const R*>(erased);
+    if constexpr (can_stop) {
+      if (leaf.cols <= lanes) return decide_short_rows(reduction, leaf, into);
+    }
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
       store_as(into.data + row * size_of<Total>, fold_row(reduction, {leaf.runs, row}, leaf.cols));
     }
@@ -95,6 +98,17 @@ class Reducer {
   WEFT_HOST_INLINE static Pack<Chain, N> elements(const R& reduction, const InputRow<Ts...>& inputs,
                                                   std::int64_t col) {
     return convert<Chain>(inputs.template evaluate<N>(reduction.element, col));
+  }
+
+  /// `any` or `all` of rows that fit one pack, where the set-up of `fold_row` would be most of it.
+  WEFT_HOST_INLINE static void decide_short_rows(const R& reduction, Leaf leaf, Partials into) {
+    std::array<Run, sizeof...(Ts)> runs;
+    std::copy_n(leaf.runs, runs.size(), runs.begin());
+    const std::int64_t before = lanes - leaf.cols;
+    for (std::int64_t row = 0; row < leaf.rows; ++row) {
+      const auto decides = elements<lanes>(reduction, {runs.data(), row}, -before) != identity;
+      store_as(into.data + row, (lane_bits(decides) >> before != 0) != R::identity);
+    }
   }
 
   /// Widens a step at a time and folds after each, so that it never holds many registers.

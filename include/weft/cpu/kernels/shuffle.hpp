@@ -106,7 +106,9 @@ class Shuffle {
   WEFT_NOINLINE void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last,
                           bool streams) const {
     const std::size_t windows = Known != 0 ? Known : static_cast<std::size_t>(windows_);
-    for (std::int64_t row = first_row_;; row = std::min(row + rows_at_once_, last)) {
+    for (std::int64_t next = first_row_; next < last + rows_at_once_; next += rows_at_once_) {
+      // The count does not pass through the minimum, for which each turn would then wait.
+      const std::int64_t row = std::min(next, last);
       Window packed = zero_window();
       for (std::size_t i = 0; i < windows; ++i) {
         const Window window = load_window(from + (row * row_step_ + sources_[i].start));
@@ -114,7 +116,6 @@ class Shuffle {
       }
       std::byte* const place = to + row * row_bytes_;
       store_window(place, packed, streams && misalignment(place) == 0);
-      if (row == last) return;
     }
   }
 

@@ -61,6 +61,7 @@ class Staging {
                     cols.size < std::max(needs.lanes, tuning::shortest_row)),
         is_padded_((joins_rows_ ? rows.size : 1) * cols.size < needs.lanes) {
     std::int64_t elements = needs.elements;
+    std::int64_t fitting = Limits<std::int64_t>::max();
     std::int64_t wanted_rows = needs.wanted_rows;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const std::int64_t size = operands[i].element_size;
@@ -69,14 +70,16 @@ class Staging {
       const bool is_dense = steps.col == size && (!joins_rows_ || steps.row == cols.size * size);
       is_staged_[i] = !repeats && (!is_dense || is_padded_);
       if (!is_staged_[i]) continue;
-      elements = std::min(elements, tuning::staged_block_bytes / size);
+      fitting = std::min(fitting, tuning::staged_block_bytes / size);
       if (!needs.keeps_order && steps.row != 0 && std::abs(steps.row) < std::abs(steps.col)) {
         wanted_rows = std::max(wanted_rows, tuning::tile_side_bytes / size);
+        // Bytes are transposed in registers only if both sides of the tile fill one.
+        elements = std::max<std::int64_t>(elements, most_lanes * most_lanes);
       }
     }
     const BlockSize allowed{std::min(rows.size, needs.largest.rows),
                             std::min(cols.size, needs.largest.cols)};
-    block_ = fit_block(allowed, elements, wanted_rows);
+    block_ = fit_block(allowed, std::min(elements, fitting), wanted_rows);
     // A last piece that takes in the remainder is longer than the others.
     pitch_ = cols.size < block_.cols + most_lanes ? cols.size : block_.cols + most_lanes;
     for (std::size_t i = 0; i < operands.size(); ++i) {

@@ -51,7 +51,8 @@ class Pool {
   static constexpr std::chrono::microseconds spin_time{tuning::spin_microseconds};
 
   /// The job on offer. Workers join by counting themselves in while `shares` is above their number.
-  struct Offer {
+  /// Without the alignment, clang would call libatomic for it.
+  struct alignas(std::uint64_t) Offer {
     std::uint32_t serial;
     std::uint16_t shares;
     std::uint16_t joined;
@@ -141,6 +142,7 @@ class Pool {
 
   /// If the system refuses a thread, the others take over its share.
   WEFT_COLD void hire(int threads) {
+    platform::keep_code_loaded();  // For the time until the workers have done so too.
 #if defined(__cpp_exceptions)
     try {
 #endif
@@ -155,6 +157,7 @@ class Pool {
   }
 
   [[noreturn]] void serve(int worker) {
+    platform::keep_code_loaded();
     std::uint32_t served = 0;
     Offer offer{};
     const auto is_wanted = [&] {

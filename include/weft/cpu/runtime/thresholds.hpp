@@ -51,6 +51,8 @@ inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
 
 /// The work in a block that is used where it lies. It hides the call, yet splits over threads.
 inline constexpr std::int64_t direct_block_work = 32 * kib;
+/// An op with a streamed result has blocks enough for any threads, and is quicker with whole rows.
+inline constexpr std::int64_t streamed_block_work = 256 * kib;
 
 /// The bytes of one operand in a block that passes through scratch. A few such fit the L1 cache.
 inline constexpr std::int64_t staged_block_bytes = 8 * kib;

@@ -29,10 +29,6 @@ WEFT_INLINE Pack<U, N> convert_step(const Pack<T, N>& a) {
   return result;
 }
 
-/// The least float whose last digit counts ones, so that its low bits are an integer's.
-template <FloatElement F>
-inline constexpr F integer_base = static_cast<F>(1ULL << (Limits<F>::digits - 1));
-
 /// Converts the two halves of each integer exactly, by placing them in a float's low bits, so that
 /// only their sum rounds.
 template <FloatElement F, class T, int N>

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <utility>
+
+#include "weft/tensor.hpp"
+
+namespace weft::detail {
+
+/// What ops may do with a tensor and users may not.
+struct Access {
+  /// An uninitialised row-major tensor.
+  template <class T, class D>
+  static Tensor<T, D> allocate(const char* op, const Shape& shape, const D& device) {
+    return Tensor<T, D>::allocate(op, shape, device);
+  }
+
+  template <class T, class D>
+  static Tensor<T, D> wrap(Buffer buffer, const T* data, const Layout& layout, const D& device) {
+    return {std::move(buffer), const_cast<T*>(data), layout, device};
+  }
+
+  template <class T, class D>
+  static const Buffer& buffer(const Tensor<T, D>& t) {
+    return t.buffer_;
+  }
+
+  template <class T, class D>
+  static bool is_writable(const Tensor<T, D>& t) {
+    return t.is_writable();
+  }
+
+  /// Another owner of a row-major tensor's buffer, with the strides that a new tensor would have.
+  template <class T, class D>
+  static Tensor<T, D> share_row_major(const Tensor<T, D>& t) {
+    return {t.buffer_, t.data_, Layout(t.shape()), t.device_};
+  }
+
+  /// The same memory as elements of another type of the same size.
+  template <class U, class T, class D>
+  static Tensor<U, D> reinterpret(const Tensor<T, D>& t) {
+    return {t.buffer_, reinterpret_cast<U*>(t.data_), t.layout_, t.device_};
+  }
+
+  template <class T, class D>
+  static Tensor<T, D> rearranged(const Tensor<T, D>& t, const Placement& placement) {
+    return t.rearranged(placement);
+  }
+
+  /// Gives a row-major tensor another shape of the same size.
+  template <class T, class D>
+  static void set_shape(Tensor<T, D>& t, const Shape& shape) {
+    t.layout_ = Layout(shape);
+  }
+
+  template <class Source>
+  static Operand<const typename Source::value_type> input(const Source& source) {
+    return {source.data_, source.layout_};
+  }
+
+  /// The input as the other type of its `DType`, such as `long` for `long long`.
+  template <class T, class Source>
+  static Operand<const T> input_as(const Source& source) {
+    return {reinterpret_cast<const T*>(source.data_), source.layout_};
+  }
+
+  /// The caller knows that nobody else sees the elements, or that they are meant to.
+  template <class Target>
+  static Operand<typename Target::value_type> output(const Target& target) {
+    return {target.data_, target.layout_};
+  }
+
+  template <class T, class D>
+  static View<T, D> output_view(const Tensor<T, D>& t) {
+    return make_view(t.data_, t.layout_, t.device_);
+  }
+};
+
+}  // namespace weft::detail
