@@ -9,6 +9,7 @@ option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_CUDA "Build the chosen examples, tests and benchmarks for a GPU" OFF)
+option(WEFT_LONG_TESTS "Build the long tests instead of the others" OFF)
 set(WEFT_TEST_FILES . CACHE STRING "A regular expression for the files under tests to build")
 set(WEFT_COMPONENTS "" CACHE STRING "The opt-in components whose dependencies must be found")
 
@@ -42,6 +43,10 @@ set_target_properties(weft_native PROPERTIES EXPORT_NAME native)
 target_link_libraries(weft_native INTERFACE weft)
 target_compile_options(weft_native INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang,IntelLLVM>:-march=native>)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # There GCC spills AVX registers to a stack that it does not align.
+  target_compile_options(weft_native INTERFACE -Wa,-muse-unaligned-vector-move)
+endif()
 
 # Each component is defined if its dependency is there. Those that are asked for must be.
 include(cmake/components.cmake)
@@ -49,6 +54,10 @@ set(weft_needed ${WEFT_COMPONENTS})
 set(weft_optional ${weft_all_components})
 if(NOT CMAKE_CUDA_COMPILER_LOADED)
   list(REMOVE_ITEM weft_optional cuda)
+endif()
+if(CMAKE_CROSSCOMPILING AND PROJECT_IS_TOP_LEVEL)
+  # The libzip that would be found is the host's. Asking for the component still looks for one.
+  list(REMOVE_ITEM weft_optional npz)
 endif()
 if(WEFT_CUDA)
   list(APPEND weft_needed cuda)

@@ -51,7 +51,7 @@ case $command in
     ;;
   test)
     install_packages "${toolchain[@]}" "${components[@]}" catch2 git gdb pkg-config python3-venv \
-      libopenmpi-dev openmpi-bin
+      libopenmpi-dev openmpi-bin qemu-user
     install_python_peers "$root/build/python"
     preset=test
     if [[ $# -gt 0 && $1 != -* ]]; then preset=$1 && shift; fi
@@ -65,6 +65,9 @@ case $command in
     build bench -DCMAKE_PREFIX_PATH="$peers"
     exec "$peers/bin/python" "$root/bench/run.py" --build "$root/build/bench" "$@"
     ;;
+  matrix)
+    exec "$root/cmake/matrix.sh" "$@"
+    ;;
   fuzz)
     install_packages libxsimd-dev "${components[@]}" clang libclang-rt-dev python3-venv
     install_python_peers "$root/build/python"
@@ -73,9 +76,9 @@ case $command in
     "$root/build/python/bin/python" "$root/tests/fuzz/seeds.py"
     clang++ -std=c++20 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
       -I "$root/include" "$root/tests/fuzz/readers.cpp" -lzip -o readers
-    printf '%s\n' npy npz safetensors | xargs -P 3 -I FORMAT env WEFT_FUZZ_FORMAT=FORMAT \
-      ./readers FORMAT -max_total_time="${1:-600}" -timeout=10 -malloc_limit_mb=256 -verbosity=0 \
-      -print_final_stats=1
+    printf '%s\n' npy npz safetensors | xargs -P 3 -I {} env WEFT_FUZZ_FORMAT={} \
+      ./readers {} -max_total_time="${1:-600}" -timeout=10 -malloc_limit_mb=256 -verbosity=0 \
+      -print_funcs=0 -print_final_stats=1
     ;;
   gpu-bench)
     install_packages "${toolchain[@]}"
@@ -87,6 +90,7 @@ case $command in
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh test [PRESET] [CMAKE ARGUMENTS...]
+       cmake/build.sh matrix [NAME...]
        cmake/build.sh fuzz [SECONDS]
        cmake/build.sh bench [--help]
        cmake/build.sh gpu-bench [--publish]

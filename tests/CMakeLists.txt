@@ -3,18 +3,44 @@ weft_require(Catch2)
 set(WEFT_TEST_FLAGS "-march=native" CACHE STRING "The instruction-set flags of the unit tests")
 separate_arguments(test_flags NATIVE_COMMAND "${WEFT_TEST_FLAGS}")
 
+find_program(WEFT_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/python/bin)
+
+add_library(weft_test_settings INTERFACE)
+target_include_directories(weft_test_settings INTERFACE .)
+target_link_libraries(weft_test_settings INTERFACE weft::weft Catch2::Catch2 weft_warnings)
+target_compile_options(weft_test_settings INTERFACE ${test_flags} $<$<CXX_COMPILER_ID:MSVC>:/bigobj /utf-8>)
+target_compile_definitions(weft_test_settings INTERFACE
+  $<$<TARGET_EXISTS:weft::npz>:WEFT_TEST_NPZ> $<$<BOOL:${CMAKE_CROSSCOMPILING}>:WEFT_TEST_EMULATED>)
+
 add_library(weft_test_main OBJECT support/main.cpp)
-target_include_directories(weft_test_main PUBLIC .)
-target_link_libraries(weft_test_main PUBLIC Catch2::Catch2 weft_warnings)
-target_compile_features(weft_test_main PUBLIC cxx_std_20)
+target_link_libraries(weft_test_main PUBLIC weft_test_settings)
+target_compile_options(weft_test_main PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+
+add_library(weft_test_support OBJECT support/allocations.cpp support/checks.cpp support/reference.cpp
+  support/samples.cpp)
+target_link_libraries(weft_test_support PUBLIC weft_test_settings)
+
+if(WEFT_LONG_TESTS)
+  add_subdirectory(long)
+  return()
+endif()
 
 # Each file is one test to CTest. Catch2 tags its cases with the file's name.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp */*_test.cpp)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
-add_executable(weft_tests ${sources} support/allocations.cpp support/checks.cpp support/reference.cpp
-  support/samples.cpp)
-target_link_libraries(weft_tests PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack weft_test_main)
-target_compile_options(weft_tests PRIVATE ${test_flags})
+list(FILTER sources EXCLUDE REGEX "^long/")
+if(NOT TARGET weft::npz)
+  list(REMOVE_ITEM sources io/npz_test.cpp)
+endif()
+# Some tests start other programs, which needs a POSIX shell and a host that can run them.
+if(UNIX AND NOT CMAKE_CROSSCOMPILING)
+  set(runs_programs TRUE)
+else()
+  list(REMOVE_ITEM sources examples/screen_test.cpp)
+endif()
+add_executable(weft_tests ${sources})
+target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::linalg weft::safetensors
+  weft::dlpack $<TARGET_NAME_IF_EXISTS:weft::npz>)
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
 target_compile_options(weft_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
@@ -28,11 +54,16 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
 endforeach()
 
-if("python/" MATCHES "${WEFT_TEST_FILES}")
-  add_subdirectory(python)
+if(NOT runs_programs)
+  return()
 endif()
+foreach(directory python linking misuse)
+  if("${directory}/" MATCHES "${WEFT_TEST_FILES}")
+    add_subdirectory(${directory})
+  endif()
+endforeach()
 
-option(WEFT_TEST_USAGE "Also test the other examples, docs, consumer projects, compile errors and gdb" ON)
+option(WEFT_TEST_USAGE "Also test the other examples, docs, headers, consumer projects and gdb" ON)
 if(WEFT_TEST_USAGE)
   add_dependencies(weft_tests detect sample)
   add_test(NAME programs/detect COMMAND detect)
@@ -64,7 +95,8 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
   target_compile_options(docs PRIVATE -O0)
   add_test(NAME docs COMMAND docs)
   add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+  add_test(NAME headers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers.sh public ${CMAKE_CXX_COMPILER} -std=c++20
+    "-idirafter$<JOIN:$<TARGET_PROPERTY:weft_tests,INCLUDE_DIRECTORIES>,;-idirafter>" COMMAND_EXPAND_LISTS)
   add_subdirectory(debugger)
   add_subdirectory(consumers)
-  add_subdirectory(misuse)
 endif()

@@ -1,8 +1,11 @@
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 #include <atomic>
 #include <chrono>
 #include <ctime>
+#include <future>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -44,6 +47,7 @@ TEST_CASE("ops use as many threads as are set") {
   CHECK(threads_used(1) == std::set{std::this_thread::get_id()});
 }
 
+#if defined(__linux__)
 TEST_CASE("WEFT_NUM_THREADS sets the default") {
   setenv("WEFT_NUM_THREADS", "5", 1);
   CHECK(detail::default_thread_count() == 5);
@@ -63,6 +67,7 @@ TEST_CASE("the tightest cgroup limit counts") {
         1.5);
   CHECK(std::isinf(detail::platform::cgroup_limit("cpu.max", root / ".", "0::/\n")));
 }
+#endif
 
 TEST_CASE("float results have the same bits at any thread count and alignment") {
   for (const Shape& shape : {Shape{1, 2000003}, Shape{700001, 3}, Shape{3, 700001},
@@ -122,18 +127,66 @@ TEST_CASE("nested and concurrent ops do not deadlock") {
   CHECK(total == 40 * t.size());
 }
 
-TEST_CASE("a forked child has threads of its own") {
+TEST_CASE("many callers share tensors, and throw, while the settings change") {
+  const ThreadCount threads(3);
+  const std::size_t limit = cache_limit();
+  const auto shared = arange<i64>(600000);
+  const i64 total = sum(shared).item();
+  std::atomic<int> right_answers = 0;
+  const auto call = [&](int round) {
+    Tensor<i64> own = shared;
+    own += round;
+    const auto fussy = [&](i64 v) {
+      return v == 1000 * round ? throw std::out_of_range("bad") : v;
+    };
+    if (sum(own).item() == total + round * shared.size() &&
+        array_equal(sort(shared.flip(0).narrow(0, 0, 20000)), shared.narrow(0, 580000, 20000)) &&
+        WEFT_ERROR(std::out_of_range, map_elements(fussy, shared)) == "bad") {
+      ++right_answers;
+    }
+  };
+  std::vector<std::future<void>> callers;
+  callers.reserve(16);
+  for (int i = 0; i < 16; ++i) {
+    callers.push_back(std::async(std::launch::async, [&] {
+      for (int round = 0; round < 10; ++round) call(round);
+    }));
+  }
+  int turn = 0;
+  for (auto& caller : callers) {
+    while (caller.wait_for(std::chrono::microseconds(200)) != std::future_status::ready) {
+      set_num_threads(1 + ++turn % 8);
+      set_cache_limit(turn % 5 == 0 ? 0 : limit);
+    }
+  }
+  set_cache_limit(limit);
+  CHECK(right_answers == 160);
+}
+
+#if !defined(_WIN32) && !defined(WEFT_TEST_EMULATED)
+TEST_CASE("a forked child has threads of its own, though the parent's were busy") {
   const ThreadCount threads(2);
   REQUIRE(threads_used(2).size() == 2);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(threads_used(2).size() == 2 && sum(ones<int>({3000000})).item() == 3000000 ? 0 : 1);
+  std::atomic<bool> is_over = false;
+  // A sanitizer's own allocator may be locked at the fork, so this thread never calls it.
+  auto counts = zeros<int>({3000000});
+  std::thread busy([&, view = counts.mutable_view()] {
+    while (!is_over) view += 1;
+  });
+  for (int round = 0; round < 10; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(threads_used(2).size() == 2 && sum(ones<int>({3000000})).item() == 3000000 ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
   }
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+  is_over = true;
+  busy.join();
 }
+#endif
 
 TEST_CASE("a host's executor runs the shares") {
   struct Spawner : BackwardExecutor {

@@ -140,16 +140,19 @@ TEST_CASE("a large strided tensor saves its logical values") {
 TEST_CASE("a failed save leaves the old file whole, and nothing else") {
   const ScratchDirectory directory;
   const std::string path = directory.write("t.npy", "old");
+#if !defined(_WIN32)
   for (const int size : {10, 1000000}) {
     const std::string message = when_the_disk_is_full([&] { save_npy(path, zeros<int>({size})); });
     CHECK(message == "save_npy: '" + path + "': File too large");
   }
+#endif
   CHECK_THROWS_AS(save_npy(directory / "none/t.npy", zeros<int>({1})), IoError);
   CHECK_THROWS_AS(save_npy(directory / ".", zeros<int>({1})), IoError);
   CHECK(directory.read("t.npy") == "old");
   CHECK(directory.entries() == 1);
 }
 
+#if !defined(_WIN32)
 TEST_CASE("saving over a file keeps its permissions, and links to it") {
   namespace fs = std::filesystem;
   const ScratchDirectory directory;
@@ -160,6 +163,7 @@ TEST_CASE("saving over a file keeps its permissions, and links to it") {
   CHECK(is(load_npy<int>(path), {1}));
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
 }
+#endif
 
 TEST_CASE("a strided tensor is saved in pieces, whichever axis they end on") {
   const ScratchDirectory directory;
@@ -173,6 +177,7 @@ TEST_CASE("a strided tensor is saved in pieces, whichever axis they end on") {
             .ends_with("NumPy has no bfloat16; cast it, or use safetensors"));
 }
 
+#if !defined(_WIN32)
 TEST_CASE("a mapping outlives its file, and a write to its tensor stays private") {
   const ScratchDirectory directory;
   const std::string path = directory / "t.npy";
@@ -185,6 +190,18 @@ TEST_CASE("a mapping outlives its file, and a write to its tensor stays private"
   std::filesystem::remove(path);
   CHECK(is(row, {3, 4}));
   CHECK(is(written, {{11, 12}, {13, 14}}));
+}
+#endif
+
+TEST_CASE("a path may hold any letters") {
+  const ScratchDirectory directory;
+  const auto path = std::filesystem::path(directory / "") / u8"größe 重み.npy";
+  save_npy(path, Tensor<int>{1});
+  save_npy(path, Tensor<int>{2});
+  CHECK(is(load_npy<int>(path), {2}));
+  CHECK(is(map_npy<int>(path), {2}));
+  CHECK(WEFT_ERROR(IoError, load_npy<float>(path))
+            .ends_with("größe 重み.npy': it holds int32, not float32"));
 }
 
 TEST_CASE("mapping a file of over 4 GiB takes no memory") {

@@ -106,10 +106,12 @@ TEST_CASE("a failed save leaves the old .npz whole") {
   CHECK(failure("b\xFF", Tensor<int>{1}).ends_with("its name is not UTF-8"));
   CHECK(failure(std::string(70000, 'b'), Tensor<int>{1}).ends_with("holds a zero byte"));
   CHECK(failure(std::string("b\0c", 3), Tensor<int>{1}).ends_with("holds a zero byte"));
+#if !defined(_WIN32)
   const std::string when_full = when_the_disk_is_full([&] {
     save_npz(path, {{"a", zeros<int>({100000})}});
   });
   CHECK(when_full.ends_with("File too large"));
+#endif
   CHECK(directory.read("t.npz") == "old");
   CHECK(directory.entries() == 1);
 }

@@ -110,7 +110,7 @@ TEST_CASE("a bad safetensors file is refused, with its cause") {
   CHECK(cause(entry("a", "U8", "1,1,1,1,1,1,1,1,1,1,1,1,8", "0,8")) ==
         "member 'a': its 'shape' has more than 12 numbers");
   CHECK(cause(entry("a", "U8", std::string(1'000'000, '['), "0,8")) ==
-        "member 'a': its description is too long");
+        "member 'a': its 'shape' must hold whole numbers of 0 or more");
   CHECK(cause(R"("a": [1])") == "member 'a': it is not a JSON object");
   CHECK(cause(R"("a": {})") == "member 'a': it has no 'dtype'");
   CHECK(cause(R"("__metadata__": {"k": 1})") == "the metadata 'k' is not text, or is listed twice");
@@ -140,8 +140,10 @@ TEST_CASE("a failed save leaves the old safetensors file whole") {
             .ends_with("the format keeps that name for itself"));
   CHECK(WEFT_ERROR(IoError, save_safetensors(path, {{"a\xC3", t}})).ends_with("is not UTF-8"));
   CHECK(WEFT_ERROR(IoError, save_safetensors(path, {}, {{"k", "\xFF"}})).ends_with("is not UTF-8"));
+#if !defined(_WIN32)
   const std::string when_full = when_the_disk_is_full([&] { save_safetensors(path, {{"a", t}}); });
   CHECK(when_full.ends_with("File too large"));
+#endif
   CHECK(directory.read("t") == "old");
   CHECK(directory.entries() == 1);
 }

@@ -21,6 +21,12 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   static_cast<void>(fuse([](auto v) { return v > 0 && v < 1; }, x));
 #elif defined(CAPTURE_IN_FUSE)   // cannot use a captured tensor
   static_cast<void>(fuse([&](auto v) { return v + x; }, x));
+#elif defined(ASSIGN_TO_SLICE)   // a write to a temporary tensor would be lost
+  x.slice({0}) = x;
+#elif defined(FILL_SLICE)        // a write to a temporary tensor would be lost
+  x.slice({0}) = 0;
+#elif defined(ADD_TO_SLICE)      // a write to a temporary tensor would be lost
+  x.slice({0}) += 1;
 #elif defined(INTEGER_LOG)       // needs floating-point elements
   static_cast<void>(log(k));
 #elif defined(MAP_OF_TEMPORARY)  // a temporary tensor would not outlast this

@@ -97,7 +97,8 @@ TEST_CASE("arithmetic broadcasts and takes a scalar on either side") {
   CHECK(is(12 / a, {{12, 6, 4}, {3, 2, 2}}));
   CHECK(is(fma(a, 2, 1), {{3, 5, 7}, {9, 11, 13}}));
   CHECK(is(Tensor<float>{1, 2} / 4, {0.25F, 0.5F}));
-  CHECK(is(Tensor<long long>{1} + Tensor<long>{2}, {3}));
+  CHECK(
+      is(Tensor<long>{1} + Tensor<std::conditional_t<sizeof(long) == 8, long long, int>>{2}, {3}));
   CHECK(WEFT_ERROR(ShapeError, a + Tensor<int>{1, 2}) ==
         "operator+: shapes [2, 3] and [2] do not broadcast together");
 }

@@ -147,5 +147,15 @@ TEST_CASE("reductions of nothing") {
   CHECK_THROWS_AS(min(t), ValueError);
 }
 
+TEST_CASE("any and all see each place of a short row, and no place of the next") {
+  for (int cols = 1; cols <= 65; ++cols) {
+    CAPTURE(cols);
+    const auto marks = pad(eye<bool>(cols), {{1, 1}, {0, 0}});
+    const auto expected = pad(ones<bool>({cols}), {{1, 1}});
+    CHECK(is(any(marks, 1), expected));
+    CHECK(is(all(!marks, 1), !expected));
+  }
+}
+
 }  // namespace
 }  // namespace weft::test

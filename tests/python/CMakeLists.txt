@@ -1,6 +1,5 @@
 # The tests against the real other side: NumPy and the safetensors package.
 
-find_program(WEFT_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/python/bin)
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, safetensors" RESULT_VARIABLE lacks_packages ERROR_QUIET)
 if(lacks_packages)
   message(STATUS "weft: ${WEFT_PYTHON} lacks numpy or safetensors, so the tests against them are off")

@@ -2,26 +2,62 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <limits>
 #include <new>
 
 #include "weft/cpu/runtime/block_cache.hpp"
 
 namespace {
 
+constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+
 std::atomic<std::size_t> calls{0};
 std::atomic<std::size_t> bytes{0};
+std::atomic<std::ptrdiff_t> live{0};
+/// The numbers of the calls that fail, from the first up to the end.
+std::atomic<std::size_t> first_failure{never};
+std::atomic<std::size_t> end_of_failures{never};
 
 void* counted(std::size_t size, std::size_t alignment) noexcept {
-  ++calls;
+  if (const std::size_t call = calls++; call >= first_failure && call < end_of_failures)
+    return nullptr;
   bytes += size;
   void* memory = nullptr;
-  return posix_memalign(&memory, alignment, size) == 0 ? memory : nullptr;
+#if defined(_WIN32)
+  memory = _aligned_malloc(size, alignment);
+#else
+  if (posix_memalign(&memory, alignment, size) != 0) return nullptr;
+#endif
+  if (memory != nullptr) ++live;
+  return memory;
+}
+
+// Inlined, this would look to GCC like a `free` of what `new` returned.
+WEFT_NOINLINE void release(void* memory) noexcept {
+  if (memory != nullptr) --live;
+#if defined(_WIN32)
+  _aligned_free(memory);
+#else
+  std::free(memory);
+#endif
 }
 
 void* or_throw(void* memory) {
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
+
+/// Turns the block cache off until it ends, so that every tensor shows.
+class NoCache {
+ public:
+  NoCache() { weft::set_cache_limit(0); }
+  NoCache(const NoCache&) = delete;
+  NoCache& operator=(const NoCache&) = delete;
+  ~NoCache() { weft::set_cache_limit(limit_); }
+
+ private:
+  std::size_t limit_ = weft::cache_limit();
+};
 
 }  // namespace
 
@@ -38,15 +74,18 @@ void* operator new(std::size_t size) {
 void* operator new(std::size_t size, std::align_val_t alignment) {
   return or_throw(operator new(size, alignment, std::nothrow));
 }
-// Inlined, these would look to GCC like a `free` of what `new` returned.
-[[gnu::noinline]] void operator delete(void* memory) noexcept {
-  std::free(memory);
+
+void operator delete(void* memory) noexcept {
+  release(memory);
 }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  std::free(memory);
+void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  release(memory);
 }
-[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
-  std::free(memory);
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  release(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  release(memory);
 }
 
 namespace weft::test {
@@ -58,11 +97,26 @@ Allocations allocations_of(FunctionRef<void()> f) {
 }
 
 Allocations uncached_allocations_of(FunctionRef<void()> f) {
-  const std::size_t limit = cache_limit();
-  set_cache_limit(0);
-  const Allocations result = allocations_of(f);
-  set_cache_limit(limit);
-  return result;
+  const NoCache no_cache;
+  return allocations_of(f);
+}
+
+Shortage when_memory_runs_out(std::size_t granted, std::size_t refused, FunctionRef<void()> f) {
+  const NoCache no_cache;
+  const std::ptrdiff_t live_before = live;
+  const std::size_t first = calls + granted;
+  end_of_failures = first + refused;
+  first_failure = first;
+  bool threw = false;
+  try {
+    f();
+  } catch (const std::bad_alloc&) {
+    threw = true;
+  } catch (const IoError&) {
+    threw = true;
+  }
+  first_failure = never;
+  return {calls > first, threw, live - live_before};
 }
 
 }  // namespace weft::test

@@ -17,4 +17,14 @@ Allocations allocations_of(FunctionRef<void()> f);
 /// The same with the block cache off, so that every tensor shows.
 Allocations uncached_allocations_of(FunctionRef<void()> f);
 
+struct Shortage {
+  bool was_met;
+  bool threw;
+  /// The blocks that were allocated and not freed.
+  std::ptrdiff_t growth;
+};
+
+/// Runs `f` with the block cache off. After some `granted` allocations, the next `refused` fail.
+Shortage when_memory_runs_out(std::size_t granted, std::size_t refused, FunctionRef<void()> f);
+
 }  // namespace weft::test

@@ -1,6 +1,8 @@
 #pragma once
 
+#if !defined(_WIN32)
 #include <sys/resource.h>
+#endif
 
 #include <csignal>
 #include <filesystem>
@@ -23,7 +25,9 @@ class ScratchDirectory {
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
   ~ScratchDirectory() { std::filesystem::remove_all(path_); }
 
-  [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
+  [[nodiscard]] std::string operator/(const std::string& name) const {
+    return (path_ / name).string();
+  }
 
   [[nodiscard]] std::ptrdiff_t entries() const {
     return std::distance(std::filesystem::directory_iterator(path_), {});
@@ -83,6 +87,7 @@ inline Verdict same_tensors(const NamedTensors& actual, const NamedTensors& expe
   return {};
 }
 
+#if !defined(_WIN32)
 /// The message of the `IoError` that `save` throws when no file can grow past a few bytes.
 inline std::string when_the_disk_is_full(FunctionRef<void()> save) {
   rlimit before{};
@@ -94,5 +99,6 @@ inline std::string when_the_disk_is_full(FunctionRef<void()> save) {
   setrlimit(RLIMIT_FSIZE, &before);
   return message;
 }
+#endif
 
 }  // namespace weft::test

@@ -27,6 +27,8 @@ const std::vector<Shape>& awkward_shapes();
 
 class Samples {
  public:
+  explicit Samples(std::uint64_t seed = 1) : state_(seed) {}
+
   /// A number from 0 up to `count`.
   std::int64_t below(std::int64_t count);
 
@@ -65,7 +67,7 @@ class Samples {
   template <class T>
   Tensor<T, Cpu> generate(const Shape& shape, FunctionRef<T()> next);
 
-  std::uint64_t state_ = 1;
+  std::uint64_t state_;
 };
 
 }  // namespace weft::test

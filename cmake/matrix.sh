@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# matrix.sh [NAME...]: the checks that are too long for every change, on x86-64 Debian with
+# micromamba. It goes on after a failure, and lists those at the end.
+set -uo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+source "$root/cmake/packages.sh"
+headers=$root/build/conda-headers
+gcc=$root/build/conda-gcc
+
+# conda PREFIX PACKAGES...
+conda() {
+  [[ -e $1/.complete ]] && return
+  micromamba create -y -q -p "$1" -c conda-forge "${@:2}" && touch "$1/.complete"
+}
+
+# The newest dependencies that are headers alone, and so suit any compiler and target.
+conda_headers() {
+  conda "$headers" xsimd eigen dlpack nlohmann_json 'catch2<3'
+}
+
+conda_gcc() {
+  conda "$gcc" gxx_linux-64 xsimd eigen dlpack nlohmann_json catch2 libzip
+}
+
+suite() {
+  "$root/cmake/build.sh" test "$1" -DWEFT_WARNINGS_AS_ERRORS=ON -DWEFT_TEST_USAGE=OFF \
+    -DWEFT_BUILD_EXAMPLES=OFF
+}
+
+check_headers() {
+  local check=$root/tests/headers.sh debian=(-isystem /usr/include/eigen3)
+  install_packages clang-14 clang-19 libc++-19-dev libc++abi-19-dev g++-mingw-w64-x86-64-posix &&
+    conda_gcc &&
+    "$check" all clang++-19 -std=c++23 -stdlib=libc++ "${debian[@]}" &&
+    "$check" public clang++-14 -std=c++20 -march=x86-64-v4 "${debian[@]}" &&
+    "$check" public "$gcc/bin/x86_64-conda-linux-gnu-g++" -std=c++23 -march=x86-64-v3 \
+      -isystem "$gcc/include" -isystem "$gcc/include/eigen3" &&
+    "$check" public x86_64-w64-mingw32-g++-posix -std=c++20 -include windows.h \
+      -isystem "$gcc/include" -isystem "$gcc/include/eigen3"
+}
+
+run() {
+  case $1 in
+    headers) check_headers ;;
+    plain | long) suite "$1" ;;
+    gcc) conda_gcc && suite gcc ;;
+    clang14) install_packages clang-14 && suite clang14 ;;
+    clang19)
+      install_packages clang-19 libc++-19-dev libc++abi-19-dev && conda_headers && suite clang19
+      ;;
+    sanitize | thread) install_packages clang-19 libclang-rt-19-dev && suite "$1" ;;
+    neon) install_packages g++-aarch64-linux-gnu && conda_headers && suite neon ;;
+    mingw) install_packages g++-mingw-w64-x86-64-posix wine wine64 && conda_headers && suite mingw ;;
+    fuzz) "$root/cmake/build.sh" fuzz ;;
+    *) echo "There is no check '$1'. There are: ${all[*]}" >&2 && false ;;
+  esac
+}
+
+export WINEPREFIX=$root/build/wine WINEDEBUG=-all
+# A forked child starts threads of its own, which the thread sanitizer otherwise forbids.
+export TSAN_OPTIONS=die_after_fork=0
+
+all=(headers gcc clang14 clang19 plain neon mingw sanitize thread long fuzz)
+failed=()
+(($#)) || set -- "${all[@]}"
+for name in "$@"; do
+  echo "== $name"
+  run "$name" || failed+=("$name")
+done
+((${#failed[@]} == 0)) || { echo "Failed: ${failed[*]}" >&2 && exit 1; }
+echo "Passed: $*"

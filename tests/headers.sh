@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# headers.sh public|all COMPILER [FLAGS...]: each header compiles alone, with no warning. A public
+# one also does so without exceptions or RTTI, and with `min` and `max` as macros.
+set -euo pipefail
+cd "$(dirname "$0")/../include"
+which=$1
+shift
+
+# compile HEADER PRELUDE COMPILER [FLAGS...]
+compile() {
+  printf '%b\n#include <%s>\n' "$2" "$1" |
+    "${@:3}" -I . -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -fsyntax-only -x c++ - ||
+    { echo "$1 does not compile alone" && return 1; }
+}
+export -f compile
+
+# libstdc++ undefines the two macros in the first of its headers that it reads.
+macros='#include <cstddef>\n#define min(a, b) (a)\n#define max(a, b) (b)'
+printf 'weft/%s.hpp\n' weft linalg with_device version io/{npy,npz,safetensors} \
+  interop/{dlpack,eigen,format,mdspan} |
+  xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER "$macros" "$@" -fno-exceptions -fno-rtti
+
+[[ $which == public ]] || find weft -name '*.hpp' -not -path 'weft/cuda*' |
+  xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER '' "$@"
