@@ -6,6 +6,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/group.hpp"
@@ -16,19 +18,28 @@ namespace weft::detail::gpu {
 
 // A fold has a `State`. It makes one of each element, and `finish`es the last. It can `merge` any
 // two, and `extend` one that holds an element with one from a later position, which may be quicker.
+// A thread carries its own share as a `Partial`, which converts to a state.
 
-template <class R>
+template <class R, class... Ts>
 struct TotalFold {
   using State = typename R::Total;
+  using Element = decltype(std::declval<R>().element(Ts{}...));
+  /// Truths are counted in half the registers, since one thread never sees 2^32 of them.
+  using Partial =
+      std::conditional_t<Boolean<Element> && std::is_same_v<State, std::int64_t>, unsigned, State>;
 
-  __device__ static State nothing() { return R::identity; }
-  __device__ static State merge(State a, State b) { return Combiner<typename R::Combine>{}(a, b); }
-  __device__ static State extend(State a, State later) { return merge(a, later); }
+  __device__ static Partial nothing() { return R::identity; }
+
+  template <class S>
+  __device__ static S merge(S a, S b) {
+    return Combiner<typename R::Combine>{}(a, b);
+  }
+
+  __device__ static Partial extend(Partial a, Partial later) { return merge(a, later); }
   __device__ auto finish(State total) const { return reduction.finish(total); }
 
-  template <class... Ts>
-  __device__ State operator()(std::int64_t /*position*/, Ts... values) const {
-    return convert<State>(Lane(reduction.element(values...))).value;
+  __device__ Partial operator()(std::int64_t /*position*/, Ts... values) const {
+    return convert<Partial>(Lane(reduction.element(values...))).value;
   }
 
   R reduction;
@@ -42,6 +53,7 @@ struct PositionFold {
     Value value;
     std::int64_t position;
   };
+  using Partial = State;
 
   __device__ static State nothing() {
     return {identity_of<typename Rank::Combine, Value>(), Limits<std::int64_t>::max()};
@@ -67,6 +79,7 @@ struct PositionFold {
 template <class Fold, class R, class... Ts>
 struct ReduceBlock {
   using State = typename Fold::State;
+  using Partial = typename Fold::Partial;
   static constexpr int lanes = group_lanes<Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
   static constexpr std::size_t positions = output + 1;
@@ -83,9 +96,9 @@ struct ReduceBlock {
     const bool folds_rows = plan.teams.are_adjacent;
     const Grid<room>& grouped = folds_rows ? plan.reduced : plan.kept;
 
-    State states[lanes];
+    Partial states[lanes];
 #pragma unroll
-    for (State& state : states) state = Fold::nothing();
+    for (Partial& state : states) state = Fold::nothing();
     const std::int64_t first = split * plan.split_items;
     const std::int64_t end =
         is_inside ? std::min(first + plan.split_items, plan.reduced.items()) : 0;
@@ -96,7 +109,7 @@ struct ReduceBlock {
       const auto values = inputs.template load<lanes>(grouped, place);
 #pragma unroll
       for (int lane = 0; lane < lanes; ++lane) {
-        const State state =
+        const Partial state =
             values.apply(fold, lane, place.offsets[positions] + lane * grouped.step(positions));
         if (lane < place.count) states[lane] = Fold::merge(states[lane], state);
       }
@@ -126,7 +139,7 @@ struct ReduceBlock {
 
   /// Goes on from the item `last` at `place`, with several loads in flight and no checks, as far as
   /// the groups are whole. It keeps the order of the general loop, and returns the last item done.
-  __device__ std::int64_t fold_densely(State (&states)[lanes], const Grid<room>& grouped,
+  __device__ std::int64_t fold_densely(Partial (&states)[lanes], const Grid<room>& grouped,
                                        Place<room> place, std::int64_t last,
                                        std::int64_t end) const {
     constexpr int batch = lanes > 4 ? tuning::groups_in_flight / 2 : tuning::groups_in_flight;
@@ -171,7 +184,7 @@ template <class Fold, class R>
 struct MergeSplitsBlock {
   __device__ void operator()(std::int64_t block) const {
     const std::int64_t at = block * teams.per_block() + teams.team();
-    auto state = Fold::nothing();
+    typename Fold::State state = Fold::nothing();
     for (std::int64_t split = teams.member(); at < outputs && split < splits; split += teams.size) {
       state = Fold::merge(state, partials[split * outputs + at]);
     }
@@ -210,7 +223,8 @@ void reduce_kernel(const Queue& queue, const Fold& fold, const Shape& shape,
 template <class Reduction, class R, class... Ts>
 void total_kernel(const Queue& queue, const Reduction& reduction, const Shape& shape,
                   Operand<R> out, Operand<const Ts>... inputs) {
-  reduce_kernel(queue, TotalFold<Reduction>{reduction}, shape, Layout(Shape{}), out, inputs...);
+  reduce_kernel(queue, TotalFold<Reduction, Ts...>{reduction}, shape, Layout(Shape{}), out,
+                inputs...);
 }
 
 template <class Rank, class T>
