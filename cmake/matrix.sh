@@ -30,14 +30,17 @@ suite() {
 
 check_headers() {
   local check=$root/tests/headers.sh debian=(-isystem /usr/include/eigen3)
+  local newest=(-isystem "$gcc/include" -isystem "$gcc/include/eigen3")
+  local mingw=(x86_64-w64-mingw32-g++-posix -std=c++20 "${newest[@]}")
   install_packages clang-14 clang-19 libc++-19-dev libc++abi-19-dev g++-mingw-w64-x86-64-posix &&
     conda_gcc &&
     "$check" all clang++-19 -std=c++23 -stdlib=libc++ "${debian[@]}" &&
     "$check" public clang++-14 -std=c++20 -march=x86-64-v4 "${debian[@]}" &&
     "$check" public "$gcc/bin/x86_64-conda-linux-gnu-g++" -std=c++23 -march=x86-64-v3 \
-      -isystem "$gcc/include" -isystem "$gcc/include/eigen3" &&
-    "$check" public x86_64-w64-mingw32-g++-posix -std=c++20 -include windows.h \
-      -isystem "$gcc/include" -isystem "$gcc/include/eigen3"
+      "${newest[@]}" &&
+    "$check" public "${mingw[@]}" -include windows.h &&
+    "${mingw[@]}" -I "$root/include" -include weft/weft.hpp -include weft/io/safetensors.hpp \
+      -include windows.h -Wall -Werror -fsyntax-only -x c++ /dev/null
 }
 
 run() {
@@ -51,7 +54,11 @@ run() {
       ;;
     sanitize | thread) install_packages clang-19 libclang-rt-19-dev && suite "$1" ;;
     neon) install_packages g++-aarch64-linux-gnu && conda_headers && suite neon ;;
-    mingw) install_packages g++-mingw-w64-x86-64-posix wine wine64 && conda_headers && suite mingw ;;
+    mingw)
+      # Two tests that start together would both set Wine up.
+      install_packages g++-mingw-w64-x86-64-posix wine wine64 && conda_headers && wineboot &&
+        suite mingw
+      ;;
     fuzz) "$root/cmake/build.sh" fuzz ;;
     *) echo "There is no check '$1'. There are: ${all[*]}" >&2 && false ;;
   esac

@@ -12,7 +12,7 @@ add_example(sample)
 if(TARGET weft::npz AND TARGET weft::safetensors)
   add_example(convert weft::npz weft::safetensors)
 else()
-  message(STATUS "weft: convert is not built. ${weft_npz_missing} ${weft_safetensors_missing}")
+  message(STATUS "weft: convert is not built, since it needs weft::npz and weft::safetensors")
 endif()
 
 if(WEFT_CUDA)

@@ -1,5 +1,6 @@
 weft_require(Catch2)
 
+option(WEFT_TEST_USAGE "Also test the other examples, docs, headers, consumer projects and gdb" ON)
 set(WEFT_TEST_FLAGS "-march=native" CACHE STRING "The instruction-set flags of the unit tests")
 separate_arguments(test_flags NATIVE_COMMAND "${WEFT_TEST_FLAGS}")
 
@@ -9,6 +10,8 @@ add_library(weft_test_settings INTERFACE)
 target_include_directories(weft_test_settings INTERFACE .)
 target_link_libraries(weft_test_settings INTERFACE weft::weft Catch2::Catch2 weft_warnings)
 target_compile_options(weft_test_settings INTERFACE ${test_flags} $<$<CXX_COMPILER_ID:MSVC>:/bigobj /utf-8>)
+# Newer clangs warn of a function inside libstdc++ 12's own std::stable_sort.
+target_compile_options(weft_test_settings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_compile_definitions(weft_test_settings INTERFACE
   $<$<TARGET_EXISTS:weft::npz>:WEFT_TEST_NPZ> $<$<BOOL:${CMAKE_CROSSCOMPILING}>:WEFT_TEST_EMULATED>)
 
@@ -63,7 +66,6 @@ foreach(directory python linking misuse)
   endif()
 endforeach()
 
-option(WEFT_TEST_USAGE "Also test the other examples, docs, headers, consumer projects and gdb" ON)
 if(WEFT_TEST_USAGE)
   add_dependencies(weft_tests detect sample)
   add_test(NAME programs/detect COMMAND detect)

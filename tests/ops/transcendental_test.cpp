@@ -1,4 +1,5 @@
 #include <cmath>
+#include <string_view>
 
 #include "support/accuracy.hpp"
 #include "support/checks.hpp"
@@ -6,12 +7,28 @@
 namespace weft::test {
 namespace {
 
+/// MinGW's C library is itself far out near the zeros of some functions, so it cannot judge them.
+bool can_be_judged([[maybe_unused]] std::string_view name) {
+#ifdef __MINGW32__
+  return name != "sin" && name != "cos" && name != "tan" && name != "acos" && name != "acosh";
+#else
+  return true;
+#endif
+}
+
 TEMPLATE_TEST_CASE("math is within 4 ULP, and its special values are C's", "", float, double) {
   for (const auto& f : math_functions<TestType>()) {
+    if (!can_be_judged(f.name)) continue;
     const WorstError worst = worst_error(f, 10000);
     INFO(f.name << " at " << std::hexfloat << worst.x << ", " << worst.y);
     CHECK(worst.ulp <= 4);
   }
+}
+
+TEST_CASE("math keeps its digits near its zeros") {
+  CHECK(ulp_error(cos(Tensor<double>{0x1.6c6cbc45dc8dep+5})(0), -0x1.6d61b58c99c43p-61) <= 4);
+  CHECK(ulp_error(acos(Tensor<double>{0x1.ffffffff04b7ap-1})(0), 0x1.fb42c28c3a157p-17) <= 4);
+  CHECK(ulp_error(acosh(Tensor<double>{0x1.0000000000001p+0})(0), 0x1.6a09e667f3bccp-26) <= 4);
 }
 
 TEMPLATE_TEST_CASE("math gives the same bits on vectors as on scalars", "", float, double) {

@@ -120,8 +120,11 @@ inline void save_safetensors(const std::filesystem::path& path, const NamedTenso
   for (const auto& [name, tensor] : tensors)
     bytes += forms.emplace_back(name, detail::stored_form(tensor)).second.bytes();
   // With the widest elements first, each tensor is aligned for mapping.
-  std::ranges::stable_sort(forms, std::greater{},
-                           [](const auto& named) { return element_size(named.second.dtype); });
+  std::ranges::sort(forms, [](const auto& a, const auto& b) {
+    const auto [left, right] =
+        std::pair(element_size(a.second.dtype), element_size(b.second.dtype));
+    return left != right ? left > right : a.first < b.first;
+  });
   const std::string header = detail::safetensors::format_header(file, forms, metadata);
   file.reserve(header.size() + bytes);
   file.write(header.data(), header.size());
