@@ -14,7 +14,9 @@
 //   zip<Size, half>(a, b)        half the elements of each strip of both, alternating
 //   stream_register(to, bytes)   an aligned store that bypasses the cache, and `finish_streaming()`
 //
-// `widen` and `narrow` cover integers, float with double, and int32 with double.
+// `widen` and `narrow` cover integers, float with double, and int32 with double. Each header also
+// overloads `on_registers` where it has a better instruction. That includes `Fma`, which xsimd
+// rounds twice wherever it does not know the instruction, as version 8 on AVX-512.
 
 #include "weft/core/config.hpp"
 
@@ -24,6 +26,8 @@
 #include "weft/cpu/simd/isa/avx2.hpp"
 #elif defined(WEFT_SIMD_SSE)
 #include "weft/cpu/simd/isa/sse2.hpp"
+#elif defined(WEFT_SIMD_NEON)
+#include "weft/cpu/simd/isa/neon.hpp"
 #else
 #include "weft/cpu/simd/isa/portable.hpp"
 #endif

@@ -72,14 +72,6 @@ WEFT_INLINE Register<T> on_registers(Divide /*op*/, Register<T> a, Register<T> b
   return a / b;
 }
 
-// xsimd's `fma` rounds twice wherever it does not know the instruction, as version 8 on AVX-512.
-#if defined(WEFT_SIMD_NEON)
-template <class T>
-WEFT_INLINE Register<T> on_registers(Fma /*op*/, Register<T> a, Register<T> b, Register<T> c) {
-  return xsimd::fma(a, b, c);
-}
-#endif
-
 template <class T>
 WEFT_INLINE Register<T> on_registers(Sqrt /*op*/, Register<T> a) {
   return xsimd::sqrt(a);

@@ -21,20 +21,6 @@ WEFT_INLINE Register<U> narrow(const Register<T>& a, const Register<T>& b) {
   return make_register<U>([&](std::size_t i) { return lanes[i]; });
 }
 
-#if defined(WEFT_SIMD_NEON)
-#define WEFT_CONVERTS_FLOAT16
-
-template <Part H, class T>
-WEFT_INLINE Register<float> widen_float16(const Register<T>& a) {
-  return vcvt_f32_f16(vreinterpret_f16_u16(H == Part::low ? vget_low_u16(a) : vget_high_u16(a)));
-}
-
-template <class T>
-WEFT_INLINE Register<std::uint16_t> narrow_float16(const Register<T>& a, const Register<T>& b) {
-  return vreinterpretq_u16_f16(vcvt_high_f16_f32(vcvt_f16_f32(a), b));
-}
-#endif
-
 inline constexpr bool converts_every_integer = true;
 
 template <class U, class T>
