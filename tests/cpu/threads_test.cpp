@@ -137,7 +137,7 @@ TEST_CASE("many callers share tensors, and throw, while the settings change") {
     Tensor<i64> own = shared;
     own += round;
     const auto fussy = [&](i64 v) {
-      return v == 1000 * round ? throw std::out_of_range("bad") : v;
+      return v == i64{1000} * round ? throw std::out_of_range("bad") : v;
     };
     if (sum(own).item() == total + round * shared.size() &&
         array_equal(sort(shared.flip(0).narrow(0, 0, 20000)), shared.narrow(0, 580000, 20000)) &&

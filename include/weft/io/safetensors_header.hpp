@@ -167,6 +167,7 @@ class HeaderParser final : public nlohmann::json::json_sax_t {
 
 inline void require_tiling(const Input& file, const std::map<std::string, Entry>& entries) {
   std::vector<std::tuple<std::uint64_t, std::uint64_t, std::string_view>> places;
+  places.reserve(entries.size());
   for (const auto& [name, entry] : entries) places.emplace_back(entry.begin, entry.end, name);
   std::ranges::sort(places);
   std::uint64_t covered = 0;

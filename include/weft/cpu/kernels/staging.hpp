@@ -74,7 +74,7 @@ class Staging {
       if (!needs.keeps_order && steps.row != 0 && std::abs(steps.row) < std::abs(steps.col)) {
         wanted_rows = std::max(wanted_rows, tuning::tile_side_bytes / size);
         // Bytes are transposed in registers only if both sides of the tile fill one.
-        elements = std::max<std::int64_t>(elements, most_lanes * most_lanes);
+        elements = std::max(elements, std::int64_t{most_lanes} * most_lanes);
       }
     }
     const BlockSize allowed{std::min(rows.size, needs.largest.rows),
