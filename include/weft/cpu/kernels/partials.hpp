@@ -13,9 +13,13 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The unfinished results of a tile of outputs. There is room for whole packs of them.
 struct Partials {
+  Partials(std::byte* start, std::int64_t outputs, std::int64_t room)
+      : data(start), count(static_cast<int>(outputs)), capacity(static_cast<int>(room)) {}
+
   std::byte* data;
-  std::int64_t count;
-  std::int64_t capacity;
+  // As `int`s, the whole is passed in two registers. Going through memory slows a small sum.
+  int count;
+  int capacity;
 };
 
 /// A block to fold, and where its elements come in the row-major order of the reduced axes.

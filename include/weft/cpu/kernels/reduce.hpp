@@ -164,7 +164,7 @@ class Reducer {
     if (from.count == 1) return store_as(to, formula(load_as<typename R::Total>(from.data)));
     const MapKernel kernel = make_map_kernel<Result, typename R::Total>(formula);
     const std::array runs{Run{from.data, 0, false}, Run{to, 0, false}};
-    kernel.run(kernel.function, {runs.data(), 1, std::max(from.count, kernel.lanes)});
+    kernel.run(kernel.function, {runs.data(), 1, std::max<std::int64_t>(from.count, kernel.lanes)});
   }
 
   static bool is_decided(Partials partials) {
