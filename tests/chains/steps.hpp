@@ -37,7 +37,6 @@ Tensor<T, D> tamed(const Tensor<T, D>& t) {
 template <class T, class D, class A>
 const auto& ops() {
   using S = const Step<T, D>&;
-  using std::forward;
   static const std::map<std::string, Tensor<T, D> (*)(A, S)> table{
       {"flip", [](A t, S s) { return t.flip(s.axis); }},
       {"swap", [](A t, S s) { return t.swap_dims(s.axis, -1); }},
@@ -46,19 +45,19 @@ const auto& ops() {
        [](A t, S s) {
          return t.reshape({-1, t.size(s.axis)});
        }},
-      {"add", [](A t, S s) { return forward<A>(t) + s.other; }},
-      {"add_flipped", [](A t, S s) { return forward<A>(t) + t.flip(s.axis); }},
-      {"floor_mod", [](A t, S s) { return floor_mod(forward<A>(t), s.other); }},
-      {"floor_divide", [](A t, S s) { return floor_divide(forward<A>(t), s.number); }},
+      {"add", [](A t, S s) { return std::forward<A>(t) + s.other; }},
+      {"add_flipped", [](A t, S s) { return std::forward<A>(t) + t.flip(s.axis); }},
+      {"floor_mod", [](A t, S s) { return floor_mod(std::forward<A>(t), s.other); }},
+      {"floor_divide", [](A t, S s) { return floor_divide(std::forward<A>(t), s.number); }},
       {"multiply_in_place",
        [](A t, S s) {
-         auto own = forward<A>(t);
+         auto own = std::forward<A>(t);
          return Tensor<T, D>(own *= s.other);
        }},
-      {"mask_where", [](A t, S s) { return mask_where(forward<A>(t), s.mask, s.other); }},
+      {"mask_where", [](A t, S s) { return mask_where(std::forward<A>(t), s.mask, s.other); }},
       {"fuse",
        [](A t, S s) {
-         return fuse([](auto a, auto b) { return where(a < b, a * b + 1, a); }, forward<A>(t),
+         return fuse([](auto a, auto b) { return where(a < b, a * b + 1, a); }, std::forward<A>(t),
                      s.other);
        }},
       {"is_largest",
@@ -70,11 +69,12 @@ const auto& ops() {
       {"topk", [](A t, S s) { return topk(t, s.number, s.axis).values; }},
       {"select", [](A t, S s) { return select(t, s.axis, s.picks); }},
       {"gather", [](A t, S s) { return gather(t, s.axis, s.places); }},
-      {"scatter", [](A t, S s) { return scatter(forward<A>(t), s.axis, s.places, s.other); }},
-      {"select_add", [](A t, S s) { return select_add(forward<A>(t), s.axis, s.picks, s.number); }},
+      {"scatter", [](A t, S s) { return scatter(std::forward<A>(t), s.axis, s.places, s.other); }},
+      {"select_add",
+       [](A t, S s) { return select_add(std::forward<A>(t), s.axis, s.picks, s.number); }},
       {"slice_assign",
        [](A t, S s) {
-         return slice_assign(forward<A>(t), {Slice({}, {}, -s.number)}, t.slice({-1}));
+         return slice_assign(std::forward<A>(t), {Slice({}, {}, -s.number)}, t.slice({-1}));
        }},
       {"mask_select", [](A t, S s) { return mask_select(t, s.mask); }},
       {"cat",
