@@ -3,6 +3,10 @@
 add_library(plugin OBJECT plugin.cpp)
 add_executable(two_plugins two_plugins.cpp)
 set_target_properties(plugin PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+# libc++ tells the types of exceptions apart by address, so a plugin must see the program's.
+if(CMAKE_CXX_FLAGS MATCHES "stdlib=libc\\+\\+")
+  set_target_properties(two_plugins PROPERTIES ENABLE_EXPORTS ON)
+endif()
 foreach(target plugin two_plugins)
   target_link_libraries(${target} PRIVATE weft_test_settings ${CMAKE_DL_LIBS})
   target_compile_options(${target} PRIVATE -O0)
