@@ -7,7 +7,8 @@ endif()
 
 add_library(dlpack_bridge MODULE dlpack_bridge.cpp)
 target_link_libraries(dlpack_bridge PRIVATE weft::dlpack weft_warnings)
-
+# NumPy loads the system's libstdc++ first, which may be older than the compiler's.
+target_link_options(dlpack_bridge PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static-libstdc++>)
 add_dependencies(dlpack_bridge convert)
 
 add_test(NAME python/files COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/files_test.py $<TARGET_FILE:convert>)
