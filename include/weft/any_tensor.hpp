@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "weft/ops/access.hpp"
-#include "weft/ops/math.hpp"
+#include "weft/ops/detail/access.hpp"
+#include "weft/ops/elementwise/math.hpp"
 
 namespace weft {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/ops/access.hpp"
+#include "weft/ops/detail/access.hpp"
 
 namespace weft {
 

@@ -8,8 +8,8 @@
 #undef max
 
 #include "weft/cpu/kernels/matmul.hpp"
-#include "weft/ops/matmul.hpp"
-#include "weft/ops/norm.hpp"
+#include "weft/linalg/matmul.hpp"
+#include "weft/linalg/norm.hpp"
 #include "weft/weft.hpp"
 
 #pragma pop_macro("max")

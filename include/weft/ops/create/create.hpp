@@ -1,0 +1,205 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "weft/ops/elementwise/arithmetic.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/elementwise/math.hpp"
+#include "weft/ops/elementwise/rounding.hpp"
+#include "weft/ops/fused/fuse.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T, class D>
+Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device) {
+  auto result = Access::allocate<T>(op, shape, device);
+  if (result.size() > 0) device.map(Formula{node_of<T>(op, value)}, Access::output(result));
+  return result;
+}
+
+/// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
+template <class T, class W, class F, class D>
+Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
+  auto result = Access::allocate<T>(op, shape, device);
+  const std::int64_t count = result.size();
+  if (count == 0) return result;
+  // A device cannot see positions, so one short table gives the rows and columns of a square.
+  const auto side = static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
+  const auto on_host = Access::allocate<W>(op, {side}, Cpu{});
+  for (std::int64_t i = 0; i < side; ++i) Access::output(on_host).data[i] = static_cast<W>(i);
+  const Tensor<W, D> table = on_host.to(device);
+  const auto write_rows = [&](std::int64_t first, std::int64_t rows, std::int64_t cols) {
+    fuse_into(
+        make_view(Access::output(result).data + first * side, Layout({rows, cols}), device),
+        [&](auto row, auto col) { return cast<T>(f(row * static_cast<W>(side) + col)); },
+        table.view().narrow(0, first, rows).unsqueeze(1), table.view().narrow(0, 0, cols));
+  };
+  write_rows(0, count / side, side);
+  write_rows(count / side, 1, count % side);
+  return result;
+}
+
+/// `start + i * step` for each `i` below `count`, computed in `W`.
+template <class T, class W, class D>
+Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, const D& device) {
+  return enumerated<T, W>(
+      op, {count}, [&](auto i) { return i * step + start; }, device);
+}
+
+/// A scalar as a tensor of rank 0. A tensor or a view stays as it is.
+template <class T, Value V, class D>
+auto as_source(const char* op, const V& value, const D& device) {
+  if constexpr (Scalar<V>) {
+    return filled(op, {}, to_element<T>(op, value), device);
+  } else {
+    require_same_element<T, ElementOf<V>>();
+    return value;
+  }
+}
+
+template <IntegerElement T, class W, class D>
+Tensor<T, D> integer_range(W start, W stop, std::int64_t step, const D& device) {
+  const auto first = static_cast<std::uint64_t>(start);
+  const auto stride = static_cast<std::uint64_t>(step);
+  std::uint64_t count = 0;
+  if (step > 0 ? start < stop : stop < start) {
+    const std::uint64_t distance = static_cast<std::uint64_t>(stop) - first;
+    count = (step > 0 ? (distance - 1) / stride : (0 - distance - 1) / (0 - stride)) + 1;
+    to_element<T>("arange", start);
+    to_element<T>("arange", static_cast<W>(first + (count - 1) * stride));
+  }
+  return progression<T>("arange", first, stride, Extent(count), device);
+}
+
+template <FloatElement T, class D>
+Tensor<T, D> float_range(double start, double stop, double step, const D& device) {
+  const double count = std::ceil((stop - start) / step);
+  if (!std::isfinite(count)) {
+    fail<ValueError>("arange: there is no finite count from {} to {} by {}", start, stop, step);
+  }
+  return progression<T>("arange", start, step,
+                        static_cast<std::int64_t>(std::clamp(count, 0.0, byte_limit)), device);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// A tensor with `value` everywhere.
+template <Element T, detail::Scalar S, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> full(const Shape& shape, S value, const D& device = {}) {
+  return detail::filled("full", shape, detail::to_element<T>("full", value), device);
+}
+
+/// A tensor of zeros.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> zeros(const Shape& shape, const D& device = {}) {
+  return detail::filled("zeros", shape, T{0}, device);
+}
+
+/// A tensor of ones.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> ones(const Shape& shape, const D& device = {}) {
+  return detail::filled("ones", shape, T{1}, device);
+}
+
+/// A tensor whose elements have no particular values yet. Bools are false.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> empty(const Shape& shape, const D& device = {}) {
+  if constexpr (detail::Boolean<T>) {
+    return detail::filled("empty", shape, false, device);
+  } else {
+    return detail::Access::allocate<T>("empty", shape, device);
+  }
+}
+
+// The `_like` forms take the shape, the element type and, unless one is given, the device of `t`.
+
+template <class T, class D, detail::Scalar S, Device Target>
+[[nodiscard]] Tensor<T, Target> full_like(const Tensor<T, D>& t, S value, const Target& device) {
+  return full<T>(t.shape(), value, device);
+}
+
+template <class T, class D, detail::Scalar S>
+[[nodiscard]] Tensor<T, D> full_like(const Tensor<T, D>& t, S value) {
+  return full_like(t, value, t.device());
+}
+
+template <class T, class D, Device... Target>
+[[nodiscard]] auto zeros_like(const Tensor<T, D>& t, const Target&... device) {
+  return full_like(t, T{0}, device...);
+}
+
+template <class T, class D, Device... Target>
+[[nodiscard]] auto ones_like(const Tensor<T, D>& t, const Target&... device) {
+  return full_like(t, T{1}, device...);
+}
+
+template <class T, class D, Device Target>
+[[nodiscard]] Tensor<T, Target> empty_like(const Tensor<T, D>& t, const Target& device) {
+  return empty<T>(t.shape(), device);
+}
+
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> empty_like(const Tensor<T, D>& t) {
+  return empty_like(t, t.device());
+}
+
+/// The values from `start` up to but not including `stop`, `step` apart. Floats are computed in
+/// double and rounded once.
+template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
+  using detail::to_element;
+  detail::require_element<detail::Takes::numbers, T>();
+  if (step == S{}) detail::fail<ValueError>("arange: the step is 0");
+  if constexpr (FloatElement<T>) {
+    return detail::float_range<T>(static_cast<double>(start), static_cast<double>(stop),
+                                  static_cast<double>(step), device);
+  } else {
+    using W = std::conditional_t<detail::holds_all<T, std::int64_t>, std::int64_t, std::uint64_t>;
+    return detail::integer_range<T>(to_element<W>("arange", start), to_element<W>("arange", stop),
+                                    to_element<std::int64_t>("arange", step), device);
+  }
+}
+
+template <Element T, detail::Scalar A, detail::Scalar B, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> arange(A start, B stop, const D& device = {}) {
+  return arange<T>(start, stop, 1, device);
+}
+
+template <Element T, detail::Scalar B, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> arange(B stop, const D& device = {}) {
+  return arange<T>(0, stop, 1, device);
+}
+
+/// `count` evenly spaced values from `start` to `stop`, both included. They are computed in double,
+/// and rounded down for an integer type.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> linspace(double start, double stop, std::int64_t count,
+                                    const D& device = {}) {
+  detail::require_element<detail::Takes::numbers, T>();
+  if (count < 0) detail::fail<ValueError>("linspace: the count {} is negative", count);
+  const auto steps = static_cast<double>(std::max<std::int64_t>(count - 1, 1));
+  const auto value = [&](auto i) {
+    const auto exact =
+        where(i == steps, count > 1 ? stop : start, i * ((stop - start) / steps) + start);
+    if constexpr (FloatElement<T>) {
+      return exact;
+    } else {
+      return floor(exact);
+    }
+  };
+  return detail::enumerated<T, double>("linspace", {count}, value, device);
+}
+
+/// The `n` by `n` identity matrix.
+template <Element T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
+  auto result = detail::filled("eye", {n, n}, T{0}, device);
+  detail::make_view(detail::Access::output(result).data, Layout({n}, {n + 1}), device).fill(T{1});
+  return result;
+}
+
+}  // namespace weft::inline WEFT_ISA

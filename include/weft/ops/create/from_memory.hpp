@@ -1,0 +1,82 @@
+#pragma once
+
+// Tensors from memory that the user already has.
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "weft/ops/detail/access.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline void require_count(const Shape& shape, std::int64_t count, std::size_t element_size) {
+  require_valid_shape("from_data", shape, element_size);
+  if (const std::int64_t needed = AxisSet::all().count(shape); count != needed) {
+    fail<ShapeError>("from_data: shape {} needs {} elements, but {} are given", shape, needed,
+                     count);
+  }
+}
+
+template <class T, class D>
+Tensor<T, D> borrowed(const T* data, const Layout& layout, const D& device,
+                      std::shared_ptr<const void> owner) {
+  return Access::wrap(owner.use_count() > 0 ? Buffer::borrowing(std::move(owner)) : Buffer(), data,
+                      layout, device);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Takes over a vector's elements, with no copy.
+template <Element T>
+  requires(!detail::Boolean<T>)
+[[nodiscard]] Tensor<T> from_data(std::vector<T>&& values, const Shape& shape) {
+  detail::require_count(shape, std::ssize(values), sizeof(T));
+  T* const data = values.data();
+  return detail::Access::wrap(Buffer::owning(data, std::move(values)), data, Layout(shape), Cpu{});
+}
+
+/// Copies a range of elements, in row-major order.
+template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
+[[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
+  if constexpr (std::ranges::forward_range<Range>) {
+    detail::require_count(shape, static_cast<std::int64_t>(std::ranges::distance(values)),
+                          sizeof(T));
+    auto result = detail::Access::allocate<T>("from_data", shape, Cpu{});
+    std::ranges::copy(values, detail::Access::output(result).data);
+    return result;
+  } else {
+    std::vector<T> all;
+    std::ranges::copy(values, std::back_inserter(all));
+    return from_data(std::move(all), shape);
+  }
+}
+
+/// A tensor over the user's memory, with no copy. weft never writes there. Without an `owner` to
+/// keep it alive, the memory must outlive every tensor derived from this one, except by `clone()`.
+template <Element T>
+[[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape, const Strides& strides,
+                               std::shared_ptr<const void> owner = nullptr) {
+  return detail::borrowed(data, detail::external_layout("borrow", data, shape, &strides), Cpu{},
+                          std::move(owner));
+}
+
+template <Element T>
+[[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape) {
+  return detail::borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{},
+                          nullptr);
+}
+
+template <class T, class D>
+[[nodiscard]] Tensor<std::remove_const_t<T>, D> borrow(
+    const View<T, D>& view, std::shared_ptr<const void> owner = nullptr) {
+  return detail::borrowed<std::remove_const_t<T>>(view.data(), view.layout(), view.device(),
+                                                  std::move(owner));
+}
+
+}  // namespace weft::inline WEFT_ISA

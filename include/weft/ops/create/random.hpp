@@ -1,0 +1,175 @@
+#pragma once
+
+// Random tensors. Element `i` in row-major order comes from the generator's position plus `i`, so
+// the thread count does not matter. An op that throws leaves the generator where it was.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+#include "weft/backend/functors/random.hpp"
+#include "weft/ops/elementwise/bits.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/order/search.hpp"
+#include "weft/ops/reduce/scan.hpp"
+
+namespace weft {
+
+/// The counter-based generator Philox4x32-10. It is a value: a copy repeats the same draws.
+class Philox {
+ public:
+  /// Each `stream` of a seed is an independent sequence of 2^64 draws.
+  explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {}
+
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] std::uint64_t stream() const { return stream_; }
+
+  /// The number of elements drawn so far.
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+
+  /// Skips `count` elements, in no time.
+  void discard(std::uint64_t count) { position_ += count; }
+
+  friend bool operator==(const Philox&, const Philox&) = default;
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t stream_;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A tensor of draws from a distribution whose values are `Drawn`.
+template <class T, class Drawn = T, class Distribution, class D>
+Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
+                   const Distribution& distribution, const D& device) {
+  const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
+  const auto element = [&](auto i) {
+    return expression<Drawn>(call(draw, (i + generator.position()).node));
+  };
+  auto result = enumerated<T, std::uint64_t>(op, shape, element, device);
+  generator.discard(static_cast<std::uint64_t>(result.size()));
+  return result;
+}
+
+/// The largest `T` that is less than a finite one.
+template <FloatElement T>
+T just_below(T value) {
+  using Bits = Unsigned<sizeof(T)>;
+  if (value == 0) return -Limits<T>::denorm_min();
+  const auto bits = std::bit_cast<Bits>(value);
+  return std::bit_cast<T>(static_cast<Bits>(value > 0 ? bits - 1 : bits + 1));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The first 64 of the 128 bits at each position.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<std::uint64_t, D> random_bits(Philox& generator, const Shape& shape,
+                                                   const D& device = {}) {
+  return detail::drawn<std::uint64_t>("random_bits", generator, shape, detail::RawBits{}, device);
+}
+
+/// Floats from `low` up to but not including `high`.
+template <FloatElement T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
+                                   double high = 1, const D& device = {}) {
+  using C = detail::Computed<T>;
+  const C first = static_cast<T>(low);
+  const C width = static_cast<T>(high) - first;
+  if (!(width >= 0) || !std::isfinite(width)) {
+    detail::fail<ValueError>("uniform: there is no finite range of {} from {} to {}", dtype_of<T>,
+                             low, high);
+  }
+  const C largest = std::max<C>(first, detail::just_below(static_cast<T>(high)));
+  const detail::UniformReal<C, detail::Limits<T>::digits> distribution{first, width, largest};
+  return detail::drawn<T>("uniform", generator, shape, distribution, device);
+}
+
+/// Floats from the normal distribution.
+template <FloatElement T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
+                                  double deviation = 1, const D& device = {}) {
+  using C = detail::Computed<T>;
+  if (!(deviation >= 0))
+    detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
+  const detail::Normal<C> distribution{static_cast<C>(mean), static_cast<C>(deviation)};
+  return detail::drawn<T>("normal", generator, shape, distribution, device);
+}
+
+/// Integers from `low` up to but not including `high`.
+template <IntegerElement T, std::integral Low, std::integral High, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> integers(Philox& generator, const Shape& shape, Low low, High high,
+                                    const D& device = {}) {
+  if (std::cmp_greater_equal(low, high))
+    detail::fail<ValueError>("integers: there are none from {} up to {}", low, high);
+  const auto first = static_cast<std::uint64_t>(detail::to_element<T>("integers", low));
+  const auto last = static_cast<std::uint64_t>(detail::to_element<T>("integers", high - 1));
+  return detail::drawn<T, std::uint64_t>("integers", generator, shape,
+                                         detail::UniformInteger{first, last - first + 1}, device);
+}
+
+/// Bools that are true with the given probability.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
+                                        const D& device = {}) {
+  if (!(probability >= 0 && probability <= 1)) {
+    detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
+  }
+  return detail::drawn<bool>("bernoulli", generator, shape, detail::Bernoulli{probability}, device);
+}
+
+/// Bools that are true with each element's own probability.
+template <FloatElement T, class D>
+[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Tensor<T, D>& probabilities) {
+  if (!fuse_all([](auto p) { return (p >= 0) & (p <= 1); }, probabilities)) {
+    detail::fail<ValueError>("bernoulli: a probability is not from 0 to 1");
+  }
+  Philox advanced = generator;
+  auto result = uniform<double>(advanced, probabilities.shape(), 0, 1, probabilities.device()) <
+                probabilities;
+  generator = advanced;
+  return result;
+}
+
+/// `count` indices into the last axis for each line along it, drawn with replacement and in
+/// proportion to the `weights`, which need not sum to 1.
+template <class T, class D>
+[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator, const Tensor<T, D>& weights,
+                                                  std::int64_t count) {
+  if (weights.rank() == 0 || weights.size(-1) == 0) {
+    detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
+  }
+  if (count < 0) detail::fail<ValueError>("categorical: the count {} is negative", count);
+  auto sums = detail::scanned<detail::Add, double, double>("categorical", weights, -1);
+  const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
+  if (fuse_any([](auto w) { return w < 0; }, weights) ||
+      !fuse_all([](auto total) { return (total > 0) & isfinite(total); }, totals)) {
+    detail::fail<ValueError>(
+        "categorical: each line needs finite weights of 0 or more, and not all 0");
+  }
+  Shape shape = weights.shape();
+  shape[-1] = count;
+  // The last share is exactly 1, above every draw, and a weight of 0 adds no interval.
+  Philox advanced = generator;
+  auto result = searchsorted(std::move(sums) / totals,
+                             uniform<double>(advanced, shape, 0, 1, weights.device()), Side::right);
+  generator = advanced;
+  return result;
+}
+
+/// One such index for each line, so the last axis is dropped.
+template <class T, class D>
+[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator, const Tensor<T, D>& weights) {
+  return categorical(generator, weights, 1).squeeze(-1);
+}
+
+}  // namespace weft::inline WEFT_ISA

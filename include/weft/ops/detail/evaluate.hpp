@@ -1,0 +1,166 @@
+#pragma once
+
+// Running a function over tensors: check the arguments, pick the output buffer, call the device.
+
+#include <type_traits>
+
+#include "weft/backend/preconditions.hpp"
+#include "weft/backend/reduction.hpp"
+#include "weft/core/overlap.hpp"
+#include "weft/ops/detail/expression.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <Source First, Source... Rest>
+const DeviceOf<First>& common_device(const char* op, const First& first, const Rest&... rest) {
+  static_assert((std::is_same_v<DeviceOf<First>, DeviceOf<Rest>> && ...),
+                "weft: the operands are on different types of device; move one with to(device)");
+  if (!((first.device() == rest.device()) && ...)) {
+    fail<DeviceError>("{}: the operands are on different devices", op);
+  }
+  return first.device();
+}
+
+template <Source A>
+Footprint footprint(const A& source) {
+  return {Access::input(source).data, source.layout()};
+}
+
+/// Whether an argument of deduced type `A` was moved in.
+template <class A>
+concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
+
+/// Whether a formula is true anywhere over sources that broadcast to `shape`.
+template <class Node, Source... Sources>
+bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
+                    const Sources&... sources) {
+  require_valid_shape(op, shape, 1);
+  if (AxisSet::all().count(shape) == 0) return false;
+  const auto& device = common_device(op, sources...);
+  const auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
+  device.reduce(make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{})), shape,
+                Access::output(found), Access::input(sources)...);
+  return found.item();
+}
+
+template <class Fault, class Node, Source... Sources>
+void require_no(const char* op, const Node& node, const Shape& shape, const Sources&... sources) {
+  if (holds_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...)) {
+    fail<ValueError>("{}: {}", op, Fault::message);
+  }
+}
+
+/// Throws if an integer op in `f` has an operand that is an error, before anything is written.
+template <class F, Source... Sources>
+void require_preconditions(const char* op, const F& f, const Shape& shape,
+                           const Sources&... sources) {
+  if constexpr (is_formula<F>) {
+    if constexpr (may_occur<ZeroDivisor, decltype(f.root)>) {
+      require_no<ZeroDivisor>(op, f.root, shape, sources...);
+    }
+    if constexpr (may_occur<NegativeExponent, decltype(f.root)>) {
+      require_no<NegativeExponent>(op, f.root, shape, sources...);
+    }
+  }
+}
+
+/// The first moved-in argument whose buffer can hold the result, or null.
+template <class Result, class... Args>
+Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
+  Result* donor = nullptr;
+  const auto consider = [&]<class A>(std::type_identity<A>, auto& arg) {
+    if constexpr (std::is_same_v<A, Result>) {
+      if (donor == nullptr && Access::is_writable(arg) && arg.shape() == shape &&
+          !(footprint(arg).clobbers(footprint(args)) || ...)) {
+        donor = &arg;
+      }
+    }
+  };
+  (consider(std::type_identity<Args>{}, args), ...);
+  return donor;
+}
+
+/// A new tensor of `f` over the broadcast sources.
+template <class R, class F, Source... Sources>
+WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
+  const auto& device = common_device(op, sources...);
+  using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
+  const Shape shape = broadcast(op, sources.shape()...);
+  require_preconditions(op, f, shape, sources...);
+  Result* donor = nullptr;
+  if constexpr ((std::is_same_v<Sources, Result> || ...)) {
+    donor = find_donor<Result, Sources...>(shape, sources...);
+  }
+  Result result =
+      donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
+  if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
+  if (donor != nullptr) *donor = Result();
+  return result;
+}
+
+template <class T, class D>
+void require_distinct_elements(const char* op, const View<T, D>& out) {
+  static_assert(Mutable<T>, "weft: the destination is read-only; use mutable_view()");
+  if (may_repeat_elements(out.layout())) {
+    fail<ValueError>("{}: the destination, of shape {} and strides {}, overlaps itself", op,
+                     out.shape(), out.strides());
+  }
+}
+
+/// Writes `f` over the sources to existing memory, as if they had all been read first.
+template <class T, class D, class F, Source... Sources>
+void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sources&... sources) {
+  const D& device = common_device(op, out, sources...);
+  require_distinct_elements(op, out);
+  (require_broadcast_to(op, sources.shape(), out.shape()), ...);
+  if (out.size() == 0) return;
+  if constexpr (sizeof...(Sources) > 0) {
+    if ((footprint(out).clobbers(footprint(sources)) || ...)) {
+      return device.copy(Access::output(out), Access::input(evaluate<T>(op, f, sources...)));
+    }
+    require_preconditions(op, f, out.shape(), sources...);
+  }
+  device.map(f, Access::output(out), Access::input(sources)...);
+}
+
+/// `View::assign` and `View::fill`. The last argument lets them find it before it is declared.
+template <class T, class D, class A>
+void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
+  static_assert(Value<A>, "weft: the value must be a tensor, a view or a scalar");
+  if constexpr (Scalar<A>) {
+    evaluate_into(op, out, Formula{node_of<T>(op, value)});
+  } else {
+    require_same_element<T, ElementOf<A>>();
+    const D& device = common_device(op, out, value);
+    require_distinct_elements(op, out);
+    require_broadcast_to(op, value.shape(), out.shape());
+    if (out.size() == 0) return;
+    const auto from = Access::input_as<T>(value);
+    if (!footprint(out).overlaps(footprint(value))) return device.copy(Access::output(out), from);
+    const auto apart = Access::allocate<T>(op, value.shape(), device);
+    device.copy(Access::output(apart), from);
+    device.copy(Access::output(out), Access::input(apart));
+  }
+}
+
+/// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
+/// `write` reads is there. With a donated buffer, `write` may throw only before it writes.
+template <TensorArg A, class Write, class... Reads>
+auto updated(A&& t, Write write, const Reads&... reads) {
+  bool is_donated = false;
+  if constexpr (Donor<A>) {
+    const auto is_apart = [&]<class R>(const R& read) {
+      if constexpr (Source<R>) return !footprint(t).overlaps(footprint(read));
+      return true;
+    };
+    is_donated = Access::is_writable(t) && (is_apart(reads) && ...);
+  }
+  std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
+  write(result, is_donated);
+  if constexpr (Donor<A>) {
+    if (is_donated) t = A();
+  }
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,146 @@
+#pragma once
+
+// The kinds of argument that element-wise ops take, and the placeholder that `fuse` traces with.
+
+#include <type_traits>
+
+#include "weft/backend/formula.hpp"
+#include "weft/ops/detail/access.hpp"
+
+namespace weft {
+inline namespace WEFT_ISA {
+
+/// What a lambda passed to `fuse` receives and computes: an element of type `T` that has no value
+/// yet. It holds no tensor, so it cannot dangle.
+template <Element T, class Node>
+struct Expression {
+  using value_type = T;
+
+  template <detail::Scalar S>
+  explicit operator S() const {
+    static_assert(detail::never<S>,
+                  "weft: a fused lambda cannot branch on an element or read its value; write "
+                  "where(condition, a, b) or cast<U>(v), or use map_elements");
+    return {};
+  }
+
+  template <class Other>
+  Expression operator&&(const Other& /*other*/) const {
+    static_assert(detail::never<Other>, "weft: inside a fused lambda, write & instead of &&");
+    return *this;
+  }
+
+  template <class Other>
+  Expression operator||(const Other& /*other*/) const {
+    static_assert(detail::never<Other>, "weft: inside a fused lambda, write | instead of ||");
+    return *this;
+  }
+
+  Node node;
+};
+
+}  // namespace WEFT_ISA
+
+namespace detail::inline WEFT_ISA {
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, class D>
+inline constexpr bool is_tensor<Tensor<T, D>> = true;
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, class D>
+inline constexpr bool is_view<View<T, D>> = true;
+
+template <class T>
+inline constexpr bool is_expression = false;
+template <class T, class Node>
+inline constexpr bool is_expression<Expression<T, Node>> = true;
+
+template <class A>
+concept TensorArg = is_tensor<std::remove_cvref_t<A>>;
+
+template <class A>
+concept ViewArg = is_view<std::remove_cvref_t<A>>;
+
+template <class A>
+concept Traced = is_expression<std::remove_cvref_t<A>>;
+
+/// Something with elements in memory.
+template <class A>
+concept Source = TensorArg<A> || ViewArg<A>;
+
+/// What can be written into a tensor.
+template <class A>
+concept Value = Source<A> || Scalar<A>;
+
+/// The arguments of an element-wise op: at least one is not a scalar.
+template <class... Args>
+concept Operands = ((Value<Args> || Traced<Args>)&&...) && !(Scalar<Args> && ...);
+
+/// What `+=` and its kin can change. A temporary tensor is not, since the change would be lost.
+template <class A>
+concept Updatable = (TensorArg<A> && std::is_lvalue_reference_v<A> &&
+                     !std::is_const_v<std::remove_reference_t<A>>) ||
+                    (ViewArg<A> &&
+                     Mutable<std::remove_pointer_t<decltype(std::declval<A>().data())>>);
+
+template <class A>
+using ElementOf = typename std::remove_cvref_t<A>::value_type;
+
+template <class A>
+using DeviceOf = typename std::remove_cvref_t<A>::device_type;
+
+template <class T, class Node>
+auto expression(const Node& node) {
+  if constexpr (Half<T>) {
+    return Expression<T, decltype(rounded_to<T>(node))>{rounded_to<T>(node)};
+  } else {
+    return Expression<T, Node>{node};
+  }
+}
+
+template <std::size_t I, Source A>
+Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>>> placeholder() {
+  return {};
+}
+
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class T, class U>
+constexpr auto require_same_element() {
+  static_assert(SameDType<T, U>,
+                "weft: the operands have different element types; convert one with cast<T>()");
+}
+
+/// The node for an argument that must be a `T`.
+template <class T, class A>
+auto node_of(const char* op, const A& arg) {
+  if constexpr (Scalar<A>) {
+    return ConstantNode<Canonical<T>>{to_element<T>(op, arg)};
+  } else {
+    require_same_element<T, ElementOf<A>>();
+    return arg.node;
+  }
+}
+
+/// Calls a user's lambda with a placeholder for each source.
+template <class... Sources, class F>
+auto trace(F&& f) {
+  const auto result = [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    return f(placeholder<Is, Sources>()...);
+  }
+  (std::index_sequence_for<Sources...>{});
+  using Result = std::remove_const_t<decltype(result)>;
+  if constexpr (Element<Result>) {
+    return expression<Result>(ConstantNode<Canonical<Result>>{result});
+  } else {
+    static_assert(Traced<Result>,
+                  "weft: a fused lambda must return a value made from its parameters; pass a "
+                  "captured tensor as another argument instead");
+    return result;
+  }
+}
+
+}  // namespace detail::inline WEFT_ISA
+}  // namespace weft

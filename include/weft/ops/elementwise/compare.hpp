@@ -1,0 +1,133 @@
+#pragma once
+
+// Comparisons go by true mathematical value, whatever the two types. Only a scalar beside a float
+// tensor is first rounded to the tensor's type.
+
+#include "weft/backend/functors/compare.hpp"
+#include "weft/ops/elementwise/math.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Bools compare as 0 and 1.
+template <Traced E>
+auto as_number(const E& traced) {
+  return as_type<Stored<Computed<ElementOf<E>>>>(traced);
+}
+
+/// The integer that fails (or for `!=`, passes) `op` against all others, as NaN does.
+template <class T, class Op>
+T stand_in_for_nan(const Op& op) {
+  return op(Lane(T{0}), Lane(T{1})).value ? Limits<T>::lowest() : Limits<T>::max();
+}
+
+template <class Op>
+struct Comparison {
+  template <class A, class B>
+  static auto trace(const char* op, const A& a, const B& b) {
+    if constexpr (Scalar<A>) {
+      return Comparison<Reversed<Op>>::trace(op, b, a);
+    } else if constexpr (!Scalar<B>) {
+      return expression<bool>(call(Op{}, as_number(a).node, as_number(b).node));
+    } else if constexpr (FloatElement<ElementOf<A>> || holds_all<B, ElementOf<A>>) {
+      return expression<bool>(call(Op{}, as_number(a).node, node_of<Stored<ElementOf<A>>>(op, b)));
+    } else {
+      using T = Stored<ElementOf<A>>;
+      static_assert(sizeof(B) <= sizeof(double),
+                    "weft: compare integers with a double, not a long double");
+      const Lane scalar(static_cast<Canonical<Computed<B>>>(b));
+      const Lane<T> neighbor = Neighbor<T>{stand_in_for_nan<T>(Op{})}(scalar);
+      return expression<bool>(call(ThroughNeighbor<Op>{}, as_number(a).node,
+                                   ConstantNode<T>{neighbor.value},
+                                   ConstantNode<bool>{Op{}(neighbor, scalar).value}));
+    }
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Whether `a == b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto equal(const A& a, const B& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Equal>>>("equal", a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator==(const A& a, const B& b) {
+  return equal(a, b);
+}
+
+/// Whether `a != b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto not_equal(const A& a, const B& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::NotEqual>>>("not_equal", a,
+                                                                                    b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator!=(const A& a, const B& b) {
+  return not_equal(a, b);
+}
+
+/// Whether `a < b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto less(const A& a, const B& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Less>>>("less", a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator<(const A& a, const B& b) {
+  return less(a, b);
+}
+
+/// Whether `a <= b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto less_equal(const A& a, const B& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::LessEqual>>>("less_equal",
+                                                                                     a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator<=(const A& a, const B& b) {
+  return less_equal(a, b);
+}
+
+/// Whether `a > b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto greater(const A& a, const B& b) {
+  return detail::elementwise<detail::Comparison<detail::Reversed<detail::Exactly<detail::Less>>>>(
+      "greater", a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator>(const A& a, const B& b) {
+  return greater(a, b);
+}
+
+/// Whether `a >= b`, for each pair.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto greater_equal(const A& a, const B& b) {
+  return detail::elementwise<
+      detail::Comparison<detail::Reversed<detail::Exactly<detail::LessEqual>>>>("greater_equal", a,
+                                                                                b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator>=(const A& a, const B& b) {
+  return greater_equal(a, b);
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "weft/backend/functors/arithmetic.hpp"
+#include "weft/ops/detail/elementwise.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+struct Choice {
+  template <class M, class A, class B>
+  static auto trace(const char* op, const M& mask, const A& a, const B& b) {
+    require_element<Takes::bools, SharedElement<M>>();
+    using T = SharedElement<A, B>;
+    return expression<T>(
+        call(Choose{}, node_of<bool>(op, mask), node_of<T>(op, a), node_of<T>(op, b)));
+  }
+};
+
+/// The elements of `values` where `mask` is true, both broadcast to `shape`.
+template <class T, class D, TensorArg Mask>
+WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Tensor<T, D>& values,
+                                   const Mask& mask) {
+  require_element<Takes::bools, ElementOf<Mask>>();
+  require_valid_shape(op, shape, 1);
+  const D& device = common_device(op, values, mask);
+  auto result = Access::allocate<T>(op, {0}, device);
+  if (AxisSet::all().count(shape) == 0) return result;
+  const auto allocate = [&](std::int64_t count) {
+    result = Access::allocate<T>(op, {count}, device);
+    return Access::output(result).data;
+  };
+  device.compact(shape, Access::input(mask), Access::input(values),
+                 FunctionRef<T*(std::int64_t)>(allocate));
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// `a` where `mask` is true and `b` elsewhere. All three broadcast, and may be scalars.
+template <class Mask, class A, class B>
+  requires detail::Operands<Mask, A, B>
+[[nodiscard]] auto where(Mask&& mask, A&& a, B&& b) {
+  return detail::elementwise<detail::Choice>("where", std::forward<Mask>(mask), std::forward<A>(a),
+                                             std::forward<B>(b));
+}
+
+/// `t` with `value` wherever `mask` is true. All three broadcast.
+template <class A, class Mask, class B>
+  requires detail::Operands<A, Mask, B>
+[[nodiscard]] auto mask_where(A&& t, Mask&& mask, B&& value) {
+  return detail::elementwise<detail::Choice>("mask_where", std::forward<Mask>(mask),
+                                             std::forward<B>(value), std::forward<A>(t));
+}
+
+/// `t` with a scalar wherever `mask` is true. The two broadcast.
+template <class A, class Mask, detail::Scalar S>
+  requires detail::Operands<A, Mask>
+[[nodiscard]] auto mask_fill(A&& t, Mask&& mask, S value) {
+  return detail::elementwise<detail::Choice>("mask_fill", std::forward<Mask>(mask), value,
+                                             std::forward<A>(t));
+}
+
+/// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
+template <class T, class D, detail::TensorArg Mask>
+[[nodiscard]] Tensor<T, D> mask_select(const Tensor<T, D>& t, const Mask& mask) {
+  return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
+                         t, mask);
+}
+
+/// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
+template <class T, class D>
+[[nodiscard]] WEFT_NOINLINE Tensor<std::int64_t, D> argwhere(const Tensor<T, D>& t) {
+  Tensor<std::int64_t, D> result;
+  const auto allocate = [&](std::int64_t count) {
+    result = detail::Access::allocate<std::int64_t>("argwhere", {count, t.rank()}, t.device());
+    return detail::Access::output(result).data;
+  };
+  if (t.size() == 0 || t.rank() == 0) {
+    allocate(t.size() == 1 && t.item() != T{} ? 1 : 0);
+  } else {
+    t.device().find(detail::Access::input(t), FunctionRef<std::int64_t*(std::int64_t)>(allocate));
+  }
+  return result;
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+
+#include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Slices of this size are copied whole, by index. Shorter ones go through the mask.
+inline constexpr std::int64_t whole_slice_bytes = 16;
+
+/// This many of those indices are listed at a time, so that they take little memory.
+inline constexpr std::int64_t indices_at_once = 32768;
+
+/// Short slices go through the mask, element by element.
+template <class T, class D>
+Tensor<T, D> compress_elements(const Tensor<T, D>& t, int axis, const Tensor<bool, D>& mask) {
+  Shape shape = t.shape();
+  auto result = compact("compress", shape, t, along_axis(mask, axis, t.rank()));
+  shape[axis] = result.size() / (t.size() / shape[axis]);
+  Access::set_shape(result, shape);
+  return result;
+}
+
+/// Long slices are copied whole, by their indices.
+template <class T, class D>
+Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool, D>& mask) {
+  Shape shape = t.shape();
+  shape[axis] = count_nonzero(mask).item();
+  auto result = Access::allocate<T>("compress", shape, t.device());
+  for (std::int64_t start = 0, done = 0; result.size() > 0 && done < shape[axis];
+       start += indices_at_once) {
+    const std::int64_t length = std::min(indices_at_once, mask.size() - start);
+    const auto index =
+        along_axis(argwhere(mask.narrow(0, start, length)).squeeze(1), axis, t.rank());
+    if (index.size() == 0) continue;
+    const auto out = Access::output_view(result).narrow(axis, done, index.size());
+    const auto source = t.view().narrow(axis, start, length);
+    static_cast<void>(
+        t.device().gather(axis, Access::output(out), Access::input(source), Access::input(index)));
+    done += index.size();
+  }
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The slices along `axis` where a 1-D `mask` is true.
+template <class T, class D, detail::TensorArg Mask>
+[[nodiscard]] Tensor<T, D> compress(const Tensor<T, D>& t, int axis, const Mask& mask) {
+  detail::require_element<detail::Takes::bools, detail::ElementOf<Mask>>();
+  detail::common_device("compress", t, mask);
+  axis = detail::normalize_axis("compress", axis, t.rank());
+  if (mask.shape() != Shape{t.size(axis)}) {
+    detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
+                             mask.shape(), axis, t.shape(), t.size(axis));
+  }
+  const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(T)};
+  return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
+             ? detail::compress_elements(t, axis, mask)
+             : detail::compress_slices(t, axis, mask);
+}
+
+}  // namespace weft::inline WEFT_ISA

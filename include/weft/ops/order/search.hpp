@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "weft/backend/functors/order.hpp"
+#include "weft/ops/create/create.hpp"
+
+namespace weft {
+
+/// Whether `searchsorted` puts a value before or after the elements that equal it.
+enum class Side { left, right };
+
+}  // namespace weft
+
+namespace weft::inline WEFT_ISA {
+
+/// For each value, the index at which inserting it keeps `sorted` in ascending order. With more
+/// than one axis, each line along the last goes with a line of `values`.
+template <class T, class D, detail::Value V>
+[[nodiscard]] Tensor<std::int64_t, D> searchsorted(const Tensor<T, D>& sorted, const V& values,
+                                                   Side side = Side::left) {
+  constexpr const char* op = "searchsorted";
+  const auto wanted = detail::as_source<T>(op, values, sorted.device());
+  const D& device = detail::common_device(op, sorted, wanted);
+  Shape lines = sorted.shape();
+  bool fits = lines.rank() == 1 || (lines.rank() > 1 && lines.rank() == wanted.rank());
+  for (int axis = 0; fits && axis < lines.rank() - 1; ++axis)
+    fits = lines[axis] == wanted.size(axis);
+  if (!fits) {
+    detail::fail<ShapeError>(
+        "{}: shape {} must have one axis, or those of the values' shape {} but for the last", op,
+        lines, wanted.shape());
+  }
+  const std::int64_t length = std::exchange(lines[-1], 1);
+  auto starts = arange<std::int64_t>(Layout(lines).size(), device) * length;
+  detail::Access::set_shape(starts, lines.rank() > 1 ? lines : Shape{});
+  using C = detail::Canonical<T>;
+  const Tensor<T, D> table = sorted.contiguous();
+  const detail::InsertionPoint<C> search{detail::Access::input_as<C>(table).data, length,
+                                         side == Side::right};
+  return detail::evaluate<std::int64_t>(op, detail::formula_of<T, std::int64_t>(search), wanted,
+                                        starts);
+}
+
+}  // namespace weft::inline WEFT_ISA

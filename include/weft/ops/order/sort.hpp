@@ -1,0 +1,128 @@
+#pragma once
+
+// Order along an axis. NaN counts as the largest value.
+
+#include <cstdint>
+#include <optional>
+
+#include "weft/backend/functors/order.hpp"
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft {
+
+/// The direction of a sort.
+enum class Order { ascending, descending };
+
+inline constexpr Order ascending = Order::ascending;
+inline constexpr Order descending = Order::descending;
+
+/// Some elements of a tensor, and where along the axis each was found.
+template <Element T, Device D = Cpu>
+struct ValuesAndIndices {
+  Tensor<T, D> values;
+  Tensor<std::int64_t, D> indices;
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The keys of `t`, row-major, with `axis` moved to the end. Nothing else owns them.
+template <Ties Policy, class T, class D>
+Tensor<SortKey<T>, D> keys_of(const char* op, const Tensor<T, D>& t, int axis, Order order) {
+  return evaluate<SortKey<T>>(op, formula_of<T>(ToKey<Policy>{order == descending}),
+                              t.view().movedim(axis, -1));
+}
+
+/// The element that a traced key stands for.
+template <class T, Traced E>
+auto from_key(const E& key, Order order = ascending) {
+  return expression<T>(call(FromKey<Canonical<Computed<T>>>{order == descending}, key.node));
+}
+
+/// Where along `axis` the first `count` elements in the given order are.
+template <class T, class D>
+Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t, std::int64_t count,
+                                          int axis, Order order) {
+  // Positions travel in lanes as wide as the keys.
+  constexpr auto longest = Limits<Unsigned<sizeof(SortKey<T>)>>::max();
+  if (std::cmp_greater(t.size(axis), longest)) {
+    fail<ShapeError>("{}: axis {} of shape {} is longer than {}; cast to 64 bits", op, axis,
+                     t.shape(), longest);
+  }
+  const auto keys = keys_of<Ties::merged>(op, t, axis, order);
+  Shape shape = keys.shape();
+  shape[-1] = count;
+  const auto positions = Access::allocate<std::int64_t>(op, shape, t.device());
+  if (positions.size() > 0) t.device().argsort(Access::output(positions), Access::output(keys));
+  return positions.movedim(-1, axis).contiguous();
+}
+
+template <class Combine, class T, class D>
+ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& t, int axis,
+                                            std::optional<KeepDims> keep) {
+  const auto indices = position_of<Combine>(op, t, axis, keepdims);
+  const auto values = gather(t, axis, indices);
+  if (keep) return {values, indices};
+  return {values.squeeze(axis), indices.squeeze(axis)};
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The elements in order along `axis`.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> sort(const Tensor<T, D>& t, int axis = -1, Order order = ascending) {
+  using detail::Access;
+  axis = detail::normalize_axis("sort", axis, t.rank());
+  const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
+  if (keys.size() > 0) t.device().sort(Access::output(keys), 0, t.size(axis));
+  // Where they have the size and the order of the result, the keys turn into it in place.
+  const bool reuses_keys = sizeof(T) == sizeof(detail::SortKey<T>) && axis == t.rank() - 1;
+  auto result = reuses_keys ? Access::reinterpret<T>(keys)
+                            : Access::allocate<T>("sort", t.shape(), t.device());
+  fuse_into(
+      Access::output_view(result), [order](auto key) { return detail::from_key<T>(key, order); },
+      keys.view().movedim(-1, axis));
+  return result;
+}
+
+/// The indices that put the elements in order along `axis`. Equal elements keep their order.
+template <class T, class D>
+[[nodiscard]] Tensor<std::int64_t, D> argsort(const Tensor<T, D>& t, int axis = -1,
+                                              Order order = ascending) {
+  axis = detail::normalize_axis("argsort", axis, t.rank());
+  return detail::leading_positions("argsort", t, t.size(axis), axis, order);
+}
+
+/// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
+/// to the lower index. The rest of the axis is not sorted.
+template <class T, class D>
+[[nodiscard]] ValuesAndIndices<T, D> topk(const Tensor<T, D>& t, std::int64_t k, int axis = -1,
+                                          Order order = descending) {
+  axis = detail::normalize_axis("topk", axis, t.rank());
+  if (k < 0 || k > t.size(axis)) {
+    detail::fail<ValueError>("topk: k is {}, but axis {} of shape {} allows 0 to {}", k, axis,
+                             t.shape(), t.size(axis));
+  }
+  const auto indices = detail::leading_positions("topk", t, k, axis, order);
+  return {gather(t, axis, indices), indices};
+}
+
+/// `min` and `argmin` along one axis.
+template <class T, class D>
+[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const Tensor<T, D>& t, int axis,
+                                                      std::optional<KeepDims> keep = {}) {
+  return detail::extreme_with_indices<detail::Minimum>("min_with_indices", t, axis, keep);
+}
+
+/// `max` and `argmax` along one axis.
+template <class T, class D>
+[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const Tensor<T, D>& t, int axis,
+                                                      std::optional<KeepDims> keep = {}) {
+  return detail::extreme_with_indices<detail::Maximum>("max_with_indices", t, axis, keep);
+}
+
+}  // namespace weft::inline WEFT_ISA

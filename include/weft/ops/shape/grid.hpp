@@ -1,0 +1,103 @@
+#pragma once
+
+// Ops that go by the row and the column of each element.
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <utility>
+
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/shape/join.hpp"
+
+namespace weft {
+
+/// The type of `matrix_indexing`.
+struct MatrixIndexing {
+  explicit MatrixIndexing() = default;
+};
+
+/// Asks `meshgrid` to lay its `i`-th argument along axis `i`: NumPy's `indexing="ij"`.
+inline constexpr MatrixIndexing matrix_indexing{};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `t` where `Op` holds between each column and its row plus `k`, and zero elsewhere.
+template <class Op, TensorArg A>
+auto triangle(const char* op, A&& t, std::int64_t k) {
+  if (t.rank() < 2) fail<ShapeError>("{}: shape {} has no rows and columns", op, t.shape());
+  const std::int64_t first = std::clamp(k, -t.size(-2), t.size(-1));
+  const auto limits = arange<std::int64_t>(first, first + t.size(-2), t.device()).unsqueeze(1);
+  const auto cols = arange<std::int64_t>(t.size(-1), t.device());
+  const auto keep = [op](auto value, auto col, auto limit) {
+    return where(Comparison<Op>::trace(op, col, limit), value, 0);
+  };
+  return fused(op, keep, std::forward<A>(t), cols, limits);
+}
+
+/// The diagonal that starts `k` columns right of the main one, or for a negative `k`, below it.
+inline Placement diagonal(const Layout& matrix, std::int64_t k) {
+  const Shape& shape = matrix.shape();
+  const std::int64_t row = -std::clamp(k, -shape[0], std::int64_t{0});
+  const std::int64_t col = std::clamp(k, std::int64_t{0}, shape[1]);
+  Placement result;
+  result.add_axis(std::min(shape[0] - row, shape[1] - col),
+                  matrix.strides()[0] + matrix.strides()[1]);
+  result.offset = row * matrix.strides()[0] + col * matrix.strides()[1];
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The last two axes with zeros above diagonal `k`. The main one is 0, and those above it positive.
+template <detail::TensorArg A>
+[[nodiscard]] auto tril(A&& t, std::int64_t k = 0) {
+  return detail::triangle<detail::LessEqual>("tril", std::forward<A>(t), k);
+}
+
+/// The last two axes with zeros below diagonal `k`.
+template <detail::TensorArg A>
+[[nodiscard]] auto triu(A&& t, std::int64_t k = 0) {
+  return detail::triangle<detail::Reversed<detail::LessEqual>>("triu", std::forward<A>(t), k);
+}
+
+/// Diagonal `k` of a matrix, with no copy. Of a 1-D tensor, the square matrix with that diagonal.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> diag(const Tensor<T, D>& t, std::int64_t k = 0) {
+  using detail::Access;
+  if (t.rank() == 2) return Access::rearranged(t, detail::diagonal(t.layout(), k));
+  if (t.rank() != 1)
+    detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
+  const std::int64_t side =
+      detail::add_sizes(t.size(), detail::Extent(detail::Magnitude{}(detail::Lane(k)).value));
+  auto result = detail::filled("diag", {side, side}, T{0}, t.device());
+  Access::output_view(Access::rearranged(result, detail::diagonal(result.layout(), k))).assign(t);
+  return result;
+}
+
+/// Each flattened tensor spread over the grid of them all, with no copy. The `i`-th lies along axis
+/// `i`.
+template <class D, class... Ts>
+[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(MatrixIndexing /*tag*/,
+                                                    const Tensor<Ts, D>&... lines) {
+  const Shape shape{lines.size()...};
+  const auto spread = [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
+    return std::tuple(detail::along_axis(lines.flatten(), Axes, shape.rank()).expand(shape)...);
+  };
+  return spread(std::make_integer_sequence<int, sizeof...(Ts)>{});
+}
+
+/// Likewise, but as in a plot: the first goes across the columns, and the second down the rows.
+template <class D, class... Ts>
+[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(const Tensor<Ts, D>&... lines) {
+  const auto swap_first_two = [](const auto&... grids) {
+    return std::tuple(grids.swap_dims(0, sizeof...(Ts) > 1 ? 1 : 0)...);
+  };
+  return std::apply(swap_first_two, meshgrid(matrix_indexing, lines...));
+}
+
+}  // namespace weft::inline WEFT_ISA

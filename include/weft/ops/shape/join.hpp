@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "weft/ops/detail/evaluate.hpp"
+#include "weft/ops/shape/split.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A sum of sizes that stops short of overflow, at a size that no shape may have.
+inline std::int64_t add_sizes(std::int64_t a, std::int64_t b) {
+  constexpr auto limit = static_cast<std::int64_t>(byte_limit);
+  return b < limit - a ? a + b : limit;
+}
+
+template <class T, class D>
+const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts) {
+  if (parts.empty()) fail<ValueError>("{}: there are no tensors", op);
+  for (const auto& part : parts) common_device(op, parts[0], part);
+  return parts[0];
+}
+
+/// A tensor of `shape` filled along `axis` by `parts`, each seen through `as_slice`.
+template <class T, class D, class AsSlice>
+Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
+                    int axis, AsSlice as_slice) {
+  auto result = Access::allocate<T>(op, shape, parts[0].device());
+  T* to = Access::output(result).data;
+  for (const auto& part : parts) {
+    if (part.size() == 0) continue;
+    const auto& slice = as_slice(part);
+    result.device().copy(Operand<T>{to, Layout(slice.shape(), result.strides())},
+                         Access::input(slice));
+    to += slice.shape()[axis] * result.strides()[axis];
+  }
+  return result;
+}
+
+template <class T, class D>
+WEFT_NOINLINE Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int axis) {
+  Shape shape = first_of("cat", parts).shape();
+  axis = normalize_axis("cat", axis, shape.rank());
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    Shape needed = parts[0].shape();
+    if (parts[i].rank() == shape.rank()) needed[axis] = parts[i].shape()[axis];
+    if (parts[i].shape() != needed) {
+      fail<ShapeError>("cat: tensor {} has shape {}, but {} is needed outside axis {}", i,
+                       parts[i].shape(), parts[0].shape(), axis);
+    }
+    shape[axis] = add_sizes(shape[axis], needed[axis]);
+  }
+  return joined(
+      "cat", parts, shape, axis, [](const Tensor<T, D>& part) -> auto& { return part; });
+}
+
+template <class T, class D>
+Tensor<T, D> stacked(std::span<const Tensor<T, D>> parts, int axis) {
+  const auto& first = first_of("stack", parts);
+  axis = normalize_axis("stack", axis, first.rank() + 1);
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (parts[i].shape() != first.shape()) {
+      fail<ShapeError>("stack: tensor {} has shape {}, but {} is needed", i, parts[i].shape(),
+                       first.shape());
+    }
+  }
+  Shape shape = unsqueezed(first.layout(), axis).shape;
+  shape[axis] = std::ssize(parts);
+  return joined("stack", parts, shape, axis,
+                [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
+}
+
+template <class T, class D>
+Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
+  axis = normalize_axis(op, axis, t.rank());
+  if (times < 0) fail<ValueError>("{}: the count {} is negative", op, times);
+  Shape shape = t.shape();
+  if (static_cast<double>(shape[axis]) * static_cast<double>(times) >= byte_limit) {
+    fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
+  }
+  shape[axis] *= times;
+  auto result = Access::allocate<T>(op, shape, t.device());
+  if (result.size() == 0) return result;
+
+  // The copies are a broadcast along one more axis. At the rank limit, others merge to make room.
+  const bool has_room = t.rank() < max_rank;
+  const std::int64_t copy_size = t.size(axis) * result.strides()[axis];
+  const auto source = has_room ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
+  Shape copies = source.shape();
+  copies[has_room ? axis : 1] = times;
+  t.device().copy(Operand<T>{Access::output(result).data, Layout(copies)}, Access::input(source));
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Joins tensors along an axis that they have. Their other sizes must agree.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> cat(std::initializer_list<Tensor<T, D>> tensors, int axis = 0) {
+  return detail::concatenated<T, D>(tensors, axis);
+}
+
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> cat(const std::vector<Tensor<T, D>>& tensors, int axis = 0) {
+  return detail::concatenated<T, D>(tensors, axis);
+}
+
+/// Joins tensors of one shape along a new axis.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> stack(std::initializer_list<Tensor<T, D>> tensors, int axis = 0) {
+  return detail::stacked<T, D>(tensors, axis);
+}
+
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> stack(const std::vector<Tensor<T, D>>& tensors, int axis = 0) {
+  return detail::stacked<T, D>(tensors, axis);
+}
+
+/// `times` copies of `t` one after another along `axis`: a b a b.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> repeat_dim(const Tensor<T, D>& t, int axis, std::int64_t times) {
+  return detail::repeated("repeat_dim", t, axis, times);
+}
+
+/// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
+/// for what either lacks.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> tile(const Tensor<T, D>& pattern, const Shape& times) {
+  Tensor<T, D> t = pattern;
+  while (t.rank() < times.rank()) t = t.unsqueeze(0);
+  // The innermost axis goes first, so that the later, larger copies have long runs.
+  for (int axis = -1; axis >= -times.rank(); --axis) {
+    if (times[axis] != 1) t = detail::repeated("tile", t, axis, times[axis]);
+  }
+  return t.contiguous();
+}
+
+/// The elements moved `shift` places along `axis`, with those that pass one end put at the other.
+/// Without an axis, they move in row-major order.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> roll(const Tensor<T, D>& t, std::int64_t shift,
+                                std::optional<int> axis = {}) {
+  if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());
+  const std::int64_t size = t.size(detail::normalize_axis("roll", *axis, t.rank()));
+  const std::int64_t wrapped = size == 0 ? 0 : (shift % size + size) % size;
+  return cat({t.narrow(*axis, size - wrapped, wrapped), t.narrow(*axis, 0, size - wrapped)}, *axis);
+}
+
+}  // namespace weft::inline WEFT_ISA

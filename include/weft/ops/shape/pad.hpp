@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "weft/ops/shape/join.hpp"
+
+namespace weft {
+
+/// Where `pad` takes its values from, if not from a constant.
+enum class Pad {
+  /// The nearest element: a a | a b c | c c.
+  edge,
+  /// The mirror image about the end element: c b | a b c | b a.
+  reflect
+};
+
+/// The elements to add at the two ends of one axis.
+struct PadWidth {
+  detail::Extent before;
+  detail::Extent after;
+};
+
+/// The parameter type of `pad`: a braced list or a `std::vector` of widths, which it refers to.
+struct PadWidths : std::span<const PadWidth> {
+  PadWidths(std::initializer_list<PadWidth> widths) : span(widths) {}
+  PadWidths(const std::vector<PadWidth>& widths) : span(widths) {}
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Fills the `gap` at the start of an axis, which is followed by `filled` original elements.
+template <class T, class D, Scalar S>
+void extend_to_start(const View<T, D>& line, int axis, std::int64_t gap, std::int64_t /*filled*/,
+                     S value) {
+  write_view("pad", line.narrow(axis, 0, gap), value);
+}
+
+template <class T, class D>
+void extend_to_start(const View<T, D>& line, int axis, std::int64_t gap, std::int64_t filled,
+                     Pad mode) {
+  if (gap == 0) return;
+  if (filled == 0)
+    fail<ValueError>("pad: axis {} is empty, so only a constant can extend it", axis);
+  if (mode == Pad::edge || filled == 1) {
+    return write_view("pad", line.narrow(axis, 0, gap), line.narrow(axis, gap, 1));
+  }
+  // Each mirror stands on an image of one of the original ends.
+  for (std::int64_t reach = filled - 1; gap > 0; reach *= 2) {
+    const std::int64_t count = std::min(gap, reach);
+    write_view("pad", line.narrow(axis, gap - count, count),
+               line.narrow(axis, gap + 1, count).flip(axis));
+    gap -= count;
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// `t` with elements added at the ends of its axes: a constant, or those that a `Pad` says. There
+/// is one width for each axis, or one for all.
+template <class T, class D, class Fill = T>
+  requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
+[[nodiscard]] Tensor<T, D> pad(const Tensor<T, D>& t, const PadWidths& widths, Fill fill = {}) {
+  if (widths.size() != 1 && widths.size() != t.shape().size()) {
+    detail::fail<ShapeError>("pad: {} widths are given for shape {}", widths.size(), t.shape());
+  }
+  const auto width_of = [&](int axis) {
+    const PadWidth& width = widths[widths.size() == 1 ? 0 : static_cast<std::size_t>(axis)];
+    return std::pair<std::int64_t, std::int64_t>(width.before, width.after);
+  };
+  Shape shape = t.shape();
+  for (int axis = 0; axis < t.rank(); ++axis) {
+    const auto [before, after] = width_of(axis);
+    if (before < 0 || after < 0) {
+      detail::fail<ValueError>("pad: the widths {} and {} of axis {} must not be negative", before,
+                               after, axis);
+    }
+    shape[axis] = detail::add_sizes(detail::add_sizes(shape[axis], before), after);
+  }
+  auto result = detail::Access::allocate<T>("pad", shape, t.device());
+  // All of the axes before `first_inner`, and the original part of the others.
+  const auto region = [&](int first_inner) {
+    auto view = detail::Access::output_view(result);
+    for (int axis = first_inner; axis < t.rank(); ++axis)
+      view = view.narrow(axis, width_of(axis).first, t.size(axis));
+    return view;
+  };
+  detail::write_view("pad", region(0), t);
+  for (int axis = 0; axis < t.rank(); ++axis) {
+    const auto [before, after] = width_of(axis);
+    detail::extend_to_start(region(axis + 1), axis, before, t.size(axis), fill);
+    detail::extend_to_start(region(axis + 1).flip(axis), axis, after, t.size(axis), fill);
+  }
+  return result;
+}
+
+}  // namespace weft::inline WEFT_ISA
