@@ -8,7 +8,7 @@
 #include <bit>
 #include <span>
 
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

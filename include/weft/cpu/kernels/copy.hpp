@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "weft/cpu/kernels/block_copy.hpp"
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/block_copy.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

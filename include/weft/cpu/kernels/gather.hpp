@@ -6,7 +6,7 @@
 
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/backend/reduction.hpp"
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <span>
 
-#include "weft/cpu/kernels/block.hpp"
-#include "weft/cpu/kernels/staging.hpp"
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/plan/staging.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/bytes.hpp"
 #include "weft/cpu/kernels/eigen.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -6,8 +6,8 @@
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/map.hpp"
-#include "weft/cpu/kernels/reduce_plan.hpp"
-#include "weft/cpu/kernels/reduce_small.hpp"
+#include "weft/cpu/plan/reduce_plan.hpp"
+#include "weft/cpu/plan/reduce_small.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

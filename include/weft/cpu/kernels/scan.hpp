@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "weft/backend/reduction.hpp"
-#include "weft/cpu/kernels/scan_plan.hpp"
+#include "weft/cpu/plan/scan_plan.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

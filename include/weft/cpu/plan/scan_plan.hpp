@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 #include "weft/cpu/runtime/block_cache.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

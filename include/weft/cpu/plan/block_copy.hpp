@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "weft/cpu/kernels/bytes.hpp"
-#include "weft/cpu/kernels/shuffle.hpp"
-#include "weft/cpu/kernels/transpose.hpp"
+#include "weft/cpu/plan/bytes.hpp"
+#include "weft/cpu/plan/shuffle.hpp"
+#include "weft/cpu/plan/transpose.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "weft/cpu/kernels/block.hpp"
+#include "weft/cpu/plan/block.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

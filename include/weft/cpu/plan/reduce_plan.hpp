@@ -8,9 +8,9 @@
 #include <cstring>
 #include <span>
 
-#include "weft/cpu/kernels/partials.hpp"
-#include "weft/cpu/kernels/staging.hpp"
-#include "weft/cpu/kernels/tiling.hpp"
+#include "weft/cpu/plan/partials.hpp"
+#include "weft/cpu/plan/staging.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 #include "weft/cpu/runtime/block_cache.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/staging.hpp"
+#include "weft/cpu/plan/staging.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

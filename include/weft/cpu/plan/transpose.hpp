@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 #include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/partials.hpp"
+#include "weft/cpu/plan/partials.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

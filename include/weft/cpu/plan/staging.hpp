@@ -7,8 +7,8 @@
 #include <span>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/block.hpp"
-#include "weft/cpu/kernels/block_copy.hpp"
+#include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/plan/block_copy.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "weft/core/shape.hpp"
-#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "weft/backend/formula.hpp"
-#include "weft/cpu/kernels/bytes.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
