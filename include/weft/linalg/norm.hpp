@@ -19,7 +19,7 @@ template <class T, class D>
 [[nodiscard]] auto norm(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const auto x = cast<double>(detail::placeholder<0, Tensor<T, D>>());
-  return detail::Reducing("norm", t.shape(), axes, keep)
+  return detail::ReductionShapes("norm", t.shape(), axes, keep)
       .run<detail::Fractional<T>, detail::Add, double>(
           x * x, [](auto total) { return sqrt(total); }, t);
 }
@@ -32,7 +32,7 @@ template <class T, class D>
   using R = detail::Fractional<T>;
   using detail::Add;
   using detail::Identity;
-  const detail::Reducing over("vector_norm", t.shape(), axes, keep);
+  const detail::ReductionShapes over("vector_norm", t.shape(), axes, keep);
   if (std::isnan(p)) detail::fail<ValueError>("vector_norm: p is NaN");
   const auto x = abs(cast<double>(detail::placeholder<0, Tensor<T, D>>()));
   if (p == 2) return norm(t, axes, keep);

@@ -10,7 +10,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then the values.
 template <class Rank, class T>
-class ArgReducer {
+class ArgReduceLoops {
   using Value = Computed<T>;
   static constexpr int lanes = register_lanes<T>;
   using Values = Pack<Value, lanes>;
@@ -42,7 +42,7 @@ class ArgReducer {
     const Formula element{InputNode<0, T>{}};
     const auto extremum =
         make_reduction<typename Rank::Combine, Value>(element, Formula{InputNode<0, Value>{}});
-    using Extremes = Reducer<std::remove_const_t<decltype(extremum)>, T>;
+    using Extremes = ReduceLoops<std::remove_const_t<decltype(extremum)>, T>;
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
       const Value extreme = Extremes::fold_row(extremum, {leaf.runs, row}, leaf.cols);
       const std::int64_t col = find({leaf.runs[0], row}, leaf.cols, extreme);
@@ -107,7 +107,7 @@ class ArgReducer {
 template <class Rank, class T>
 void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
   const Shape& shape = in.layout.shape();
-  const ReduceKernel kernel = ArgReducer<Rank, Stored<T>>::kernel();
+  const ReduceKernel kernel = ArgReduceLoops<Rank, Stored<T>>::kernel();
   if (reduce_unplanned<1>(kernel, shape, std::array<RawOperand, 2>{in, out}.data())) return;
   const Layout positions = reduced_positions(shape, out.layout);
   const std::array<RawOperand, 3> operands{in, out, Operand<std::byte>{nullptr, positions}};

@@ -13,7 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The typed loops of a `Reduction` over inputs of types `Ts`.
 template <class R, class... Ts>
-class Reducer {
+class ReduceLoops {
   using Element = typename decltype(R::element.root)::Value;
   using Total = Stored<typename R::Total>;
 
@@ -177,7 +177,7 @@ class Reducer {
 template <class R, class Result, class... Ts>
 void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
                    Operand<const Ts>... inputs) {
-  const ReduceKernel kernel = Reducer<R, Canonical<Ts>...>::kernel(reduction);
+  const ReduceKernel kernel = ReduceLoops<R, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
   if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
   reduce_planned<operand_room(operands.size())>(kernel, shape, operands, sizeof...(Ts));

@@ -36,7 +36,7 @@ using OrDefault = std::conditional_t<std::is_void_v<Asked>, Default, Asked>;
 template <class Combine, class Asked = void>
 struct Accumulation {
   template <class E, class... Sources>
-  static auto run(const Reducing& over, const E& element, const Sources&... sources) {
+  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
     using T = ElementOf<E>;
     using R = OrDefault<Asked, Widened<T>>;
     require_element<Takes::numbers, R>();
@@ -53,7 +53,7 @@ struct Accumulation {
 template <class Combine>
 struct Extremum {
   template <class E, class... Sources>
-  static auto run(const Reducing& over, const E& element, const Sources&... sources) {
+  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
     over.require_elements();
     return over.run<ElementOf<E>, Combine, Computed<ElementOf<E>>>(element, Identity{}, sources...);
   }
@@ -63,7 +63,7 @@ struct Extremum {
 template <class Combine, class R>
 struct OfTruths {
   template <class E, class... Sources>
-  static auto run(const Reducing& over, const E& element, const Sources&... sources) {
+  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
     return over.run<R, Combine, R>(as_type<bool>(element), Identity{}, sources...);
   }
 };
@@ -80,7 +80,7 @@ inline auto divided_by(std::int64_t count) {
 template <class Asked = void>
 struct Mean {
   template <class E, class... Sources>
-  static auto run(const Reducing& over, const E& element, const Sources&... sources) {
+  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
     using T = ElementOf<E>;
     using R = OrDefault<Asked, Fractional<T>>;
     require_element<Takes::numbers, R>();
@@ -94,7 +94,7 @@ struct Mean {
 
  private:
   template <class R, class E, class... Sources>
-  static auto exactly(const Reducing& over, const E& element, const Sources&... sources) {
+  static auto exactly(const ReductionShapes& over, const E& element, const Sources&... sources) {
     using W = Widened<ElementOf<E>>;
     const std::int64_t count = std::max<std::int64_t>(over.count, 1);
     if constexpr (sizeof(ElementOf<E>) < sizeof(W)) {
@@ -123,7 +123,7 @@ template <class Finish, class T, class D>
 auto spread(const char* op, const Tensor<T, D>& t, const Axes& axes, std::optional<KeepDims> keep,
             double correction) {
   using R = Fractional<Computed<T>>;
-  const Reducing over(op, t.shape(), axes, keep);
+  const ReductionShapes over(op, t.shape(), axes, keep);
   const auto element = placeholder<0, Tensor<T, D>>();
   auto result = Mean<R>::run(over, element, t);
   const auto distance = as_type<R>(element) - placeholder<1, decltype(result)>();
@@ -143,7 +143,7 @@ auto spread(const char* op, const Tensor<T, D>& t, const Axes& axes, std::option
 template <class Rule, class T, class D>
 WEFT_NOINLINE auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,
                            std::optional<KeepDims> keep) {
-  return Rule::run(Reducing(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
+  return Rule::run(ReductionShapes(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
 }
 
 template <class Rule, class F, Source... Sources>
@@ -151,7 +151,7 @@ auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> kee
                    const Sources&... sources) {
   const Shape shape = broadcast(op, sources.shape()...);
   require_valid_shape(op, shape, 1);
-  return Rule::run(Reducing(op, shape, axes, keep), trace<Sources...>(f), sources...);
+  return Rule::run(ReductionShapes(op, shape, axes, keep), trace<Sources...>(f), sources...);
 }
 
 template <class Rule, class F, Source... Sources>
@@ -163,7 +163,7 @@ template <class Combine, class T, class D>
 WEFT_NOINLINE Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T, D>& t,
                                                   std::optional<int> axis,
                                                   std::optional<KeepDims> keep) {
-  const Reducing over(op, t.shape(), axis ? Axes(*axis) : Axes::all(), keep);
+  const ReductionShapes over(op, t.shape(), axis ? Axes(*axis) : Axes::all(), keep);
   over.require_elements();
   auto result = over.allocate<std::int64_t>(t.device());
   if (result.size() > 0)

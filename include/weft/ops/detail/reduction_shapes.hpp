@@ -9,9 +9,9 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// The shapes of one reduction, and its call to the device.
-struct Reducing {
-  WEFT_NOINLINE Reducing(const char* name, const Shape& whole, const Axes& axes,
-                         std::optional<KeepDims> keep)
+struct ReductionShapes {
+  WEFT_NOINLINE ReductionShapes(const char* name, const Shape& whole, const Axes& axes,
+                                std::optional<KeepDims> keep)
       : op(name), shape(whole), kept(divide(AxisSet(name, axes, whole.rank()), keep.has_value())) {}
 
   template <class R, class D>

@@ -26,7 +26,7 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
                                      const Axes& axes, std::optional<KeepDims> keep) {
   using R = Fractional<T>;
   if (!(q >= 0 && q <= 1)) fail<ValueError>("{}: q is {}, but must be from 0 to 1", op, q);
-  const Reducing over(op, t.shape(), axes, keep);
+  const ReductionShapes over(op, t.shape(), axes, keep);
   if (t.size() == 0) return filled(op, over.result_shape, Limits<R>::quiet_NaN(), t.device());
 
   const AxisSet reduced(op, axes, t.rank());

@@ -56,7 +56,7 @@ template <class T, class D>
                            std::optional<KeepDims> keep = {}) {
   using R = detail::Fractional<T>;
   using Total = detail::Fractional<detail::Computed<T>>;
-  const detail::Reducing over("nanmean", t.shape(), axes, keep);
+  const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
   auto result = over.allocate<R>(t.device());
   const auto out = detail::make_view(over.output(result).data, over.kept, t.device());
   detail::Slab::for_each(out.shape(), detail::means_at_once, [&](const detail::Slab& slab) {

@@ -20,7 +20,7 @@ struct Exponentials {
 };
 
 template <class T, class D, class C = Computed<T>>
-Exponentials<C, D> exponentials(const Reducing& over, const Tensor<T, D>& t) {
+Exponentials<C, D> exponentials(const ReductionShapes& over, const Tensor<T, D>& t) {
   require_element<Takes::floats, T>();
   const auto element = as_type<C>(placeholder<0, Tensor<T, D>>());
   // The shift is finite, so that a group of infinities keeps its sum.
@@ -40,7 +40,7 @@ template <detail::TensorArg A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
   using T = detail::ElementOf<A>;
   auto [shift, total] =
-      detail::exponentials(detail::Reducing("softmax", t.shape(), axes, keepdims), t);
+      detail::exponentials(detail::ReductionShapes("softmax", t.shape(), axes, keepdims), t);
   const auto share = [](auto x, auto by, auto scale) {
     return cast<T>(exp(cast<detail::Computed<T>>(x) - by) * scale);
   };
@@ -52,7 +52,7 @@ template <detail::TensorArg A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
   using T = detail::ElementOf<A>;
   auto [shift, total] =
-      detail::exponentials(detail::Reducing("log_softmax", t.shape(), axes, keepdims), t);
+      detail::exponentials(detail::ReductionShapes("log_softmax", t.shape(), axes, keepdims), t);
   const auto share = [](auto x, auto by, auto log_total) {
     return cast<T>(cast<detail::Computed<T>>(x) - by - log_total);
   };
@@ -64,7 +64,7 @@ template <class T, class D>
 [[nodiscard]] Tensor<T, D> logsumexp(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                                      std::optional<KeepDims> keep = {}) {
   auto [shift, total] =
-      detail::exponentials(detail::Reducing("logsumexp", t.shape(), axes, keep), t);
+      detail::exponentials(detail::ReductionShapes("logsumexp", t.shape(), axes, keep), t);
   return fuse([](auto by, auto sum) { return cast<T>(log(sum) + by); }, std::move(shift), total);
 }
 
