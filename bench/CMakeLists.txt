@@ -1,5 +1,6 @@
 if(WEFT_CUDA)
-  add_executable(cuda_side cuda_side.cu)
+  add_executable(cuda_side sides/cuda_side.cu)
+  target_include_directories(cuda_side PRIVATE harness)
   target_link_libraries(cuda_side PRIVATE weft::cuda weft_warnings)
   return()
 endif()
@@ -7,13 +8,14 @@ endif()
 weft_require(benchmark)
 find_package(xtensor 0.26 CONFIG QUIET)
 
-add_library(bench_harness STATIC harness.cpp)
+add_library(bench_harness STATIC harness/harness.cpp)
+target_include_directories(bench_harness PUBLIC harness)
 target_compile_features(bench_harness PUBLIC cxx_std_20)
 target_link_libraries(bench_harness PUBLIC benchmark::benchmark PRIVATE weft_warnings)
 
 # add_side(<name> <source> <libraries>...): one side of a comparison, as a program of its own.
 function(add_side name source)
-  add_executable(${name} ${source})
+  add_executable(${name} sides/${source})
   target_link_libraries(${name} PRIVATE bench_harness ${ARGN})
 endfunction()
 
@@ -35,7 +37,7 @@ if(xtensor_FOUND)
   target_compile_options(xtensor_side PRIVATE -march=native -w)
 endif()
 
-add_executable(accuracy accuracy.cpp)
+add_executable(accuracy sides/accuracy.cpp)
 target_include_directories(accuracy PRIVATE ../tests)
 target_link_libraries(accuracy PRIVATE weft::native weft_warnings)
 

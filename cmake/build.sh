@@ -63,7 +63,7 @@ case $command in
     peers=${WEFT_PEERS:-$root/build/peers}
     install_peers "$peers"
     build bench -DCMAKE_PREFIX_PATH="$peers"
-    exec "$peers/bin/python" "$root/bench/run.py" --build "$root/build/bench" "$@"
+    exec "$peers/bin/python" "$root/bench/driver/run.py" --build "$root/build/bench" "$@"
     ;;
   matrix)
     exec "$root/cmake/matrix.sh" "$@"
@@ -83,7 +83,7 @@ case $command in
   gpu-bench)
     install_packages "${toolchain[@]}"
     build gpu-bench
-    exec python3 "$root/bench/gpu.py" --build "$root/build/gpu-bench" "$@"
+    exec python3 "$root/bench/driver/gpu.py" --build "$root/build/gpu-bench" "$@"
     ;;
   *)
     cat >&2 <<USAGE

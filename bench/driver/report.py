@@ -222,7 +222,7 @@ def accuracy(rows: list[list[str]]) -> str:
 
 def compiling(seconds: dict[str, float]) -> str:
     def label(name: str) -> str:
-        return f"`#include <{name}>` alone" if "/" in name else f"`bench/{name}_side.cpp`"
+        return f"`#include <{name}>` alone" if "/" in name else f"`bench/sides/{name}_side.cpp`"
 
     return markdown(["File", "Seconds"], ([label(name), f"{s:.1f}"] for name, s in seconds.items()))
 

@@ -102,7 +102,7 @@ def main() -> None:
     for name, text in sections.items():
         print(f"## {name}\n\n{text}\n")
     if options.publish:
-        report.publish(sections, Path(__file__).parents[1] / "docs/cuda.md")
+        report.publish(sections, Path(__file__).parents[2] / "docs/cuda.md")
 
 
 if __name__ == "__main__":

@@ -168,7 +168,7 @@ def main() -> None:
     if options.publish:
         import chart
 
-        docs = Path(__file__).parents[1] / "docs"
+        docs = Path(__file__).parents[2] / "docs"
         for page in ("performance.md", "edges.md"):
             report.publish(sections, docs / page)
         if "scoreboard" in results:
