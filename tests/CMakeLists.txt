@@ -29,7 +29,7 @@ if(WEFT_LONG_TESTS)
 endif()
 
 # Each file is one test to CTest. Catch2 tags its cases with the file's name.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp */*_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(FILTER sources EXCLUDE REGEX "^long/")
 if(NOT TARGET weft::npz)
