@@ -7,7 +7,12 @@
 #undef min
 #undef max
 
+#if !defined(WEFT_COMPILED)
 #include "weft/cpu/kernels/matmul.hpp"
+#elif defined(WEFT_COMPILED_WITHOUT_MATMUL)
+#error "weft: linalg.hpp needs Eigen, which was not found when weft::compiled was configured"
+#endif
+
 #include "weft/linalg/matmul.hpp"
 #include "weft/linalg/norm.hpp"
 #include "weft/weft.hpp"

@@ -13,6 +13,7 @@
 
 #include "support/checks.hpp"
 #include "support/files.hpp"
+#include "weft/cpu/runtime/own_runtime.hpp"
 
 namespace weft::test {
 namespace {

@@ -55,6 +55,13 @@ template <class Op>
   requires(Op::cost > 1)
 inline constexpr std::int64_t cost_of<Op> = Op::cost;
 
+/// The narrowest type that an op reads from memory on its own.
+template <class Op>
+inline constexpr std::size_t narrowest_of = sizeof(double);
+template <class Op>
+  requires(Op::narrowest > 0)
+inline constexpr std::size_t narrowest_of<Op> = Op::narrowest;
+
 template <std::size_t I, class Node>
 struct Child {
   Node node;
@@ -70,7 +77,7 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   using Value = ValueOf<std::invoke_result_t<const Op&, Lane<typename Nodes::Value>...>>;
   // A computed bool is a mask, which is as wide as the values that it came from.
   static constexpr std::size_t narrowest =
-      std::min({Boolean<Value> ? sizeof(double) : sizeof(Value), Nodes::narrowest...});
+      std::min({Boolean<Value> ? sizeof(double) : sizeof(Value), narrowest_of<Op>, Nodes::narrowest...});
   static constexpr std::int64_t cost = std::max({cost_of<Op>, Nodes::cost...});
 
   template <class Width, class... Vs>

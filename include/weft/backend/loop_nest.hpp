@@ -10,23 +10,10 @@
 #include <span>
 #include <utility>
 
-#include "weft/backend/device.hpp"
+#include "weft/backend/raw_operand.hpp"
 #include "weft/core/rearrange.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// An operand without its element type.
-struct RawOperand {
-  template <class T>
-  RawOperand(Operand<T> operand)
-      : data(reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(operand.data))),
-        layout(&operand.layout),
-        element_size(sizeof(T)) {}
-
-  std::byte* data;
-  const Layout* layout;
-  std::int64_t element_size;
-};
 
 /// Which of some operands has the most elements.
 inline std::size_t largest_of(std::span<const RawOperand> operands) {

@@ -9,6 +9,10 @@
 
 #include "weft/core/element.hpp"
 
+namespace weft::detail::library {
+WEFT_EXPORTED bool has_fma();
+}
+
 namespace weft::detail::inline WEFT_ISA {
 
 #if defined(WEFT_HAS_FMA) || defined(__CUDA_ARCH__)
@@ -16,6 +20,17 @@ inline constexpr bool has_fma = true;
 #else
 inline constexpr bool has_fma = false;
 #endif
+
+/// Whether the steps of a series are fused. Scalars on the host do as the CPU's kernels do, so that
+/// a user's device gets their bits.
+WEFT_INLINE bool fuses_steps() {
+#if defined(WEFT_COMPILED) && !defined(WEFT_LIBRARY) && !defined(__CUDA_ARCH__)
+  static const bool fuses = library::has_fma();
+  return fuses;
+#else
+  return has_fma;
+#endif
+}
 
 /// Hides a product from the optimiser, which would otherwise fuse it into a following sum and
 /// round once where the eager ops round twice.

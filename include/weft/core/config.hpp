@@ -1,5 +1,7 @@
 #pragma once
 
+#include "weft/version.hpp"
+
 // WEFT_ISA names the inline namespace of all code that depends on the instruction set, so that the
 // linker never swaps one file's kernels, or their callers, for those of a file with other flags.
 #if defined(__CUDACC__)
@@ -42,11 +44,36 @@
 #define WEFT_QUOTE_TOKEN(a) #a
 #define WEFT_QUOTE(a) WEFT_QUOTE_TOKEN(a)
 
+// A file with WEFT_COMPILED leaves the kernels to the library, whose own files add WEFT_LIBRARY.
+#if defined(WEFT_LIBRARY)
+#define WEFT_KERNELS WEFT_JOIN(library_, WEFT_ISA_NAME)
+#elif defined(WEFT_COMPILED)
+#define WEFT_KERNELS WEFT_JOIN(compiled_, WEFT_ISA_NAME)
+#else
+#define WEFT_KERNELS WEFT_ISA_NAME
+#endif
+
 #if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
 #define WEFT_HAS_FMA
-#define WEFT_ISA WEFT_JOIN(isa_fma_, WEFT_ISA_NAME)
+#define WEFT_BUILD WEFT_JOIN(fma_, WEFT_KERNELS)
 #else
-#define WEFT_ISA WEFT_JOIN(isa_, WEFT_ISA_NAME)
+#define WEFT_BUILD WEFT_KERNELS
+#endif
+#define WEFT_ISA WEFT_JOIN(isa_, WEFT_BUILD)
+
+// The linker must not swap these dependencies' functions for those of a file with other flags.
+#if defined(WEFT_LIBRARY)
+#define Eigen WEFT_JOIN(weft_eigen_, WEFT_ISA)
+#define xsimd WEFT_JOIN(weft_xsimd_, WEFT_ISA)
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define WEFT_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || \
+    __has_feature(memory_sanitizer)
+#define WEFT_SANITIZED
+#endif
 #endif
 
 // What a CUDA kernel may call too.
@@ -56,24 +83,52 @@
 #define WEFT_HOST_DEVICE
 #endif
 
-// Untyped code and the bodies of ops are kept out of line, and uncloned, so that a file compiles
-// each once.
-#if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
-#define WEFT_NOINLINE __attribute__((noinline))
-#define WEFT_COLD __attribute__((noinline, cold))
-#elif defined(__GNUC__)
-#define WEFT_NOINLINE __attribute__((noinline, noclone))
-#define WEFT_COLD __attribute__((noinline, noclone, cold))
-#else
-#define WEFT_NOINLINE __declspec(noinline)
-#define WEFT_COLD __declspec(noinline)
-#endif
-
 // A type that is thrown from one shared library to another must be one type to both.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define WEFT_VISIBLE __attribute__((visibility("default")))
 #else
 #define WEFT_VISIBLE
+#endif
+
+// WEFT_TAGGED does for a function outside WEFT_ISA what that namespace does for those in it.
+// WEFT_EXPORTED marks what the library offers, so that only its own release's headers link to it.
+#if defined(__GNUC__)
+#define WEFT_TAGGED __attribute__((abi_tag(WEFT_QUOTE(WEFT_BUILD))))
+#define WEFT_EXPORTED          \
+  WEFT_VISIBLE __attribute__(( \
+      abi_tag("weft_" WEFT_QUOTE(WEFT_VERSION_MAJOR) "_" WEFT_QUOTE(WEFT_VERSION_MINOR))))
+#else
+#define WEFT_TAGGED
+#define WEFT_EXPORTED
+#endif
+
+// Untyped code and the bodies of ops are kept out of line, and uncloned, so that a file compiles
+// each once.
+#if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
+#define WEFT_OUT_OF_LINE __attribute__((noinline))
+#define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
+#elif defined(__GNUC__)
+#define WEFT_OUT_OF_LINE __attribute__((noinline, noclone))
+#define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
+#else
+#define WEFT_OUT_OF_LINE __declspec(noinline)
+#define WEFT_COLD WEFT_NOINLINE
+#endif
+#define WEFT_NOINLINE WEFT_OUT_OF_LINE WEFT_TAGGED
+
+// An inline function on shapes and layouts, of which the library holds an optimised copy. Where it
+// is not inlined, as in all of a debug build, a file calls that copy and compiles none of its own.
+// A file without exceptions keeps its own, since the library's throws.
+#if !defined(WEFT_COMPILED) || !defined(__GNUC__) || defined(__CUDACC__) || \
+    !defined(__cpp_exceptions)
+#define WEFT_UNTYPED WEFT_TAGGED inline
+#define WEFT_UNTYPED_NOINLINE WEFT_NOINLINE inline
+#elif defined(WEFT_LIBRARY_DEFINES_UNTYPED)
+#define WEFT_UNTYPED WEFT_EXPORTED __attribute__((used)) inline
+#define WEFT_UNTYPED_NOINLINE WEFT_OUT_OF_LINE WEFT_UNTYPED
+#else
+#define WEFT_UNTYPED WEFT_EXPORTED __attribute__((gnu_inline)) extern inline
+#define WEFT_UNTYPED_NOINLINE WEFT_UNTYPED
 #endif
 
 // Lanes stay in registers only if everything that touches them is inlined and unrolled.
@@ -88,6 +143,20 @@
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
 #else
 #define WEFT_UNROLL
+#endif
+
+// GCC 12 warns about the deliberately undefined registers inside its own AVX-512 intrinsics.
+#if defined(__GNUC__) && !defined(__clang__)
+// clang-format off
+#define WEFT_BEGIN_INTRINSICS                           \
+  _Pragma("GCC diagnostic push")                        \
+  _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") \
+  _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+// clang-format on
+#define WEFT_END_INTRINSICS _Pragma("GCC diagnostic pop")
+#else
+#define WEFT_BEGIN_INTRINSICS
+#define WEFT_END_INTRINSICS
 #endif
 
 namespace weft::detail::inline WEFT_ISA {

@@ -24,6 +24,10 @@ enum class DType : std::uint8_t {
   float64,
 };
 
+namespace detail {
+inline constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::float64) + 1;
+}
+
 /// The name of a type, as NumPy spells it.
 [[nodiscard]] constexpr std::string_view to_string(DType type) {
   constexpr std::array names{"bool",     "int8",    "int16",  "int32",  "int64",
@@ -34,7 +38,8 @@ enum class DType : std::uint8_t {
 
 /// The bytes in one element of a type.
 [[nodiscard]] constexpr std::size_t element_size(DType type) {
-  constexpr std::array<std::size_t, 13> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  constexpr std::array<std::size_t, detail::dtype_count> sizes{1, 1, 2, 4, 8, 1, 2,
+                                                               4, 8, 2, 2, 4, 8};
   return sizes[static_cast<std::size_t>(type)];
 }
 

@@ -100,13 +100,17 @@ WEFT_COLD inline std::string fill_in(std::string_view pattern,
   return text;
 }
 
+[[noreturn]] WEFT_COLD inline void abort_with(const std::string& message) {
+  std::fprintf(stderr, "weft: %s\n", message.c_str());
+  std::abort();
+}
+
 template <class E>
 [[noreturn]] WEFT_COLD void report(const char* pattern, std::initializer_list<MessagePart> parts) {
 #if defined(__cpp_exceptions)
   throw E(fill_in(pattern, parts));
 #else
-  std::fprintf(stderr, "weft: %s\n", fill_in(pattern, parts).c_str());
-  std::abort();
+  abort_with(fill_in(pattern, parts));
 #endif
 }
 

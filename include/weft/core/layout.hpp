@@ -19,7 +19,8 @@ inline bool overflows(const Shape& shape, std::size_t element_size) {
   return bytes >= byte_limit;
 }
 
-inline void require_valid_shape(const char* op, const Shape& shape, std::size_t element_size) {
+WEFT_UNTYPED void require_valid_shape(const char* op, const Shape& shape,
+                                      std::size_t element_size) {
   for (const std::int64_t size : shape) {
     if (size < 0) fail<ShapeError>("{}: shape {} has a negative size", op, shape);
   }

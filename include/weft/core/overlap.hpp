@@ -8,6 +8,16 @@
 
 namespace weft::detail {
 
+/// The offset of the lowest element for a direction of -1, and of the highest for +1.
+WEFT_UNTYPED std::int64_t farthest_offset(const Layout& layout, int direction) {
+  std::int64_t offset = 0;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    const std::int64_t reach = (layout.shape()[axis] - 1) * layout.strides()[axis];
+    if (reach * direction > 0) offset += reach;
+  }
+  return offset;
+}
+
 /// The bytes from the lowest to the highest element of some strided memory.
 class Footprint {
  public:
@@ -29,14 +39,8 @@ class Footprint {
   }
 
  private:
-  /// The address of the lowest element for a direction of -1, and of the highest for +1.
   [[nodiscard]] std::int64_t edge(int direction) const {
-    std::int64_t offset = 0;
-    for (int axis = 0; axis < layout_.rank(); ++axis) {
-      const std::int64_t reach = (layout_.shape()[axis] - 1) * layout_.strides()[axis];
-      if (reach * direction > 0) offset += reach;
-    }
-    return origin_ + offset * element_size_;
+    return origin_ + farthest_offset(layout_, direction) * element_size_;
   }
 
   [[nodiscard]] std::int64_t end() const { return edge(1) + element_size_; }
@@ -47,7 +51,7 @@ class Footprint {
 };
 
 /// Whether two positions may name one element: some axis steps no further than the finer axes span.
-WEFT_NOINLINE inline bool may_repeat_elements(const Layout& layout) {
+WEFT_UNTYPED_NOINLINE bool may_repeat_elements(const Layout& layout) {
   if (layout.is_contiguous()) return false;
   for (int axis = 0; axis < layout.rank(); ++axis) {
     const std::int64_t step = std::abs(layout.strides()[axis]);

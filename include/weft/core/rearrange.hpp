@@ -39,7 +39,7 @@ struct Placement {
   }
 };
 
-WEFT_NOINLINE inline Placement squeezed(const Layout& layout, int axis) {
+WEFT_UNTYPED_NOINLINE Placement squeezed(const Layout& layout, int axis) {
   axis = normalize_axis("squeeze", axis, layout.rank());
   if (layout.shape()[axis] != 1) {
     fail<ShapeError>("squeeze: axis {} of shape {} does not have size 1", axis, layout.shape());
@@ -50,7 +50,7 @@ WEFT_NOINLINE inline Placement squeezed(const Layout& layout, int axis) {
   return result;
 }
 
-WEFT_NOINLINE inline Placement unsqueezed(const Layout& layout, int axis) {
+WEFT_UNTYPED_NOINLINE Placement unsqueezed(const Layout& layout, int axis) {
   axis = normalize_axis("unsqueeze", axis, layout.rank() + 1);
   Placement result;
   result.copy_axes(layout, 0, axis);
@@ -59,7 +59,7 @@ WEFT_NOINLINE inline Placement unsqueezed(const Layout& layout, int axis) {
   return result;
 }
 
-WEFT_NOINLINE inline Placement swapped(const char* op, const Layout& layout, int a, int b) {
+WEFT_UNTYPED_NOINLINE Placement swapped(const char* op, const Layout& layout, int a, int b) {
   a = normalize_axis(op, a, layout.rank());
   b = normalize_axis(op, b, layout.rank());
   Placement result(layout);
@@ -68,7 +68,7 @@ WEFT_NOINLINE inline Placement swapped(const char* op, const Layout& layout, int
   return result;
 }
 
-WEFT_NOINLINE inline Placement permuted(const Layout& layout, const Axes& order) {
+WEFT_UNTYPED_NOINLINE Placement permuted(const Layout& layout, const Axes& order) {
   [[maybe_unused]] const AxisSet distinct("permute", order, layout.rank());
   if (order.size() != layout.shape().size()) {
     fail<IndexError>("permute: {} axes are given for rank {}", order.size(), layout.rank());
@@ -80,7 +80,7 @@ WEFT_NOINLINE inline Placement permuted(const Layout& layout, const Axes& order)
   return result;
 }
 
-WEFT_NOINLINE inline Placement moved(const Layout& layout, int from, int to) {
+WEFT_UNTYPED_NOINLINE Placement moved(const Layout& layout, int from, int to) {
   from = normalize_axis("movedim", from, layout.rank());
   to = normalize_axis("movedim", to, layout.rank());
   Placement result(layout);
@@ -91,7 +91,7 @@ WEFT_NOINLINE inline Placement moved(const Layout& layout, int from, int to) {
   return result;
 }
 
-WEFT_NOINLINE inline Placement flipped(const Layout& layout, const Axes& axes) {
+WEFT_UNTYPED_NOINLINE Placement flipped(const Layout& layout, const Axes& axes) {
   const AxisSet chosen("flip", axes, layout.rank());
   Placement result(layout);
   for (int axis = 0; axis < layout.rank(); ++axis) {
@@ -108,8 +108,8 @@ inline std::int64_t broadcast_stride(const Layout& layout, int axis, int rank) {
   return own < 0 || layout.shape().begin()[own] == 1 ? 0 : layout.strides().begin()[own];
 }
 
-WEFT_NOINLINE inline Placement expanded(const Layout& layout, const Shape& shape,
-                                        std::size_t element_size) {
+WEFT_UNTYPED_NOINLINE Placement expanded(const Layout& layout, const Shape& shape,
+                                         std::size_t element_size) {
   require_valid_shape("expand", shape, element_size);
   require_broadcast_to("expand", layout.shape(), shape);
   Placement result;
@@ -119,8 +119,8 @@ WEFT_NOINLINE inline Placement expanded(const Layout& layout, const Shape& shape
   return result;
 }
 
-WEFT_NOINLINE inline Placement unfolded(const Layout& layout, int axis, std::int64_t size,
-                                        std::int64_t step, std::size_t element_size) {
+WEFT_UNTYPED_NOINLINE Placement unfolded(const Layout& layout, int axis, std::int64_t size,
+                                         std::int64_t step, std::size_t element_size) {
   axis = normalize_axis("unfold", axis, layout.rank());
   const std::int64_t length = layout.shape()[axis];
   if (step < 1) fail<ValueError>("unfold: the step must be positive, but is {}", step);
@@ -135,8 +135,8 @@ WEFT_NOINLINE inline Placement unfolded(const Layout& layout, int axis, std::int
   return result;
 }
 
-WEFT_NOINLINE inline Placement narrowed(const Layout& layout, int axis, std::int64_t start,
-                                        std::int64_t length) {
+WEFT_UNTYPED_NOINLINE Placement narrowed(const Layout& layout, int axis, std::int64_t start,
+                                         std::int64_t length) {
   axis = normalize_axis("narrow", axis, layout.rank());
   const std::int64_t size = layout.shape()[axis];
   const std::int64_t first = start < 0 ? start + size : start;
@@ -151,8 +151,8 @@ WEFT_NOINLINE inline Placement narrowed(const Layout& layout, int axis, std::int
 }
 
 /// `shape` with its one -1 worked out, checked to hold exactly the elements of `from`.
-WEFT_NOINLINE inline Shape resolve_reshape(const Layout& from, const Shape& shape,
-                                           std::size_t element_size) {
+WEFT_UNTYPED_NOINLINE Shape resolve_reshape(const Layout& from, const Shape& shape,
+                                            std::size_t element_size) {
   Shape result = shape;
   std::int64_t* unknown = nullptr;
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -174,7 +174,7 @@ WEFT_NOINLINE inline Shape resolve_reshape(const Layout& from, const Shape& shap
 }
 
 /// Strides that show the same elements in the same order with another shape, if there are any.
-WEFT_NOINLINE inline std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
+WEFT_UNTYPED_NOINLINE std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
   Placement result{Layout(shape)};
   if (layout.is_contiguous()) return result;
   // New axes are cut from evenly spaced runs of old ones, innermost first.

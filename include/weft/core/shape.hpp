@@ -37,6 +37,14 @@ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
   return a / b + (a % b > 0 ? 1 : 0);
 }
 
+[[noreturn]] WEFT_UNTYPED_NOINLINE WEFT_HOST_DEVICE void reject_rank(std::size_t rank) {
+  fail<ShapeError>("shape: rank {} is over the limit of {}", rank, max_rank);
+}
+
+[[noreturn]] WEFT_UNTYPED_NOINLINE WEFT_HOST_DEVICE void reject_axis(std::int64_t axis, int rank) {
+  fail<IndexError>("shape: axis {} is out of range for rank {}", axis, rank);
+}
+
 }  // namespace detail
 
 /// The coordinates of one element, written as a braced list of integers.
@@ -78,7 +86,7 @@ class Shape {
 
   /// Adds an axis at the end.
   constexpr void push_back(std::int64_t value) {
-    if (rank_ == max_rank) reject_rank(max_rank + 1);
+    if (rank_ == max_rank) detail::reject_rank(max_rank + 1);
     values_[static_cast<std::size_t>(rank_++)] = value;
   }
 
@@ -108,20 +116,14 @@ class Shape {
  private:
   template <class Range>
   constexpr void append(const Range& sizes) {
-    if (sizes.size() > max_rank) reject_rank(sizes.size());
+    if (sizes.size() > max_rank) detail::reject_rank(sizes.size());
     for (const detail::Extent size : sizes) push_back(size);
   }
 
   [[nodiscard]] constexpr std::size_t slot(std::int64_t axis) const {
     const auto index = static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis);
-    if (index >= size()) {
-      detail::fail<IndexError>("shape: axis {} is out of range for rank {}", axis, rank_);
-    }
+    if (index >= size()) detail::reject_axis(axis, rank_);
     return index;
-  }
-
-  [[noreturn]] WEFT_HOST_DEVICE static void reject_rank(std::size_t rank) {
-    detail::fail<ShapeError>("shape: rank {} is over the limit of {}", rank, max_rank);
   }
 
   std::array<std::int64_t, max_rank> values_;
@@ -134,7 +136,7 @@ using Strides = Shape;
 namespace detail {
 
 /// Widens `shape` so that `other` broadcasts to it too, by NumPy's rule.
-WEFT_NOINLINE inline void broadcast_with(const char* op, Shape& shape, const Shape& other) {
+WEFT_UNTYPED_NOINLINE void broadcast_with(const char* op, Shape& shape, const Shape& other) {
   const bool is_longer = shape.rank() >= other.rank();
   const Shape& shorter = is_longer ? other : shape;
   Shape result = is_longer ? shape : other;
@@ -156,7 +158,8 @@ Shape broadcast([[maybe_unused]] const char* op, const Shape& first, const Shape
   return shape;
 }
 
-WEFT_NOINLINE inline void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
+WEFT_UNTYPED_NOINLINE void require_broadcast_to(const char* op, const Shape& from,
+                                                const Shape& to) {
   bool fits = from.rank() <= to.rank();
   for (int axis = -from.rank(); fits && axis < 0; ++axis) {
     fits = from[axis] == 1 || from[axis] == to[axis];

@@ -5,6 +5,13 @@
 #include <string_view>
 
 #include "weft/backend/device.hpp"
+#include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/threads.hpp"
+
+// Each of the two defines the kernels that `Cpu` calls.
+#if defined(WEFT_COMPILED)
+#include "weft/cpu/compiled/calls.hpp"
+#else
 #include "weft/cpu/kernels/arg_reduce.hpp"
 #include "weft/cpu/kernels/compact.hpp"
 #include "weft/cpu/kernels/copy.hpp"
@@ -14,8 +21,7 @@
 #include "weft/cpu/kernels/scan.hpp"
 #include "weft/cpu/kernels/scatter.hpp"
 #include "weft/cpu/kernels/sort.hpp"
-#include "weft/cpu/runtime/block_cache.hpp"
-#include "weft/cpu/runtime/threads.hpp"
+#endif
 
 namespace weft {
 
@@ -25,7 +31,9 @@ struct Cpu {
 
   friend bool operator==(Cpu, Cpu) = default;
 
-  [[nodiscard]] static Buffer allocate(std::size_t bytes) { return detail::allocate_block(bytes); }
+  [[nodiscard]] WEFT_TAGGED static Buffer allocate(std::size_t bytes) {
+    return detail::allocate_block(bytes);
+  }
   static void upload(void* to, const void* from, std::size_t bytes) {
     std::memcpy(to, from, bytes);
   }
@@ -38,7 +46,7 @@ struct Cpu {
 
   template <class F, class R, class... Ts, class = detail::ThisIsa>
   static void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
-    detail::map_kernel<sizeof...(Ts) + 1>(detail::make_map_kernel<R, Ts...>(f), {inputs..., out});
+    detail::map_kernel(f, out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts, class = detail::ThisIsa>
@@ -102,10 +110,17 @@ struct Cpu {
 
 inline namespace WEFT_ISA {
 
+#if defined(WEFT_COMPILED)
+/// The instruction set that the library has picked for the CPU kernels, such as "avx2".
+[[nodiscard]] inline std::string_view instruction_set() {
+  return detail::library::instruction_set_name();
+}
+#else
 /// The instruction set that this file's compiler flags give the CPU kernels, such as "avx2".
 [[nodiscard]] constexpr std::string_view instruction_set() {
   return WEFT_QUOTE(WEFT_ISA_NAME);
 }
+#endif
 
 }  // namespace WEFT_ISA
 }  // namespace weft

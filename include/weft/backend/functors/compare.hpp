@@ -145,4 +145,16 @@ class Close {
   std::uint64_t whole_tolerance_;
 };
 
+/// Whether an index, which may count from the end, is outside an axis.
+struct IsOutOfRange {
+  template <class V>
+  WEFT_INLINE auto operator()(const V& index) const {
+    const auto wide = convert<Resized<ValueOf<V>, sizeof(std::int64_t)>>(index);
+    const std::uint64_t below_zero = std::is_signed_v<ValueOf<V>> ? size : 0;
+    return bits_of(wide) + below_zero >= size + below_zero;
+  }
+
+  std::uint64_t size;
+};
+
 }  // namespace weft::detail::inline WEFT_ISA

@@ -45,15 +45,15 @@ class FixedDivisor {
     const std::uint64_t power = log < bit_width_of<std::uint64_t> ? std::uint64_t{1} << log : 0;
     multiplier_ = static_cast<Bits>(fraction(power - magnitude, magnitude) + 1);
     first_shift_ = log > 0 ? 1 : 0;
-    second_shift_ = log - first_shift_;
+    second_shift_ = static_cast<Bits>(log > 0 ? log - 1 : 0);
   }
 
   template <IntegerLanes V>
   WEFT_INLINE V operator()(const V& a, const V& b) const {
     const auto magnitude = Magnitude{}(a);
     const auto high = multiply_high(magnitude, splat_like(a, multiplier_));
-    const V quotient =
-        reinterpret<T>((high + ((magnitude - high) >> first_shift_)) >> second_shift_);
+    const auto halved = high + ((magnitude - high) >> static_cast<int>(first_shift_));
+    const V quotient = reinterpret<T>(halved >> static_cast<int>(second_shift_));
     if constexpr (std::is_signed_v<T>) {
       return choose((a ^ b) < T{}, Negate{}(quotient), quotient);
     } else {
@@ -79,9 +79,10 @@ class FixedDivisor {
     }
   }
 
+  // With no padding, equal divisors have equal bytes.
   Bits multiplier_;
-  int first_shift_;
-  int second_shift_;
+  Bits first_shift_;
+  Bits second_shift_;
 };
 
 /// Whether flooring differs from truncation, given the truncated division's remainder.

@@ -61,6 +61,7 @@ struct FromKey {
 template <class T>
 struct InsertionPoint {
   static constexpr std::int64_t cost = 16;
+  static constexpr std::size_t narrowest = sizeof(T);
 
   template <class V, class Offsets>
   WEFT_INLINE Offsets operator()(const V& value, const Offsets& line_start) const {

@@ -20,14 +20,11 @@ struct Doubled {
 
   WEFT_INLINE static Doubled product(const V& a, const V& b) {
     const V rounded = a * b;
-    if constexpr (has_fma) {
-      return {rounded, Fma{}(a, b, Negate{}(rounded))};
-    } else {
-      constexpr auto upper_digits = ~Unsigned<sizeof(T)>{} << (Limits<T>::digits + 1) / 2;
-      const V p = reinterpret<T>(bits_of(a) & upper_digits);
-      const V q = reinterpret<T>(bits_of(b) & upper_digits);
-      return {rounded, p * q - rounded + p * (b - q) + (a - p) * q + (a - p) * (b - q)};
-    }
+    if (fuses_steps()) return {rounded, Fma{}(a, b, Negate{}(rounded))};
+    constexpr auto upper_digits = ~Unsigned<sizeof(T)>{} << (Limits<T>::digits + 1) / 2;
+    const V p = reinterpret<T>(bits_of(a) & upper_digits);
+    const V q = reinterpret<T>(bits_of(b) & upper_digits);
+    return {rounded, p * q - rounded + p * (b - q) + (a - p) * q + (a - p) * (b - q)};
   }
 
   WEFT_INLINE friend Doubled operator*(const Doubled& a, const Doubled& b) {

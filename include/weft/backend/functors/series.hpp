@@ -32,11 +32,8 @@ constexpr T power_of_two(int exponent) {
 template <FloatLanes V>
 WEFT_INLINE V mul_add(const V& a, const std::type_identity_t<V>& b,
                       const std::type_identity_t<V>& c) {
-  if constexpr (has_fma) {
-    return Fma{}(a, b, c);
-  } else {
-    return a * b + c;
-  }
+  if (fuses_steps()) return Fma{}(a, b, c);
+  return a * b + c;
 }
 
 /// A polynomial in `x`, with the coefficient of the highest power first.

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "weft/cpu/kernels/reduce.hpp"
+#include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <span>
 
+#include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -2,7 +2,7 @@
 
 // Eigen, without the false alarms that GCC raises in its intrinsics and nvcc in its annotations.
 
-#include "weft/cpu/simd/registers.hpp"
+#include "weft/core/config.hpp"
 
 #if defined(__CUDACC__)
 #pragma nv_diagnostic push

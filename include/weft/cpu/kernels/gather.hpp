@@ -7,6 +7,7 @@
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/backend/reduction.hpp"
 #include "weft/cpu/plan/tiling.hpp"
+#include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

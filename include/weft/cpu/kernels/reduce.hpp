@@ -34,7 +34,7 @@ class ReduceLoops {
 
   static constexpr int wide = std::max(lanes, register_lanes<Chain>* tuning::accumulators);
 
-  static ReduceKernel kernel(const R& reduction) {
+  static constexpr ReduceKernel kernel(const R& reduction) {
     return {.reduction = &reduction,
             .lanes = lanes,
             .partial_size = size_of<Total>,

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "weft/backend/reduction.hpp"
+#include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/scan_plan.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -87,7 +87,7 @@ class ScatterPlan {
   using Nest = LoopNest<usual_operands>;
 
  public:
-  using Kernel = bool (*)(const IndexedBlock&, IndexRange);
+  using Kernel = FunctionRef<bool(const IndexedBlock&, IndexRange)>;
 
   WEFT_NOINLINE static bool run(Kernel kernel, int axis, const Shape& shape,
                                 const RawOperand& whole, const RawOperand& index,

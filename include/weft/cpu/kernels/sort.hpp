@@ -9,7 +9,7 @@
 
 #include "weft/backend/device.hpp"
 #include "weft/cpu/kernels/quicksort.hpp"
-#include "weft/cpu/runtime/block_cache.hpp"
+#include "weft/cpu/runtime/memory.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -1,16 +1,12 @@
 #pragma once
 
-// The boundary between the planner and the typed kernels: plain data and function pointers.
+// The boundary between the planners and the typed kernels: plain data and function pointers, which
+// are the same for every instruction set.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
-#include "weft/backend/formula.hpp"
-#include "weft/cpu/plan/bytes.hpp"
-
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
 
 /// One operand of a block. Each row is dense, or else `repeats` one element.
 struct Run {
@@ -27,59 +23,50 @@ struct Block {
   bool streams = false;
 };
 
-/// The most bytes that a kernel reads or writes of one operand at once.
-inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<double>;
-
-/// The lanes that give the narrowest of these sizes a whole register.
-template <std::size_t... Sizes>
-inline constexpr int lanes_for = register_bytes / static_cast<int>(std::min({Sizes...}));
-
-/// One row of an input, held by value so that stores cannot be thought to change it.
-template <class T>
-class RowReader {
- public:
-  WEFT_HOST_INLINE RowReader(const Run& run, std::int64_t row)
-      : data_(run.data + row * run.row_step), repeats_(run.repeats) {}
-
-  template <int N>
-  [[nodiscard]] WEFT_HOST_INLINE Pack<T, N> load(std::int64_t col) const {
-    if (repeats_) return load_as<T>(data_);
-    return Pack<T, N>::load(data_ + col * size_of<T>);
-  }
-
-  [[nodiscard]] WEFT_HOST_INLINE T operator[](std::int64_t col) const {
-    return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
-  }
-
- private:
-  const std::byte* data_;
-  bool repeats_;
+/// A typed loop with its types erased. Its rows have at least `lanes` columns.
+struct MapKernel {
+  void (*run)(const void* function, const Block& block);
+  const void* function;
+  std::int64_t lanes;
+  /// How many times longer than its bytes alone an element takes.
+  std::int64_t cost;
 };
 
-template <class Indices, class... Ts>
-struct RowReaders;
+/// The unfinished results of a tile of outputs. There is room for whole packs of them.
+struct Partials {
+  Partials(std::byte* start, std::int64_t outputs, std::int64_t room)
+      : data(start), count(static_cast<int>(outputs)), capacity(static_cast<int>(room)) {}
 
-/// One row of all the inputs.
-template <std::size_t... Is, class... Ts>
-struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>... {
-  WEFT_HOST_INLINE RowReaders([[maybe_unused]] const Run* runs, [[maybe_unused]] std::int64_t row)
-      : Child<Is, RowReader<Ts>>{{runs[Is], row}}... {}
-
-  /// A formula's values in `N` columns from `col`.
-  template <int N, class Node>
-  [[nodiscard]] WEFT_HOST_INLINE auto evaluate(const Formula<Node>& formula,
-                                               [[maybe_unused]] std::int64_t col) const {
-    return formula.root.evaluate(LaneCount<N>{},
-                                 Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
-  }
-
-  template <class F>
-  [[nodiscard]] WEFT_HOST_INLINE auto invoke(const F& f, [[maybe_unused]] std::int64_t col) const {
-    return f(Child<Is, RowReader<Ts>>::node[col]...);
-  }
+  std::byte* data;
+  // As `int`s, the whole is passed in two registers. Going through memory slows a small sum.
+  int count;
+  int capacity;
 };
 
-template <class... Ts>
-using InputRow = RowReaders<std::index_sequence_for<Ts...>, Ts...>;
+/// A block to fold, and where its elements come in the row-major order of the reduced axes.
+struct Leaf : Block {
+  std::int64_t first_position;
+  std::int64_t position_step;
+};
 
-}  // namespace weft::detail::inline WEFT_ISA
+/// A reduction's typed loops, with their types erased.
+struct ReduceKernel {
+  using Fold = void (*)(const void* reduction, const Leaf& leaf, Partials into);
+
+  const void* reduction = nullptr;
+  std::int64_t lanes;
+  std::int64_t partial_size;
+  Fold fold_rows;
+  Fold fold_columns;
+  void (*merge)(Partials into, const std::byte* later);
+  /// Writes dense results, and may fill a whole pack if there are fewer.
+  void (*finish)(const void* reduction, Partials from, std::byte* to);
+  /// Whether no further element can change any of these. It is null if that never happens.
+  bool (*is_decided)(Partials partials) = nullptr;
+  /// Whether `finish` only copies.
+  bool totals_are_results = false;
+  /// How many times longer than its bytes alone an element takes.
+  std::int64_t cost = 1;
+};
+
+}  // namespace weft::detail

@@ -2,11 +2,13 @@
 
 // Moving runs of bytes.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
+#include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/simd/simd.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -17,29 +19,12 @@ struct Steps {
   std::int64_t col;
 };
 
-template <class T>
-WEFT_HOST_INLINE T load_as(const std::byte* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
+/// The most bytes that a kernel reads or writes of one operand at once.
+inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<double>;
 
-template <class T>
-WEFT_HOST_INLINE void store_as(std::byte* to, T value) {
-  std::memcpy(to, &value, sizeof value);
-}
-
-template <class T>
-inline constexpr std::int64_t size_of = sizeof(T);
-
-/// Calls `f` with a value of the unsigned type of `size` bytes.
-template <class F>
-WEFT_HOST_INLINE auto with_word(std::int64_t size, F f) {
-  if (size == size_of<std::uint8_t>) return f(std::uint8_t{});
-  if (size == size_of<std::uint16_t>) return f(std::uint16_t{});
-  if (size == size_of<std::uint32_t>) return f(std::uint32_t{});
-  return f(std::uint64_t{});
-}
+/// The lanes that give the narrowest of these sizes a whole register.
+template <std::size_t... Sizes>
+inline constexpr int lanes_for = register_bytes / static_cast<int>(std::min({Sizes...}));
 
 inline std::int64_t misalignment(const void* address) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % register_bytes);

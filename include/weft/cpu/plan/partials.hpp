@@ -1,6 +1,6 @@
 #pragma once
 
-// What a reduction's typed loops hand to its planner, and the order in which that is merged.
+// The order in which a reduction's partial results are merged.
 
 #include <array>
 #include <bit>
@@ -8,45 +8,9 @@
 #include <cstring>
 
 #include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/plan/bytes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// The unfinished results of a tile of outputs. There is room for whole packs of them.
-struct Partials {
-  Partials(std::byte* start, std::int64_t outputs, std::int64_t room)
-      : data(start), count(static_cast<int>(outputs)), capacity(static_cast<int>(room)) {}
-
-  std::byte* data;
-  // As `int`s, the whole is passed in two registers. Going through memory slows a small sum.
-  int count;
-  int capacity;
-};
-
-/// A block to fold, and where its elements come in the row-major order of the reduced axes.
-struct Leaf : Block {
-  std::int64_t first_position;
-  std::int64_t position_step;
-};
-
-/// A reduction's typed loops, with their types erased.
-struct ReduceKernel {
-  using Fold = void (*)(const void* reduction, const Leaf& leaf, Partials into);
-
-  const void* reduction = nullptr;
-  std::int64_t lanes;
-  std::int64_t partial_size;
-  Fold fold_rows;
-  Fold fold_columns;
-  void (*merge)(Partials into, const std::byte* later);
-  /// Writes dense results, and may fill a whole pack if there are fewer.
-  void (*finish)(const void* reduction, Partials from, std::byte* to);
-  /// Whether no further element can change any of these. It is null if that never happens.
-  bool (*is_decided)(Partials partials) = nullptr;
-  /// Whether `finish` only copies.
-  bool totals_are_results = false;
-  /// How many times longer than its bytes alone an element takes.
-  std::int64_t cost = 1;
-};
 
 /// Merges partial results pairwise as they arrive, as a binary counter carries. Any aligned
 /// power-of-two group of them forms a subtree, so threads can take groups without changing a bit.

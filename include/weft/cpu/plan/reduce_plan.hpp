@@ -11,7 +11,7 @@
 #include "weft/cpu/plan/partials.hpp"
 #include "weft/cpu/plan/staging.hpp"
 #include "weft/cpu/plan/tiling.hpp"
-#include "weft/cpu/runtime/block_cache.hpp"
+#include "weft/cpu/runtime/memory.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

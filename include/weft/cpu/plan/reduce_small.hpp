@@ -64,7 +64,8 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     // The kernel reads a whole pack at the first and last rows too.
     runs[i].data = padded[i].data() + widest_pack_bytes;
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
-    std::memset(folds_rows ? runs[i].data - pack_bytes : runs[i].data + bytes, 0, pack_bytes);
+    if (folds_rows) std::memset(runs[i].data - pack_bytes, 0, pack_bytes);
+    std::memset(runs[i].data + bytes, 0, pack_bytes);
     copy_run(runs[i].data, operands[i].data, bytes);
   }
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "weft/cpu/plan/tiling.hpp"
-#include "weft/cpu/runtime/block_cache.hpp"
+#include "weft/cpu/runtime/memory.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -13,15 +13,6 @@
 #include "weft/cpu/runtime/platform.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define WEFT_SANITIZED
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || \
-    __has_feature(memory_sanitizer)
-#define WEFT_SANITIZED
-#endif
-#endif
-
 namespace weft::detail {
 
 /// Sanitizers must see every block end where its tensor does, and be freed when its tensor is.
@@ -199,7 +190,7 @@ class ThreadBlocks {
   State state_ = State::unused;
 };
 
-inline void release_block(BufferHeader* header) noexcept {
+WEFT_TAGGED inline void release_block(BufferHeader* header) noexcept {
   auto* block = static_cast<HostBlock*>(header);
   if (!ThreadBlocks::instance().keep(block)) SharedBlocks::instance().keep(block);
 }
@@ -216,40 +207,4 @@ WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(SizeClass size) {
   return new (memory) HostBlock(&release_block, size);
 }
 
-/// Uninitialised host memory, aligned to a cache line.
-inline Buffer allocate_block(std::size_t bytes) {
-  const SizeClass size(bytes);
-  HostBlock* block = ThreadBlocks::instance().take(size);
-  if (block == nullptr) block = take_shared_or_new_block(size);
-  block->owners.store(1, std::memory_order_relaxed);
-  return Buffer(block);
-}
-
 }  // namespace weft::detail
-
-namespace weft {
-
-/// The most bytes of freed tensors that weft keeps for reuse.
-[[nodiscard]] inline std::size_t cache_limit() {
-  detail::SharedBlocks::instance();
-  return detail::cache_byte_limit;
-}
-
-/// Sets the most bytes of freed tensors that weft keeps for reuse. 0 turns the cache off.
-inline void set_cache_limit(std::size_t bytes) {
-  detail::ThreadBlocks::instance().clear();
-  detail::SharedBlocks::instance().set_limit(bytes);
-}
-
-/// The bytes that the cache holds now, apart from the few small blocks that each thread keeps.
-[[nodiscard]] inline std::size_t cached_bytes() {
-  return detail::SharedBlocks::instance().bytes();
-}
-
-/// Returns the cached blocks, and the calling thread's small ones, to the system.
-inline void empty_cache() {
-  detail::ThreadBlocks::instance().clear();
-  detail::SharedBlocks::instance().trim(0);
-}
-
-}  // namespace weft

@@ -4,37 +4,12 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
-#include <utility>
 
 #include "weft/core/config.hpp"
-#include "weft/core/function_ref.hpp"
+#include "weft/cpu/runtime/entries.hpp"
+#include "weft/cpu/runtime/serial_scope.hpp"
 
-namespace weft {
-
-/// While one exists, the ops of the thread that made it run on that thread alone.
-class SerialScope {
- public:
-  SerialScope() : was_serial_(std::exchange(is_serial(), true)) {}
-  SerialScope(const SerialScope&) = delete;
-  SerialScope& operator=(const SerialScope&) = delete;
-  ~SerialScope() { is_serial() = was_serial_; }
-
-  /// Whether the calling thread is inside one, as every thread is while it runs part of an op.
-  [[nodiscard]] static bool is_active() { return is_serial(); }
-
- private:
-  static bool& is_serial() {
-    static constinit thread_local bool flag = false;
-    return flag;
-  }
-
-  bool was_serial_;
-};
-
-namespace detail {
-
-/// Does the items from the first argument up to the second.
-using RangeBody = FunctionRef<void(std::int64_t, std::int64_t)>;
+namespace weft::detail {
 
 /// A range of items that several threads work through, and the first exception that any threw.
 class Job {
@@ -75,5 +50,4 @@ class Job {
   std::exception_ptr failure_;
 };
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

@@ -14,8 +14,6 @@
 
 namespace weft::detail {
 
-inline constexpr int most_threads = 256;
-
 /// A fork-join pool with one job slot and no queue.
 ///
 /// Each thread starts on the same share of every job, so its data stays in its cache, and then

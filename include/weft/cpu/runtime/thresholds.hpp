@@ -75,6 +75,15 @@ inline constexpr int most_shuffle_windows = 16;
 /// A copy of fewer elements does not repay working out a shuffle.
 inline constexpr std::int64_t fewest_to_shuffle = 256;
 
+// Programs, which the library runs a step at a time on each piece of a block. In a reduction these
+// fix the order of a float sum.
+
+/// The values between the steps share the L1 cache with the inputs that stream through it.
+inline constexpr std::int64_t program_scratch_bytes = 16 * kib;
+
+/// A longer piece hides the cost of starting a step no better, and leaves memory idle for longer.
+inline constexpr std::int64_t most_piece_elements = 1024;
+
 // Reductions. These fix the order of a float sum, so none may depend on the thread count.
 
 /// Registers that accumulate side by side, to cover the latency of an addition.

@@ -11,20 +11,6 @@
 #include "weft/core/config.hpp"
 #include "weft/core/element.hpp"
 
-// GCC 12 warns about the deliberately undefined registers inside its own AVX-512 intrinsics.
-#if defined(__GNUC__) && !defined(__clang__)
-// clang-format off
-#define WEFT_BEGIN_INTRINSICS                           \
-  _Pragma("GCC diagnostic push")                        \
-  _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") \
-  _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
-// clang-format on
-#define WEFT_END_INTRINSICS _Pragma("GCC diagnostic pop")
-#else
-#define WEFT_BEGIN_INTRINSICS
-#define WEFT_END_INTRINSICS
-#endif
-
 #if defined(WEFT_SIMD_X86) || defined(WEFT_SIMD_NEON)
 #define WEFT_XSIMD
 WEFT_BEGIN_INTRINSICS

@@ -41,17 +41,6 @@ WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axi
   }
 }
 
-struct IsOutOfRange {
-  template <class V>
-  WEFT_INLINE auto operator()(const V& index) const {
-    const auto wide = convert<Resized<ValueOf<V>, sizeof(std::int64_t)>>(index);
-    const std::uint64_t below_zero = std::is_signed_v<ValueOf<V>> ? size : 0;
-    return bits_of(wide) + below_zero >= size + below_zero;
-  }
-
-  std::uint64_t size;
-};
-
 /// A 1-D tensor as one of `rank` axes that lies along `axis`.
 template <class T, class D>
 Tensor<T, D> along_axis(const Tensor<T, D>& line, int axis, int rank) {

@@ -11,12 +11,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The type of a sum or product: floats keep theirs, and integers take 64 bits.
-template <class T>
-using Widened = std::conditional_t<
-    FloatElement<T>, T,
-    std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
-
 /// The type of a mean or variance.
 template <class T>
 using Fractional = std::conditional_t<FloatElement<T>, T, double>;

@@ -16,6 +16,36 @@ using Widest =
     std::conditional_t<FloatElement<S>, double,
                        std::conditional_t<holds_all<S, std::int64_t>, std::int64_t, std::uint64_t>>;
 
+/// What a comparison looks at.
+enum class CompareKind { values, magnitudes, distance, truths };
+
+struct CompareMeaning {
+  CompareKind kind;
+  /// What the functor of that kind is asked for.
+  Compare plain;
+};
+
+inline CompareMeaning meaning_of(const char* name, Compare op) {
+  switch (op) {
+    case Compare::equal:
+    case Compare::not_equal:
+    case Compare::less:
+    case Compare::less_equal:
+    case Compare::greater:
+    case Compare::greater_equal: return {CompareKind::values, op};
+    case Compare::close:
+    case Compare::not_close: return {CompareKind::distance, op};
+    case Compare::abs_less: return {CompareKind::magnitudes, Compare::less};
+    case Compare::abs_less_equal: return {CompareKind::magnitudes, Compare::less_equal};
+    case Compare::abs_greater: return {CompareKind::magnitudes, Compare::greater};
+    case Compare::abs_greater_equal: return {CompareKind::magnitudes, Compare::greater_equal};
+    case Compare::logical_and:
+    case Compare::logical_or:
+    case Compare::logical_xor: return {CompareKind::truths, op};
+  }
+  fail<ValueError>("{}: {} is not a value of Compare", name, static_cast<int>(op));
+}
+
 /// One call of `compare_along`, with scalars that broadcast over `x`.
 template <class T, class D>
 struct TadComparison {
@@ -28,7 +58,7 @@ struct TadComparison {
       compare(scalars);
     } else {
       Slab::for_each(scalars.shape(), scalars_at_once, [&](const Slab& slab) {
-        TadComparison{slab.of(out), slab.of(x), op, tolerance}.compare(
+        TadComparison{slab.of(out), slab.of(x), meaning, tolerance}.compare(
             cast<Widest<S>>(slab.of(scalars)));
       });
     }
@@ -37,16 +67,16 @@ struct TadComparison {
   template <Source Scalars>
   void compare(const Scalars& scalars) const {
     const auto element = as_number(placeholder<0, View<const T, D>>()).node;
-    if (op >= Compare::logical_and) {
-      write(formula_of<T, ElementOf<Scalars>>(Logical{op}), scalars);
-    } else if (op >= Compare::abs_less) {
-      constexpr int shift = static_cast<int>(Compare::abs_less) - static_cast<int>(Compare::less);
-      order(call(Magnitude{}, element),
-            Ordering{static_cast<Compare>(static_cast<int>(op) - shift)}, scalars);
-    } else if (op >= Compare::close) {
-      write(formula_of<T, ElementOf<Scalars>>(Closeness{op, Close(tolerance)}), scalars);
-    } else {
-      order(element, Ordering{op}, scalars);
+    const Compare plain = meaning.plain;
+    switch (meaning.kind) {
+      case CompareKind::values: return order(element, Ordering{plain}, scalars);
+      case CompareKind::magnitudes:
+        return order(call(Magnitude{}, element), Ordering{plain}, scalars);
+      case CompareKind::distance:
+        return write(formula_of<T, ElementOf<Scalars>>(Closeness{plain, Close(tolerance)}),
+                     scalars);
+      case CompareKind::truths:
+        return write(formula_of<T, ElementOf<Scalars>>(Logical{plain}), scalars);
     }
   }
 
@@ -76,7 +106,7 @@ struct TadComparison {
 
   const View<bool, D>& out;
   const View<const T, D>& x;
-  Compare op;
+  CompareMeaning meaning;
   double tolerance;
 };
 
@@ -84,11 +114,9 @@ template <class T, class D, TensorArg Scalars>
 void compare_tads(const char* name, const View<bool, D>& out, const Tensor<T, D>& x,
                   const Axes& axes, const Scalars& scalars, Compare op, double tolerance) {
   common_device(name, out, x, scalars);
-  if (op < Compare::equal || op > Compare::logical_xor) {
-    fail<ValueError>("{}: {} is not a value of Compare", name, static_cast<int>(op));
-  }
+  const CompareMeaning meaning = meaning_of(name, op);
   const auto spread = per_tad(name, x.shape(), axes, scalars);
-  if (x.size() > 0) TadComparison<T, D>{out, x.view(), op, tolerance}.run(spread.view());
+  if (x.size() > 0) TadComparison<T, D>{out, x.view(), meaning, tolerance}.run(spread.view());
 }
 
 inline constexpr double default_tolerance = 1e-5;

@@ -11,10 +11,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A running total is one long chain, so floats take the next wider type.
-template <class T>
-using RunningTotal = std::conditional_t<std::is_same_v<T, float>, double, Computed<Widened<T>>>;
-
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
   const Tensor<T, D> source = given_axis ? t : t.flatten();

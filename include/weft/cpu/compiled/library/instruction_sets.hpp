@@ -1,0 +1,27 @@
+#pragma once
+
+#include "weft/cpu/compiled/dispatch.hpp"
+
+namespace weft::detail::library {
+
+/// Those of one architecture are in order of width. Only the kernels that rearrange bytes are built
+/// again for `avx512vbmi2`, which to users is `avx512`.
+enum class InstructionSet { plain, neon, sse2, avx2, avx512, avx512vbmi2 };
+
+/// The widest that the CPU, the system and the user allow, of those that the library was built for.
+InstructionSet picked_instruction_set();
+
+/// A file that is compiled for `Set` defines this.
+template <class Family, InstructionSet Set>
+const Family& built();
+
+/// The widest of a family's builds that may run. They are listed from the narrowest.
+template <class Family, InstructionSet... Sets>
+const Family& widest_allowed() {
+  const InstructionSet picked = picked_instruction_set();
+  const Family* table = nullptr;
+  ((table = Sets <= picked ? &built<Family, Sets>() : table), ...);
+  return *table;
+}
+
+}  // namespace weft::detail::library

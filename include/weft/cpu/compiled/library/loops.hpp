@@ -1,0 +1,66 @@
+#pragma once
+
+// The element-wise loops. Signatures that would compile to the same instructions share one.
+
+#include <cstring>
+#include <type_traits>
+
+#include "weft/cpu/compiled/library/tables.hpp"
+#include "weft/cpu/kernels/map.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class Op>
+concept IgnoresSign = OneOf<Op, Add, Subtract, Multiply, IntegerPower, And, Or, Xor, Equal,
+                            NotEqual, ShiftAll<ShiftLeft>, ShiftByAny<ShiftLeft>>;
+
+template <class Op, class... Ts>
+struct TypedLoop {
+  using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
+  using R = typename Node::Value;
+
+  static void run(const void* state, const Block& block) {
+    std::array<std::byte, sizeof(Op)> bytes{};
+    if constexpr (!std::is_empty_v<Op>) std::memcpy(bytes.data(), state, sizeof bytes);
+    const auto formula = formula_of<Ts...>(std::bit_cast<Op>(bytes));
+    map_block<Node, R, Ts...>(&formula, block);
+  }
+
+  static constexpr MapKernel kernel{&run, nullptr, map_lanes<Node, R, Ts...>, Node::cost};
+};
+
+template <class Op, class... Ts>
+constexpr MapKernel loop_of(Op (* /*signature*/)(Ts...)) {
+  if constexpr (std::is_same_v<Op, Identity>) {
+    return TypedLoop<Op, AsWord<Ts>...>::kernel;
+  } else if constexpr (IgnoresSign<Op>) {
+    return TypedLoop<Op, Signless<Ts>...>::kernel;
+  } else {
+    return TypedLoop<Op, Ts...>::kernel;
+  }
+}
+
+template <class T>
+constexpr MapKernel loop_of(Choose (* /*signature*/)(bool, T, T)) {
+  return TypedLoop<Choose, bool, Signless<T>, Signless<T>>::kernel;
+}
+
+template <class U, class T>
+constexpr MapKernel loop_of(CastTo<U> (* /*signature*/)(T)) {
+  if constexpr (FloatElement<T> || FloatElement<U>) {
+    return TypedLoop<CastTo<U>, Stored<T>>::kernel;
+  } else {
+    return TypedLoop<CastTo<AsWord<U>>,
+                     std::conditional_t<(sizeof(U) < sizeof(T)), AsWord<T>, Stored<T>>>::kernel;
+  }
+}
+
+template <std::derived_from<library::Table<MapKernel>> Family>
+struct Build<Family> {
+  template <class T, class Signature>
+  static constexpr MapKernel of(Signature* signature) {
+    return loop_of(signature);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

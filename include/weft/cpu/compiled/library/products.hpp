@@ -1,0 +1,21 @@
+#pragma once
+
+#include "weft/cpu/compiled/library/tables.hpp"
+#include "weft/cpu/kernels/matmul.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <>
+struct Build<library::Products> {
+  template <class T>
+  static void run(const RawOperand& out, const RawOperand& a, const RawOperand& b) {
+    matmul_kernel(out.as<T>(), a.as<const T>(), b.as<const T>(), ThisIsa{});
+  }
+
+  template <class T>
+  static constexpr auto of(Only* /*signature*/) {
+    return &run<T>;
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

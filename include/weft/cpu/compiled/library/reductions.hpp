@@ -1,0 +1,160 @@
+#pragma once
+
+// Reductions of programs: the steps before the fold give its elements, and those after it finish.
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "weft/cpu/compiled/library/interpreter.hpp"
+#include "weft/cpu/compiled/library/tables.hpp"
+#include "weft/cpu/plan/reduce_plan.hpp"
+#include "weft/cpu/plan/reduce_small.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+class ProgramReduction {
+ public:
+  ProgramReduction(Program& program, std::size_t fold, std::size_t inputs)
+      : fold_(*program.steps[fold].fold),
+        element_(program.steps[fold].arguments[0]),
+        result_size_(program.steps[program.count - 1].size),
+        elements_(program, 0, fold, inputs),
+        results_(program, fold + 1, program.count, 1),
+        has_finish_(fold + 1 < program.count) {}
+
+  [[nodiscard]] ReduceKernel kernel() const {
+    ReduceKernel kernel = fold_;
+    kernel.reduction = this;
+    kernel.lanes = lanes();
+    kernel.fold_rows = &fold<true>;
+    kernel.fold_columns = &fold<false>;
+    kernel.finish = &finish;
+    kernel.totals_are_results = !has_finish_;
+    kernel.cost = elements_.cost();
+    return kernel;
+  }
+
+ private:
+  /// The most results in one piece.
+  static constexpr std::int64_t most_totals = 256;
+  using Totals = std::array<std::byte, most_totals * size_of<double> + widest_pack_bytes>;
+
+  [[nodiscard]] std::int64_t lanes() const { return std::max(fold_.lanes, elements_.lanes()); }
+
+  template <bool AlongRows>
+  static void fold(const void* erased, const Leaf& leaf, Partials into) {
+    const auto& self = *static_cast<const ProgramReduction*>(erased);
+    if (self.element_.from != Argument::From::input) return self.fold_pieces<AlongRows>(leaf, into);
+    self.fold_values<AlongRows>(leaf.runs[self.element_.value], leaf.rows, leaf.cols, into);
+  }
+
+  template <bool AlongRows>
+  void fold_values(const Run& values, std::int64_t rows, std::int64_t cols, Partials into) const {
+    (AlongRows ? fold_.fold_rows : fold_.fold_columns)(fold_.reduction,
+                                                       {{&values, rows, cols}, 0, 1}, into);
+  }
+
+  template <bool AlongRows>
+  [[nodiscard]] BlockSize piece_of(BlockSize whole) const {
+    std::int64_t cols = elements_.piece_size();
+    if (!AlongRows) {
+      cols = std::clamp<std::int64_t>(cols / tuning::fewest_leaf_rows / most_lanes * most_lanes,
+                                      2 * most_lanes, most_totals);
+    }
+    cols = std::min(cols, whole.cols);
+    return {std::min(elements_.piece_size() / cols, most_totals), cols};
+  }
+
+  /// Each piece is folded as soon as it is computed, and merged into those before it.
+  template <bool AlongRows>
+  WEFT_NOINLINE void fold_pieces(const Leaf& leaf, Partials into) const {
+    Interpreter::Scratch scratch(elements_);
+    alignas(most_lanes) Totals totals;
+    alignas(most_lanes) Totals later;
+    // A row that is shorter than a pack has been given room for one.
+    const BlockSize whole{leaf.rows, std::max(leaf.cols, lanes())};
+    const BlockSize most = piece_of<AlongRows>(whole);
+    const auto next_rows = [&](std::int64_t row) { return std::min(most.rows, whole.rows - row); };
+    const auto next_cols = [&](std::int64_t col) { return next_part(whole.cols - col, most.cols); };
+    const std::int64_t size = fold_.partial_size;
+
+    for (std::int64_t kept = 0, count = 0; kept < (AlongRows ? whole.rows : whole.cols);
+         kept += count) {
+      count = AlongRows ? next_rows(kept) : next_cols(kept);
+      const Partials partials{totals.data(), AlongRows ? count : std::min(count, leaf.cols),
+                              most_totals};
+      // Whole registers are merged, so the lanes past the last total are given values.
+      for (Totals* each : {&totals, &later})
+        std::memset(each->data() + partials.count * size, 0, register_bytes);
+      for (std::int64_t done = 0, length = 0; done < (AlongRows ? whole.cols : whole.rows);
+           done += length) {
+        length = AlongRows ? next_cols(done) : next_rows(done);
+        const Piece piece =
+            AlongRows ? Piece{kept, done, count, length} : Piece{done, kept, length, count};
+        elements_.run(leaf, piece, scratch);
+        fold_values<AlongRows>(
+            elements_.find(element_, leaf, piece, scratch), piece.rows,
+            std::min(piece.cols, leaf.cols),
+            {done == 0 ? totals.data() : later.data(), partials.count, most_totals});
+        if (done > 0) fold_.merge(partials, later.data());
+        if (fold_.is_decided != nullptr && fold_.is_decided(partials)) break;
+      }
+      copy_run(into.data + kept * size, totals.data(), partials.count * size);
+    }
+  }
+
+  static void finish(const void* erased, Partials from, std::byte* to) {
+    const auto& self = *static_cast<const ProgramReduction*>(erased);
+    const std::int64_t size = self.fold_.partial_size;
+    if (!self.has_finish_) return copy_run(to, from.data, from.count * size);
+    const MapKernel kernel = self.results_.kernel();
+    const auto run = [&](std::byte* totals, std::byte* results, std::int64_t count) {
+      const std::array runs{Run{totals, 0, false}, Run{results, 0, false}};
+      kernel.run(kernel.function, {runs.data(), 1, count});
+    };
+    if (from.count >= kernel.lanes) return run(from.data, to, from.count);
+    alignas(most_lanes) std::array<std::byte, widest_pack_bytes> totals;
+    alignas(most_lanes) std::array<std::byte, widest_pack_bytes> results;
+    std::memset(totals.data(), 0, static_cast<std::size_t>(kernel.lanes * size));
+    copy_run(totals.data(), from.data, from.count * size);
+    run(totals.data(), results.data(), kernel.lanes);
+    copy_run(to, results.data(), from.count * self.result_size_);
+  }
+
+  const ReduceKernel& fold_;
+  const Argument& element_;
+  std::int64_t result_size_;
+  Interpreter elements_;
+  Interpreter results_;
+  bool has_finish_;
+};
+
+template <>
+struct Build<library::Reductions> {
+  WEFT_HOST_INLINE static void run_kernel(const ReduceKernel& kernel, const Shape& shape,
+                                          library::Operands operands) {
+    const std::size_t inputs = operands.size() - 1;
+    const bool is_done = (inputs == 1 && reduce_unplanned<1>(kernel, shape, operands.data())) ||
+                         (inputs == 2 && reduce_unplanned<2>(kernel, shape, operands.data())) ||
+                         (inputs == 3 && reduce_unplanned<3>(kernel, shape, operands.data()));
+    if (is_done) return;
+    with_room(operands.size(),
+              [&](auto room) { reduce_planned<room>(kernel, shape, operands, inputs); });
+  }
+
+  static void run_program(Program& program, const Shape& shape, library::Operands operands) {
+    const Step& first = program.steps[0];
+    if (program.count == 1 && first.arguments[0].from == Argument::From::input &&
+        operands.size() == 2) {
+      return run_kernel(*first.fold, shape, operands);
+    }
+    std::size_t fold = 0;
+    while (program.steps[fold].loop != nullptr) ++fold;
+    run_kernel(ProgramReduction(program, fold, operands.size() - 1).kernel(), shape, operands);
+  }
+
+  static constexpr library::Reductions table{&run_program};
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

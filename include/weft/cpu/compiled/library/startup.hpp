@@ -1,0 +1,125 @@
+#pragma once
+
+// The library's one file for the oldest CPU: it picks the instruction set, and holds the runtime
+// and the functions on shapes. WEFT_BUILT_SETS lists the sets that there are kernels for.
+
+#define WEFT_LIBRARY_DEFINES_UNTYPED
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "weft/backend/primitives.hpp"
+#include "weft/core/overlap.hpp"
+#include "weft/core/view.hpp"
+#include "weft/cpu/compiled/library/instruction_sets.hpp"
+#include "weft/cpu/compiled/program.hpp"
+#include "weft/cpu/runtime/own_runtime.hpp"
+
+// NOLINTBEGIN(misc-definitions-in-headers)
+namespace weft::detail {
+namespace library {
+namespace {
+
+struct Choice {
+  const char* name;
+  InstructionSet set;
+};
+
+#if defined(__x86_64__) || defined(_M_X64)
+constexpr std::array<Choice, 4> choices{{{"sse2", InstructionSet::sse2},
+                                         {"avx2", InstructionSet::avx2},
+                                         {"avx512", InstructionSet::avx512},
+                                         {"avx512", InstructionSet::avx512vbmi2}}};
+constexpr const char* all_choices = "sse2, avx2 or avx512";
+#elif defined(WEFT_SIMD_NEON)
+constexpr std::array<Choice, 1> choices{{{"neon", InstructionSet::neon}}};
+constexpr const char* all_choices = "neon";
+#else
+constexpr std::array<Choice, 1> choices{{{"plain", InstructionSet::plain}}};
+constexpr const char* all_choices = "plain";
+#endif
+
+/// The compiler's test also asks whether the system saves the wide registers.
+InstructionSet supported() {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))) {
+    return InstructionSet::sse2;
+  }
+  if (!(__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd"))) {
+    return InstructionSet::avx2;
+  }
+  return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2")
+             ? InstructionSet::avx512vbmi2
+             : InstructionSet::avx512;
+#else
+  return choices.front().set;
+#endif
+}
+
+InstructionSet allowed() {
+  const std::string_view cap = setting("WEFT_INSTRUCTION_SET");
+  for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice) {
+    if (cap.empty() || cap == choice->name) return std::min(choice->set, supported());
+  }
+  reject_setting<ValueError>(fill_in("WEFT_INSTRUCTION_SET: '{}' is not {}",
+                                     {MessagePart(cap), MessagePart(all_choices)}));
+}
+
+const char* name_of(InstructionSet set) {
+  return std::ranges::find(choices, set, &Choice::set)->name;
+}
+
+InstructionSet pick() {
+  constexpr std::array sets{WEFT_BUILT_SETS};
+  const InstructionSet widest = allowed();
+  for (auto set = sets.rbegin(); set != sets.rend(); ++set) {
+    if (*set <= widest) return *set;
+  }
+  reject_setting<DeviceError>(
+      fill_in("cpu: the library was built for {} or wider, but this CPU or WEFT_INSTRUCTION_SET "
+              "allows only {}",
+              {MessagePart(name_of(sets.front())), MessagePart(name_of(widest))}));
+}
+
+constinit std::atomic<const Runtime*> current_runtime{&OwnRuntime::entries};
+
+}  // namespace
+
+InstructionSet picked_instruction_set() {
+  static const InstructionSet picked = pick();
+  return picked;
+}
+
+const char* instruction_set_name() {
+  return name_of(picked_instruction_set());
+}
+
+bool has_fma() {
+  const InstructionSet set = picked_instruction_set();
+  // Kernels with no wider set of their own were compiled as this file was.
+  return set >= InstructionSet::avx2 || detail::has_fma;
+}
+
+}  // namespace library
+
+const Runtime& runtime() {
+  return *library::current_runtime.load(std::memory_order_relaxed);
+}
+
+bool lend_runtime(const Runtime& lent) {
+  platform::keep_code_loaded();
+  library::current_runtime = &lent;
+  return true;
+}
+
+bool abort_on_bad_settings() {
+  return aborts_on_bad_setting = true;
+}
+
+}  // namespace weft::detail
+// NOLINTEND(misc-definitions-in-headers)

@@ -1,0 +1,246 @@
+#pragma once
+
+// The list of the library's kernels. `listed<T>(family)` names those whose first operand is a `T`,
+// each as a function type: `Add(float, float)` is the loop that adds floats. Both sides read it, so
+// a place in the list is all that a call needs.
+//
+// An element-wise op that is not here still works: it is traced down to the primitives, at a pass
+// over the block for each. So an op is listed if it has more than a step or two.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/backend/functors/bits.hpp"
+#include "weft/backend/functors/compare_as.hpp"
+#include "weft/backend/functors/division.hpp"
+#include "weft/backend/functors/erf.hpp"
+#include "weft/backend/functors/hyperbolic.hpp"
+#include "weft/backend/functors/integer_power.hpp"
+#include "weft/backend/functors/inverse_trigonometric.hpp"
+#include "weft/backend/functors/order.hpp"
+#include "weft/backend/functors/power.hpp"
+#include "weft/backend/functors/random.hpp"
+#include "weft/backend/functors/rounding.hpp"
+#include "weft/backend/functors/trigonometric.hpp"
+#include "weft/backend/reduction.hpp"
+#include "weft/cpu/compiled/dispatch.hpp"
+#include "weft/cpu/compiled/families.hpp"
+#include "weft/cpu/compiled/pairs.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class... Ts>
+struct List {};
+
+template <class... As, class... Bs>
+constexpr List<As..., Bs...> operator+(List<As...> /*a*/, List<Bs...> /*b*/) {
+  return {};
+}
+
+template <bool Applies, class... Signatures>
+inline constexpr std::conditional_t<Applies, List<Signatures...>, List<>> when{};
+
+/// In the order of `DType`.
+using Elements =
+    List<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+         std::uint32_t, std::uint64_t, float16, bfloat16, float, double>;
+
+// No op sees a half, so most loops are for these.
+template <class T>
+concept Real = OneOf<T, float, double>;
+template <class T>
+concept Number = IntegerElement<T> || Real<T>;
+
+/// The signature in a family that has one kernel for a type.
+using Only = void();
+
+template <class T>
+constexpr auto listed(const library::ArithmeticLoops* /*family*/) {
+  return when<true, Identity(T)> +
+         when<Number<T>, Add(T, T), Subtract(T, T), Multiply(T, T), Lesser(T, T), Larger(T, T),
+              Clamp(T, T, T)> +
+         when<SignedElement<T>, Abs(T)> +
+         when<Real<T>, Divide(T, T), Fma(T, T, T), Sqrt(T), ReciprocalSqrt(T), Minimum(T, T),
+              Maximum(T, T), Sign(T), Floor(T), ToWhole<NearestEven>(T), ToWhole<Floor>(T),
+              ToWhole<Upward>(T), ToWhole<TowardZero>(T)>;
+}
+
+template <class T, class Divisor>
+constexpr auto divisions() {
+  return when<IntegerElement<T>, Quotient<Divisor>(T, T), Remainder<Divisor>(T, T),
+              FloorQuotient<Divisor>(T, T), FloorRemainder<Divisor>(T, T)>;
+}
+
+template <class T>
+constexpr auto listed(const library::DivisionLoops* /*family*/) {
+  return divisions<T, AnyDivisor>() + divisions<T, FixedDivisor<T>>() +
+         when<IntegerElement<T>, IntegerPower(T, T)> +
+         when<Real<T>, Fmod(T, T), FloorQuotient<AnyDivisor>(T, T),
+              FloorRemainder<AnyDivisor>(T, T)>;
+}
+
+template <class T, class... Us>
+constexpr auto choices(List<Us...> /*types*/) {
+  return (when < Boolean<T> && !Half<Us>, Choose(T, Us, Us) > +...);
+}
+
+template <class T>
+constexpr auto listed(const library::LogicLoops* /*family*/) {
+  return choices<T>(Elements{}) + when<!FloatElement<T>, And(T, T), Or(T, T), Xor(T, T)> +
+         when<IntegerElement<T>, ShiftAll<ShiftLeft>(T), ShiftAll<ShiftRight>(T),
+              ShiftByAny<ShiftLeft>(T, T), ShiftByAny<ShiftRight>(T, T), IsOutOfRange(T)> +
+         when<Number<T>, Less(T, T), LessEqual(T, T), Equal(T, T), NotEqual(T, T),
+              ThroughNeighbor<Ordering>(T, T, bool)> +
+         when<Real<T>, IsInf(T), IsFinite(T), Closeness(T, T)>;
+}
+
+/// Whether a `T` and the `U` that it converts to have the same bits.
+template <class T, class U>
+concept SameBits = std::is_same_v<T, U> ||
+    (sizeof(T) == sizeof(U) && !FloatElement<T> && !FloatElement<U>);
+
+template <class T, class... Us>
+constexpr auto casts(List<Us...> /*targets*/) {
+  return (when < !SameBits<T, Us> && (Half<T> ? std::is_same_v<Us, float> : !Boolean<Us>),
+          CastTo<Us>(T) > +...);
+}
+
+template <class T>
+constexpr auto listed(const library::CastLoops* /*family*/) {
+  return casts<T>(Elements{});
+}
+
+template <class T>
+constexpr auto listed(const library::MathLoops* /*family*/) {
+  return when<Real<T>, Exp(T), Expm1(T), Sigmoid(T), Erf(T), Log(T), Log2(T), Log1p(T),
+              FloatPower(T, T), FloatPowerOf(T), Hypot(T, T), Periodic<Sine>(T),
+              Periodic<Cosine>(T), Periodic<Tangent>(T), Asin(T), Acos(T), Atan(T), Atan2(T, T),
+              Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T)>;
+}
+
+template <class K, class... Ts>
+constexpr auto from_keys(List<Ts...> /*types*/) {
+  return (when < std::is_same_v<K, SortKey<Ts>> && !Half<Ts>, FromKey<Ts>(K) > +...);
+}
+
+template <class T>
+constexpr auto listed(const library::OrderLoops* /*family*/) {
+  return from_keys<T>(Elements{}) +
+         when<!Half<T>, ToKey<Ties::kept>(T), ToKey<Ties::merged>(T),
+              InsertionPoint<T>(T, std::int64_t)> +
+         when<std::is_same_v<T, float>, InsertionPoint<float16>(T, std::int64_t),
+              InsertionPoint<bfloat16>(T, std::int64_t)>;
+}
+
+template <class T>
+using DrawUniform = Draw<UniformReal<Computed<T>, Limits<T>::digits>>;
+
+template <class T>
+constexpr auto listed(const library::RandomLoops* /*family*/) {
+  return when<std::is_same_v<T, std::uint64_t>, Draw<RawBits>(T), Draw<UniformInteger>(T),
+              Draw<Bernoulli>(T), Draw<Normal<float>>(T), Draw<Normal<double>>(T),
+              DrawUniform<float16>(T), DrawUniform<bfloat16>(T), DrawUniform<float>(T),
+              DrawUniform<double>(T)>;
+}
+
+template <class T, class... Inner>
+constexpr auto then_arithmetic() {
+  return (when<Real<T>, Pair<Add, Inner>(T, T, T), Pair<Subtract, Inner>(T, T, T),
+               Pair<Reversed<Subtract>, Inner>(T, T, T), Pair<Multiply, Inner>(T, T, T),
+               Pair<Quotient<AnyDivisor>, Inner>(T, T, T)> +
+          ...);
+}
+
+template <class T, class... Relations>
+constexpr auto then_choice() {
+  return (when<Real<T>, Pair<Choose, Relations>(T, T, T, T)> + ...);
+}
+
+template <class T>
+constexpr auto listed(const library::PairLoops* /*family*/) {
+  return then_arithmetic<T, Add, Subtract, Multiply>() +
+         then_choice<T, Exactly<Less>, Exactly<LessEqual>, Exactly<Equal>, Exactly<NotEqual>,
+                     Reversed<Exactly<Less>>, Reversed<Exactly<LessEqual>>>() +
+         when<Real<T>, Pair<Choose, IsNan, 1>(T, T, T), Pair<Choose, IsFinite, 1>(T, T, T),
+              Pair<Square, Subtract>(T, T), Pair<Abs, Subtract>(T, T), Pair<Exp, Subtract>(T, T)>;
+}
+
+/// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.
+template <class T>
+constexpr auto listed(const library::Folds* /*family*/) {
+  constexpr bool is_total = Real<T> || sizeof(T) == sizeof(std::int64_t);
+  return when<!Half<T>, Minimum(T), Maximum(T)> + when<is_total, Add(T), Multiply(T)> +
+         when<!is_total, Add(Computed<Widened<T>>)> +
+         when<OneOf<T, float, std::int32_t>, Add(double)> +
+         when<Real<T>, SkippingNan<Lesser>(T), SkippingNan<Larger>(T)>;
+}
+
+template <class T>
+constexpr auto listed(const library::Rankings* /*family*/) {
+  return when<true, Minimum(), Maximum()>;
+}
+
+/// Each is `Combine(Total, Result)`.
+template <class T>
+constexpr auto listed(const library::Scans* /*family*/) {
+  using R = Widened<T>;
+  return when<true, Minimum(Computed<T>, T), Maximum(Computed<T>, T), Add(RunningTotal<T>, R),
+              Multiply(RunningTotal<T>, R)> +
+         when<!std::is_same_v<T, double>, Add(double, double)>;
+}
+
+/// `T` is the type of the indices.
+template <class T>
+constexpr auto listed(const library::Gathers* /*family*/) {
+  return when<IntegerElement<T>, Only>;
+}
+
+template <class T>
+constexpr auto listed(const library::Scatters* /*family*/) {
+  return when<true, Overwrite(), Minimum(), Maximum()> + when<!Boolean<T>, Add(), Multiply()> +
+         when<!FloatElement<T>, Or()>;
+}
+
+template <class T, OneOf<library::Compactions, library::Finds> Family>
+constexpr auto listed(const Family* /*family*/) {
+  return when<true, Only>;
+}
+
+template <class T, OneOf<library::Sorts, library::Argsorts> Family>
+constexpr auto listed(const Family* /*family*/) {
+  return when<std::is_same_v<T, SortKey<T>>, Only>;
+}
+
+template <class T>
+constexpr auto listed(const library::Products* /*family*/) {
+  return when<OneOf<T, float, double, std::uint32_t, std::uint64_t>, Only>;
+}
+
+template <class Family, class T>
+using Listed = decltype(listed<T>(static_cast<const Family*>(nullptr)));
+
+inline constexpr int unlisted = -1;
+
+template <class Signature, class Signatures>
+inline constexpr int place_in = unlisted;
+template <class Signature, class... Signatures>
+inline constexpr int place_in<Signature, List<Signatures...>> = [] {
+  int place = 0;
+  return ((std::is_same_v<Signature, Signatures> || (++place, false)) || ...) ? place : unlisted;
+}();
+
+template <class Family, class T, class Signature>
+concept Lists = place_in<Signature, Listed<Family, T>>
+!= unlisted;
+
+/// The library's entry for a signature.
+template <class Family, class T, class Signature = Only>
+WEFT_HOST_INLINE const typename Family::Entry& entry() {
+  constexpr int place = place_in<Signature, Listed<Family, Canonical<T>>>;
+  static_assert(place != unlisted,
+                "weft: the library has no such kernel; list it in signatures.hpp");
+  return library::loaded<Family>().of_type[static_cast<std::size_t>(dtype_of<T>)][place];
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "weft/backend/formula.hpp"
+#include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/plan/words.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+// Only the vector loops need these, so the loop for a plain callable compiles without them.
+template <class T, int N>
+struct Pack;
+template <int N>
+struct LaneCount;
+
+/// One row of an input, held by value so that stores cannot be thought to change it.
+template <class T>
+class RowReader {
+ public:
+  WEFT_HOST_INLINE RowReader(const Run& run, std::int64_t row)
+      : data_(run.data + row * run.row_step), repeats_(run.repeats) {}
+
+  template <int N>
+  [[nodiscard]] WEFT_HOST_INLINE Pack<T, N> load(std::int64_t col) const {
+    if (repeats_) return load_as<T>(data_);
+    return Pack<T, N>::load(data_ + col * size_of<T>);
+  }
+
+  [[nodiscard]] WEFT_HOST_INLINE T operator[](std::int64_t col) const {
+    return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
+  }
+
+ private:
+  const std::byte* data_;
+  bool repeats_;
+};
+
+template <class Indices, class... Ts>
+struct RowReaders;
+
+/// One row of all the inputs.
+template <std::size_t... Is, class... Ts>
+struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>... {
+  WEFT_HOST_INLINE RowReaders([[maybe_unused]] const Run* runs, [[maybe_unused]] std::int64_t row)
+      : Child<Is, RowReader<Ts>>{{runs[Is], row}}... {}
+
+  /// A formula's values in `N` columns from `col`.
+  template <int N, class Node>
+  [[nodiscard]] WEFT_HOST_INLINE auto evaluate(const Formula<Node>& formula,
+                                               [[maybe_unused]] std::int64_t col) const {
+    return formula.root.evaluate(LaneCount<N>{},
+                                 Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
+  }
+
+  template <class F>
+  [[nodiscard]] WEFT_HOST_INLINE auto invoke(const F& f, [[maybe_unused]] std::int64_t col) const {
+    return f(Child<Is, RowReader<Ts>>::node[col]...);
+  }
+};
+
+template <class... Ts>
+using InputRow = RowReaders<std::index_sequence_for<Ts...>, Ts...>;
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,90 @@
+#pragma once
+
+// The untyped part of every element-wise op.
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+
+#include "weft/cpu/plan/staging.hpp"
+#include "weft/cpu/plan/tiling.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
+template <std::size_t Room>
+WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
+  alignas(most_lanes) std::array<std::array<std::byte, widest_pack_bytes>, Room> padded;
+  std::array<Run, Room> runs;
+  const std::int64_t count = operands.back().layout->size();
+  const std::size_t out = operands.size() - 1;
+  for (std::size_t i = 0; i < out; ++i) {
+    const std::int64_t size = operands[i].element_size;
+    runs[i] = {operands[i].data, 0, operands[i].layout->size() == 1};
+    if (runs[i].repeats) continue;
+    runs[i].data = padded[i].data();
+    std::memset(runs[i].data, 0, static_cast<std::size_t>(kernel.lanes * size));
+    copy_run(runs[i].data, operands[i].data, count * size);
+  }
+  runs[out] = {padded[out].data(), 0, false};
+  kernel.run(kernel.function, {runs.data(), 1, kernel.lanes});
+  copy_run(operands[out].data, runs[out].data, count * operands[out].element_size);
+}
+
+template <std::size_t Room>
+WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOperand> operands) {
+  const std::int64_t element_work = bytes_per_element(operands) * kernel.cost;
+  const RawOperand& out = operands.back();
+  const std::int64_t block_work =
+      is_streamed(out) ? tuning::streamed_block_work : tuning::direct_block_work;
+  Tiling<Room> tiling(operands);
+  const Staging<Room> staging(
+      operands, true, tiling.rows(), tiling.cols(),
+      {.lanes = kernel.lanes,
+       .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
+       .joins_rows = true});
+  tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
+  tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
+
+  // An output that is also an input is in the cache already, so streaming would gain nothing.
+  bool streams = is_streamed(out);
+  for (const RawOperand& input : operands.first(operands.size() - 1)) {
+    streams = streams && input.data != out.data;
+  }
+
+  const std::int64_t work = work_of(out.layout->size(), element_work);
+  parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
+    typename Staging<Room>::Scratch scratch(staging);
+    tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {
+      Block block = scratch.fetch(offsets, size);
+      block.cols = std::max(block.cols, kernel.lanes);
+      block.streams = streams && !staging.stages(operands.size() - 1);
+      kernel.run(kernel.function, block);
+      scratch.deliver(offsets, size, streams);
+    });
+    if (streams) finish_streaming();
+  });
+}
+
+/// Whether an operand is one run for an op of `count` elements.
+inline bool is_one_run(const Layout& layout, std::int64_t count) {
+  return layout.size() == 1 || (layout.is_contiguous() && layout.size() == count);
+}
+
+/// Writes the kernel's results to the last operand. Small dense ones need no plan.
+template <std::size_t Room, std::size_t Count>
+void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
+  const std::int64_t count = operands.back().layout->size();
+  bool is_simple = is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
+  std::array<Run, Room> runs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    is_simple = is_simple && is_one_run(*operands[i].layout, count);
+    runs[i] = {operands[i].data, 0, operands[i].layout->size() == 1};
+  }
+  if (!is_simple) return map_planned<Room>(kernel, operands);
+  if (count < kernel.lanes) return map_padded<Room>(kernel, operands);
+  kernel.run(kernel.function, {runs.data(), 1, count});
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/backend/buffer.hpp"
+#include "weft/core/function_ref.hpp"
+
+namespace weft {
+
+/// A host program's own threads, such as TBB's or OpenMP's, for weft to use instead of its pool.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Calls `task(i)` once for each `i` below `count`, on any threads and in any order, and returns
+  /// when all have ended. The task never throws. Several threads may call `run` at once.
+  virtual void run(int count, FunctionRef<void(int)> task) = 0;
+};
+
+namespace detail {
+
+inline constexpr int most_threads = 256;
+
+/// Does the items from the first argument up to the second.
+using RangeBody = FunctionRef<void(std::int64_t, std::int64_t)>;
+
+/// All that reaches the pool or the block cache. A file has its own, or calls the library's.
+struct Runtime {
+  Buffer (*allocate)(std::size_t bytes);
+  std::size_t (*cache_limit)();
+  void (*set_cache_limit)(std::size_t bytes);
+  std::size_t (*cached_bytes)();
+  void (*empty_cache)();
+
+  int (*num_threads)();
+  void (*set_num_threads)(int count);
+  void (*set_executor)(Executor* executor);
+  /// Calls `body` on ranges that together cover the items below `count`, in that many `shares`.
+  void (*share_out)(std::int64_t count, int shares, std::int64_t work, RangeBody body);
+};
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+// Which runtime a file calls: its own, or with WEFT_COMPILED the library's.
+
+#include "weft/cpu/runtime/entries.hpp"
+
+#if !defined(WEFT_COMPILED) || defined(WEFT_SANITIZED)
+#include "weft/cpu/runtime/own_runtime.hpp"
+#endif
+
+namespace weft::detail {
+
+#if defined(WEFT_COMPILED)
+
+WEFT_EXPORTED const Runtime& runtime();
+
+// The library cannot know how its users are built, so they tell it before their statics are made.
+
+WEFT_EXPORTED bool lend_runtime(const Runtime& lent);
+WEFT_EXPORTED bool abort_on_bad_settings();
+
+#if defined(WEFT_SANITIZED) && !defined(WEFT_LIBRARY)
+/// A sanitizer must see each block's exact life, and how the threads wait for each other.
+inline const bool has_lent_runtime = lend_runtime(OwnRuntime::entries);
+#endif
+
+#if !defined(__cpp_exceptions)
+inline const bool has_asked_to_abort = abort_on_bad_settings();
+#endif
+
+#else
+
+WEFT_TAGGED constexpr const Runtime& runtime() {
+  return OwnRuntime::entries;
+}
+
+#endif
+
+}  // namespace weft::detail
