@@ -1,6 +1,6 @@
 # The opt-in parts that have a dependency. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg eigen npz safetensors dlpack cuda)
+set(weft_all_components linalg eigen npz safetensors dlpack cuda compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -18,6 +18,10 @@ function(weft_add_component name)
   elseif(NOT name IN_LIST weft_all_components)
     list(JOIN weft_all_components ", " names)
     set(weft_${name}_missing "weft has no component '${name}'. It has ${names}." PARENT_SCOPE)
+    return()
+  elseif(name STREQUAL compiled)
+    set(weft_${name}_missing "This weft was installed without weft::compiled. Build and install it \
+with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
     return()
   endif()
   set(includes "")

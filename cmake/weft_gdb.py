@@ -25,10 +25,7 @@ TYPE_NAMES = {
 
 
 def sizes_of(shape: gdb.Value) -> list[int]:
-    # The one member of a std::array has a different name in each standard library.
-    values = shape["values_"]
-    elements = values[values.type.strip_typedefs().fields()[0]]
-    return [int(elements[axis]) for axis in range(int(shape["rank_"]))]
+    return [int(shape["values_"][axis]) for axis in range(int(shape["rank_"]))]
 
 
 class ShapePrinter:

@@ -1,6 +1,7 @@
 function(add_example name)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE weft::native weft_warnings ${ARGN})
+  target_link_libraries(${name} PRIVATE $<IF:$<BOOL:${WEFT_BUILD_LIBRARY}>,weft::compiled,weft::native>
+    weft_warnings ${ARGN})
 endfunction()
 
 add_example(screen)

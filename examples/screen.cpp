@@ -30,8 +30,8 @@ void run(const example::Options& options) {
   const auto start = std::chrono::steady_clock::now();
   const example::Screening found =
       options.device == "cpu"
-          ? example::screen(table.cast<double>(), options.sigma)
-          : example::screen_on(options.device, table.cast<double>(), options.sigma);
+          ? table.visit([&](const auto& typed) { return example::screen(typed, options.sigma); })
+          : example::screen_on(options.device, table, options.sigma);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   example::report(options, table, found);

@@ -6,7 +6,9 @@
 
 #include "screening.hpp"
 
-example::Screening example::screen_on(const std::string& device, const Tensor<double>& table,
+example::Screening example::screen_on(const std::string& device, const weft::AnyTensor& table,
                                       double sigma) {
-  return weft::with_device(device, [&](auto chosen) { return screen(table.to(chosen), sigma); });
+  return weft::with_device(device, [&](auto chosen) {
+    return table.visit([&](const auto& typed) { return screen(typed.to(chosen), sigma); });
+  });
 }

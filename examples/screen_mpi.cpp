@@ -50,10 +50,9 @@ void run(const example::Options& options, int rank, int ranks) {
   example::require_table(options, table);
   const std::int64_t first = table.shape()[0] * rank / ranks;
   const std::int64_t last = table.shape()[0] * (rank + 1) / ranks;
-  auto share = table.visit(
-      [&](const auto& all) { return cast<double>(all.narrow(0, first, last - first)); });
-
-  auto found = example::screen(std::move(share), options.sigma, sum_over_ranks);
+  auto found = table.visit([&](const auto& all) {
+    return example::screen(all.narrow(0, first, last - first), options.sigma, sum_over_ranks);
+  });
   found.cells = gather_cells(found.cells + Tensor<std::int64_t>{first, 0}, rank, ranks);
   if (rank != 0) return;
   std::cout << "ranks: " << ranks << '\n';

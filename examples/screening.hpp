@@ -83,13 +83,15 @@ struct Screening {
 /// Flags each cell that is more than `sigma` standard deviations from its column's mean. One that
 /// is NaN or infinite is flagged too, and left out of the statistics. Where `table` is only some of
 /// the rows, `overall` turns each of its column totals into that of all the rows.
-template <class D, class Overall = std::identity>
-Screening screen(Tensor<double, D> table, double sigma, Overall overall = {}) {
+template <class T, class D, class Overall = std::identity>
+Screening screen(const Tensor<T, D>& table, double sigma, Overall overall = {}) {
   const auto is_usable = [](auto x) { return isfinite(x); };
   const auto usable_here = fuse_count(0, is_usable, table);
   const Tensor<std::int64_t, D> usable = overall(usable_here);
+  // Each cell becomes a double only as it is read, so the table is never copied.
   const auto mean_of = [&](auto term, const auto&... others) {
-    const auto if_usable = [&](auto x, auto... rest) {
+    const auto if_usable = [&](auto cell, auto... rest) {
+      const auto x = cast<double>(cell);
       return where(is_usable(x), term(x, rest...), 0.0);
     };
     return overall(fuse_sum(0, if_usable, table, others...)) / cast<double>(maximum(usable, 1));
@@ -98,15 +100,15 @@ Screening screen(Tensor<double, D> table, double sigma, Overall overall = {}) {
   const auto spreads =
       sqrt(mean_of([](auto x, auto mean) { return (x - mean) * (x - mean); }, means));
 
-  const auto distances =
-      fuse_along(std::move(table), {0}, means, [](auto x, auto mean) { return abs(x - mean); });
   // NaN fails every comparison, so asking which cells are within the limit catches it too.
-  const auto is_within = compare_along(distances, {0}, sigma * spreads, weft::Compare::less_equal);
-  return {argwhere(!is_within).to(weft::Cpu{}),
-          overall(distances.size(0) - usable_here).to(weft::Cpu{})};
+  const auto is_flagged = [](auto cell, auto mean, auto limit) {
+    return !(abs(cast<double>(cell) - mean) <= limit);
+  };
+  return {argwhere(fuse(is_flagged, table, means, sigma * spreads)).to(weft::Cpu{}),
+          overall(table.size(0) - usable_here).to(weft::Cpu{})};
 }
 
-Screening screen_on(const std::string& device, const Tensor<double>& table, double sigma);
+Screening screen_on(const std::string& device, const weft::AnyTensor& table, double sigma);
 
 inline void report_columns(const Tensor<std::int64_t>& flagged_columns,
                            const Tensor<std::int64_t>& unusable) {

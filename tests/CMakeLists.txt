@@ -9,6 +9,9 @@ find_program(WEFT_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/python/bin)
 add_library(weft_test_settings INTERFACE)
 target_include_directories(weft_test_settings INTERFACE .)
 target_link_libraries(weft_test_settings INTERFACE weft::weft Catch2::Catch2 weft_warnings)
+if(WEFT_BUILD_LIBRARY)
+  target_link_libraries(weft_test_settings INTERFACE weft::compiled)
+endif()
 target_compile_options(weft_test_settings INTERFACE ${test_flags} $<$<CXX_COMPILER_ID:MSVC>:/bigobj /utf-8>)
 # Newer clangs warn of a function inside libstdc++ 12's own std::stable_sort.
 target_compile_options(weft_test_settings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
@@ -28,10 +31,14 @@ if(WEFT_LONG_TESTS)
   return()
 endif()
 
-# Each file is one test to CTest. Catch2 tags its cases with the file's name.
+# Each file is one test to CTest, or one for each of the library's instruction sets.
+# Catch2 tags its cases with the file's name.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(FILTER sources EXCLUDE REGEX "^long/")
+if(NOT WEFT_BUILD_LIBRARY)
+  list(FILTER sources EXCLUDE REGEX "^cpu/compiled/")
+endif()
 if(NOT TARGET weft::npz)
   list(REMOVE_ITEM sources io/npz_test.cpp)
 endif()
@@ -54,7 +61,16 @@ endif()
 foreach(source ${sources})
   cmake_path(GET source STEM stem)
   string(REGEX REPLACE "_test.cpp$" "" name ${source})
-  add_test(NAME ${name} COMMAND weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
+  set(command weft_tests --filenames-as-tags --warn NoAssertions "[#${stem}]")
+  if(NOT WEFT_BUILD_LIBRARY)
+    add_test(NAME ${name} COMMAND ${command})
+    continue()
+  endif()
+  foreach(set IN LISTS weft_built_sets)
+    add_test(NAME ${set}/${name} COMMAND ${command})
+    set_tests_properties(${set}/${name} PROPERTIES ENVIRONMENT WEFT_INSTRUCTION_SET=${set}
+      SKIP_REGULAR_EXPRESSION "This CPU lacks ${set}")
+  endforeach()
 endforeach()
 
 if(NOT runs_programs)
@@ -93,7 +109,8 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/io/safetensors.hpp>
 #include <weft/linalg.hpp>")
   add_executable(docs ${docs_source})
-  target_link_libraries(docs PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack)
+  target_link_libraries(docs PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack
+    $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
   target_compile_options(docs PRIVATE -O0)
   add_test(NAME docs COMMAND docs)
   add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -42,6 +42,9 @@ if(avx2 IN_LIST known_sets)
   list(APPEND flags_avx512 -mno-avx512vbmi2)
 endif()
 
+# The loops are unrolled by hand, so more would only make them larger.
+set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
+
 add_library(weft_objects OBJECT)
 
 function(add_source name template flags)
@@ -66,7 +69,7 @@ function(add_kernels header list_name)
     list(TRANSFORM ARGN REPLACE ".+" "template const \\0& built<\\0, InstructionSet::${set}>()"
       OUTPUT_VARIABLE instantiations)
     string(APPEND instantiations ";")
-    add_source(${ARGV2}_${set} kernels "${flags_${set}}")
+    add_source(${ARGV2}_${set} kernels "${flags_${set}};${flags_${header}}")
   endforeach()
 endfunction()
 
@@ -96,10 +99,13 @@ target_link_libraries(weft_objects PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_war
 target_compile_definitions(weft_objects PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)
 set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
   INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(weft_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 if(NOT MSVC)
   # Whatever the build type. Link-time optimisation could mix the instruction sets, and debug
   # information would be many times the size of the code.
-  target_compile_options(weft_objects PRIVATE -O2 -g0 -fno-lto -fno-fast-math -fexceptions)
+  target_compile_options(weft_objects PRIVATE -O3 -g0 -fno-lto -fno-fast-math -fexceptions)
 endif()
 
 add_library(weft_compiled $<TARGET_OBJECTS:weft_objects>)

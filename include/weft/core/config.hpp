@@ -141,8 +141,10 @@
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
+#define WEFT_UNROLL_TWICE _Pragma("GCC unroll 2")
 #else
 #define WEFT_UNROLL
+#define WEFT_UNROLL_TWICE
 #endif
 
 // GCC 12 warns about the deliberately undefined registers inside its own AVX-512 intrinsics.

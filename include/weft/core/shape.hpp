@@ -55,26 +55,46 @@ class Shape {
  public:
   using value_type = std::int64_t;
 
+#if defined(__OPTIMIZE__)
   constexpr Shape() {
     // As one block, GCC would clear these with a string instruction that outlasts a small op.
     WEFT_UNROLL
     for (std::int64_t& value : values_) value = 0;
   }
-  constexpr Shape(std::initializer_list<detail::Extent> sizes) : Shape() { append(sizes); }
+#else
+  constexpr Shape() : values_{} {}
+#endif
+  constexpr Shape(std::initializer_list<detail::Extent> sizes) : Shape() {
+    append(sizes);
+  }
   template <std::integral I>
   Shape(const std::vector<I>& sizes) : Shape() {
     append(sizes);
   }
 
   /// The number of axes.
-  [[nodiscard]] constexpr int rank() const { return rank_; }
-  [[nodiscard]] constexpr std::size_t size() const { return static_cast<std::size_t>(rank_); }
-  [[nodiscard]] constexpr bool empty() const { return rank_ == 0; }
+  [[nodiscard]] constexpr int rank() const {
+    return rank_;
+  }
+  [[nodiscard]] constexpr std::size_t size() const {
+    return static_cast<std::size_t>(rank_);
+  }
+  [[nodiscard]] constexpr bool empty() const {
+    return rank_ == 0;
+  }
 
-  [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
-  [[nodiscard]] constexpr const std::int64_t* end() const { return begin() + rank_; }
-  [[nodiscard]] constexpr std::int64_t* begin() { return values_.data(); }
-  [[nodiscard]] constexpr std::int64_t* end() { return begin() + rank_; }
+  [[nodiscard]] constexpr const std::int64_t* begin() const {
+    return values_;
+  }
+  [[nodiscard]] constexpr const std::int64_t* end() const {
+    return values_ + rank_;
+  }
+  [[nodiscard]] constexpr std::int64_t* begin() {
+    return values_;
+  }
+  [[nodiscard]] constexpr std::int64_t* end() {
+    return values_ + rank_;
+  }
 
   /// The value for an axis, which may be negative.
   [[nodiscard]] constexpr std::int64_t operator[](detail::Extent axis) const {
@@ -87,12 +107,12 @@ class Shape {
   /// Adds an axis at the end.
   constexpr void push_back(std::int64_t value) {
     if (rank_ == max_rank) detail::reject_rank(max_rank + 1);
-    values_[static_cast<std::size_t>(rank_++)] = value;
+    values_[rank_++] = value;
   }
 
   friend constexpr bool operator==(const Shape& a, const Shape& b) {
     if (a.rank_ != b.rank_) return false;
-    for (std::size_t i = 0; i < a.size(); ++i) {
+    for (int i = 0; i < a.rank_; ++i) {
       if (a.values_[i] != b.values_[i]) return false;
     }
     return true;
@@ -122,11 +142,12 @@ class Shape {
 
   [[nodiscard]] constexpr std::size_t slot(std::int64_t axis) const {
     const auto index = static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis);
-    if (index >= size()) detail::reject_axis(axis, rank_);
+    if (index >= static_cast<std::size_t>(rank_)) detail::reject_axis(axis, rank_);
     return index;
   }
 
-  std::array<std::int64_t, max_rank> values_;
+  // A debug build would make two calls to index a `std::array`.
+  std::int64_t values_[max_rank];  // NOLINT(modernize-avoid-c-arrays)
   int rank_ = 0;
 };
 

@@ -80,7 +80,7 @@ class SliceList {
  private:
   using Kind = detail::SliceKind;
 
-  friend detail::Placement sliced(const Layout& layout, const SliceList& list) {
+  friend detail::Placement placement_of(const SliceList& list, const Layout& layout) {
     return list.apply(layout);
   }
 
@@ -98,7 +98,7 @@ class SliceList {
     return layout.rank() - used;
   }
 
-  [[nodiscard]] WEFT_NOINLINE detail::Placement apply(const Layout& layout) const {
+  [[nodiscard]] WEFT_TAGGED detail::Placement apply(const Layout& layout) const {
     const int left_over = axes_left_over(layout);
     detail::Placement result;
     int axis = 0;
@@ -127,4 +127,11 @@ class SliceList {
   std::span<const SliceItem> items_;
 };
 
+namespace detail {
+
+WEFT_UNTYPED_NOINLINE Placement sliced(const Layout& layout, const SliceList& list) {
+  return placement_of(list, layout);
+}
+
+}  // namespace detail
 }  // namespace weft

@@ -26,6 +26,7 @@
 namespace weft {
 
 /// The default device: host memory, vector kernels and a thread pool.
+// Its entries are inlined: GCC would store the operands' halves and stall on loading them whole.
 struct Cpu {
   static constexpr bool is_host = true;
 
@@ -40,70 +41,74 @@ struct Cpu {
   static void download(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
 
   template <class T, class = detail::ThisIsa>
-  static void copy(Operand<T> out, Operand<const T> in) {
+  WEFT_HOST_INLINE static void copy(Operand<T> out, Operand<const T> in) {
     detail::copy_kernel(out, in);
   }
 
   template <class F, class R, class... Ts, class = detail::ThisIsa>
-  static void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+  WEFT_HOST_INLINE static void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
     detail::map_kernel(f, out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts, class = detail::ThisIsa>
-  static void reduce(const Reduction& reduction, const Shape& shape, Operand<R> out,
-                     Operand<const Ts>... inputs) {
+  WEFT_HOST_INLINE static void reduce(const Reduction& reduction, const Shape& shape,
+                                      Operand<R> out, Operand<const Ts>... inputs) {
     detail::reduce_kernel(reduction, shape, out, inputs...);
   }
 
   template <class Ranking, class T, class = detail::ThisIsa>
-  static void arg_reduce(Ranking /*beats*/, Operand<std::int64_t> out, Operand<const T> in) {
+  WEFT_HOST_INLINE static void arg_reduce(Ranking /*beats*/, Operand<std::int64_t> out,
+                                          Operand<const T> in) {
     detail::arg_reduce_kernel<Ranking>(out, in);
   }
 
   template <class T, class I, class = detail::ThisIsa>
-  [[nodiscard]] static bool gather(int axis, Operand<T> out, Operand<const T> source,
-                                   Operand<const I> index) {
+  [[nodiscard]] WEFT_HOST_INLINE static bool gather(int axis, Operand<T> out,
+                                                    Operand<const T> source,
+                                                    Operand<const I> index) {
     return detail::gather_kernel(axis, out, source, index);
   }
 
   template <class Op, class T, class I, class = detail::ThisIsa>
-  [[nodiscard]] static bool scatter(detail::Combiner<Op> /*combine*/, int axis, const Shape& shape,
-                                    Operand<T> target, Operand<const I> index,
-                                    Operand<const T> values) {
+  [[nodiscard]] WEFT_HOST_INLINE static bool scatter(detail::Combiner<Op> /*combine*/, int axis,
+                                                     const Shape& shape, Operand<T> target,
+                                                     Operand<const I> index,
+                                                     Operand<const T> values) {
     return detail::scatter_kernel<Op>(axis, shape, target, index, values);
   }
 
   template <class T, class = detail::ThisIsa>
-  static void compact(const Shape& shape, Operand<const bool> mask, Operand<const T> values,
-                      FunctionRef<T*(std::int64_t)> allocate_result) {
+  WEFT_HOST_INLINE static void compact(const Shape& shape, Operand<const bool> mask,
+                                       Operand<const T> values,
+                                       FunctionRef<T*(std::int64_t)> allocate_result) {
     detail::compact_kernel(shape, mask, values, allocate_result);
   }
 
   template <class T, class = detail::ThisIsa>
-  static void find(Operand<const T> values,
-                   FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
+  WEFT_HOST_INLINE static void find(Operand<const T> values,
+                                    FunctionRef<std::int64_t*(std::int64_t)> allocate_result) {
     detail::find_kernel(values, allocate_result);
   }
 
   template <class Op, class Total, class R, class T, class = detail::ThisIsa>
-  static void scan(detail::Combiner<Op> /*combine*/, Total identity, int axis, Operand<R> out,
-                   Operand<const T> in) {
+  WEFT_HOST_INLINE static void scan(detail::Combiner<Op> /*combine*/, Total identity, int axis,
+                                    Operand<R> out, Operand<const T> in) {
     detail::scan_kernel<Op>(identity, axis, out, in);
   }
 
   template <class K, class = detail::ThisIsa>
-  static void sort(Operand<K> keys, std::int64_t first, std::int64_t last) {
+  WEFT_HOST_INLINE static void sort(Operand<K> keys, std::int64_t first, std::int64_t last) {
     detail::sort_kernel(keys, first, last);
   }
 
   template <class K, class = detail::ThisIsa>
-  static void argsort(Operand<std::int64_t> out, Operand<K> keys) {
+  WEFT_HOST_INLINE static void argsort(Operand<std::int64_t> out, Operand<K> keys) {
     detail::argsort_kernel(out, keys);
   }
 
   /// Its kernel needs Eigen, so it comes with linalg.hpp, and is found through its last argument.
   template <class T, class Isa = detail::ThisIsa>
-  static void matmul(Operand<T> out, Operand<const T> a, Operand<const T> b) {
+  WEFT_HOST_INLINE static void matmul(Operand<T> out, Operand<const T> a, Operand<const T> b) {
     matmul_kernel(out, a, b, Isa{});
   }
 };

@@ -13,7 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// A sanitizer cannot see into the library, so it is shown both ends of each operand.
 template <class T>
-WEFT_HOST_INLINE RawOperand erased(Operand<T> operand) {
+WEFT_HOST_INLINE RawOperand erased(const Operand<T>& operand) {
   const RawOperand raw(operand);
 #if defined(WEFT_SANITIZED)
   for (const int direction : {-1, 1}) {
@@ -26,14 +26,14 @@ WEFT_HOST_INLINE RawOperand erased(Operand<T> operand) {
 }
 
 template <class... Ts>
-WEFT_HOST_INLINE std::array<RawOperand, sizeof...(Ts)> all_erased(Operand<Ts>... operands) {
+WEFT_HOST_INLINE std::array<RawOperand, sizeof...(Ts)> all_erased(const Operand<Ts>&... operands) {
   static_assert(sizeof...(Ts) <= library::most_operands,
                 "weft: with weft::compiled an op takes at most 63 tensors; split it in two");
   return {erased(operands)...};
 }
 
 template <class T>
-void copy_kernel(Operand<T> out, Operand<const T> in) {
+WEFT_HOST_INLINE void copy_kernel(Operand<T> out, Operand<const T> in) {
   library::loaded<library::Maps>().copy(erased(out), erased(in));
 }
 
@@ -55,8 +55,8 @@ WEFT_HOST_INLINE void map_kernel(const F& f, Operand<R> out, Operand<const Ts>..
 }
 
 template <class R, class Result, class... Ts>
-void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
-                   Operand<const Ts>... inputs) {
+WEFT_HOST_INLINE void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
+                                    Operand<const Ts>... inputs) {
   Program program;
   Lowering lower(program);
   lower.fold<typename R::Combine, typename R::Total>(lower(reduction.element.root));
@@ -65,50 +65,55 @@ void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
 }
 
 template <class Rank, class T>
-void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
+WEFT_HOST_INLINE void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
   entry<library::Rankings, T, typename Rank::Combine()>()(erased(out), erased(in));
 }
 
 template <class T, class I>
-bool gather_kernel(int axis, Operand<T> out, Operand<const T> source, Operand<const I> index) {
+WEFT_HOST_INLINE bool gather_kernel(int axis, Operand<T> out, Operand<const T> source,
+                                    Operand<const I> index) {
   return entry<library::Gathers, I>()(axis, erased(out), erased(source), erased(index));
 }
 
 template <class Op, class T, class I>
-bool scatter_kernel(int axis, const Shape& shape, Operand<T> target, Operand<const I> index,
-                    Operand<const T> values) {
+WEFT_HOST_INLINE bool scatter_kernel(int axis, const Shape& shape, Operand<T> target,
+                                     Operand<const I> index, Operand<const T> values) {
   return entry<library::Scatters, T, Op()>()(axis, shape, erased(target), erased(index),
                                              dtype_of<I>, erased(values));
 }
 
 template <class T>
-void compact_kernel(const Shape& shape, Operand<const bool> mask, Operand<const T> values,
-                    FunctionRef<T*(std::int64_t)> allocate) {
+WEFT_HOST_INLINE void compact_kernel(const Shape& shape, Operand<const bool> mask,
+                                     Operand<const T> values,
+                                     FunctionRef<T*(std::int64_t)> allocate) {
   entry<library::Compactions, T>()(shape, erased(mask), erased(values), allocate);
 }
 
 template <class T>
-void find_kernel(Operand<const T> values, FunctionRef<std::int64_t*(std::int64_t)> allocate) {
+WEFT_HOST_INLINE void find_kernel(Operand<const T> values,
+                                  FunctionRef<std::int64_t*(std::int64_t)> allocate) {
   entry<library::Finds, T>()(erased(values), allocate);
 }
 
 template <class Op, class Total, class R, class T>
-void scan_kernel(Total /*identity*/, int axis, Operand<R> out, Operand<const T> in) {
+WEFT_HOST_INLINE void scan_kernel(Total /*identity*/, int axis, Operand<R> out,
+                                  Operand<const T> in) {
   entry<library::Scans, T, Op(Total, Canonical<R>)>()(axis, erased(out), erased(in));
 }
 
 template <class K>
-void sort_kernel(Operand<K> keys, std::int64_t first, std::int64_t last) {
+WEFT_HOST_INLINE void sort_kernel(Operand<K> keys, std::int64_t first, std::int64_t last) {
   entry<library::Sorts, K>()(erased(keys), first, last);
 }
 
 template <class K>
-void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys) {
+WEFT_HOST_INLINE void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys) {
   entry<library::Argsorts, K>()(erased(out), erased(keys));
 }
 
 template <class T>
-void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b, ThisIsa /*isa*/) {
+WEFT_HOST_INLINE void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b,
+                                    ThisIsa /*isa*/) {
   entry<library::Products, T>()(erased(out), erased(a), erased(b));
 }
 

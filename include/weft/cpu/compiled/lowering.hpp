@@ -72,7 +72,7 @@ class Lowering {
   template <class T>
   WEFT_HOST_INLINE void yield(const Symbol<T>& value) const {
     if (value.argument.from != Argument::From::step || value.argument.value + 1 != program_.count) {
-      append_loop<T>(program_, Identity{}, value);
+      library::append_copy(program_, value.argument);
     }
     program_.steps[program_.count - 1].output = 0;
   }

@@ -3,14 +3,11 @@
 // A formula as the library receives it: steps in the order in which they can run. Each refers to
 // earlier ones by number, so a value that several steps use is computed once.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <utility>
 
+#include "weft/backend/buffer.hpp"
 #include "weft/cpu/plan/block.hpp"
-#include "weft/cpu/runtime/memory.hpp"
 
 namespace weft::detail::library {
 
@@ -68,27 +65,13 @@ struct Program {
   Step usual_room[usual_steps];  // NOLINT(modernize-avoid-c-arrays)
 };
 
-WEFT_UNTYPED_NOINLINE void make_room(Program& program) {
-  Buffer room = allocate_block(2 * program.capacity * sizeof(Step));
-  std::memcpy(room.data(), program.steps, program.count * sizeof(Step));
-  program.steps = static_cast<Step*>(room.data());
-  program.capacity *= 2;
-  program.larger_room = std::move(room);
-}
+/// Doubles the capacity.
+WEFT_EXPORTED void make_room(Program& program);
 
 /// The number of the latest step, or of an earlier one that does the same and takes its place.
-WEFT_UNTYPED_NOINLINE std::size_t share_latest(Program& program) {
-  const Step& latest = program.steps[program.count - 1];
-  for (std::size_t i = program.count - 1; i-- > 0 && program.steps[i].loop != nullptr;) {
-    const Step& earlier = program.steps[i];
-    if (earlier.loop == latest.loop &&
-        std::equal(latest.arguments, latest.arguments + latest.arity, earlier.arguments) &&
-        std::memcmp(latest.state, earlier.state, latest.state_size) == 0) {
-      --program.count;
-      return i;
-    }
-  }
-  return program.count - 1;
-}
+WEFT_EXPORTED std::size_t share_latest(Program& program);
+
+/// Adds a step that copies a value.
+WEFT_EXPORTED void append_copy(Program& program, Argument value);
 
 }  // namespace weft::detail::library

@@ -12,6 +12,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+inline Run as_one_run(const RawOperand& operand) {
+  return {operand.data, 0, operand.layout->size() == 1};
+}
+
 /// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
 template <std::size_t Room>
 WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
@@ -21,7 +25,7 @@ WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperan
   const std::size_t out = operands.size() - 1;
   for (std::size_t i = 0; i < out; ++i) {
     const std::int64_t size = operands[i].element_size;
-    runs[i] = {operands[i].data, 0, operands[i].layout->size() == 1};
+    runs[i] = as_one_run(operands[i]);
     if (runs[i].repeats) continue;
     runs[i].data = padded[i].data();
     std::memset(runs[i].data, 0, static_cast<std::size_t>(kernel.lanes * size));
@@ -72,18 +76,23 @@ inline bool is_one_run(const Layout& layout, std::int64_t count) {
   return layout.size() == 1 || (layout.is_contiguous() && layout.size() == count);
 }
 
-/// Writes the kernel's results to the last operand. Small dense ones need no plan.
+/// Whether the operands are too small for threads and each is one run, so that they need no plan.
+WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const RawOperand> operands) {
+  const std::int64_t count = operands.back().layout->size();
+  for (const RawOperand& operand : operands) {
+    if (!is_one_run(*operand.layout, count)) return false;
+  }
+  return is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
+}
+
+/// Writes the kernel's results to the last operand.
 template <std::size_t Room, std::size_t Count>
 void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
+  if (!needs_no_plan(kernel, operands)) return map_planned<Room>(kernel, operands);
   const std::int64_t count = operands.back().layout->size();
-  bool is_simple = is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
-  std::array<Run, Room> runs;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    is_simple = is_simple && is_one_run(*operands[i].layout, count);
-    runs[i] = {operands[i].data, 0, operands[i].layout->size() == 1};
-  }
-  if (!is_simple) return map_planned<Room>(kernel, operands);
   if (count < kernel.lanes) return map_padded<Room>(kernel, operands);
+  std::array<Run, Room> runs;
+  for (std::size_t i = 0; i < operands.size(); ++i) runs[i] = as_one_run(operands[i]);
   kernel.run(kernel.function, {runs.data(), 1, count});
 }
 

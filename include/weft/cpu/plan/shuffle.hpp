@@ -110,6 +110,7 @@ class Shuffle {
       // The count does not pass through the minimum, for which each turn would then wait.
       const std::int64_t row = std::min(next, last);
       Window packed = zero_window();
+      WEFT_UNROLL
       for (std::size_t i = 0; i < windows; ++i) {
         const Window window = load_window(from + (row * row_step_ + sources_[i].start));
         packed = pick_bytes(packed, window, load_window(sources_[i].bytes.data()));

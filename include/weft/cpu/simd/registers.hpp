@@ -113,7 +113,12 @@ WEFT_INLINE Register<T> make_register(F f) {
 /// `static_cast` on each lane, between an integer and a float of one size.
 template <class U, class T>
 WEFT_INLINE Register<U> convert_each(const Register<T>& a) {
-  return make_register<U>([lanes = lanes_of(a)](std::size_t i) { return lanes[i]; });
+  const LaneArray<T> lanes = lanes_of(a);
+  LaneArray<U> converted;
+  // Left as a loop, the lanes would go through memory, and stall the load of the whole.
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < lanes.size(); ++i) converted[i] = static_cast<U>(lanes[i]);
+  return load_register<U>(converted.data());
 }
 
 enum class Part { low, high };

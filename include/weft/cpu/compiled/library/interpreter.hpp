@@ -11,6 +11,7 @@
 
 #include "weft/cpu/compiled/families.hpp"
 #include "weft/cpu/plan/staging.hpp"
+#include "weft/cpu/runtime/memory.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -31,6 +32,10 @@ struct Piece {
 inline std::int64_t next_part(std::int64_t left, std::int64_t longest) {
   if (left <= longest) return left;
   return left - longest < most_lanes ? longest - most_lanes : longest;
+}
+
+inline Run constant_run(const Argument& constant) {
+  return {reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&constant.value)), 0, true};
 }
 
 /// The loops from one step of a program up to another, between which there is no fold.
@@ -86,7 +91,7 @@ class Interpreter {
   };
 
   /// Runs all the steps on a piece that is at least `lanes` wide.
-  WEFT_NOINLINE void run(const Block& block, Piece piece, Scratch& scratch) const {
+  WEFT_HOST_INLINE void run(const Block& block, Piece piece, Scratch& scratch) const {
     for (const Step& step : steps()) {
       std::array<Run, Step::most_arguments + 1> runs;
       bool repeats = true;
@@ -131,9 +136,7 @@ class Interpreter {
 
   /// An argument that no step here computes.
   WEFT_HOST_INLINE static Run given(const Argument& argument, const Block& block) {
-    if (argument.from == Argument::From::constant) {
-      return {reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&argument.value)), 0, true};
-    }
+    if (argument.from == Argument::From::constant) return constant_run(argument);
     const Run& run = block.runs[argument.from == Argument::From::input ? argument.value : 0];
     return {run.data, run.row_step, run.repeats};
   }
@@ -149,7 +152,7 @@ class Interpreter {
   }
 
   /// A step takes over the slot of a value that no later step reads, which is still in the cache.
-  WEFT_NOINLINE void assign_slots() {
+  void assign_slots() {
     constexpr std::size_t never = Limits<std::size_t>::max();
     for (std::size_t i = first_; i < last_; ++i) {
       steps_[i].last_reader = never;

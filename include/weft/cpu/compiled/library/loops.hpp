@@ -6,13 +6,28 @@
 #include <type_traits>
 
 #include "weft/cpu/compiled/library/tables.hpp"
-#include "weft/cpu/kernels/map.hpp"
+#include "weft/cpu/compiled/library/tight_loop.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 template <class Op>
 concept IgnoresSign = OneOf<Op, Add, Subtract, Multiply, IntegerPower, And, Or, Xor, Equal,
                             NotEqual, ShiftAll<ShiftLeft>, ShiftByAny<ShiftLeft>>;
+
+/// Whether an op takes only a few instructions for each register.
+template <class Op, class... Ts>
+inline constexpr bool is_brief =
+    OneOf<Op, Identity, Add, Subtract, Multiply, Lesser, Larger, Minimum, Maximum, Abs, Fma, And,
+          Or, Xor, Less, LessEqual, Equal, NotEqual, IsInf, IsFinite, Choose>;
+template <class Shift, class T>
+inline constexpr bool is_brief<ShiftAll<Shift>, T> = true;
+template <class T>
+inline constexpr bool is_brief<Quotient<FixedDivisor<T>>, T, T> = sizeof(T) <= sizeof(std::int32_t);
+template <class U, class T>
+inline constexpr bool is_brief<CastTo<U>, T> = Real<U>&& holds_all<T, double>;
+template <class Outer, class Inner, std::size_t Arity, class... Ts>
+inline constexpr bool is_brief<Pair<Outer, Inner, Arity>, Ts...> =
+    !OneOf<Outer, Exp, Quotient<AnyDivisor>>;
 
 template <class Op, class... Ts>
 struct TypedLoop {
@@ -23,7 +38,11 @@ struct TypedLoop {
     std::array<std::byte, sizeof(Op)> bytes{};
     if constexpr (!std::is_empty_v<Op>) std::memcpy(bytes.data(), state, sizeof bytes);
     const auto formula = formula_of<Ts...>(std::bit_cast<Op>(bytes));
-    map_block<Node, R, Ts...>(&formula, block);
+    if constexpr (is_brief<Op, Ts...>) {
+      TightLoop<Node, R, Ts...>::run(formula, block);
+    } else {
+      map_block<Node, R, Ts...>(&formula, block);
+    }
   }
 
   static constexpr MapKernel kernel{&run, nullptr, map_lanes<Node, R, Ts...>, Node::cost};

@@ -13,9 +13,26 @@ struct Build<library::Maps> {
     with_room(operands.size(), [&](auto room) { run_map<room>(kernel, operands); });
   }
 
-  static void run_program(Program& program, library::Operands operands) {
+  WEFT_NOINLINE static void interpret(Program& program, library::Operands operands) {
     const Interpreter interpreter(program, 0, program.count, operands.size() - 1);
     run_kernel(interpreter.kernel(), operands);
+  }
+
+  /// One op on small dense tensors goes straight to its loop.
+  static void run_program(Program& program, library::Operands operands) {
+    const Step& step = program.steps[0];
+    const std::int64_t count = operands.back().layout->size();
+    if (program.count > 1 || count < step.loop->lanes || !needs_no_plan(*step.loop, operands)) {
+      return interpret(program, operands);
+    }
+    std::array<Run, Step::most_arguments + 1> runs;
+    for (std::size_t i = 0; i < step.arity; ++i) {
+      const Argument& argument = step.arguments[i];
+      runs[i] = argument.from == Argument::From::input ? as_one_run(operands[argument.value])
+                                                       : constant_run(argument);
+    }
+    runs[step.arity] = as_one_run(operands.back());
+    step.loop->run(step.state, {runs.data(), 1, count});
   }
 
   static constexpr library::Maps table{&copy_kernel, &run_program, &run_kernel};

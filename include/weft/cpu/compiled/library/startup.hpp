@@ -14,7 +14,7 @@
 #include "weft/core/overlap.hpp"
 #include "weft/core/view.hpp"
 #include "weft/cpu/compiled/library/instruction_sets.hpp"
-#include "weft/cpu/compiled/program.hpp"
+#include "weft/cpu/compiled/library/programs.hpp"
 #include "weft/cpu/runtime/own_runtime.hpp"
 
 // NOLINTBEGIN(misc-definitions-in-headers)

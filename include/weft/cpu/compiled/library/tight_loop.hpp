@@ -1,0 +1,88 @@
+#pragma once
+
+// The element-wise loop for an op of a few instructions, whose time in the cache would mostly go on
+// asking which operands repeat. So there is a copy for each answer. A program makes several passes
+// where a header-only formula makes one, and these win that back.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "weft/cpu/kernels/map.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class Node, class R, class... Ts>
+class TightLoop {
+  static constexpr int lanes = map_lanes<Node, R, Ts...>;
+  static constexpr int arity = sizeof...(Ts);
+  using Inputs = std::index_sequence_for<Ts...>;
+
+ public:
+  WEFT_HOST_INLINE static void run(const Formula<Node>& formula, const Block& block) {
+    static constexpr auto loops =
+        []<unsigned... Patterns>(std::integer_sequence<unsigned, Patterns...>) {
+      return std::array{loop_for<Patterns>(Inputs{})...};
+    }
+    (std::make_integer_sequence<unsigned, 1U << arity>{});
+    unsigned repeating = 0;
+    WEFT_UNROLL
+    for (int i = 0; i < arity; ++i) repeating |= unsigned{block.runs[i].repeats} << i;
+    // A streamed result waits for memory whatever the loop.
+    (block.streams ? general : loops[repeating])(&formula, block);
+  }
+
+ private:
+  static constexpr auto general = &map_block<Node, R, Ts...>;
+
+  /// Bit `i` of `Repeating` is set if input `i` repeats. Seldom do all of them, or more than two,
+  /// but to fill is to copy one that does.
+  template <unsigned Repeating, std::size_t... Is>
+  static constexpr auto loop_for(std::index_sequence<Is...> /*inputs*/) {
+    constexpr bool fills = std::is_same_v<decltype(Node::op), Identity>;
+    if constexpr (fills || std::popcount(Repeating) <= std::min(arity - 1, 2)) {
+      return &run_rows<Repeating, Is...>;
+    } else {
+      return general;
+    }
+  }
+
+  template <class T, bool Repeats>
+  WEFT_HOST_INLINE static auto reader(const std::byte* row) {
+    if constexpr (Repeats) {
+      return [value = Pack<T, lanes>(load_as<T>(row))](std::int64_t) { return value; };
+    } else {
+      return [row](std::int64_t col) { return Pack<T, lanes>::load(row + col * size_of<T>); };
+    }
+  }
+
+  template <unsigned Repeating, std::size_t... Is>
+  static void run_rows(const void* function, const Block& block) {
+    const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
+    std::array data{block.runs[Is].data..., block.runs[arity].data};
+    const std::array steps{block.runs[Is].row_step..., block.runs[arity].row_step};
+    const std::int64_t last = block.cols - lanes;
+    for (std::int64_t rows = block.rows;;) {
+      run_row(formula, data[arity], last, reader<Ts, (Repeating >> Is & 1U) != 0>(data[Is])...);
+      if (--rows == 0) return;
+      ((data[Is] += steps[Is]), ..., (data[arity] += steps[arity]));
+    }
+  }
+
+  /// The last pack overlaps the one before. It is read first, so the output may also be an input.
+  template <class... Readers>
+  WEFT_HOST_INLINE static void run_row(const Formula<Node>& formula, std::byte* to,
+                                       std::int64_t last, Readers... read) {
+    const Pack<R, lanes> tail = storable(formula.root.evaluate(LaneCount<lanes>{}, read(last)...));
+    WEFT_UNROLL_TWICE
+    for (std::int64_t col = 0; col < last; col += lanes) {
+      storable(formula.root.evaluate(LaneCount<lanes>{}, read(col)...))
+          .store(to + col * size_of<R>);
+    }
+    tail.store(to + last * size_of<R>);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
