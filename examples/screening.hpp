@@ -85,27 +85,36 @@ struct Screening {
 /// the rows, `overall` turns each of its column totals into that of all the rows.
 template <class T, class D, class Overall = std::identity>
 Screening screen(const Tensor<T, D>& table, double sigma, Overall overall = {}) {
-  const auto is_usable = [](auto x) { return isfinite(x); };
-  const auto usable_here = fuse_count(0, is_usable, table);
-  const Tensor<std::int64_t, D> usable = overall(usable_here);
   // Each cell becomes a double only as it is read, so the table is never copied.
-  const auto mean_of = [&](auto term, const auto&... others) {
-    const auto if_usable = [&](auto cell, auto... rest) {
-      const auto x = cast<double>(cell);
-      return where(is_usable(x), term(x, rest...), 0.0);
-    };
-    return overall(fuse_sum(0, if_usable, table, others...)) / cast<double>(maximum(usable, 1));
+  const auto value = [](auto cell) { return cast<double>(cell); };
+  const auto square = [=](auto cell, auto mean) {
+    return (value(cell) - mean) * (value(cell) - mean);
   };
-  const auto means = mean_of([](auto x) { return x; });
-  const auto spreads =
-      sqrt(mean_of([](auto x, auto mean) { return (x - mean) * (x - mean); }, means));
+  const auto is_usable = [](auto cell) { return isfinite(cell); };
+  const auto if_usable = [=](auto term) {
+    return
+        [=](auto cell, auto... rest) { return where(is_usable(cell), term(cell, rest...), 0.0); };
+  };
+
+  // A cell that is not finite shows in its column's sum. Without one, none need be looked for.
+  auto totals = sum<double>(table, 0);
+  const bool has_gaps = !all(isfinite(totals)).item();
+  if (has_gaps) totals = fuse_sum(0, if_usable(value), table);
+  const auto usable = has_gaps
+                          ? fuse_count(0, is_usable, table)
+                          : weft::full<std::int64_t>(totals.shape(), table.size(0), table.device());
+  const auto counts = cast<double>(maximum(overall(usable), 1));
+  const auto means = overall(totals) / counts;
+  const auto squares =
+      has_gaps ? fuse_sum(0, if_usable(square), table, means) : fuse_sum(0, square, table, means);
+  const auto limits = sigma * sqrt(overall(squares) / counts);
 
   // NaN fails every comparison, so asking which cells are within the limit catches it too.
-  const auto is_flagged = [](auto cell, auto mean, auto limit) {
-    return !(abs(cast<double>(cell) - mean) <= limit);
+  const auto is_flagged = [=](auto cell, auto mean, auto limit) {
+    return !(abs(value(cell) - mean) <= limit);
   };
-  return {argwhere(fuse(is_flagged, table, means, sigma * spreads)).to(weft::Cpu{}),
-          overall(table.size(0) - usable_here).to(weft::Cpu{})};
+  return {argwhere(fuse(is_flagged, table, means, limits)).to(weft::Cpu{}),
+          overall(table.size(0) - usable).to(weft::Cpu{})};
 }
 
 Screening screen_on(const std::string& device, const weft::AnyTensor& table, double sigma);

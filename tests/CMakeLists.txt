@@ -54,6 +54,9 @@ target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
 target_compile_options(weft_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+# It is long, its inputs are small, and it stands for users' debug builds.
+set_source_files_properties(cpu/compiled/coverage_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 if(examples/screen_test.cpp IN_LIST sources)
   target_compile_definitions(weft_tests PRIVATE WEFT_SCREEN="$<TARGET_FILE:screen>")
   add_dependencies(weft_tests screen)
@@ -81,6 +84,10 @@ foreach(directory python linking misuse)
     add_subdirectory(${directory})
   endif()
 endforeach()
+
+if(WEFT_BUILD_LIBRARY AND "linking/" MATCHES "${WEFT_TEST_FILES}")
+  add_subdirectory(linking/library)
+endif()
 
 if(WEFT_TEST_USAGE)
   add_dependencies(weft_tests detect sample)

@@ -1,5 +1,10 @@
 get_target_property(xsimd_include xsimd INTERFACE_INCLUDE_DIRECTORIES)
-foreach(way include strict find_package add_subdirectory fetch_content package)
-  add_test(NAME consumers/${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${way} ${xsimd_include})
+set(ways include strict find_package add_subdirectory fetch_content package)
+if(WEFT_BUILD_LIBRARY AND WEFT_INSTALL)
+  list(APPEND ways installed_library)
+endif()
+foreach(way IN LISTS ways)
+  add_test(NAME consumers/${way}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${way} ${xsimd_include} ${PROJECT_BINARY_DIR})
   set_tests_properties(consumers/${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# run.sh WAY XSIMD_INCLUDE: builds and runs a program that uses weft that way, outside the checkout.
+# run.sh WAY XSIMD_INCLUDE [BUILD]: builds and runs a program that uses weft that way, outside the
+# checkout. BUILD is a build directory that has the library.
 set -euo pipefail
 
 way=$1 xsimd_include=$2
@@ -13,6 +14,7 @@ cd "$work"
 unset CXXFLAGS CMAKE_BUILD_TYPE
 export CMAKE_PREFIX_PATH=${xsimd_include%/include}
 compile=("${CXX:-c++}" -std=c++20 -pthread -I weft/include -I "$xsimd_include")
+expected=$'[0.9, 0.8]\n[0.80999994, 1.13]'
 
 build() {
   cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -S "$@"
@@ -55,13 +57,38 @@ case $way in
     refusal -S components -DCOMPONENTS=safetensors -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON |
       grep 'weft::safetensors needs nlohmann_json'
     refusal -S components -DCOMPONENTS=hdf5 | grep "no component 'hdf5'"
+    refusal -S compiled | grep WEFT_BUILD_LIBRARY
 
     build components -DCOMPONENTS='linalg;eigen;npz;safetensors;dlpack'
     [[ $(./consumer) == "5 $(pkg-config --modversion weft)" ]]
     "${CXX:-c++}" -std=c++20 main.cpp -o consumer $(pkg-config --cflags --libs weft)
     ;;
+  installed_library)
+    cmake --install "$3" --prefix "$work/installed"
+    mv installed moved
+    rm -rf weft
+    build compiled -DCMAKE_PREFIX_PATH="$work/moved"
+    has_added_flags && exit 1
+    ./consumer | diff - <(echo "$expected")
+    (($(stat -c %s consumer) < 5000000))
+    nm consumer | grep -E 'Products|weft_eigen' && exit 1
+
+    c++ -std=c++20 -DWEFT_COMPILED -I moved/include -M -include weft/linalg.hpp main.cpp |
+      grep -E 'xsimd|Eigen|intrin[.]h|weft/cpu/simd' && exit 1
+    export PKG_CONFIG_PATH=$work/moved/share/pkgconfig:${xsimd_include%/include}/share/pkgconfig
+    "${CXX:-c++}" -std=c++20 main.cpp -o consumer $(pkg-config --cflags --libs weft-compiled)
+    export LD_LIBRARY_PATH=$work/moved/lib
+    ;;
+  vendored_library)
+    export CMAKE_BUILD_PARALLEL_LEVEL=2
+    build compiled -DWEFT_SOURCE="$work/weft" -DWEFT_INSTRUCTION_SETS=avx2 -DBUILD_SHARED_LIBS=ON
+    has_added_flags && exit 1
+    find build -name '*_sse2.cpp.o' -o -name '*_avx512.cpp.o' | grep . && exit 1
+    { WEFT_INSTRUCTION_SET=sse2 ./consumer 2>&1 || true; } | grep 'was built for avx2 or wider'
+    ;;
   add_subdirectory)
     build vendored -DXSIMD_INCLUDE="$xsimd_include"
+    find build -name 'libweft*' -o -name 'startup.cpp.o' | grep . && exit 1
     has_added_flags && exit 1
     ;;
   fetch_content)
@@ -72,4 +99,4 @@ case $way in
     has_added_flags && exit 1
     ;;
 esac
-./consumer | diff - <(printf '[0.9, 0.8]\n[0.80999994, 1.13]\n')
+./consumer | diff - <(echo "$expected")

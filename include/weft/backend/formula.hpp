@@ -75,9 +75,10 @@ struct CallNode;
 template <class Op, std::size_t... Is, class... Nodes>
 struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... {
   using Value = ValueOf<std::invoke_result_t<const Op&, Lane<typename Nodes::Value>...>>;
+  static constexpr std::size_t arity = sizeof...(Nodes);
   // A computed bool is a mask, which is as wide as the values that it came from.
-  static constexpr std::size_t narrowest =
-      std::min({Boolean<Value> ? sizeof(double) : sizeof(Value), narrowest_of<Op>, Nodes::narrowest...});
+  static constexpr std::size_t narrowest = std::min(
+      {Boolean<Value> ? sizeof(double) : sizeof(Value), narrowest_of<Op>, Nodes::narrowest...});
   static constexpr std::int64_t cost = std::max({cost_of<Op>, Nodes::cost...});
 
   template <class Width, class... Vs>

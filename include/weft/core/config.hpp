@@ -106,15 +106,21 @@
 // each once.
 #if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
 #define WEFT_OUT_OF_LINE __attribute__((noinline))
-#define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
 #elif defined(__GNUC__)
 #define WEFT_OUT_OF_LINE __attribute__((noinline, noclone))
-#define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
 #else
 #define WEFT_OUT_OF_LINE __declspec(noinline)
-#define WEFT_COLD WEFT_NOINLINE
 #endif
 #define WEFT_NOINLINE WEFT_OUT_OF_LINE WEFT_TAGGED
+
+// The library calls no function of `std::string` that the linker could take from a wider file.
+#if defined(__GNUC__) && defined(WEFT_LIBRARY)
+#define WEFT_COLD WEFT_NOINLINE __attribute__((cold, flatten))
+#elif defined(__GNUC__)
+#define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
+#else
+#define WEFT_COLD WEFT_NOINLINE
+#endif
 
 // An inline function on shapes and layouts, of which the library holds an optimised copy. Where it
 // is not inlined, as in all of a debug build, a file calls that copy and compiles none of its own.
@@ -128,7 +134,12 @@
 #define WEFT_UNTYPED_NOINLINE WEFT_OUT_OF_LINE WEFT_UNTYPED
 #else
 #define WEFT_UNTYPED WEFT_EXPORTED __attribute__((gnu_inline)) extern inline
-#define WEFT_UNTYPED_NOINLINE WEFT_UNTYPED
+#if defined(__clang__)
+#define WEFT_UNTYPED_NOINLINE WEFT_OUT_OF_LINE WEFT_UNTYPED
+#else
+// GCC refuses `noinline` here, but it does not inline a function that is not to be optimised.
+#define WEFT_UNTYPED_NOINLINE __attribute__((optimize(0))) WEFT_UNTYPED
+#endif
 #endif
 
 // Lanes stay in registers only if everything that touches them is inlined and unrolled.

@@ -59,7 +59,7 @@ WEFT_HOST_INLINE void reduce_kernel(const R& reduction, const Shape& shape, Oper
                                     Operand<const Ts>... inputs) {
   Program program;
   Lowering lower(program);
-  lower.fold<typename R::Combine, typename R::Total>(lower(reduction.element.root));
+  lower.fold<typename R::Combine, typename R::Total>(reduction.element.root);
   lower.yield(lower(reduction.finish.root));
   library::loaded<library::Reductions>().run_program(program, shape, all_erased(inputs..., out));
 }

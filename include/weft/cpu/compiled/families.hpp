@@ -49,6 +49,7 @@ struct RandomLoops : Table<MapKernel> {};
 struct PairLoops : Table<MapKernel> {};
 
 struct Folds : Table<ReduceKernel> {};
+struct Sums : Table<ReduceKernel> {};
 
 // These are the entries of a device, with the element types erased.
 

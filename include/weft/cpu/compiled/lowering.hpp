@@ -37,15 +37,54 @@ Symbol<bool> lower_op(Program& /*program*/, const ThroughNeighbor<Op>& /*op*/, c
   return at ? x == neighbor : x != neighbor;
 }
 
-/// Whether one loop does `Outer` of a `Node` and of further operands of types `Rest`.
-template <class Outer, class Node, class... Rest>
+// Where a call's operands go: into a loop, or into a sum.
+
+struct ToLoop {
+  template <class Op, class... Ts>
+  static constexpr bool takes = HasLoop<Op, Ts...>;
+
+  template <class R, class Op, class... Ts>
+  WEFT_HOST_INLINE static Symbol<R> append(Program& program, const Op& op,
+                                           const Symbol<Ts>&... operands) {
+    return lower_op<R>(program, op, operands...);
+  }
+};
+
+struct ToSum {
+  template <class Op, class T, class... Rest>
+  static constexpr bool takes = Lists<library::Sums, T, Op(T, Rest...)>;
+
+  template <class R, class Op, class T, class... Rest>
+  WEFT_HOST_INLINE static Symbol<R> append(Program& program, const Op& /*op*/,
+                                           const Symbol<T>& first, const Symbol<Rest>&... rest) {
+    return append_fold<R>(program, entry<library::Sums, T, Op(T, Rest...)>(), first, rest...);
+  }
+};
+
+/// Whether a `Target` takes `Outer` of a `Node` and of further operands of types `Rest`, as one op.
+template <class Target, class Outer, class Node, class... Rest>
 inline constexpr bool pairs_with = false;
-template <class Outer, class Inner, class Indices, class... Nodes, class... Rest>
-inline constexpr bool pairs_with<Outer, CallNode<Inner, Indices, Nodes...>, Rest...> =
-    HasLoop<Pair<Outer, Inner, sizeof...(Nodes)>, typename Nodes::Value..., Rest...>;
+template <class Target, class Outer, class Inner, class Indices, class... Nodes, class... Rest>
+inline constexpr bool pairs_with<Target, Outer, CallNode<Inner, Indices, Nodes...>, Rest...> =
+    Target::template takes<Pair<Outer, Inner, sizeof...(Nodes)>, typename Nodes::Value..., Rest...>;
+
+/// Whether all nodes of a type have the same value.
+template <class Node>
+inline constexpr bool is_stateless = false;
+template <std::size_t I, class T>
+inline constexpr bool is_stateless<InputNode<I, T>> = true;
+template <class Op, class Indices, class... Nodes>
+inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = std::is_empty_v<Op> &&
+                                                                      (is_stateless<Nodes> && ...);
 
 template <class Op>
 using Swapped = std::conditional_t<OneOf<Op, Add, Multiply>, Op, Reversed<Op>>;
+
+template <class Node>
+inline constexpr bool is_summed_at_once = false;
+template <class Op, class Indices, class... Nodes>
+inline constexpr bool is_summed_at_once<CallNode<Op, Indices, Nodes...>> =
+    ToSum::takes<Op, typename Nodes::Value...>;
 
 /// Adds the steps of some nodes to a program.
 class Lowering {
@@ -62,10 +101,9 @@ class Lowering {
     return node.value;
   }
 
-  template <class Op, std::size_t... Is, class... Nodes>
-  auto operator()(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node) const {
-    using R = typename std::remove_cvref_t<decltype(node)>::Value;
-    return lower_call<R>(node.op, static_cast<const Child<Is, Nodes>&>(node).node...);
+  template <class Op, class Indices, class... Nodes>
+  auto operator()(const CallNode<Op, Indices, Nodes...>& node) const {
+    return lower_to<ToLoop, typename CallNode<Op, Indices, Nodes...>::Value>(node.op, node);
   }
 
   /// Makes a value the program's result, which only its last step can be.
@@ -77,45 +115,53 @@ class Lowering {
     program_.steps[program_.count - 1].output = 0;
   }
 
-  /// Reduces a value. From here on, the one input is its totals.
-  template <class Combine, class Total, class T>
-  WEFT_HOST_INLINE void fold(const Symbol<T>& element) {
-    if constexpr (Lists<library::Folds, T, Combine(Total)>) {
-      const ReduceKernel& kernel = entry<library::Folds, T, Combine(Total)>();
-      Step& step = append_step<Total>(program_, element);
-      step.loop = nullptr;
-      step.fold = &kernel;
-      first_input_ = program_.count - 1;
-      inputs_from_ = Argument::From::step;
-    } else if constexpr (Half<T>) {
-      fold<Combine, Total>(convert<float>(element));
+  /// Reduces a node. From here on, the one input is its totals.
+  template <class Combine, class Total, class Node>
+  WEFT_HOST_INLINE void fold(const Node& element) {
+    if constexpr (std::is_same_v<Combine(Total), Add(typename Node::Value)> &&
+                  is_summed_at_once<Node>) {
+      static_cast<void>(lower_to<ToSum, Total>(element.op, element));
     } else {
-      static_assert(!std::is_same_v<T, Total>, "weft: the library has no such reduction");
-      fold<Combine, Total>(convert<Total>(element));
+      fold_value<Combine, Total>((*this)(element));
     }
+    first_input_ = program_.count - 1;
+    inputs_from_ = Argument::From::step;
   }
 
  private:
-  template <class R, class Op, class First, class... Rest>
-  [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_call(const Op& op, const First& first,
-                                                      const Rest&... rest) const {
-    if constexpr (pairs_with<Op, First, typename Rest::Value...>) {
-      return lower_pair<R, Op>(first, rest...);
-    } else if constexpr (sizeof...(Rest) == 1 &&
-                         (pairs_with<Swapped<Op>, Rest, typename First::Value> && ...)) {
-      return lower_pair<R, Swapped<Op>>(rest..., first);
+  template <class Combine, class Total, class T>
+  WEFT_HOST_INLINE void fold_value(const Symbol<T>& element) const {
+    if constexpr (Lists<library::Folds, T, Combine(Total)>) {
+      append_fold<Total>(program_, entry<library::Folds, T, Combine(Total)>(), element);
     } else {
-      return lower_op<R>(program_, op, (*this)(first), (*this)(rest)...);
+      static_assert(!std::is_same_v<T, Total>, "weft: the library has no such reduction");
+      fold_value<Combine, Total>(convert<std::conditional_t<Half<T>, float, Total>>(element));
     }
   }
 
-  template <class R, class Outer, class Inner, std::size_t... Is, class... Nodes, class... Rest>
-  [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_pair(
-      const CallNode<Inner, std::index_sequence<Is...>, Nodes...>& inner,
+  /// `op` of the children of a node, and then of the `rest`.
+  template <class Target, class R, class Op, class Own, std::size_t... Is, class... Nodes,
+            class... Rest>
+  [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_to(
+      const Op& op, const CallNode<Own, std::index_sequence<Is...>, Nodes...>& node,
       const Rest&... rest) const {
-    return looped<R>(program_, Pair<Outer, Inner, sizeof...(Nodes)>{},
-                     (*this)(static_cast<const Child<Is, Nodes>&>(inner).node)...,
-                     (*this)(rest)...);
+    return lower_call<Target, R>(op, static_cast<const Child<Is, Nodes>&>(node).node..., rest...);
+  }
+
+  /// Takes as many of the ops before `op` into its step as the library has a kernel for.
+  template <class Target, class R, class Op, class First, class... Rest>
+  [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_call(const Op& op, const First& first,
+                                                      const Rest&... rest) const {
+    if constexpr (std::is_same_v<Op(Rest...), Multiply(First)> && is_stateless<First>) {
+      return lower_call<Target, R>(Square{}, first);
+    } else if constexpr (pairs_with<Target, Op, First, typename Rest::Value...>) {
+      return lower_to<Target, R>(Pair<Op, decltype(First::op), First::arity>{}, first, rest...);
+    } else if constexpr (sizeof...(Rest) == 1 &&
+                         (pairs_with<Target, Swapped<Op>, Rest, typename First::Value> && ...)) {
+      return lower_call<Target, R>(Swapped<Op>{}, rest..., first);
+    } else {
+      return Target::template append<R>(program_, op, (*this)(first), (*this)(rest)...);
+    }
   }
 
   Program& program_;

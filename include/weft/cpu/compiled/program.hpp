@@ -30,7 +30,7 @@ struct Step {
 
   /// It is null if the step is a `fold`.
   const MapKernel* loop;
-  /// It reduces the one argument. The steps after a fold work on its totals.
+  /// It reduces its argument, or an op of its arguments. The steps after a fold work on its totals.
   const ReduceKernel* fold;
   std::uint32_t arity;
   std::uint32_t state_size;

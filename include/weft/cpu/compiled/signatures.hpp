@@ -157,13 +157,20 @@ constexpr auto then_choice() {
   return (when<Real<T>, Pair<Choose, Relations>(T, T, T, T)> + ...);
 }
 
+/// `Op` of a value that is first widened, as statistics do to keep their digits.
+template <class Op>
+using InDouble = Pair<Op, CastTo<double>, 1>;
+
 template <class T>
 constexpr auto listed(const library::PairLoops* /*family*/) {
   return then_arithmetic<T, Add, Subtract, Multiply>() +
          then_choice<T, Exactly<Less>, Exactly<LessEqual>, Exactly<Equal>, Exactly<NotEqual>,
                      Reversed<Exactly<Less>>, Reversed<Exactly<LessEqual>>>() +
          when<Real<T>, Pair<Choose, IsNan, 1>(T, T, T), Pair<Choose, IsFinite, 1>(T, T, T),
-              Pair<Square, Subtract>(T, T), Pair<Abs, Subtract>(T, T), Pair<Exp, Subtract>(T, T)>;
+              Pair<Square, Subtract>(T, T), Pair<Abs, Subtract>(T, T), Pair<Exp, Subtract>(T, T)> +
+         when<std::is_same_v<T, float>, InDouble<Subtract>(T, double),
+              InDouble<Multiply>(T, double), InDouble<Pair<Square, Subtract>>(T, double),
+              InDouble<Pair<Abs, Subtract>>(T, double)>;
 }
 
 /// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.
@@ -174,6 +181,16 @@ constexpr auto listed(const library::Folds* /*family*/) {
          when<!is_total, Add(Computed<Widened<T>>)> +
          when<OneOf<T, float, std::int32_t>, Add(double)> +
          when<Real<T>, SkippingNan<Lesser>(T), SkippingNan<Larger>(T)>;
+}
+
+/// Ops whose values are summed as they are computed: those of dot products, norms, variances and
+/// softmax. A pair is found only through its `Outer`, so that is here too.
+template <class T>
+constexpr auto listed(const library::Sums* /*family*/) {
+  return when<Real<T>, Multiply(T, T), Square(T), Pair<Square, Subtract>(T, T), Exp(T),
+              Pair<Exp, Subtract>(T, T)> +
+         when<OneOf<T, float, std::uint8_t, std::int32_t>, InDouble<Square>(T),
+              InDouble<Pair<Square, Subtract>>(T, double)>;
 }
 
 template <class T>

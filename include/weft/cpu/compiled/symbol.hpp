@@ -71,6 +71,16 @@ WEFT_HOST_INLINE Step& append_step(Program& program, const Symbol<Ts>&... argume
   return step;
 }
 
+/// Adds a reduction, whose totals are of type `R`.
+template <class R, class... Ts>
+WEFT_HOST_INLINE Symbol<R> append_fold(Program& program, const ReduceKernel& fold,
+                                       const Symbol<Ts>&... arguments) {
+  Step& step = append_step<R>(program, arguments...);
+  step.loop = nullptr;
+  step.fold = &fold;
+  return {&program, {program.count - 1, Argument::From::step, sizeof(R)}};
+}
+
 /// Adds the library's loop for `op`, whose value is an `R`.
 template <class R, class Op, class... Ts>
 WEFT_HOST_INLINE void append_loop(Program& program, [[maybe_unused]] const Op& op,

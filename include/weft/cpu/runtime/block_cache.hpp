@@ -63,7 +63,7 @@ inline std::atomic<std::size_t> cache_byte_limit{0};
 class SharedBlocks {
  public:
   /// It is never destroyed, since tensors with static storage may outlive anything else.
-  static SharedBlocks& instance() {
+  WEFT_HOST_INLINE static SharedBlocks& instance() {
     static auto* const blocks = new SharedBlocks;
     return *blocks;
   }
@@ -172,7 +172,7 @@ class ThreadBlocks {
       classes * tuning::thread_cached_blocks * tuning::thread_cached_bytes;
 
   struct Closer {
-    ~Closer() {
+    WEFT_TAGGED ~Closer() {
       instance().clear();
       instance().state_ = State::closed;
     }

@@ -38,7 +38,8 @@ inline void relax() {
 }
 
 /// Asks for the cache line `offset` bytes from `base`, which need not be valid memory.
-inline void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] std::int64_t offset) {
+WEFT_HOST_INLINE void prefetch([[maybe_unused]] const void* base,
+                               [[maybe_unused]] std::int64_t offset) {
 #if defined(__GNUC__)
   const auto address = reinterpret_cast<std::intptr_t>(base) + offset;
   // Only as far as L2: in L1, rows a power of two apart would evict each other before their use.

@@ -22,17 +22,13 @@ namespace weft::detail {
 class Pool {
  public:
   /// It is never destroyed, so ops work in static destructors and nothing waits at exit.
-  static Pool& instance() {
-    static Pool* const pool = [] {
-      // A forked child has none of the workers, and their locks may be held: it starts afresh.
-      platform::on_fork(nullptr, nullptr, [] { new (&instance()) Pool; });
-      return new Pool;
-    }();
+  WEFT_HOST_INLINE static Pool& instance() {
+    static Pool* const pool = create();
     return *pool;
   }
 
   /// Runs the job, or returns false if the pool is busy or not worth waking for so little `work`.
-  bool try_run(Job& job, std::int64_t work) {
+  WEFT_TAGGED bool try_run(Job& job, std::int64_t work) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
     const bool runs = !is_dozing() || is_worth_waking(work);
     if (runs) run(job);
@@ -66,6 +62,12 @@ class Pool {
     std::condition_variable alarm;
   };
 
+  WEFT_COLD static Pool* create() {
+    // A forked child has none of the workers, and their locks may be held: it starts afresh.
+    platform::on_fork(nullptr, nullptr, [] { new (&instance()) Pool; });
+    return new Pool;
+  }
+
   /// Spins until `is_ready()`, and returns false if that takes too long.
   template <class F>
   static bool spin_until(F is_ready) {
@@ -93,7 +95,7 @@ class Pool {
     return burst_work_ == tuning::work_worth_waking;
   }
 
-  void run(Job& job) noexcept {
+  WEFT_TAGGED void run(Job& job) noexcept {
     if (threads_ < job.shares()) hire(job.shares());
     for (int share = 0; share < job.shares(); ++share) {
       next_of(share).store(job.share_start(share), std::memory_order_relaxed);
@@ -154,7 +156,7 @@ class Pool {
 #endif
   }
 
-  [[noreturn]] void serve(int worker) {
+  [[noreturn]] WEFT_TAGGED void serve(int worker) {
     platform::keep_code_loaded();
     std::uint32_t served = 0;
     Offer offer{};

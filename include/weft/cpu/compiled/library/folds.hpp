@@ -22,4 +22,16 @@ struct Build<library::Folds> {
   }
 };
 
+template <>
+struct Build<library::Sums> {
+  template <class Element, class Total = typename decltype(Element::root)::Value>
+  static constexpr Reduction<Add, Total, Element, Formula<InputNode<0, Total>>> sum{};
+
+  template <class T, class Op, class... Ts>
+  static constexpr ReduceKernel of(Op (* /*signature*/)(Ts...)) {
+    constexpr const auto& reduction = sum<decltype(formula_of<Ts...>(Op{}))>;
+    return ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Ts...>::kernel(reduction);
+  }
+};
+
 }  // namespace weft::detail::inline WEFT_ISA

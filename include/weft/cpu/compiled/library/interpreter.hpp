@@ -46,11 +46,15 @@ class Interpreter {
   WEFT_HOST_INLINE Interpreter(Program& program, std::size_t first, std::size_t last,
                                std::size_t inputs)
       : steps_(program.steps), first_(first), last_(last), inputs_(inputs) {
-    for (const Step& step : steps()) {
+    for (Step& step : steps()) {
       lanes_ = std::max(lanes_, step.loop->lanes);
       cost_ = std::max(cost_, step.loop->cost);
+      if (step.output != Step::no_output) continue;
+      step.slot = slots_++;
+      widest_ = std::max<std::int64_t>(widest_, step.size);
     }
-    if (last > first && steps_[first].output == Step::no_output) assign_slots();
+    if (static_cast<std::int64_t>(slots_) * widest_ * piece_size_ > tuning::program_scratch_bytes)
+      share_slots();
   }
 
   [[nodiscard]] std::int64_t lanes() const { return lanes_; }
@@ -120,6 +124,13 @@ class Interpreter {
     }
   }
 
+  /// An argument that no step here computes.
+  WEFT_HOST_INLINE static Run given(const Argument& argument, const Block& block) {
+    if (argument.from == Argument::From::constant) return constant_run(argument);
+    const Run& run = block.runs[argument.from == Argument::From::input ? argument.value : 0];
+    return {run.data, run.row_step, run.repeats};
+  }
+
   /// Where a value lies, for the piece that is being run.
   [[nodiscard]] WEFT_HOST_INLINE Run find(const Argument& argument, const Block& block, Piece piece,
                                           const Scratch& scratch) const {
@@ -134,13 +145,6 @@ class Interpreter {
  private:
   [[nodiscard]] std::span<Step> steps() const { return {steps_ + first_, steps_ + last_}; }
 
-  /// An argument that no step here computes.
-  WEFT_HOST_INLINE static Run given(const Argument& argument, const Block& block) {
-    if (argument.from == Argument::From::constant) return constant_run(argument);
-    const Run& run = block.runs[argument.from == Argument::From::input ? argument.value : 0];
-    return {run.data, run.row_step, run.repeats};
-  }
-
   WEFT_HOST_INLINE static Run within(const Run& run, Piece piece, std::int64_t size) {
     return {run.data + piece.row * run.row_step + (run.repeats ? 0 : piece.col * size),
             run.row_step, run.repeats};
@@ -152,7 +156,8 @@ class Interpreter {
   }
 
   /// A step takes over the slot of a value that no later step reads, which is still in the cache.
-  void assign_slots() {
+  WEFT_NOINLINE void share_slots() {
+    slots_ = 0;
     constexpr std::size_t never = Limits<std::size_t>::max();
     for (std::size_t i = first_; i < last_; ++i) {
       steps_[i].last_reader = never;
@@ -163,7 +168,6 @@ class Interpreter {
     for (std::size_t i = first_; i < last_; ++i) {
       Step& step = steps_[i];
       if (step.output != Step::no_output) continue;
-      widest_ = std::max<std::int64_t>(widest_, step.size);
       std::size_t heir = i;
       while (heir > first_ &&
              (steps_[heir - 1].last_reader >= i || steps_[heir - 1].output != Step::no_output))

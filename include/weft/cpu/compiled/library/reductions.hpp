@@ -17,10 +17,11 @@ class ProgramReduction {
  public:
   ProgramReduction(Program& program, std::size_t fold, std::size_t inputs)
       : fold_(*program.steps[fold].fold),
-        element_(program.steps[fold].arguments[0]),
+        arguments_(program.steps[fold].arguments, program.steps[fold].arity),
         result_size_(program.steps[program.count - 1].size),
         elements_(program, 0, fold, inputs),
         results_(program, fold + 1, program.count, 1),
+        has_steps_(fold > 0),
         has_finish_(fold + 1 < program.count) {}
 
   [[nodiscard]] ReduceKernel kernel() const {
@@ -31,7 +32,7 @@ class ProgramReduction {
     kernel.fold_columns = &fold<false>;
     kernel.finish = &finish;
     kernel.totals_are_results = !has_finish_;
-    kernel.cost = elements_.cost();
+    kernel.cost = std::max(fold_.cost, elements_.cost());
     return kernel;
   }
 
@@ -45,14 +46,19 @@ class ProgramReduction {
   template <bool AlongRows>
   static void fold(const void* erased, const Leaf& leaf, Partials into) {
     const auto& self = *static_cast<const ProgramReduction*>(erased);
-    if (self.element_.from != Argument::From::input) return self.fold_pieces<AlongRows>(leaf, into);
-    self.fold_values<AlongRows>(leaf.runs[self.element_.value], leaf.rows, leaf.cols, into);
+    if (self.has_steps_) return self.fold_pieces<AlongRows>(leaf, into);
+    self.fold_values<AlongRows>({leaf.rows, leaf.cols}, into, [&](const Argument& argument) {
+      return Interpreter::given(argument, leaf);
+    });
   }
 
-  template <bool AlongRows>
-  void fold_values(const Run& values, std::int64_t rows, std::int64_t cols, Partials into) const {
-    (AlongRows ? fold_.fold_rows : fold_.fold_columns)(fold_.reduction,
-                                                       {{&values, rows, cols}, 0, 1}, into);
+  /// `find` says where each argument lies.
+  template <bool AlongRows, class Find>
+  WEFT_HOST_INLINE void fold_values(BlockSize size, Partials into, Find find) const {
+    std::array<Run, Step::most_arguments> runs;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) runs[i] = find(arguments_[i]);
+    const Leaf values{{runs.data(), size.rows, size.cols}, 0, 1};
+    (AlongRows ? fold_.fold_rows : fold_.fold_columns)(fold_.reduction, values, into);
   }
 
   template <bool AlongRows>
@@ -94,9 +100,11 @@ class ProgramReduction {
             AlongRows ? Piece{kept, done, count, length} : Piece{done, kept, length, count};
         elements_.run(leaf, piece, scratch);
         fold_values<AlongRows>(
-            elements_.find(element_, leaf, piece, scratch), piece.rows,
-            std::min(piece.cols, leaf.cols),
-            {done == 0 ? totals.data() : later.data(), partials.count, most_totals});
+            {piece.rows, std::min(piece.cols, leaf.cols)},
+            {done == 0 ? totals.data() : later.data(), partials.count, most_totals},
+            [&](const Argument& argument) {
+              return elements_.find(argument, leaf, piece, scratch);
+            });
         if (done > 0) fold_.merge(partials, later.data());
         if (fold_.is_decided != nullptr && fold_.is_decided(partials)) break;
       }
@@ -123,10 +131,11 @@ class ProgramReduction {
   }
 
   const ReduceKernel& fold_;
-  const Argument& element_;
+  std::span<const Argument> arguments_;
   std::int64_t result_size_;
   Interpreter elements_;
   Interpreter results_;
+  bool has_steps_;
   bool has_finish_;
 };
 
@@ -145,8 +154,8 @@ struct Build<library::Reductions> {
 
   static void run_program(Program& program, const Shape& shape, library::Operands operands) {
     const Step& first = program.steps[0];
-    if (program.count == 1 && first.arguments[0].from == Argument::From::input &&
-        operands.size() == 2) {
+    if (program.count == 1 && first.arity == 1 && operands.size() == 2 &&
+        first.arguments[0].from == Argument::From::input) {
       return run_kernel(*first.fold, shape, operands);
     }
     std::size_t fold = 0;

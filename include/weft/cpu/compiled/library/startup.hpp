@@ -74,7 +74,7 @@ const char* name_of(InstructionSet set) {
   return std::ranges::find(choices, set, &Choice::set)->name;
 }
 
-InstructionSet pick() {
+WEFT_COLD InstructionSet pick() {
   constexpr std::array sets{WEFT_BUILT_SETS};
   const InstructionSet widest = allowed();
   for (auto set = sets.rbegin(); set != sets.rend(); ++set) {

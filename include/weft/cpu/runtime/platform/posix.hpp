@@ -53,7 +53,7 @@ inline void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 
 /// `dlclose` spares a library that still has a thread's destructor to run. Unlike `RTLD_NODELETE`,
 /// that needs no libdl.
-inline void keep_code_loaded() {
+WEFT_TAGGED inline void keep_code_loaded() {
   struct Pin {
     ~Pin() { std::this_thread::yield(); }
   };
