@@ -29,6 +29,17 @@ add_side(memcpy_side memcpy_side.cpp weft::native weft_warnings)
 add_side(weft_baseline_side weft_side.cpp weft::weft weft_warnings)
 target_compile_options(weft_baseline_side PRIVATE -O2)
 
+# The builds that users have. The last flag counts.
+add_side(weft_compiled_side weft_side.cpp weft::compiled weft_warnings)
+add_side(weft_compiled_debug_side weft_side.cpp weft::compiled weft_warnings)
+add_side(screen_side screen_side.cpp weft::native weft_warnings)
+add_side(screen_compiled_debug_side screen_side.cpp weft::compiled weft_warnings)
+add_side(screen_debug_side screen_side.cpp weft::weft weft_warnings)
+target_compile_options(weft_compiled_side PRIVATE -O2)
+foreach(side weft_compiled_debug_side screen_compiled_debug_side screen_debug_side)
+  target_compile_options(${side} PRIVATE -O0)
+endforeach()
+
 add_side(eigen_side eigen_side.cpp Eigen3::Eigen Threads::Threads)
 target_compile_options(eigen_side PRIVATE -march=native -w)
 

@@ -14,6 +14,9 @@ from sides import Table
 
 PEERS = ("Eigen", "xtensor", "NumPy", "PyTorch")
 BASELINE = "weft, plain -O2"
+COMPILED = "compiled, plain -O2"
+COMPILED_DEBUG = "compiled, -O0"
+DEBUG = "weft, -O0"
 KEEPING_PAGES = ", keeping pages"
 
 # The bytes that a case must read and write for each of the n² elements.
@@ -227,6 +230,37 @@ def compiling(seconds: dict[str, float]) -> str:
     return markdown(["File", "Seconds"], ([label(name), f"{s:.1f}"] for name, s in seconds.items()))
 
 
+BUILDS = {
+    "weft": "Header-only, `-O3 -march=native`",
+    COMPILED: "`weft::compiled`, plain `-O2`",
+    COMPILED_DEBUG: "`weft::compiled`, `-O0`",
+    BASELINE: "Header-only, plain `-O2`",
+    DEBUG: "Header-only, `-O0`",
+}
+
+
+def builds(tables: dict[str, Table]) -> str:
+    rows = (
+        [BUILDS[side], *(summary(ratios(table, ["weft"], side)) for table in tables.values())]
+        for side in (COMPILED, COMPILED_DEBUG, BASELINE)
+    )
+    return markdown(["Against the native build", *(f"{n}²" for n in tables)], rows)
+
+
+def screening(table: Table) -> str:
+    time = {side: cases["screen"]["real_time"] for side, cases in table.items()}
+    rows = ([BUILDS[s], number(t / 1e3), times(t / time["weft"])] for s, t in time.items())
+    return markdown(["Build", "Milliseconds", "Of the native time"], rows)
+
+
+def compiling_users(seconds: dict[str, dict[str, float]]) -> str:
+    rows = (
+        [file, f"{s[BASELINE]:.1f}", f"{s[COMPILED]:.1f}", f"{s[COMPILED] / s[BASELINE]:.0%}"]
+        for file, s in seconds.items()
+    )
+    return markdown(["Seconds at `-O2`", "Header-only", "`weft::compiled`", "Share"], rows)
+
+
 def sections(results: dict[str, Any]) -> dict[str, str]:
     writers: list[tuple[str, str, Any]] = [
         ("headline", "scoreboard", headline),
@@ -241,6 +275,9 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("files", "files", files),
         ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
+        ("builds", "builds", builds),
+        ("screening", "screening", screening),
+        ("compiling_users", "compiling_users", compiling_users),
     ]
     return {name: write(results[part]) for name, part, write in writers if results.get(part)}
 
@@ -257,18 +294,25 @@ def gpu_sections(tables: dict[str, Table], compiled: str) -> dict[str, str]:
     }
 
 
-def setup(build: Path, missing: list[str]) -> str:
+def machine(build: Path) -> str:
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    compiler, *libraries = (build / "bench/versions.txt").read_text().splitlines()
-    for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
-        if name not in missing:
-            libraries.append(f"{name} {importlib.metadata.version(package)}")
+    compiler = (build / "bench/versions.txt").read_text().splitlines()[0]
     version = subprocess.run([compiler, "--version"], capture_output=True, text=True, check=True)
     widest = next((s for s in ("avx512f", "avx2") if s in cpu.get("flags", "").split()), "no AVX2")
     return (
         f"- {len(os.sched_getaffinity(0))} cores of {cpu.get('model name')} "
         f"(family {cpu.get('cpu family')}, model {cpu.get('model')}, {widest})\n"
-        f"- {version.stdout.splitlines()[0]}\n"
+        f"- {version.stdout.splitlines()[0]}"
+    )
+
+
+def setup(build: Path, missing: list[str]) -> str:
+    libraries = (build / "bench/versions.txt").read_text().splitlines()[1:]
+    for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
+        if name not in missing:
+            libraries.append(f"{name} {importlib.metadata.version(package)}")
+    return (
+        f"{machine(build)}\n"
         f"- {', '.join(libraries)}\n"
         f"- Peers not installed: {', '.join(missing) or 'none'}"
     )

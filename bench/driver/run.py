@@ -25,6 +25,8 @@ from variants import VARIANTS
 SIZES = (32, 512, 4096)
 TEN_TIMES_LARGER = 12952
 MATMUL_SIZE = 1024
+SCREENED_ROWS = 1_000_000
+ROOT = Path(__file__).parents[2]
 KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
 
 
@@ -106,29 +108,62 @@ class Benchmark:
             for v in chosen
         }
 
-    def compiling(self) -> dict[str, float]:
-        """Seconds to compile each side with the build's own command, and to include each header."""
-        entries = json.loads((self.build / "compile_commands.json").read_text())
-        commands = {
-            match[1]: shlex.split(entry["command"])
-            for entry in entries
-            if (match := re.search(r"/(weft|xtensor|eigen)_side\.dir/", entry["command"]))
+    def builds(self) -> dict[str, Table]:
+        """weft against itself, in the builds that users have."""
+        programs = {
+            report.BASELINE: "weft_baseline_side",
+            report.COMPILED: "weft_compiled_side",
+            report.COMPILED_DEBUG: "weft_compiled_debug_side",
         }
-        jobs = {
-            side: (command[: command.index("-o")], command[-1], "")
-            for side, command in commands.items()
-        }
-        for header in ("weft/weft.hpp", "xsimd/xsimd.hpp"):
-            jobs[header] = (jobs["weft"][0], "-", f"#include <{header}>\n")
+        sides = [self.weft, *(self.own(name, program) for name, program in programs.items())]
+        return {str(n): compare(sides, [str(n)], self.rounds, self.only) for n in SIZES}
 
-        def seconds(compiler: list[str], source: str, text: str) -> float:
+    def screening(self) -> Table:
+        programs = {
+            "weft": "screen_side",
+            report.COMPILED_DEBUG: "screen_compiled_debug_side",
+            report.DEBUG: "screen_debug_side",
+        }
+        sides = [self.own(name, program) for name, program in programs.items()]
+        return compare(sides, [str(SCREENED_ROWS)], self.rounds, "screen", 0.3)
+
+    def compiler_of(self, side: str) -> list[str]:
+        """The build's own command for a side, without its files."""
+        for entry in json.loads((self.build / "compile_commands.json").read_text()):
+            if f"/{side}_side.dir/" in entry["command"]:
+                command = shlex.split(entry["command"])
+                return command[: command.index("-o")]
+        return []
+
+    def compile_times(self, jobs: dict[str, tuple[str, str]]) -> dict[str, float]:
+        """Seconds to compile each job: a side's command, and a file or header to include."""
+
+        def seconds(side: str, included: str) -> float:
+            command = [*self.compiler_of(side), "-o", os.devnull, "-x", "c++", "-c", "-"]
             start = time.perf_counter()
-            command = [*compiler, "-o", os.devnull, "-x", "c++", "-c", source]
-            subprocess.run(command, input=text, text=True, check=True)
+            subprocess.run(command, input=f"#include <{included}>\n", text=True, check=True)
             return time.perf_counter() - start
 
         runs = [{name: seconds(*job) for name, job in jobs.items()} for _ in range(self.few_rounds)]
         return {name: statistics.median(run[name] for run in runs) for name in jobs}
+
+    def compiling(self) -> dict[str, float]:
+        sides = filter(self.compiler_of, ("weft", "eigen", "xtensor"))
+        jobs = {side: (side, f"{ROOT}/bench/sides/{side}_side.cpp") for side in sides}
+        headers = {header: ("weft", header) for header in ("weft/weft.hpp", "xsimd/xsimd.hpp")}
+        return self.compile_times(jobs | headers)
+
+    def compiling_users(self) -> dict[str, dict[str, float]]:
+        files = {
+            "`#include <weft/weft.hpp>` alone": "weft/weft.hpp",
+            "The README's program": f"{ROOT}/tests/consumers/main.cpp",
+            "The scoreboard's 31 cases": f"{ROOT}/bench/sides/weft_side.cpp",
+        }
+        sides = {report.BASELINE: "weft_baseline", report.COMPILED: "weft_compiled"}
+        return {
+            label: self.compile_times({name: (side, file) for name, side in sides.items()})
+            for label, file in files.items()
+        }
 
 
 PARTS: dict[str, Callable[[Benchmark], Any]] = {
@@ -142,6 +177,13 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "accuracy": Benchmark.accuracy,
     "compiling": Benchmark.compiling,
 }
+# These have a page, and a line on the machine, of their own.
+BUILD_PARTS: dict[str, Callable[[Benchmark], Any]] = {
+    "builds": Benchmark.builds,
+    "screening": Benchmark.screening,
+    "compiling_users": Benchmark.compiling_users,
+}
+PARTS |= BUILD_PARTS
 
 
 def main() -> None:
@@ -160,16 +202,18 @@ def main() -> None:
     results = {part: PARTS[part](benchmark) for part in options.parts}
     (options.build / "results.json").write_text(json.dumps(results))
     sections = report.sections(results)
-    sections["setup"] = report.setup(
-        options.build, [n for n, side in benchmark.peers.items() if not side]
-    )
+    if results.keys() - BUILD_PARTS.keys():
+        missing = [name for name, side in benchmark.peers.items() if not side]
+        sections["setup"] = report.setup(options.build, missing)
+    if results.keys() & BUILD_PARTS.keys():
+        sections["machine"] = report.machine(options.build)
     for name, text in sections.items():
         print(f"## {name}\n\n{text}\n")
     if options.publish:
         import chart
 
-        docs = Path(__file__).parents[2] / "docs"
-        for page in ("performance.md", "edges.md"):
+        docs = ROOT / "docs"
+        for page in ("performance.md", "edges.md", "compiled.md"):
             report.publish(sections, docs / page)
         if "scoreboard" in results:
             chart.draw(results["scoreboard"], docs / "scoreboard.svg")

@@ -15,6 +15,9 @@ add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ../support/allocat
   ../support/checks.cpp ../support/reference.cpp ../support/samples.cpp)
 target_include_directories(weft_cuda_tests PRIVATE ${tests})
 target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings)
+if(WEFT_BUILD_LIBRARY)
+  target_link_libraries(weft_cuda_tests PRIVATE weft::compiled)
+endif()
 # The tests work out exact values in long double, on the host.
 target_compile_options(weft_cuda_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=20208>)
 # A GPU always fuses the steps of a polynomial, so the reference must too, to have the same bits.

@@ -103,7 +103,12 @@ Tensor<T, Reference> on_reference(const Tensor<T>& t) {
 /// Whether `op` gives the same on the device under test as on the reference device.
 template <class Op, class... Args>
 Verdict agrees(const Op& op, const Args&... args) {
-  return identical(op(args...), op(on_reference(args)...));
+  const Elements actual = op(args...);
+#if defined(__CUDACC__) && defined(WEFT_COMPILED)
+  // The library gives a .cu file the CPU's vector kernels, so the GPU must agree with those too.
+  if (Verdict on_cpu = identical(actual, op(on_host(args)...)); !on_cpu) return on_cpu;
+#endif
+  return identical(actual, op(on_reference(args)...));
 }
 
 /// An overloaded function as a callable, for `agrees`.

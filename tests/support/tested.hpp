@@ -62,6 +62,11 @@ Tensor<T> on_tested(const Tensor<T, Cpu>& t) {
   return with_same_strides<Cuda>(t);
 }
 
+template <class A>
+A on_host(const A& arg) {
+  return arg;
+}
+
 template <class T, class D>
 auto on_host(const Tensor<T, D>& t) {
   if constexpr (std::is_same_v<D, Cuda>) {

@@ -92,13 +92,17 @@
 
 // WEFT_TAGGED does for a function outside WEFT_ISA what that namespace does for those in it.
 // WEFT_EXPORTED marks what the library offers, so that only its own release's headers link to it.
-#if defined(__GNUC__)
+// nvcc warns of a tag on a member template.
+#if defined(__GNUC__) && !defined(__CUDACC__)
 #define WEFT_TAGGED __attribute__((abi_tag(WEFT_QUOTE(WEFT_BUILD))))
+#else
+#define WEFT_TAGGED
+#endif
+#if defined(__GNUC__)
 #define WEFT_EXPORTED          \
   WEFT_VISIBLE __attribute__(( \
       abi_tag("weft_" WEFT_QUOTE(WEFT_VERSION_MAJOR) "_" WEFT_QUOTE(WEFT_VERSION_MINOR))))
 #else
-#define WEFT_TAGGED
 #define WEFT_EXPORTED
 #endif
 

@@ -83,6 +83,12 @@ add_dependencies(widest_first weft_objects families)
 add_program(families_static weft::compiled families)
 
 expect(capped "^sse2 agrees" env WEFT_INSTRUCTION_SET=sse2 $<TARGET_FILE:widest_first>)
+find_program(WEFT_NVCC nvcc)
+if(WEFT_NVCC)
+  expect(nvcc "^(avx2|avx512|sse2) agrees" sh -c "\"$@\" -o from_nvcc && ./from_nvcc" - ${WEFT_NVCC} -std=c++20
+    --expt-relaxed-constexpr --Werror=all-warnings -DWEFT_COMPILED -I${PROJECT_SOURCE_DIR}/include
+    -x cu ${CMAKE_CURRENT_SOURCE_DIR}/families.cpp -Xlinker $<TARGET_FILE:weft::compiled>)
+endif()
 if(WEFT_QEMU)
   foreach(program widest_first families_static)
     expect(${program}/opteron "sse2 agrees" ${WEFT_QEMU} -cpu Opteron_G1 $<TARGET_FILE:${program}>)
