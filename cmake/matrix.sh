@@ -43,10 +43,19 @@ check_headers() {
       -include windows.h -Wall -Werror -fsyntax-only -x c++ /dev/null
 }
 
+# The library as other toolchains and a vendoring project build it.
+check_library() {
+  local brief=(-DWEFT_WARNINGS_AS_ERRORS=ON -DWEFT_TEST_USAGE=OFF -DWEFT_BUILD_EXAMPLES=OFF)
+  install_packages clang-14 libclang-rt-14-dev g++-aarch64-linux-gnu && conda_headers &&
+    "$root/cmake/build.sh" test library-clang "${brief[@]}" &&
+    "$root/cmake/build.sh" test library-neon "${brief[@]}" &&
+    "$root/tests/consumers/run.sh" vendored_library /usr/include
+}
+
 run() {
   case $1 in
     headers) check_headers ;;
-    plain | long) suite "$1" ;;
+    baseline | avx2 | plain | long) suite "$1" ;;
     gcc) conda_gcc && suite gcc ;;
     clang14) install_packages clang-14 && suite clang14 ;;
     clang19)
@@ -59,6 +68,7 @@ run() {
       install_packages g++-mingw-w64-x86-64-posix wine wine64 && conda_headers && wineboot &&
         suite mingw
       ;;
+    library) check_library ;;
     fuzz) "$root/cmake/build.sh" fuzz ;;
     *) echo "There is no check '$1'. There are: ${all[*]}" >&2 && false ;;
   esac
@@ -68,7 +78,7 @@ export WINEPREFIX=$root/build/wine WINEDEBUG=-all
 # A forked child starts threads of its own, which the thread sanitizer otherwise forbids.
 export TSAN_OPTIONS=die_after_fork=0
 
-all=(headers gcc clang14 clang19 plain neon mingw sanitize thread long fuzz)
+all=(headers baseline avx2 gcc clang14 clang19 plain library neon mingw sanitize thread long fuzz)
 failed=()
 (($#)) || set -- "${all[@]}"
 for name in "$@"; do

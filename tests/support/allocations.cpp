@@ -5,7 +5,8 @@
 #include <limits>
 #include <new>
 
-#include "weft/cpu/runtime/block_cache.hpp"
+#include "weft/core/error.hpp"
+#include "weft/cpu/runtime/memory.hpp"
 
 namespace {
 

@@ -138,9 +138,12 @@ template Tensor<bfloat16> Samples::host_tensor(const Shape&, Values);
 template Tensor<float> Samples::host_tensor(const Shape&, Values);
 template Tensor<double> Samples::host_tensor(const Shape&, Values);
 template Tensor<std::int8_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::int16_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::int32_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::int64_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::uint8_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::uint16_t> Samples::host_indices(const Shape&, std::int64_t);
+template Tensor<std::uint32_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::uint64_t> Samples::host_indices(const Shape&, std::int64_t);
 
 }  // namespace weft::test

@@ -26,8 +26,10 @@ Verdict runs(F f, const Tensor<Ts>&... args) {
     return identical(actual, expected);
   };
   for (unsigned repeating = 0; repeating < 1U << sizeof...(Ts); ++repeating) {
-    unsigned bit = 0;
-    Verdict verdict = differs(((repeating >> bit++ & 1U) != 0 ? args.narrow(1, 7, 1) : args)...);
+    Verdict verdict = [&]<unsigned... Is>(std::integer_sequence<unsigned, Is...>) {
+      return differs(((repeating >> Is & 1U) != 0 ? args.narrow(1, 7, 1) : args)...);
+    }
+    (std::make_integer_sequence<unsigned, sizeof...(Ts)>{});
     if (!verdict) return verdict;
   }
   return {};

@@ -2,6 +2,7 @@
 # symbols.sh OBJECT...: fails if the linker could swap any of the library's code for another file's,
 # or if a file has an instruction that its instruction set lacks.
 set -euo pipefail
+export LC_ALL=C
 faults=0
 for object in "$@"; do
   set=$(sed -E 's/.*_(avx[0-9a-z]+)\.cpp\.o$/\1/; t; s/.*/sse2/' <<<"$object")

@@ -37,6 +37,8 @@ struct WEFT_TAGGED OwnRuntime {
     const SizeClass size(bytes);
     HostBlock* block = ThreadBlocks::instance().take(size);
     if (block == nullptr) block = take_shared_or_new_block(size);
+    // A cached block may come from a shared library that has since been unloaded.
+    block->release = &release_block;
     block->owners.store(1, std::memory_order_relaxed);
     return Buffer(block);
   }

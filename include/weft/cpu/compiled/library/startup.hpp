@@ -53,7 +53,8 @@ InstructionSet supported() {
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd"))) {
     return InstructionSet::avx2;
   }
-  return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2")
+  return __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vbmi") &&
+                 __builtin_cpu_supports("avx512vbmi2")
              ? InstructionSet::avx512vbmi2
              : InstructionSet::avx512;
 #else
