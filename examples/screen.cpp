@@ -28,10 +28,7 @@ void run(const example::Options& options) {
   example::require_table(options, table);
 
   const auto start = std::chrono::steady_clock::now();
-  const example::Screening found =
-      options.device == "cpu"
-          ? table.visit([&](const auto& typed) { return example::screen(typed, options.sigma); })
-          : example::screen_on(options.device, table, options.sigma);
+  const example::Screening found = example::screen_on(options.device, table, options.sigma);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   example::report(options, table, found);
@@ -40,6 +37,10 @@ void run(const example::Options& options) {
 }
 
 }  // namespace
+
+example::Screening example::screen_on_cpu(const weft::AnyTensor& table, double sigma) {
+  return table.visit([&](const auto& typed) { return screen(typed, sigma); });
+}
 
 int main(int argc, char** argv) try {
   const example::Options options = example::parse_options({argv + 1, argv + argc});

@@ -8,7 +8,11 @@
 
 example::Screening example::screen_on(const std::string& device, const weft::AnyTensor& table,
                                       double sigma) {
-  return weft::with_device(device, [&](auto chosen) {
-    return table.visit([&](const auto& typed) { return screen(typed.to(chosen), sigma); });
+  return weft::with_device(device, [&]<class D>(D chosen) {
+    if constexpr (D::is_host) {
+      return screen_on_cpu(table, sigma);
+    } else {
+      return table.visit([&](const auto& typed) { return screen(typed.to(chosen), sigma); });
+    }
   });
 }

@@ -117,6 +117,8 @@ Screening screen(const Tensor<T, D>& table, double sigma, Overall overall = {}) 
           overall(table.size(0) - usable).to(weft::Cpu{})};
 }
 
+/// `screen` of a table of any type, on the CPU or on a device that is named at run time.
+Screening screen_on_cpu(const weft::AnyTensor& table, double sigma);
 Screening screen_on(const std::string& device, const weft::AnyTensor& table, double sigma);
 
 inline void report_columns(const Tensor<std::int64_t>& flagged_columns,

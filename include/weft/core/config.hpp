@@ -117,9 +117,15 @@
 #endif
 #define WEFT_NOINLINE WEFT_OUT_OF_LINE WEFT_TAGGED
 
+#if defined(__GNUC__) && !defined(__CUDACC__)
+#define WEFT_FLATTEN __attribute__((flatten))
+#else
+#define WEFT_FLATTEN
+#endif
+
 // The library calls no function of `std::string` that the linker could take from a wider file.
 #if defined(__GNUC__) && defined(WEFT_LIBRARY)
-#define WEFT_COLD WEFT_NOINLINE __attribute__((cold, flatten))
+#define WEFT_COLD WEFT_NOINLINE WEFT_FLATTEN __attribute__((cold))
 #elif defined(__GNUC__)
 #define WEFT_COLD WEFT_NOINLINE __attribute__((cold))
 #else

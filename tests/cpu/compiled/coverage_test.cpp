@@ -9,7 +9,7 @@ namespace {
 #define WEFT_ALL WEFT_ELEMENTS, WEFT_HALVES
 
 /// Rows that are longer than a pack and no multiple of one.
-const Shape shape{3, 150};
+const Shape awkward{3, 150};
 
 /// Whether a traced `f` runs in the library as on scalars, with each operand in turn repeating
 /// along the rows. It calls the devices' entries, since whole ops would take far longer to compile.
@@ -17,8 +17,8 @@ template <class F, class... Ts>
 Verdict runs(F f, const Tensor<Ts>&... args) {
   const detail::Formula formula{detail::trace<Tensor<Ts>...>(f).node};
   using R = typename decltype(formula.root)::Value;
-  const auto actual = empty<R>(shape);
-  const auto expected = empty<R>(shape);
+  const auto actual = empty<R>(awkward);
+  const auto expected = empty<R>(awkward);
   const auto differs = [&](const Tensor<Ts>&... given) {
     using detail::Access;
     Cpu::map(formula, Access::output(actual), Access::input(given)...);
@@ -42,22 +42,22 @@ void check_against(Samples& samples, const Tensor<T>& a) {
     CHECK(runs(WEFT_OP(cast<U>), a));
     CHECK(runs([](auto x, auto y) { return (x < y) ^ (x == y); }, a, b));
   };
-  (against(samples.tensor<Us>(shape)), ...);
+  (against(samples.tensor<Us>(awkward)), ...);
 }
 
 TEMPLATE_TEST_CASE("the library casts and compares every pair of types", "", WEFT_ALL) {
   Samples samples;
-  check_against<TestType, WEFT_ALL>(samples, samples.tensor<TestType>(shape));
+  check_against<TestType, WEFT_ALL>(samples, samples.tensor<TestType>(awkward));
 }
 
 TEMPLATE_TEST_CASE("the library has the element-wise ops of any type", "", WEFT_ALL) {
   Samples samples;
-  const auto a = samples.tensor<TestType>(shape);
-  const auto b = samples.tensor<TestType>(shape);
+  const auto a = samples.tensor<TestType>(awkward);
+  const auto b = samples.tensor<TestType>(awkward);
   CHECK(runs(WEFT_OP(minimum), a, b));
   CHECK(runs(WEFT_OP(maximum), a, b));
-  CHECK(runs(WEFT_OP(clamp), a, b, samples.tensor<TestType>(shape)));
-  CHECK(runs(WEFT_OP(where), samples.tensor<bool>(shape), a, b));
+  CHECK(runs(WEFT_OP(clamp), a, b, samples.tensor<TestType>(awkward)));
+  CHECK(runs(WEFT_OP(where), samples.tensor<bool>(awkward), a, b));
   CHECK(runs(WEFT_OP(isnan), a));
   CHECK(runs(WEFT_OP(isinf), a));
   CHECK(runs(WEFT_OP(isfinite), a));
@@ -75,8 +75,8 @@ TEMPLATE_TEST_CASE("the library has the element-wise ops of any type", "", WEFT_
 
 TEMPLATE_TEST_CASE("the library has arithmetic", "", WEFT_NUMBERS, WEFT_HALVES) {
   Samples samples;
-  const auto a = samples.tensor<TestType>(shape);
-  const auto b = samples.tensor<TestType>(shape, Values::nonzero);
+  const auto a = samples.tensor<TestType>(awkward);
+  const auto b = samples.tensor<TestType>(awkward, Values::nonzero);
   CHECK(runs(WEFT_OP(operator+), a, b));
   CHECK(runs(WEFT_OP(operator-), a, b));
   CHECK(runs(WEFT_OP(operator*), a, b));
@@ -93,8 +93,8 @@ TEMPLATE_TEST_CASE("the library has arithmetic", "", WEFT_NUMBERS, WEFT_HALVES) 
 
 TEMPLATE_TEST_CASE("the library has the ops on bits", "", bool, WEFT_INTEGERS) {
   Samples samples;
-  const auto a = samples.tensor<TestType>(shape);
-  const auto b = samples.tensor<TestType>(shape, Values::small);
+  const auto a = samples.tensor<TestType>(awkward);
+  const auto b = samples.tensor<TestType>(awkward, Values::small);
   CHECK(runs(WEFT_OP(operator&), a, b));
   CHECK(runs(WEFT_OP(operator|), a, b));
   CHECK(runs(WEFT_OP(operator^), a, b));
@@ -108,22 +108,22 @@ TEMPLATE_TEST_CASE("the library has the ops on bits", "", bool, WEFT_INTEGERS) {
 
 TEMPLATE_TEST_CASE("the library has the functions of floats", "", float, double, float16) {
   Samples samples;
-  const auto a = samples.tensor<TestType>(shape);
+  const auto a = samples.tensor<TestType>(awkward);
   const auto check = [&](auto... fs) { CHECK((runs(fs, a).difference + ...).empty()); };
   check(WEFT_OP(sqrt), WEFT_OP(rsqrt), WEFT_OP(recip), WEFT_OP(exp), WEFT_OP(expm1), WEFT_OP(log),
         WEFT_OP(log2), WEFT_OP(log1p), WEFT_OP(erf), WEFT_OP(sigmoid));
   check(WEFT_OP(sin), WEFT_OP(cos), WEFT_OP(tan), WEFT_OP(asin), WEFT_OP(acos), WEFT_OP(atan));
   check(WEFT_OP(sinh), WEFT_OP(cosh), WEFT_OP(tanh), WEFT_OP(asinh), WEFT_OP(acosh),
         WEFT_OP(atanh));
-  CHECK(runs(WEFT_OP(hypot), a, samples.tensor<TestType>(shape)));
-  CHECK(runs(WEFT_OP(atan2), a, samples.tensor<TestType>(shape)));
+  CHECK(runs(WEFT_OP(hypot), a, samples.tensor<TestType>(awkward)));
+  CHECK(runs(WEFT_OP(atan2), a, samples.tensor<TestType>(awkward)));
 }
 
 TEMPLATE_TEST_CASE("two ops in one loop round as two do", "", float, double) {
   Samples samples;
-  const auto a = samples.tensor<TestType>(shape);
-  const auto b = samples.tensor<TestType>(shape);
-  const auto c = samples.tensor<TestType>(shape);
+  const auto a = samples.tensor<TestType>(awkward);
+  const auto b = samples.tensor<TestType>(awkward);
+  const auto c = samples.tensor<TestType>(awkward);
   const auto after = [&](auto inner) {
     const auto check = [&](auto outer) {
       CHECK(runs([=](auto x, auto y, auto z) { return outer(inner(x, y), z); }, a, b, c));
@@ -154,10 +154,10 @@ TEMPLATE_TEST_CASE("an op that is summed as it is computed has the same values",
                    double) {
   using T = TestType;
   sweep(
-      [](Samples& samples, const Shape& whole) {
-        const auto x = samples.tensor<T>(whole, Values::small);
-        const auto y = samples.tensor<T>(samples.broadcastable_to(whole), Values::small);
-        const auto axes = samples.axes(whole.rank());
+      [](Samples& samples, const Shape& shape) {
+        const auto x = samples.tensor<T>(shape, Values::small);
+        const auto y = samples.tensor<T>(samples.broadcastable_to(shape), Values::small);
+        const auto axes = samples.axes(shape.rank());
         const auto check = [&](auto f, const auto& other) {
           CHECK(near(fuse_sum(axes, f, x, other), sum(f(x, other), axes), 1e-5));
           CHECK(is(fuse(f, x, other), f(x, other)));
@@ -174,9 +174,9 @@ TEMPLATE_TEST_CASE("an op that is summed as it is computed has the same values",
 TEMPLATE_TEST_CASE("the library has the ops along an axis of any type", "", WEFT_ALL) {
   using T = TestType;
   Samples samples;
-  const auto wild = samples.tensor<T>(shape);
-  const auto units = samples.tensor<T>(shape, Values::units);
-  const auto index = samples.indices<i16>(shape, 3);
+  const auto wild = samples.tensor<T>(awkward);
+  const auto units = samples.tensor<T>(awkward, Values::units);
+  const auto index = samples.indices<i16>(awkward, 3);
   const auto check = [](const auto& t, auto... ops) {
     CHECK((agrees(ops, t).difference + ...).empty());
   };
@@ -186,7 +186,7 @@ TEMPLATE_TEST_CASE("the library has the ops along an axis of any type", "", WEFT
   check(wild, WEFT_OP(any), WEFT_OP(count_nonzero), WEFT_OP(argmin), WEFT_OP(argmax),
         WEFT_OP(argwhere), WEFT_OP(sort), WEFT_OP(argsort));
   CHECK(agrees(WEFT_OP(searchsorted), sort(wild), wild));
-  CHECK(agrees(WEFT_OP(mask_select), wild, samples.tensor<bool>(shape)));
+  CHECK(agrees(WEFT_OP(mask_select), wild, samples.tensor<bool>(awkward)));
   CHECK(agrees(WEFT_OP(gather), wild, 0, index));
   CHECK(agrees(WEFT_OP(scatter), wild, 0, index, units));
   CHECK(agrees(WEFT_OP(scatter_min), units, 0, index, units));

@@ -16,7 +16,7 @@ WEFT_EXPORTED const char* instruction_set_name();
 /// `load`, which only the first call does.
 template <class Family>
 WEFT_TAGGED const Family& loaded() {
-  static const Family& table = load<Family>();
+  static const auto& table = load<Family>();
   return table;
 }
 

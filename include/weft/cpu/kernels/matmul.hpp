@@ -47,6 +47,14 @@ DenseMatrix<T> matrix_at(Operand<const T> operand, const Shape& batch, std::int6
   return {data, strides[-2], is_dense_column ? operand.layout.shape()[-2] : strides[-1]};
 }
 
+/// Eigen's product has one name on every instruction set. Unless it is inlined here, the linker
+/// could take it from a file with other flags.
+template <class Result, class Left, class Right>
+WEFT_NOINLINE WEFT_FLATTEN void multiply_tile(Result& result, const Left& left,
+                                              const Right& right) {
+  result.noalias() = left * right;
+}
+
 template <class T>
 void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b, ThisIsa /*isa*/) {
   const Shape& shape = out.layout.shape();
@@ -79,7 +87,7 @@ void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b, ThisI
       matrix_at(a, shape, matrix).with_block(row, 0, result.rows(), depth, [&](const auto& left) {
         matrix_at(b, shape, matrix)
             .with_block(0, col, depth, result.cols(),
-                        [&](const auto& right) { result.noalias() = left * right; });
+                        [&](const auto& right) { multiply_tile(result, left, right); });
       });
     }
   });

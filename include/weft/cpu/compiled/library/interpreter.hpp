@@ -27,6 +27,9 @@ struct Piece {
   std::int64_t cols;
 };
 
+/// A piece may give up a pack to the next, and must still hold one.
+inline constexpr std::int64_t least_piece = std::int64_t{2} * most_lanes;
+
 /// The length of the next part of a row, when `left` columns remain. No part is longer than
 /// `longest`, and none is cut shorter than a pack.
 inline std::int64_t next_part(std::int64_t left, std::int64_t longest) {
@@ -85,8 +88,9 @@ class Interpreter {
    private:
     friend Interpreter;
 
-    alignas(
-        most_lanes) std::array<std::byte, tuning::program_scratch_bytes + widest_pack_bytes> usual_;
+    using Memory = std::array<std::byte, tuning::program_scratch_bytes + widest_pack_bytes>;
+
+    alignas(most_lanes) Memory usual_;
     Buffer larger_;
     std::int64_t slot_bytes_;
     /// How the value that is now in each slot lies there.
@@ -168,20 +172,17 @@ class Interpreter {
     for (std::size_t i = first_; i < last_; ++i) {
       Step& step = steps_[i];
       if (step.output != Step::no_output) continue;
-      std::size_t heir = i;
-      while (heir > first_ &&
-             (steps_[heir - 1].last_reader >= i || steps_[heir - 1].output != Step::no_output))
-        --heir;
-      if (heir == first_) {
-        step.slot = slots_++;
-      } else {
-        step.slot = steps_[heir - 1].slot;
-        steps_[heir - 1].last_reader = never;
-      }
+      const auto is_free = [&](const Step& other) {
+        return other.output == Step::no_output && other.last_reader < i;
+      };
+      const std::span earlier = steps().first(i - first_);
+      const auto freed = std::find_if(earlier.rbegin(), earlier.rend(), is_free);
+      step.slot = freed != earlier.rend() ? freed->slot : slots_++;
+      if (freed != earlier.rend()) freed->last_reader = never;
     }
     const auto fitting = static_cast<std::uint32_t>(tuning::program_scratch_bytes) /
                          static_cast<std::uint32_t>(static_cast<std::int64_t>(slots_) * widest_);
-    piece_size_ = std::clamp<std::int64_t>(fitting - fitting % most_lanes, 2 * most_lanes,
+    piece_size_ = std::clamp<std::int64_t>(fitting - fitting % most_lanes, least_piece,
                                            tuning::most_piece_elements);
   }
 

@@ -66,7 +66,7 @@ class ProgramReduction {
     std::int64_t cols = elements_.piece_size();
     if (!AlongRows) {
       cols = std::clamp<std::int64_t>(cols / tuning::fewest_leaf_rows / most_lanes * most_lanes,
-                                      2 * most_lanes, most_totals);
+                                      least_piece, most_totals);
     }
     cols = std::min(cols, whole.cols);
     return {std::min(elements_.piece_size() / cols, most_totals), cols};
@@ -81,34 +81,35 @@ class ProgramReduction {
     // A row that is shorter than a pack has been given room for one.
     const BlockSize whole{leaf.rows, std::max(leaf.cols, lanes())};
     const BlockSize most = piece_of<AlongRows>(whole);
-    const auto next_rows = [&](std::int64_t row) { return std::min(most.rows, whole.rows - row); };
-    const auto next_cols = [&](std::int64_t col) { return next_part(whole.cols - col, most.cols); };
+    const auto piece_at = [&](std::int64_t kept, std::int64_t reduced) {
+      const auto [row, col] = AlongRows ? std::pair(kept, reduced) : std::pair(reduced, kept);
+      return Piece{row, col, std::min(most.rows, whole.rows - row),
+                   next_part(whole.cols - col, most.cols)};
+    };
+    // Of a leaf or a part of one: the length that is kept, and the one that is reduced.
+    const auto kept_of = [](const auto& part) { return AlongRows ? part.rows : part.cols; };
+    const auto reduced_of = [](const auto& part) { return AlongRows ? part.cols : part.rows; };
     const std::int64_t size = fold_.partial_size;
 
-    for (std::int64_t kept = 0, count = 0; kept < (AlongRows ? whole.rows : whole.cols);
-         kept += count) {
-      count = AlongRows ? next_rows(kept) : next_cols(kept);
-      const Partials partials{totals.data(), AlongRows ? count : std::min(count, leaf.cols),
-                              most_totals};
+    for (std::int64_t kept = 0, count = 0; kept < kept_of(leaf); kept += count) {
+      count = std::min(kept_of(piece_at(kept, 0)), kept_of(leaf));
+      const Partials partials{totals.data(), count, most_totals};
       // Whole registers are merged, so the lanes past the last total are given values.
-      for (Totals* each : {&totals, &later})
-        std::memset(each->data() + partials.count * size, 0, register_bytes);
-      for (std::int64_t done = 0, length = 0; done < (AlongRows ? whole.cols : whole.rows);
-           done += length) {
-        length = AlongRows ? next_cols(done) : next_rows(done);
-        const Piece piece =
-            AlongRows ? Piece{kept, done, count, length} : Piece{done, kept, length, count};
+      std::memset(totals.data() + count * size, 0, register_bytes);
+      std::memset(later.data() + count * size, 0, register_bytes);
+      for (std::int64_t done = 0; done < reduced_of(whole);) {
+        const Piece piece = piece_at(kept, done);
         elements_.run(leaf, piece, scratch);
-        fold_values<AlongRows>(
-            {piece.rows, std::min(piece.cols, leaf.cols)},
-            {done == 0 ? totals.data() : later.data(), partials.count, most_totals},
-            [&](const Argument& argument) {
-              return elements_.find(argument, leaf, piece, scratch);
-            });
+        fold_values<AlongRows>({piece.rows, std::min(piece.cols, leaf.cols)},
+                               {done == 0 ? totals.data() : later.data(), count, most_totals},
+                               [&](const Argument& argument) {
+                                 return elements_.find(argument, leaf, piece, scratch);
+                               });
         if (done > 0) fold_.merge(partials, later.data());
         if (fold_.is_decided != nullptr && fold_.is_decided(partials)) break;
+        done += reduced_of(piece);
       }
-      copy_run(into.data + kept * size, totals.data(), partials.count * size);
+      copy_run(into.data + kept * size, totals.data(), count * size);
     }
   }
 

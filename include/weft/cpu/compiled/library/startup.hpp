@@ -64,9 +64,10 @@ InstructionSet supported() {
 
 InstructionSet allowed() {
   const std::string_view cap = setting("WEFT_INSTRUCTION_SET");
-  for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice) {
-    if (cap.empty() || cap == choice->name) return std::min(choice->set, supported());
-  }
+  const auto widest = std::find_if(choices.rbegin(), choices.rend(), [&](const Choice& choice) {
+    return cap.empty() || cap == choice.name;
+  });
+  if (widest != choices.rend()) return std::min(widest->set, supported());
   reject_setting<ValueError>(fill_in("WEFT_INSTRUCTION_SET: '{}' is not {}",
                                      {MessagePart(cap), MessagePart(all_choices)}));
 }
@@ -78,9 +79,7 @@ const char* name_of(InstructionSet set) {
 WEFT_COLD InstructionSet pick() {
   constexpr std::array sets{WEFT_BUILT_SETS};
   const InstructionSet widest = allowed();
-  for (auto set = sets.rbegin(); set != sets.rend(); ++set) {
-    if (*set <= widest) return *set;
-  }
+  if (sets.front() <= widest) return *std::prev(std::ranges::upper_bound(sets, widest));
   reject_setting<DeviceError>(
       fill_in("cpu: the library was built for {} or wider, but this CPU or WEFT_INSTRUCTION_SET "
               "allows only {}",

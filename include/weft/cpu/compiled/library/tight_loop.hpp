@@ -29,7 +29,7 @@ class TightLoop {
     (std::make_integer_sequence<unsigned, 1U << arity>{});
     unsigned repeating = 0;
     WEFT_UNROLL
-    for (int i = 0; i < arity; ++i) repeating |= unsigned{block.runs[i].repeats} << i;
+    for (int i = 0; i < arity; ++i) repeating |= (block.runs[i].repeats ? 1U : 0U) << i;
     // A streamed result waits for memory whatever the loop.
     (block.streams ? general : loops[repeating])(&formula, block);
   }
