@@ -25,7 +25,7 @@ struct Placement {
     strides.push_back(stride);
   }
 
-  void copy_axes(const Layout& from, int first, int last) {
+  WEFT_TAGGED void copy_axes(const Layout& from, int first, int last) {
     for (int axis = first; axis < last; ++axis) add_axis(from.shape()[axis], from.strides()[axis]);
   }
 

@@ -50,8 +50,8 @@ inline constexpr SliceItem new_axis{detail::SliceKind::new_axis};
 
 namespace detail {
 
-inline void add_sliced_axis(Placement& result, const Slice& slice, std::int64_t size,
-                            std::int64_t stride) {
+WEFT_TAGGED inline void add_sliced_axis(Placement& result, const Slice& slice, std::int64_t size,
+                                        std::int64_t stride) {
   if (slice.step == 0) fail<ValueError>("slice: the step is 0");
   // A backward slice ends just before the first element, so its bounds sit one lower.
   const bool is_backward = slice.step < 0;

@@ -10,7 +10,9 @@ for object in "$@"; do
   # Only the library has its namespace. An error's destructor is the same under any flags.
   own="library_$set([^a-z]|$)|^_ZN4weft6detail7library(5built|4load|14widest)|B8weft_[0-9]|__clang_call"
   [[ $set == sse2 ]] && own+='|^_ZN4weft[0-9]+[A-Za-z]*ErrorD[012]Ev$'
-  shared=$(nm --defined-only "$object" | awk '$2 == "W" { print $3 }' | grep -Ev "$own" | c++filt || true)
+  # clang leaves two of std::string's members out of line, but only in the file for the oldest CPU.
+  [[ $set == sse2 ]] && readelf -p .comment "$object" | grep -q clang && own+='|basic_string.*_M_(replace|mutate)E'
+  shared=$(readelf -sW "$object" | awk '$4 == "FUNC" && $5 == "WEAK" && $7 != "UND" { print $8 }' | grep -Ev "$own" | c++filt || true)
 
   case $set in
     sse2) wider='\s(v[a-z]+|popcnt|[ls][hz][lrc][xn]t?|sarx|andn|pshufb|pmulld|p(min|max)(ud|sd|sb|uw)|round[ps][sd])\s' ;;

@@ -75,7 +75,7 @@ class SharedBlocks {
     return block;
   }
 
-  void keep(HostBlock* block) {
+  WEFT_TAGGED void keep(HostBlock* block) {
     if (block->size.bytes >= cache_byte_limit) return block->destroy();
     const std::lock_guard lock(mutex_);
     block->freed_at = ++clock_;

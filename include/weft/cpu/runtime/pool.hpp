@@ -212,7 +212,7 @@ class Pool {
   std::uint32_t serial_ = 0;
   int threads_ = 1;
 
-  std::array<Share, most_threads> shares_;
+  std::array<Share, most_threads> shares_{};
   std::array<Bed, most_threads> beds_;
 };
 
