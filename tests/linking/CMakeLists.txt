@@ -45,7 +45,7 @@ add_test(NAME linking/callers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/callers.sh $<T
 
 # Eigen's product must not be left for the linker to merge with that of a narrower file.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  add_part(product product.cpp -O1 -march=x86-64-v3)
+  add_part(product product.cpp -O2 -march=x86-64-v3)
   target_link_libraries(product PRIVATE weft::linalg)
   add_test(NAME linking/product COMMAND ${CMAKE_NM} $<TARGET_OBJECTS:product>)
   set_tests_properties(linking/product PROPERTIES PASS_REGULAR_EXPRESSION gebp_kernel
