@@ -48,6 +48,9 @@ if(xtensor_FOUND)
   target_compile_options(xtensor_side PRIVATE -march=native -w)
 endif()
 
+add_executable(costs sides/costs.cpp)
+target_link_libraries(costs PRIVATE weft::compiled weft::linalg weft_warnings)
+
 add_executable(accuracy sides/accuracy.cpp)
 target_include_directories(accuracy PRIVATE ../tests)
 target_link_libraries(accuracy PRIVATE weft::native weft_warnings)

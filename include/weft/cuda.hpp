@@ -5,6 +5,9 @@
 #if !defined(__CUDACC__) || !defined(__CUDACC_RELAXED_CONSTEXPR__)
 #error "weft: cuda.hpp needs nvcc, with -std=c++20 --expt-relaxed-constexpr"
 #endif
+#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1205
+#error "weft needs CUDA 12.5 or later."
+#endif
 
 #pragma push_macro("min")
 #pragma push_macro("max")

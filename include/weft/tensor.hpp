@@ -78,11 +78,13 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   }
 
   /// The element of a tensor that has exactly one.
-  [[nodiscard]] T item() const { return only_element("item"); }
+  [[nodiscard]] T item() const { return only_element("item", ""); }
 
   /// The element of a bool tensor that has exactly one, as in `if (any(m))`.
   explicit operator bool() const requires detail::Boolean<T> {
-    return only_element("operator bool");
+    return only_element("operator bool",
+                        "; combine masks with & and |, not && and ||, test one with any or all, "
+                        "and compare whole tensors with array_equal");
   }
 
   /// The elements in row-major order.
@@ -138,24 +140,36 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   /// The same elements in row-major order with another shape, in which one size may be -1. It
   /// copies only if no strides can express that.
   template <class = detail::ThisIsa>
-  [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const {
+  [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const& {
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
     if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
     Tensor result = clone();
     result.layout_ = Layout(resolved);
     return result;
   }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor reshape(const Shape& to) && {
+    return this->ending(reshape(to));
+  }
 
   /// The elements along one axis, in row-major order.
   template <class = detail::ThisIsa>
-  [[nodiscard]] Tensor flatten() const {
+  [[nodiscard]] Tensor flatten() const& {
     return reshape({layout_.size()});
+  }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor flatten() && {
+    return std::move(*this).reshape({layout_.size()});
   }
 
   /// This tensor if it is row-major, and otherwise a copy that is.
   template <class = detail::ThisIsa>
-  [[nodiscard]] WEFT_NOINLINE Tensor contiguous() const {
+  [[nodiscard]] WEFT_NOINLINE Tensor contiguous() const& {
     return layout_.is_contiguous() ? *this : clone();
+  }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor contiguous() && {
+    return this->ending(contiguous());
   }
 
   /// A row-major copy in a buffer of its own.
@@ -197,6 +211,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   Tensor(const D& device, const Shape& valid_shape) : layout_(valid_shape), device_(device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
+    header_of(buffer_).bytes = byte_count();
     data_ = static_cast<T*>(buffer_.data());
   }
 
@@ -211,9 +226,17 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
 
   [[nodiscard]] bool is_writable() const { return layout_.is_contiguous() && buffer_.is_private(); }
 
+  /// A small result must not keep a large buffer alive.
+  [[nodiscard]] bool can_donate() const {
+    return is_writable() && byte_count() >= header_of(buffer_).bytes / 2;
+  }
+
   [[nodiscard]] WEFT_NOINLINE Tensor rearranged(const detail::Placement& placement) const {
     return {buffer_, placement.origin(data_), Layout(placement.shape, placement.strides), device_};
   }
+
+  /// Empties a moved-in tensor, which until the end of its statement would still count as an owner.
+  WEFT_NOINLINE void let_go() noexcept { [[maybe_unused]] const Tensor ended = std::move(*this); }
 
   [[nodiscard]] std::int64_t offset_of(const char* op, Position position) const {
     if (position.size() != layout_.shape().size()) {
@@ -235,10 +258,10 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
     return value;
   }
 
-  [[nodiscard]] T only_element(const char* op) const {
+  [[nodiscard]] T only_element(const char* op, const char* advice) const {
     if (layout_.size() != 1) {
-      detail::fail<ShapeError>("{}: the tensor must have one element, but has shape {}", op,
-                               layout_.shape());
+      detail::fail<ShapeError>("{}: the tensor must have one element, but has shape {}{}", op,
+                               layout_.shape(), advice);
     }
     return read(0);
   }

@@ -12,6 +12,7 @@
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/create/random.hpp"
+#include "weft/ops/create/ranges.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/compare.hpp"

@@ -74,13 +74,47 @@ TEST_CASE("no op needs much more memory than its result") {
     return used.bytes - result;
   };
   CHECK(extra_bytes([&] { return x.flip(0) + row; }) < mib);
-  CHECK(extra_bytes([&] { return var(x, 1); }) < mib);
   CHECK(extra_bytes([&] { return sum(x.transpose(), 1); }) < mib);
   // These reuse one small block many times, which without the cache would add up.
   if (cache_limit() > 0) {
+    CHECK(extra_bytes([&] { return var(x, 1); }) < mib);
     CHECK(extra_bytes([&] { return compress(x, 0, keep); }) < mib);
     CHECK(extra_bytes([&] { return compare_along(x, {1}, limits, Compare::less); }) < mib);
+    Philox random(1);
+    const auto bins = zeros<u8>({x.size()});
+    CHECK(extra_bytes([&] { return bernoulli(random, x); }) < 2 * mib);
+    CHECK(extra_bytes([&] { return categorical(random, x); }) < 4 * mib);
+    CHECK(extra_bytes([&] { return bincount(bins, x.flatten()); }) < 2 * mib);
+    CHECK(extra_bytes([&] { return cumsum(x.transpose()); }) < 4 * mib);
+    CHECK(extra_bytes([&] { return nonzero(x)[0]; }) < 36 * mib);  // Its other half is 32 of them.
+    CHECK(extra_bytes([&] { return take(x.transpose(), Tensor<int>{5}); }) < mib);
   }
+}
+
+TEST_CASE("a small result does not take over a large buffer") {
+  const auto reuses_buffer = [](Tensor<float> whole, i64 rows, auto op) {
+    const float* const start = whole.data();
+    auto part = std::move(whole).narrow(0, 0, rows);
+    return op(std::move(part)).data() == start;
+  };
+  const auto scaled = [](Tensor<float> t) { return std::move(t) * 2; };
+  const auto written = [](Tensor<float> t) { return slice_assign(std::move(t), {0}, 1); };
+  CHECK_FALSE(reuses_buffer(ones<float>({2048, 2048}), 1, scaled));
+  CHECK_FALSE(reuses_buffer(ones<float>({2048, 2048}), 1, written));
+  CHECK_FALSE(reuses_buffer(from_data(std::vector<float>(4096), {64, 64}), 1, scaled));
+  CHECK(reuses_buffer(ones<float>({64, 64}), 63, scaled));
+}
+
+TEST_CASE("a temporary slice does not keep its tensor from being donated") {
+  auto r = ones<double>({8, 100});
+  const double* const start = r.data();
+  r = slice_assign(std::move(r), {1}, r.slice({0}) * 0.5);
+  r = slice_assign(std::move(r), {2}, where(r.slice({1}) > 0, r.slice({1}).flip(0), 0));
+  r = slice_assign(std::move(r), {3}, r.slice({2}));
+  r = select_add(std::move(r), 0, Tensor<int>{4}, r.slice({3}).reshape({1, -1}));
+  r = slice_assign(std::move(r), {5}, fuse([](auto v) { return v + v; }, r.slice({4})));
+  CHECK(r.data() == start);
+  CHECK(is(r.slice({Slice(), 7}), {1, 0.5, 0.5, 0.5, 1.5, 3, 1, 1}));
 }
 
 }  // namespace

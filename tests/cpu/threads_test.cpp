@@ -60,13 +60,26 @@ TEST_CASE("WEFT_NUM_THREADS sets the default") {
 }
 
 TEST_CASE("the tightest cgroup limit counts") {
+  using detail::platform::Cgroups;
   const ScratchDirectory root;
   root.write("cpu.max", "max 100000\n");
   root.write("outer/cpu.max", "150000 100000\n");
   root.write("outer/inner/cpu.max", "400000 100000\n");
-  CHECK(detail::platform::cgroup_limit("cpu.max", root / ".", "1:name=x:/\n0::/outer/inner\n") ==
-        1.5);
-  CHECK(std::isinf(detail::platform::cgroup_limit("cpu.max", root / ".", "0::/\n")));
+  root.write("outer/memory.max", "9000\n");
+  root.write("outer/inner/memory.high", "7000\n");
+  const Cgroups second{root / "", "1:name=x:/\n0::/outer/inner\n"};
+  CHECK(second.cores() == 1.5);
+  CHECK(second.memory() == 7000);
+  CHECK(Cgroups{root / "", "0::/\n"}.cores() == detail::platform::no_limit);
+
+  root.write("cpu/cpu.cfs_quota_us", "-1\n");
+  root.write("cpu/cpu.cfs_period_us", "100000\n");
+  root.write("cpu/job/cpu.cfs_quota_us", "100000\n");
+  root.write("cpu/job/cpu.cfs_period_us", "100000\n");
+  root.write("memory/job/memory.limit_in_bytes", "536870912\n");
+  const Cgroups first{root / "", "5:cpuset:/other\n4:memory:/job/step\n3:cpuacct,cpu:/job\n0::/\n"};
+  CHECK(first.cores() == 1);
+  CHECK(first.memory() == 536870912);
 }
 #endif
 

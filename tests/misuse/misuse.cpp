@@ -1,4 +1,5 @@
-// Each case must fail to compile, and the first error must hold the text in its comment.
+// Each case must fail to compile or be deprecated, and the first error must hold the text in its
+// comment.
 
 #include "support/reference.hpp"
 #include "weft/interop/lasting_view.hpp"
@@ -7,29 +8,49 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
             [[maybe_unused]] const weft::Tensor<int>& k) {
 #if defined(MIXED_TYPES)  // different element types
   static_cast<void>(x + k);
-#elif defined(FLOATING_SCALAR)   // needs a floating-point tensor
+#elif defined(FLOATING_SCALAR)     // needs a floating-point tensor
   static_cast<void>(k * 0.5);
-#elif defined(FLOAT_MASK)        // a mask or a logical operand must be bool
+#elif defined(FLOAT_MASK)          // a mask or a logical operand must be bool
   static_cast<void>(mask_fill(x, x, 0));
-#elif defined(FLOAT_INDEX)       // an index tensor must hold integers
+#elif defined(FLOAT_INDEX)         // an index tensor must hold integers
   static_cast<void>(select(x, 0, x));
-#elif defined(MIXED_DEVICES)     // different types of device
+#elif defined(MIXED_DEVICES)       // different types of device
   static_cast<void>(x + x.to(weft::test::Reference{}));
-#elif defined(BRANCH_IN_FUSE)    // cannot branch on an element
+#elif defined(BRANCH_IN_FUSE)      // cannot branch on an element
   static_cast<void>(fuse([](auto v) { return v > 0 ? v : v; }, x));
-#elif defined(AND_IN_FUSE)       // write & instead of &&
+#elif defined(AND_IN_FUSE)         // write & instead of &&
   static_cast<void>(fuse([](auto v) { return v > 0 && v < 1; }, x));
-#elif defined(CAPTURE_IN_FUSE)   // cannot use a captured tensor
+#elif defined(CAPTURE_IN_FUSE)     // cannot use a captured tensor
   static_cast<void>(fuse([&](auto v) { return v + x; }, x));
-#elif defined(ASSIGN_TO_SLICE)   // a write to a temporary tensor would be lost
+#elif defined(ASSIGN_TO_SLICE)     // a write to a temporary tensor would be lost
   x.slice({0}) = x;
-#elif defined(FILL_SLICE)        // a write to a temporary tensor would be lost
+#elif defined(FILL_SLICE)          // a write to a temporary tensor would be lost
   x.slice({0}) = 0;
-#elif defined(ADD_TO_SLICE)      // a write to a temporary tensor would be lost
+#elif defined(ADD_TO_SLICE)        // a write to a temporary tensor would be lost
   x.slice({0}) += 1;
-#elif defined(INTEGER_LOG)       // needs floating-point elements
+#elif defined(INTEGER_LOG)         // needs floating-point elements
   static_cast<void>(log(k));
-#elif defined(MAP_OF_TEMPORARY)  // a temporary tensor would not outlast this
+#elif defined(MAP_OF_TEMPORARY)    // a temporary tensor would not outlast this
   static_cast<void>(weft::detail::lasting_view(x + x));
+#elif defined(STD_IN_FUSE)         // not std::sqrt
+  static_cast<void>(fuse([](auto v) { return std::sqrt(v); }, x));
+#elif defined(OPTIONAL_EQUALS)     // array_equal
+  static_cast<void>(std::optional(x) == x);
+#elif defined(MAX_OF_NUMBER)       // write maximum
+  static_cast<void>(max(x, 0.0F));
+#elif defined(BOOL_AXES)           // keepdims
+  static_cast<void>(sum(x, true));
+#elif defined(QUANTILE_ORDER)      // quantile takes q before the axis
+  static_cast<void>(quantile(x, 0, 0.5));
+#elif defined(FLOAT_COUNT)         // would be truncated
+  static_cast<void>(topk(x, 1.9));
+#elif defined(FLOAT_BOUND)         // would be truncated
+  static_cast<void>(weft::Slice(0, 1.7));
+#elif defined(STEP_FOR_COUNT)      // would be truncated
+  static_cast<void>(weft::linspace<float>(0, 1, 0.1));
+#elif defined(BOOL_ORDER)          // descending
+  static_cast<void>(sort(x, true));
+#elif defined(BOOL_OPTIONAL_AXIS)  // keepdims
+  static_cast<void>(argmax(x, true));
 #endif
 }

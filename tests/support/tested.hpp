@@ -94,7 +94,7 @@ WEFT_MAKER(ones, (const Shape& shape, D device = {}), shape);
 WEFT_MAKER(empty, (const Shape& shape, D device = {}), shape);
 WEFT_MAKER(full, (const Shape& shape, auto value, D device = {}), shape, value);
 WEFT_MAKER(eye, (std::int64_t n, D device = {}), n);
-WEFT_MAKER(linspace, (double start, double stop, std::int64_t count, D device = {}), start, stop,
+WEFT_MAKER(linspace, (auto start, auto stop, std::int64_t count, D device = {}), start, stop,
            count);
 WEFT_MAKER(uniform,
            (Philox & random, const Shape& shape, double low = 0, double high = 1, D device = {}),

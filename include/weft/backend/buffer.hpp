@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -24,6 +25,8 @@ struct BufferHeader {
   std::atomic<std::int64_t> owners{1};
   void* data;
   void (*release)(BufferHeader*) noexcept;
+  /// Those of the tensor that it was made for, or 0 if that is not known.
+  std::size_t bytes = 0;
   bool is_borrowed;
 };
 }  // namespace detail
@@ -67,6 +70,8 @@ class Buffer {
   }
 
  private:
+  friend detail::BufferHeader& header_of(const Buffer& buffer) { return *buffer.header_; }
+
   template <class Owner>
   struct Holder : detail::BufferHeader {
     template <class Given>

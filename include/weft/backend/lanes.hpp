@@ -67,7 +67,7 @@ template <class T>
 struct Lane : LaneOperators<Lane<T>> {
   using lane_type = T;
 
-  WEFT_INLINE Lane(T given) : value(given) {}
+  WEFT_INLINE Lane(T given) : value(strict(given)) {}
 
   T value;
 };

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/core/element.hpp"
+#include "weft/core/strict_float.hpp"
 
 namespace weft::detail::library {
 WEFT_EXPORTED bool has_fma();
@@ -36,14 +36,20 @@ WEFT_INLINE bool fuses_steps() {
 /// round once where the eager ops round twice.
 template <class T>
 WEFT_INLINE T keep_rounded(T product) {
-#if defined(WEFT_HAS_FMA) && defined(__GNUC__) && !defined(__CUDA_ARCH__)
-#if defined(__aarch64__)
-  __asm__("" : "+w"(product));
+#if defined(WEFT_HAS_FMA) && !defined(__CUDA_ARCH__)
+  return hidden(product);
 #else
-  __asm__("" : "+v"(product));
-#endif
-#endif
   return product;
+#endif
+}
+
+/// False if the compiler would overlook that one of two values is NaN.
+template <class T>
+WEFT_INLINE bool may_compare([[maybe_unused]] T a, [[maybe_unused]] T b) {
+#if defined(WEFT_FAST_MATH)
+  if constexpr (FloatElement<T>) return !is_nan(a) && !is_nan(b);
+#endif
+  return true;
 }
 
 /// The type in which arithmetic on `T` wraps, even after C++'s promotion to `int`.
@@ -106,6 +112,10 @@ struct MultiplyHalves : Primitive<MultiplyHalves> {
 struct Divide : Primitive<Divide> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
+#if defined(WEFT_HIDES_FLOATS)
+    // A divisor that seems to change with the dividend is not inverted once for a whole loop.
+    if constexpr (FloatElement<T>) __asm__("" : WEFT_FLOAT_REGISTER(a), WEFT_FLOAT_REGISTER(b));
+#endif
     return static_cast<T>(a / b);
   }
 };
@@ -127,7 +137,12 @@ struct Fma : Primitive<Fma> {
 struct Sqrt : Primitive<Sqrt> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a) {
+#if defined(WEFT_HIDES_FLOATS)
+    // That of a float would be estimated. That of a double rounds to the same float.
+    return static_cast<T>(hidden(std::sqrt(hidden(static_cast<double>(a)))));
+#else
     return std::sqrt(a);
+#endif
   }
 };
 
@@ -142,7 +157,7 @@ struct Floor : Primitive<Floor> {
 struct Lesser : Primitive<Lesser> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
-    return a < b ? a : b;
+    return may_compare(a, b) && a < b ? a : b;
   }
 };
 
@@ -150,7 +165,7 @@ struct Lesser : Primitive<Lesser> {
 struct Larger : Primitive<Larger> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
-    return b < a ? a : b;
+    return may_compare(a, b) && b < a ? a : b;
   }
 };
 
@@ -207,28 +222,28 @@ struct ShiftAll : Primitive<ShiftAll<Shift>> {
 struct Less : Primitive<Less> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
-    return a < b;
+    return may_compare(a, b) && a < b;
   }
 };
 
 struct LessEqual : Primitive<LessEqual> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
-    return a <= b;
+    return may_compare(a, b) && a <= b;
   }
 };
 
 struct Equal : Primitive<Equal> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
-    return a == b;
+    return may_compare(a, b) && a == b;
   }
 };
 
 struct NotEqual : Primitive<NotEqual> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
-    return a != b;
+    return !may_compare(a, b) || a != b;
   }
 };
 

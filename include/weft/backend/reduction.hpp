@@ -17,18 +17,17 @@ using RunningTotal = std::conditional_t<std::is_same_v<T, float>, double, Comput
 
 /// The value that leaves any other unchanged under `Combine`.
 template <class Combine, class T>
-constexpr T identity_of() {
-  constexpr bool is_float = FloatElement<T>;
-  if constexpr (OneOf<Combine, SkippingNan<Lesser>, SkippingNan<Larger>>) {
-    return Limits<T>::quiet_NaN();
-  } else if constexpr (std::is_same_v<Combine, Minimum>) {
-    return is_float ? Limits<T>::infinity() : Limits<T>::max();
-  } else if constexpr (std::is_same_v<Combine, Maximum>) {
-    return is_float ? static_cast<T>(-Limits<T>::infinity()) : Limits<T>::lowest();
-  } else {
-    return static_cast<T>(std::is_same_v<Combine, Multiply>);
-  }
-}
+inline constexpr T identity_of = static_cast<T>(std::is_same_v<Combine, Multiply>);
+template <class T>
+inline constexpr T identity_of<Minimum, T> = Limits<T>::max();
+template <class T>
+inline constexpr T identity_of<Maximum, T> = Limits<T>::lowest();
+template <FloatElement T>
+inline constexpr T identity_of<Minimum, T> = infinity_of<T>;
+template <FloatElement T>
+inline constexpr T identity_of<Maximum, T> = -infinity_of<T>;
+template <class Pick, class T>
+inline constexpr T identity_of<SkippingNan<Pick>, T> = nan_of<T>;
 
 /// `Op` on two scalars.
 template <class Op>
@@ -46,7 +45,7 @@ template <class CombineOp, class TotalType, class ElementFormula, class FinishFo
 struct Reduction {
   using Combine = CombineOp;
   using Total = TotalType;
-  static constexpr Total identity = identity_of<Combine, Total>();
+  static constexpr Total identity = identity_of<Combine, Total>;
   static constexpr Combiner<Combine> combine{};
 
   ElementFormula element;

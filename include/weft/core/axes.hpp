@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "weft/core/arguments.hpp"
 #include "weft/core/shape.hpp"
 
 namespace weft {
@@ -13,6 +14,12 @@ class Axes {
  public:
   Axes() = default;
   Axes(int axis) { axes_.push_back(axis); }
+  template <std::same_as<detail::Axis> A>
+  Axes(A axis) : Axes(int{axis}) {}
+  template <std::floating_point S>
+  [[deprecated(WEFT_NOT_AN_AXIS)]] Axes(S axis) : Axes(static_cast<int>(axis)) {}
+  template <detail::Boolean S>
+  [[deprecated(WEFT_NOT_A_FLAG)]] Axes(S axis) : Axes(static_cast<int>(axis)) {}
   Axes(std::initializer_list<int> axes) { append(axes); }
   Axes(const std::vector<int>& axes) { append(axes); }
 

@@ -55,11 +55,26 @@
 
 #if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
 #define WEFT_HAS_FMA
-#define WEFT_BUILD WEFT_JOIN(fma_, WEFT_KERNELS)
+#define WEFT_TARGET WEFT_JOIN(fma_, WEFT_KERNELS)
 #else
-#define WEFT_BUILD WEFT_KERNELS
+#define WEFT_TARGET WEFT_KERNELS
+#endif
+
+// Whether flags such as -ffast-math let the compiler rewrite arithmetic on floats.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#define WEFT_FAST_MATH
+#define WEFT_BUILD WEFT_JOIN(fast_, WEFT_TARGET)
+#else
+#define WEFT_BUILD WEFT_TARGET
 #endif
 #define WEFT_ISA WEFT_JOIN(isa_, WEFT_BUILD)
+
+// clang has no macro for some of those flags, so only the library knows that it is without them.
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__) && \
+    (defined(WEFT_FAST_MATH) || (defined(__clang__) && !defined(WEFT_LIBRARY)))
+#define WEFT_HIDES_FLOATS
+#endif
 
 // The linker must not swap these dependencies' functions for those of a file with other flags.
 #if defined(WEFT_LIBRARY)
@@ -88,6 +103,16 @@
 #define WEFT_VISIBLE __attribute__((visibility("default")))
 #else
 #define WEFT_VISIBLE
+#endif
+
+// A function that is declared only to word the error of calling it.
+#if defined(__has_attribute) && !defined(__CUDACC__)
+#if __has_attribute(unavailable)
+#define WEFT_UNAVAILABLE(message) __attribute__((unavailable(message)))
+#endif
+#endif
+#if !defined(WEFT_UNAVAILABLE)
+#define WEFT_UNAVAILABLE(message)
 #endif
 
 // WEFT_TAGGED does for a function outside WEFT_ISA what that namespace does for those in it.

@@ -62,7 +62,7 @@ class HalfFloat {
     std::uint32_t wide = magnitude << shift;
     if constexpr (bias != float_bias) {
       if (magnitude >= exponent_mask) {
-        wide |= std::bit_cast<std::uint32_t>(Float::infinity());
+        wide |= (2U * float_bias + 1) << (Float::digits - 1);
       } else if (magnitude >> fraction_bits != 0) {
         wide += (float_bias - bias) << (Float::digits - 1);
       } else {
@@ -87,7 +87,8 @@ class HalfFloat {
     const auto wide = std::bit_cast<std::uint64_t>(value);
     const std::uint64_t sign = wide >> 48U & sign_mask;
     const std::uint64_t fraction = wide % one;
-    if (value != value) {
+    // By its bits, since -ffast-math takes every value to equal itself.
+    if (wide << 1U > ~std::uint64_t{} << Double::digits) {
       return static_cast<std::uint16_t>(sign | exponent_mask | quiet_bit | fraction >> dropped);
     }
     const int exponent =

@@ -119,6 +119,17 @@ WEFT_UNTYPED_NOINLINE Placement expanded(const Layout& layout, const Shape& shap
   return result;
 }
 
+/// The inverse of `expanded`: those of `axes` that repeat one element get size 1.
+WEFT_UNTYPED_NOINLINE Placement unexpanded(const Layout& layout, AxisSet axes) {
+  Placement result(layout);
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (axes.contains(axis) && result.strides[axis] == 0 && result.shape[axis] > 1) {
+      result.shape[axis] = 1;
+    }
+  }
+  return result;
+}
+
 WEFT_UNTYPED_NOINLINE Placement unfolded(const Layout& layout, int axis, std::int64_t size,
                                          std::int64_t step, std::size_t element_size) {
   axis = normalize_axis("unfold", axis, layout.rank());

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/core/element.hpp"
+#include "weft/core/arguments.hpp"
 #include "weft/core/error.hpp"
 
 namespace weft {
@@ -27,6 +27,8 @@ class Extent {
   constexpr Extent(I value) : value_(static_cast<std::int64_t>(value)) {
     if (std::is_unsigned_v<I> && value_ < 0) value_ = Limits<std::int64_t>::max();
   }
+  template <class I>
+  constexpr Extent(Whole<I> value) : value_(static_cast<I>(value)) {}
   constexpr operator std::int64_t() const { return value_; }
 
  private:

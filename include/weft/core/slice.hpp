@@ -15,8 +15,9 @@ namespace weft {
 /// NumPy's `start:stop:step`. A bound of `{}` is an open end, and `Slice()` is the whole axis.
 struct Slice {
   Slice() = default;
-  Slice(std::optional<std::int64_t> from, std::optional<std::int64_t> to, std::int64_t by = 1)
-      : start(from), stop(to), step(by) {}
+  Slice(detail::OptionalWhole<std::int64_t> from, detail::OptionalWhole<std::int64_t> to,
+        detail::Amount by = 1)
+      : start(from.given), stop(to.given), step(by) {}
 
   std::optional<std::int64_t> start;
   std::optional<std::int64_t> stop;

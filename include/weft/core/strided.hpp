@@ -29,38 +29,71 @@ class Strided {
   [[nodiscard]] WEFT_HOST_DEVICE bool is_contiguous() const { return own().is_contiguous(); }
 
   /// Drops an axis of size 1.
-  [[nodiscard]] Self squeeze(int axis) const { return with(squeezed(own(), axis)); }
+  [[nodiscard]] Self squeeze(Axis axis) const& { return with(squeezed(own(), axis)); }
+  [[nodiscard]] Self squeeze(Axis axis) && { return ending(squeeze(axis)); }
+
   /// Inserts an axis of size 1.
-  [[nodiscard]] Self unsqueeze(int axis) const { return with(unsqueezed(own(), axis)); }
+  [[nodiscard]] Self unsqueeze(Axis axis) const& { return with(unsqueezed(own(), axis)); }
+  [[nodiscard]] Self unsqueeze(Axis axis) && { return ending(unsqueeze(axis)); }
+
   /// Swaps the last two axes.
-  [[nodiscard]] Self transpose() const { return with(swapped("transpose", own(), -2, -1)); }
+  [[nodiscard]] Self transpose() const& { return with(swapped("transpose", own(), -2, -1)); }
+  [[nodiscard]] Self transpose() && { return ending(transpose()); }
+
   /// Swaps two axes.
-  [[nodiscard]] Self swap_dims(int a, int b) const {
+  [[nodiscard]] Self swap_dims(Axis a, Axis b) const& {
     return with(swapped("swap_dims", own(), a, b));
   }
+  [[nodiscard]] Self swap_dims(Axis a, Axis b) && { return ending(swap_dims(a, b)); }
+
   /// Reorders all the axes: axis `i` of the result is axis `order[i]`.
-  [[nodiscard]] Self permute(const Axes& order) const { return with(permuted(own(), order)); }
+  [[nodiscard]] Self permute(const Axes& order) const& { return with(permuted(own(), order)); }
+  [[nodiscard]] Self permute(const Axes& order) && { return ending(permute(order)); }
+
   /// Moves one axis to another place. The others keep their order.
-  [[nodiscard]] Self movedim(int from, int to) const { return with(moved(own(), from, to)); }
+  [[nodiscard]] Self movedim(Axis from, Axis to) const& { return with(moved(own(), from, to)); }
+  [[nodiscard]] Self movedim(Axis from, Axis to) && { return ending(movedim(from, to)); }
 
   /// Reverses the order of the elements along each of `axes`.
-  [[nodiscard]] Self flip(const Axes& axes) const { return with(flipped(own(), axes)); }
+  [[nodiscard]] Self flip(const Axes& axes) const& { return with(flipped(own(), axes)); }
+  [[nodiscard]] Self flip(const Axes& axes) && { return ending(flip(axes)); }
+
   /// Broadcasts to a larger shape.
-  [[nodiscard]] Self expand(const Shape& to) const {
+  [[nodiscard]] Self expand(const Shape& to) const& {
     return with(expanded(own(), to, ElementSize));
   }
+  [[nodiscard]] Self expand(const Shape& to) && { return ending(expand(to)); }
+
   /// Windows of `length` elements, `step` apart along `axis`. The window's own axis goes last.
-  [[nodiscard]] Self unfold(int axis, std::int64_t length, std::int64_t step) const {
+  [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) const& {
     return with(unfolded(own(), axis, length, step, ElementSize));
   }
+  [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) && {
+    return ending(unfold(axis, length, step));
+  }
+
   /// Keeps `length` elements from `start` along `axis`.
-  [[nodiscard]] Self narrow(int axis, std::int64_t start, std::int64_t length) const {
+  [[nodiscard]] Self narrow(Axis axis, Amount start, Amount length) const& {
     return with(narrowed(own(), axis, start, length));
   }
+  [[nodiscard]] Self narrow(Axis axis, Amount start, Amount length) && {
+    return ending(narrow(axis, start, length));
+  }
+
   /// Slices by NumPy's rules.
-  [[nodiscard]] Self slice(const SliceList& items) const { return with(sliced(own(), items)); }
+  [[nodiscard]] Self slice(const SliceList& items) const& { return with(sliced(own(), items)); }
+  [[nodiscard]] Self slice(const SliceList& items) && { return ending(slice(items)); }
+
+ protected:
+  /// Empties a tensor that was moved from, so that a chain of temporaries has one owner, not many.
+  [[nodiscard]] Self ending(Self result) {
+    if constexpr (requires(Self self) { self.let_go(); }) static_cast<Self&>(*this).let_go();
+    return result;
+  }
 
  private:
+  friend class Slab;
+
   [[nodiscard]] WEFT_HOST_DEVICE const Layout& own() const {
     return static_cast<const Self&>(*this).layout();
   }

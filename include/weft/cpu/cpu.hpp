@@ -14,13 +14,13 @@
 #else
 #include "weft/cpu/kernels/arg_reduce.hpp"
 #include "weft/cpu/kernels/compact.hpp"
-#include "weft/cpu/kernels/copy.hpp"
 #include "weft/cpu/kernels/gather.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/kernels/reduce.hpp"
 #include "weft/cpu/kernels/scan.hpp"
 #include "weft/cpu/kernels/scatter.hpp"
 #include "weft/cpu/kernels/sort.hpp"
+#include "weft/cpu/plan/copy.hpp"
 #endif
 
 namespace weft {

@@ -15,6 +15,7 @@
 #include "weft/cuda/kernels/scan.hpp"
 #include "weft/cuda/kernels/scatter.hpp"
 #include "weft/cuda/kernels/sort.hpp"
+#include "weft/cuda/runtime/upload.hpp"
 
 namespace weft {
 
@@ -51,14 +52,7 @@ struct Cuda {
   }
 
   void upload(void* to, const void* from, std::size_t bytes) const {
-    const auto on = queue();
-    detail::gpu::require_success(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream),
-                                 "copying to the GPU");
-    // Ordinary memory has been read by now. Pinned memory is read later, when it may have changed.
-    cudaPointerAttributes source{};
-    if (cudaPointerGetAttributes(&source, from) != cudaSuccess ||
-        source.type != cudaMemoryTypeUnregistered)
-      on.synchronize();
+    detail::gpu::upload(queue(), to, from, bytes);
   }
 
   void download(void* to, const void* from, std::size_t bytes) const {

@@ -97,13 +97,14 @@ struct DlpackExport {
 template <class A>
 concept Exportable = TensorArg<A> || std::is_same_v<std::remove_cvref_t<A>, AnyTensor>;
 
+/// Whether a write to one element would show nowhere else, not even in another element.
 template <class T, class D>
 bool is_only_owner(const Tensor<T, D>& t) {
-  return Access::buffer(t).is_private();
+  return Access::buffer(t).is_private() && !may_repeat_elements(t.layout());
 }
 
 inline bool is_only_owner(const AnyTensor& t) {
-  return Access::buffer(AnyAccess::first_bytes(t)).is_private();
+  return is_only_owner(AnyAccess::first_bytes(t));
 }
 
 /// Whether an argument of deduced type `A` was moved in, and no other tensor has its buffer.
@@ -114,7 +115,7 @@ bool is_given_up(const std::remove_reference_t<A>& t) {
 
 /// Empties a moved-in argument. It comes last, so that a throw leaves the argument whole.
 template <Exportable A>
-void let_go(A&& t) {
+void end_export(A&& t) {
   [[maybe_unused]] const auto ended = std::forward<A>(t);
 }
 
@@ -178,25 +179,26 @@ inline AnyTensor imported(const DLTensor& given, std::shared_ptr<const void> own
 namespace weft::inline WEFT_ISA {
 
 /// Exports a `Tensor` or an `AnyTensor` for the consumer to write to. One that is moved in and is
-/// the only owner of its buffer is not copied. Any other is, so a write shows in no other tensor.
+/// the only owner of its buffer is not copied, unless it is a broadcast. Any other is, so a write
+/// shows nowhere else.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensor* to_dlpack(A&& t) {
   const bool is_given = detail::is_given_up<A>(t);
   auto* const managed =
       detail::DlpackExport<DLManagedTensor>::of(is_given ? t : detail::copy_of(t));
-  detail::let_go(std::forward<A>(t));
+  detail::end_export(std::forward<A>(t));
   return managed;
 }
 
 #if defined(DLPACK_MAJOR_VERSION)
-/// Exports with no copy. Unless it is the only owner of its buffer, the tensor is marked read-only.
+/// Exports with no copy. What `to_dlpack` would copy is marked read-only.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(A&& t) {
   const std::uint64_t flags = detail::is_given_up<A>(t) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
   auto* const managed = detail::DlpackExport<DLManagedTensorVersioned>::of(t);
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   managed->flags = flags;
-  detail::let_go(std::forward<A>(t));
+  detail::end_export(std::forward<A>(t));
   return managed;
 }
 #endif

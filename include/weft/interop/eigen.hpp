@@ -128,6 +128,8 @@ template <class Derived>
   Derived& kept = *owner;
   Buffer buffer = Buffer::owning(nullptr, std::move(owner));
   kept = std::move(m.derived());
+  header_of(buffer).bytes =
+      static_cast<std::size_t>(kept.size()) * sizeof(typename Derived::Scalar);
   return detail::wrap_eigen(kept, std::move(buffer));
 }
 
@@ -140,7 +142,7 @@ template <class Derived>
 }
 
 template <class Derived>
-void borrow(Eigen::PlainObjectBase<Derived>&& /*m*/) {
+void borrow(const Eigen::PlainObjectBase<Derived>&& /*m*/) {
   static_assert(detail::never<Derived>, "weft: a temporary matrix would not last; use from_eigen");
 }
 

@@ -15,6 +15,7 @@
 #include <string>
 #include <utility>
 
+#include "weft/io/output_file.hpp"
 #include "weft/io/stored.hpp"
 #include "weft/weft.hpp"
 
@@ -111,7 +112,7 @@ class ElementBytes {
   Buffer piece_;
 };
 
-inline void write_elements(AtomicFile& file, const AnyTensor& t) {
+inline void write_elements(OutputFile& file, const AnyTensor& t) {
   ElementBytes bytes(t);
   for (auto piece = bytes.next(); !piece.empty(); piece = bytes.next())
     file.write(piece.data(), piece.size());

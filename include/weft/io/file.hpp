@@ -10,13 +10,12 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-#include <random>
 #include <string>
 #include <string_view>
 #include <system_error>
 
 #include "weft/core/error.hpp"
-#include "weft/cpu/runtime/platform.hpp"
+#include "weft/cpu/runtime/files.hpp"
 
 namespace weft::detail {
 
@@ -55,6 +54,8 @@ class File {
   void require_success(std::error_code error) const {
     if (error) reject("{}", error.message());
   }
+
+  void add_to_name(const std::string& text) { name_ += text; }
 
   /// For the result of a C function that sets `errno`.
   void require_success(bool succeeded) const {
@@ -155,61 +156,6 @@ class InputFile final : public Input {
     return count;
   }
 
-  Stream stream_;
-};
-
-/// Writes beside its target, and takes the target's place only on `commit`.
-class AtomicFile : public File {
- public:
-  AtomicFile(const char* op, const std::filesystem::path& path) : File(op, path) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    // The rename must replace the file that a link points to, not the link.
-    target_ = fs::weakly_canonical(path, error);
-    require_success(error);
-    const fs::file_status existing = fs::status(target_, error);
-    if (fs::exists(existing) && !fs::is_regular_file(existing)) reject("it is not a regular file");
-    std::random_device random;
-    temporary_ =
-        target_.parent_path() / (".weft-" + std::to_string(random()) + std::to_string(random()));
-    stream_ = opened(platform::create_to_write(temporary_.c_str()));
-    // Writes are few and large, and a buffer would only cut each in three.
-    std::setvbuf(stream_.get(), nullptr, _IONBF, 0);
-    if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), error);
-  }
-
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-
-  ~AtomicFile() {
-    stream_.reset();
-    std::error_code already_renamed;
-    std::filesystem::remove(temporary_, already_renamed);
-  }
-
-  void write(const void* from, std::size_t bytes) {
-    require_success(bytes == 0 || std::fwrite(from, 1, bytes, stream_.get()) == bytes);
-  }
-
-  /// Says how large the file will be.
-  void reserve(std::size_t bytes) { platform::reserve_file(stream_.get(), bytes); }
-
-  /// Ends the writing, and returns the path of what was written, for a library to write instead.
-  const std::filesystem::path& close() {
-    if (stream_) require_success(std::fclose(stream_.release()) == 0);
-    return temporary_;
-  }
-
-  void commit() {
-    close();
-    std::error_code error;
-    std::filesystem::rename(temporary_, target_, error);
-    require_success(error);
-  }
-
- private:
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;
   Stream stream_;
 };
 

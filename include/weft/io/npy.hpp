@@ -69,7 +69,7 @@ template <Element T>
 /// Saves a tensor. It replaces any file at `path` only once the new one is whole.
 template <std::same_as<AnyTensor> Any>
 void save_npy(const std::filesystem::path& path, const Any& t) {
-  detail::AtomicFile file("save_npy", path);
+  detail::OutputFile file("save_npy", path);
   const detail::StoredForm form = detail::stored_form(t);
   const std::string header = detail::npy::format_header(file, form);
   file.reserve(header.size() + form.bytes());

@@ -20,18 +20,32 @@ inline constexpr char native_order = std::endian::native == std::endian::little 
 
 struct TypeName {
   DType dtype;
-  /// NumPy writes the kind and the size. It also reads a one-letter code, and the type's name.
+  /// NumPy writes the kind and the size. It also reads codes of one letter, and names.
   std::string_view kind_and_size;
   std::string_view letter;
+  std::array<std::string_view, 2> names;
 };
 
 inline constexpr std::array type_names{
-    TypeName{DType::boolean, "b1", "?"}, TypeName{DType::int8, "i1", "b"},
-    TypeName{DType::int16, "i2", "h"},   TypeName{DType::int32, "i4", "i"},
-    TypeName{DType::int64, "i8", "q"},   TypeName{DType::uint8, "u1", "B"},
-    TypeName{DType::uint16, "u2", "H"},  TypeName{DType::uint32, "u4", "I"},
-    TypeName{DType::uint64, "u8", "Q"},  TypeName{DType::float32, "f4", "f"},
-    TypeName{DType::float64, "f8", "d"}, TypeName{DType::float16, "f2", "e"},
+    TypeName{DType::boolean, "b1", "?", {"bool_"}},
+    TypeName{DType::int8, "i1", "b", {"byte"}},
+    TypeName{DType::int16, "i2", "h", {"short"}},
+    TypeName{DType::int32, "i4", "i", {"intc"}},
+    TypeName{DType::int64, "i8", "q", {"longlong"}},
+    TypeName{DType::uint8, "u1", "B", {"ubyte"}},
+    TypeName{DType::uint16, "u2", "H", {"ushort"}},
+    TypeName{DType::uint32, "u4", "I", {"uintc"}},
+    TypeName{DType::uint64, "u8", "Q", {"ulonglong"}},
+    TypeName{DType::float32, "f4", "f", {"single"}},
+    TypeName{DType::float64, "f8", "d", {"double", "float"}},
+    TypeName{DType::float16, "f2", "e", {"half"}},
+    // These are as wide as on the machine that reads them.
+    TypeName{dtype_of<long>, {}, "l", {"long"}},
+    TypeName{dtype_of<unsigned long>, {}, "L", {"ulong"}},
+    TypeName{dtype_of<std::intptr_t>, {}, "p", {"int", "intp"}},
+    TypeName{dtype_of<std::intptr_t>, {}, "n", {"int_"}},
+    TypeName{dtype_of<std::uintptr_t>, {}, "P", {"uint", "uintp"}},
+    TypeName{dtype_of<std::uintptr_t>, {}, "N", {}},
 };
 
 /// Reads the dict, with the freedom that Python gives: any key order, quotes, spaces and commas.
@@ -133,8 +147,11 @@ class DictParser {
   [[nodiscard]] DType find_type(std::string_view descr) const {
     const std::string_view name = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
     for (const TypeName& type : type_names) {
-      if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype))
+      if (name.empty()) break;
+      if (name == type.kind_and_size || name == type.letter || descr == to_string(type.dtype) ||
+          descr == type.names[0] || descr == type.names[1]) {
         return type.dtype;
+      }
     }
     file_.reject("the element type '{}' is not supported", excerpt(descr));
   }

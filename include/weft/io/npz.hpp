@@ -67,7 +67,7 @@ template <Element T>
 /// Saves tensors. It replaces any file at `path` only once the new one is whole.
 inline void save_npz(const std::filesystem::path& path, const NamedTensors& tensors,
                      Compression compression = Compression::stored) {
-  detail::AtomicFile file("save_npz", path);
+  detail::OutputFile file("save_npz", path, detail::Writing::with_seeks);
   detail::write_npz(file, tensors,
                     compression == Compression::stored ? ZIP_CM_STORE : ZIP_CM_DEFLATE);
   file.commit();

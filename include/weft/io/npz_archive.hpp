@@ -54,14 +54,14 @@ class NpzReader {
   }
 
  private:
-  NpzReader(const InputFile& file, const std::filesystem::path& path)
-      : archive_(file, path, ZIP_RDONLY) {
+  NpzReader(InputFile&& file, const std::filesystem::path& path) : archive_(file, path) {
     std::uintmax_t room = file.remaining();
     const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive_.get(), 0));
     for (zip_uint64_t index = 0; index < count; ++index) {
       zip_stat_t entry;
       archive_.require(zip_stat_index(archive_.get(), index, 0, &entry) == 0, file);
-      std::string_view name = entry.name;
+      const char* const raw_name = zip_get_name(archive_.get(), index, ZIP_FL_ENC_RAW);
+      std::string_view name = raw_name != nullptr && is_ascii(raw_name) ? raw_name : entry.name;
       if (name.ends_with('/') && entry.size == 0) continue;
       if (name.ends_with(npz_suffix)) name.remove_suffix(npz_suffix.size());
       if (entry.comp_size > room)
@@ -69,6 +69,7 @@ class NpzReader {
       room -= entry.comp_size;
       if (!entries_.emplace(name, entry).second) file.member(name).reject("it is listed twice");
     }
+    require_same_names(file, archive_);
   }
 
   [[nodiscard]] const zip_stat_t& find(const std::string& name) const {
@@ -153,16 +154,19 @@ class NpySource {
   std::span<const std::byte> pending_;
 };
 
-inline void write_npz(AtomicFile& file, const NamedTensors& tensors, zip_int32_t method) {
+inline void write_npz(OutputFile& file, const NamedTensors& tensors, zip_int32_t method) {
   // zlib's own default, which NumPy uses. libzip's is far slower, for little gain.
   constexpr zip_uint32_t deflate_level = 6;
+  // 1 January 1980, as NumPy writes it, so that equal tensors give equal bytes.
+  constexpr zip_uint16_t first_date = 0x21;
   if (tensors.empty()) {
     // libzip deletes an archive with no members. This is the end record that makes one.
     constexpr std::array<char, 22> empty_archive{'P', 'K', 5, 6};
     return file.write(empty_archive.data(), empty_archive.size());
   }
   std::list<NpySource> sources;
-  ZipArchive archive(file, file.close(), ZIP_TRUNCATE);
+  ZipOutput output(file);
+  ZipArchive archive(file, output);
   for (const auto& [name, tensor] : tensors) {
     const File member = file.member(name);
     const std::string entry = name + std::string(npz_suffix);
@@ -174,17 +178,18 @@ inline void write_npz(AtomicFile& file, const NamedTensors& tensors, zip_int32_t
                             &sources.emplace_back(member, tensor)),
         &zip_source_free);
     archive.require(source != nullptr, member);
-    const zip_int64_t index =
-        zip_file_add(archive.get(), entry.c_str(), source.get(), ZIP_FL_ENC_UTF_8);
+    const zip_int64_t index = zip_file_add(archive.get(), entry.c_str(), source.get(),
+                                           is_ascii(entry) ? ZIP_FL_ENC_GUESS : ZIP_FL_ENC_UTF_8);
     if (index < 0 && zip_error_code_zip(zip_get_error(archive.get())) == ZIP_ER_INVAL)
       member.reject("its name is not UTF-8");
     archive.require(index >= 0, member);
     static_cast<void>(
         source.release());  // NOLINT(bugprone-unused-return-value): the archive has it
-    archive.require(
-        zip_set_file_compression(archive.get(), static_cast<zip_uint64_t>(index), method,
-                                 method == ZIP_CM_DEFLATE ? deflate_level : 0) == 0,
-        member);
+    const auto added = static_cast<zip_uint64_t>(index);
+    archive.require(zip_set_file_compression(archive.get(), added, method,
+                                             method == ZIP_CM_DEFLATE ? deflate_level : 0) == 0 &&
+                        zip_file_set_dostime(archive.get(), added, 0, first_date, 0) == 0,
+                    member);
   }
   archive.close();
 }

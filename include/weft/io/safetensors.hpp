@@ -113,7 +113,7 @@ template <Element T>
 /// Saves tensors. It replaces any file at `path` only once the new one is whole.
 inline void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                              const Metadata& metadata = {}) {
-  detail::AtomicFile file("save_safetensors", path);
+  detail::OutputFile file("save_safetensors", path);
   std::vector<std::pair<std::string, detail::StoredForm>> forms;
   std::size_t bytes = 0;
   for (const auto& [name, tensor] : tensors)

@@ -190,7 +190,8 @@ inline void require_tiling(const Input& file, const std::map<std::string, Entry>
 inline Header read_header(Input& file) {
   const std::string text = file.read_header(
       file.read_length(sizeof(std::uint64_t), "the header's length"), longest_header);
-  if (!text.starts_with('{'))
+  if (const std::size_t start = text.find_first_not_of(" \t\r\n");
+      start == std::string::npos || text[start] != '{')
     file.reject("it is not a safetensors file: the header does not start with '{'");
   Header header;
   HeaderParser parser(file, header);

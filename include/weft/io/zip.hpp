@@ -3,29 +3,84 @@
 // Zip archives, through libzip.
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
+#include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <zip.h>
 
-#include "weft/io/file.hpp"
+#include "weft/io/output_file.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// An empty file as libzip writes to it. Given a path, libzip would make a temporary file of its
+/// own.
+class ZipOutput {
+ public:
+  explicit ZipOutput(const OutputFile& file) : stream_(file.stream()) {}
+
+  static zip_int64_t serve(void* output, void* data, zip_uint64_t length,
+                           zip_source_cmd_t command) noexcept {
+    auto& self = *static_cast<ZipOutput*>(output);
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_STAT:
+        static_cast<zip_stat_t*>(data)->size = 0;
+        static_cast<zip_stat_t*>(data)->valid |= ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+      case ZIP_SOURCE_WRITE: {
+        const auto count = static_cast<zip_int64_t>(length);
+        const bool is_written = std::fwrite(data, 1, length, self.stream_) == length;
+        return self.move_to(self.position_ + count, is_written) ? count : -1;
+      }
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const zip_int64_t to = zip_source_seek_compute_offset(
+            static_cast<zip_uint64_t>(self.position_), static_cast<zip_uint64_t>(self.size_), data,
+            length, &self.error_);
+        return to >= 0 && self.move_to(to, platform::seek(self.stream_, to)) ? 0 : -1;
+      }
+      case ZIP_SOURCE_TELL_WRITE: return self.position_;
+      case ZIP_SOURCE_ERROR: return zip_error_to_data(&self.error_, data, length);
+      default: return 0;
+    }
+  }
+
+ private:
+  bool move_to(std::int64_t position, bool succeeded) {
+    if (!succeeded) zip_error_set(&error_, ZIP_ER_WRITE, errno);
+    position_ = position;
+    size_ = std::max(size_, position);
+    return succeeded;
+  }
+
+  std::FILE* stream_;
+  std::int64_t position_ = 0;
+  std::int64_t size_ = 0;
+  zip_error_t error_{};
+};
 
 /// An open archive. Unless it is closed, nothing is written.
 class ZipArchive : public File {
  public:
-  ZipArchive(const File& file, const std::filesystem::path& path, int flags) : File(file) {
+  ZipArchive(const File& file, const std::filesystem::path& path) : File(file) {
     int code = 0;
-    archive_.reset(zip_open(utf8_of(path).c_str(), flags, &code));
+    archive_.reset(zip_open(utf8_of(path).c_str(), ZIP_RDONLY, &code));
+    if (!archive_)
+      reject_code("it cannot be opened as a zip archive, and may be cut short: {}", code);
+  }
+
+  ZipArchive(const File& file, ZipOutput& output) : File(file) {
+    zip_error_t error{};
+    zip_source_t* const source = zip_source_function_create(&ZipOutput::serve, &output, &error);
+    if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_TRUNCATE, &error));
     if (archive_) return;
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> ending(&error, &zip_error_fini);
-    reject("it cannot be opened as a zip archive, and may be cut short: {}",
-           zip_error_strerror(&error));
+    zip_source_free(source);
+    reject_code("{}", zip_error_code_zip(&error));
   }
 
   [[nodiscard]] zip_t* get() const { return archive_.get(); }
@@ -41,8 +96,50 @@ class ZipArchive : public File {
   }
 
  private:
+  [[noreturn]] void reject_code(const char* cause, int code) const {
+    zip_error_t error;
+    zip_error_init_with_code(&error, code);
+    const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> ending(&error, &zip_error_fini);
+    reject(cause, zip_error_strerror(&error));
+  }
+
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, &zip_discard};
 };
+
+/// libzip takes a name with a control character for one in DOS's code page, where that is a
+/// picture.
+inline bool is_ascii(std::string_view name) {
+  return std::ranges::all_of(name, [](unsigned char c) { return c <= '\x7F'; });
+}
+
+/// A member's name is stored before its data, and again in the directory, which libzip alone reads.
+/// Its own check of the two also refuses archives that differ in what does not matter.
+inline void require_same_names(InputFile& file, const ZipArchive& archive) {
+  constexpr std::string_view signature = "PK\3\4";
+  constexpr std::size_t header_bytes = 30, crc_at = 14, sizes_at = 26, longest_trailer = 24;
+  std::string next;
+  for (auto left = zip_get_num_entries(archive.get(), 0); left > 0; --left) {
+    const std::uintmax_t from = file.position();
+    next.resize(std::min<std::uintmax_t>(longest_trailer + header_bytes, file.remaining()));
+    file.read(next.data(), next.size(), "a member");
+    const std::size_t start = next.find(signature);
+    if (start == std::string::npos || start + header_bytes > next.size()) return;
+    file.seek(from + start + crc_at);
+    const std::uint64_t crc = file.read_length(sizeof(std::uint32_t), "a member");
+    file.seek(from + start + sizes_at);
+    const std::uint64_t name_size = file.read_length(sizeof(std::uint16_t), "a member");
+    const std::uint64_t extra_size = file.read_length(sizeof(std::uint16_t), "a member");
+    const std::string name = file.read_header(name_size, name_size);
+    zip_stat_t entry;
+    if (zip_stat(archive.get(), name.c_str(), ZIP_FL_ENC_RAW, &entry) != 0 ||
+        (crc != 0 && crc != entry.crc)) {
+      file.member(name).reject("it is corrupt: the directory gives it another name or checksum");
+    }
+    if (entry.comp_size > file.remaining() || extra_size > file.remaining() - entry.comp_size)
+      return;
+    file.seek(file.position() + extra_size + entry.comp_size);
+  }
+}
 
 /// The contents of one member.
 class ZipInput final : public Input {

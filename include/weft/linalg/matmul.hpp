@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/core/slabs.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 
@@ -30,6 +31,64 @@ Tensor<Factor<T>, D> as_factor(const Tensor<T, D>& t) {
   } else {
     return cast<Factor<T>>(t);
   }
+}
+
+/// Whether `as_factor` would write out a broadcast or overlapping windows, at some length.
+template <class T, class D>
+bool would_swell(const Tensor<T, D>& t) {
+  return t.size() > slab_elements<D> && may_repeat_elements(t.layout()) &&
+         (sizeof(T) != sizeof(Factor<T>) || !has_dense_matrices(t.layout()));
+}
+
+/// The product of two stacks of matrices, which are not empty, in the given `shape`.
+template <class T, class D>
+Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                                const Shape& shape);
+
+template <class T, class D>
+Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right) {
+  Shape rows = left.shape();
+  Shape cols = right.shape();
+  rows[-1] = cols[-2] = 1;
+  return broadcast(op, rows, cols);
+}
+
+/// Multiplies each distinct row and column once, and copies an operand that still repeats elements
+/// a slab at a time. With a new axis each, the two and their product broadcast against one another.
+template <class T, class D>
+WEFT_NOINLINE Tensor<Factor<T>, D> product_of_repeats(const char* op, const Tensor<T, D>& a,
+                                                      const Tensor<T, D>& b, const Shape& shape) {
+  const auto left = distinct(a, AxisSet(op, -1, a.rank()).others());
+  const auto right = distinct(b, AxisSet(op, -2, b.rank()).others());
+  const Shape fewer = product_shape(op, left, right);
+  if (!would_swell(left) && !would_swell(right))
+    return product_of(op, left, right, fewer).expand(shape).contiguous();
+  const auto sums = filled(op, fewer, Factor<T>{0}, a.device());
+  const auto rows = left.unsqueeze(-1);
+  const auto cols = right.unsqueeze(-3);
+  Slab::for_each(
+      (would_swell(left) ? rows : cols).shape(), slab_elements<D>, [&](const Slab& slab) {
+        const auto out = slab.of(Access::output_view(sums).unsqueeze(-2)).squeeze(-2);
+        out += product_of(op, slab.of(rows).squeeze(-1), slab.of(cols).squeeze(-3), out.shape());
+      });
+  return sums.expand(shape).contiguous();
+}
+
+template <class T, class D>
+Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                                const Shape& shape) {
+  if (shape.rank() < max_rank && (would_swell(left) || would_swell(right)))
+    return product_of_repeats(op, left, right, shape);
+  // Against one matrix, a row-major batch is just more rows.
+  const bool is_merged = right.rank() == 2 && left.rank() > 2 && left.is_contiguous();
+  const std::int64_t depth = left.size(-1);
+  auto product = Access::allocate<Factor<T>>(op, shape, left.device());
+  if (is_merged) Access::set_shape(product, {left.size() / depth, right.size(-1)});
+  left.device().matmul(Access::output(product),
+                       Access::input(as_factor(is_merged ? left.reshape({-1, depth}) : left)),
+                       Access::input(as_factor(right)));
+  if (is_merged) Access::set_shape(product, shape);
+  return product;
 }
 
 template <class T, class U, class D>
@@ -64,13 +123,7 @@ Tensor<T, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
   if (b.rank() > 1) shape.push_back(right.size(-1));
   if (left.size() == 0 || right.size() == 0) return filled(op, shape, T{0}, device);
 
-  // Against one matrix, a row-major batch is just more rows.
-  const bool is_merged = right.rank() == 2 && left.is_contiguous();
-  auto product = Access::allocate<Factor<T>>(op, matrices, device);
-  if (is_merged) Access::set_shape(product, {left.size() / depth, right.size(-1)});
-  device.matmul(Access::output(product),
-                Access::input(as_factor(is_merged ? left.reshape({-1, depth}) : left)),
-                Access::input(as_factor(right)));
+  auto product = product_of(op, left, Access::reinterpret<T>(right), matrices);
   Access::set_shape(product, shape);
   if constexpr (sizeof(T) == sizeof(Factor<T>)) {
     return Access::reinterpret<T>(product);
@@ -104,6 +157,12 @@ template <class T, class U, class D>
   for (int axis = 1; axis < b.rank(); ++axis) {
     shape.push_back(columns.size(axis));
     count *= columns.size(axis);
+  }
+  if (a.size() > 0 && detail::may_repeat_elements(b.layout())) {
+    return detail::multiplied("dot", a.reshape({-1, a.size(-1)}), b)
+        .movedim(-2, 0)
+        .contiguous()
+        .reshape(shape);
   }
   return detail::multiplied("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
 }

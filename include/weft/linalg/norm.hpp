@@ -6,11 +6,51 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
+#include "weft/ops/detail/redo.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
-#include "weft/ops/elementwise/compare.hpp"
-#include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline constexpr auto root = [](auto total) { return sqrt(total); };
+
+/// Redoes the norms of doubles whose squares may have left the range.
+template <class D>
+void rescale_norms(const ReductionShapes& over, const Tensor<double, D>& t,
+                   const View<double, D>& norms) {
+  using Doubles = Tensor<double, D>;
+  const auto is_doubtful = [](auto norm) { return isinf(norm) | (norm < 1 / largest_to_square); };
+  const auto scaled = [](const ReductionShapes& shapes, const Doubles& part, const auto& rough) {
+    const Doubles scales = fuse(scale_for_squares, rough);
+    const auto x = placeholder<0, Doubles>() * placeholder<1, Doubles>();
+    return shapes.run<double, Add, double>(x * x, root, part, scales) / scales;
+  };
+  redo_where(over, t, is_doubtful, scaled, norms);
+}
+
+/// Magnitudes are taken relative to the one that counts most, so that no power leaves the range.
+template <class T, class D>
+Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T, D>& t, double p) {
+  const auto x = abs(cast<double>(placeholder<0, Tensor<T, D>>()));
+  // A power between -1 and 1 stays in range unaided, where a ratio might not.
+  const auto unit_of = [is_scaled = std::abs(p) >= 1](auto most) {
+    return where((most > 0) & isfinite(most) & is_scaled, most, 1);
+  };
+  const auto units = p > 0 ? over.run<double, Maximum, double>(x, unit_of, t)
+                           : over.run<double, Minimum, double>(x, unit_of, t);
+  const auto ratio = x / placeholder<1, Tensor<double, D>>();
+  const auto norm = [p](auto total, auto unit) {
+    return cast<Fractional<T>>(pow(total, 1 / p) * unit);
+  };
+  return fused(
+      over.op, norm,
+      over.run<double, Add, double>(pow(ratio, p), Identity{}, t, over.broadcastable(units)),
+      units);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
@@ -19,9 +59,11 @@ template <class T, class D>
 [[nodiscard]] auto norm(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const auto x = cast<double>(detail::placeholder<0, Tensor<T, D>>());
-  return detail::ReductionShapes("norm", t.shape(), axes, keep)
-      .run<detail::Fractional<T>, detail::Add, double>(
-          x * x, [](auto total) { return sqrt(total); }, t);
+  const detail::ReductionShapes over("norm", t.shape(), axes, keep);
+  auto result = over.run<detail::Fractional<T>, detail::Add, double>(x * x, detail::root, t);
+  if constexpr (std::is_same_v<T, double>)
+    detail::rescale_norms(over, t, over.broadcastable(result));
+  return result;
 }
 
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
@@ -33,14 +75,12 @@ template <class T, class D>
   using detail::Add;
   using detail::Identity;
   const detail::ReductionShapes over("vector_norm", t.shape(), axes, keep);
-  if (std::isnan(p)) detail::fail<ValueError>("vector_norm: p is NaN");
+  if (detail::is_nan(p)) detail::fail<ValueError>("vector_norm: p is NaN");
   const auto x = abs(cast<double>(detail::placeholder<0, Tensor<T, D>>()));
   if (p == 2) return norm(t, axes, keep);
   if (p == 1) return over.run<R, Add, double>(x, Identity{}, t);
   if (p == 0) return over.run<R, Add, std::int64_t>(x != 0, Identity{}, t);
-  if (std::isfinite(p))
-    return over.run<R, Add, double>(
-        pow(x, p), [p](auto total) { return pow(total, 1 / p); }, t);
+  if (detail::is_finite(p)) return detail::power_norm(over, t, p);
   if (p < 0) return over.run<R, detail::Minimum, double>(x, Identity{}, t);
   return over.run<R, detail::Maximum, double>(
       x, [](auto largest) { return maximum(largest, 0); }, t);

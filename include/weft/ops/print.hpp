@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <ostream>
+#include <sstream>
 #include <string>
 
 #include "weft/tensor.hpp"
@@ -28,14 +29,14 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The nearest double to a value rounded to some significant decimal digits.
 inline double rounded_to_digits(double value, int digits) {
-  if (!std::isfinite(value)) return value;
+  if (!is_finite(value)) return value;
   // Not every library has `from_chars` for floats. Without a point, `strtod` ignores the locale.
   std::string text = number_text(value, std::chars_format::scientific, digits - 1);
   std::erase(text, '.');
   const std::size_t mark = text.find('e') + 1;
   text = text.substr(0, mark) + std::to_string(std::stoi(text.substr(mark)) - (digits - 1));
   const double rounded = std::strtod(text.c_str(), nullptr);
-  return std::isfinite(rounded) ? rounded : value;
+  return is_finite(rounded) ? rounded : value;
 }
 
 template <Element T>
@@ -52,6 +53,14 @@ std::string element_text(T value, const PrintOptions& options) {
     while (digits < most && static_cast<T>(rounded_to_digits(value, digits)) != value) ++digits;
     return number_text(rounded_to_digits(value, digits));
   }
+}
+
+inline bool has_own_format(const std::ostream& out) {
+  using std::ios;
+  constexpr std::streamsize usual_precision = 6;
+  const ios::fmtflags unusual =
+      ios::floatfield | ios::hex | ios::oct | ios::showpos | ios::showpoint | ios::uppercase;
+  return (out.flags() & unusual) != 0 || out.precision() != usual_precision || out.width() != 0;
 }
 
 /// Lays out nested lists as NumPy does. It reads only the elements that it shows.
@@ -139,10 +148,25 @@ template <class T, class D>
   return to_string(t.view(), options);
 }
 
-/// Prints what `to_string` gives.
+/// Prints what `to_string` gives. If the stream's format has been changed, as by `std::fixed`,
+/// `std::setprecision` or `std::setw`, each number follows that instead.
 template <class T, class D>
 std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
-  return out << to_string(view);
+  if (!detail::has_own_format(out)) return out << to_string(view);
+  std::ostringstream element;
+  element.copyfmt(out);
+  element.imbue(std::locale::classic());  // A decimal comma would look like a separator.
+  const std::streamsize width = out.width(0);
+  return out << detail::Printer::print(view, {}, [&]<class E>(E value) {
+           element.str({});
+           element.width(width);
+           if constexpr (detail::Boolean<E>) {
+             element << (value ? "true" : "false");
+           } else {
+             element << +detail::Computed<E>{value};
+           }
+           return element.str();
+         });
 }
 
 template <class T, class D>

@@ -76,7 +76,7 @@ struct IsInf {
   template <class V>
   WEFT_INLINE auto operator()(const V& a) const {
     if constexpr (FloatLanes<V>) {
-      return Abs{}(a) == Limits<ValueOf<V>>::infinity();
+      return Abs{}(a) == infinity_of<ValueOf<V>>;
     } else {
       return IsNan{}(a);
     }
@@ -87,7 +87,7 @@ struct IsFinite {
   template <class V>
   WEFT_INLINE auto operator()(const V& a) const {
     if constexpr (FloatLanes<V>) {
-      return Abs{}(a) < Limits<ValueOf<V>>::infinity();
+      return Abs{}(a) < infinity_of<ValueOf<V>>;
     } else {
       return !IsNan{}(a);
     }

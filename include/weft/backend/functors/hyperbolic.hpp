@@ -69,7 +69,7 @@ struct Acosh {
 
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
-    const V above = choose(a < T{1}, V(Limits<T>::quiet_NaN()), a - T{1});
+    const V above = choose(a < T{1}, V(nan_of<T>), a - T{1});
     return log1p_or_log_of_twice(above + Sqrt{}(mul_add(above, above, above + above)), a);
   }
 };

@@ -54,8 +54,8 @@ struct Binade {
 /// `usual` where `a` is positive and finite, and elsewhere what any logarithm of `a` is.
 template <FloatLanes V, class T = ValueOf<V>>
 WEFT_INLINE V with_log_edges(const V& a, const V& usual) {
-  const V at_or_below_zero = choose(a == T{}, V(-Limits<T>::infinity()), V(Limits<T>::quiet_NaN()));
-  return choose(a > T{}, choose(a < Limits<T>::infinity(), usual, a), at_or_below_zero);
+  const V at_or_below_zero = choose(a == T{}, V(-infinity_of<T>), V(nan_of<T>));
+  return choose(a > T{}, choose(a < infinity_of<T>, usual, a), at_or_below_zero);
 }
 
 struct Log {

@@ -66,18 +66,23 @@ struct InsertionPoint {
   template <class V, class Offsets>
   WEFT_INLINE Offsets operator()(const V& value, const Offsets& line_start) const {
     const auto key = ToKey<Ties::merged>{}(value);
-    Offsets place = line_start;
-    // The answer is always from `place` to `place + span`.
+    Offsets passed = 0;
+    Offsets last_passed = line_start - stride;
+    // The answer is always from `passed` to `passed + span`.
     for (std::int64_t span = length; span > 0; span /= 2) {
-      const Offsets further = place + (span - span / 2);
-      const auto probe = ToKey<Ties::merged>{}(convert<Computed<T>>(look_up(lines, further - 1)));
-      place = choose(passes_equals ? probe <= key : probe < key, further, place);
+      const std::int64_t step = span - span / 2;
+      const Offsets further = last_passed + step * stride;
+      const auto probe = ToKey<Ties::merged>{}(convert<Computed<T>>(look_up(lines, further)));
+      const auto passes = passes_equals ? probe <= key : probe < key;
+      passed = choose(passes, passed + step, passed);
+      last_passed = choose(passes, further, last_passed);
     }
-    return place - line_start;
+    return passed;
   }
 
   const T* lines;
   std::int64_t length;
+  std::int64_t stride;
   bool passes_equals;
 };
 

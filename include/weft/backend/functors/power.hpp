@@ -82,9 +82,9 @@ struct FloatPower {
 
     const auto is_whole = Floor{}(exponent) == exponent;
     const auto is_odd = is_whole & (Floor{}(exponent * T{0.5}) * T{2} != exponent);
-    const auto is_complex = (base < T{}) & (x < Limits<T>::infinity()) & !is_whole;
+    const auto is_complex = (base < T{}) & (x < infinity_of<T>)&!is_whole;
     const V real = choose(is_odd, with_sign_of(magnitude, base), magnitude);
-    return choose(is_one, V(T{1}), choose(is_complex, V(Limits<T>::quiet_NaN()), real));
+    return choose(is_one, V(T{1}), choose(is_complex, V(nan_of<T>), real));
   }
 };
 
@@ -129,7 +129,7 @@ struct Hypot {
     const V x = a * scale_by(1 / jump, jump);
     const V y = b * scale_by(1 / jump, jump);
     const V length = Sqrt{}(mul_add(x, x, y * y)) * scale_by(jump, 1 / jump);
-    return choose(IsInf{}(a) | IsInf{}(b), V(Limits<T>::infinity()), length);
+    return choose(IsInf{}(a) | IsInf{}(b), V(infinity_of<T>), length);
   }
 };
 

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <type_traits>
 
+#include "weft/backend/formula.hpp"
 #include "weft/backend/functors/division.hpp"
 #include "weft/backend/functors/logarithm.hpp"
 #include "weft/backend/functors/trigonometric.hpp"
@@ -49,6 +50,7 @@ struct PhiloxRounds {
 template <class Distribution>
 struct Draw {
   static constexpr std::int64_t cost = 8;
+  static constexpr std::size_t narrowest = narrowest_of<Distribution>;
 
   template <class V>
   WEFT_INLINE auto operator()(const V& position) const {
@@ -73,24 +75,47 @@ struct RawBits {
   }
 };
 
-/// Rounding could reach the upper bound, so the result is held to the `largest` value below it.
-template <class T, int Digits>
+/// Rounding could leave the range, so the result is held from `least` to `largest`.
+template <class T, class C = Computed<T>>
 struct UniformReal {
+  static constexpr std::size_t narrowest = sizeof(T);
+
   template <class V>
   WEFT_INLINE auto operator()(const RandomBlock<V>& block) const {
-    return Lesser{}(fraction_of<T, Digits>(block.high) * width + low,
-                    splat_like(block.low, largest));
+    const auto rise = fraction_of<C>(block.high) * width;
+    auto value = rise + low;
+    if (is_coarse()) {
+      // Rounded to the nearest, the first value would come half as often as the others. A step of
+      // over half and under one and a half of the last digit rounds to the value before.
+      const auto rounded = [](const auto& x) { return convert<C>(convert<T>(x)); };
+      const auto nearest = rounded(value);
+      const auto step =
+          Larger{}(Abs{}(nearest) * (last_digit * C{0.625}), splat_like(rise, least_step));
+      value = choose(nearest - low > rise, rounded(nearest - step), nearest);
+    }
+    return Lesser{}(Larger{}(value, splat_like(rise, least)), splat_like(rise, largest));
   }
 
-  T low;
-  T width;
-  T largest;
+  /// Whether the range holds so few values that the share of one can be seen.
+  [[nodiscard]] WEFT_INLINE bool is_coarse() const {
+    constexpr C few = 0x1p16;
+    return width <= (largest > -least ? largest : -least) * (last_digit * few);
+  }
+
+  static constexpr C last_digit = Limits<T>::epsilon();
+  static constexpr C least_step = Limits<T>::denorm_min();
+
+  C low;
+  C width;
+  C least;
+  C largest;
 };
 
 /// The whole part of the block, as a fraction, times `count`. Its bias is under 2^-64.
 struct UniformInteger {
   template <class V>
   WEFT_INLINE V operator()(const RandomBlock<V>& block) const {
+    if (count == 0) return block.high + low;  // It has wrapped: the range is that of all 64 bits.
     const V fraction = block.high * count;
     const V whole = multiply_high(block.high, V(count)) + low;
     return choose(fraction + multiply_high(block.low, V(count)) < fraction, whole + 1, whole);

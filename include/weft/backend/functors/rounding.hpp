@@ -19,11 +19,18 @@ struct ToWhole {
 
 // These need not get the sign right.
 
+/// Every step is exact, so the rounding mode does not matter.
 struct NearestEven {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
-    const V x = Abs{}(a);
-    return choose(x < integer_base<T>, x + integer_base<T> - integer_base<T>, x);
+    if constexpr (requires { native_round(a); }) {
+      return native_round(a);
+    } else {
+      const V x = Abs{}(a);
+      const V even = Floor{}(x * T{0.5}) * T{2};
+      const V rest = x - even;
+      return even + choose(rest >= T{1.5}, V(T{2}), choose(rest > T{0.5}, V(T{1}), V(T{})));
+    }
   }
 };
 

@@ -83,7 +83,7 @@ struct Periodic {
     const V magnitude = Abs{}(a);
     const V value = Of::moderate(Angle<V>(magnitude));
     const V usual = Of::is_odd ? times_sign_of(value, a) : value;
-    const auto is_huge = magnitude > most_quarter_turns<T>;
+    const auto is_huge = (magnitude > most_quarter_turns<T>)&IsFinite{}(a);
     if (!any_lane(is_huge)) [[likely]]
       return usual;
     return choose(is_huge, of_huge(a), usual);

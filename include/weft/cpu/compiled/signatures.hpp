@@ -134,7 +134,7 @@ constexpr auto listed(const library::OrderLoops* /*family*/) {
 }
 
 template <class T>
-using DrawUniform = Draw<UniformReal<Computed<T>, Limits<T>::digits>>;
+using DrawUniform = Draw<UniformReal<T>>;
 
 template <class T>
 constexpr auto listed(const library::RandomLoops* /*family*/) {

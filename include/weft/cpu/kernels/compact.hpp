@@ -1,28 +1,15 @@
 #pragma once
 
-// Keeping the elements, or the coordinates, where a mask is true. The threads count their shares
-// first, so that each knows where its part of the result starts, and then fill them.
+// Keeping the elements, or the coordinates, where a mask is true.
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <span>
 
 #include "weft/cpu/kernels/rows.hpp"
-#include "weft/cpu/plan/tiling.hpp"
+#include "weft/cpu/plan/compact_plan.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// One row of a block, with its mask as bits.
-struct MaskedRow {
-  const std::uint64_t* words;
-  std::int64_t cols;
-  /// The row-major position of its first element.
-  std::int64_t position;
-  /// The second operand's elements, if there is one.
-  const std::byte* values;
-  bool repeats_value;
-};
 
 /// Sets one bit for each non-zero element of a row.
 template <class T>
@@ -35,103 +22,6 @@ void mask_words(const Run& run, std::int64_t row, std::int64_t cols, std::uint64
         (col - at);
   }
 }
-
-class Compaction {
-  static constexpr std::size_t room = usual_operands;
-  static constexpr std::int64_t most_shares = 256;
-  static constexpr std::int64_t block_elements = tuning::direct_block_work / 2;
-
- public:
-  using MaskWords = void (*)(const Run&, std::int64_t, std::int64_t, std::uint64_t*);
-  /// Writes a row's results between the two indices, and returns the index of their end.
-  using Fill = FunctionRef<std::int64_t(const MaskedRow&, std::int64_t, std::int64_t)>;
-
-  /// The operands are the mask, the values if there are any, and the row-major positions.
-  WEFT_NOINLINE static void run(std::span<const RawOperand> operands, MaskWords mask_words,
-                                std::int64_t result_size, FunctionRef<void(std::int64_t)> allocate,
-                                Fill fill) {
-    const Compaction plan(operands, mask_words);
-    const std::int64_t work = work_of(operands.back().layout->size(), 1 + result_size);
-    const std::int64_t blocks = plan.nest_.count();
-    const std::int64_t share_size =
-        ceil_div(blocks, std::min(threads_for(work) * tuning::pieces_per_share, most_shares));
-    const std::int64_t shares = ceil_div(blocks, share_size);
-    const auto blocks_of = [&](std::int64_t share) {
-      return std::pair(share * share_size, std::min((share + 1) * share_size, blocks));
-    };
-
-    std::array<std::int64_t, most_shares + 1> boundaries;
-    std::int64_t* const starts = boundaries.data();
-    parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
-      for (; share < last; ++share) {
-        starts[share + 1] = plan.for_each_row(blocks_of(share), 1, 0, 0, count_row);
-      }
-    });
-    starts[0] = 0;
-    for (std::int64_t share = 0; share < shares; ++share) starts[share + 1] += starts[share];
-
-    allocate(starts[shares]);
-    parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
-      for (; share < last; ++share) {
-        if (starts[share] == starts[share + 1]) continue;
-        static_cast<void>(plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share],
-                                            starts[share + 1], fill));
-      }
-    });
-  }
-
- private:
-  static constexpr auto count_row = [](const MaskedRow& row, std::int64_t count, std::int64_t) {
-    for (std::int64_t i = 0; i * most_lanes < row.cols; ++i) count += std::popcount(row.words[i]);
-    return count;
-  };
-
-  static LoopNest<room> merged(std::span<const RawOperand> operands) {
-    LoopNest<room> nest(operands.back().layout->shape(), operands);
-    nest.merge();
-    return nest;
-  }
-
-  Compaction(std::span<const RawOperand> operands, MaskWords mask_words)
-      : mask_words_(mask_words),
-        positions_(operands.size() - 1),
-        nest_(merged(operands)),
-        staging_(operands.first(positions_), false, nest_[1], nest_[0],
-                 {.lanes = most_lanes,
-                  .elements = block_elements,
-                  .joins_rows = true,
-                  .keeps_order = true}),
-        rows_(staging_.cut_rows(nest_, 1)),
-        cols_(staging_.cut_cols(nest_, 0)) {}
-
-  /// Passes each row of some blocks to `f`, with the first `used` operands. Each call gets
-  /// the `next` that the one before returned.
-  [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_row(
-      std::pair<std::int64_t, std::int64_t> blocks, std::size_t used, std::int64_t next,
-      std::int64_t limit, Fill f) const {
-    Staging<room>::Scratch scratch(staging_, used);
-    std::array<std::uint64_t, 2 * block_elements / most_lanes> words;
-    for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second;
-         ++blocks.first, at.advance()) {
-      const Block block = scratch.fetch(at.offsets(), {at.length(rows_), at.length(cols_)});
-      const Run& values = block.runs[used - 1];
-      for (std::int64_t row = 0; row < block.rows; ++row) {
-        mask_words_(block.runs[0], row, block.cols, words.data());
-        next = f({words.data(), block.cols, at.offsets()[positions_] + row * block.cols,
-                  values.data + row * values.row_step, values.repeats},
-                 next, limit);
-      }
-    }
-    return next;
-  }
-
-  MaskWords mask_words_;
-  std::size_t positions_;
-  LoopNest<room> nest_;
-  Staging<room> staging_;
-  Cut rows_;
-  Cut cols_;
-};
 
 /// Writes a row's chosen elements to `to`, and nothing from `limit` on, which is another thread's.
 template <class Word>

@@ -90,6 +90,16 @@ bool gather_rows(const IndexedBlock& given, const BlockCopy& copy, bool streams)
   });
 }
 
+/// The loop for a block that has one index.
+template <class I>
+bool gather_block(const IndexedBlock& block, const BlockCopy& copy, bool streams) {
+  return for_each_index<I>(block.index.data, 0, 1, block.axis_size,
+                           [&](std::int64_t, std::int64_t at) {
+                             copy(block.listed.data, block.indexed.data + at * block.axis_step,
+                                  block.size.rows, block.size.cols, streams);
+                           });
+}
+
 /// The loop for any other block.
 template <class Word, class I>
 bool gather_elements(const IndexedBlock& given) {
@@ -116,8 +126,9 @@ bool gather_elements(const IndexedBlock& given) {
   return is_valid;
 }
 
-/// Both loops return false if an index is out of range.
+/// Each loop returns false if an index is out of range.
 struct GatherKernel {
+  bool (*block)(const IndexedBlock&, const BlockCopy&, bool streams);
   bool (*rows)(const IndexedBlock&, const BlockCopy&, bool streams);
   bool (*elements)(const IndexedBlock&);
 };
@@ -129,15 +140,22 @@ WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const Ra
   Tiling<usual_operands> tiling(operands);
   const std::array steps{tiling.steps(0), tiling.steps(1), tiling.steps(2)};
   const std::int64_t size = out.element_size;
-  const bool takes_rows = steps[1].col == 0 && steps[2].col == size &&
-                          (steps[0].col == size || tiling.cols().size >= most_lanes);
+  const BlockSize whole_block{tiling.rows().size, tiling.cols().size};
+  const bool is_dense = steps[0].col == size && steps[2].col == size;
+  const bool takes_blocks = steps[1].col == 0 && steps[1].row == 0;
+  const bool takes_rows =
+      steps[1].col == 0 && steps[2].col == size && (is_dense || whole_block.cols >= most_lanes);
   BlockCopy copy;
-  copy.plan(size, {0, size}, {0, steps[0].col}, tiling.rows().size, tiling.cols().size);
-  const std::int64_t cost = takes_rows
-                                ? 2 * size + tuning::indexed_element_cost / tiling.cols().size
+  copy.plan(size, takes_blocks ? steps[2] : Steps{0, size},
+            {takes_blocks ? steps[0].row : 0, steps[0].col}, whole_block.rows, whole_block.cols);
+  const std::int64_t cost = takes_blocks ? 2 * size
+                            : takes_rows
+                                ? 2 * size + tuning::indexed_element_cost / whole_block.cols
                                 : tuning::indexed_element_cost;
-  tiling.cut(
-      fit_block({tiling.rows().size, tiling.cols().size}, tuning::direct_block_work / cost, 1));
+  const bool is_tiled =
+      takes_blocks && steps[0].row != 0 && std::abs(steps[0].row) < std::abs(steps[0].col);
+  tiling.cut(fit_block(whole_block, tuning::direct_block_work / cost,
+                       is_tiled ? tuning::tile_side_bytes / size : 1));
 
   const bool streams = is_streamed(out);
   std::atomic<bool> is_valid{true};
@@ -148,8 +166,9 @@ WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const Ra
         return StridedBlock{operands[i].data + offsets[i], steps[i]};
       };
       const IndexedBlock block{part(0), part(1), part(2), extent, source.size, source.step};
-      const bool succeeded =
-          takes_rows ? kernel.rows(block, copy, streams) : kernel.elements(block);
+      const bool succeeded = takes_blocks ? kernel.block(block, copy, streams)
+                             : takes_rows ? kernel.rows(block, copy, streams)
+                                          : kernel.elements(block);
       if (!succeeded) is_valid = false;
     });
     if (streams) finish_streaming();
@@ -159,9 +178,9 @@ WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const Ra
 
 template <class T, class I>
 bool gather_kernel(int axis, Operand<T> out, Operand<const T> source, Operand<const I> index) {
-  return gather_planned(
-      {&gather_rows<Canonical<I>>, &gather_elements<Unsigned<sizeof(T)>, Canonical<I>>}, axis, out,
-      source, index);
+  return gather_planned({&gather_block<Canonical<I>>, &gather_rows<Canonical<I>>,
+                         &gather_elements<Unsigned<sizeof(T)>, Canonical<I>>},
+                        axis, out, source, index);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

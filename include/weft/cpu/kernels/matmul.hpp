@@ -6,28 +6,25 @@
 #include <cstdint>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/eigen.hpp"
-#include "weft/cpu/plan/bytes.hpp"
+#include "weft/cpu/kernels/eigen_product.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 /// One matrix of an operand, which is dense along its rows or down its columns.
 template <class T>
-struct DenseMatrix {
-  /// Calls `f` with an Eigen map of some of its rows and columns.
+struct StridedMatrix {
+  /// Calls `f` with a `DenseMatrix` of some of its rows and columns.
   template <class F>
   void with_block(std::int64_t row, std::int64_t col, std::int64_t rows, std::int64_t cols,
                   F f) const {
     const T* const first = data + row * row_stride + col * col_stride;
-    if (col_stride == 1)
-      return f(Map<Eigen::RowMajor>(first, rows, cols, std::max(row_stride, cols)));
-    f(Map<Eigen::ColMajor>(first, rows, cols, std::max(col_stride, rows)));
+    if (col_stride == 1) {
+      return f(
+          DenseMatrix<const T, Eigen::RowMajor>{first, rows, cols, std::max(row_stride, cols)});
+    }
+    f(DenseMatrix<const T, Eigen::ColMajor>{first, rows, cols, std::max(col_stride, rows)});
   }
-
-  template <int Order>
-  using Map = Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Order>,
-                         Eigen::Unaligned, Eigen::OuterStride<>>;
 
   const T* data;
   std::int64_t row_stride;
@@ -36,7 +33,7 @@ struct DenseMatrix {
 
 /// The matrix at a row-major position among the `batch` axes, which the operand broadcasts to.
 template <class T>
-DenseMatrix<T> matrix_at(Operand<const T> operand, const Shape& batch, std::int64_t position) {
+StridedMatrix<T> matrix_at(Operand<const T> operand, const Shape& batch, std::int64_t position) {
   const T* data = operand.data;
   for (int axis = batch.rank() - 3; axis >= 0; position /= batch[axis--]) {
     data += position % batch[axis] * broadcast_stride(operand.layout, axis, batch.rank());
@@ -45,14 +42,6 @@ DenseMatrix<T> matrix_at(Operand<const T> operand, const Shape& batch, std::int6
   // A single column has no stride of its own.
   const bool is_dense_column = operand.layout.shape()[-1] == 1 && strides[-2] == 1;
   return {data, strides[-2], is_dense_column ? operand.layout.shape()[-2] : strides[-1]};
-}
-
-/// Eigen's product has one name on every instruction set. Unless it is inlined here, the linker
-/// could take it from a file with other flags.
-template <class Result, class Left, class Right>
-WEFT_NOINLINE WEFT_FLATTEN void multiply_tile(Result& result, const Left& left,
-                                              const Right& right) {
-  result.noalias() = left * right;
 }
 
 template <class T>
@@ -80,14 +69,13 @@ void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b, ThisI
       const std::int64_t matrix = tile / (down * across);
       const std::int64_t row = tile / across % down * side;
       const std::int64_t col = tile % across * side;
-      Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>,
-                 Eigen::Unaligned, Eigen::OuterStride<>>
-          result(out.data + (matrix * rows + row) * cols + col, std::min(side, rows - row),
-                 std::min(side, cols - col), cols);
-      matrix_at(a, shape, matrix).with_block(row, 0, result.rows(), depth, [&](const auto& left) {
-        matrix_at(b, shape, matrix)
-            .with_block(0, col, depth, result.cols(),
-                        [&](const auto& right) { multiply_tile(result, left, right); });
+      const DenseMatrix<T, Eigen::RowMajor> result{out.data + (matrix * rows + row) * cols + col,
+                                                   std::min(side, rows - row),
+                                                   std::min(side, cols - col), cols};
+      matrix_at(a, shape, matrix).with_block(row, 0, result.rows, depth, [&](const auto& left) {
+        matrix_at(b, shape, matrix).with_block(0, col, depth, result.cols, [&](const auto& right) {
+          multiply_tile(result, left, right);
+        });
       });
     }
   });

@@ -19,7 +19,8 @@ inline Run as_one_run(const RawOperand& operand) {
 /// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
 template <std::size_t Room>
 WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
-  alignas(most_lanes) std::array<std::array<std::byte, widest_pack_bytes>, Room> padded;
+  alignas(most_lanes) Local<std::array<std::array<std::byte, widest_pack_bytes>, Room>> memory;
+  auto& padded = *memory;
   std::array<Run, Room> runs;
   const std::int64_t count = operands.back().layout->size();
   const std::size_t out = operands.size() - 1;
@@ -58,6 +59,7 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
   }
 
   const std::int64_t work = work_of(out.layout->size(), element_work);
+  if (!is_light(work)) staging.reserve();
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
     typename Staging<Room>::Scratch scratch(staging);
     tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {

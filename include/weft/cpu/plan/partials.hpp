@@ -9,6 +9,7 @@
 
 #include "weft/cpu/plan/block.hpp"
 #include "weft/cpu/plan/bytes.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -53,7 +54,7 @@ class PairwiseStack {
 
  private:
   Partials slot(std::int64_t level) {
-    return {memory_.data() + level * slot_bytes_, count_, capacity_};
+    return {(*memory_).data() + level * slot_bytes_, count_, capacity_};
   }
 
   WEFT_NOINLINE void merge_top() {
@@ -61,7 +62,7 @@ class PairwiseStack {
     kernel_.merge(top(), slot(height_).data);
   }
 
-  alignas(most_lanes) std::array<std::byte, bytes> memory_;
+  Local<std::array<std::byte, bytes>> memory_;
   const ReduceKernel& kernel_;
   std::int64_t capacity_;
   std::int64_t slot_bytes_;

@@ -178,7 +178,6 @@ class ReducePlan {
     merge_groups(static_cast<const std::byte*>(results.data()), tasks);
   }
 
-  /// Its stack is not in the caller's frame, where it would lie beneath a worker's.
   WEFT_NOINLINE void merge_groups(const std::byte* results, std::int64_t tasks) const {
     const std::int64_t tiles = kept_.count();
     PairwiseStack stack(kernel_, capacity_, slot_bytes());

@@ -52,7 +52,8 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   if (rows == 0 || rows > tuning::most_leaf_rows || results > most_results) return false;
 
   std::array<Run, Inputs> runs;
-  std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * widest_pack_bytes>, Inputs> padded;
+  Local<std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * widest_pack_bytes>, Inputs>>
+      padded;
   for (std::size_t i = 0; i < Inputs; ++i) {
     const Layout& layout = *operands[i].layout;
     const std::int64_t size = operands[i].element_size;
@@ -62,7 +63,7 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     runs[i] = {operands[i].data, cols * size, false};
     if (cols >= kernel.lanes) continue;
     // The kernel reads a whole pack at the first and last rows too.
-    runs[i].data = padded[i].data() + widest_pack_bytes;
+    runs[i].data = (*padded)[i].data() + widest_pack_bytes;
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
     if (folds_rows) std::memset(runs[i].data - pack_bytes, 0, pack_bytes);
     std::memset(runs[i].data + bytes, 0, pack_bytes);

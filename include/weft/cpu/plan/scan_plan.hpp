@@ -165,8 +165,8 @@ class ScanPlan {
   void scan_tile(Pass kind, const Loop<Room>& along, Tile tile,
                  typename Staging<Room>::Scratch& scratch, std::byte* table) const {
     using Totals = std::array<std::byte, widest_tile * size_of<double> + widest_pack_bytes>;
-    alignas(most_lanes) Totals totals;
-    alignas(most_lanes) Totals bases;
+    Local<std::array<Totals, 2>> memory;
+    auto& [totals, bases] = *memory;
     const std::int64_t size = kernel_.total_size;
     fill_with_identity(totals.data(), std::max(tile.cols, kernel_.lanes));
     if (kind == Pass::from_bases) {

@@ -9,6 +9,7 @@
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/plan/block.hpp"
 #include "weft/cpu/plan/block_copy.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -49,6 +50,7 @@ template <std::size_t Room>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
   static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * widest_pack_bytes;
+  using Slots = std::array<std::array<std::byte, slot_bytes>, Room>;
 
  public:
   /// If `has_output`, the last operand is written instead of read.
@@ -86,8 +88,8 @@ class Staging {
       if (!is_staged_[i]) continue;
       const std::int64_t size = operands[i].element_size;
       const Steps staged{pitch_ * size, size};
-      copies_[i].plan(size, i < inputs_ ? staged : steps_[i], i < inputs_ ? steps_[i] : staged,
-                      rows.size, cols.size);
+      (*copies_)[i].plan(size, i < inputs_ ? staged : steps_[i], i < inputs_ ? steps_[i] : staged,
+                         rows.size, cols.size);
     }
   }
 
@@ -126,7 +128,7 @@ class Staging {
         Held& held = held_[i];
         if (i < plan_.inputs_ &&
             (held.data != data || held.size.rows < size.rows || held.size.cols < size.cols)) {
-          plan_.copies_[i](slot(i), data, size.rows, size.cols);
+          (*plan_.copies_)[i](slot(i), data, size.rows, size.cols);
           held = {data, size};
         }
       }
@@ -138,8 +140,8 @@ class Staging {
     void deliver(const Offsets<Room>& offsets, BlockSize size, bool streams) {
       const std::size_t out = plan_.inputs_;
       if (!plan_.is_staged_[out]) return;
-      plan_.copies_[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows, size.cols,
-                         streams);
+      (*plan_.copies_)[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows,
+                            size.cols, streams);
     }
 
    private:
@@ -148,14 +150,22 @@ class Staging {
       BlockSize size;
     };
 
-    std::byte* slot(std::size_t operand) { return slots_[operand].data() + widest_pack_bytes; }
+    std::byte* slot(std::size_t operand) { return (*slots_)[operand].data() + widest_pack_bytes; }
 
-    alignas(most_lanes) std::array<std::array<std::byte, slot_bytes>, Room> slots_;
+    Local<Slots> slots_;
     const Staging& plan_;
     std::size_t used_;
     std::array<Run, Room> runs_;
     std::array<Held, Room> held_;
   };
+
+  /// Makes sure that this thread has its scratch memory, while a throw can still do no harm.
+  void reserve() const {
+    Local<Slots> slots;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (is_staged_[i]) static_cast<void>(*slots);
+    }
+  }
 
   [[nodiscard]] BlockSize block() const { return block_; }
   [[nodiscard]] bool stages(std::size_t operand) const { return is_staged_[operand]; }
@@ -170,7 +180,7 @@ class Staging {
   std::int64_t pitch_;
   std::array<bool, Room> is_staged_;
   std::array<Steps, Room> steps_;
-  std::array<BlockCopy, Room> copies_;
+  Local<std::array<BlockCopy, Room>> copies_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -41,12 +41,20 @@ struct SizeClass {
 
 /// The header of a block of host memory. The elements follow it.
 struct alignas(platform::cache_line) HostBlock : BufferHeader {
-  HostBlock(void (*on_release)(BufferHeader*) noexcept, SizeClass of)
-      : BufferHeader(this + 1, on_release, false), size(of) {}
+  explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
 
   static std::align_val_t alignment(SizeClass size) {
     return std::align_val_t{size.bytes < platform::huge_page ? platform::cache_line
                                                              : platform::huge_page};
+  }
+
+  /// A new block, or null if there is no memory.
+  WEFT_NOINLINE static HostBlock* make(SizeClass size) {
+    const std::size_t bytes = sizeof(HostBlock) + size.bytes;
+    void* const memory = ::operator new(bytes, alignment(size), std::nothrow);
+    if (memory == nullptr) return nullptr;
+    if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, bytes);
+    return new (memory) HostBlock(size);
   }
 
   void destroy() { ::operator delete(this, alignment(size)); }
@@ -95,15 +103,31 @@ class SharedBlocks {
   }
 
   void set_limit(std::size_t bytes) {
+    is_limit_chosen_ = true;
+    apply_limit(bytes);
+  }
+
+  /// A program may lower its own `ulimit` at any time.
+  WEFT_COLD void review_limit() {
+    if (is_limit_chosen_) return;
+    const std::size_t allowed = share_of(platform::mappable_memory());
+    if (allowed < cache_byte_limit) apply_limit(allowed);
+  }
+
+ private:
+  WEFT_TAGGED static std::size_t share_of(double memory) {
+    return static_cast<std::size_t>(
+        std::min({memory / tuning::cache_share_of_memory, double{tuning::cache_ceiling},
+                  static_cast<double>(Limits<std::ptrdiff_t>::max())}));
+  }
+
+  WEFT_TAGGED void apply_limit(std::size_t bytes) {
     cache_byte_limit = caches_blocks ? bytes : 0;
     trim(cache_byte_limit);
   }
 
- private:
   WEFT_COLD SharedBlocks() {
-    set_limit(static_cast<std::size_t>(std::min(
-        {platform::usable_memory() / tuning::cache_share_of_memory, double{tuning::cache_ceiling},
-         static_cast<double>(Limits<std::ptrdiff_t>::max())})));
+    apply_limit(share_of(platform::usable_memory()));
     const auto unlock = [] { instance().mutex_.unlock(); };
     platform::on_fork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
@@ -130,9 +154,10 @@ class SharedBlocks {
   std::array<HostBlock*, SizeClass(Limits<std::ptrdiff_t>::max()).index + 1> lists_{};
   std::size_t bytes_ = 0;
   std::uint64_t clock_ = 0;
+  std::atomic<bool> is_limit_chosen_{false};
 };
 
-/// A few small blocks of each class that one thread reuses without a lock.
+/// What one thread reuses without a lock: a few small blocks of each class, and scratch memory.
 class ThreadBlocks {
  public:
   /// It has no constructor or destructor, so reaching it needs no check that it has been set up.
@@ -159,6 +184,21 @@ class ThreadBlocks {
     return true;
   }
 
+  /// A scratch block, or null if none is free.
+  HostBlock* take_scratch() {
+    return scratch_ == nullptr ? nullptr : std::exchange(scratch_, scratch_->next);
+  }
+
+  /// These stand in for the stack, so they are kept whatever the cache's limit.
+  WEFT_TAGGED void keep_scratch(HostBlock* block) {
+    if (state_ != State::open && !open()) return block->destroy();
+    block->next = std::exchange(scratch_, block);
+  }
+
+  void clear_scratch() {
+    while (scratch_ != nullptr) take_scratch()->destroy();
+  }
+
   void clear() {
     for (HostBlock*& list : lists_) {
       while (list != nullptr) take(list->size)->destroy();
@@ -174,6 +214,7 @@ class ThreadBlocks {
   struct Closer {
     WEFT_TAGGED ~Closer() {
       instance().clear();
+      instance().clear_scratch();
       instance().state_ = State::closed;
     }
   };
@@ -187,6 +228,7 @@ class ThreadBlocks {
 
   std::array<HostBlock*, classes> lists_{};
   std::array<std::uint8_t, classes> counts_{};
+  HostBlock* scratch_ = nullptr;
   State state_ = State::unused;
 };
 
@@ -195,16 +237,18 @@ WEFT_TAGGED inline void release_block(BufferHeader* header) noexcept {
   if (!ThreadBlocks::instance().keep(block)) SharedBlocks::instance().keep(block);
 }
 
+WEFT_TAGGED inline void release_scratch(BufferHeader* header) noexcept {
+  ThreadBlocks::instance().keep_scratch(static_cast<HostBlock*>(header));
+}
+
 WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(SizeClass size) {
-  if (HostBlock* block = SharedBlocks::instance().take(size)) return block;
-  const std::size_t bytes = sizeof(HostBlock) + size.bytes;
-  void* memory = ::operator new(bytes, HostBlock::alignment(size), std::nothrow);
-  if (memory == nullptr) {
-    SharedBlocks::instance().trim(0);
-    memory = ::operator new(bytes, HostBlock::alignment(size));
-  }
-  if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, bytes);
-  return new (memory) HostBlock(&release_block, size);
+  SharedBlocks& shared = SharedBlocks::instance();
+  if (HostBlock* block = shared.take(size)) return block;
+  if (size.bytes >= platform::huge_page) shared.review_limit();
+  if (HostBlock* block = HostBlock::make(size)) return block;
+  shared.trim(0);
+  return new (::operator new(sizeof(HostBlock) + size.bytes, HostBlock::alignment(size)))
+      HostBlock(size);
 }
 
 }  // namespace weft::detail

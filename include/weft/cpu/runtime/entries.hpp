@@ -28,6 +28,7 @@ using RangeBody = FunctionRef<void(std::int64_t, std::int64_t)>;
 /// All that reaches the pool or the block cache. A file has its own, or calls the library's.
 struct Runtime {
   Buffer (*allocate)(std::size_t bytes);
+  Buffer (*allocate_scratch)(std::size_t bytes);
   std::size_t (*cache_limit)();
   void (*set_cache_limit)(std::size_t bytes);
   std::size_t (*cached_bytes)();

@@ -7,11 +7,13 @@
 
 #include "weft/core/config.hpp"
 #include "weft/cpu/runtime/entries.hpp"
+#include "weft/cpu/runtime/float_mode.hpp"
 #include "weft/cpu/runtime/serial_scope.hpp"
 
 namespace weft::detail {
 
 /// A range of items that several threads work through, and the first exception that any threw.
+/// Each does its part in the floating-point mode of the thread that made the job.
 class Job {
  public:
   Job(RangeBody body, std::int64_t count, int shares)
@@ -26,6 +28,8 @@ class Job {
   WEFT_NOINLINE void run(std::int64_t first, std::int64_t last) noexcept {
     if (has_failed_.load(std::memory_order_relaxed)) return;
     const SerialScope nested_ops_stay_here;
+    const FloatMode own;
+    mode_.replace(own);
 #if defined(__cpp_exceptions)
     try {
       body_(first, last);
@@ -35,6 +39,7 @@ class Job {
 #else
     body_(first, last);
 #endif
+    own.replace(mode_);
   }
 
   void rethrow_failure() const {
@@ -46,6 +51,7 @@ class Job {
   std::int64_t share_size_;
   std::int64_t longer_shares_;
   int shares_;
+  FloatMode mode_;
   std::atomic<bool> has_failed_{false};
   std::exception_ptr failure_;
 };

@@ -37,8 +37,20 @@ struct WEFT_TAGGED OwnRuntime {
     const SizeClass size(bytes);
     HostBlock* block = ThreadBlocks::instance().take(size);
     if (block == nullptr) block = take_shared_or_new_block(size);
-    // A cached block may come from a shared library that has since been unloaded.
-    block->release = &release_block;
+    block->bytes = bytes;
+    return owned(block, &release_block);
+  }
+
+  static Buffer allocate_scratch(std::size_t bytes) {
+    if (bytes > tuning::scratch_block_bytes) return allocate(bytes);
+    HostBlock* block = ThreadBlocks::instance().take_scratch();
+    if (block == nullptr) block = take_shared_or_new_block(SizeClass(tuning::scratch_block_bytes));
+    return owned(block, &release_scratch);
+  }
+
+  /// A cached block may come from a shared library that has since been unloaded.
+  static Buffer owned(HostBlock* block, void (*release)(BufferHeader*) noexcept) {
+    block->release = release;
     block->owners.store(1, std::memory_order_relaxed);
     return Buffer(block);
   }
@@ -86,6 +98,7 @@ struct WEFT_TAGGED OwnRuntime {
   }
 
   static constexpr Runtime entries{.allocate = &allocate,
+                                   .allocate_scratch = &allocate_scratch,
                                    .cache_limit = &cache_limit,
                                    .set_cache_limit = &set_cache_limit,
                                    .cached_bytes = &cached_bytes,

@@ -1,18 +1,16 @@
 #pragma once
 
-// Every call that depends on the operating system. Each header under platform/ but the one for
-// cgroups defines:
+// Every call on processes, threads and memory that depends on the operating system. posix.hpp and
+// windows.hpp define:
 //
 //   usable_cores()                  the cores that this process may use
-//   usable_memory()                 the bytes that it may use, or infinity if that is unknown
+//   usable_memory()                 the bytes that it may use, or `no_limit` if that is unknown
+//   mappable_memory()               the part of that limit which it can change as it runs
 //   advise_huge_pages(block, bytes) a hint
 //   on_fork(before, parent, child)  handlers, where processes fork
 //   keep_code_loaded()              stops a shared library from being unloaded under this thread
-//   open_to_read(path)              a binary stream; if it is null, `errno` says why
-//   create_to_write(path)           likewise, of a file that must not exist yet
-//   seek(file, offset)              from the start, with 64 bits
-//   reserve_file(file, bytes)       a hint that makes writing quicker
-//   map_file(file, bytes, error)    read-only memory, which lasts until its last owner has gone
+//   start_thread(body, argument)    a detached thread that takes no signal sent to the process
+//   ProcessAffinity::follow()       lets this thread run on the process's cores
 
 #include <cstddef>
 #include <cstdint>

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "weft/cpu/runtime/block_cache.hpp"
 #include "weft/cpu/runtime/job.hpp"
 #include "weft/cpu/runtime/platform.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
@@ -60,6 +61,10 @@ class Pool {
     std::atomic<bool> is_asleep{false};
     std::mutex mutex;
     std::condition_variable alarm;
+    Pool* pool = nullptr;
+    /// All that a kernel needs. To run out of memory in the middle of an op would leave a donated
+    /// operand half written.
+    std::array<HostBlock*, 2> scratch{};
   };
 
   WEFT_COLD static Pool* create() {
@@ -143,21 +148,26 @@ class Pool {
   /// If the system refuses a thread, the others take over its share.
   WEFT_COLD void hire(int threads) {
     platform::keep_code_loaded();  // For the time until the workers have done so too.
-#if defined(__cpp_exceptions)
-    try {
-#endif
-      for (; threads_ < threads; ++threads_) {
-        std::thread([this, worker = threads_] { serve(worker); }).detach();
+    const auto start = [](void* argument) -> platform::ThreadResult {
+      platform::keep_code_loaded();
+      Bed& bed = *static_cast<Bed*>(argument);
+      for (HostBlock* block : bed.scratch) ThreadBlocks::instance().keep_scratch(block);
+      bed.pool->serve(static_cast<int>(&bed - bed.pool->beds_.data()));
+    };
+    for (; threads_ < threads; ++threads_) {
+      Bed& bed = bed_of(threads_);
+      bed.pool = this;
+      for (HostBlock*& block : bed.scratch) {
+        if (block == nullptr) block = HostBlock::make(SizeClass(tuning::scratch_block_bytes));
+        if (block == nullptr) return;
       }
-#if defined(__cpp_exceptions)
-    } catch (const std::exception&) {
-      return;
+      if (!platform::start_thread(start, &bed, tuning::worker_stack_bytes)) return;
     }
-#endif
   }
 
   [[noreturn]] WEFT_TAGGED void serve(int worker) {
-    platform::keep_code_loaded();
+    platform::ProcessAffinity affinity;
+    affinity.follow();
     std::uint32_t served = 0;
     Offer offer{};
     const auto is_wanted = [&] {
@@ -167,6 +177,7 @@ class Pool {
     while (true) {
       if (!spin_until(is_wanted)) {
         sleep(bed_of(worker), is_wanted);
+        affinity.follow();
         continue;
       }
       Offer joined = offer;
@@ -198,9 +209,7 @@ class Pool {
   std::atomic<std::int64_t>& next_of(int share) {
     return shares_[static_cast<std::size_t>(share)].next;
   }
-  Bed& bed_of(int worker) {
-    return beds_[static_cast<std::size_t>(worker)];
-  }
+  Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
 
   // What the workers watch has a cache line to itself.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};

@@ -30,7 +30,16 @@ inline constexpr std::int64_t plain_callable_cost = 8;
 /// An element reached through an index costs about as much as this many streamed bytes.
 inline constexpr std::int64_t indexed_element_cost = 24;
 
+/// Users' callables run on the workers, so they get as much as a Linux program's first thread.
+inline constexpr std::size_t worker_stack_bytes = 8 * mib;
+
 // Memory.
+
+/// Kernels must fit a stack of 64 KiB, so no one array on it is larger than this.
+inline constexpr std::size_t most_stack_array_bytes = 8 * kib;
+
+/// Larger ones go in scratch blocks of this size, which holds any of them for the usual operands.
+inline constexpr std::size_t scratch_block_bytes = 128 * kib;
 
 /// Blocks up to this size come from a list of the thread's own: a lock would show in such an op.
 inline constexpr std::size_t thread_cached_bytes = 16 * kib;
@@ -74,6 +83,12 @@ inline constexpr int most_shuffle_windows = 16;
 
 /// A copy of fewer elements does not repay working out a shuffle.
 inline constexpr std::int64_t fewest_to_shuffle = 256;
+
+/// A mask whose two innermost loops cover fewer elements than this is quicker to copy first.
+inline constexpr std::int64_t least_compacted_block = 1024;
+
+/// The elements of such a copy: rows enough of a wide matrix to transpose it in tiles.
+inline constexpr std::int64_t compacted_slab_elements = 128 * kib;
 
 // Programs, which the library runs a step at a time on each piece of a block. In a reduction these
 // fix the order of a float sum.
@@ -150,6 +165,16 @@ inline constexpr std::int64_t groups_per_wanted_key = 2;
 /// The least side of one task's tile of the result. Eigen packs both inputs again for each tile,
 /// which costs in inverse proportion to the side. It fixes the order of a float sum.
 inline constexpr std::int64_t product_tile_side = 256;
+
+/// The terms that are summed at once, in bytes: a strip of them from each input stays in the L1
+/// cache. It fixes the order of a float sum too.
+inline constexpr std::int64_t product_depth_bytes = 1280;
+
+/// A packed panel with this many columns of such terms stays in the L2 cache.
+inline constexpr std::int64_t product_panel_width = 256;
+
+/// A product whose three sizes add up to less than this does not repay packing.
+inline constexpr std::int64_t least_packed_product = 20;
 
 /// Tiles grow while there would still be this many.
 inline constexpr std::int64_t enough_product_tiles = 64;

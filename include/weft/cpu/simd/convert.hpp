@@ -18,12 +18,12 @@ WEFT_INLINE Pack<U, N> convert_step(const Pack<T, N>& a) {
   WEFT_UNROLL
   for (std::size_t i = 0; i < steps; ++i) {
     if constexpr (sizeof(U) > sizeof(T)) {
-      result.parts[2 * i] = widen<U, Part::low>(a.parts[i]);
-      result.parts[2 * i + 1] = widen<U, Part::high>(a.parts[i]);
+      result.parts[2 * i] = strict(widen<U, Part::low>(a.parts[i]));
+      result.parts[2 * i + 1] = strict(widen<U, Part::high>(a.parts[i]));
     } else if constexpr (sizeof(U) < sizeof(T)) {
-      result.parts[i] = narrow<U>(a.parts[2 * i], a.parts[2 * i + 1]);
+      result.parts[i] = strict(narrow<U>(a.parts[2 * i], a.parts[2 * i + 1]));
     } else {
-      result.parts[i] = convert_register<U>(a.parts[i]);
+      result.parts[i] = strict(convert_register<U>(a.parts[i]));
     }
   }
   return result;

@@ -8,12 +8,12 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A float that holds both integers exactly never rounds their quotient up to the next integer.
+/// A float with a digit to spare for both integers never rounds their quotient up to the next.
 template <IntegerElement T, int N>
 WEFT_INLINE Pack<T, N> lanewise(const Divide& op, const Pack<T, N>& a, const Pack<T, N>& b) {
   using F = std::conditional_t<holds_all<T, float>, float, double>;
   if constexpr (!holds_all<T, F>) {
-    constexpr std::uint64_t exact_below = std::uint64_t{1} << Limits<F>::digits;
+    constexpr std::uint64_t exact_below = std::uint64_t{1} << (Limits<F>::digits - 1);
     if (!converts_every_integer || any_lane((Magnitude{}(a) | Magnitude{}(b)) >= exact_below)) {
       return on_parts<Pack<T, N>>(op, a, b);
     }
@@ -21,19 +21,44 @@ WEFT_INLINE Pack<T, N> lanewise(const Divide& op, const Pack<T, N>& a, const Pac
   return convert<T>(convert<F>(a) / convert<F>(b));
 }
 
-/// While the quotient is a small whole number, one fused step gives the exact remainder.
+/// The exact remainder of two magnitudes, whose floored `quotient` is a small whole number.
+template <FloatLanes V, class T = ValueOf<V>>
+WEFT_INLINE V remainder_after(const V& quotient, const V& dividend, const V& divisor) {
+  // A quotient that was rounded up to a whole number takes one divisor too many.
+  const V remainder = Fma{}(Negate{}(quotient), divisor, dividend);
+  return choose(remainder < T{}, remainder + divisor, remainder);
+}
+
+/// Long division, nearly a float's digits at a time, until the quotient is small. Each step divides
+/// by the divisor with a higher exponent, which is a multiple of it.
+template <FloatElement T, int N>
+WEFT_NOINLINE Pack<T, N> shortened_dividend(Pack<T, N> dividend, Pack<T, N> divisor) {
+  constexpr auto exponent = infinity_bits<T>;
+  constexpr T step = integer_base<T> / 4;
+  const auto normal = choose(divisor < Limits<T>::min(), divisor * integer_base<T>, divisor);
+  const auto is_valid = IsFinite{}(dividend) & (divisor > T{});
+  while (true) {
+    const auto is_long = is_valid & (dividend >= divisor * integer_base<T>);
+    if (!any_lane(is_long)) return dividend;
+    const auto raised = (bits_of(dividend * (1 / step)) & exponent) | (bits_of(normal) & ~exponent);
+    const auto by = choose(dividend >= normal * step, reinterpret<T>(raised), normal);
+    dividend = choose(is_long, remainder_after(Floor{}(dividend / by), dividend, by), dividend);
+  }
+}
+
+/// NaN, an infinite dividend and a divisor of 0 all give NaN unaided.
 template <FloatElement T, int N>
   requires(has_fma)
-WEFT_INLINE Pack<T, N> lanewise(const Fmod& op, const Pack<T, N>& a, const Pack<T, N>& b) {
-  const Pack<T, N> dividend = Abs{}(a);
+WEFT_INLINE Pack<T, N> lanewise(const Fmod& /*op*/, const Pack<T, N>& a, const Pack<T, N>& b) {
+  Pack<T, N> dividend = Abs{}(a);
   const Pack<T, N> divisor = Abs{}(b);
-  const Pack<T, N> quotient = Floor{}(dividend / divisor);
-  if (any_lane(!((quotient < integer_base<T>)&IsFinite{}(b)))) {
-    return on_parts<Pack<T, N>>(op, a, b);
+  Pack<T, N> quotient = Floor{}(dividend / divisor);
+  if (any_lane(quotient >= integer_base<T>)) [[unlikely]] {
+    dividend = shortened_dividend(dividend, divisor);
+    quotient = Floor{}(dividend / divisor);
   }
-  // A quotient that was rounded up to a whole number takes one divisor too many.
-  const Pack<T, N> remainder = Fma{}(Negate{}(quotient), divisor, dividend);
-  return with_sign_of(choose(remainder < T{}, remainder + divisor, remainder), a);
+  return with_sign_of(
+      choose(dividend < divisor, dividend, remainder_after(quotient, dividend, divisor)), a);
 }
 
 template <class T, int N>
@@ -63,6 +88,17 @@ WEFT_INLINE Pack<T, N> lanewise(const Shift& op, const Pack<T, N>& a, const Pack
   using Wide = Resized<T, sizeof(std::int32_t)>;
   return convert<T>(op(convert<Wide>(a), convert<Wide>(counts)));
 }
+
+#if defined(WEFT_SIMD_X86) && defined(__SSE4_2__)
+/// The instruction names its own rounding mode.
+template <FloatElement T, int N>
+WEFT_INLINE Pack<T, N> native_round(const Pack<T, N>& a) {
+  Pack<T, N> result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < a.count; ++i) result.parts[i] = xsimd::nearbyint(a.parts[i]);
+  return result;
+}
+#endif
 
 #if defined(WEFT_SIMD_AVX512)
 template <FloatElement T, int N>

@@ -8,7 +8,7 @@
 #include <cstddef>
 
 #include "weft/backend/lanes.hpp"
-#include "weft/cpu/simd/register_ops.hpp"
+#include "weft/cpu/simd/strict.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -37,7 +37,7 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
   WEFT_INLINE Pack(T value) {
     WEFT_UNROLL
     for (std::size_t i = 0; i < count; ++i)
-      parts[i] = Register<InRegister<T>>(std::bit_cast<InRegister<T>>(value));
+      parts[i] = strict(Register<InRegister<T>>(std::bit_cast<InRegister<T>>(value)));
   }
 
   WEFT_INLINE static Pack load(const void* from) {
@@ -102,7 +102,7 @@ WEFT_INLINE Result on_parts(const Op& op, const Vs&... operands) {
   Result result;
   WEFT_UNROLL
   for (std::size_t i = 0; i < Result::count; ++i) {
-    result.parts[i] = on_registers(op, operands.parts[i]...);
+    result.parts[i] = strictly(op, operands.parts[i]...);
   }
   return result;
 }

@@ -16,7 +16,7 @@ WEFT_INLINE auto on_each_lane(const Op& op, const std::array<T, N>& a, const Res
     if constexpr (Relation<Op>) {
       lanes[i] = op.scalar(a[i], rest[i]...) ? Limits<Result>::max() : Result{};
     } else {
-      lanes[i] = op.scalar(a[i], rest[i]...);
+      lanes[i] = strict(op.scalar(a[i], rest[i]...));
     }
   }
   return load_register<Result>(lanes.data());
@@ -48,14 +48,20 @@ WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, con
 }
 #endif
 
+/// Where xsimd has no instruction it loops over the lanes, in which a signed integer may overflow.
+template <class T>
+WEFT_INLINE auto signless(const Register<T>& a) {
+  return as_register<std::conditional_t<FloatElement<T>, T, Unsigned<sizeof(T)>>>(a);
+}
+
 template <class T>
 WEFT_INLINE Register<T> on_registers(Add /*op*/, Register<T> a, Register<T> b) {
-  return a + b;
+  return as_register<T>(signless(a) + signless(b));
 }
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Subtract /*op*/, Register<T> a, Register<T> b) {
-  return a - b;
+  return as_register<T>(signless(a) - signless(b));
 }
 
 template <class T>
@@ -63,7 +69,7 @@ WEFT_INLINE Register<T> on_registers(Multiply /*op*/, Register<T> a, Register<T>
   if constexpr (FloatElement<T>) {
     return keep_rounded((a * b).data);
   } else {
-    return a * b;
+    return as_register<T>(signless(a) * signless(b));
   }
 }
 
@@ -151,6 +157,15 @@ WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, con
 }
 
 #endif
+
+/// `strict` for a register.
+template <class T>
+WEFT_INLINE Register<T> strict(Register<T> a) {
+#if defined(WEFT_HIDES_FLOATS)
+  if constexpr (FloatElement<T>) a.data = hidden(a.data);
+#endif
+  return a;
+}
 
 /// AVX-512's masks are plain integers.
 template <BitwiseOp Op, std::integral Bits>

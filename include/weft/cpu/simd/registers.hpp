@@ -19,6 +19,9 @@ WEFT_BEGIN_INTRINSICS
 #endif
 #include <xsimd/xsimd.hpp>
 WEFT_END_INTRINSICS
+#if XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR < 801
+#error "weft needs xsimd 8.1 or later."
+#endif
 #endif
 
 namespace weft::detail::inline WEFT_ISA {

@@ -5,13 +5,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
 #include "weft/backend/functors/cast.hpp"
-#include "weft/core/function_ref.hpp"
+#include "weft/core/slabs.hpp"
 #include "weft/cuda/kernels/copy.hpp"
 #include "weft/cuda/kernels/cub.hpp"
 
@@ -67,8 +68,8 @@ struct Tiles {
       : flags{mask, size}, count(ceil_div(size, Flags::tile)), starts(queue, count + 1) {
     queue.run_blocks(count + 1, CountTileBlock{flags, starts.data()});
     run_cub(queue, "counting", [&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceScan::ExclusiveSum(scratch, bytes, starts.data(), count + 1,
-                                           queue.stream());
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, starts.data(),
+                                           cub_count("counting", count + 1), queue.stream());
     });
     Answer<std::int64_t> answer(queue, 0);
     require_success(cudaMemcpyAsync(answer.data(), starts.data() + count, sizeof total,
@@ -83,20 +84,50 @@ struct Tiles {
   std::int64_t total;
 };
 
+/// Operands that are not row-major are copied, a slab at a time.
 template <class Word>
 void compact_kernel(const Queue& queue, const Shape& shape, Operand<const bool> mask,
                     Operand<const Word> values, FunctionRef<Word*(std::int64_t)> allocate) {
-  const Layout layout(shape);
-  const Dense flags(queue, layout, as_words(mask));
-  const Dense dense(queue, layout, values);
-  const Tiles tiles(queue, flags.data(), layout.size());
-  Word* const out = allocate(tiles.total);
-  if (tiles.total == 0) return;
+  const std::int64_t size = Layout(shape).size();
+  const auto is_dense = [&](const Layout& layout) {
+    return layout.is_contiguous() && layout.size() == size;
+  };
+  const std::int64_t limit = is_dense(mask.layout) && is_dense(values.layout)
+                                 ? tuning::most_selected
+                                 : tuning::most_copied;
+  const auto dense_part = [&]<class W>(const Slab& slab, Operand<const W> whole) {
+    const Placement place = slab.place_in(whole.layout);
+    return Dense<W>(queue, Layout(slab.shape()),
+                    {whole.data + place.offset, Layout(place.shape, place.strides)});
+  };
+  const auto count_in = [&](const Slab& slab, const Dense<std::uint8_t>& flags) {
+    return Tiles(queue, flags.data(), Layout(slab.shape()).size()).total;
+  };
   const Temporary<std::int64_t> selected(queue, 1);
-  run_cub(queue, "selecting", [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceSelect::Flagged(scratch, bytes, dense.data(), flags.data(), out,
-                                      selected.data(), layout.size(), queue.stream());
+  const auto select = [&](const Slab& slab, const Dense<std::uint8_t>& flags, Word* out) {
+    const auto dense = dense_part(slab, values);
+    run_cub(queue, "selecting", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceSelect::Flagged(
+          scratch, bytes, dense.data(), flags.data(), out, selected.data(),
+          cub_count("selecting", Layout(slab.shape()).size()), queue.stream());
+    });
+  };
+  if (size <= limit) {
+    const Slab whole(shape, limit, 0);
+    const auto flags = dense_part(whole, as_words(mask));
+    const std::int64_t total = count_in(whole, flags);
+    if (Word* const out = allocate(total); total > 0) select(whole, flags, out);
+    return;
+  }
+  std::vector<std::int64_t> starts{0};
+  Slab::for_each(shape, limit, [&](const Slab& slab) {
+    starts.push_back(starts.back() + count_in(slab, dense_part(slab, as_words(mask))));
   });
+  Word* const out = allocate(starts.back());
+  for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
+    const Slab slab(shape, limit, static_cast<std::int64_t>(i));
+    if (starts[i] < starts[i + 1]) select(slab, dense_part(slab, as_words(mask)), out + starts[i]);
+  }
 }
 
 /// CUB's selection would have each thread write its own rows, far apart. Here a tile lists its true

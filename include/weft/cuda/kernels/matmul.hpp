@@ -14,6 +14,7 @@
 #include "weft/backend/functors/series.hpp"
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/cuda/kernels/grid.hpp"
+#include "weft/cuda/runtime/memory.hpp"
 
 namespace weft::detail::gpu {
 
@@ -22,8 +23,9 @@ inline void require_blas(cublasStatus_t status) {
     fail<DeviceError>("cuda: cuBLAS failed: {}", cublasGetStatusString(status));
 }
 
-/// The calling thread's handle for a queue's GPU, set to its stream.
-inline cublasHandle_t blas_for(const Queue& queue) {
+/// The calling thread's handle for a queue's GPU, set to its stream. Streams can share a handle
+/// only if each has a workspace of its own.
+inline cublasHandle_t blas_for(const Queue& queue, const Temporary<std::byte>& workspace) {
   using Handle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
   static thread_local std::map<int, Handle> handles;
   auto found = handles.find(queue.ordinal());
@@ -33,6 +35,8 @@ inline cublasHandle_t blas_for(const Queue& queue) {
     found = handles.emplace(queue.ordinal(), Handle(made, &cublasDestroy)).first;
   }
   require_blas(cublasSetStream(found->second.get(), queue.stream()));
+  require_blas(
+      cublasSetWorkspace(found->second.get(), workspace.data(), tuning::blas_workspace_bytes));
   return found->second.get();
 }
 
@@ -88,11 +92,13 @@ void matmul_kernel(const Queue& queue, Operand<T> out, Operand<const T> a, Opera
     const T zero = 0;
     constexpr auto gemm =
         by_precision<T>(&cublasSgemmStridedBatched_64, &cublasDgemmStridedBatched_64);
+    const Temporary<std::byte> workspace(queue, tuning::blas_workspace_bytes);
+    const cublasHandle_t blas = blas_for(queue, workspace);
     Cursor<usual_operands> at(nest, 0);
     for (std::int64_t left_over = nest.count(); left_over > 0; --left_over, at.advance()) {
       // A row-major result is the column-major product of the transposes, in the other order.
-      require_blas(gemm(blas_for(queue), right.operation, left.operation, shape[-1], shape[-2],
-                        depth, &one, moved_by(b.data, at.offsets()[1]), right.leading, stride(1),
+      require_blas(gemm(blas, right.operation, left.operation, shape[-1], shape[-2], depth, &one,
+                        moved_by(b.data, at.offsets()[1]), right.leading, stride(1),
                         moved_by(a.data, at.offsets()[0]), left.leading, stride(0), &zero,
                         moved_by(out.data, at.offsets()[2]), shape[-1], stride(2), batch.size));
     }

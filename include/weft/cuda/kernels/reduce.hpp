@@ -56,7 +56,7 @@ struct PositionFold {
   using Partial = State;
 
   __device__ static State nothing() {
-    return {identity_of<typename Rank::Combine, Value>(), Limits<std::int64_t>::max()};
+    return {identity_of<typename Rank::Combine, Value>, Limits<std::int64_t>::max()};
   }
 
   __device__ static State merge(State a, State b) {

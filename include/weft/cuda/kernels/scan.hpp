@@ -111,7 +111,7 @@ void scan_with_cub(const Queue& queue, int axis, Operand<R> out, Operand<const T
                                                     LineNumber{layout.shape()[axis]});
   run_cub(queue, "scanning", [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::InclusiveScanByKey(scratch, bytes, keys, totals.data(), totals.data(),
-                                               Combiner<Op>{}, layout.size(),
+                                               Combiner<Op>{}, cub_count("scanning", layout.size()),
                                                ::cuda::std::equal_to<>{}, queue.stream());
   });
   map_kernel(queue, formula_of<Total>(ConvertTo<Canonical<R>>{}), out,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <cuda.h>
 #include <cuda_runtime.h>
@@ -18,27 +19,63 @@ inline void require_success(cudaError_t status, const char* action) {
   fail<DeviceError>("cuda: {} failed: {}", action, cudaGetErrorString(status));
 }
 
-/// Makes a GPU the calling thread's current one, until it ends.
-class CurrentGpu {
+/// A function of the driver, or null. It is looked up, so that a program links and starts where
+/// there is no driver.
+template <class Function>
+Function* driver_entry(const char* name) {
+  constexpr unsigned cuda_12 = 12000;
+  void* entry = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &entry, cuda_12, cudaEnableDefault);
+  return reinterpret_cast<Function*>(entry);
+}
+
+/// Puts a GPU's context over the calling thread's, until it ends. Going back with `cudaSetDevice`
+/// would make a context on GPU 0 for a program that never uses it.
+class PushedContext {
  public:
-  explicit CurrentGpu(int ordinal) noexcept {
-    status_ = cudaGetDevice(&before_);
-    if (status_ == cudaSuccess && before_ != ordinal) {
-      status_ = cudaSetDevice(ordinal);
-      has_changed_ = status_ == cudaSuccess;
-    }
+  explicit PushedContext(int ordinal) noexcept : status_(cudaInitDevice(ordinal, 0, 0)) {
+    static const auto get = driver_entry<decltype(cuDeviceGet)>("cuDeviceGet");
+    static const auto retain =
+        driver_entry<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+    static const auto push = driver_entry<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
+    if (status_ != cudaSuccess) return;
+    CUcontext context = nullptr;
+    is_retained_ =
+        get(&device_, ordinal) == CUDA_SUCCESS && retain(&context, device_) == CUDA_SUCCESS;
+    if (!is_retained_ || push(context) != CUDA_SUCCESS) status_ = cudaErrorDeviceUninitialized;
   }
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-  ~CurrentGpu() {
-    if (has_changed_) cudaSetDevice(before_);
+  PushedContext(const PushedContext&) = delete;
+  PushedContext& operator=(const PushedContext&) = delete;
+  ~PushedContext() {
+    static const auto pop = driver_entry<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+    static const auto release =
+        driver_entry<decltype(cuDevicePrimaryCtxRelease)>("cuDevicePrimaryCtxRelease");
+    CUcontext context = nullptr;
+    if (status_ == cudaSuccess && pop != nullptr) pop(&context);
+    if (is_retained_ && release != nullptr) release(device_);
   }
 
   [[nodiscard]] cudaError_t status() const { return status_; }
 
  private:
-  int before_ = 0;
-  bool has_changed_ = false;
+  cudaError_t status_;
+  CUdevice device_ = 0;
+  bool is_retained_ = false;
+};
+
+/// Makes a GPU the calling thread's current one, until it ends.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int ordinal) noexcept {
+    int current = 0;
+    status_ = cudaGetDevice(&current);
+    if (status_ == cudaSuccess && current != ordinal) status_ = other_.emplace(ordinal).status();
+  }
+
+  [[nodiscard]] cudaError_t status() const { return status_; }
+
+ private:
+  std::optional<PushedContext> other_;
   cudaError_t status_;
 };
 
@@ -52,13 +89,7 @@ __global__ void __launch_bounds__(tuning::block_threads)
 /// context yet, nothing has run, and the runtime makes the launch or says why not.
 template <class Body>
 bool launch_through_driver(unsigned blocks, void** arguments, cudaStream_t stream) {
-  // It is looked up, so that a program links and starts where there is no driver.
-  static const auto launch = [] {
-    constexpr unsigned cuda_12 = 12000;
-    void* entry = nullptr;
-    cudaGetDriverEntryPointByVersion("cuLaunchKernel", &entry, cuda_12, cudaEnableDefault);
-    return reinterpret_cast<decltype(&cuLaunchKernel)>(entry);
-  }();
+  static const auto launch = driver_entry<decltype(cuLaunchKernel)>("cuLaunchKernel");
   static const auto kernel = [] {
     cudaKernel_t handle = nullptr;
     cudaGetKernel(&handle, run_block<Body>);

@@ -21,6 +21,20 @@ inline constexpr std::size_t cached_block_bytes = std::size_t{1} << 20U;
 /// The most that those blocks add up to.
 inline constexpr std::size_t cache_bytes = std::size_t{256} << 20U;
 
+/// What one launch carries as an argument, within the 4 KiB that every GPU allows.
+inline constexpr std::size_t argument_bytes = 4000;
+
+/// An upload that needs more launches than this is quicker as a copy, though that waits.
+inline constexpr std::size_t most_upload_launches = 8;
+
+/// The elements that one selection covers, which every version of CUB can count; and those of an
+/// operand that must first be made dense.
+inline constexpr std::int64_t most_selected = std::int64_t{1} << 30U;
+inline constexpr std::int64_t most_copied = std::int64_t{1} << 26U;
+
+/// The workspace that NVIDIA recommends for cuBLAS on its newest GPUs.
+inline constexpr std::int64_t blas_workspace_bytes = std::int64_t{32} << 20U;
+
 // Reductions. These fix the order of a float sum.
 
 /// A thread folds at least this many groups, to repay the merging of its team.

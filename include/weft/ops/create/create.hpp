@@ -41,13 +41,6 @@ Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D&
   return result;
 }
 
-/// `start + i * step` for each `i` below `count`, computed in `W`.
-template <class T, class W, class D>
-Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, const D& device) {
-  return enumerated<T, W>(
-      op, {count}, [&](auto i) { return i * step + start; }, device);
-}
-
 /// A scalar as a tensor of rank 0. A tensor or a view stays as it is.
 template <class T, Value V, class D>
 auto as_source(const char* op, const V& value, const D& device) {
@@ -57,30 +50,6 @@ auto as_source(const char* op, const V& value, const D& device) {
     require_same_element<T, ElementOf<V>>();
     return value;
   }
-}
-
-template <IntegerElement T, class W, class D>
-Tensor<T, D> integer_range(W start, W stop, std::int64_t step, const D& device) {
-  const auto first = static_cast<std::uint64_t>(start);
-  const auto stride = static_cast<std::uint64_t>(step);
-  std::uint64_t count = 0;
-  if (step > 0 ? start < stop : stop < start) {
-    const std::uint64_t distance = static_cast<std::uint64_t>(stop) - first;
-    count = (step > 0 ? (distance - 1) / stride : (0 - distance - 1) / (0 - stride)) + 1;
-    to_element<T>("arange", start);
-    to_element<T>("arange", static_cast<W>(first + (count - 1) * stride));
-  }
-  return progression<T>("arange", first, stride, Extent(count), device);
-}
-
-template <FloatElement T, class D>
-Tensor<T, D> float_range(double start, double stop, double step, const D& device) {
-  const double count = std::ceil((stop - start) / step);
-  if (!std::isfinite(count)) {
-    fail<ValueError>("arange: there is no finite count from {} to {} by {}", start, stop, step);
-  }
-  return progression<T>("arange", start, step,
-                        static_cast<std::int64_t>(std::clamp(count, 0.0, byte_limit)), device);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -145,53 +114,6 @@ template <class T, class D, Device Target>
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> empty_like(const Tensor<T, D>& t) {
   return empty_like(t, t.device());
-}
-
-/// The values from `start` up to but not including `stop`, `step` apart. Floats are computed in
-/// double and rounded once.
-template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Device D = Cpu>
-[[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
-  using detail::to_element;
-  detail::require_element<detail::Takes::numbers, T>();
-  if (step == S{}) detail::fail<ValueError>("arange: the step is 0");
-  if constexpr (FloatElement<T>) {
-    return detail::float_range<T>(static_cast<double>(start), static_cast<double>(stop),
-                                  static_cast<double>(step), device);
-  } else {
-    using W = std::conditional_t<detail::holds_all<T, std::int64_t>, std::int64_t, std::uint64_t>;
-    return detail::integer_range<T>(to_element<W>("arange", start), to_element<W>("arange", stop),
-                                    to_element<std::int64_t>("arange", step), device);
-  }
-}
-
-template <Element T, detail::Scalar A, detail::Scalar B, Device D = Cpu>
-[[nodiscard]] Tensor<T, D> arange(A start, B stop, const D& device = {}) {
-  return arange<T>(start, stop, 1, device);
-}
-
-template <Element T, detail::Scalar B, Device D = Cpu>
-[[nodiscard]] Tensor<T, D> arange(B stop, const D& device = {}) {
-  return arange<T>(0, stop, 1, device);
-}
-
-/// `count` evenly spaced values from `start` to `stop`, both included. They are computed in double,
-/// and rounded down for an integer type.
-template <Element T, Device D = Cpu>
-[[nodiscard]] Tensor<T, D> linspace(double start, double stop, std::int64_t count,
-                                    const D& device = {}) {
-  detail::require_element<detail::Takes::numbers, T>();
-  if (count < 0) detail::fail<ValueError>("linspace: the count {} is negative", count);
-  const auto steps = static_cast<double>(std::max<std::int64_t>(count - 1, 1));
-  const auto value = [&](auto i) {
-    const auto exact =
-        where(i == steps, count > 1 ? stop : start, i * ((stop - start) / steps) + start);
-    if constexpr (FloatElement<T>) {
-      return exact;
-    } else {
-      return floor(exact);
-    }
-  };
-  return detail::enumerated<T, double>("linspace", {count}, value, device);
 }
 
 /// The `n` by `n` identity matrix.

@@ -38,7 +38,10 @@ template <Element T>
 [[nodiscard]] Tensor<T> from_data(std::vector<T>&& values, const Shape& shape) {
   detail::require_count(shape, std::ssize(values), sizeof(T));
   T* const data = values.data();
-  return detail::Access::wrap(Buffer::owning(data, std::move(values)), data, Layout(shape), Cpu{});
+  const std::size_t bytes = values.capacity() * sizeof(T);
+  const Buffer buffer = Buffer::owning(data, std::move(values));
+  header_of(buffer).bytes = bytes;
+  return detail::Access::wrap(buffer, data, Layout(shape), Cpu{});
 }
 
 /// Copies a range of elements, in row-major order.

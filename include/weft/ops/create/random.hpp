@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "weft/backend/functors/random.hpp"
+#include "weft/core/slabs.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/order/search.hpp"
@@ -58,6 +59,26 @@ Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
   return result;
 }
 
+/// The category that each fraction falls in. A line of one weight stands for `count` equal ones.
+template <class T, class D>
+Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tensor<T, D>& weights,
+                                      std::int64_t count) {
+  auto sums = scanned<Add, double, double>("categorical", weights, -1);
+  const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
+  if (fuse_any([](auto w) { return w < 0; }, weights) ||
+      !fuse_all([](auto total) { return (total > 0) & isfinite(total); }, totals)) {
+    fail<ValueError>("categorical: each line needs finite weights of 0 or more, and not all 0");
+  }
+  if (weights.size(-1) == 1) {
+    return fuse([count](auto draw) { return minimum(cast<std::int64_t>(draw * count), count - 1); },
+                draws);
+  }
+  Shape lines = draws.shape();
+  lines[-1] = count;
+  // The last share is exactly 1, above every draw, and a weight of 0 adds no interval.
+  return searchsorted((std::move(sums) / totals).expand(lines), draws, Side::right);
+}
+
 /// The largest `T` that is less than a finite one.
 template <FloatElement T>
 T just_below(T value) {
@@ -83,14 +104,17 @@ template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
                                    double high = 1, const D& device = {}) {
   using C = detail::Computed<T>;
-  const C first = static_cast<T>(low);
-  const C width = static_cast<T>(high) - first;
-  if (!(width >= 0) || !std::isfinite(width)) {
+  const C first = detail::strict(C{static_cast<T>(low)});
+  const C width = detail::strict(C{static_cast<T>(high)}) - first;
+  if (!detail::is_within(width, 0, detail::Limits<C>::max())) {
     detail::fail<ValueError>("uniform: there is no finite range of {} from {} to {}", dtype_of<T>,
                              low, high);
   }
   const C largest = std::max<C>(first, detail::just_below(static_cast<T>(high)));
-  const detail::UniformReal<C, detail::Limits<T>::digits> distribution{first, width, largest};
+  const C least =
+      first < low ? std::min<C>(-detail::just_below(static_cast<T>(-first)), largest) : first;
+  detail::UniformReal<T> distribution{first, width, least, largest};
+  if (distribution.is_coarse()) distribution = {least, width - (least - first), least, largest};
   return detail::drawn<T>("uniform", generator, shape, distribution, device);
 }
 
@@ -99,7 +123,7 @@ template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
                                   double deviation = 1, const D& device = {}) {
   using C = detail::Computed<T>;
-  if (!(deviation >= 0))
+  if (detail::is_nan(deviation) || deviation < 0)
     detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
   const detail::Normal<C> distribution{static_cast<C>(mean), static_cast<C>(deviation)};
   return detail::drawn<T>("normal", generator, shape, distribution, device);
@@ -112,7 +136,9 @@ template <IntegerElement T, std::integral Low, std::integral High, Device D = Cp
   if (std::cmp_greater_equal(low, high))
     detail::fail<ValueError>("integers: there are none from {} up to {}", low, high);
   const auto first = static_cast<std::uint64_t>(detail::to_element<T>("integers", low));
-  const auto last = static_cast<std::uint64_t>(detail::to_element<T>("integers", high - 1));
+  const auto last = static_cast<std::uint64_t>(
+      high > 0 ? detail::to_element<T>("integers", high - 1)
+               : detail::to_element<T>("integers", static_cast<std::int64_t>(high) - 1));
   return detail::drawn<T, std::uint64_t>("integers", generator, shape,
                                          detail::UniformInteger{first, last - first + 1}, device);
 }
@@ -121,7 +147,7 @@ template <IntegerElement T, std::integral Low, std::integral High, Device D = Cp
 template <Device D = Cpu>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
                                         const D& device = {}) {
-  if (!(probability >= 0 && probability <= 1)) {
+  if (!detail::is_within(probability, 0, 1)) {
     detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
   }
   return detail::drawn<bool>("bernoulli", generator, shape, detail::Bernoulli{probability}, device);
@@ -134,8 +160,13 @@ template <FloatElement T, class D>
     detail::fail<ValueError>("bernoulli: a probability is not from 0 to 1");
   }
   Philox advanced = generator;
-  auto result = uniform<double>(advanced, probabilities.shape(), 0, 1, probabilities.device()) <
-                probabilities;
+  const D& device = probabilities.device();
+  auto result = detail::Access::allocate<bool>("bernoulli", probabilities.shape(), device);
+  detail::Slab::for_each(result.shape(), detail::slab_elements<D>, [&](const detail::Slab& slab) {
+    fuse_into(
+        slab.of(detail::Access::output_view(result)), [](auto draw, auto p) { return draw < p; },
+        uniform<double>(advanced, slab.shape(), 0, 1, device), slab.of(probabilities));
+  });
   generator = advanced;
   return result;
 }
@@ -144,24 +175,27 @@ template <FloatElement T, class D>
 /// proportion to the `weights`, which need not sum to 1.
 template <class T, class D>
 [[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator, const Tensor<T, D>& weights,
-                                                  std::int64_t count) {
+                                                  detail::Amount count) {
   if (weights.rank() == 0 || weights.size(-1) == 0) {
     detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
   }
   if (count < 0) detail::fail<ValueError>("categorical: the count {} is negative", count);
-  auto sums = detail::scanned<detail::Add, double, double>("categorical", weights, -1);
-  const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
-  if (fuse_any([](auto w) { return w < 0; }, weights) ||
-      !fuse_all([](auto total) { return (total > 0) & isfinite(total); }, totals)) {
-    detail::fail<ValueError>(
-        "categorical: each line needs finite weights of 0 or more, and not all 0");
-  }
   Shape shape = weights.shape();
   shape[-1] = count;
-  // The last share is exactly 1, above every draw, and a weight of 0 adds no interval.
   Philox advanced = generator;
-  auto result = searchsorted(std::move(sums) / totals,
-                             uniform<double>(advanced, shape, 0, 1, weights.device()), Side::right);
+  auto result = detail::Access::allocate<std::int64_t>("categorical", shape, weights.device());
+  // Each slab has whole lines, and either its running sums or its draws fill the budget.
+  const auto given = detail::distinct(weights);
+  const bool is_one_line = given.size() == given.size(-1);
+  const std::int64_t length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
+  shape[-1] = 1;
+  detail::Slab::for_each(
+      shape, detail::ceil_div(detail::slab_elements<D>, length), [&](const detail::Slab& slab) {
+        const auto out = slab.of(detail::Access::output_view(result));
+        out.assign(
+            detail::categories_of(uniform<double>(advanced, out.shape(), 0, 1, weights.device()),
+                                  slab.of(given), weights.size(-1)));
+      });
   generator = advanced;
   return result;
 }

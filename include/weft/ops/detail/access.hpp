@@ -25,8 +25,13 @@ struct Access {
   }
 
   template <class T, class D>
-  static bool is_writable(const Tensor<T, D>& t) {
-    return t.is_writable();
+  static bool can_donate(const Tensor<T, D>& t) {
+    return t.can_donate();
+  }
+
+  template <class T, class D>
+  static void let_go(Tensor<T, D>& t) {
+    t.let_go();
   }
 
   /// Another owner of a row-major tensor's buffer, with the strides that a new tensor would have.

@@ -26,9 +26,23 @@ Footprint footprint(const A& source) {
   return {Access::input(source).data, source.layout()};
 }
 
+/// `t` without the repeats of a broadcast, along some axes.
+template <class T, class D>
+Tensor<T, D> distinct(const Tensor<T, D>& t, AxisSet axes = AxisSet::all()) {
+  return Access::rearranged(t, unexpanded(t.layout(), axes));
+}
+
 /// Whether an argument of deduced type `A` was moved in.
 template <class A>
 concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
+
+/// Empties an argument of deduced type `A` if it was moved in. A temporary slice would otherwise
+/// share its buffer until the end of the statement, and keep the whole tensor from being donated.
+/// It comes last, so that a throw leaves the argument whole.
+template <class A>
+void let_go([[maybe_unused]] std::remove_reference_t<A>& argument) {
+  if constexpr (Donor<A>) Access::let_go(argument);
+}
 
 /// Whether a formula is true anywhere over sources that broadcast to `shape`.
 template <class Node, Source... Sources>
@@ -70,7 +84,7 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
   Result* donor = nullptr;
   const auto consider = [&]<class A>(std::type_identity<A>, auto& arg) {
     if constexpr (std::is_same_v<A, Result>) {
-      if (donor == nullptr && Access::is_writable(arg) && arg.shape() == shape &&
+      if (donor == nullptr && Access::can_donate(arg) && arg.shape() == shape &&
           !(footprint(arg).clobbers(footprint(args)) || ...)) {
         donor = &arg;
       }
@@ -94,7 +108,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   Result result =
       donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
   if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
-  if (donor != nullptr) *donor = Result();
+  (let_go<Sources>(sources), ...);
   return result;
 }
 
@@ -143,6 +157,16 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
   }
 }
 
+/// A temporary slice of `t` as the value to write would keep `t` from being donated. So it becomes
+/// a copy, which is the smaller of the two.
+template <class A, class V>
+void detach([[maybe_unused]] const std::remove_reference_t<A>& t,
+            [[maybe_unused]] std::remove_reference_t<V>& value) {
+  if constexpr (Donor<A> && Donor<V>) {
+    if (value.size() < t.size() && footprint(t).overlaps(footprint(value))) value = value.clone();
+  }
+}
+
 /// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
 /// `write` reads is there. With a donated buffer, `write` may throw only before it writes.
 template <TensorArg A, class Write, class... Reads>
@@ -153,13 +177,11 @@ auto updated(A&& t, Write write, const Reads&... reads) {
       if constexpr (Source<R>) return !footprint(t).overlaps(footprint(read));
       return true;
     };
-    is_donated = Access::is_writable(t) && (is_apart(reads) && ...);
+    is_donated = Access::can_donate(t) && (is_apart(reads) && ...);
   }
   std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
   write(result, is_donated);
-  if constexpr (Donor<A>) {
-    if (is_donated) t = A();
-  }
+  let_go<A>(t);
   return result;
 }
 

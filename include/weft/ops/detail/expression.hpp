@@ -24,6 +24,14 @@ struct Expression {
     return {};
   }
 
+  /// It is implicit so that a call of `std::sqrt` or its kin ends here.
+  operator double() const {
+    static_assert(detail::never<Node>,
+                  "weft: a fused lambda has no number to give to a function of std; write sqrt(v), "
+                  "not std::sqrt(v), or use map_elements");
+    return {};
+  }
+
   template <class Other>
   Expression operator&&(const Other& /*other*/) const {
     static_assert(detail::never<Other>, "weft: inside a fused lambda, write & instead of &&");
@@ -101,6 +109,11 @@ auto expression(const Node& node) {
   }
 }
 
+template <Element T>
+auto constant(T value) {
+  return expression<T>(ConstantNode<Canonical<T>>{value});
+}
+
 template <std::size_t I, Source A>
 Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>>> placeholder() {
   return {};
@@ -133,7 +146,7 @@ auto trace(F&& f) {
   (std::index_sequence_for<Sources...>{});
   using Result = std::remove_const_t<decltype(result)>;
   if constexpr (Element<Result>) {
-    return expression<Result>(ConstantNode<Canonical<Result>>{result});
+    return constant(result);
   } else {
     static_assert(Traced<Result>,
                   "weft: a fused lambda must return a value made from its parameters; pass a "

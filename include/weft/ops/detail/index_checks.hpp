@@ -111,7 +111,8 @@ Tensor<std::int64_t, D> confined(const char* op, const Tensor<I, D>& index, std:
     fail<IndexError>("{}: an index cannot be clamped to an empty axis", op);
   }
   return fused(
-      op, [&](auto i) { return confined(i, size, policy); }, index);
+             op, [&](auto i) { return confined(i, size, policy); }, distinct(index))
+      .expand(index.shape());
 }
 
 template <class T, class D, class Index>

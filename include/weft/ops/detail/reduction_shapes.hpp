@@ -10,9 +10,13 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The shapes of one reduction, and its call to the device.
 struct ReductionShapes {
-  WEFT_NOINLINE ReductionShapes(const char* name, const Shape& whole, const Axes& axes,
+  WEFT_NOINLINE ReductionShapes(const char* name, const Shape& whole, const Axes& given,
                                 std::optional<KeepDims> keep)
-      : op(name), shape(whole), kept(divide(AxisSet(name, axes, whole.rank()), keep.has_value())) {}
+      : op(name), shape(whole), axes(name, given, whole.rank()), kept(divide(keep.has_value())) {}
+
+  /// The same reduction of a `part` of the input, with the reduced axes kept.
+  WEFT_NOINLINE ReductionShapes(const ReductionShapes& whole, const Shape& part)
+      : op(whole.op), shape(part), axes(whole.axes), kept(divide(true)) {}
 
   template <class R, class D>
   [[nodiscard]] Tensor<R, D> allocate(const D& device) const {
@@ -20,15 +24,15 @@ struct ReductionShapes {
   }
 
   /// A result as devices see it, with the reduced axes in place.
-  template <class R, class D>
-  [[nodiscard]] Operand<R> output(const Tensor<R, D>& result) const {
+  template <Source Result>
+  [[nodiscard]] Operand<ElementOf<Result>> output(const Result& result) const {
     return {Access::output(result).data, kept};
   }
 
   /// A result, to broadcast against the input.
   template <class R, class D>
-  [[nodiscard]] View<const R, D> broadcastable(const Tensor<R, D>& result) const {
-    return make_view(Access::input(result).data, kept, result.device());
+  [[nodiscard]] View<R, D> broadcastable(const Tensor<R, D>& result) const {
+    return make_view(Access::output(result).data, kept, result.device());
   }
 
   void require_elements() const {
@@ -36,9 +40,10 @@ struct ReductionShapes {
   }
 
   /// Writes `finish` of the `Combine` of each group of `element`, which accumulates in a `Total`.
-  template <class Combine, class Total, class R, class D, Traced E, class Finish, Source... Sources>
-  void run_into(const Tensor<R, D>& result, const E& element, Finish finish,
+  template <class Combine, class Total, Source Result, Traced E, class Finish, Source... Sources>
+  void run_into(const Result& result, const E& element, Finish finish,
                 const Sources&... sources) const {
+    using R = ElementOf<Result>;
     if (result.size() == 0) return;
     const auto total = expression<Total>(InputNode<0, Canonical<Total>>{});
     const auto reduction = make_reduction<Combine, Canonical<Total>>(
@@ -60,6 +65,7 @@ struct ReductionShapes {
 
   const char* op;
   const Shape& shape;
+  AxisSet axes;
   /// The elements that go into each result.
   std::int64_t count = 1;
   Shape result_shape;
@@ -68,7 +74,7 @@ struct ReductionShapes {
  private:
   /// Works out `count` and `result_shape`, and returns the shape with the reduced axes collapsed.
   /// It is one pass, since this is a good part of a small reduction's time.
-  Shape divide(AxisSet axes, bool keeps_dims) {
+  Shape divide(bool keeps_dims) {
     Shape collapsed = shape;
     for (int axis = 0; axis < shape.rank(); ++axis) {
       std::int64_t& size = collapsed.begin()[axis];

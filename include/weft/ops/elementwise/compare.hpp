@@ -50,84 +50,86 @@ namespace weft::inline WEFT_ISA {
 /// Whether `a == b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Equal>>>("equal", a, b);
+[[nodiscard]] auto equal(A&& a, B&& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Equal>>>(
+      "equal", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator==(const A& a, const B& b) {
-  return equal(a, b);
+[[nodiscard]] auto operator==(A&& a, B&& b) {
+  return equal(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether `a != b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto not_equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::NotEqual>>>("not_equal", a,
-                                                                                    b);
+[[nodiscard]] auto not_equal(A&& a, B&& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::NotEqual>>>(
+      "not_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator!=(const A& a, const B& b) {
-  return not_equal(a, b);
+[[nodiscard]] auto operator!=(A&& a, B&& b) {
+  return not_equal(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether `a < b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto less(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Less>>>("less", a, b);
+[[nodiscard]] auto less(A&& a, B&& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::Less>>>(
+      "less", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator<(const A& a, const B& b) {
-  return less(a, b);
+[[nodiscard]] auto operator<(A&& a, B&& b) {
+  return less(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether `a <= b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto less_equal(const A& a, const B& b) {
-  return detail::elementwise<detail::Comparison<detail::Exactly<detail::LessEqual>>>("less_equal",
-                                                                                     a, b);
+[[nodiscard]] auto less_equal(A&& a, B&& b) {
+  return detail::elementwise<detail::Comparison<detail::Exactly<detail::LessEqual>>>(
+      "less_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator<=(const A& a, const B& b) {
-  return less_equal(a, b);
+[[nodiscard]] auto operator<=(A&& a, B&& b) {
+  return less_equal(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether `a > b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto greater(const A& a, const B& b) {
+[[nodiscard]] auto greater(A&& a, B&& b) {
   return detail::elementwise<detail::Comparison<detail::Reversed<detail::Exactly<detail::Less>>>>(
-      "greater", a, b);
+      "greater", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator>(const A& a, const B& b) {
-  return greater(a, b);
+[[nodiscard]] auto operator>(A&& a, B&& b) {
+  return greater(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether `a >= b`, for each pair.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto greater_equal(const A& a, const B& b) {
+[[nodiscard]] auto greater_equal(A&& a, B&& b) {
   return detail::elementwise<
-      detail::Comparison<detail::Reversed<detail::Exactly<detail::LessEqual>>>>("greater_equal", a,
-                                                                                b);
+      detail::Comparison<detail::Reversed<detail::Exactly<detail::LessEqual>>>>(
+      "greater_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto operator>=(const A& a, const B& b) {
-  return greater_equal(a, b);
+[[nodiscard]] auto operator>=(A&& a, B&& b) {
+  return greater_equal(std::forward<A>(a), std::forward<B>(b));
 }
 
 }  // namespace weft::inline WEFT_ISA

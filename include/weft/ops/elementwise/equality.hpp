@@ -1,33 +1,59 @@
 #pragma once
 
-#include "weft/ops/elementwise/arithmetic.hpp"
-#include "weft/ops/elementwise/bits.hpp"
-#include "weft/ops/elementwise/compare.hpp"
+#include <optional>
+#include <utility>
+
+#include "weft/ops/detail/wide_integers.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 struct Nearness {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& b, double rtol, double atol) {
-    const auto in_double = [op]<class V>(const V& value) {
-      if constexpr (Scalar<V>) {
+    const auto traced = [&]<class V>(const V& value) {
+      if constexpr (!Scalar<V>) {
+        return value;
+      } else if constexpr (FloatElement<SharedElement<A, B>>) {
         // As in any comparison, a scalar beside floats is first rounded to their type.
-        using T =
-            std::conditional_t<FloatElement<SharedElement<A, B>>, SharedElement<A, B>, double>;
-        return expression<double>(ConstantNode<double>{to_element<T>(op, value)});
+        return constant<double>(to_element<SharedElement<A, B>>(op, value));
       } else {
-        return as_type<double>(value);
+        return constant(static_cast<std::conditional_t<WideInteger<V>, V, double>>(value));
       }
     };
-    const auto x = in_double(a);
-    const auto y = in_double(b);
-    return (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
+    const auto x = traced(a);
+    const auto y = traced(b);
+    const auto size = abs(as_type<double>(y));
+    return (x == y) | (isfinite(size) & (abs(difference(x, y)) <= atol + rtol * size));
   }
 };
+
+template <class A>
+inline constexpr bool is_optional_tensor = false;
+template <TensorArg A>
+inline constexpr bool is_optional_tensor<std::optional<A>> = true;
+
+template <class A, class B>
+concept OptionalAndTensor = (is_optional_tensor<std::remove_cvref_t<A>> && TensorArg<B>) ||
+                            (TensorArg<A> && is_optional_tensor<std::remove_cvref_t<B>>);
+
+struct ComparisonOfAnOptionalTensor;
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
+
+#define WEFT_OPTIONAL_TENSOR \
+  WEFT_UNAVAILABLE("weft: == on tensors gives a tensor; write maybe && array_equal(*maybe, t)")
+
+template <class A, class B>
+requires detail::OptionalAndTensor<A, B> WEFT_OPTIONAL_TENSOR detail::ComparisonOfAnOptionalTensor
+operator==(A&& a, B&& b);
+
+template <class A, class B>
+requires detail::OptionalAndTensor<A, B> WEFT_OPTIONAL_TENSOR detail::ComparisonOfAnOptionalTensor
+operator!=(A&& a, B&& b);
+
+#undef WEFT_OPTIONAL_TENSOR
 
 /// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing.
 template <detail::TensorArg A, detail::TensorArg B>
@@ -38,12 +64,13 @@ template <detail::TensorArg A, detail::TensorArg B>
                                  a.shape(), a, b);
 }
 
-/// Whether `|a - b| <= atol + rtol * |b|` for each pair, computed in double. An infinity is close
-/// only to itself, and NaN to nothing.
+/// Whether `|a - b| <= atol + rtol * |b|` for each pair. The difference is rounded once, to double.
+/// An infinity is close only to itself, and NaN to nothing.
 template <class A, class B>
   requires detail::Operands<A, B>
-[[nodiscard]] auto isclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
-  return detail::elementwise<detail::Nearness>("isclose", a, b, rtol, atol);
+[[nodiscard]] auto isclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {
+  return detail::elementwise<detail::Nearness>("isclose", std::forward<A>(a), std::forward<B>(b),
+                                               rtol, atol);
 }
 
 /// Whether `isclose` holds for every pair of the broadcast tensors.

@@ -51,7 +51,7 @@ namespace weft::inline WEFT_ISA {
 
 /// The slices along `axis` where a 1-D `mask` is true.
 template <class T, class D, detail::TensorArg Mask>
-[[nodiscard]] Tensor<T, D> compress(const Tensor<T, D>& t, int axis, const Mask& mask) {
+[[nodiscard]] Tensor<T, D> compress(const Tensor<T, D>& t, detail::Axis axis, const Mask& mask) {
   detail::require_element<detail::Takes::bools, detail::ElementOf<Mask>>();
   detail::common_device("compress", t, mask);
   axis = detail::normalize_axis("compress", axis, t.rank());

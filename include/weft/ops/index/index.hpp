@@ -6,13 +6,14 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/ops/detail/index_checks.hpp"
+#include "weft/ops/detail/rows.hpp"
 
 namespace weft::inline WEFT_ISA {
 
 /// `t` with `value`, a scalar or a tensor that broadcasts, in the given slice.
 template <detail::TensorArg A, detail::Value V>
-[[nodiscard]] auto slice_assign(A&& t, const SliceList& items, const V& value) {
+[[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
+  detail::detach<A, V>(t, value);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
   };
@@ -22,7 +23,7 @@ template <detail::TensorArg A, detail::Value V>
 /// The elements of `t` at `index` along `axis`: for axis 1, `t(i, index(i, j))`. The index has the
 /// rank of `t`, and along the other axes its sizes or 1.
 template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> gather(const Tensor<T, D>& t, int axis, const Index& index,
+[[nodiscard]] Tensor<T, D> gather(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
                                   Policy policy = {}) {
   return detail::gathered(
       t, detail::Indexing("gather", t.shape(), axis, index, detail::Reach::elements), policy);
@@ -30,7 +31,7 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 
 /// The whole slices of `t` along `axis` that a 1-D `index` names.
 template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> select(const Tensor<T, D>& t, int axis, const Index& index,
+[[nodiscard]] Tensor<T, D> select(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
                                   Policy policy = {}) {
   return detail::gathered(
       t, detail::Indexing("select", t.shape(), axis, index, detail::Reach::slices), policy);
@@ -38,7 +39,7 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 
 /// `select` with an index of any rank, whose axes take the place of `axis`.
 template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, int axis, const Index& index,
+[[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
                                 Policy policy = {}) {
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::Reach::slices);
   Shape shape;
@@ -52,14 +53,20 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 /// The elements at some row-major positions, in the shape of `index`.
 template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, const Index& index, Policy policy = {}) {
+  // Finding an element by its coordinates costs about as much as copying this many.
+  constexpr std::int64_t copies_per_index = 8;
+  if (index.size() < t.size() / copies_per_index && !detail::reshaped(t.layout(), {t.size()})) {
+    return detail::taken_in_place(t, index, policy);
+  }
   return take(t.flatten(), 0, index, policy);
 }
 
 /// `t` with `value` written where `gather` would read. Of repeated indices, the last wins.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter(A&& t, detail::Axis axis, const Index& index, V&& value,
                            Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
       "scatter", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -67,8 +74,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` with `value` added where `gather` would read. Repeated indices accumulate.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_add(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter_add(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
       "scatter_add", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -76,8 +84,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` multiplied by `value` where `gather` would read.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_mul(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter_mul(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Multiply, detail::Takes::numbers>(
       "scatter_mul", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -85,8 +94,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` lowered to `value` where `gather` would read. A NaN is passed on.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_min(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter_min(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Minimum, detail::Takes::anything>(
       "scatter_min", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -94,8 +104,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` raised to `value` where `gather` would read. A NaN is passed on.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_max(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter_max(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Maximum, detail::Takes::anything>(
       "scatter_max", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -103,8 +114,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` with `value` or-ed in where `gather` would read.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_or(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto scatter_or(A&& t, detail::Axis axis, const Index& index, V&& value,
                               Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Or, detail::Takes::bits>(
       "scatter_or", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
 }
@@ -112,8 +124,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` with `value` written where `select` would read. Of repeated indices, the last wins.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_assign(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto select_assign(A&& t, detail::Axis axis, const Index& index, V&& value,
                                  Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
       "select_assign", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
 }
@@ -121,8 +134,9 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` with `value` added where `select` would read. Repeated indices accumulate.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_add(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto select_add(A&& t, detail::Axis axis, const Index& index, V&& value,
                               Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
       "select_add", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
 }
@@ -130,15 +144,16 @@ template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
 /// `t` with `value` or-ed in where `select` would read.
 template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_or(A&& t, int axis, const Index& index, const V& value,
+[[nodiscard]] auto select_or(A&& t, detail::Axis axis, const Index& index, V&& value,
                              Policy policy = {}) {
+  detail::detach<A, V>(t, value);
   return detail::scattered<detail::Or, detail::Takes::bits>(
       "select_or", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
 }
 
 /// For each index, a line of `classes` zeros with a one at that index. The new axis goes last.
 template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> one_hot(const Tensor<I, D>& index, std::int64_t classes,
+[[nodiscard]] Tensor<T, D> one_hot(const Tensor<I, D>& index, detail::Amount classes,
                                    Policy policy = {}) {
   if (classes < 0)
     detail::fail<ValueError>("one_hot: the count of classes {} is negative", classes);

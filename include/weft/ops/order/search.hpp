@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "weft/backend/functors/order.hpp"
-#include "weft/ops/create/create.hpp"
+#include "weft/ops/create/ranges.hpp"
 
 namespace weft {
 
@@ -23,7 +23,7 @@ template <class T, class D, detail::Value V>
   constexpr const char* op = "searchsorted";
   const auto wanted = detail::as_source<T>(op, values, sorted.device());
   const D& device = detail::common_device(op, sorted, wanted);
-  Shape lines = sorted.shape();
+  const Shape& lines = sorted.shape();
   bool fits = lines.rank() == 1 || (lines.rank() > 1 && lines.rank() == wanted.rank());
   for (int axis = 0; fits && axis < lines.rank() - 1; ++axis)
     fits = lines[axis] == wanted.size(axis);
@@ -32,13 +32,17 @@ template <class T, class D, detail::Value V>
         "{}: shape {} must have one axis, or those of the values' shape {} but for the last", op,
         lines, wanted.shape());
   }
-  const std::int64_t length = std::exchange(lines[-1], 1);
-  auto starts = arange<std::int64_t>(Layout(lines).size(), device) * length;
-  detail::Access::set_shape(starts, lines.rank() > 1 ? lines : Shape{});
+  // A dense copy pays only if most of it will be read.
+  const Tensor<T, D> table = wanted.size() >= sorted.size() ? sorted.contiguous() : sorted;
+  auto starts = zeros<std::int64_t>({}, device);
+  for (int axis = 0; axis < lines.rank() - 1; ++axis) {
+    const auto steps = detail::progression<std::int64_t, std::int64_t>(op, 0, table.strides()[axis],
+                                                                       lines[axis], device);
+    starts = (starts + steps).unsqueeze(-1);
+  }
   using C = detail::Canonical<T>;
-  const Tensor<T, D> table = sorted.contiguous();
-  const detail::InsertionPoint<C> search{detail::Access::input_as<C>(table).data, length,
-                                         side == Side::right};
+  const detail::InsertionPoint<C> search{detail::Access::input_as<C>(table).data, lines[-1],
+                                         table.strides()[-1], side == Side::right};
   return detail::evaluate<std::int64_t>(op, detail::formula_of<T, std::int64_t>(search), wanted,
                                         starts);
 }

@@ -51,12 +51,21 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
     fail<ShapeError>("{}: axis {} of shape {} is longer than {}; cast to 64 bits", op, axis,
                      t.shape(), longest);
   }
-  const auto keys = keys_of<Ties::merged>(op, t, axis, order);
+  // Of a broadcast, each line is ranked once. Along one, the first elements lead.
+  const auto lines = distinct(t, AxisSet(op, axis, t.rank()).others());
+  const auto keys = keys_of<Ties::merged>(
+      op, t.strides()[axis] == 0 ? lines.narrow(axis, 0, count) : lines, axis, order);
   Shape shape = keys.shape();
   shape[-1] = count;
   const auto positions = Access::allocate<std::int64_t>(op, shape, t.device());
-  if (positions.size() > 0) t.device().argsort(Access::output(positions), Access::output(keys));
-  return positions.movedim(-1, axis).contiguous();
+  if (positions.size() > 0 && count == 1) {
+    t.device().arg_reduce(Ranking<Minimum>{}, Access::output(positions), Access::input(keys));
+  } else if (positions.size() > 0) {
+    t.device().argsort(Access::output(positions), Access::output(keys));
+  }
+  shape = t.shape();
+  shape[axis] = count;
+  return positions.movedim(-1, axis).expand(shape).contiguous();
 }
 
 template <class Combine, class T, class D>
@@ -74,7 +83,8 @@ namespace weft::inline WEFT_ISA {
 
 /// The elements in order along `axis`.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> sort(const Tensor<T, D>& t, int axis = -1, Order order = ascending) {
+[[nodiscard]] Tensor<T, D> sort(const Tensor<T, D>& t, detail::Axis axis = -1,
+                                Order order = ascending) {
   using detail::Access;
   axis = detail::normalize_axis("sort", axis, t.rank());
   const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
@@ -91,7 +101,7 @@ template <class T, class D>
 
 /// The indices that put the elements in order along `axis`. Equal elements keep their order.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argsort(const Tensor<T, D>& t, int axis = -1,
+[[nodiscard]] Tensor<std::int64_t, D> argsort(const Tensor<T, D>& t, detail::Axis axis = -1,
                                               Order order = ascending) {
   axis = detail::normalize_axis("argsort", axis, t.rank());
   return detail::leading_positions("argsort", t, t.size(axis), axis, order);
@@ -100,8 +110,8 @@ template <class T, class D>
 /// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
 /// to the lower index. The rest of the axis is not sorted.
 template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> topk(const Tensor<T, D>& t, std::int64_t k, int axis = -1,
-                                          Order order = descending) {
+[[nodiscard]] ValuesAndIndices<T, D> topk(const Tensor<T, D>& t, detail::Amount k,
+                                          detail::Axis axis = -1, Order order = descending) {
   axis = detail::normalize_axis("topk", axis, t.rank());
   if (k < 0 || k > t.size(axis)) {
     detail::fail<ValueError>("topk: k is {}, but axis {} of shape {} allows 0 to {}", k, axis,
@@ -113,14 +123,14 @@ template <class T, class D>
 
 /// `min` and `argmin` along one axis.
 template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const Tensor<T, D>& t, int axis,
+[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const Tensor<T, D>& t, detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {
   return detail::extreme_with_indices<detail::Minimum>("min_with_indices", t, axis, keep);
 }
 
 /// `max` and `argmax` along one axis.
 template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const Tensor<T, D>& t, int axis,
+[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const Tensor<T, D>& t, detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {
   return detail::extreme_with_indices<detail::Maximum>("max_with_indices", t, axis, keep);
 }

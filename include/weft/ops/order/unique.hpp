@@ -60,18 +60,32 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Weights& weights, std::int64_t 
   const std::int64_t pieces = std::clamp<std::int64_t>(
       t.size() / elements_per_bin / std::max<std::int64_t>(bins, 1), 1, most_pieces);
   const std::int64_t length = t.size() / pieces;
-  const auto all_weights = as_source<R>("bincount", weights, t.device()).expand(t.shape());
-  const auto in_pieces = [&](const auto& line) {
-    return line.narrow(0, 0, pieces * length).reshape({pieces, length});
-  };
-  const auto rest = [&](const auto& line) {
-    return line.narrow(0, pieces * length, t.size() % pieces);
+  const auto add = [&](Tensor<R, D>& totals, auto part_of) {
+    const auto index = part_of(t);
+    if constexpr (Scalar<Weights>) {
+      totals = scatter_add(std::move(totals), -1, index, weights);
+    } else if constexpr (std::is_same_v<ElementOf<Weights>, R>) {
+      totals = scatter_add(std::move(totals), -1, index, part_of(weights));
+    } else {
+      const std::int64_t step = ceil_div(slab_elements<D>, pieces);
+      for (std::int64_t start = 0; start < index.size(-1); start += step) {
+        const std::int64_t count = std::min(step, index.size(-1) - start);
+        totals = scatter_add(std::move(totals), -1, index.narrow(-1, start, count),
+                             cast<R>(part_of(weights).narrow(-1, start, count)));
+      }
+    }
   };
   auto totals = filled("bincount", {bins}, R{0}, t.device());
-  if (pieces == 1) return scatter_add(std::move(totals), 0, t, all_weights);
-  totals =
-      sum(scatter_add(totals.expand({pieces, bins}), 1, in_pieces(t), in_pieces(all_weights)), 0);
-  return scatter_add(std::move(totals), 0, rest(t), rest(all_weights));
+  const std::int64_t done = pieces > 1 ? pieces * length : 0;
+  if (pieces > 1) {
+    totals = totals.expand({pieces, bins});
+    add(totals, [&](const auto& line) {
+      return line.narrow(0, 0, done).reshape({pieces, length});
+    });
+    totals = sum(totals, 0);
+  }
+  add(totals, [&](const auto& line) { return line.narrow(0, done, t.size() - done); });
+  return totals;
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -81,7 +95,7 @@ namespace weft::inline WEFT_ISA {
 /// The distinct values, in ascending order.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> unique(const Tensor<T, D>& t) {
-  const auto sorted = sort(t.flatten());
+  const auto sorted = sort(detail::distinct(t).flatten());
   return mask_select(sorted, detail::starts_of_runs(sorted));
 }
 
@@ -101,19 +115,20 @@ template <class T, class D>
 
 /// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
 template <class I, class D>
-[[nodiscard]] Tensor<std::int64_t, D> bincount(const Tensor<I, D>& t, std::int64_t min_length = 0) {
+[[nodiscard]] Tensor<std::int64_t, D> bincount(const Tensor<I, D>& t,
+                                               detail::Amount min_length = 0) {
   return detail::binned<std::int64_t>(t, 1, min_length);
 }
 
 /// Likewise, but the sums of the elements' `weights`, in double.
 template <class I, class W, class D>
 [[nodiscard]] Tensor<double, D> bincount(const Tensor<I, D>& t, const Tensor<W, D>& weights,
-                                         std::int64_t min_length = 0) {
+                                         detail::Amount min_length = 0) {
   if (weights.shape() != t.shape()) {
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());
   }
-  return detail::binned<double>(t, cast<double>(weights), min_length);
+  return detail::binned<double>(t, weights, min_length);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -7,11 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/core/slabs.hpp"
-#include "weft/ops/elementwise/bits.hpp"
-#include "weft/ops/elementwise/compare.hpp"
-#include "weft/ops/elementwise/masks.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/detail/mean.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -21,9 +17,27 @@ template <class Pick, class OnBools, class T>
 using NanExtremum =
     Extremum<std::conditional_t<FloatElement<T>, SkippingNan<Pick>, Extreme<Pick, OnBools>>>;
 
-/// A rolling mean has about as many results as inputs, so its sums and counts are made this many at
-/// a time.
-inline constexpr std::int64_t means_at_once = 65536;
+/// `mean` without the NaNs. The values are summed through `shrink`, which multiplies by `factor`.
+template <class T, class D, class Shrink>
+Tensor<T, D> mean_of_numbers(const ReductionShapes& over, const Tensor<T, D>& t, Shrink shrink,
+                             double factor) {
+  using Total = MeanTotal<T, T, D>;
+  auto result = over.allocate<T>(t.device());
+  const auto out = over.broadcastable(result);
+  const auto x = placeholder<0, Tensor<T, D>>();
+  const auto divide = [factor](auto sum, auto count) {
+    return cast<T>(cast<double>(sum) / (cast<double>(count) * factor));
+  };
+  // A rolling mean has about as many results as inputs, and each needs a sum and a count.
+  Slab::for_each(out.shape(), slab_elements<D> / 2, [&](const Slab& slab) {
+    const auto part = slab.of(t);
+    const ReductionShapes shapes(over, part.shape());
+    fuse_into(slab.of(out), divide,
+              shapes.run<Total, Add, Total>(shrink(cast<Total>(nan_as_zero(x))), Identity{}, part),
+              Count::run(shapes, !isnan(x), part));
+  });
+  return result;
+}
 
 struct ReplaceNonFinite {
   template <class A, class Nan, class High, class Low>
@@ -54,22 +68,21 @@ template <class T, class D>
 template <class T, class D>
 [[nodiscard]] auto nanmean(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
-  using R = detail::Fractional<T>;
-  using Total = detail::Fractional<detail::Computed<T>>;
-  const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
-  auto result = over.allocate<R>(t.device());
-  const auto out = detail::make_view(over.output(result).data, over.kept, t.device());
-  detail::Slab::for_each(out.shape(), detail::means_at_once, [&](const detail::Slab& slab) {
-    const auto part = slab.of(t);
-    const auto term = [](auto x) { return cast<Total>(detail::nan_as_zero(x)); };
-    const auto is_number = [](auto x) { return !isnan(x); };
-    const auto divide = [](auto sum, auto count) {
-      return cast<R>(cast<double>(sum) / cast<double>(count));
-    };
-    fuse_into(slab.of(out), divide, fuse_sum(axes, keepdims, term, part),
-              fuse_count(axes, keepdims, is_number, part));
-  });
-  return result;
+  if constexpr (FloatElement<T>) {
+    const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
+    auto result = detail::mean_of_numbers(over, t, detail::Identity{}, 1);
+    if constexpr (detail::MayOverflow<T, detail::MeanTotal<T, T, D>>) {
+      const auto shrunk = [](const detail::ReductionShapes& shapes, const auto& part, const auto&) {
+        const double factor = detail::shrinkage(shapes.count);
+        return detail::mean_of_numbers(
+            shapes, part, [factor](auto x) { return x * factor; }, factor);
+      };
+      detail::redo_where(over, t, detail::is_not_finite, shrunk, over.broadcastable(result));
+    }
+    return result;
+  } else {
+    return detail::reduced<detail::Mean<>>("nanmean", t, axes, keep);
+  }
 }
 
 /// `min` of the elements that are not NaN, or NaN if all are.

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "weft/ops/detail/reduction_rules.hpp"
+#include "weft/ops/detail/spread.hpp"
 
 namespace weft {
 
@@ -48,7 +48,7 @@ template <class U = void, class T, class D>
 template <class T, class D>
 [[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                        std::optional<KeepDims> keep = {}, Correction correction = Correction(0)) {
-  return detail::spread<detail::Identity>("var", t, axes, keep, correction.amount);
+  return detail::Spread<detail::Identity, T, D>::run("var", t, axes, keep, correction.amount);
 }
 
 template <class T, class D>
@@ -66,7 +66,7 @@ template <class T, class D>
 [[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
-  return detail::spread<detail::Sqrt>("stddev", t, axes, keep, correction.amount);
+  return detail::Spread<detail::Sqrt, T, D>::run("stddev", t, axes, keep, correction.amount);
 }
 
 template <class T, class D>
@@ -117,17 +117,17 @@ template <class T, class D>
 /// The index of the first NaN, or else of the first least element: along `axis`, or in row-major
 /// order over all the axes.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argmin(const Tensor<T, D>& t, std::optional<int> axis = {},
+[[nodiscard]] Tensor<std::int64_t, D> argmin(const Tensor<T, D>& t, detail::OptionalAxis axis = {},
                                              std::optional<KeepDims> keep = {}) {
-  return detail::position_of<detail::Minimum>("argmin", t, axis, keep);
+  return detail::position_of<detail::Minimum>("argmin", t, axis.given, keep);
 }
 
 /// The index of the first NaN, or else of the first largest element: along `axis`, or in row-major
 /// order over all the axes.
 template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argmax(const Tensor<T, D>& t, std::optional<int> axis = {},
+[[nodiscard]] Tensor<std::int64_t, D> argmax(const Tensor<T, D>& t, detail::OptionalAxis axis = {},
                                              std::optional<KeepDims> keep = {}) {
-  return detail::position_of<detail::Maximum>("argmax", t, axis, keep);
+  return detail::position_of<detail::Maximum>("argmax", t, axis.given, keep);
 }
 
 }  // namespace weft::inline WEFT_ISA

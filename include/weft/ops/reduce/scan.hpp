@@ -6,18 +6,50 @@
 #include <optional>
 #include <type_traits>
 
+#include "weft/core/slabs.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// The scan of all of `t`, which is flattened a slab at a time, behind the total so far.
+template <class Combine, class Total, class R, class T, class D>
+Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
+  constexpr auto identity = identity_of<Combine, Canonical<Total>>;
+  const D& device = t.device();
+  auto result = Access::allocate<R>(op, {t.size()}, device);
+  const auto terms = Access::allocate<Total>(op, {slab_elements<D> + 1}, device);
+  const auto totals = Access::allocate<Total>(op, terms.shape(), device);
+  const auto part = [&](const auto& line, std::int64_t start, const Shape& shape) {
+    return make_view(Access::output(line).data + start, Layout(shape), device);
+  };
+  part(terms, 0, {}).fill(identity);
+  Slab::for_each(t.shape(), slab_elements<D>, [&](const Slab& slab) {
+    const std::int64_t count = AxisSet::all().count(slab.shape());
+    fuse_into(
+        part(terms, 1, slab.shape()), [](auto x) { return cast<Total>(x); }, slab.of(t));
+    device.scan(Combiner<Combine>{}, identity, 0, Access::output(part(totals, 0, {count + 1})),
+                Access::input(part(terms, 0, {count + 1})));
+    fuse_into(
+        part(result, slab.position(), {count}), [](auto x) { return cast<R>(x); },
+        part(totals, 1, {count}));
+    part(terms, 0, {}).assign(part(totals, count, {}));
+  });
+  return result;
+}
+
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
+  if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), {t.size()})) {
+    // Devices keep the running totals of floats in double.
+    using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
+    return scanned_in_slabs<Combine, Carried, R>(op, t);
+  }
   const Tensor<T, D> source = given_axis ? t : t.flatten();
   const int axis = normalize_axis(op, given_axis.value_or(0), source.rank());
   auto result = Access::allocate<R>(op, source.shape(), t.device());
   if (result.size() > 0) {
-    t.device().scan(Combiner<Combine>{}, identity_of<Combine, Canonical<Total>>(), axis,
+    t.device().scan(Combiner<Combine>{}, identity_of<Combine, Canonical<Total>>, axis,
                     Access::output(result), Access::input(source));
   }
   return result;
@@ -29,37 +61,38 @@ namespace weft::inline WEFT_ISA {
 
 /// The sum of each element and those before it, with the result type of `sum`.
 template <class T, class D>
-[[nodiscard]] auto cumsum(const Tensor<T, D>& t, std::optional<int> axis = {}) {
+[[nodiscard]] auto cumsum(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>("cumsum", t,
-                                                                                   axis);
+                                                                                   axis.given);
 }
 
 /// The product of each element and those before it, with the result type of `sum`.
 template <class T, class D>
-[[nodiscard]] auto cumprod(const Tensor<T, D>& t, std::optional<int> axis = {}) {
-  return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>("cumprod",
-                                                                                        t, axis);
+[[nodiscard]] auto cumprod(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
+      "cumprod", t, axis.given);
 }
 
 /// The least element so far, or NaN once there has been one.
 template <class T, class D>
-[[nodiscard]] auto cummin(const Tensor<T, D>& t, std::optional<int> axis = {}) {
-  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", t, axis);
+[[nodiscard]] auto cummin(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", t, axis.given);
 }
 
 /// The largest element so far, or NaN once there has been one.
 template <class T, class D>
-[[nodiscard]] auto cummax(const Tensor<T, D>& t, std::optional<int> axis = {}) {
-  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", t, axis);
+[[nodiscard]] auto cummax(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", t, axis.given);
 }
 
 /// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> diff(const Tensor<T, D>& values, std::int64_t order = 1, int axis = -1) {
+[[nodiscard]] Tensor<T, D> diff(const Tensor<T, D>& values, detail::Amount order = 1,
+                                detail::Axis axis = -1) {
   Tensor<T, D> t = values;
   axis = detail::normalize_axis("diff", axis, t.rank());
   if (order < 0) detail::fail<ValueError>("diff: the order {} is negative", order);
-  for (; order > 0 && t.size(axis) > 0; --order) {
+  for (std::int64_t left = order; left > 0 && t.size(axis) > 0; --left) {
     const auto later = t.narrow(axis, 1, t.size(axis) - 1);
     const auto earlier = t.narrow(axis, 0, t.size(axis) - 1);
     if constexpr (detail::Boolean<T>) {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "weft/ops/create/ranges.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/shape/join.hpp"
 
@@ -55,25 +56,25 @@ namespace weft::inline WEFT_ISA {
 
 /// The last two axes with zeros above diagonal `k`. The main one is 0, and those above it positive.
 template <detail::TensorArg A>
-[[nodiscard]] auto tril(A&& t, std::int64_t k = 0) {
+[[nodiscard]] auto tril(A&& t, detail::Amount k = 0) {
   return detail::triangle<detail::LessEqual>("tril", std::forward<A>(t), k);
 }
 
 /// The last two axes with zeros below diagonal `k`.
 template <detail::TensorArg A>
-[[nodiscard]] auto triu(A&& t, std::int64_t k = 0) {
+[[nodiscard]] auto triu(A&& t, detail::Amount k = 0) {
   return detail::triangle<detail::Reversed<detail::LessEqual>>("triu", std::forward<A>(t), k);
 }
 
 /// Diagonal `k` of a matrix, with no copy. Of a 1-D tensor, the square matrix with that diagonal.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> diag(const Tensor<T, D>& t, std::int64_t k = 0) {
+[[nodiscard]] Tensor<T, D> diag(const Tensor<T, D>& t, detail::Amount k = 0) {
   using detail::Access;
   if (t.rank() == 2) return Access::rearranged(t, detail::diagonal(t.layout(), k));
   if (t.rank() != 1)
     detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
-  const std::int64_t side =
-      detail::add_sizes(t.size(), detail::Extent(detail::Magnitude{}(detail::Lane(k)).value));
+  const std::int64_t side = detail::add_sizes(
+      t.size(), detail::Extent(detail::Magnitude{}(detail::Lane<std::int64_t>(k)).value));
   auto result = detail::filled("diag", {side, side}, T{0}, t.device());
   Access::output_view(Access::rearranged(result, detail::diagonal(result.layout(), k))).assign(t);
   return result;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "weft/core/slabs.hpp"
 #include "weft/ops/detail/evaluate.hpp"
 #include "weft/ops/shape/split.hpp"
 
@@ -24,19 +25,49 @@ const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts
   return parts[0];
 }
 
-/// A tensor of `shape` filled along `axis` by `parts`, each seen through `as_slice`.
+/// Copies each of the `parts`, seen through `as_slice`, to its place along an axis of `out`.
 template <class T, class D, class AsSlice>
-Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
-                    int axis, AsSlice as_slice) {
-  auto result = Access::allocate<T>(op, shape, parts[0].device());
-  T* to = Access::output(result).data;
+void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int axis,
+                AsSlice as_slice) {
+  T* to = out.data();
   for (const auto& part : parts) {
     if (part.size() == 0) continue;
     const auto& slice = as_slice(part);
-    result.device().copy(Operand<T>{to, Layout(slice.shape(), result.strides())},
-                         Access::input(slice));
-    to += slice.shape()[axis] * result.strides()[axis];
+    out.device().copy(Operand<T>{to, Layout(slice.shape(), out.strides())}, Access::input(slice));
+    to += slice.shape()[axis] * out.strides()[axis];
   }
+}
+
+/// A tensor of `shape` filled along `axis` by `parts`.
+template <class T, class D, class AsSlice>
+Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
+                    int axis, AsSlice as_slice) {
+  constexpr std::int64_t thin_bytes = 16;
+  constexpr std::int64_t fewest_lines = 2048;
+  auto result = Access::allocate<T>(op, shape, parts[0].device());
+  const auto out = Access::output_view(result);
+  const std::int64_t width = shape[axis] * out.strides()[axis];
+  if (width * std::int64_t{sizeof(T)} >= std::ssize(parts) * thin_bytes ||
+      out.size() < width * fewest_lines || width == 0) {
+    copy_parts(out, parts, axis, as_slice);
+    return result;
+  }
+  // Each of many thin parts would write to every cache line of the result. So a slab of them all is
+  // first laid out with the lines last, and then transposed into place.
+  Shape lines = shape;
+  for (int inner = axis; inner < shape.rank(); ++inner) lines[inner] = 1;
+  Slab::for_each(lines, std::max(slab_elements<D> / width, fewest_lines), [&](const Slab& slab) {
+    const auto place = slab.of(out);
+    const auto memory = Access::allocate<T>(op, {place.size()}, out.device());
+    Strides strides = place.strides();
+    for (int i = 0; i < shape.rank(); ++i)
+      strides[i] = i < axis ? strides[i] / width : strides[i] * (place.size() / width);
+    const auto turned =
+        make_view(Access::output(memory).data, Layout(place.shape(), strides), out.device());
+    copy_parts(turned, parts, axis,
+               [&](const Tensor<T, D>& part) { return slab.of(as_slice(part)); });
+    out.device().copy(Access::output(place), Access::input(turned));
+  });
   return result;
 }
 
@@ -101,29 +132,31 @@ namespace weft::inline WEFT_ISA {
 
 /// Joins tensors along an axis that they have. Their other sizes must agree.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> cat(std::initializer_list<Tensor<T, D>> tensors, int axis = 0) {
+[[nodiscard]] Tensor<T, D> cat(std::initializer_list<Tensor<T, D>> tensors, detail::Axis axis = 0) {
   return detail::concatenated<T, D>(tensors, axis);
 }
 
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> cat(const std::vector<Tensor<T, D>>& tensors, int axis = 0) {
+[[nodiscard]] Tensor<T, D> cat(const std::vector<Tensor<T, D>>& tensors, detail::Axis axis = 0) {
   return detail::concatenated<T, D>(tensors, axis);
 }
 
 /// Joins tensors of one shape along a new axis.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> stack(std::initializer_list<Tensor<T, D>> tensors, int axis = 0) {
+[[nodiscard]] Tensor<T, D> stack(std::initializer_list<Tensor<T, D>> tensors,
+                                 detail::Axis axis = 0) {
   return detail::stacked<T, D>(tensors, axis);
 }
 
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> stack(const std::vector<Tensor<T, D>>& tensors, int axis = 0) {
+[[nodiscard]] Tensor<T, D> stack(const std::vector<Tensor<T, D>>& tensors, detail::Axis axis = 0) {
   return detail::stacked<T, D>(tensors, axis);
 }
 
 /// `times` copies of `t` one after another along `axis`: a b a b.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> repeat_dim(const Tensor<T, D>& t, int axis, std::int64_t times) {
+[[nodiscard]] Tensor<T, D> repeat_dim(const Tensor<T, D>& t, detail::Axis axis,
+                                      detail::Amount times) {
   return detail::repeated("repeat_dim", t, axis, times);
 }
 
@@ -140,11 +173,12 @@ template <class T, class D>
   return t.contiguous();
 }
 
-/// The elements moved `shift` places along `axis`, with those that pass one end put at the other.
-/// Without an axis, they move in row-major order.
+/// The elements moved `shift` places `along` an axis, with those that pass one end put at the
+/// other. Without an axis, they move in row-major order.
 template <class T, class D>
-[[nodiscard]] Tensor<T, D> roll(const Tensor<T, D>& t, std::int64_t shift,
-                                std::optional<int> axis = {}) {
+[[nodiscard]] Tensor<T, D> roll(const Tensor<T, D>& t, detail::Amount shift,
+                                detail::OptionalAxis along = {}) {
+  const std::optional<int> axis = along.given;
   if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());
   const std::int64_t size = t.size(detail::normalize_axis("roll", *axis, t.rank()));
   const std::int64_t wrapped = size == 0 ? 0 : (shift % size + size) % size;

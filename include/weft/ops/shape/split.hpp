@@ -48,8 +48,8 @@ namespace weft::inline WEFT_ISA {
 /// Cuts `t` along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
 /// shorter, and there may be fewer than `count`.
 template <class T, class D>
-[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, std::int64_t count,
-                                              int axis = 0) {
+[[nodiscard]] std::vector<Tensor<T, D>> chunk(const Tensor<T, D>& t, detail::Amount count,
+                                              detail::Axis axis = 0) {
   axis = detail::normalize_axis("chunk", axis, t.rank());
   if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
   const std::int64_t size = t.size(axis);
@@ -64,15 +64,15 @@ template <class T, class D>
 
 /// `count` pieces of equal size along `axis`.
 template <class T, class D>
-[[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t, std::int64_t count,
-                                              int axis = 0) {
+[[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t, detail::Amount count,
+                                              detail::Axis axis = 0) {
   const std::int64_t size = detail::piece_size(t.shape(), count, axis);
   return detail::cut_evenly(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)), t, size,
                             axis);
 }
 
 template <std::size_t Count, class T, class D>
-[[nodiscard]] std::array<Tensor<T, D>, Count> split(const Tensor<T, D>& t, int axis = 0) {
+[[nodiscard]] std::array<Tensor<T, D>, Count> split(const Tensor<T, D>& t, detail::Axis axis = 0) {
   const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
   return detail::cut_evenly(std::array<Tensor<T, D>, Count>{}, t, size, axis);
 }
@@ -80,7 +80,7 @@ template <std::size_t Count, class T, class D>
 /// The pieces before, between and after some indices along `axis`, which act as a slice's bounds.
 template <class T, class D, std::integral I>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t, const std::vector<I>& indices,
-                                              int axis = 0) {
+                                              detail::Axis axis = 0) {
   axis = detail::normalize_axis("split", axis, t.rank());
   const Tensor<T, D> lines = t.movedim(axis, 0);
   std::vector<Tensor<T, D>> pieces;
@@ -96,20 +96,21 @@ template <class T, class D, std::integral I>
 template <class T, class D>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const Tensor<T, D>& t,
                                               std::initializer_list<std::int64_t> indices,
-                                              int axis = 0) {
+                                              detail::Axis axis = 0) {
   return split(t, std::vector(indices), axis);
 }
 
 /// The slices along `axis`, each without that axis: the inverse of `stack`.
 template <class T, class D>
-[[nodiscard]] std::vector<Tensor<T, D>> unstack(const Tensor<T, D>& t, int axis = 0) {
+[[nodiscard]] std::vector<Tensor<T, D>> unstack(const Tensor<T, D>& t, detail::Axis axis = 0) {
   const std::int64_t count = t.size(detail::normalize_axis("unstack", axis, t.rank()));
   return detail::cut_into_slices(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)), t,
                                  axis);
 }
 
 template <std::size_t Count, class T, class D>
-[[nodiscard]] std::array<Tensor<T, D>, Count> unstack(const Tensor<T, D>& t, int axis = 0) {
+[[nodiscard]] std::array<Tensor<T, D>, Count> unstack(const Tensor<T, D>& t,
+                                                      detail::Axis axis = 0) {
   axis = detail::normalize_axis("unstack", axis, t.rank());
   if (t.size(axis) != std::int64_t{Count}) {
     detail::fail<ShapeError>("unstack: axis {} of shape {} does not have size {}", axis, t.shape(),

@@ -2,7 +2,7 @@
 
 #include "weft/cpu/compiled/library/interpreter.hpp"
 #include "weft/cpu/compiled/library/tables.hpp"
-#include "weft/cpu/kernels/copy.hpp"
+#include "weft/cpu/plan/copy.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -9,7 +9,7 @@ template <>
 struct Build<library::Scans> {
   template <class Combine, class Total, class R, class T>
   static void run(int axis, const RawOperand& out, const RawOperand& in) {
-    scan_kernel<Combine>(identity_of<Combine, Total>(), axis, out.as<R>(), in.as<const T>());
+    scan_kernel<Combine>(identity_of<Combine, Total>, axis, out.as<R>(), in.as<const T>());
   }
 
   template <class T, class Combine, class Total, class R>

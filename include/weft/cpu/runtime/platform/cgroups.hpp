@@ -5,13 +5,17 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdio>
+#include <initializer_list>
 #include <string>
 
 #include "weft/core/element.hpp"
 
-#if defined(__linux__)
-
 namespace weft::detail::platform {
+
+/// It is finite, since a file with -ffast-math may work out the limits for all.
+inline constexpr double no_limit = 0x1p63;
+
+#if defined(__linux__)
 
 /// A short text file, or nothing if it cannot be read.
 WEFT_COLD inline std::string read_setting(const std::string& path) {
@@ -29,35 +33,55 @@ WEFT_COLD inline double parse_limit(const std::string& text) {
   long long amount = 0;
   long long period = 1;
   const bool is_set = std::sscanf(text.c_str(), "%lld %lld", &amount, &period) > 0 && amount > 0;
-  return is_set ? static_cast<double>(amount) / static_cast<double>(period)
-                : Limits<double>::infinity();
+  return is_set ? static_cast<double>(amount) / static_cast<double>(period) : no_limit;
 }
 
-/// The tightest limit that a cgroup v2 file sets, in this process's group or any above it.
-WEFT_COLD inline double cgroup_limit(
-    const char* file, const std::string& root = "/sys/fs/cgroup",
-    const std::string& groups = read_setting("/proc/self/cgroup")) {
-  const std::string marker = "0::";
-  const std::size_t line = groups.find(marker + '/');
-  std::string group = line == std::string::npos ? "" : groups.substr(line + marker.size());
-  group.resize(std::min(group.find('\n'), group.size()));
-  for (double limit = Limits<double>::infinity();; group.resize(group.rfind('/'))) {
-    limit = std::min(limit, parse_limit(read_setting(root + group + '/' + file)));
-    if (group.empty()) return limit;
+/// The groups of a process. In version 1 each controller has a tree; in version 2 all share one.
+struct Cgroups {
+  [[nodiscard]] WEFT_COLD double cores() const {
+    return std::min(tightest("", {"cpu.max"}),
+                    tightest("cpu", {"cpu.cfs_quota_us", "cpu.cfs_period_us"}));
   }
-}
 
-WEFT_COLD inline double cgroup_cores() {
-  const double v1_quota = parse_limit(read_setting("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") +
-                                      read_setting("/sys/fs/cgroup/cpu/cpu.cfs_period_us"));
-  return std::min(cgroup_limit("cpu.max"), v1_quota);
-}
+  [[nodiscard]] WEFT_COLD double memory() const {
+    return std::min({tightest("", {"memory.max"}), tightest("", {"memory.high"}),
+                     tightest("memory", {"memory.limit_in_bytes"})});
+  }
 
-WEFT_COLD inline double cgroup_memory() {
-  return std::min(cgroup_limit("memory.max"),
-                  parse_limit(read_setting("/sys/fs/cgroup/memory/memory.limit_in_bytes")));
-}
+  /// The least limit that some `files` state together, in the process's group or any above it.
+  [[nodiscard]] WEFT_COLD double tightest(const std::string& controller,
+                                          std::initializer_list<const char*> files) const {
+    std::string group = group_for(controller);
+    for (double limit = no_limit;; group.resize(group.rfind('/'))) {
+      std::string text;
+      for (const char* file : files) {
+        text += read_setting(std::string(root).append(controller).append(group) + '/' + file);
+      }
+      limit = std::min(limit, parse_limit(text));
+      if (group.empty()) return limit;
+    }
+  }
 
-}  // namespace weft::detail::platform
+  /// Each line of the list is a number, some controllers and a path, as in `4:cpu,cpuacct:/job`.
+  [[nodiscard]] WEFT_COLD std::string group_for(const std::string& controller) const {
+    for (std::size_t path = 0; (path = list.find(":/", path)) != std::string::npos;) {
+      const std::size_t names = list.rfind(':', path - 1) + 1;
+      const std::string listed = ',' + list.substr(names, path++ - names) + ',';
+      if (listed.find(',' + controller + ',') != std::string::npos) {
+        return list.substr(path, list.find('\n', path) - path);
+      }
+    }
+    return {};
+  }
+
+  std::string root;
+  std::string list;
+};
+
+WEFT_COLD inline double cgroup_limit(double (Cgroups::*limit)() const) {
+  return (Cgroups{"/sys/fs/cgroup/", read_setting("/proc/self/cgroup")}.*limit)();
+}
 
 #endif
+
+}  // namespace weft::detail::platform

@@ -4,41 +4,69 @@
 
 #if !defined(_WIN32)
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <algorithm>
-#include <cerrno>
+#include <csignal>
 #include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <memory>
-#include <system_error>
 #include <thread>
 
 #include "weft/cpu/runtime/platform/cgroups.hpp"
 
 namespace weft::detail::platform {
 
+/// The process's cores are those of its first thread, as `taskset` has it. Any other may be pinned.
+class ProcessAffinity {
+ public:
+#if defined(__linux__)
+  WEFT_COLD void follow() {
+    cpu_set_t now;
+    if (!read(now) || CPU_EQUAL(&now, &followed_)) return;
+    followed_ = now;
+    sched_setaffinity(0, sizeof now, &now);
+  }
+
+  WEFT_TAGGED static bool read(cpu_set_t& cores) {
+    return sched_getaffinity(getpid(), sizeof cores, &cores) == 0;
+  }
+
+ private:
+  cpu_set_t followed_{};
+#else
+  void follow() {}
+#endif
+};
+
 WEFT_COLD inline int usable_cores() {
   auto cores = static_cast<int>(std::thread::hardware_concurrency());
 #if defined(__linux__)
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-  for (const double quota = cgroup_cores(); cores - 1 >= quota;) --cores;
+  if (cpu_set_t allowed; ProcessAffinity::read(allowed)) cores = CPU_COUNT(&allowed);
+  for (const double quota = cgroup_limit(&Cgroups::cores); cores - 1 >= quota;) --cores;
 #endif
   return std::max(cores, 1);
+}
+
+/// What `ulimit -v` and `ulimit -d` allow.
+WEFT_COLD inline double mappable_memory() {
+  double bytes = no_limit;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+    }
+  }
+  return bytes;
 }
 
 WEFT_COLD inline double usable_memory() {
   double bytes =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 #if defined(__linux__)
-  bytes = std::min(bytes, cgroup_memory());
+  bytes = std::min(bytes, cgroup_limit(&Cgroups::memory));
 #endif
-  return bytes;
+  return std::min(bytes, mappable_memory());
 }
 
 inline void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
@@ -60,32 +88,30 @@ WEFT_TAGGED inline void keep_code_loaded() {
   static thread_local const Pin pin;
 }
 
-inline std::FILE* open_to_read(const char* path) {
-  return std::fopen(path, "rb");
-}
+using ThreadResult = void*;
 
-inline std::FILE* create_to_write(const char* path) {
-  return std::fopen(path, "wbx");
-}
+/// Returns false if the system refuses. The thread inherits its mask, so it is never without one.
+WEFT_COLD inline bool start_thread(ThreadResult (*body)(void*), void* argument,
+                                   std::size_t least_stack) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  std::size_t usual_stack = 0;
+  pthread_attr_getstacksize(&attributes, &usual_stack);
+  pthread_attr_setstacksize(&attributes, std::max(usual_stack, least_stack));
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
-inline bool seek(std::FILE* file, std::int64_t offset) {
-  return fseeko(file, offset, SEEK_SET) == 0;
-}
-
-inline void reserve_file([[maybe_unused]] std::FILE* file, [[maybe_unused]] std::size_t bytes) {
-#if defined(__linux__)
-  fallocate(fileno(file), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));
-#endif
-}
-
-inline std::shared_ptr<const void> map_file(std::FILE* file, std::size_t bytes,
-                                            std::error_code& error) {
-  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, fileno(file), 0);
-  if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
-    error.assign(errno, std::generic_category());
-    return nullptr;
-  }
-  return {start, [bytes](void* mapped) { munmap(mapped, bytes); }};
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // A thread's own faults must still reach the program's handlers.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
+    sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  pthread_t thread;
+  const bool has_started = pthread_create(&thread, &attributes, body, argument) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  pthread_attr_destroy(&attributes);
+  return has_started;
 }
 
 }  // namespace weft::detail::platform

@@ -4,35 +4,22 @@
 
 #if defined(_WIN32)
 
-#include <fcntl.h>
-#include <io.h>
-#include <sys/stat.h>
+#include <process.h>
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <memory>
-#include <system_error>
 #include <thread>
 
-#include "weft/core/element.hpp"
+#include "weft/cpu/runtime/platform/cgroups.hpp"
 
 // As <windows.h> declares them for 64 bits. Including it would put its macros in users' files.
-struct _SECURITY_ATTRIBUTES;
 struct HINSTANCE__;
 extern "C" {
 __declspec(dllimport) int CloseHandle(void*);
-__declspec(dllimport) void* CreateFileMappingW(void*, _SECURITY_ATTRIBUTES*, unsigned long,
-                                               unsigned long, unsigned long, const wchar_t*);
 __declspec(dllimport) void* GetCurrentProcess();
-__declspec(dllimport) unsigned long GetLastError();
 __declspec(dllimport) int GetModuleHandleExW(unsigned long, const wchar_t*, HINSTANCE__**);
 __declspec(dllimport) int GetPhysicallyInstalledSystemMemory(unsigned long long*);
 __declspec(dllimport) int GetProcessAffinityMask(void*, unsigned long long*, unsigned long long*);
-__declspec(dllimport) void* MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
-                                          std::size_t);
-__declspec(dllimport) int UnmapViewOfFile(const void*);
 }
 
 namespace weft::detail::platform {
@@ -51,7 +38,11 @@ WEFT_COLD inline double usable_memory() {
   constexpr double kib = 1024;
   unsigned long long kibs = 0;
   return GetPhysicallyInstalledSystemMemory(&kibs) != 0 ? static_cast<double>(kibs) * kib
-                                                        : Limits<double>::infinity();
+                                                        : no_limit;
+}
+
+inline double mappable_memory() {
+  return no_limit;
 }
 
 inline void advise_huge_pages(void* /*block*/, std::size_t /*bytes*/) {}
@@ -66,38 +57,20 @@ inline void keep_code_loaded() {
   GetModuleHandleExW(pin | from_address, &in_this_module, &handle);
 }
 
-inline std::FILE* open_to_read(const wchar_t* path) {
-  return _wfopen(path, L"rb");
-}
+/// A new thread starts with the process's.
+struct ProcessAffinity {
+  void follow() {}
+};
 
-/// The older C runtime has no "x" mode.
-inline std::FILE* create_to_write(const wchar_t* path) {
-  const int descriptor =
-      _wopen(path, _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
-  if (descriptor < 0) return nullptr;
-  std::FILE* const file = _fdopen(descriptor, "wb");
-  if (file == nullptr) _close(descriptor);
-  return file;
-}
+using ThreadResult = unsigned;
 
-inline bool seek(std::FILE* file, std::int64_t offset) {
-  return _fseeki64(file, offset, SEEK_SET) == 0;
-}
-
-inline void reserve_file(std::FILE* /*file*/, std::size_t /*bytes*/) {}
-
-inline std::shared_ptr<const void> map_file(std::FILE* file, std::size_t bytes,
-                                            std::error_code& error) {
-  constexpr unsigned long page_readonly = 2;
-  constexpr unsigned long file_map_read = 4;
-  auto* const handle = reinterpret_cast<void*>(_get_osfhandle(_fileno(file)));
-  void* const section = CreateFileMappingW(handle, nullptr, page_readonly, 0, 0, nullptr);
-  void* const start =
-      section != nullptr ? MapViewOfFile(section, file_map_read, 0, 0, bytes) : nullptr;
-  if (start == nullptr) error.assign(static_cast<int>(GetLastError()), std::system_category());
-  if (section != nullptr) CloseHandle(section);
-  if (start == nullptr) return nullptr;
-  return {start, [](void* mapped) { UnmapViewOfFile(mapped); }};
+WEFT_COLD inline bool start_thread(ThreadResult (*body)(void*), void* argument,
+                                   std::size_t least_stack) {
+  constexpr unsigned only_reserves_stack = 0x10000;
+  const auto thread = _beginthreadex(nullptr, static_cast<unsigned>(least_stack), body, argument,
+                                     only_reserves_stack, nullptr);
+  if (thread != 0) CloseHandle(reinterpret_cast<void*>(thread));
+  return thread != 0;
 }
 
 }  // namespace weft::detail::platform

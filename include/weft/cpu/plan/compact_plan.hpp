@@ -1,0 +1,193 @@
+#pragma once
+
+// The untyped part of keeping what a mask chooses. The threads count their shares first, so that
+// each knows where its part of the result starts, and then fill them.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <span>
+
+#include "weft/core/slabs.hpp"
+#include "weft/cpu/plan/copy.hpp"
+#include "weft/cpu/runtime/memory.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// One row of a block, with its mask as bits.
+struct MaskedRow {
+  const std::uint64_t* words;
+  std::int64_t cols;
+  /// The row-major position of its first element.
+  std::int64_t position;
+  /// The second operand's elements, if there is one.
+  const std::byte* values;
+  bool repeats_value;
+};
+
+class Compaction {
+  static constexpr std::size_t room = usual_operands;
+  static constexpr std::int64_t most_shares = 256;
+  static constexpr std::int64_t block_elements = tuning::direct_block_work / 2;
+
+ public:
+  using MaskWords = void (*)(const Run&, std::int64_t, std::int64_t, std::uint64_t*);
+  /// Writes a row's results between the two indices, and returns the index of their end.
+  using Fill = FunctionRef<std::int64_t(const MaskedRow&, std::int64_t, std::int64_t)>;
+
+  /// The operands are the mask, the values if there are any, and the row-major positions.
+  WEFT_NOINLINE static void run(std::span<const RawOperand> operands, MaskWords mask_words,
+                                std::int64_t result_size, FunctionRef<void(std::int64_t)> allocate,
+                                Fill fill) {
+    const Compaction plan(operands, mask_words);
+    const std::int64_t work = work_of(operands.back().layout->size(), 1 + result_size);
+    const std::int64_t blocks =
+        plan.slab_size_ > 0 ? Slab::count(plan.shape(), plan.slab_size_) : plan.nest_.count();
+    const std::int64_t share_size =
+        ceil_div(blocks, std::min(threads_for(work) * tuning::pieces_per_share, most_shares));
+    const std::int64_t shares = ceil_div(blocks, share_size);
+    const auto blocks_of = [&](std::int64_t share) {
+      return std::pair(share * share_size, std::min((share + 1) * share_size, blocks));
+    };
+
+    std::array<std::int64_t, most_shares + 1> boundaries;
+    std::int64_t* const starts = boundaries.data();
+    parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
+      for (; share < last; ++share) {
+        starts[share + 1] = plan.for_each_row(blocks_of(share), 1, 0, 0, count_row);
+      }
+    });
+    starts[0] = 0;
+    for (std::int64_t share = 0; share < shares; ++share) starts[share + 1] += starts[share];
+
+    allocate(starts[shares]);
+    parallel_for(shares, work, [&](std::int64_t share, std::int64_t last) {
+      for (; share < last; ++share) {
+        if (starts[share] == starts[share + 1]) continue;
+        static_cast<void>(plan.for_each_row(blocks_of(share), operands.size() - 1, starts[share],
+                                            starts[share + 1], fill));
+      }
+    });
+  }
+
+ private:
+  static constexpr auto count_row = [](const MaskedRow& row, std::int64_t count, std::int64_t) {
+    for (std::int64_t i = 0; i * most_lanes < row.cols; ++i) count += std::popcount(row.words[i]);
+    return count;
+  };
+
+  static LoopNest<room> merged(std::span<const RawOperand> operands) {
+    LoopNest<room> nest(operands.back().layout->shape(), operands);
+    nest.merge();
+    return nest;
+  }
+
+  Compaction(std::span<const RawOperand> operands, MaskWords mask_words)
+      : operands_(operands),
+        mask_words_(mask_words),
+        positions_(operands.size() - 1),
+        nest_(merged(operands)),
+        slab_size_(is_awkward() ? tuning::compacted_slab_elements : 0),
+        staging_(operands.first(positions_), false, nest_[1], nest_[0],
+                 {.lanes = most_lanes,
+                  .elements = block_elements,
+                  .joins_rows = true,
+                  .keeps_order = true}),
+        rows_(staging_.cut_rows(nest_, 1)),
+        cols_(staging_.cut_cols(nest_, 0)) {}
+
+  [[nodiscard]] const Shape& shape() const { return operands_.back().layout->shape(); }
+
+  /// Blocks come in row-major order, which is slow if they are tiny, or go across an operand's
+  /// grain.
+  [[nodiscard]] bool is_awkward() const {
+    if (nest_.count() < tuning::fewest_to_shuffle) return false;
+    if (nest_.depth() > nest_.block_depth &&
+        nest_[0].size * nest_[1].size < tuning::least_compacted_block)
+      return true;
+    for (std::size_t i = 0; i < positions_ && nest_[0].size >= most_lanes; ++i) {
+      for (int level = 1; level < nest_.depth(); ++level) {
+        if (nest_[0].strides[i] != 0 && nest_.distance(level, i) < nest_.distance(0, i))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  using Words = std::array<std::uint64_t, 2 * block_elements / most_lanes>;
+
+  /// `for_each_row` of awkward operands. Each block is a slab, of which they have dense copies.
+  [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_copied_row(
+      std::pair<std::int64_t, std::int64_t> slabs, std::size_t used, std::int64_t next,
+      std::int64_t limit, Fill f) const {
+    const SerialScope shares_are_threaded;
+    const std::int64_t room_for =
+        std::min(slab_size_, operands_.back().layout->size()) + most_lanes;
+    const std::int64_t mask_size = operands_[0].element_size;
+    const std::int64_t value_size = operands_[used - 1].element_size;
+    const Buffer memory =
+        allocate_block(static_cast<std::size_t>(room_for * (mask_size + value_size)));
+    // A row that is shorter than a pack is read from before its start.
+    std::memset(memory.data(), 0, static_cast<std::size_t>(most_lanes * mask_size));
+    std::byte* const mask = static_cast<std::byte*>(memory.data()) + most_lanes * mask_size;
+    std::byte* const values = static_cast<std::byte*>(memory.data()) + room_for * mask_size;
+    Words words;
+    for (; slabs.first < slabs.second; ++slabs.first) {
+      const Slab slab(shape(), slab_size_, slabs.first);
+      const Layout dense(slab.shape());
+      for (std::size_t i = 0; i < used; ++i) {
+        const Placement place = slab.place_in(*operands_[i].layout);
+        const Layout part(place.shape, place.strides);
+        RawOperand from = operands_[i];
+        RawOperand to = from;
+        from.data += place.offset * from.element_size;
+        from.layout = &part;
+        to.data = i == 0 ? mask : values;
+        to.layout = &dense;
+        copy_kernel(to, from);
+      }
+      for (std::int64_t at = 0; at < dense.size(); at += block_elements) {
+        const std::int64_t cols = std::min(block_elements, dense.size() - at);
+        mask_words_({mask + at * mask_size, 0, false}, 0, cols, words.data());
+        next = f({words.data(), cols, slab.position() + at, values + at * value_size, false}, next,
+                 limit);
+      }
+    }
+    return next;
+  }
+
+  /// Passes each row of some blocks to `f`, with the first `used` operands. Each call gets
+  /// the `next` that the one before returned.
+  [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_row(
+      std::pair<std::int64_t, std::int64_t> blocks, std::size_t used, std::int64_t next,
+      std::int64_t limit, Fill f) const {
+    if (slab_size_ > 0) return for_each_copied_row(blocks, used, next, limit, f);
+    Staging<room>::Scratch scratch(staging_, used);
+    Words words;
+    for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second;
+         ++blocks.first, at.advance()) {
+      const Block block = scratch.fetch(at.offsets(), {at.length(rows_), at.length(cols_)});
+      const Run& values = block.runs[used - 1];
+      for (std::int64_t row = 0; row < block.rows; ++row) {
+        mask_words_(block.runs[0], row, block.cols, words.data());
+        next = f({words.data(), block.cols, at.offsets()[positions_] + row * block.cols,
+                  values.data + row * values.row_step, values.repeats},
+                 next, limit);
+      }
+    }
+    return next;
+  }
+
+  std::span<const RawOperand> operands_;
+  MaskWords mask_words_;
+  std::size_t positions_;
+  LoopNest<room> nest_;
+  /// It is 0 unless the operands are awkward.
+  std::int64_t slab_size_;
+  Staging<room> staging_;
+  Cut rows_;
+  Cut cols_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

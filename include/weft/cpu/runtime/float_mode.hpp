@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cfenv>
+#include <cstdint>
+
+#include "weft/core/config.hpp"
+
+namespace weft::detail {
+
+/// How a thread rounds, whether it flushes subnormals to zero, and which faults trap. Where it can,
+/// it reads the registers itself: `fegetenv` and `fesetenv` take as long as handing out a job.
+class FloatMode {
+ public:
+#if defined(__GNUC__) && defined(__x86_64__)
+  /// The calling thread's.
+  WEFT_TAGGED FloatMode() {
+    constexpr std::uint32_t past_faults = 0x3F;
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(vector_), "=m"(x87_));
+    vector_ &= ~past_faults;
+  }
+
+  /// Gives it to the calling thread, which now has `present`.
+  WEFT_TAGGED void replace(const FloatMode& present) const {
+    if (vector_ == present.vector_ && x87_ == present.x87_) return;
+    __asm__ volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(vector_), "m"(x87_) : "memory");
+  }
+
+ private:
+  std::uint32_t vector_;
+  std::uint16_t x87_;
+#elif defined(__GNUC__) && defined(__aarch64__)
+  WEFT_TAGGED FloatMode() {
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control_));
+  }
+
+  WEFT_TAGGED void replace(const FloatMode& present) const {
+    if (control_ != present.control_) __asm__ volatile("msr fpcr, %0" : : "r"(control_) : "memory");
+  }
+
+ private:
+  std::uint64_t control_;
+#else
+  FloatMode() {
+    std::fegetenv(&environment_);
+  }
+
+  void replace(const FloatMode& /*present*/) const {
+    std::fesetenv(&environment_);
+  }
+
+ private:
+  std::fenv_t environment_;
+#endif
+};
+
+}  // namespace weft::detail

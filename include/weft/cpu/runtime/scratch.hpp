@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <type_traits>
+
+#include "weft/cpu/runtime/runtime.hpp"
+#include "weft/cpu/runtime/thresholds.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// An uninitialised local variable, which lies in the thread's scratch memory if it is too large
+/// for a small stack. It takes that memory when it is first used.
+template <class T, bool IsLarge = (sizeof(T) > tuning::most_stack_array_bytes)>
+class Local {
+ public:
+  WEFT_HOST_INLINE T& operator*() { return value_; }
+  WEFT_HOST_INLINE const T& operator*() const { return value_; }
+
+ private:
+  T value_;
+};
+
+template <class T>
+class Local<T, true> {
+  static_assert(std::is_trivially_destructible_v<T>);
+
+ public:
+  WEFT_HOST_INLINE T& operator*() {
+    if (value_ == nullptr) take_memory();
+    return *value_;
+  }
+  /// It must have been used before.
+  WEFT_HOST_INLINE const T& operator*() const { return *value_; }
+
+ private:
+  WEFT_NOINLINE void take_memory() {
+    memory_ = runtime().allocate_scratch(sizeof(T));
+    value_ = new (memory_.data()) T;
+  }
+
+  Buffer memory_;
+  T* value_ = nullptr;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

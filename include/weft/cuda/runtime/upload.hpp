@@ -1,0 +1,45 @@
+#pragma once
+
+// From host memory that may change or end as soon as the call returns. `cudaMemcpyAsync` need not
+// have read it by then, whether it is pinned or not, but a launch has read its arguments.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "weft/cuda/runtime/queue.hpp"
+
+namespace weft::detail::gpu {
+
+template <std::size_t Room>
+struct CarriedBytes {
+  __device__ void operator()(std::int64_t i) const { to[i] = bytes[i]; }
+
+  unsigned char* to;
+  unsigned char bytes[Room];
+};
+
+template <std::size_t Room>
+void upload_as_arguments(const Queue& queue, void* to, const void* from, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes; done += Room) {
+    const std::size_t count = std::min(Room, bytes - done);
+    CarriedBytes<Room> carried{static_cast<unsigned char*>(to) + done, {}};
+    std::memcpy(carried.bytes, static_cast<const unsigned char*>(from) + done, count);
+    queue.run_items(static_cast<std::int64_t>(count), carried);
+  }
+}
+
+/// A little is sent without waiting for the stream.
+inline void upload(const Queue& queue, void* to, const void* from, std::size_t bytes) {
+  cudaPointerAttributes source{};
+  const bool is_on_host = cudaPointerGetAttributes(&source, from) == cudaSuccess &&
+                          source.type == cudaMemoryTypeUnregistered;
+  if (is_on_host && bytes <= tuning::argument_bytes * tuning::most_upload_launches) {
+    return upload_as_arguments<tuning::argument_bytes>(queue, to, from, bytes);
+  }
+  require_success(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue.stream()),
+                  "copying to the GPU");
+  queue.synchronize();
+}
+
+}  // namespace weft::detail::gpu
