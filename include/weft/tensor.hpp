@@ -9,6 +9,7 @@
 #include "weft/backend/device.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/literal.hpp"
+#include "weft/core/overlap.hpp"
 #include "weft/core/strided.hpp"
 #include "weft/core/temporary.hpp"
 #include "weft/core/view.hpp"
@@ -211,7 +212,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   Tensor(const D& device, const Shape& valid_shape) : layout_(valid_shape), device_(device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
-    header_of(buffer_).bytes = byte_count();
+    if (auto* const header = header_of(buffer_)) header->bytes = byte_count();
     data_ = static_cast<T*>(buffer_.data());
   }
 
@@ -228,7 +229,15 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
 
   /// A small result must not keep a large buffer alive.
   [[nodiscard]] bool can_donate() const {
-    return is_writable() && byte_count() >= header_of(buffer_).bytes / 2;
+    return is_writable() && byte_count() >= header_of(buffer_)->bytes / 2;
+  }
+
+  [[nodiscard]] WEFT_NOINLINE bool is_part_of_buffer() const {
+    if (header_of(buffer_) == nullptr) return false;
+    const std::int64_t span =
+        detail::farthest_offset(layout_, 1) - detail::farthest_offset(layout_, -1) + 1;
+    return layout_.size() == 0 ||
+           static_cast<std::size_t>(span) * sizeof(T) < header_of(buffer_)->bytes;
   }
 
   [[nodiscard]] WEFT_NOINLINE Tensor rearranged(const detail::Placement& placement) const {

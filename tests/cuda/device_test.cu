@@ -46,6 +46,62 @@ TEST_CASE("no GPU, no memory and mixed devices throw, and leave the library usab
   CHECK(sum(x + x).item() == 6);
 }
 
+TEST_CASE("another GPU's context is put over the thread's own, and taken off again") {
+  const auto current = [] {
+    CUcontext context = nullptr;
+    detail::gpu::driver_entry<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent")(&context);
+    return context;
+  };
+  Tensor<int> x;
+  bool had_context = false;
+  bool has_context = true;
+  std::thread([&] {
+    {
+      const detail::gpu::PushedContext pushed(0);
+      had_context = current() != nullptr;
+      x = arange<int>(3) + 1;
+    }
+    has_context = current() != nullptr;
+  }).join();
+  CHECK(had_context);
+  CHECK_FALSE(has_context);
+  CHECK(is(x, {1, 2, 3}));
+}
+
+TEST_CASE("an upload has read its source when it returns") {
+  const Stream stream;
+  for (const i64 count : {1, 1001, 7000, 3000000}) {
+    auto host = weft::arange<int>(count);
+    stream.delay();
+    const auto uploaded = host.to(stream.device);
+    host.mutable_view().fill(-1);
+    CHECK(identical(uploaded.to(Cpu{}), weft::arange<int>(count)));
+  }
+}
+
+TEST_CASE("products on two streams do not disturb each other") {
+  const Stream first;
+  const Stream second;
+  Philox random(1);
+  const auto a = weft::uniform<float>(random, {64, 100000});
+  const auto on_first = a.to(first.device);
+  const auto on_second = (a * 2).to(second.device);
+  const auto alone = matmul(on_first, on_first.transpose()).to(Cpu{});
+  first.delay();
+  second.delay();
+  const auto one = matmul(on_first, on_first.transpose());
+  const auto other = matmul(on_second, on_second.transpose());
+  CHECK(identical(one.to(Cpu{}), alone));
+  CHECK(identical(other.to(Cpu{}), alone * 4));
+}
+
+TEST_CASE("a mask selects from a broadcast that would not fit the GPU as a copy") {
+  constexpr i64 n = 120000;
+  const auto line = arange<double>(n);
+  const auto picked = mask_select(line.expand({n, n}), line == 7);
+  CHECK(is(picked, full<double>({n}, 7)));
+}
+
 TEST_CASE("another thread can start with an op") {
   auto x = ones<int>({3});
   x += 1;

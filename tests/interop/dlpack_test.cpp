@@ -38,6 +38,12 @@ TEST_CASE("an import honours null and negative strides and the byte offset") {
   CHECK(from_dlpack(&producer.managed).shape() == Shape{2, 2});
 }
 
+TEST_CASE("a broadcast is exported as a copy, since a write would show in other elements") {
+  DLManagedTensor* const managed = to_dlpack(Tensor<float>{1, 2}.expand({3, 2}));
+  static_cast<float*>(managed->dl_tensor.data)[0] = 9;
+  CHECK(is(from_dlpack(managed).as<float>(), {{9, 2}, {1, 2}, {1, 2}}));
+}
+
 TEST_CASE("an import is never written to, and ends with its last tensor") {
   Producer producer;
   auto row = from_dlpack(&producer.managed).as<float>().slice({1});

@@ -70,6 +70,11 @@ TEST_CASE("files are read as NumPy reads them") {
   CHECK(is(load<i16>(npy(R"({"shape":(1L,2L,),"fortran_order":False,u"descr":"int16"})", one_two)),
            {{1, 2}}));
   CHECK(is(load<i16>(npy(dict("=h", "( 2 , )"), one_two + "another array")), {1, 2}));
+  const std::string eight_zeros(8, '\0');
+  CHECK(is(load<long>(npy(dict("<l", "(1,)"), eight_zeros)), {0}));
+  CHECK(is(load<i64>(npy(dict("int", "(1,)"), eight_zeros)), {0}));
+  CHECK(is(load<double>(npy(dict("double", "(1,)"), eight_zeros)), {0}));
+  CHECK(is(load<float>(npy(dict("single", "(2,)"), eight_zeros)), {0, 0}));
 }
 
 TEST_CASE("a bad file is refused, with its name and the cause") {

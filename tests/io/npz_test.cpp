@@ -42,6 +42,18 @@ TEST_CASE("a .npz keeps every type, layout and name") {
   }
 }
 
+TEST_CASE("the names and the bytes of a .npz are exact") {
+  const ScratchDirectory directory;
+  const NamedTensors tensors{{"a\1b", Tensor<int>{1}}, {"first", Tensor<int>{2}}};
+  std::string bytes = npz_of(tensors);
+  CHECK(same_tensors(load_npz(directory.write("t.npz", bytes)), tensors));
+  constexpr std::size_t time_and_date = 10;
+  CHECK(bytes.substr(time_and_date, 4) == std::string("\0\0\x21\0", 4));
+  bytes.replace(bytes.rfind("first"), 5, "other");
+  CHECK(npz_refusal(bytes) ==
+        "member 'first.npy': it is corrupt: the directory gives it another name or checksum");
+}
+
 TEST_CASE("one member of a .npz loads without the others, and neither way makes a second copy") {
   const ScratchDirectory directory;
   const NamedTensors tensors{{"large", ones<u8>({20'000'000})}, {"small", Tensor<int>{7}}};

@@ -30,6 +30,12 @@ std::string safetensors_refusal(const std::string& bytes) {
   return cause;
 }
 
+TEST_CASE("a safetensors header may start with spaces") {
+  const ScratchDirectory directory;
+  const std::string bytes = safetensors(" \n\t{" + entry("a", "U8", "1", "0,1") + "} ", "\7");
+  CHECK(is(load_safetensors<u8>(directory.write("t", bytes), "a"), {7}));
+}
+
 TEST_CASE("safetensors keeps every type, layout, name and piece of metadata") {
   const ScratchDirectory directory;
   const std::string path = directory / "t.safetensors";

@@ -3,6 +3,9 @@
 
 #include "support/reference.hpp"
 #include "weft/interop/lasting_view.hpp"
+#ifdef BORROWED_TEMPORARY
+#include "weft/interop/eigen.hpp"
+#endif
 
 void misuse([[maybe_unused]] const weft::Tensor<float>& x,
             [[maybe_unused]] const weft::Tensor<int>& k) {
@@ -52,5 +55,8 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   static_cast<void>(sort(x, true));
 #elif defined(BOOL_OPTIONAL_AXIS)  // keepdims
   static_cast<void>(argmax(x, true));
+#elif defined(BORROWED_TEMPORARY)  // a temporary matrix would not last
+  const Eigen::MatrixXf a;
+  static_cast<void>(weft::borrow((a + a).eval()));
 #endif
 }

@@ -1,3 +1,4 @@
+#include <iomanip>
 #include <sstream>
 
 #include "support/checks.hpp"
@@ -21,6 +22,28 @@ TEST_CASE("tensors print as nested lists") {
   CHECK(text_of(zeros<int>({2, 0})) == "[]");
   CHECK(text_of(Shape{2, 3}) == "[2, 3]");
   CHECK(text_of(DType::uint16) == "uint16");
+}
+
+TEST_CASE("a stream's own format is followed") {
+  const auto with = [](const auto& t, auto... manipulators) {
+    std::ostringstream out;
+    (out << ... << manipulators) << t << 7;
+    return out.str();
+  };
+  CHECK(with(Tensor<float>{{1, 0.125}, {-10, 2}}, std::fixed, std::setprecision(1)) ==
+        "[[  1.0,   0.1],\n [-10.0,   2.0]]7");
+  CHECK(with(Tensor<float16>{1.0 / 3}, std::setprecision(2)) == "[0.33]7");
+  CHECK(with(Tensor<double>{1500}, std::scientific) == "[1.500000e+03]7");
+  CHECK(with(Tensor<u8>{255, 1}, std::hex, std::setw(3)) == "[ ff,   1]7");
+  CHECK(with(Tensor<bool>{true}, std::fixed) == "[true]7");
+}
+
+TEST_CASE("a mask in an `if` says what to write") {
+  const Tensor<int> v{1, 2};
+  CHECK(
+      WEFT_ERROR(ShapeError, (v > 0) && (v < 3)) ==
+      "operator bool: the tensor must have one element, but has shape [2]; combine masks with & "
+      "and |, not && and ||, test one with any or all, and compare whole tensors with array_equal");
 }
 
 TEST_CASE("long tensors are elided") {

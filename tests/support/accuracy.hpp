@@ -78,7 +78,8 @@ struct MathFunction {
   bool is_binary;
 };
 
-template <class T>
+/// A file with other flags gets a copy of its own.
+template <class T, class = detail::ThisIsa>
 std::vector<MathFunction<T>> math_functions() {
 #define WEFT_UNARY_AS(f, ...)                                                                  \
   MathFunction<T> {                                                                            \

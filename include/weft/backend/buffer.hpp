@@ -70,7 +70,7 @@ class Buffer {
   }
 
  private:
-  friend detail::BufferHeader& header_of(const Buffer& buffer) { return *buffer.header_; }
+  friend detail::BufferHeader* header_of(const Buffer& buffer) { return buffer.header_; }
 
   template <class Owner>
   struct Holder : detail::BufferHeader {

@@ -128,7 +128,7 @@ template <class Derived>
   Derived& kept = *owner;
   Buffer buffer = Buffer::owning(nullptr, std::move(owner));
   kept = std::move(m.derived());
-  header_of(buffer).bytes =
+  header_of(buffer)->bytes =
       static_cast<std::size_t>(kept.size()) * sizeof(typename Derived::Scalar);
   return detail::wrap_eigen(kept, std::move(buffer));
 }

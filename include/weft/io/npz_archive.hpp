@@ -181,7 +181,9 @@ inline void write_npz(OutputFile& file, const NamedTensors& tensors, zip_int32_t
     const zip_int64_t index = zip_file_add(archive.get(), entry.c_str(), source.get(),
                                            is_ascii(entry) ? ZIP_FL_ENC_GUESS : ZIP_FL_ENC_UTF_8);
     if (index < 0 && zip_error_code_zip(zip_get_error(archive.get())) == ZIP_ER_INVAL)
-      member.reject("its name is not UTF-8");
+      member.reject(printable(name, name.size()) == name
+                        ? "its name is not UTF-8"
+                        : "libzip takes a control character only in a name that is all ASCII");
     archive.require(index >= 0, member);
     static_cast<void>(
         source.release());  // NOLINT(bugprone-unused-return-value): the archive has it

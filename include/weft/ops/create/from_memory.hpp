@@ -40,7 +40,7 @@ template <Element T>
   T* const data = values.data();
   const std::size_t bytes = values.capacity() * sizeof(T);
   const Buffer buffer = Buffer::owning(data, std::move(values));
-  header_of(buffer).bytes = bytes;
+  header_of(buffer)->bytes = bytes;
   return detail::Access::wrap(buffer, data, Layout(shape), Cpu{});
 }
 

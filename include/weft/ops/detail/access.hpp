@@ -30,8 +30,8 @@ struct Access {
   }
 
   template <class T, class D>
-  static void let_go(Tensor<T, D>& t) {
-    t.let_go();
+  static void let_go(Tensor<T, D>& t, bool is_donated) {
+    if (is_donated || t.is_part_of_buffer()) t.let_go();
   }
 
   /// Another owner of a row-major tensor's buffer, with the strides that a new tensor would have.

@@ -36,12 +36,13 @@ Tensor<T, D> distinct(const Tensor<T, D>& t, AxisSet axes = AxisSet::all()) {
 template <class A>
 concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
 
-/// Empties an argument of deduced type `A` if it was moved in. A temporary slice would otherwise
-/// share its buffer until the end of the statement, and keep the whole tensor from being donated.
-/// It comes last, so that a throw leaves the argument whole.
+/// Empties a moved-in argument that is the `donor`, or is a slice. A temporary slice would
+/// otherwise share its buffer until the end of the statement, and keep the whole tensor from being
+/// donated. It comes last, so that a throw leaves the argument whole.
 template <class A>
-void let_go([[maybe_unused]] std::remove_reference_t<A>& argument) {
-  if constexpr (Donor<A>) Access::let_go(argument);
+void let_go([[maybe_unused]] std::remove_reference_t<A>& argument,
+            [[maybe_unused]] const void* donor) {
+  if constexpr (Donor<A>) Access::let_go(argument, &argument == donor);
 }
 
 /// Whether a formula is true anywhere over sources that broadcast to `shape`.
@@ -108,7 +109,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   Result result =
       donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
   if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
-  (let_go<Sources>(sources), ...);
+  (let_go<Sources>(sources, donor), ...);
   return result;
 }
 
@@ -181,7 +182,7 @@ auto updated(A&& t, Write write, const Reads&... reads) {
   }
   std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
   write(result, is_donated);
-  let_go<A>(t);
+  let_go<A>(t, is_donated ? &t : nullptr);
   return result;
 }
 
