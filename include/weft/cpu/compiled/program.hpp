@@ -25,7 +25,7 @@ struct Argument {
 
 struct Step {
   static constexpr std::size_t most_arguments = 4;
-  static constexpr std::size_t most_state = 40;
+  static constexpr std::size_t most_state = 48;
   static constexpr int no_output = -1;
 
   /// It is null if the step is a `fold`.

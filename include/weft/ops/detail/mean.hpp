@@ -64,8 +64,8 @@ struct Mean {
   template <class R, class E, class T, class D>
   static auto of_wide_integers(const ReductionShapes& over, const E& element,
                                const Tensor<T, D>& t) {
-    constexpr double wrap = 0x1p64;
     const auto mean = [count = static_cast<double>(over.count)](auto rough, auto wrapped) {
+      constexpr double wrap = 0x1p64;
       const auto low = as_type<double>(wrapped);
       return as_type<R>((round((rough - low) * (1 / wrap)) * wrap + low) / count);
     };
