@@ -1,5 +1,7 @@
 """The cases of ops_side.cpp, matmul_side.cpp and files_side.cpp for NumPy and PyTorch."""
 
+from pathlib import Path
+
 import numpy as np
 
 from inputs import Array, below, uniform
@@ -115,11 +117,19 @@ MATMUL: Cases = {
 }
 
 
+
+def fresh(path: str) -> str:
+    """The path, with nothing there."""
+    Path(path).unlink(missing_ok=True)
+    return path
+
+
 FILES: Cases = {
     "load_npy": ("lib.load(f'{folder}/x.npy')", ""),
-    "save_npy": ("lib.save(f'{folder}/numpy.npy', x); x[0]", ""),
-    # NumPy would save the transpose in Fortran order, which is no other work than the line above.
-    "save_transposed": ("lib.save(f'{folder}/numpy.npy', x.T.copy()); x[0]", ""),
+    "save_new": ("lib.save(fresh(f'{folder}/numpy.npy'), x); x[0]", ""),
+    "save_over": ("lib.save(f'{folder}/numpy.npy', x); x[0]", ""),
+    # NumPy would save the transpose in Fortran order, which is no other work than `save_new`.
+    "save_transposed": ("lib.save(fresh(f'{folder}/numpy.npy'), x.T.copy()); x[0]", ""),
     "map_npy": ("lib.load(f'{folder}/huge.npy', mmap_mode='c')[:1]", ""),
 }
 

@@ -184,6 +184,7 @@ def main() -> None:
         if part == "ops":
             cases, arrays = ops.statements(library), ops.ops_inputs(n)
             names |= {"random": np.random.default_rng(1), "folder": os.getenv("BENCH_FOLDER")}
+            names["fresh"] = ops.fresh
         else:
             cases = NUMPY if library == "numpy" else TORCH
             arrays = scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}

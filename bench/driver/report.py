@@ -223,6 +223,18 @@ def accuracy(rows: list[list[str]]) -> str:
     )
 
 
+def costs(rows: list[list[str]]) -> str:
+    """Each kind of input, with the ops whose worst ratio is over the limit."""
+    limit = 3
+    lines = []
+    for kind in dict.fromkeys(row[0] for row in rows):
+        measured = sorted((float(r), op, given) for k, op, given, r in rows if k == kind)
+        worst = {op: f"{op} {times(r)} ({given})" for r, op, given in measured if r > limit}
+        within = sum(r <= limit for r, _, _ in measured)
+        lines.append([kind, f"{within} of {len(measured)}", "; ".join(worst.values()) or "none"])
+    return markdown(["Kind", f"Within {limit}×", "The others"], lines)
+
+
 def compiling(seconds: dict[str, float]) -> str:
     def label(name: str) -> str:
         return f"`#include <{name}>` alone" if "/" in name else f"`bench/sides/{name}_side.cpp`"
@@ -269,6 +281,7 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("scaling", "scaling", scaling),
         ("paused", "paused", paused),
         ("sweep", "sweep", lambda tables: against_numpy("Input", tables)),
+        ("costs", "costs", costs),
         ("families", "ops", families),
         ("ops", "ops", side_by_side),
         ("matmul", "matmul", matmul),

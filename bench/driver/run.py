@@ -77,6 +77,10 @@ class Benchmark:
         output = subprocess.check_output([self.build / "bench/accuracy"], text=True)
         return [line.split() for line in output.splitlines()]
 
+    def costs(self) -> list[list[str]]:
+        output = subprocess.check_output([self.build / "bench/costs", self.only], text=True)
+        return [line.split("\t") for line in output.splitlines()]
+
     def scoreboard(self) -> dict[str, Table]:
         sides = [self.weft, self.own(report.BASELINE, "weft_baseline_side"), *self.installed]
         warm = [side.under(report.KEEPING_PAGES, KEEP_PAGES) for side in self.installed]
@@ -171,6 +175,7 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "scaling": Benchmark.scaling,
     "paused": Benchmark.paused,
     "sweep": Benchmark.sweep,
+    "costs": Benchmark.costs,
     "ops": Benchmark.ops,
     "matmul": Benchmark.matmul,
     "files": Benchmark.files,
