@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -116,28 +117,37 @@ inline bool is_ascii(std::string_view name) {
 /// Its own check of the two also refuses archives that differ in what does not matter.
 inline void require_same_names(InputFile& file, const ZipArchive& archive) {
   constexpr std::string_view signature = "PK\3\4";
-  constexpr std::size_t header_bytes = 30, crc_at = 14, sizes_at = 26, longest_trailer = 24;
-  std::string next;
-  for (auto left = zip_get_num_entries(archive.get(), 0); left > 0; --left) {
+  constexpr std::size_t checksum_at = 14;
+  constexpr std::size_t lengths_at = 26;
+  constexpr std::size_t header_bytes = 30;
+  constexpr std::size_t longest_trailer = 24;
+  std::map<std::string, zip_stat_t> listed;
+  zip_stat_t entry;
+  for (zip_uint64_t i = 0; zip_stat_index(archive.get(), i, ZIP_FL_ENC_RAW, &entry) == 0; ++i) {
+    listed.emplace(entry.name, entry);
+  }
+  const auto text = [&](std::uintmax_t most) {
+    return file.read_header(std::min(most, file.remaining()), most);
+  };
+  for (std::size_t left = listed.size(); left > 0; --left) {
     const std::uintmax_t from = file.position();
-    next.resize(std::min<std::uintmax_t>(longest_trailer + header_bytes, file.remaining()));
-    file.read(next.data(), next.size(), "a member");
+    const std::string next = text(longest_trailer + header_bytes);
     const std::size_t start = next.find(signature);
     if (start == std::string::npos || start + header_bytes > next.size()) return;
-    file.seek(from + start + crc_at);
-    const std::uint64_t crc = file.read_length(sizeof(std::uint32_t), "a member");
-    file.seek(from + start + sizes_at);
+    file.seek(from + start + checksum_at);
+    const std::uint64_t checksum = file.read_length(sizeof(std::uint32_t), "a member");
+    file.seek(from + start + lengths_at);
     const std::uint64_t name_size = file.read_length(sizeof(std::uint16_t), "a member");
     const std::uint64_t extra_size = file.read_length(sizeof(std::uint16_t), "a member");
-    const std::string name = file.read_header(name_size, name_size);
-    zip_stat_t entry;
-    if (zip_stat(archive.get(), name.c_str(), ZIP_FL_ENC_RAW, &entry) != 0 ||
-        (crc != 0 && crc != entry.crc)) {
+    const std::string name = text(name_size);
+    const auto found = listed.find(name);
+    // A writer that cannot seek leaves the checksum 0 here, and puts it in a trailer.
+    if (found == listed.end() || (checksum != 0 && checksum != found->second.crc)) {
       file.member(name).reject("it is corrupt: the directory gives it another name or checksum");
     }
-    if (entry.comp_size > file.remaining() || extra_size > file.remaining() - entry.comp_size)
-      return;
-    file.seek(file.position() + extra_size + entry.comp_size);
+    const std::uint64_t size = found->second.comp_size;
+    if (size > file.remaining() || extra_size > file.remaining() - size) return;
+    file.seek(file.position() + extra_size + size);
   }
 }
 

@@ -79,9 +79,13 @@ Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const 
                                 const Shape& shape) {
   if (shape.rank() < max_rank && (would_swell(left) || would_swell(right)))
     return product_of_repeats(op, left, right, shape);
-  // Against one matrix, a row-major batch is just more rows.
-  const bool is_merged = right.rank() == 2 && left.rank() > 2 && left.is_contiguous();
+  // Against one matrix, a row-major batch is just more rows. For tiny matrices that repays a copy.
+  constexpr std::int64_t tiny = 256;
   const std::int64_t depth = left.size(-1);
+  const bool is_merged = right.rank() == 2 && left.rank() > 2 &&
+                         (left.is_contiguous() ||
+                          (left.size(-2) * depth <= tiny && (left.size() <= slab_elements<D> ||
+                                                             !may_repeat_elements(left.layout()))));
   auto product = Access::allocate<Factor<T>>(op, shape, left.device());
   if (is_merged) Access::set_shape(product, {left.size() / depth, right.size(-1)});
   left.device().matmul(Access::output(product),

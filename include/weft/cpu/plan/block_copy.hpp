@@ -46,9 +46,10 @@ class BlockCopy {
   WEFT_NOINLINE void operator()(std::byte* to, const std::byte* from, std::int64_t rows,
                                 std::int64_t cols, bool streams = false) const {
     if (is_turned_) std::swap(rows, cols);
+    const bool streams_rows = streams && cols * size_ >= tuning::least_streamed_row_bytes;
     switch (method_) {
-      case Method::rows: return copy_rows(to, from, rows, cols, streams);
-      case Method::filled_rows: return fill_rows(to, from, rows, cols, streams);
+      case Method::rows: return copy_rows(to, from, rows, cols, streams_rows);
+      case Method::filled_rows: return fill_rows(to, from, rows, cols, streams_rows);
       case Method::shuffled_rows:
         if (cols * size_ != to_.row) break;
         return shuffle_rows(to, from, rows, cols, streams);

@@ -122,8 +122,8 @@ class Compaction {
       std::pair<std::int64_t, std::int64_t> slabs, std::size_t used, std::int64_t next,
       std::int64_t limit, Fill f) const {
     const SerialScope shares_are_threaded;
-    const std::int64_t room_for =
-        std::min(slab_size_, operands_.back().layout->size()) + most_lanes;
+    const std::int64_t elements = std::min(slab_size_, operands_.back().layout->size());
+    const std::int64_t room_for = (ceil_div(elements, most_lanes) + 1) * most_lanes;
     const std::int64_t mask_size = operands_[0].element_size;
     const std::int64_t value_size = operands_[used - 1].element_size;
     const Buffer memory =

@@ -94,6 +94,13 @@ class ReducePlan {
           (kept_is_longer ? kept_ : reduced_).longest();
       return !kept_is_longer;
     }
+    // Such as the columns of an image, whose channels are too few and whose rows lie far apart.
+    if (const int longest = kept_.longest();
+        kept().size < enough && kept_[longest].size >= enough &&
+        kept_.distance(longest, largest) < reduced_.distance(0, largest)) {
+      kept_level_ = longest;
+      return false;
+    }
     return kept().size < enough || (reduced().size >= enough &&
                                     reduced_.distance(0, largest) <= kept_.distance(0, largest));
   }

@@ -42,9 +42,12 @@ struct WEFT_TAGGED OwnRuntime {
   }
 
   static Buffer allocate_scratch(std::size_t bytes) {
-    if (bytes > tuning::scratch_block_bytes) return allocate(bytes);
+    if (bytes > tuning::most_scratch_bytes) return allocate(bytes);
     HostBlock* block = ThreadBlocks::instance().take_scratch();
-    if (block == nullptr) block = take_shared_or_new_block(SizeClass(tuning::scratch_block_bytes));
+    if (block != nullptr && block->size.bytes < bytes) std::exchange(block, nullptr)->destroy();
+    if (block == nullptr) {
+      block = take_shared_or_new_block(SizeClass(std::max(bytes, tuning::scratch_block_bytes)));
+    }
     return owned(block, &release_scratch);
   }
 

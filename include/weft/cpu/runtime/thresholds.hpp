@@ -41,6 +41,9 @@ inline constexpr std::size_t most_stack_array_bytes = 8 * kib;
 /// Larger ones go in scratch blocks of this size, which holds any of them for the usual operands.
 inline constexpr std::size_t scratch_block_bytes = 128 * kib;
 
+/// A thread's block grows up to this size, which holds the panels of a matrix product.
+inline constexpr std::size_t most_scratch_bytes = 1536 * kib;
+
 /// Blocks up to this size come from a list of the thread's own: a lock would show in such an op.
 inline constexpr std::size_t thread_cached_bytes = 16 * kib;
 
@@ -55,6 +58,9 @@ inline constexpr std::uint64_t cache_ceiling = 4096 * mib;
 /// A result this large would push its own inputs out of the cache, so it is written around the
 /// cache. That also saves reading the lines that it is about to overwrite.
 inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
+
+/// The ends of a row go through the cache, and a line that is written both ways is very slow.
+inline constexpr std::int64_t least_streamed_row_bytes = 256;
 
 // Blocks: the two innermost loops, which one call of a kernel covers.
 

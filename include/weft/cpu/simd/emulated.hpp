@@ -53,7 +53,7 @@ WEFT_INLINE Pack<T, N> lanewise(const Fmod& /*op*/, const Pack<T, N>& a, const P
   Pack<T, N> dividend = Abs{}(a);
   const Pack<T, N> divisor = Abs{}(b);
   Pack<T, N> quotient = Floor{}(dividend / divisor);
-  if (any_lane(quotient >= integer_base<T>)) [[unlikely]] {
+  if (any_lane((quotient >= integer_base<T>)&IsFinite{}(dividend))) [[unlikely]] {
     dividend = shortened_dividend(dividend, divisor);
     quotient = Floor{}(dividend / divisor);
   }
@@ -89,7 +89,17 @@ WEFT_INLINE Pack<T, N> lanewise(const Shift& op, const Pack<T, N>& a, const Pack
   return convert<T>(op(convert<Wide>(a), convert<Wide>(counts)));
 }
 
-#if defined(WEFT_SIMD_X86) && defined(__SSE4_2__)
+#if defined(WEFT_SIMD_X86) && !defined(__SSE4_2__)
+/// In any rounding mode, the sum rounds to one of the two neighbours. xsimd's own steps would not
+/// survive -ffast-math.
+template <FloatElement T, int N>
+WEFT_INLINE Pack<T, N> lanewise(const Floor& /*op*/, const Pack<T, N>& a) {
+  const auto x = Abs{}(a);
+  const auto whole =
+      with_sign_of(choose(x < integer_base<T>, x + integer_base<T> - integer_base<T>, x), a);
+  return choose(whole > a, whole - T{1}, whole);
+}
+#elif defined(WEFT_SIMD_X86)
 /// The instruction names its own rounding mode.
 template <FloatElement T, int N>
 WEFT_INLINE Pack<T, N> native_round(const Pack<T, N>& a) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the ops that take an index tensor share: its checks, and the calls to the device.
+// The checks of an index tensor.
 
 #include <cstdint>
 #include <type_traits>
@@ -113,69 +113,6 @@ Tensor<std::int64_t, D> confined(const char* op, const Tensor<I, D>& index, std:
   return fused(
              op, [&](auto i) { return confined(i, size, policy); }, distinct(index))
       .expand(index.shape());
-}
-
-template <class T, class D, class Index>
-WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
-                                    Strict /*policy*/) {
-  const D& device = common_device(by.op, t, by.index);
-  auto result = Access::allocate<T>(by.op, by.shape, device);
-  by.run([&] {
-    return device.gather(by.axis, Access::output(result), Access::input(t),
-                         Access::input(by.index));
-  });
-  return result;
-}
-
-template <class T, class D, class Index>
-WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
-                                    OutOfRange policy) {
-  const bool drops = policy == OutOfRange::drop;
-  if (drops && by.size == 0) return filled(by.op, by.shape, T{}, t.device());
-  const auto nearest = confined(by.op, by.index, by.size, OutOfRange::clamp);
-  auto result =
-      gathered(t, Indexing(by.op, t.shape(), by.axis, nearest, Reach::elements), Strict{});
-  return drops ? where(nearest == by.index, std::move(result), T{}) : result;
-}
-
-template <class Op, TensorArg A, class Index, Source V>
-auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, Strict /*policy*/) {
-  const auto write = [&](const auto& result, [[maybe_unused]] bool is_donated) {
-    by.run([&] {
-      if constexpr (Donor<A>) {
-        const auto is_bad =
-            formula_of<ElementOf<Index>>(IsOutOfRange{static_cast<std::uint64_t>(by.size)});
-        if (is_donated && holds_anywhere(by.op, is_bad, by.index.shape(), by.index)) return false;
-      }
-      return result.device().scatter(Combiner<Op>{}, by.axis, by.shape, Access::output(result),
-                                     Access::input(by.index),
-                                     Access::input_as<ElementOf<A>>(value));
-    });
-  };
-  return updated(std::forward<A>(t), write, by.index, value);
-}
-
-template <class Op, TensorArg A, class Index, Source V>
-auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, OutOfRange policy) {
-  const auto index = confined(by.op, by.index, by.size, policy);
-  const auto write = [&](const auto& result, bool /*is_donated*/) {
-    if (result.size() == 0 || AxisSet::all().count(by.shape) == 0) return;
-    static_cast<void>(result.device().scatter(Combiner<Op>{}, by.axis, by.shape,
-                                              Access::output(result), Access::input(index),
-                                              Access::input_as<ElementOf<A>>(value)));
-  };
-  return updated(std::forward<A>(t), write, value);
-}
-
-template <class Op, Takes Kinds, TensorArg A, TensorArg Index, Value V, IndexPolicy Policy>
-WEFT_NOINLINE auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index,
-                             const V& value, Policy policy) {
-  require_element<Kinds, ElementOf<A>>();
-  const auto source = as_source<ElementOf<A>>(op, value, t.device());
-  common_device(op, t, index, source);
-  const Indexing by(op, t.shape(), axis, index, reach);
-  require_broadcast_to(op, source.shape(), by.shape);
-  return scattered_by<Op>(std::forward<A>(t), by, source, policy);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "weft/ops/detail/index_checks.hpp"
+#include "weft/ops/detail/indexed.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -54,9 +54,7 @@ class Spread {
       // Short integers are summed exactly.
       if constexpr (FloatElement<T> || sizeof(T) >= sizeof(std::int32_t)) {
         const auto careful = [&](const ReductionShapes& shapes, const Input& part, const auto&...) {
-          auto better = shapes.allocate<R>(t.device());
-          write_carefully(shapes, part, shapes.broadcastable(better));
-          return better;
+          return second_opinion(shapes, part);
         };
         redo_where(over, t, is_doubtful, careful, out, over.broadcastable(means));
       }
@@ -71,6 +69,32 @@ class Spread {
     return !(isfinite(result) & (result > finished(mean * mean * least_share + least_variance)));
   };
 
+  /// The first element of each group.
+  static View<const T, D> firsts(const ReductionShapes& over, const Input& t) {
+    return make_view(Access::input(t).data, Layout(over.kept.shape(), t.strides()), t.device());
+  }
+
+  /// Most doubtful groups are constant, or hold a NaN or an infinity. One quick pass settles those.
+  [[nodiscard]] Tensor<R, D> second_opinion(const ReductionShapes& over, const Input& t) const {
+    const auto halved = [](const auto& x) { return as_type<R>(x) * R{0.5}; };
+    const auto settled = [&](auto reach) {
+      return where(reach == 0, divisor_ > 0 ? R{0} : nan_of<R>,
+                   where(isfinite(reach), -1, nan_of<R>));
+    };
+    auto results = over.run<R, Maximum, R>(
+        abs(halved(placeholder<0, Input>()) - placeholder<1, Tensor<R, D>>()), Identity{}, t,
+        fuse(halved, firsts(over, t)));
+    results = fuse(settled, std::move(results));
+    const auto careful = [&](const ReductionShapes& shapes, const Input& part, const auto&) {
+      auto better = shapes.allocate<R>(t.device());
+      write_carefully(shapes, part, shapes.broadcastable(better));
+      return better;
+    };
+    redo_where(
+        over, t, [](auto result) { return result < 0; }, careful, over.broadcastable(results));
+    return results;
+  }
+
   /// Floats are widened. What has no wider type is measured from the first of its group.
   void write_carefully(const ReductionShapes& over, const Input& t, const View<R, D>& out) const {
     const auto x = placeholder<0, Input>();
@@ -78,8 +102,7 @@ class Spread {
       two_passes<double>(over, out, x, t);
     } else {
       if (t.size() == 0) return out.fill(nan_of<R>);
-      const auto first =
-          make_view(Access::input(t).data, Layout(over.kept.shape(), t.strides()), t.device());
+      const auto first = firsts(over, t);
       if constexpr (IntegerElement<T>) {
         two_passes<double>(over, out, difference(x, placeholder<1, Input>()), t, first);
       } else {

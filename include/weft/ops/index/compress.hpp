@@ -30,6 +30,7 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
   Shape shape = t.shape();
   shape[axis] = count_nonzero(mask).item();
   auto result = Access::allocate<T>("compress", shape, t.device());
+  const auto whole = source_of_slices(t, axis, result.size());
   for (std::int64_t start = 0, done = 0; result.size() > 0 && done < shape[axis];
        start += indices_at_once) {
     const std::int64_t length = std::min(indices_at_once, mask.size() - start);
@@ -37,7 +38,7 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
         along_axis(argwhere(mask.narrow(0, start, length)).squeeze(1), axis, t.rank());
     if (index.size() == 0) continue;
     const auto out = Access::output_view(result).narrow(axis, done, index.size());
-    const auto source = t.view().narrow(axis, start, length);
+    const auto source = whole.view().narrow(axis, start, length);
     static_cast<void>(
         t.device().gather(axis, Access::output(out), Access::input(source), Access::input(index)));
     done += index.size();
