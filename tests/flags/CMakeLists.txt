@@ -3,7 +3,8 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   return()
 endif()
 
-add_library(fast_math OBJECT fast_math.cpp ../ops/create/bounds_test.cpp ../ops/reduce/range_test.cpp)
+add_library(fast_math OBJECT fast_math.cpp ../ops/create/bounds_test.cpp ../ops/reduce/nan_test.cpp
+  ../ops/reduce/softmax_test.cpp)
 target_include_directories(fast_math PRIVATE ..)
 target_link_libraries(fast_math PRIVATE weft::weft Catch2::Catch2)
 target_compile_options(fast_math PRIVATE ${test_flags} -O3 -ffast-math)

@@ -40,7 +40,8 @@ TEST_CASE("slabs give what a dense copy does") {
   };
   const auto base = samples.tensor<float>({300, 7, 211}, Values::small).clone();
   for (const auto& t :
-       {base.swap_dims(0, 2), base.transpose(), base.narrow(1, 0, 1).expand(base.shape()),
+       {base.swap_dims(0, 2), base.reshape({300, -1}).narrow(1, 0, 1476).reshape({300, -1, 3}),
+        base.transpose(), base.narrow(1, 0, 1).expand(base.shape()),
         base.reshape({-1, 2, 2}).transpose(), base.flatten().narrow(0, 0, 900).unfold(0, 400, 1)}) {
     CAPTURE(t.shape(), t.strides());
     const auto places = arange<i64>(-50, 50) * 997;
@@ -68,6 +69,11 @@ TEST_CASE("slabs give what a dense copy does") {
         },
         t));
     CHECK(same_as_dense([](const auto& x) { return dot(ones<float>({2, x.size(-2)}), x) + 0; }, t));
+    const auto rows = samples.indices<int>({t.size(0)}, t.size(0));
+    CHECK(same_as_dense([&](const auto& x) { return select(x, 0, rows); }, t));
+    CHECK(same_as_dense([&](const auto& x) { return select_add(x, 0, rows, x); }, t));
+    CHECK(same_as_dense([&](const auto& x) { return compress(x, 0, rows != 1); }, t));
+    CHECK(same_as_dense([](const auto& x) { return argmax(x.flip(-1), 0); }, t));
     const auto drawn = [](auto draw) {
       return [draw](const auto& x) {
         Philox random(1);

@@ -113,14 +113,18 @@ void add_packed_product(DenseMatrix<T, Eigen::ColMajor> out, Left left, Right ri
   }
 }
 
+template <class Out, class Left, class Right>
+WEFT_FLATTEN void multiply_unpacked(Out out, Left left, Right right) {
+  out.map().noalias() = left.map().lazyProduct(right.map());
+}
+
 template <class T, class Left, class Right>
 WEFT_NOINLINE void multiply_tile(DenseMatrix<T, Eigen::RowMajor> out, Left left, Right right) {
 #if defined(EIGEN_USE_BLAS)
   out.map().noalias() = left.map() * right.map();
 #else
   if (out.rows + out.cols + left.cols < tuning::least_packed_product) {
-    out.map().noalias() = left.map().lazyProduct(right.map());
-    return;
+    return multiply_unpacked(out, left, right);
   }
   for (std::int64_t row = 0; row < (out.pitch == out.cols ? 1 : out.rows); ++row) {
     std::fill_n(out.at(row, 0), out.pitch == out.cols ? out.rows * out.cols : out.cols, T{0});

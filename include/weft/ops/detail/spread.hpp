@@ -50,6 +50,10 @@ class Spread {
     if constexpr (!D::is_host || WideInteger<T>) {
       write_carefully(over, t, out);
     } else {
+      // Among many tiny groups of floats, some are always doubtful.
+      constexpr std::int64_t tiny_group = 3;
+      if (std::is_same_v<R, float> && over.count <= tiny_group)
+        return write_carefully(over, t, out);
       const auto means = two_passes<R>(over, out, placeholder<0, Input>(), t);
       // Short integers are summed exactly.
       if constexpr (FloatElement<T> || sizeof(T) >= sizeof(std::int32_t)) {

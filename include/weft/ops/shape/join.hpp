@@ -42,7 +42,7 @@ void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int 
 template <class T, class D, class AsSlice>
 Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
                     int axis, AsSlice as_slice) {
-  constexpr std::int64_t thin_bytes = 16;
+  const std::int64_t thin_bytes = parts.size() < 4 ? 4 : 16;
   constexpr std::int64_t fewest_lines = 2048;
   auto result = Access::allocate<T>(op, shape, parts[0].device());
   const auto out = Access::output_view(result);
