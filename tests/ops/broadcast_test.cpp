@@ -28,7 +28,7 @@ TEST_CASE("ops on a broadcast of four terabytes") {
   CHECK(is(matmul(rows, one_hot_line), full<float>({n}, 5)));
   CHECK(is(matmul(one_hot_line, cols), full<float>({n}, 5)));
   Philox random(1);
-  CHECK(all(categorical(random, one_hot_line.expand({n, n})) == 5));
+  CHECK(all(categorical(random, one_hot_line.expand({n, n})) == 5).item());
   const auto even = categorical(random, ones<float>({n, 1}).expand({n, n}));
   CHECK(std::abs(mean(even).item() / n - 0.5) < 0.01);
 }

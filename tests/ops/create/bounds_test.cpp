@@ -54,7 +54,7 @@ TEMPLATE_TEST_CASE("each value of a narrow range has its share", "", float, doub
   Philox random(1);
   const auto shares = [&](double low, double high) {
     const auto draws = uniform<T>(random, {count}, low, high);
-    CHECK(all((cast<double>(draws) >= low) & (cast<double>(draws) < high)));
+    CHECK(all((cast<double>(draws) >= low) & (cast<double>(draws) < high)).item());
     return cast<double>(unique_all(draws).counts) / count;
   };
   CHECK(near(shares(100, 100 + 4 * digit), full<double>({4}, 0.25), 0.02));

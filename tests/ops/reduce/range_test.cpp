@@ -55,8 +55,8 @@ TEMPLATE_TEST_CASE("a constant has no variance", "", float, double, float16, i32
   for (const i64 count : {3, 7, 1001, 5000003}) {
     CHECK(stddev(full<T>({count}, value)).item() == 0);
   }
-  CHECK(all(var(full<T>({7, 1001}, value), 0) == 0));
-  CHECK(all(var(full<T>({1001, 7}, value), 1, Correction(1)) == 0));
+  CHECK(all(var(full<T>({7, 1001}, value), 0) == 0).item());
+  CHECK(all(var(full<T>({1001, 7}, value), 1, Correction(1)) == 0).item());
 }
 
 TEST_CASE("a variance keeps its digits far from zero") {

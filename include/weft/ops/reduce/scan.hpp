@@ -40,7 +40,7 @@ Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
 
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
-  if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), {t.size()})) {
+  if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()})) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
     return scanned_in_slabs<Combine, Carried, R>(op, t);
