@@ -117,7 +117,6 @@ MATMUL: Cases = {
 }
 
 
-
 def fresh(path: str) -> str:
     """The path, with nothing there."""
     Path(path).unlink(missing_ok=True)

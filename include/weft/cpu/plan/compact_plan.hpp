@@ -103,7 +103,7 @@ class Compaction {
   /// grain.
   [[nodiscard]] bool is_awkward() const {
     if (nest_.count() < tuning::fewest_to_shuffle) return false;
-    if (nest_.depth() > nest_.block_depth &&
+    if (nest_.depth() > LoopNest<room>::block_depth &&
         nest_[0].size * nest_[1].size < tuning::least_compacted_block)
       return true;
     for (std::size_t i = 0; i < positions_ && nest_[0].size >= most_lanes; ++i) {

@@ -187,7 +187,7 @@ template <class T, class D>
   // Each slab has whole lines, and either its running sums or its draws fill the budget.
   const auto given = detail::distinct(weights);
   const bool is_one_line = given.size() == given.size(-1);
-  const std::int64_t length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
+  const auto length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
   shape[-1] = 1;
   detail::Slab::for_each(
       shape, detail::ceil_div(detail::slab_elements<D>, length), [&](const detail::Slab& slab) {

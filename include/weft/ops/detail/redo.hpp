@@ -34,13 +34,14 @@ WEFT_NOINLINE inline void redo_slabs(const ReductionShapes& over,
 
 /// Whether a formula is true anywhere over some row-major views of one shape in host memory.
 template <class Node, class First, class... Rest>
-bool holds_on_host(const char* op, const Formula<Node>& test, const First& first,
-                   const Rest&... rest) {
+bool holds_on_host(const char* op, const Formula<Node>& test, const First& results,
+                   const Rest&... others) {
   constexpr std::int64_t fewest_for_a_kernel = 64;
-  if (first.size() >= fewest_for_a_kernel)
-    return holds_anywhere(op, test, first.shape(), first, rest...);
+  if (results.size() >= fewest_for_a_kernel)
+    return holds_anywhere(op, test, results.shape(), results, others...);
   bool holds = false;
-  for (std::int64_t i = 0; i < first.size(); ++i) holds |= test(first.data()[i], rest.data()[i]...);
+  for (std::int64_t i = 0; i < results.size(); ++i)
+    holds |= test(results.data()[i], others.data()[i]...);
   return holds;
 }
 

@@ -128,6 +128,7 @@ class Spread {
 
   /// Writes the results for some traced `values`, and returns their means.
   template <class C, Traced E, Source... Sources>
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
   Tensor<C, D> two_passes(const ReductionShapes& over, const View<R, D>& out, const E& values,
                           const Sources&... sources) const {
     auto means = over.run<C, Add, FloatTotal<ElementOf<E>, C>>(
