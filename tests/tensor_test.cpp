@@ -8,6 +8,7 @@ namespace weft::test {
 namespace {
 
 static_assert(std::ranges::random_access_range<Tensor<float, Cpu>>);
+static_assert(!std::is_constructible_v<Tensor<float>, Shape>);
 static_assert(std::is_nothrow_move_constructible_v<Tensor<float>>);
 
 template <class T>
