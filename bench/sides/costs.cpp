@@ -56,8 +56,10 @@ Named<T> layouts_of(const Tensor<T>& t) {
 template <class T>
 Named<T> values_like(const Tensor<T>& t) {
   using Limits = std::numeric_limits<T>;
+  const auto lines = arange<int>(t.size(0)) % 8 == 0;
   Named<T> values{{"zeros", zeros_like(t)},
                   {"a constant", full_like(t, T{3})},
+                  {"every eighth row and column 0", mask_fill(t, lines.unsqueeze(1) | lines, 0)},
                   {"in order", sort(t.flatten()).reshape(t.shape())}};
   if constexpr (FloatElement<T>) {
     values.insert(values.end(), {{"5% NaN", mask_fill(t, t < 0.05, Limits::quiet_NaN())},

@@ -57,9 +57,7 @@ class Spread {
       const auto means = two_passes<R>(over, out, placeholder<0, Input>(), t);
       // Short integers are summed exactly.
       if constexpr (FloatElement<T> || sizeof(T) >= sizeof(std::int32_t)) {
-        const auto careful = [&](const ReductionShapes& shapes, const Input& part, const auto&...) {
-          return second_opinion(shapes, part);
-        };
+        const auto careful = [&](const auto&... parts) { return second_opinion(parts...); };
         redo_where(over, t, is_doubtful, careful, out, over.broadcastable(means));
       }
     }
@@ -79,16 +77,19 @@ class Spread {
   }
 
   /// Most doubtful groups are constant, or hold a NaN or an infinity. One quick pass settles those.
-  [[nodiscard]] Tensor<R, D> second_opinion(const ReductionShapes& over, const Input& t) const {
+  [[nodiscard]] Tensor<R, D> second_opinion(const ReductionShapes& over, const Input& t,
+                                            const View<R, D>& rough,
+                                            const View<R, D>& means) const {
     const auto halved = [](const auto& x) { return as_type<R>(x) * R{0.5}; };
-    const auto settled = [&](auto reach) {
+    // A negative result stands for one that is still in doubt.
+    const auto settled = [&](auto reach, auto result, auto mean) {
       return where(reach == 0, divisor_ > 0 ? R{0} : nan_of<R>,
-                   where(isfinite(reach), -1, nan_of<R>));
+                   where(isfinite(reach), where(is_doubtful(result, mean), -1, result), nan_of<R>));
     };
     auto results = over.run<R, Maximum, R>(
         abs(halved(placeholder<0, Input>()) - placeholder<1, Tensor<R, D>>()), Identity{}, t,
         fuse(halved, firsts(over, t)));
-    results = fuse(settled, std::move(results));
+    results = fuse(settled, std::move(results), rough, means);
     const auto careful = [&](const ReductionShapes& shapes, const Input& part, const auto&) {
       auto better = shapes.allocate<R>(t.device());
       write_carefully(shapes, part, shapes.broadcastable(better));
