@@ -39,7 +39,9 @@ struct Erf {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
     const V x = Lesser{}(V(erf_limit<T>), Abs{}(a));
-    const V central = mul_add(x, polynomial<erf_series<T>>(x * x), x);
+    const V excess = polynomial<erf_series<T>>(x * x);
+    // Rounded on its own, a tiny `x * excess` would be lost where subnormals are flushed.
+    const V central = fuses_steps() ? Fma{}(x, excess, x) : x * (excess + T{1});
     const V tail = T{1} - Exp{}(polynomial<erf_tail_series<T>>(x - T{1}));
     return with_sign_of(choose(x < T{1}, central, tail), a);
   }
