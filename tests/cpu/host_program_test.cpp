@@ -58,12 +58,12 @@ TEST_CASE("workers round as the caller does") {
 TEST_CASE("workers flush to zero if the caller does") {
   const ThreadCount threads(2);
   const auto tiny = full<float>({1 << 23}, 1e-30F);
-  CHECK(all(tiny * 1e-10F > 0));
+  CHECK(all(tiny * 1e-10F > 0).item());
   _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
   const auto flushed = tiny * 1e-10F;
   _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
-  CHECK(all(flushed == 0));
-  CHECK(all(tiny * 1e-10F > 0));
+  CHECK(all(flushed == 0).item());
+  CHECK(all(tiny * 1e-10F > 0).item());
 }
 #endif
 
