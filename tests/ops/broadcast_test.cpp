@@ -33,6 +33,18 @@ TEST_CASE("ops on a broadcast of four terabytes") {
   CHECK(std::abs(mean(even).item() / n - 0.5) < 0.01);
 }
 
+TEST_CASE("many look-ups in a broadcast") {
+  const auto rows = arange<float>(0.F, 20.F, 2.F).expand({3, 10});
+  for (const i64 count : {10, 30, 90}) {
+    const auto places = arange<i64>(count) % 30;
+    CHECK(identical(take(rows, places), take(rows.clone(), places)));
+    const auto values = cast<float>(places).expand({3, count});
+    CHECK(identical(searchsorted(rows, values), searchsorted(rows.clone(), values)));
+    const auto level = full<float>({3, 1}, 4).expand({3, 10});
+    CHECK(is(searchsorted(level, values), where(values > 4, i64{10}, i64{0})));
+  }
+}
+
 TEST_CASE("slabs give what a dense copy does") {
   Samples samples;
   const auto same_as_dense = [](const auto& op, const auto& t) {

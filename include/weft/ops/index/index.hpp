@@ -55,7 +55,9 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 [[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, const Index& index, Policy policy = {}) {
   // Finding an element by its coordinates costs about as much as copying this many.
   constexpr std::int64_t copies_per_index = 8;
-  if (index.size() < t.size() / copies_per_index &&
+  // A broadcast is written out only if that is no larger than the result.
+  const bool repeats = detail::distinct(t).size() < t.size();
+  if (index.size() < t.size() / (repeats ? 1 : copies_per_index) &&
       !detail::reshaped(t.layout(), Shape{t.size()})) {
     return detail::taken_in_place(t, index, policy);
   }
