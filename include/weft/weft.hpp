@@ -25,6 +25,7 @@
 #include "weft/ops/fused/compare_along.hpp"
 #include "weft/ops/fused/fuse.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/fused/fuse_tads.hpp"
 #include "weft/ops/fused/tad.hpp"
 #include "weft/ops/index/compress.hpp"
 #include "weft/ops/index/index.hpp"

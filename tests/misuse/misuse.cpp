@@ -37,6 +37,8 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   static_cast<void>(weft::detail::lasting_view(x + x));
 #elif defined(STD_IN_FUSE)         // not std::sqrt
   static_cast<void>(fuse([](auto v) { return std::sqrt(v); }, x));
+#elif defined(REDUCTION_IN_FUSE)   // fuse_tads
+  static_cast<void>(fuse([](auto v) { return v - mean(v); }, x));
 #elif defined(OPTIONAL_EQUALS)     // array_equal
   static_cast<void>(std::optional(x) == x);
 #elif defined(MAX_OF_NUMBER)       // write maximum

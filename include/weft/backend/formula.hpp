@@ -2,7 +2,8 @@
 
 // An element-wise computation as a type. A node has a `Value` type, evaluates on any lanes, and
 // knows the `narrowest` type that it keeps in memory or in whole registers, which sets the number
-// of lanes that a device needs. Its `cost` is that of its slowest op.
+// of lanes that a device needs. Its `cost` is that of its slowest op, and `calls` counts its ops,
+// a repeated one each time.
 
 #include <algorithm>
 #include <cstddef>
@@ -21,12 +22,13 @@ WEFT_INLINE constexpr decltype(auto) nth(First&& first, Rest&&... rest) {
   }
 }
 
-/// The element of the `I`-th input.
-template <std::size_t I, class T>
+/// The element of the `I`-th input. The `Context` is for the ops that trace it, not for devices.
+template <std::size_t I, class T, class Context = void>
 struct InputNode {
   using Value = T;
   static constexpr std::size_t narrowest = sizeof(T);
   static constexpr std::int64_t cost = 1;
+  static constexpr std::int64_t calls = 0;
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width /*width*/, const Vs&... inputs) const {
@@ -39,6 +41,7 @@ struct ConstantNode {
   using Value = T;
   static constexpr std::size_t narrowest = sizeof(T);
   static constexpr std::int64_t cost = 1;
+  static constexpr std::int64_t calls = 0;
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width /*width*/, const Vs&... /*inputs*/) const {
@@ -80,6 +83,7 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   static constexpr std::size_t narrowest = std::min(
       {Boolean<Value> ? sizeof(double) : sizeof(Value), narrowest_of<Op>, Nodes::narrowest...});
   static constexpr std::int64_t cost = std::max({cost_of<Op>, Nodes::cost...});
+  static constexpr std::int64_t calls = (1 + ... + Nodes::calls);
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
@@ -94,11 +98,17 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   Op op;
 };
 
+/// `op` of some nodes, just as they are.
+template <class Op, class... Nodes>
+auto call_node(const Op& op, const Nodes&... children) {
+  return CallNode<Op, std::index_sequence_for<Nodes...>, Nodes...>{{children}..., op};
+}
+
 /// A half as a float. Any other node stays as it is.
 template <class Node>
 auto computed(const Node& node) {
   if constexpr (Half<typename Node::Value>) {
-    return CallNode<ConvertTo<float>, std::index_sequence<0>, Node>{{node}, {}};
+    return call_node(ConvertTo<float>{}, node);
   } else {
     return node;
   }
@@ -110,7 +120,7 @@ auto call(const Op& op, const Nodes&... children) {
   if constexpr ((Half<typename Nodes::Value> || ...)) {
     return call(op, computed(children)...);
   } else {
-    return CallNode<Op, std::index_sequence_for<Nodes...>, Nodes...>{{children}..., op};
+    return call_node(op, children...);
   }
 }
 

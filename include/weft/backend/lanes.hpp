@@ -67,6 +67,7 @@ template <class T>
 struct Lane : LaneOperators<Lane<T>> {
   using lane_type = T;
 
+  Lane() = default;
   WEFT_INLINE Lane(T given) : value(strict(given)) {}
 
   T value;

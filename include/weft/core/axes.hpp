@@ -85,6 +85,7 @@ class AxisSet {
   }
 
   static AxisSet all() { return AxisSet(~0U); }
+  static AxisSet none() { return AxisSet(0U); }
 
   /// The axes of `shape` that have size 1.
   static AxisSet collapsed_in(const Shape& shape) {

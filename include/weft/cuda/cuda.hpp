@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "weft/backend/remembering.hpp"
 #include "weft/cuda/kernels/compact.hpp"
 #include "weft/cuda/kernels/copy.hpp"
 #include "weft/cuda/kernels/gather.hpp"
@@ -78,13 +79,13 @@ struct Cuda {
 
   template <class F, class R, class... Ts>
   void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) const {
-    detail::gpu::map_kernel(queue(), f, out, inputs...);
+    detail::gpu::map_kernel(queue(), detail::remembering(f), out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts>
   void reduce(const Reduction& reduction, const Shape& shape, Operand<R> out,
               Operand<const Ts>... inputs) const {
-    detail::gpu::total_kernel(queue(), reduction, shape, out, inputs...);
+    detail::gpu::total_kernel(queue(), detail::remembering(reduction), shape, out, inputs...);
   }
 
   template <class Ranking, class T>

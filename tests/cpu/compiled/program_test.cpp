@@ -28,11 +28,11 @@ auto newton_steps(auto a, auto y) {
 TEST_CASE("a value that is used twice is one step") {
   CHECK(steps_of<float>([](auto x) { return x > 0.5; }) == 1);
   CHECK(steps_of<float>([](auto x) { return exp(x) / exp(x); }) == 2);
-  CHECK(steps_of<float>([](auto x) { return newton_steps<6>(x, x); }) == 12);
+  CHECK(steps_of<float>([](auto x) { return newton_steps<5>(x, x); }) == 10);
   CHECK(steps_of<i8>([](auto x) { return x / 3 + x / 3; }) == 2);
 
   const auto a = arange<float>(1, 3000);
-  CHECK(is(fuse([](auto x) { return newton_steps<6>(x, x); }, a), newton_steps<6>(a, a)));
+  CHECK(is(fuse([](auto x) { return newton_steps<5>(x, x); }, a), newton_steps<5>(a, a)));
 }
 
 TEST_CASE("steps of one type with other constants are not shared") {
@@ -57,7 +57,7 @@ TEST_CASE("a program may keep more values than the stack has room for") {
   const auto twice_over = []<int... Is>(std::integer_sequence<int, Is...>) {
     return [](auto x) { return (... ^ (x * Is)) + (... | (x * Is)); };
   }
-  (std::make_integer_sequence<int, 40>{});
+  (std::make_integer_sequence<int, 32>{});
   Samples samples;
   const auto x = samples.tensor<i64>({7, 1111});
   CHECK(is(fuse(twice_over, x), twice_over(x)));

@@ -12,8 +12,8 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// A sanitizer cannot see into the library, so it is shown both ends of each operand.
-template <class T>
-WEFT_HOST_INLINE RawOperand erased(const Operand<T>& operand) {
+template <class Typed>
+WEFT_HOST_INLINE RawOperand erased(const Typed& operand) {
   const RawOperand raw(operand);
 #if defined(WEFT_SANITIZED)
   for (const int direction : {-1, 1}) {
@@ -26,7 +26,7 @@ WEFT_HOST_INLINE RawOperand erased(const Operand<T>& operand) {
 }
 
 template <class... Ts>
-WEFT_HOST_INLINE std::array<RawOperand, sizeof...(Ts)> all_erased(const Operand<Ts>&... operands) {
+WEFT_HOST_INLINE std::array<RawOperand, sizeof...(Ts)> all_erased(const Ts&... operands) {
   static_assert(sizeof...(Ts) <= library::most_operands,
                 "weft: with weft::compiled an op takes at most 63 tensors; split it in two");
   return {erased(operands)...};
@@ -41,8 +41,8 @@ inline void copy_kernel(const RawOperand& out, const RawOperand& in) {
   library::loaded<library::Maps>().copy(out, in);
 }
 
-template <class F, class R, class... Ts>
-WEFT_HOST_INLINE void map_kernel(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+template <class F, template <class> class Output, class R, class... Ts>
+WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>... inputs) {
   const auto operands = all_erased(inputs..., out);
   if constexpr (is_formula<F>) {
     Program program;

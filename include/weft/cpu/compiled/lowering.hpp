@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/backend/repeats.hpp"
 #include "weft/cpu/compiled/symbol.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -68,15 +69,6 @@ template <class Target, class Outer, class Inner, class Indices, class... Nodes,
 inline constexpr bool pairs_with<Target, Outer, CallNode<Inner, Indices, Nodes...>, Rest...> =
     Target::template takes<Pair<Outer, Inner, sizeof...(Nodes)>, typename Nodes::Value..., Rest...>;
 
-/// Whether all nodes of a type have the same value.
-template <class Node>
-inline constexpr bool is_stateless = false;
-template <std::size_t I, class T>
-inline constexpr bool is_stateless<InputNode<I, T>> = true;
-template <class Op, class Indices, class... Nodes>
-inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = std::is_empty_v<Op> &&
-                                                                      (is_stateless<Nodes> && ...);
-
 template <class Op>
 using Swapped = std::conditional_t<OneOf<Op, Add, Multiply>, Op, Reversed<Op>>;
 
@@ -91,8 +83,8 @@ class Lowering {
  public:
   explicit Lowering(Program& program) : program_(program) {}
 
-  template <std::size_t I, class T>
-  WEFT_HOST_INLINE Symbol<T> operator()(const InputNode<I, T>& /*node*/) const {
+  template <std::size_t I, class T, class Context>
+  WEFT_HOST_INLINE Symbol<T> operator()(const InputNode<I, T, Context>& /*node*/) const {
     return {&program_, {first_input_ + I, inputs_from_, sizeof(T)}};
   }
 

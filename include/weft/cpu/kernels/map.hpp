@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "weft/backend/remembering.hpp"
 #include "weft/cpu/kernels/map_plainly.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
@@ -47,10 +48,11 @@ WEFT_HOST_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
           Node::cost};
 }
 
-template <class F, class R, class... Ts>
-WEFT_HOST_INLINE void map_kernel(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+template <class F, template <class> class Output, class R, class... Ts>
+WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>... inputs) {
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  run_map<operand_room(operands.size())>(make_map_kernel<R, Ts...>(f), std::span(operands));
+  run_map<operand_room(operands.size())>(make_map_kernel<R, Ts...>(remembering(f)),
+                                         std::span(operands));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -175,9 +175,11 @@ class ReduceLoops {
 
 /// Reduces inputs that broadcast to `shape`, over the axes where `out` has size 1.
 template <class R, class Result, class... Ts>
-void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
+void reduce_kernel(const R& given, const Shape& shape, Operand<Result> out,
                    Operand<const Ts>... inputs) {
-  const ReduceKernel kernel = ReduceLoops<R, Canonical<Ts>...>::kernel(reduction);
+  const auto& reduction = remembering(given);
+  const ReduceKernel kernel =
+      ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
   if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
   reduce_planned<operand_room(operands.size())>(kernel, shape, operands, sizeof...(Ts));

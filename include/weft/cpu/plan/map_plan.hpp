@@ -84,7 +84,8 @@ WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const Raw
   for (const RawOperand& operand : operands) {
     if (!is_one_run(*operand.layout, count)) return false;
   }
-  return is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
+  return !operands.back().streams &&
+         is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
 }
 
 /// Writes the kernel's results to the last operand.

@@ -17,7 +17,7 @@ inline std::int64_t bytes_per_element(std::span<const RawOperand> operands) {
 }
 
 inline bool is_streamed(const RawOperand& out) {
-  return out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+  return out.streams || out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
 }
 
 /// The loops of an op that may visit its elements in any order, and the two that blocks cover.

@@ -105,6 +105,25 @@ inline constexpr std::int64_t program_scratch_bytes = 16 * kib;
 /// A longer piece hides the cost of starting a step no better, and leaves memory idle for longer.
 inline constexpr std::int64_t most_piece_elements = 1024;
 
+// Tiles of whole TADs, on which all the passes of a program run in turn. They fix the order of a
+// float sum too.
+
+/// Up to this many elements are run as they lie, since planning would take longer than it saves.
+inline constexpr std::int64_t untiled_elements = 2048;
+
+/// The operands and stored values of a tile. It stays in the L2 cache, and hides each pass's
+/// set-up.
+inline constexpr std::int64_t tad_tile_bytes = 128 * kib;
+
+/// The least that a tile covers of an operand's neighbours in memory, so that the prefetcher works.
+inline constexpr std::int64_t tad_tile_run_bytes = 512;
+
+/// A larger tile falls out of the cache between passes, so they are quicker on whole operands.
+inline constexpr std::int64_t most_tad_tile_bytes = 8 * mib;
+
+/// A tile with shorter rows is transposed once, so that no pass has short rows.
+inline constexpr std::int64_t shortest_tad_row = 16;
+
 // Reductions. These fix the order of a float sum, so none may depend on the thread count.
 
 /// Registers that accumulate side by side, to cover the latency of an addition.

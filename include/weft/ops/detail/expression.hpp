@@ -2,10 +2,12 @@
 
 // The kinds of argument that element-wise ops take, and the placeholder that `fuse` traces with.
 
+#include <tuple>
 #include <type_traits>
 
 #include "weft/backend/formula.hpp"
 #include "weft/ops/detail/access.hpp"
+#include "weft/ops/detail/passes/nodes.hpp"
 
 namespace weft {
 inline namespace WEFT_ISA {
@@ -102,8 +104,10 @@ using DeviceOf = typename std::remove_cvref_t<A>::device_type;
 
 template <class T, class Node>
 auto expression(const Node& node) {
-  if constexpr (Half<T>) {
-    return Expression<T, decltype(rounded_to<T>(node))>{rounded_to<T>(node)};
+  if constexpr (Half<T> && !Half<typename Node::Value>) {
+    return expression<T>(rounded_to<T>(node));
+  } else if constexpr (Overgrown<Node>) {
+    return expression<T>(sealed(node));
   } else {
     return Expression<T, Node>{node};
   }
@@ -114,8 +118,8 @@ auto constant(T value) {
   return expression<T>(ConstantNode<Canonical<T>>{value});
 }
 
-template <std::size_t I, Source A>
-Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>>> placeholder() {
+template <std::size_t I, Source A, class Context = void>
+Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>> placeholder() {
   return {};
 }
 
@@ -137,14 +141,8 @@ auto node_of(const char* op, const A& arg) {
   }
 }
 
-/// Calls a user's lambda with a placeholder for each source.
-template <class... Sources, class F>
-auto trace(F&& f) {
-  const auto result = [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    return f(placeholder<Is, Sources>()...);
-  }
-  (std::index_sequence_for<Sources...>{});
-  using Result = std::remove_const_t<decltype(result)>;
+template <class Result>
+auto as_traced(const Result& result) {
   if constexpr (Element<Result>) {
     return constant(result);
   } else {
@@ -153,6 +151,26 @@ auto trace(F&& f) {
                   "captured tensor as another argument instead");
     return result;
   }
+}
+
+template <class... Results>
+auto as_traced(const std::tuple<Results...>& results) {
+  return std::apply([](const auto&... each) { return std::make_tuple(as_traced(each)...); },
+                    results);
+}
+
+/// Calls a lambda with a placeholder for each source. It gives an expression, or a tuple of them.
+template <bool OverTads, class... Sources, class F>
+auto trace_over(F&& f) {
+  return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    return as_traced(f(placeholder<Is, Sources, Tracing<DeviceOf<Sources>, OverTads>>()...));
+  }
+  (std::index_sequence_for<Sources...>{});
+}
+
+template <class... Sources, class F>
+auto trace(F&& f) {
+  return trace_over<false, Sources...>(f);
 }
 
 }  // namespace detail::inline WEFT_ISA

@@ -33,6 +33,18 @@ inline double shrinkage(std::int64_t count) {
 
 inline constexpr auto is_not_finite = [](auto x) { return !isfinite(x); };
 
+/// The mean of `count` wide integers from two sums. One that wraps has all the low digits, and a
+/// rough one in double tells how often it wrapped.
+template <class R>
+auto unwrapped_mean(std::int64_t count) {
+  return [count](auto rough, auto wrapped) {
+    constexpr double wrap = 0x1p64;
+    const auto low = as_type<double>(wrapped);
+    return as_type<R>((round((rough - low) * (1 / wrap)) * wrap + low) /
+                      static_cast<double>(count));
+  };
+}
+
 template <class Asked = void>
 struct Mean {
   template <class E, class T, class D>
@@ -42,7 +54,9 @@ struct Mean {
     if constexpr (!FloatElement<R> && !FloatElement<T>) {
       return exactly<R>(over, element, t);
     } else if constexpr (WideInteger<T>) {
-      return of_wide_integers<R>(over, element, t);
+      return fused(over.op, unwrapped_mean<R>(over.count),
+                   over.run<double, Add, double>(element, Identity{}, t),
+                   over.run<T, Add, T>(element, Identity{}, t));
     } else {
       using Total = MeanTotal<T, R, D>;
       const auto count = static_cast<double>(over.count);
@@ -60,19 +74,6 @@ struct Mean {
   }
 
  private:
-  /// A sum that wraps has all the low digits, and one in double tells how often it wrapped.
-  template <class R, class E, class T, class D>
-  static auto of_wide_integers(const ReductionShapes& over, const E& element,
-                               const Tensor<T, D>& t) {
-    const auto mean = [count = static_cast<double>(over.count)](auto rough, auto wrapped) {
-      constexpr double wrap = 0x1p64;
-      const auto low = as_type<double>(wrapped);
-      return as_type<R>((round((rough - low) * (1 / wrap)) * wrap + low) / count);
-    };
-    return fused(over.op, mean, over.run<double, Add, double>(element, Identity{}, t),
-                 over.run<T, Add, T>(element, Identity{}, t));
-  }
-
   template <class R, class E, class... Sources>
   static auto exactly(const ReductionShapes& over, const E& element, const Sources&... sources) {
     using W = Widened<ElementOf<E>>;

@@ -25,46 +25,64 @@ using FloatTotal =
 template <class Asked, class Default>
 using OrDefault = std::conditional_t<std::is_void_v<Asked>, Default, Asked>;
 
-// A rule's `run` takes the shapes, the traced element and the sources that it is made from.
+// A rule's `run` takes the shapes, the traced element and the sources that it is made from. Inside
+// `fuse_tads`, a `Recorder` stands in for the shapes, and there are no sources.
 
 template <class Combine, class Asked = void>
 struct Accumulation {
+  template <class T>
+  using Result = OrDefault<Asked, Widened<T>>;
+
   template <class E, class... Sources>
-  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
+  static auto run(const auto& over, const E& element, const Sources&... sources) {
     using T = ElementOf<E>;
-    using R = OrDefault<Asked, Widened<T>>;
+    using R = Result<T>;
     require_element<Takes::numbers, R>();
     if constexpr (FloatElement<R>) {
-      return over.run<R, Combine, FloatTotal<T, R>>(element, Identity{}, sources...);
+      return over.template run<R, Combine, FloatTotal<T, R>>(element, Identity{}, sources...);
     } else if constexpr (FloatElement<T>) {
-      return over.run<R, Combine, Widened<R>>(as_type<R>(element), Identity{}, sources...);
+      return over.template run<R, Combine, Widened<R>>(as_type<R>(element), Identity{}, sources...);
     } else {
-      return over.run<R, Combine, Widened<T>>(element, Identity{}, sources...);
+      return over.template run<R, Combine, Widened<T>>(element, Identity{}, sources...);
     }
   }
 };
 
 template <class Combine>
 struct Extremum {
+  template <class T>
+  using Result = T;
+
   template <class E, class... Sources>
-  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
+  static auto run(const auto& over, const E& element, const Sources&... sources) {
     over.require_elements();
-    return over.run<ElementOf<E>, Combine, Computed<ElementOf<E>>>(element, Identity{}, sources...);
+    return over.template run<ElementOf<E>, Combine, Computed<ElementOf<E>>>(element, Identity{},
+                                                                            sources...);
   }
 };
 
 /// A reduction of whether each element is non-zero.
 template <class Combine, class R>
 struct OfTruths {
+  template <class T>
+  using Result = R;
+
   template <class E, class... Sources>
-  static auto run(const ReductionShapes& over, const E& element, const Sources&... sources) {
-    return over.run<R, Combine, R>(as_type<bool>(element), Identity{}, sources...);
+  static auto run(const auto& over, const E& element, const Sources&... sources) {
+    return over.template run<R, Combine, R>(as_type<bool>(element), Identity{}, sources...);
   }
 };
 
 using Any = OfTruths<Maximum, bool>;
 using All = OfTruths<Minimum, bool>;
 using Count = OfTruths<Add, std::int64_t>;
+
+/// A rule's result over the TAD that each element of an expression belongs to.
+template <class Rule, class T, class Node>
+auto reduction_of(const Rule& rule, const Expression<T, Node>& element) {
+  using R = typename Rule::template Result<T>;
+  return expression<R>(ReductionNode<Canonical<R>, Rule, Node>{{}, rule, element.node});
+}
 
 template <class Rule, class T, class D>
 WEFT_NOINLINE auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,
@@ -77,7 +95,16 @@ auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> kee
                    const Sources&... sources) {
   const Shape shape = broadcast(op, sources.shape()...);
   require_valid_shape(op, shape, 1);
-  return Rule::run(ReductionShapes(op, shape, axes, keep), trace<Sources...>(f), sources...);
+  const ReductionShapes over(op, shape, axes, keep);
+  const auto traced = trace<Sources...>(f);
+  static_assert(Traced<decltype(traced)>, "weft: a fused reduction takes one value, not a tuple");
+  if constexpr (needs_passes<decltype(traced)>) {
+    auto result = evaluate_passes(op, over.axes, reduction_of(Rule{}, traced), sources...);
+    Access::set_shape(result, over.result_shape);
+    return result;
+  } else {
+    return Rule::run(over, traced, sources...);
+  }
 }
 
 template <class Rule, class F, Source... Sources>

@@ -11,10 +11,35 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Whether a result is so small that the rounding of the mean, or a square that vanished, may be a
+/// good part of it.
+template <class Finish, class R>
+inline constexpr auto is_doubtful_spread = [](auto result, auto mean) {
+  constexpr R least_share = Limits<R>::epsilon() * 2;
+  constexpr R least_variance = Limits<R>::min() / Limits<R>::epsilon();
+  const auto least = OnFloats<Finish>::trace("var", mean * mean * least_share + least_variance);
+  return !(isfinite(result) & (result > least));
+};
+
+/// Among many groups of floats that are no larger than this, some are always doubtful.
+inline constexpr std::int64_t tiny_group = 3;
+
+/// A result without the factor that its elements were multiplied by.
+template <class Finish>
+inline constexpr auto unscaled_spread = [](auto result, auto factor) {
+  if constexpr (std::is_same_v<Finish, Sqrt>) {
+    return result / factor;
+  } else {
+    return result / factor / factor;
+  }
+};
+
 template <class Finish, class T, class D>
 class Spread {
   using R = Fractional<Computed<T>>;
   using Input = Tensor<T, D>;
+
+  static constexpr auto is_doubtful = is_doubtful_spread<Finish, R>;
 
   /// A rolling variance has about as many results as inputs, and each needs room for its mean.
   static constexpr std::int64_t results_at_once = slab_elements<D> / (D::is_host ? 8 : 1);
@@ -50,8 +75,6 @@ class Spread {
     if constexpr (!D::is_host || WideInteger<T>) {
       write_carefully(over, t, out);
     } else {
-      // Among many tiny groups of floats, some are always doubtful.
-      constexpr std::int64_t tiny_group = 3;
       if (std::is_same_v<R, float> && over.count <= tiny_group)
         return write_carefully(over, t, out);
       const auto means = two_passes<R>(over, out, placeholder<0, Input>(), t);
@@ -62,14 +85,6 @@ class Spread {
       }
     }
   }
-
-  /// Whether a result is so small that the rounding of the mean, or a square that vanished, may be
-  /// a good part of it.
-  static constexpr auto is_doubtful = [](auto result, auto mean) {
-    constexpr R least_share = Limits<R>::epsilon() * 2;
-    constexpr R least_variance = Limits<R>::min() / Limits<R>::epsilon();
-    return !(isfinite(result) & (result > finished(mean * mean * least_share + least_variance)));
-  };
 
   /// The first element of each group.
   static View<const T, D> firsts(const ReductionShapes& over, const Input& t) {
@@ -115,14 +130,7 @@ class Spread {
         const auto scale = over.broadcastable(scales);
         const auto by = placeholder<2, Input>();
         two_passes<double>(over, out, x * by - placeholder<1, Input>() * by, t, first, scale);
-        const auto unscaled = [](auto result, auto factor) {
-          if constexpr (std::is_same_v<Finish, Sqrt>) {
-            return result / factor;
-          } else {
-            return result / factor / factor;
-          }
-        };
-        fuse_into(out, unscaled, out, scale);
+        fuse_into(out, unscaled_spread<Finish>, out, scale);
       }
     }
   }

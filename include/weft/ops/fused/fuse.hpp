@@ -6,14 +6,27 @@
 #include <utility>
 
 #include "weft/ops/detail/evaluate.hpp"
+#include "weft/ops/detail/passes/evaluate.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 template <class F, Source... Sources>
 auto fused(const char* op, F&& f, Sources&&... sources) {
   const auto traced = trace<Sources...>(f);
-  return evaluate<ElementOf<decltype(traced)>>(op, Formula{traced.node},
-                                               std::forward<Sources>(sources)...);
+  if constexpr (needs_passes<decltype(traced)>) {
+    return evaluate_passes(op, AxisSet::none(), traced, std::forward<Sources>(sources)...);
+  } else {
+    return evaluate<ElementOf<decltype(traced)>>(op, Formula{traced.node},
+                                                 std::forward<Sources>(sources)...);
+  }
+}
+
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class T, class Result>
+constexpr auto require_result_for_view() {
+  static_assert(Traced<Result>, "weft: a view takes one result, so the lambda cannot give a tuple");
+  static_assert(SameDType<std::remove_const_t<T>, ElementOf<Result>>,
+                "weft: the lambda's result has another element type than the view; use cast<T>()");
 }
 
 template <class F, Source... Sources>
@@ -31,7 +44,8 @@ auto mapped(const char* op, const F& f, const Sources&... sources) {
 namespace weft::inline WEFT_ISA {
 
 /// Calls the generic lambda `f` once with a placeholder for each tensor, and runs what it built as
-/// one vectorised pass over them, broadcast. The result has the bits that the eager ops give.
+/// one vectorised pass over them, broadcast. The result has the bits that the eager ops give. If
+/// `f` returns a `std::tuple`, the result is a tuple of tensors.
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse(F&& f, Sources&&... tensors) {
@@ -42,9 +56,12 @@ template <class F, detail::Source... Sources>
 template <class T, class D, class F, detail::Source... Sources>
 void fuse_into(const View<T, D>& out, F&& f, const Sources&... tensors) {
   const auto traced = detail::trace<Sources...>(f);
-  static_assert(detail::SameDType<std::remove_const_t<T>, detail::ElementOf<decltype(traced)>>,
-                "weft: the lambda's result has another element type than the view; use cast<T>()");
-  detail::evaluate_into("fuse_into", out, detail::Formula{traced.node}, tensors...);
+  detail::require_result_for_view<T, decltype(traced)>();
+  if constexpr (detail::needs_passes<decltype(traced)>) {
+    detail::evaluate_passes_into("fuse_into", out, detail::AxisSet::none(), traced, tensors...);
+  } else {
+    detail::evaluate_into("fuse_into", out, detail::Formula{traced.node}, tensors...);
+  }
 }
 
 /// Calls `f` once on the values at each position of the broadcast tensors, across threads.

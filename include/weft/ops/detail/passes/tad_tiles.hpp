@@ -1,0 +1,223 @@
+#pragma once
+
+// On the CPU, all the passes run on a few whole TADs before any runs on the next few, so each
+// operand crosses the memory bus once. The tiles follow from the layouts alone, never the threads.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <utility>
+
+#include "weft/backend/loop_nest.hpp"
+#include "weft/cpu/cpu.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
+#include "weft/ops/detail/passes/runner.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <std::size_t Room>
+class TadTiles {
+ public:
+  /// The operands are the inputs, the outputs, and last a layout with one element for each TAD.
+  TadTiles(const char* op, const PassList& list, const Shape& shape,
+           std::span<const RawOperand> operands)
+      : op_(op),
+        list_(list),
+        operands_(operands.first(operands.size() - 1)),
+        nest_(shape, operands) {
+    const std::int64_t size = nest_.count();
+    const bool reduces = operands.back().layout->size() < size;
+    nest_.sort_by(reduces ? largest_of(operands.first(list.inputs())) : list.inputs());
+    nest_.merge();
+    element_bytes_ =
+        static_cast<std::int64_t>(list.element_slots().count) * list.element_slots().element_size;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (is_whole(i)) element_bytes_ += operands_[i].element_size;
+      streams_ |= i >= list.inputs() && is_streamed(i);
+    }
+    element_bytes_ = std::max<std::int64_t>(element_bytes_, 1);
+    choose_sizes();
+    if (fits_cache()) choose_staging();
+  }
+
+  void run() const {
+    std::int64_t tiles = 1;
+    for (int level = 0; level < nest_.depth(); ++level) tiles *= pieces(level);
+    const auto body = [&](std::int64_t first, std::int64_t last) { run_tiles(first, last); };
+    const std::int64_t element_work =
+        element_bytes_ * static_cast<std::int64_t>(list_.passes().size());
+    // A few large tiles take turns, and each of their passes has all the threads.
+    const int threads = threads_for(work_of(tile_size(), element_bytes_));
+    if (!fits_cache() && tiles < threads * tuning::pieces_per_share) return body(0, tiles);
+    parallel_for(tiles, work_of(nest_.count(), std::min(element_work, 4 * element_bytes_)), body);
+  }
+
+ private:
+  [[nodiscard]] bool is_reduced(int level) const {
+    return nest_[level].strides[operands_.size()] == 0;
+  }
+  [[nodiscard]] std::int64_t pieces(int level) const {
+    return ceil_div(nest_[level].size, sizes_[level]);
+  }
+  [[nodiscard]] std::int64_t tile_size() const { return AxisSet::all().count(sizes_); }
+  [[nodiscard]] bool fits_cache() const {
+    return tile_size() <= tuning::most_tad_tile_bytes / element_bytes_;
+  }
+
+  /// Whether an operand moves along every loop.
+  [[nodiscard]] bool is_whole(std::size_t operand) const {
+    for (int level = 0; level < nest_.depth(); ++level) {
+      if (nest_[level].strides[operand] == 0) return false;
+    }
+    return true;
+  }
+
+  /// An output that is also an input is in the cache already, so streaming would gain nothing.
+  [[nodiscard]] bool is_streamed(std::size_t output) const {
+    const RawOperand& out = operands_[output];
+    for (const RawOperand& input : operands_.first(list_.inputs())) {
+      if (input.data == out.data) return false;
+    }
+    return out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+  }
+
+  void choose_sizes() {
+    for (int level = 0; level < nest_.depth(); ++level) {
+      sizes_.push_back(is_reduced(level) ? nest_[level].size : 1);
+    }
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (is_whole(i)) cover_run_of(i);
+    }
+    const std::int64_t wanted =
+        fits_cache() ? tuning::tad_tile_bytes / element_bytes_ : Limits<std::int64_t>::max();
+    for (int level = 0; level < nest_.depth(); ++level) {
+      // Out of the cache, only the loops inside the TAD's are worth taking whole.
+      if (!fits_cache() && is_reduced(level)) return;
+      std::int64_t size = wanted / (tile_size() / sizes_[level]);
+      if (size > most_lanes) size -= size % most_lanes;
+      sizes_[level] = std::clamp(size, sizes_[level], nest_[level].size);
+    }
+  }
+
+  /// Grows the tile along the loops in which an operand's elements are nearest to each other.
+  void cover_run_of(std::size_t operand) {
+    std::int64_t run = operands_[operand].element_size;
+    for (int level = 0; level < nest_.depth() && run < tuning::tad_tile_run_bytes; ++level) {
+      const Loop<Room>& loop = nest_[level];
+      if (std::abs(loop.strides[operand]) != run) continue;
+      const std::int64_t enough = ceil_div(tuning::tad_tile_run_bytes, run);
+      sizes_[level] = std::max(sizes_[level], std::min(enough, loop.size));
+      run *= loop.size;
+      level = -1;
+    }
+  }
+
+  /// An input that several passes read is first copied, if its rows are not dense or lie apart.
+  void choose_staging() {
+    if (nest_.depth() == 0) return;
+    if (sizes_[0] < tuning::shortest_tad_row) {
+      const auto longest = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
+      std::swap(nest_[0], nest_[static_cast<int>(longest)]);
+      std::swap(sizes_[0], sizes_[longest]);
+    }
+    const bool has_gaps = sizes_[0] < nest_[0].size && sizes_[0] < tile_size();
+    for (std::size_t i = 0; i < list_.inputs(); ++i) {
+      is_staged_[i] = is_whole(i) &&
+                      (has_gaps || nest_[0].strides[i] != operands_[i].element_size) &&
+                      list_.readers_of(static_cast<ValueId>(i)) > 1;
+    }
+  }
+
+  /// The layouts of everything in a tile of one shape. Its innermost loop is its last axis.
+  struct Layouts {
+    Layout elements;
+    Layout tads;
+    std::array<Layout, Room> operands;
+  };
+
+  void lay_out(const Shape& tile, Layouts& layouts) const {
+    const auto moving = [&](std::size_t operand) {
+      Shape shape = tile;
+      for (int level = 0; level < nest_.depth(); ++level) {
+        if (nest_[level].strides[operand] == 0) shape[-1 - level] = 1;
+      }
+      return shape;
+    };
+    layouts.elements = Layout(tile);
+    layouts.tads = Layout(moving(operands_.size()));
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      Strides strides = tile;
+      for (int level = 0; level < nest_.depth(); ++level) {
+        strides[-1 - level] = nest_[level].strides[i] / operands_[i].element_size;
+      }
+      layouts.operands[i] = Layout(moving(i), strides);
+    }
+  }
+
+  /// Finds where a tile starts in each operand, and returns its shape.
+  Shape locate(std::int64_t number, std::array<Location, Room>& places) const {
+    Shape tile = sizes_;
+    for (std::size_t i = 0; i < operands_.size(); ++i) places[i].data = operands_[i].data;
+    for (int level = 0; level < nest_.depth(); ++level) {
+      const std::int64_t count = pieces(level);
+      const std::int64_t start = number % count * sizes_[level];
+      number /= count;
+      tile[-1 - level] = std::min(sizes_[level], nest_[level].size - start);
+      for (std::size_t i = 0; i < operands_.size(); ++i) {
+        places[i].data += start * nest_[level].strides[i];
+      }
+    }
+    return tile;
+  }
+
+  [[nodiscard]] std::int64_t staged_bytes(std::size_t input) const {
+    return is_staged_[input] ? PassRunner::slot_bytes(tile_size(), operands_[input].element_size)
+                             : 0;
+  }
+
+  WEFT_NOINLINE void run_tiles(std::int64_t first, std::int64_t last) const {
+    std::int64_t tads = 1;
+    for (int level = 0; level < nest_.depth(); ++level) {
+      if (!is_reduced(level)) tads *= sizes_[level];
+    }
+    constexpr Cpu device;
+    PassRunner runner(op_, &device, list_, tile_size(), tads);
+    std::int64_t bytes = runner.scratch_bytes();
+    for (std::size_t i = 0; i < list_.inputs(); ++i) bytes += staged_bytes(i);
+    const Buffer memory = runtime().allocate_scratch(static_cast<std::size_t>(bytes));
+    auto* const scratch = static_cast<std::byte*>(memory.data());
+
+    Local<Layouts> local;
+    Layouts& layouts = *local;
+    std::array<Location, Room> places;
+    for (; first < last; ++first) {
+      const Shape tile = locate(first, places);
+      if (tile != layouts.elements.shape()) lay_out(tile, layouts);
+      std::byte* spare = scratch + runner.scratch_bytes();
+      for (std::size_t i = 0; i < operands_.size(); ++i) {
+        places[i].layout = &layouts.operands[i];
+        if (!is_staged_[i]) continue;
+        const std::int64_t size = operands_[i].element_size;
+        copy_kernel({spare, layouts.elements, size}, {places[i].data, *places[i].layout, size});
+        places[i] = {std::exchange(spare, spare + staged_bytes(i)), &layouts.elements};
+      }
+      runner.run(places, scratch, layouts.elements, layouts.tads, streams_);
+    }
+  }
+
+  const char* op_;
+  const PassList& list_;
+  std::span<const RawOperand> operands_;
+  LoopNest<Room> nest_;
+  /// How much of each loop a tile covers.
+  Shape sizes_;
+  /// The memory that one element of a tile takes, in all the operands and stored values.
+  std::int64_t element_bytes_;
+  std::array<bool, Room> is_staged_{};
+  bool streams_ = false;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
