@@ -1,3 +1,4 @@
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,10 @@ TEMPLATE_TEST_CASE("matmul agrees with the reference", "", i8, i32, float16, flo
                                                     {{4, 3, 5}, {5, 2}},
                                                     {{5}, {4, 5, 2}},
                                                     {{3, 1, 20, 7}, {4, 7, 30}},
+                                                    {{700, 3, 3}, {700, 3, 3}},
+                                                    {{5, 1, 4, 6}, {9, 6, 16}},
+                                                    {{3, 5, 40}, {3, 40, 90}},
+                                                    {{3, 90, 40}, {3, 40, 2}},
                                                     {{0, 2, 3}, {3, 4}}};
   const Values values = FloatElement<T> ? Values::small : Values::wild;
   Samples samples;
@@ -36,6 +41,83 @@ TEMPLATE_TEST_CASE("matmul agrees with the reference", "", i8, i32, float16, flo
       CHECK(near(matmul(a, b), matmul(on_reference(a), on_reference(b)), 0));
     }
   }
+}
+
+/// Whole numbers, in a layout that the kernels read in place or in one that they must copy.
+template <class T>
+Tensor<T> factor(Samples& samples, std::int64_t rows, std::int64_t cols) {
+  const std::int64_t kind = samples.below(5);
+  const auto values =
+      samples.tensor<T>(kind < 2 ? Shape{cols, rows} : Shape{rows, cols}, Values::small);
+  return kind < 2 ? values.clone().transpose() : kind < 4 ? values.clone() : values;
+}
+
+template <class T>
+using Kept = std::conditional_t<detail::Half<T>, float, std::conditional_t<sizeof(T) == 1, i32, T>>;
+
+TEMPLATE_TEST_CASE("matmul of every kind of shape", "", i8, i32, float16, float, double) {
+  using T = TestType;
+  using R = Kept<T>;
+  const std::vector<std::int64_t> sides{1,  2,  3,  4,  5,   7,   12,   16,  17,
+                                        31, 33, 64, 70, 130, 301, 1100, 4500};
+  Samples samples;
+  const BackwardExecutor executor;
+  const auto side = [&] {
+    return sides[static_cast<std::size_t>(samples.below(std::ssize(sides)))];
+  };
+  for (int round = 0; round < 300; ++round) {
+    const std::int64_t rows = side();
+    const std::int64_t depth = side();
+    const std::int64_t cols = side();
+    if (rows * depth * cols > 400'000) continue;
+    const ThreadCount threads(1 + round % 5);
+    const auto a = factor<T>(samples, rows, depth);
+    const auto b = factor<T>(samples, depth, cols);
+    INFO(a.shape() << a.strides() << " times " << b.shape() << b.strides());
+    CHECK(near(matmul<R>(a, b), matmul(on_reference(cast<R>(a)), on_reference(cast<R>(b))), 0));
+  }
+}
+
+TEMPLATE_TEST_CASE("a matrix times its own transpose", "", float16, float, double) {
+  Samples samples;
+  const BackwardExecutor executor;
+  for (const auto& [rows, depth] :
+       {std::pair{40, 9}, {135, 600}, {100, 1030}, {301, 40}, {1601, 2}}) {
+    for (const int count : {1, 2, 7}) {
+      const ThreadCount threads(count);
+      const auto x = factor<TestType>(samples, rows, depth);
+      CHECK(near(matmul(x, x.transpose()), matmul(x, x.transpose().clone()), 0));
+    }
+  }
+}
+
+TEST_CASE("a product reads nothing beside its factors into the result") {
+  const auto framed = [](std::int64_t rows, std::int64_t cols) {
+    return pad(ones<float>({rows, cols}), {{1, 1}, {9, 70}}, infinity)
+        .narrow(0, 1, rows)
+        .narrow(1, 9, cols);
+  };
+  for (const int rows : {1, 5, 20}) {
+    for (const int depth : {3, 37, 600}) {
+      CHECK(is(matmul(framed(rows, depth), framed(depth, 11)), full<float>({rows, 11}, depth)));
+      CHECK(is(matmul(framed(rows, depth), framed(11, depth).transpose()),
+               full<float>({rows, 11}, depth)));
+    }
+  }
+}
+
+TEST_CASE("long and thin products have the same bits on any threads") {
+  Philox random(2);
+  const BackwardExecutor executor;
+  const auto x = normal<float>(random, {5000, 70});
+  const auto products = [&](int count) {
+    const ThreadCount threads(count);
+    return std::array{matmul(x.transpose(), x), matmul(x.slice({Slice(), 0}), x),
+                      matmul(x, x.slice({0})), matmul(x.narrow(0, 0, 9), x.transpose())};
+  };
+  const auto alone = products(1);
+  const auto together = products(7);
+  for (std::size_t i = 0; i < alone.size(); ++i) CHECK(is(together[i], alone[i]));
 }
 
 TEST_CASE("matmul has the same bits on any threads, and reads a transposed input in place") {
@@ -56,6 +138,8 @@ TEST_CASE("products on literals") {
   CHECK(is(matmul(k.transpose(), ones<int>({2, 1})), {{3}, {5}, {7}}));
   CHECK(is(matmul(k, Tensor<int>{1, -1, 2}), {3, 9}));
   CHECK(is(matmul(Tensor<i8>{{100, 100}}, Tensor<i8>{2, 1}), {44}));
+  CHECK(is(matmul<i32>(Tensor<u8>{{200, 100}}, Tensor<u8>{255, 1}), {51100}));
+  CHECK(is(matmul<float>(Tensor<bfloat16>{{256, 1}}, Tensor<bfloat16>{256, 1}), {65537}));
   CHECK(dot(Tensor<int>{1, 2}, Tensor<int>{3, 4}).item() == 11);
   CHECK(is(dot(k, full<int>({}, 2)), k * 2));
   CHECK(is(dot(k, arange<int>(6).reshape({2, 3, 1})), {{{5}, {14}}, {{14}, {50}}}));

@@ -86,6 +86,7 @@ class AxisSet {
 
   static AxisSet all() { return AxisSet(~0U); }
   static AxisSet none() { return AxisSet(0U); }
+  static AxisSet before(int axis) { return AxisSet((1U << axis) - 1); }
 
   /// The axes of `shape` that have size 1.
   static AxisSet collapsed_in(const Shape& shape) {

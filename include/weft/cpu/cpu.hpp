@@ -106,9 +106,10 @@ struct Cpu {
     detail::argsort_kernel(out, keys);
   }
 
-  /// Its kernel needs Eigen, so it comes with linalg.hpp, and is found through its last argument.
-  template <class T, class Isa = detail::ThisIsa>
-  WEFT_HOST_INLINE static void matmul(Operand<T> out, Operand<const T> a, Operand<const T> b) {
+  /// Its kernel comes with linalg.hpp, and is found through its last argument. Beyond what a device
+  /// must do, it takes any strides, and widens halves and bytes as it reads them.
+  template <class T, class S, class Isa = detail::ThisIsa>
+  WEFT_HOST_INLINE static void matmul(Operand<T> out, Operand<const S> a, Operand<const S> b) {
     matmul_kernel(out, a, b, Isa{});
   }
 };

@@ -4,16 +4,17 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/factor.hpp"
 #include "weft/core/slabs.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The type that devices multiply for a `T`. Unsigned integers wrap as signed ones should.
-template <class T>
-using Factor = std::conditional_t<FloatElement<T>, Computed<T>,
-                                  Unsigned<std::max(sizeof(T), sizeof(std::uint32_t))>>;
+/// Whether a device multiplies tensors of `T` where they lie, whatever their strides.
+template <class T, class D>
+inline constexpr bool multiplies_in_place =
+    std::is_same_v<D, Cpu> && !(IntegerElement<T> && sizeof(T) == 2);
 
 /// Whether the matrices are dense along one axis, and their lines along it do not overlap.
 inline bool has_dense_matrices(const Layout& layout) {
@@ -33,11 +34,28 @@ Tensor<Factor<T>, D> as_factor(const Tensor<T, D>& t) {
   }
 }
 
-/// Whether `as_factor` would write out a broadcast or overlapping windows, at some length.
+/// Whether `as_factor` would write out a broadcast or overlapping windows, at some length. Even
+/// where nothing is written, a broadcast is better multiplied once.
 template <class T, class D>
 bool would_swell(const Tensor<T, D>& t) {
-  return t.size() > slab_elements<D> && may_repeat_elements(t.layout()) &&
-         (sizeof(T) != sizeof(Factor<T>) || !has_dense_matrices(t.layout()));
+  if (t.size() <= slab_elements<D> || !may_repeat_elements(t.layout())) return false;
+  if constexpr (multiplies_in_place<T, D>) {
+    return !has_dense_matrices(t.layout()) && distinct(t).size() < t.size();
+  } else {
+    return sizeof(T) != sizeof(Factor<T>) || !has_dense_matrices(t.layout());
+  }
+}
+
+template <class T, class D>
+void multiply_into(const Tensor<Factor<T>, D>& out, const Tensor<T, D>& left,
+                   const Tensor<T, D>& right) {
+  if constexpr (multiplies_in_place<T, D>) {
+    using Read = std::conditional_t<sizeof(T) == sizeof(Factor<T>), Factor<T>, Canonical<T>>;
+    D::matmul(Access::output(out), Access::input_as<Read>(left), Access::input_as<Read>(right));
+  } else {
+    out.device().matmul(Access::output(out), Access::input(as_factor(left)),
+                        Access::input(as_factor(right)));
+  }
 }
 
 /// The product of two stacks of matrices, which are not empty, in the given `shape`.
@@ -47,10 +65,16 @@ Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const 
 
 template <class T, class D>
 Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right) {
-  Shape rows = left.shape();
-  Shape cols = right.shape();
-  rows[-1] = cols[-2] = 1;
-  return broadcast(op, rows, cols);
+  if (left.rank() == 2 && right.rank() == 2) return {left.size(0), right.size(1)};
+  const auto batch_of = [](const Shape& shape) {
+    Shape batch;
+    for (int axis = 0; axis < shape.rank() - 2; ++axis) batch.push_back(shape[axis]);
+    return batch;
+  };
+  Shape shape = broadcast(op, batch_of(left.shape()), batch_of(right.shape()));
+  shape.push_back(left.size(-2));
+  shape.push_back(right.size(-1));
+  return shape;
 }
 
 /// Multiplies each distinct row and column once, and copies an operand that still repeats elements
@@ -87,52 +111,61 @@ Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const 
                           (left.size(-2) * depth <= tiny && (left.size() <= slab_elements<D> ||
                                                              !may_repeat_elements(left.layout()))));
   auto product = Access::allocate<Factor<T>>(op, shape, left.device());
-  if (is_merged) Access::set_shape(product, {left.size() / depth, right.size(-1)});
-  left.device().matmul(Access::output(product),
-                       Access::input(as_factor(is_merged ? left.reshape({-1, depth}) : left)),
-                       Access::input(as_factor(right)));
-  if (is_merged) Access::set_shape(product, shape);
+  if (!is_merged) {
+    multiply_into(product, left, right);
+  } else {
+    multiply_into(product.reshape({-1, shape[-1]}), left.reshape({-1, depth}), right);
+  }
   return product;
 }
 
-template <class T, class U, class D>
-Tensor<T, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b) {
+/// The product of two stacks of matrices as `R`, without an axis that stood for a vector's.
+template <class R, class T, class D>
+Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                            int dropped_axis = 0) {
+  const Shape shape = product_shape(op, left, right);
+  auto product = left.size() == 0 || right.size() == 0
+                     ? filled(op, shape, Factor<T>{0}, left.device())
+                     : product_of(op, left, right, shape);
+  if (dropped_axis != 0) {
+    Shape fewer;
+    for (int axis = -shape.rank(); axis < 0; ++axis) {
+      if (axis != dropped_axis) fewer.push_back(shape[axis]);
+    }
+    Access::set_shape(product, fewer);
+  }
+  if constexpr (std::is_same_v<R, Factor<T>>) {
+    return product;
+  } else if constexpr (sizeof(R) == sizeof(Factor<T>)) {
+    return Access::reinterpret<R>(product);
+  } else {
+    return cast<R>(product);
+  }
+}
+
+template <class R, class T, class U, class D>
+Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b) {
   require_element<Takes::numbers, T>();
   require_same_element<T, U>();
-  const D& device = common_device(op, a, b);
-  if (a.rank() == 0 || b.rank() == 0) {
-    fail<ShapeError>("{}: shapes {} and {} must each have an axis", op, a.shape(), b.shape());
-  }
-  const auto left = a.rank() == 1 ? a.unsqueeze(0) : a;
-  const auto right = b.rank() == 1 ? b.unsqueeze(0).transpose() : b;
-  const std::int64_t depth = left.size(-1);
-  if (depth != right.size(-2)) {
-    fail<ShapeError>("{}: shapes {} and {} have the inner sizes {} and {}", op, a.shape(),
-                     b.shape(), depth, right.size(-2));
-  }
-  if (a.rank() == 1 && b.rank() == 1) {
-    const auto term = [](auto x, auto y) { return cast<Computed<T>>(x) * cast<Computed<T>>(y); };
-    return fused_reduced<Accumulation<Add, T>>(op, 0, term, a, b);
-  }
-  const auto batch_of = [](const Shape& shape) {
-    Shape batch;
-    for (int axis = 0; axis < shape.rank() - 2; ++axis) batch.push_back(shape[axis]);
-    return batch;
-  };
-  Shape shape = broadcast(op, batch_of(left.shape()), batch_of(right.shape()));
-  Shape matrices = shape;
-  matrices.push_back(left.size(-2));
-  matrices.push_back(right.size(-1));
-  if (a.rank() > 1) shape.push_back(left.size(-2));
-  if (b.rank() > 1) shape.push_back(right.size(-1));
-  if (left.size() == 0 || right.size() == 0) return filled(op, shape, T{0}, device);
-
-  auto product = product_of(op, left, Access::reinterpret<T>(right), matrices);
-  Access::set_shape(product, shape);
-  if constexpr (sizeof(T) == sizeof(Factor<T>)) {
-    return Access::reinterpret<T>(product);
-  } else {
-    return cast<T>(product);
+  static_assert(SameDType<R, T> || (Half<T> && std::is_same_v<R, float>) ||
+                    (IntegerElement<T> && sizeof(T) <= 2 && SameDType<R, std::int32_t>),
+                "weft: matmul<R> gives float for halves, and int32_t for 8- and 16-bit integers");
+  if constexpr (!std::is_same_v<T, U>)
+    return multiplied<R>(op, a, Access::reinterpret<T>(b));
+  else {
+    common_device(op, a, b);
+    if (a.rank() == 0 || b.rank() == 0) {
+      fail<ShapeError>("{}: shapes {} and {} must each have an axis", op, a.shape(), b.shape());
+    }
+    if (const std::int64_t depth = b.size(b.rank() == 1 ? 0 : -2); a.size(-1) != depth) {
+      fail<ShapeError>("{}: shapes {} and {} have the inner sizes {} and {}", op, a.shape(),
+                       b.shape(), a.size(-1), depth);
+    }
+    if (a.rank() > 1 && b.rank() > 1) return matrix_product<R>(op, a, b);
+    if (b.rank() > 1) return matrix_product<R>(op, a.unsqueeze(0), b, -2);
+    if (a.rank() > 1) return matrix_product<R>(op, a, b.unsqueeze(0).transpose(), -1);
+    const auto term = [](auto x, auto y) { return cast<Computed<R>>(x) * cast<Computed<R>>(y); };
+    return fused_reduced<Accumulation<Add, R>>(op, 0, term, a, b);
   }
 }
 
@@ -141,10 +174,12 @@ Tensor<T, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
 namespace weft::inline WEFT_ISA {
 
 /// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
-/// `b` a column, and that axis is dropped from the result. Integers wrap.
-template <class T, class U, class D>
-[[nodiscard]] Tensor<T, D> matmul(const Tensor<T, D>& a, const Tensor<U, D>& b) {
-  return detail::multiplied("matmul", a, b);
+/// `b` a column, and that axis is dropped from the result. Integers wrap. An `R` of `float` keeps
+/// the digits of a product of halves, and `int32_t` those of short integers.
+template <class R = void, class T, class U, class D>
+[[nodiscard]] Tensor<detail::OrDefault<R, T>, D> matmul(const Tensor<T, D>& a,
+                                                        const Tensor<U, D>& b) {
+  return detail::multiplied<detail::OrDefault<R, T>>("matmul", a, b);
 }
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
@@ -153,7 +188,7 @@ template <class T, class U, class D>
 [[nodiscard]] Tensor<T, D> dot(const Tensor<T, D>& a, const Tensor<U, D>& b) {
   if (a.rank() == 0 || b.rank() == 0) return a * b;
   if (b.rank() <= 2 || a.rank() == 1 || a.size(-1) != b.size(-2))
-    return detail::multiplied("dot", a, b);
+    return detail::multiplied<T>("dot", a, b);
   const auto columns = b.movedim(-2, 0);
   Shape shape;
   for (int axis = 0; axis < a.rank() - 1; ++axis) shape.push_back(a.size(axis));
@@ -163,12 +198,12 @@ template <class T, class U, class D>
     count *= columns.size(axis);
   }
   if (a.size() > 0 && detail::may_repeat_elements(b.layout())) {
-    return detail::multiplied("dot", a.reshape({-1, a.size(-1)}), b)
+    return detail::multiplied<T>("dot", a.reshape({-1, a.size(-1)}), b)
         .movedim(-2, 0)
         .contiguous()
         .reshape(shape);
   }
-  return detail::multiplied("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
+  return detail::multiplied<T>("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
 }
 
 /// The matrix of the products of each element of `a` with each of `b`, both flattened.

@@ -111,8 +111,8 @@ WEFT_HOST_INLINE void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys)
   entry<library::Argsorts, K>()(erased(out), erased(keys));
 }
 
-template <class T>
-WEFT_HOST_INLINE void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b,
+template <class C, class T>
+WEFT_HOST_INLINE void matmul_kernel(Operand<C> out, Operand<const T> a, Operand<const T> b,
                                     ThisIsa /*isa*/) {
   entry<library::Products, T>()(erased(out), erased(a), erased(b));
 }

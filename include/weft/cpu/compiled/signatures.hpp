@@ -231,7 +231,9 @@ constexpr auto listed(const Family* /*family*/) {
 
 template <class T>
 constexpr auto listed(const library::Products* /*family*/) {
-  return when<OneOf<T, float, double, std::uint32_t, std::uint64_t>, Only>;
+  return when < FloatElement<T> ||
+             OneOf<T, std::int8_t, std::uint8_t, std::uint32_t, std::uint64_t>,
+         Only > ;
 }
 
 template <class Family, class T>

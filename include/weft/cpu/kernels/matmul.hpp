@@ -1,84 +1,262 @@
 #pragma once
 
-// Matrix products: Eigen multiplies tiles of the result, on weft's threads.
+// Matrix products: which way round to multiply, and which tiles each thread takes. Threads cut only
+// the rows and columns, so the order of a sum never depends on them.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <type_traits>
 
-#include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/kernels/eigen_product.hpp"
-#include "weft/cpu/runtime/threads.hpp"
+#include "weft/core/overlap.hpp"
+#include "weft/cpu/kernels/products/tile.hpp"
+#include "weft/cpu/kernels/products/tiny.hpp"
+#include "weft/cpu/plan/copy.hpp"
+#include "weft/cpu/runtime/memory.hpp"
+
+#if defined(EIGEN_USE_BLAS)
+#include "weft/cpu/kernels/products/blas.hpp"
+#endif
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// One matrix of an operand, which is dense along its rows or down its columns.
-template <class T>
-struct StridedMatrix {
-  /// Calls `f` with a `DenseMatrix` of some of its rows and columns.
-  template <class F>
-  void with_block(std::int64_t row, std::int64_t col, std::int64_t rows, std::int64_t cols,
-                  F f) const {
-    const T* const first = data + row * row_stride + col * col_stride;
-    if (col_stride == 1) {
-      return f(
-          DenseMatrix<const T, Eigen::RowMajor>{first, rows, cols, std::max(row_stride, cols)});
-    }
-    f(DenseMatrix<const T, Eigen::ColMajor>{first, rows, cols, std::max(col_stride, rows)});
+/// A product for each trip of a `batch`, whose operands are the two factors.
+template <class C, class S>
+class ProductPlan {
+  using Batch = LoopNest<usual_operands>;
+  using Input = StridedMatrix<const S>;
+
+ public:
+  /// The results lie one after another. Nothing of the right operand is at or after `right_end`.
+  ProductPlan(const Batch& batch, std::size_t left_operand, StridedMatrix<C> out, Input left,
+              Input right, const S* right_end)
+      : batch_(batch),
+        left_operand_(left_operand),
+        matrices_(batch.count()),
+        out_(out),
+        left_(left),
+        right_(right),
+        right_end_(right_end),
+        method_(TileMethod::of<C>(left.rows, right)),
+        is_symmetric_(matrices_ == 1 && left.rows > 2 * panel_cols<C> &&
+                      left == right.transposed()) {}
+
+  void run() {
+    const std::int64_t results = matrices_ * out_.rows * out_.cols;
+    const bool has_few_tiles =
+        results <= (method_.reads == TileMethod::Reads::lines ? tuning::fewest_lines_to_share
+                                                              : tuning::fewest_products_to_share);
+    const std::int64_t pieces =
+        std::min(left_.cols / tuning::packed_terms, tuning::most_product_pieces);
+    if (has_few_tiles && pieces > 1) return run_in_pieces(pieces, results);
+    multiply(out_.data, 1);
   }
 
-  const T* data;
-  std::int64_t row_stride;
-  std::int64_t col_stride;
+ private:
+  /// Few results with many terms: pieces of the sums run side by side, and are then added up.
+  WEFT_NOINLINE void run_in_pieces(std::int64_t pieces, std::int64_t results) {
+    const Buffer memory = allocate_block(static_cast<std::size_t>(pieces * results) * sizeof(C));
+    C* const sums = static_cast<C*>(memory.data());
+    if (method_.reads != TileMethod::Reads::in_place) {
+      method_ = TileMethod::of<C>(left_.rows, right_.rows_from(0, left_.cols / pieces + 1));
+    }
+    multiply(sums, pieces);
+    for (std::int64_t piece = 1; piece < pieces; ++piece) {
+      const Layout line({results});
+      map_kernel(formula_of<C, C>(Add{}), Operand<C>{piece + 1 < pieces ? sums : out_.data, line},
+                 Operand<const C>{sums, line}, Operand<const C>{sums + piece * results, line});
+    }
+  }
+
+  /// Cuts the longer side of a tile until the threads get equal numbers of them.
+  void cut_tiles(std::int64_t sums, int threads) {
+    constexpr std::int64_t panel = PanelProduct<C, S>::most_cols;
+    const bool is_cut_finely = threads > 1 && sums < threads * tuning::pieces_per_share;
+    std::int64_t most_rows = tuning::product_tile_rows;
+    std::int64_t most_cols = std::max(method_.most_cols / panel * panel, panel);
+    if (out_.cols <= method_.most_cols) most_cols = out_.cols;
+    while (true) {
+      tile_rows_ = even_piece(out_.rows, most_rows, strip_rows);
+      tile_cols_ = even_piece(out_.cols, most_cols, panel);
+      down_ = tile_rows_ == out_.rows ? 1 : ceil_div(out_.rows, tile_rows_);
+      across_ = tile_cols_ == out_.cols ? 1 : ceil_div(out_.cols, tile_cols_);
+      if (!is_cut_finely) return;
+      const std::int64_t tasks = sums * down_ * across_;
+      const std::int64_t round = is_symmetric_ && sums == 1 ? 2 * threads : threads;
+      if (tasks % round == 0 || tasks >= round * tuning::pieces_per_share) return;
+      if (tile_cols_ > panel && (is_symmetric_ || 2 * tile_cols_ >= tile_rows_)) {
+        most_cols = (tile_cols_ - 1) / panel * panel;
+      } else if (tile_rows_ > 2 * strip_rows) {
+        most_rows = (tile_rows_ - 1) / strip_rows * strip_rows;
+      } else {
+        return;
+      }
+    }
+  }
+
+  [[nodiscard]] std::int64_t work() const {
+    const auto rows = static_cast<double>(out_.rows);
+    const auto cols = static_cast<double>(out_.cols);
+    const auto depth = static_cast<double>(left_.cols);
+    const double elements =
+        rows * cols * (depth / tuning::products_per_element + 1) + depth * (rows + cols);
+    return static_cast<std::int64_t>(
+        std::min(static_cast<double>(matrices_) * elements * sizeof(C), byte_limit));
+  }
+
+  void multiply(C* results, std::int64_t pieces) {
+    const std::int64_t all_work = work();
+    cut_tiles(pieces * matrices_, threads_for(all_work));
+    const std::int64_t parts = pieces * down_ * across_;
+    parallel_for(parts * matrices_, all_work, [&](std::int64_t first, std::int64_t last) {
+      TileMultiplier<C, S> multiplier(method_, right_end_);
+      std::int64_t matrix = first == 0 ? 0 : first / parts;
+      std::int64_t part = first - matrix * parts;
+      for (Cursor<usual_operands> at(batch_, matrix); first < last; at.advance(), ++matrix) {
+        StridedMatrix<C> out = out_;
+        out.data = results + matrix * out.rows * out.cols;
+        const Input left = left_.moved(at.offsets()[left_operand_]);
+        const Input right = right_.moved(at.offsets()[1 - left_operand_]);
+        if (parts == 1) {
+          multiply_tile(multiplier, out, left, right, 0);
+          ++first;
+          continue;
+        }
+        for (; part < parts && first < last; ++part, ++first) {
+          multiply_part(multiplier, part, pieces, out, left, right);
+        }
+        part = 0;
+      }
+    });
+    for (std::int64_t piece = 0; is_symmetric_ && piece < pieces; ++piece) {
+      mirror(row_major(results + piece * out_.rows * out_.cols, out_.rows, out_.cols));
+    }
+  }
+
+  WEFT_NOINLINE void multiply_part(TileMultiplier<C, S>& multiplier, std::int64_t part,
+                                   std::int64_t pieces, StridedMatrix<C> out, const Input& left,
+                                   const Input& right) const {
+    const std::int64_t piece = part / (down_ * across_);
+    std::int64_t number = part % across_;
+    // The tiles of a triangle grow from left to right, so they are taken from both ends in turn.
+    if (is_symmetric_) number = number % 2 == 0 ? number / 2 : across_ - 1 - number / 2;
+    const std::int64_t col = number * tile_cols_;
+    const std::int64_t row = part / across_ % down_ * tile_rows_;
+    const std::int64_t first = left.cols * piece / pieces;
+    const std::int64_t terms = left.cols * (piece + 1) / pieces - first;
+    out.data += piece * matrices_ * out.rows * out.cols;
+    if (is_symmetric_ && row >= col + tile_cols_) return;
+    multiply_tile(multiplier, out.rows_from(row, tile_rows_).cols_from(col, tile_cols_),
+                  left.rows_from(row, tile_rows_).cols_from(first, terms),
+                  right.rows_from(first, terms).cols_from(col, tile_cols_), row - col);
+  }
+
+  WEFT_HOST_INLINE void multiply_tile(TileMultiplier<C, S>& multiplier, const StridedMatrix<C>& out,
+                                      const Input& left, const Input& right,
+                                      std::int64_t diagonal) const {
+#if defined(EIGEN_USE_BLAS)
+    if constexpr (FloatElement<C> && std::is_same_v<C, S>) {
+      if (multiply_by_blas(out, left, right)) return;
+    }
+#endif
+    multiplier(out, left, right, is_symmetric_ ? diagonal : no_diagonal);
+  }
+
+  /// Fills in what lies below the panels on the diagonal.
+  static void mirror(const StridedMatrix<C>& out) {
+    constexpr std::int64_t band = PanelProduct<C, S>::most_cols;
+    const std::int64_t work = work_of(out.rows * out.cols, size_of<C>);
+    parallel_for(ceil_div(out.rows, band), work, [&](std::int64_t first, std::int64_t last) {
+      for (std::int64_t row = std::max<std::int64_t>(first, 1) * band; row < last * band;
+           row += band) {
+        copy_matrix(out.rows_from(row, band).cols_from(0, row),
+                    out.read_only().transposed().rows_from(row, band).cols_from(0, row));
+      }
+    });
+  }
+
+  const Batch& batch_;
+  std::size_t left_operand_;
+  std::int64_t matrices_;
+  StridedMatrix<C> out_;
+  Input left_;
+  Input right_;
+  const S* right_end_;
+  TileMethod method_;
+  /// Whether it is a matrix times its own transpose, so that half the result is enough.
+  bool is_symmetric_;
+  std::int64_t tile_rows_ = 0;
+  std::int64_t tile_cols_ = 0;
+  std::int64_t down_ = 0;
+  std::int64_t across_ = 0;
 };
 
-/// The matrix at a row-major position among the `batch` axes, which the operand broadcasts to.
-template <class T>
-StridedMatrix<T> matrix_at(Operand<const T> operand, const Shape& batch, std::int64_t position) {
-  const T* data = operand.data;
-  for (int axis = batch.rank() - 3; axis >= 0; position /= batch[axis--]) {
-    data += position % batch[axis] * broadcast_stride(operand.layout, axis, batch.rank());
+/// Whether the transposed product is quicker, since it reads the larger factor where it lies.
+template <class C, class S>
+bool is_better_transposed(StridedMatrix<const S> left, StridedMatrix<const S> right) {
+  const std::int64_t depth = left.cols;
+  if (left.rows > 4 * right.cols) {
+    if (left.col_stride != 1) return left.row_stride == 1 && right.cols <= 2 * strip_rows;
+    return right.cols <= tuning::most_rows_for_lines && depth >= right.cols * line_lanes<C, S>;
   }
-  const Strides& strides = operand.layout.strides();
-  // A single column has no stride of its own.
-  const bool is_dense_column = operand.layout.shape()[-1] == 1 && strides[-2] == 1;
-  return {data, strides[-2], is_dense_column ? operand.layout.shape()[-2] : strides[-1]};
+  const bool has_lines = left.rows <= tuning::most_rows_for_lines && depth >= line_lanes<C, S>;
+  return right.cols > 4 * left.rows && right.row_stride == 1 && right.col_stride != 1 &&
+         left.rows <= tuning::most_rows_to_transpose && !has_lines;
 }
 
 template <class T>
-void matmul_kernel(Operand<T> out, Operand<const T> a, Operand<const T> b, ThisIsa /*isa*/) {
-  const Shape& shape = out.layout.shape();
-  const std::int64_t rows = shape[-2];
-  const std::int64_t cols = shape[-1];
-  const std::int64_t depth = a.layout.shape()[-1];
-  const std::int64_t matrices = out.layout.size() / (rows * cols);
-  const auto tiles_with = [&](std::int64_t side) {
-    return matrices * ceil_div(rows, side) * ceil_div(cols, side);
-  };
-  std::int64_t side = tuning::product_tile_side;
-  while (side < std::max(rows, cols) && tiles_with(2 * side) >= tuning::enough_product_tiles)
-    side *= 2;
-  const std::int64_t down = ceil_div(rows, side);
-  const std::int64_t across = ceil_div(cols, side);
-  const double cost =
-      static_cast<double>(depth) * sizeof(T) / tuning::products_per_element + sizeof(T);
-  const auto work = static_cast<std::int64_t>(
-      std::min(static_cast<double>(out.layout.size()) * cost, byte_limit));
-
-  parallel_for(tiles_with(side), work, [&](std::int64_t tile, std::int64_t last) {
-    for (; tile < last; ++tile) {
-      const std::int64_t matrix = tile / (down * across);
-      const std::int64_t row = tile / across % down * side;
-      const std::int64_t col = tile % across * side;
-      const DenseMatrix<T, Eigen::RowMajor> result{out.data + (matrix * rows + row) * cols + col,
-                                                   std::min(side, rows - row),
-                                                   std::min(side, cols - col), cols};
-      matrix_at(a, shape, matrix).with_block(row, 0, result.rows, depth, [&](const auto& left) {
-        matrix_at(b, shape, matrix).with_block(0, col, depth, result.cols, [&](const auto& right) {
-          multiply_tile(result, left, right);
-        });
-      });
+void multiply_tiny(const LoopNest<usual_operands>& batch, T* out,
+                   const StridedMatrix<const T>& left, const StridedMatrix<const T>& right,
+                   const T* right_end) {
+  const std::int64_t results = left.rows * right.cols;
+  const Loop<usual_operands>& inner = batch[0];
+  const auto multiply = [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t count = 0; first < last; first += count) {
+      const Cursor<usual_operands> at(batch, first);
+      count = std::min(last - first, inner.size - first % inner.size);
+      TinyProducts<T>::run(out + first * results, left.moved(at.offsets()[0]),
+                           right.moved(at.offsets()[1]), right_end, count,
+                           inner.strides[0] / size_of<T>, inner.strides[1] / size_of<T>);
     }
-  });
+  };
+  const std::int64_t cost = (results + left.cols * (left.rows + right.cols)) * size_of<T>;
+  parallel_for(batch.count(), work_of(batch.count(), cost), multiply);
+}
+
+/// The factors may have any strides, and a type narrower than the result's.
+template <class C, class S>
+void matmul_kernel(Operand<C> out, Operand<const S> a, Operand<const S> b, ThisIsa /*isa*/) {
+  const Shape& shape = out.layout.shape();
+  const StridedMatrix<const S> left = matrix_of(a);
+  const StridedMatrix<const S> right = matrix_of(b);
+  const auto end_of = [](Operand<const S> factor) {
+    const Layout& layout = factor.layout;
+    return factor.data + (layout.is_contiguous() ? layout.size() : farthest_offset(layout, 1) + 1);
+  };
+  const std::array<RawOperand, 2> factors{a, b};
+  LoopNest<usual_operands> batch(shape, factors, AxisSet::before(shape.rank() - 2));
+  batch.merge();
+  if constexpr (std::is_same_v<C, S>) {
+    if (TinyProducts<C>::suits(left, right)) {
+      if (batch.depth() > 0) return multiply_tiny(batch, out.data, left, right, end_of(b));
+      return TinyProducts<C>::run(out.data, left, right, end_of(b), 1, 0, 0);
+    }
+  }
+  if (!is_better_transposed<C>(left, right)) {
+    return ProductPlan<C, S>(batch, 0, matrix_of(out), left, right, end_of(b)).run();
+  }
+  const auto multiply_transposed = [&](C* to) {
+    ProductPlan<C, S>(batch, 1, row_major(to, right.cols, left.rows), right.transposed(),
+                      left.transposed(), end_of(a))
+        .run();
+  };
+  if (left.rows == 1 || right.cols == 1) return multiply_transposed(out.data);
+  const Buffer memory = allocate_block(static_cast<std::size_t>(out.layout.size()) * sizeof(C));
+  multiply_transposed(static_cast<C*>(memory.data()));
+  Strides strides = out.layout.strides();
+  strides[-2] = 1;
+  strides[-1] = left.rows;
+  copy_kernel(out, Operand<const C>{static_cast<C*>(memory.data()), Layout(shape, strides)});
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -185,24 +185,44 @@ inline constexpr std::int64_t keys_for_nine_samples = 160;
 /// groups let fewer others through, but take longer to rank.
 inline constexpr std::int64_t groups_per_wanted_key = 2;
 
-// Matrix products.
+// Matrix products. Those about terms, lines and pieces fix the order of a float sum.
 
-/// The least side of one task's tile of the result. Eigen packs both inputs again for each tile,
-/// which costs in inverse proportion to the side. It fixes the order of a float sum.
-inline constexpr std::int64_t product_tile_side = 256;
+/// The terms that are summed in registers at once. Six rows of them stay in the L1 cache.
+inline constexpr std::int64_t packed_terms = 256;
+/// A narrow right factor leaves room for more, so that the left one is read in longer runs.
+inline constexpr std::int64_t most_packed_terms = 1024;
 
-/// The terms that are summed at once, in bytes: a strip of them from each input stays in the L1
-/// cache. It fixes the order of a float sum too.
-inline constexpr std::int64_t product_depth_bytes = 1280;
+/// A packed block of the right factor, which stays in the L2 cache.
+inline constexpr std::int64_t packed_block_bytes = 256 * kib;
 
-/// A packed panel with this many columns of such terms stays in the L2 cache.
-inline constexpr std::int64_t product_panel_width = 256;
+/// The rows that use one packed block. They repay packing it a hundred times over.
+inline constexpr std::int64_t product_tile_rows = 1536;
 
-/// A product whose three sizes add up to less than this does not repay packing.
-inline constexpr std::int64_t least_packed_product = 20;
+/// A left factor that must be transposed comes in bands with columns of this length: whole cache
+/// lines, and whole strips of six rows.
+inline constexpr std::int64_t staged_band_bytes = 192;
 
-/// Tiles grow while there would still be this many.
-inline constexpr std::int64_t enough_product_tiles = 64;
+/// A right factor of this size stays in the L1 cache as it lies.
+inline constexpr std::int64_t unpacked_factor_bytes = 16 * kib;
+
+/// Against a few rows, a right factor is read once: this many streams, each of up to so many bytes.
+inline constexpr std::int64_t streamed_terms = 8;
+inline constexpr std::int64_t streamed_row_bytes = 16 * kib;
+
+/// Matrices with no longer side are multiplied without a plan.
+inline constexpr std::int64_t tiny_matrix_side = 16;
+
+/// Up to this many rows take dot products with dense columns, and keep up with the memory.
+inline constexpr std::int64_t most_rows_for_lines = 4;
+inline constexpr std::int64_t longest_line = 4096;
+
+/// Up to this many rows do not repay transposing the right factor, so the result is instead.
+inline constexpr std::int64_t most_rows_to_transpose = 64;
+
+/// With no more results than these, threads take pieces of the sums.
+inline constexpr std::int64_t fewest_products_to_share = 16 * kib;
+inline constexpr std::int64_t fewest_lines_to_share = 32;
+inline constexpr std::int64_t most_product_pieces = 16;
 
 /// The multiplications that take as long as streaming one element.
 inline constexpr std::int64_t products_per_element = 4;

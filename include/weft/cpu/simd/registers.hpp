@@ -38,6 +38,12 @@ using Architecture = xsimd::sse2;
 using Architecture = xsimd::neon64;
 #endif
 
+#if defined(WEFT_SIMD_AVX512) || defined(WEFT_SIMD_NEON)
+inline constexpr int register_count = 32;
+#else
+inline constexpr int register_count = 16;
+#endif
+
 /// The unit within which a register's bytes can be rearranged cheaply on every instruction set.
 inline constexpr int strip_bytes = 16;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weft/backend/factor.hpp"
 #include "weft/cpu/compiled/library/tables.hpp"
 #include "weft/cpu/kernels/matmul.hpp"
 
@@ -9,7 +10,7 @@ template <>
 struct Build<library::Products> {
   template <class T>
   static void run(const RawOperand& out, const RawOperand& a, const RawOperand& b) {
-    matmul_kernel(out.as<T>(), a.as<const T>(), b.as<const T>(), ThisIsa{});
+    matmul_kernel(out.as<Factor<T>>(), a.as<const T>(), b.as<const T>(), ThisIsa{});
   }
 
   template <class T>

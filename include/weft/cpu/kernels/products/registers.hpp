@@ -1,0 +1,179 @@
+#pragma once
+
+// The innermost loops of a matrix product, whose sums stay in registers. They compute in `C`, and
+// read the right factor as `S`, which may be narrower.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/backend/functors/series.hpp"
+#include "weft/cpu/kernels/products/matrix.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Six rows of sums and one of factors leave a register or two to spare.
+inline constexpr int strip_rows = 6;
+template <class C>
+inline constexpr int panel_cols = register_lanes<C>*(register_count / 8);
+
+template <class C, int N>
+WEFT_HOST_INLINE Pack<C, N> plus_product(const Pack<C, N>& sum, const Pack<C, N>& a,
+                                         const Pack<C, N>& b) {
+  if constexpr (FloatElement<C>) {
+    return mul_add(a, b, sum);
+  } else {
+    return a * b + sum;
+  }
+}
+
+template <class C, int N, class S>
+WEFT_HOST_INLINE Pack<C, N> load_widened(const S* from) {
+  return convert<C>(Pack<S, N>::load(from));
+}
+
+/// A `diagonal` that leaves out nothing.
+inline constexpr std::int64_t no_diagonal = Limits<std::int64_t>::min() / 2;
+
+/// The product of a `left` with dense rows and a right factor that lies in panels of columns. Each
+/// row of a panel is read in whole packs, even past its end.
+template <class C, class S>
+struct PanelProduct {
+  static constexpr int least_cols = lanes_for<sizeof(S)>;
+  static constexpr int most_cols = std::max(panel_cols<C>, least_cols);
+
+  /// The columns of the right factor that are read for a result with `cols`.
+  static std::int64_t columns_read(std::int64_t cols) {
+    const auto rest = static_cast<std::uint64_t>(cols % most_cols);
+    const auto packs =
+        static_cast<std::int64_t>(std::bit_ceil(std::max<std::uint64_t>(rest, least_cols)));
+    return rest == 0 ? cols : cols - cols % most_cols + packs;
+  }
+
+  WEFT_HOST_INLINE void run() const {
+    std::int64_t row = 0;
+    if constexpr (std::is_same_v<C, S>) {
+      for (; row + strip_rows <= out.rows; row += strip_rows) strip<strip_rows>(row);
+      if (row + 4 <= out.rows) strip<4>(std::exchange(row, row + 4));
+      if (row + 2 <= out.rows) strip<2>(std::exchange(row, row + 2));
+    }
+    for (; row < out.rows; ++row) strip<1>(row);
+  }
+
+  StridedMatrix<C> out;
+  StridedMatrix<const C> left;
+  const S* right;
+  std::int64_t right_pitch;
+  /// How far a panel lies from the first, for each column before it.
+  std::int64_t panel_stride;
+  /// Whether the product is added to `out`.
+  bool adds;
+  /// Row `r` is needed only from column `r + diagonal` on.
+  std::int64_t diagonal;
+
+ private:
+  template <int Rows>
+  WEFT_NOINLINE void strip(std::int64_t row) const {
+    std::int64_t col = std::max<std::int64_t>(row + diagonal, 0) / most_cols * most_cols;
+    for (; col < out.cols; col += most_cols) tile<Rows, most_cols>(row, col);
+  }
+
+  template <int Rows, int Cols>
+  WEFT_HOST_INLINE void tile(std::int64_t row, std::int64_t col) const {
+    if constexpr (Cols > least_cols) {
+      if (out.cols - col <= Cols / 2) return tile<Rows, Cols / 2>(row, col);
+    }
+    using Sums = Pack<C, Cols>;
+    std::array<Sums, Rows> sums;
+    C* const to = out.data + row * out.row_stride + col;
+    const std::int64_t pitch = out.row_stride;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < Rows; ++i) sums[i] = C{};
+    const C* scales = left.data + row * left.row_stride;
+    const S* terms = right + col * panel_stride;
+    const std::int64_t left_pitch = left.row_stride;
+    const std::int64_t terms_pitch = right_pitch;
+    for (std::int64_t k = 0, depth = left.cols; k < depth; ++k) {
+      const Sums factors = load_widened<C, Cols>(terms + k * terms_pitch);
+      WEFT_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        sums[i] = plus_product(sums[i], Sums(scales[i * left_pitch + k]), factors);
+      }
+    }
+    if (const std::int64_t cols = out.cols - col; cols < Cols) {
+      std::array<C, std::size_t{Rows} * Cols> spilled;
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < Rows; ++i) sums[i].store(&spilled[i * Cols]);
+      return store_narrow(to, {spilled.data(), Rows, cols, Cols, 1});
+    }
+    const bool is_added = adds;
+    WEFT_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      (is_added ? sums[i] + Sums::load(to + i * pitch) : sums[i]).store(to + i * pitch);
+    }
+  }
+
+  WEFT_HOST_INLINE void store_narrow(C* to, StridedMatrix<const C> sums) const {
+    const std::int64_t pitch = out.row_stride;
+    for (std::int64_t row = 0; row < sums.rows; ++row) {
+      const C* const from = sums.at(row, 0);
+      if (adds) {
+        for (std::int64_t col = 0; col < sums.cols; ++col) to[row * pitch + col] += from[col];
+      } else {
+        copy_run(reinterpret_cast<std::byte*>(to + row * pitch),
+                 reinterpret_cast<const std::byte*>(from), sums.cols * size_of<C>);
+      }
+    }
+  }
+};
+
+/// The least depth of `multiply_lines`.
+template <class C, class S>
+inline constexpr int line_lanes = std::max(2 * register_lanes<C>, lanes_for<sizeof(S)>);
+
+/// The product of a few dense rows and of dense columns, as dot products. It reads `right` once, in
+/// a few long streams.
+template <class C, class S>
+WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> left,
+                                  StridedMatrix<const S> right, bool adds) {
+  constexpr int lanes = line_lanes<C, S>;
+  constexpr std::size_t together = 4;
+  using Sums = Pack<C, lanes>;
+  const std::int64_t last = left.cols - lanes;
+  const auto is_new = lanes_from<sizeof(C), lanes>((lanes - left.cols % lanes) % lanes);
+  // The streams lie far apart, so that each goes on where its last column ended.
+  const std::int64_t spacing = ceil_div(out.cols, together);
+  for (std::int64_t first = 0; first < spacing; ++first) {
+    std::array<const S*, together> lines;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < together; ++i) {
+      lines[i] = right.at(0, std::min(first + std::int64_t(i) * spacing, out.cols - 1));
+    }
+    for (std::int64_t row = 0; row < out.rows; ++row) {
+      const C* const scales = left.at(row, 0);
+      std::array<Sums, together> sums;
+      const Sums ending = Sums::load(scales + last);
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < together; ++i) sums[i] = C{};
+      for (std::int64_t k = 0; k < last; k += lanes) {
+        const Sums factors = Sums::load(scales + k);
+        WEFT_UNROLL
+        for (std::size_t i = 0; i < together; ++i) {
+          sums[i] = plus_product(sums[i], factors, load_widened<C, lanes>(lines[i] + k));
+        }
+      }
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < together; ++i) {
+        const Sums all = plus_product(sums[i], ending, load_widened<C, lanes>(lines[i] + last));
+        const C total = fold_lanes(Add{}, choose(is_new, all, sums[i]));
+        if (const std::int64_t col = first + std::int64_t(i) * spacing; col < out.cols) {
+          *out.at(row, col) = adds ? *out.at(row, col) + total : total;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
