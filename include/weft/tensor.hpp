@@ -53,13 +53,17 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   Tensor(Tensor&& other) noexcept
       : buffer_(std::move(other.buffer_)),
         data_(std::exchange(other.data_, nullptr)),
-        layout_(std::exchange(other.layout_, {})),
-        device_(other.device_) {}
+        layout_(other.layout_),
+        device_(other.device_) {
+    other.layout_ = Layout();
+  }
 
   Tensor& operator=(Tensor&& other) & noexcept {
+    if (this == &other) return *this;
     buffer_ = std::move(other.buffer_);
     data_ = std::exchange(other.data_, nullptr);
-    layout_ = std::exchange(other.layout_, {});
+    layout_ = other.layout_;
+    other.layout_ = Layout();
     device_ = other.device_;
     return *this;
   }
@@ -291,7 +295,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
 
   Buffer buffer_;
   T* data_ = nullptr;
-  Layout layout_;
+  detail::HeldLayout layout_;
   [[no_unique_address]] D device_{};
 };
 

@@ -30,6 +30,7 @@
 #include "weft/ops/index/compress.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/index/index_nd.hpp"
+#include "weft/ops/order/bincount.hpp"
 #include "weft/ops/order/quantile.hpp"
 #include "weft/ops/order/search.hpp"
 #include "weft/ops/order/sort.hpp"

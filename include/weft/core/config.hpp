@@ -188,9 +188,11 @@
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
 #define WEFT_UNROLL_TWICE _Pragma("GCC unroll 2")
+#define WEFT_UNROLL_BY_FOUR _Pragma("GCC unroll 4")
 #else
 #define WEFT_UNROLL
 #define WEFT_UNROLL_TWICE
+#define WEFT_UNROLL_BY_FOUR
 #endif
 
 // GCC 12 warns about the deliberately undefined registers inside its own AVX-512 intrinsics.

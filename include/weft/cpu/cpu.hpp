@@ -20,6 +20,7 @@
 #include "weft/cpu/kernels/scan.hpp"
 #include "weft/cpu/kernels/scatter.hpp"
 #include "weft/cpu/kernels/sort.hpp"
+#include "weft/cpu/kernels/tally.hpp"
 #include "weft/cpu/plan/copy.hpp"
 #endif
 

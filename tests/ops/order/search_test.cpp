@@ -48,10 +48,35 @@ TEST_CASE("unique") {
   });
 }
 
+TEST_CASE("unique does not depend on how many values there are, or on the threads") {
+  Philox random(3);
+  const BackwardExecutor executor;
+  const Tensor<float> odd{-0.0F, 0, not_a_number, -not_a_number, infinity};
+  for (const int distinct : {1, 700, 30000, 1 << 24}) {
+    const auto draws = integers<int>(random, {150000}, 0, distinct);
+    const auto x = where(draws % 9 == 8, take(odd, draws % 5), cast<float>(draws));
+    const auto expected = unique_all(on_reference(x));
+    for (const int count : {1, 7}) {
+      const ThreadCount threads(count);
+      const auto [values, inverse, counts] = unique_all(x);
+      CHECK(identical(values, expected.values));
+      CHECK(identical(inverse, expected.inverse));
+      CHECK(identical(counts, expected.counts));
+      CHECK(near(unique(x), values, 0));
+    }
+  }
+}
+
 TEST_CASE("bincount") {
   const Tensor<int> k{1, 3, 1, 0};
   CHECK(is(bincount(k), {1, 2, 0, 1}));
   CHECK(is(bincount(k, 6), {1, 2, 0, 1, 0, 0}));
+  CHECK(is(bincount(k, 2), {1, 2, 0, 1}));
+  CHECK(is(bincount(arange<int>(100003) % 3, 3), {33335, 33334, 33334}));
+  for (const int length : {4, 300}) {
+    CHECK(WEFT_ERROR(ValueError, bincount(Tensor<i8>{1, -1}, length)) ==
+          "bincount: the value -1 is negative");
+  }
   CHECK(is(bincount(k, Tensor<float>{0.5, 1, 2, 4}), {4, 2.5, 0, 1}));
   CHECK(is(bincount(Tensor<int>{}, 2), {0, 0}));
   CHECK(WEFT_ERROR(ValueError, bincount(-k)) == "bincount: the value -3 is negative");

@@ -51,6 +51,16 @@ TEMPLATE_TEST_CASE("sorting agrees with the reference", "", u8, float, i64) {
   });
 }
 
+TEMPLATE_TEST_CASE("lines of every short length", "", i32, double) {
+  Samples samples;
+  for (i64 length = 1; length < 300; ++length) {
+    const auto lines = samples.tensor<TestType>({length < 30 ? 150 : 3, length});
+    CHECK(agrees(WEFT_OP(sort), lines));
+    CHECK(agrees(WEFT_OP(sort), lines.slice({0})));
+    CHECK(agrees(WEFT_OP(median), lines, 1));
+  }
+}
+
 TEST_CASE("patterns that defeat a plain quicksort") {
   const auto rising = arange<int>(100000);
   const auto organ_pipe = minimum(rising, rising.flip(0));

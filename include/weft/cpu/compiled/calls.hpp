@@ -111,6 +111,12 @@ WEFT_HOST_INLINE void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys)
   entry<library::Argsorts, K>()(erased(out), erased(keys));
 }
 
+template <class Word>
+WEFT_HOST_INLINE bool tally_kernel(Operand<Word> listed, std::int64_t* counts, std::int32_t* places,
+                                   Operand<const Word> values) {
+  return entry<library::Tallies, Word>()(erased(listed), counts, places, erased(values));
+}
+
 template <class C, class T>
 WEFT_HOST_INLINE void matmul_kernel(Operand<C> out, Operand<const T> a, Operand<const T> b,
                                     ThisIsa /*isa*/) {

@@ -68,6 +68,8 @@ struct Finds
 };
 struct Sorts : Table<void (*)(const RawOperand& keys, std::int64_t first, std::int64_t last)> {};
 struct Argsorts : Table<void (*)(const RawOperand& out, const RawOperand& keys)> {};
+struct Tallies : Table<bool (*)(const RawOperand& listed, std::int64_t* counts,
+                                std::int32_t* places, const RawOperand& values)> {};
 struct Products : Table<void (*)(const RawOperand& out, const RawOperand& a, const RawOperand& b)> {
 };
 

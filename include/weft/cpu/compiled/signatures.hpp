@@ -230,6 +230,11 @@ constexpr auto listed(const Family* /*family*/) {
 }
 
 template <class T>
+constexpr auto listed(const library::Tallies* /*family*/) {
+  return when<std::is_same_v<T, Unsigned<sizeof(T)>>, Only>;
+}
+
+template <class T>
 constexpr auto listed(const library::Products* /*family*/) {
   return when < FloatElement<T> ||
              OneOf<T, std::int8_t, std::uint8_t, std::uint32_t, std::uint64_t>,

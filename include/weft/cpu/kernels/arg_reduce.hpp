@@ -52,13 +52,19 @@ class ArgReduceLoops {
     }
   }
 
+  /// It branches once for a group of packs, so a short row is never mispredicted.
   WEFT_HOST_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, Value extreme) {
-    for (std::int64_t col = 0;; col += lanes) {
-      const std::int64_t at = std::min(col, cols - lanes);
-      const Values values = load(input, at);
-      const std::uint64_t hits = lane_bits((values == extreme) | IsNan{}(values)) >> (col - at);
-      if (hits != 0) return col + std::countr_zero(hits);
+    const auto is_hit = [&](const auto& values) { return (values == extreme) | IsNan{}(values); };
+    std::int64_t first = 0;
+    for (; first + most_lanes < cols; first += most_lanes) {
+      if (any_lane(is_hit(convert<Value>(input.template load<most_lanes>(first))))) break;
     }
+    std::uint64_t hits = 0;
+    for (std::int64_t col = first; col < std::min(first + most_lanes, cols); col += lanes) {
+      const std::int64_t at = std::min(col, cols - lanes);
+      hits |= lane_bits(is_hit(load(input, at))) >> (col - at) << (col - first);
+    }
+    return first + std::countr_zero(hits);
   }
 
   static void fold_columns(const void* /*reduction*/, const Leaf& leaf, Partials into) {

@@ -34,6 +34,7 @@ WEFT_HOST_INLINE bool for_each_index(const std::byte* indices, std::int64_t step
                                      std::int64_t axis_size, F f) {
   const auto limit = static_cast<std::uint64_t>(axis_size);
   bool is_valid = true;
+  WEFT_UNROLL_BY_FOUR
   for (std::int64_t col = 0; col < cols; ++col) {
     const I index = load_as<I>(indices + col * step);
     auto at = static_cast<std::uint64_t>(index);
@@ -49,11 +50,11 @@ WEFT_HOST_INLINE bool for_each_index(const std::byte* indices, std::int64_t step
   return is_valid;
 }
 
-/// Whether each row of the block is dense, and indexes its own dense line: the usual case.
+/// Whether each row of indices is dense, and indexes its own dense line: the usual case.
 template <class T, class I>
 bool indexes_lines(const IndexedBlock& block) {
   return block.indexed.steps.col == 0 && block.axis_step == size_of<T> &&
-         block.index.steps.col == size_of<I> && block.listed.steps.col == size_of<T>;
+         block.index.steps.col == size_of<I>;
 }
 
 /// Random accesses hide a line from the hardware's prefetcher, so this asks for the next row's.
@@ -108,7 +109,7 @@ bool gather_elements(const IndexedBlock& given) {
   const StridedBlock& source = block.indexed;
   const StridedBlock& out = block.listed;
   const std::int64_t cols = block.size.cols;
-  const bool is_usual = indexes_lines<Word, I>(block);
+  const bool is_usual = indexes_lines<Word, I>(block) && out.steps.col == word;
   bool is_valid = true;
   for (std::int64_t row = 0; is_valid && row < block.size.rows; ++row) {
     const auto copy_row = [&](std::int64_t index_step, Steps from, std::int64_t to_step) {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "weft/cpu/plan/bytes.hpp"
+#include "weft/cpu/kernels/network.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -80,8 +80,12 @@ class Quicksort {
   /// Patience and the width of a key bound the depth.
   void sort(Segment s) const {
     while (needs_work(s)) {
-      if (s.size() <= most_ranked / 2) return rank<most_ranked / 2>(s);
-      if (s.size() <= most_ranked) return rank<most_ranked>(s);
+      if constexpr (MovesPositions) {
+        if (s.size() <= most_ranked / 2) return rank<most_ranked / 2>(s);
+        if (s.size() <= most_ranked) return rank<most_ranked>(s);
+      } else if (s.size() <= most_network_keys<K>) {
+        return sort_in_registers(line_.keys + s.first, s.size());
+      }
       const Segment upper = split(s);
       sort(s);
       s = upper;
@@ -164,7 +168,7 @@ class Quicksort {
     std::array<K, N> given{};
     std::array<K, N> origins;
     copy_keys(given.data(), keys, s.size());
-    if constexpr (MovesPositions) copy_keys(origins.data(), line_.positions + s.first, s.size());
+    copy_keys(origins.data(), line_.positions + s.first, s.size());
     const auto all = Pack<K, N>::load(given.data());
     Pack<K, N> lesser = K{};
     for (std::size_t i = 0; i < count; ++i) lesser = choose(all > given[i], lesser + 1, lesser);
@@ -174,7 +178,7 @@ class Quicksort {
     for (std::size_t i = 0; i < count; ++i) {
       const auto place = static_cast<std::int64_t>(ranks[i]) + equals_so_far[ranks[i]]++;
       keys[place] = given[i];
-      if constexpr (MovesPositions) line_.positions[s.first + place] = origins[i];
+      line_.positions[s.first + place] = origins[i];
     }
   }
 

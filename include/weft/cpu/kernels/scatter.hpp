@@ -5,6 +5,8 @@
 
 #include <array>
 #include <atomic>
+#include <span>
+#include <utility>
 
 #include "weft/cpu/kernels/gather.hpp"
 #include "weft/cpu/kernels/map.hpp"
@@ -38,17 +40,28 @@ class Scatterer {
   }
 
  private:
-  static bool update_rows(const IndexedBlock& block, IndexRange own) {
+  /// The thread's own rows are listed first, since a branch for each could not be predicted.
+  static bool update_rows(const IndexedBlock& given, IndexRange own) {
+    const IndexedBlock block = given;
     const Formula<RowNode> formula{};
-    return for_each_index<I>(
-        block.index.data, block.index.steps.row, block.size.rows, block.axis_size,
-        [&](std::int64_t row, std::int64_t at) {
-          if (!own.contains(at)) return;
-          const Run old{block.indexed.row(row) + at * block.axis_step, 0, false};
-          const std::array runs{old, Run{block.listed.row(row), 0, block.listed.steps.col == 0},
-                                old};
-          map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, block.size.cols});
-        });
+    constexpr std::int64_t batch = 128;
+    std::array<std::pair<std::int64_t, std::int64_t>, batch> updates;
+    bool is_valid = true;
+    for (std::int64_t first = 0; first < block.size.rows; first += batch) {
+      std::size_t count = 0;
+      is_valid &= for_each_index<I>(block.index.row(first), block.index.steps.row,
+                                    std::min(batch, block.size.rows - first), block.axis_size,
+                                    [&](std::int64_t row, std::int64_t at) {
+                                      updates[count] = {first + row, at};
+                                      count += own.contains(at) ? 1U : 0U;
+                                    });
+      for (const auto& [row, at] : std::span(updates).first(count)) {
+        const Run old{block.indexed.row(row) + at * block.axis_step, 0, false};
+        const std::array runs{old, Run{block.listed.row(row), 0, block.listed.steps.col == 0}, old};
+        map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, block.size.cols});
+      }
+    }
+    return is_valid;
   }
 
   /// Where threads share the indices, another's update goes to a spare element instead of round a
@@ -75,7 +88,7 @@ class Scatterer {
       };
       if (is_usual) prefetch_next_line(block, row);
       is_valid &=
-          is_usual ? update_row(size_of<I>, {size_of<T>, 0}, size_of<T>)
+          is_usual ? update_row(size_of<I>, {size_of<T>, 0}, block.listed.steps.col)
                    : update_row(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
                                 block.listed.steps.col);
     }

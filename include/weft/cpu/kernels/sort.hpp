@@ -34,6 +34,16 @@ void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threa
 template <class K>
 void sort_kernel(Operand<K> keys, std::int64_t first, std::int64_t last) {
   const std::int64_t length = keys.layout.shape()[-1];
+  constexpr std::int64_t strip = tuning::sorted_strip_bytes / size_of<K>;
+  if (const std::int64_t lines = keys.layout.size() / length;
+      length <= tuning::longest_side_by_side && lines >= strip) {
+    const auto sort_strips = [&](std::int64_t from, std::int64_t to) {
+      sort_side_by_side(keys.data + from * strip * length,
+                        std::min(to * strip, lines) - from * strip, length);
+    };
+    return parallel_for(ceil_div(lines, strip),
+                        work_of(keys.layout.size(), tuning::indexed_element_cost), sort_strips);
+  }
   for_each_line<1>(keys, tuning::sorted_element_cost, true, [&](std::int64_t line, K* spare) {
     Quicksort<K, false>({keys.data + line * length, nullptr}, {spare, nullptr}, first, last)
         .run(length);

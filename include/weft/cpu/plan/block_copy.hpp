@@ -120,6 +120,7 @@ class BlockCopy {
     }
     with_word(size_, [&]<class Word>(Word) {
       for (std::int64_t row = rows.first; row < rows.end; ++row) {
+        WEFT_UNROLL_BY_FOUR
         for (std::int64_t col = cols.first; col < cols.end; ++col) {
           store_as(to + (row * to_step.row + col * to_step.col),
                    load_as<Word>(from + (row * from_step.row + col * from_step.col)));

@@ -41,8 +41,8 @@ template <std::size_t Room>
 WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const std::int64_t element_work = bytes_per_element(operands) * kernel.cost;
   const RawOperand& out = operands.back();
-  const std::int64_t block_work =
-      is_streamed(out) ? tuning::streamed_block_work : tuning::direct_block_work;
+  const std::int64_t work = work_of(out.layout->size(), element_work);
+  const std::int64_t block_work = is_streamed(out) ? tuning::most_block_work : block_work_for(work);
   Tiling<Room> tiling(operands);
   const Staging<Room> staging(
       operands, true, tiling.rows(), tiling.cols(),
@@ -58,14 +58,19 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
     streams = streams && input.data != out.data;
   }
 
-  const std::int64_t work = work_of(out.layout->size(), element_work);
+  // A cache line that is written both around the cache and through it is very slow.
+  const bool streams_rows =
+      streams && !staging.stages(operands.size() - 1) &&
+      (staging.joins_rows() || tiling.steps(operands.size() - 1).row % platform::cache_line == 0 ||
+       tiling.col_cut.step * out.element_size >= tuning::least_ragged_streamed_bytes);
+
   if (!is_light(work)) staging.reserve();
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
     typename Staging<Room>::Scratch scratch(staging);
     tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {
       Block block = scratch.fetch(offsets, size);
       block.cols = std::max(block.cols, kernel.lanes);
-      block.streams = streams && !staging.stages(operands.size() - 1);
+      block.streams = streams_rows;
       kernel.run(kernel.function, block);
       scratch.deliver(offsets, size, streams);
     });

@@ -168,6 +168,7 @@ class Staging {
   }
 
   [[nodiscard]] BlockSize block() const { return block_; }
+  [[nodiscard]] bool joins_rows() const { return joins_rows_; }
   [[nodiscard]] bool stages(std::size_t operand) const { return is_staged_[operand]; }
 
  private:

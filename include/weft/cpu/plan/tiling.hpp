@@ -20,6 +20,14 @@ inline bool is_streamed(const RawOperand& out) {
   return out.streams || out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
 }
 
+/// The work in one block of an op: as much as still leaves each thread's share its pieces.
+inline std::int64_t block_work_for(std::int64_t work) {
+  if (is_light(work)) return tuning::most_block_work;
+  const std::int64_t blocks =
+      threads_for(work) * tuning::pieces_per_share * tuning::blocks_per_piece;
+  return std::clamp(work / blocks, tuning::direct_block_work, tuning::most_block_work);
+}
+
 /// The loops of an op that may visit its elements in any order, and the two that blocks cover.
 template <std::size_t Room>
 struct Tiling {

@@ -44,6 +44,7 @@ class Pool {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::microseconds spin_time{tuning::spin_microseconds};
+  static constexpr std::chrono::microseconds patience{tuning::patience_microseconds};
 
   /// The job on offer. Workers join by counting themselves in while `shares` is above their number.
   /// Without the alignment, clang would call libatomic for it.
@@ -122,17 +123,33 @@ class Pool {
     const bool is_backward = serial % 2 == 0;
     const std::int64_t piece =
         std::max<std::int64_t>(job.share_size() / tuning::pieces_per_share, 1);
+    Clock::time_point deadline{};
     for (int i = 0; i < job.shares(); ++i) {
       const int share = (own_share + i) % job.shares();
       const std::int64_t end = job.share_start(share + 1);
       const std::int64_t mirror = job.share_start(share) + end;
       std::atomic<std::int64_t>& next = next_of(share);
+      if (i > 0) leave_to_owner(next, job.share_start(share), end, deadline);
       while (next.load(std::memory_order_relaxed) < end) {
         const std::int64_t first = next.fetch_add(piece, std::memory_order_relaxed);
         if (first >= end) break;
         const std::int64_t last = std::min(first + piece, end);
         job.run(is_backward ? mirror - last : first, is_backward ? mirror - first : last);
       }
+    }
+  }
+
+  /// Gives the owner of a share some time to finish it, if it has begun. To take a piece would move
+  /// its data to this core, which would make the owner late for the next job too, and so on.
+  static void leave_to_owner(const std::atomic<std::int64_t>& next, std::int64_t start,
+                             std::int64_t end, Clock::time_point& deadline) {
+    // Each look takes the counter's cache line from the owner.
+    constexpr std::chrono::nanoseconds between_looks{700};
+    for (std::int64_t at = 0; (at = next.load(std::memory_order_relaxed)) > start && at < end;) {
+      const Clock::time_point now = Clock::now();
+      if (deadline == Clock::time_point{}) deadline = now + patience;
+      if (now > deadline) return;
+      while (Clock::now() < now + between_looks) platform::relax();
     }
   }
 

@@ -24,6 +24,10 @@ inline constexpr std::int64_t spin_microseconds = 100;
 /// A thread's share comes in pieces, so that others can take over from one that is late.
 inline constexpr std::int64_t pieces_per_share = 8;
 
+/// They first wait this long: about the time that a piece takes to come from a distant core's
+/// cache.
+inline constexpr std::int64_t patience_microseconds = 40;
+
 /// A plain callable's cost is unknown. It is taken to be this many times that of vector code.
 inline constexpr std::int64_t plain_callable_cost = 8;
 
@@ -61,13 +65,17 @@ inline constexpr std::int64_t streamed_result_bytes = 16 * mib;
 
 /// The ends of a row go through the cache, and a line that is written both ways is very slow.
 inline constexpr std::int64_t least_streamed_row_bytes = 256;
+/// A kernel streams only those of its rows that are aligned, so where some are not, they are
+/// longer.
+inline constexpr std::int64_t least_ragged_streamed_bytes = 2 * kib;
 
 // Blocks: the two innermost loops, which one call of a kernel covers.
 
 /// The work in a block that is used where it lies. It hides the call, yet splits over threads.
 inline constexpr std::int64_t direct_block_work = 32 * kib;
-/// An op with a streamed result has blocks enough for any threads, and is quicker with whole rows.
-inline constexpr std::int64_t streamed_block_work = 256 * kib;
+/// A large op has blocks enough for any threads, and is quicker with fewer calls and whole rows.
+inline constexpr std::int64_t most_block_work = 256 * kib;
+inline constexpr std::int64_t blocks_per_piece = 2;
 
 /// The bytes of one operand in a block that passes through scratch. A few such fit the L1 cache.
 inline constexpr std::int64_t staged_block_bytes = 8 * kib;
@@ -174,9 +182,20 @@ inline constexpr std::int64_t scanned_element_cost = 24;
 /// Sorting an element costs about as much as streaming this many bytes.
 inline constexpr std::int64_t sorted_element_cost = 256;
 
-/// Up to this many registers of keys are ranked by comparing all pairs, which never mispredicts.
+/// With positions, up to this many registers of keys are ranked by comparing all pairs, which never
+/// mispredicts.
 inline constexpr int ranked_registers = 4;
 inline constexpr int most_ranked_keys = 32;
+
+/// Lines up to this long are sorted side by side, in strips this wide, if they fill one.
+inline constexpr std::int64_t longest_side_by_side = 24;
+inline constexpr std::int64_t sorted_strip_bytes = 256;
+
+/// From this many elements on, distinct values are sought in hash tables before any sort. Each
+/// table takes up to the most, and after the sample it guesses whether they will fit.
+inline constexpr std::int64_t fewest_tallied = 4096;
+inline constexpr std::int64_t most_tallied = 256 * kib;
+inline constexpr std::int64_t tallied_sample = 16 * kib;
 
 /// From this many keys on, a pivot is worth nine samples instead of three.
 inline constexpr std::int64_t keys_for_nine_samples = 160;

@@ -10,6 +10,7 @@
 //   narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for lanes of half that
 //   mask_bits<Width>(m)          one bit for each lane
 //   shift_down<Count>(bytes)     the first `Count` bytes replaced by the next `Count`
+//   swap_groups<Count>(bytes)    each group of `Count` bytes, 4 or more, swapped with its neighbour
 //   load_strips(from, step)      each strip of a register from its own address
 //   zip<Size, half>(a, b)        half the elements of each strip of both, alternating
 //   stream_register(to, bytes)   an aligned store that bypasses the cache, and `finish_streaming()`

@@ -40,7 +40,6 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   auto keys = evaluate<SortKey<T>>(op, formula_of<T>(ToKey<Ties::kept>{}),
                                    Access::rearranged(source, lines));
   Access::set_shape(keys, {source.size() / length, length});
-  const auto largest = (max)(keys, 1, keepdims);
 
   const double place = q * static_cast<double>(over.count - 1);
   const double weight = place - std::floor(place);
@@ -49,7 +48,10 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   };
   const std::int64_t below = rank_of(std::floor(place));
   const std::int64_t above = rank_of(std::ceil(place));
-  t.device().sort(Access::output(keys), below, above + 1);
+  // The largest key tells of a NaN. A short line is sorted whole anyway.
+  const bool is_short = length <= tuning::longest_side_by_side;
+  const auto largest = is_short ? keys.narrow(1, length - 1, 1) : (max)(keys, 1, keepdims);
+  t.device().sort(Access::output(keys), below, is_short ? length : above + 1);
   const auto interpolate = [weight](auto low, auto high, [[maybe_unused]] auto last) {
     const auto a = in_two_doubles(from_key<T>(low));
     const auto b = in_two_doubles(from_key<T>(high));

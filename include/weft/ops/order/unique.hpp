@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <type_traits>
 
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/masks.hpp"
@@ -40,52 +42,50 @@ Tensor<bool, D> starts_of_runs(const Tensor<T, D>& sorted) {
   return starts;
 }
 
-template <class R, class I, class D, Value Weights>
-Tensor<R, D> binned(const Tensor<I, D>& t, const Weights& weights, std::int64_t least_bins) {
-  require_element<Takes::integers, I>();
-  if (t.rank() != 1) fail<ShapeError>("bincount: shape {} does not have one axis", t.shape());
-  if (least_bins < 0) fail<ValueError>("bincount: the length {} is negative", least_bins);
-  std::int64_t bins = least_bins;
-  if (t.size() > 0) {
-    if (const I least = (min)(t).item(); std::cmp_less(least, 0)) {
-      fail<ValueError>("bincount: the value {} is negative", least);
-    }
-    const std::int64_t largest = Extent((max)(t).item());
-    bins = std::max(bins, std::min(largest, Limits<std::int64_t>::max() - 1) + 1);
+template <class T, class D>
+Unique<T, D> unique_by_sorting(const Tensor<T, D>& flat) {
+  const auto order = argsort(flat);
+  const auto sorted = gather(flat, 0, order);
+  const auto starts = starts_of_runs(sorted);
+  const auto bounds =
+      cat({argwhere(starts).squeeze(1), full<std::int64_t>({1}, flat.size(), flat.device())});
+  return {mask_select(sorted, starts), scatter(empty_like(order), 0, order, cumsum(starts) - 1),
+          diff(bounds)};
+}
+
+/// A short list with each bit pattern of a tensor, in the order in which they first come. It may
+/// hold one more than once, and has gaps whose count is 0.
+template <class T>
+struct Tallied {
+  Tensor<T> values;
+  Tensor<std::int64_t> counts;
+};
+
+/// It is empty if sorting is quicker. `places`, if given, gets each element's place in the list.
+template <class T>
+std::optional<Tallied<T>> tallied(const Tensor<T>& flat, std::int32_t* places) {
+  if (flat.size() < tuning::fewest_tallied) return {};
+  using Word = Unsigned<sizeof(T)>;
+  const std::int64_t pieces = threads_for(work_of(flat.size(), 1));
+  const Shape shape{pieces, std::min(flat.size() / pieces / 4, tuning::most_tallied)};
+  const Tallied<T> list{empty<T>(shape), empty<std::int64_t>(shape)};
+  if (!tally_kernel(Access::output(Access::reinterpret<Word>(list.values)),
+                    Access::output(list.counts).data, places,
+                    Access::input_as<Word>(flat.contiguous()))) {
+    return {};
   }
-  // With few bins, pieces of the input fill bins of their own, which threads can do side by side.
-  // The pieces do not depend on the threads, so neither does the order of a float sum.
-  constexpr std::int64_t most_pieces = 64;
-  constexpr std::int64_t elements_per_bin = 16;
-  const std::int64_t pieces = std::clamp<std::int64_t>(
-      t.size() / elements_per_bin / std::max<std::int64_t>(bins, 1), 1, most_pieces);
-  const std::int64_t length = t.size() / pieces;
-  const auto add = [&](Tensor<R, D>& totals, auto part_of) {
-    const auto index = part_of(t);
-    if constexpr (Scalar<Weights>) {
-      totals = scatter_add(std::move(totals), -1, index, weights);
-    } else if constexpr (std::is_same_v<ElementOf<Weights>, R>) {
-      totals = scatter_add(std::move(totals), -1, index, part_of(weights));
-    } else {
-      const std::int64_t step = ceil_div(slab_elements<D>, pieces);
-      for (std::int64_t start = 0; start < index.size(-1); start += step) {
-        const std::int64_t count = std::min(step, index.size(-1) - start);
-        totals = scatter_add(std::move(totals), -1, index.narrow(-1, start, count),
-                             cast<R>(part_of(weights).narrow(-1, start, count)));
-      }
-    }
-  };
-  auto totals = filled("bincount", {bins}, R{0}, t.device());
-  const std::int64_t done = pieces > 1 ? pieces * length : 0;
-  if (pieces > 1) {
-    totals = totals.expand({pieces, bins});
-    add(totals, [&](const auto& line) {
-      return line.narrow(0, 0, done).reshape({pieces, length});
-    });
-    totals = sum(totals, 0);
-  }
-  add(totals, [&](const auto& line) { return line.narrow(0, done, t.size() - done); });
-  return totals;
+  return Tallied<T>{list.values.flatten(), list.counts.flatten()};
+}
+
+template <class T>
+Unique<T> unique_by_tally(const Tensor<T>& flat) {
+  const auto places = empty<std::int32_t>(flat.shape());
+  const auto list = tallied(flat, Access::output(places).data);
+  if (!list) return unique_by_sorting(flat);
+  const auto used = argwhere(list->counts).squeeze(1);
+  const auto [values, ranks, repeats] = unique_by_sorting(gather(list->values, 0, used));
+  return {values, gather(scatter(empty_like(list->counts), 0, used, ranks), 0, places),
+          scatter_add(zeros_like(repeats), 0, ranks, gather(list->counts, 0, used))};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -95,40 +95,27 @@ namespace weft::inline WEFT_ISA {
 /// The distinct values, in ascending order.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> unique(const Tensor<T, D>& t) {
-  const auto sorted = sort(detail::distinct(t).flatten());
+  auto flat = detail::distinct(t).flatten();
+  if constexpr (std::is_same_v<D, Cpu>) {
+    if (const auto list = detail::tallied(flat, nullptr))
+      flat = mask_select(list->values, list->counts > 0);
+  }
+  const auto sorted = sort(flat);
   return mask_select(sorted, detail::starts_of_runs(sorted));
 }
 
 /// The distinct values, which of them each element is, and how many of each there are.
 template <class T, class D>
 [[nodiscard]] Unique<T, D> unique_all(const Tensor<T, D>& t) {
-  const auto flat = t.flatten();
-  const auto order = argsort(flat);
-  const auto sorted = gather(flat, 0, order);
-  const auto starts = detail::starts_of_runs(sorted);
-  const auto bounds =
-      cat({argwhere(starts).squeeze(1), full<std::int64_t>({1}, t.size(), t.device())});
-  return {mask_select(sorted, starts),
-          scatter(empty_like(order), 0, order, cumsum(starts) - 1).reshape(t.shape()),
-          diff(bounds)};
-}
-
-/// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
-template <class I, class D>
-[[nodiscard]] Tensor<std::int64_t, D> bincount(const Tensor<I, D>& t,
-                                               detail::Amount min_length = 0) {
-  return detail::binned<std::int64_t>(t, 1, min_length);
-}
-
-/// Likewise, but the sums of the elements' `weights`, in double.
-template <class I, class W, class D>
-[[nodiscard]] Tensor<double, D> bincount(const Tensor<I, D>& t, const Tensor<W, D>& weights,
-                                         detail::Amount min_length = 0) {
-  if (weights.shape() != t.shape()) {
-    detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
-                             weights.shape(), t.shape());
-  }
-  return detail::binned<double>(t, weights, min_length);
+  Unique<T, D> result = [&] {
+    if constexpr (std::is_same_v<D, Cpu>) {
+      return detail::unique_by_tally(t.flatten());
+    } else {
+      return detail::unique_by_sorting(t.flatten());
+    }
+  }();
+  result.inverse = result.inverse.reshape(t.shape());
+  return result;
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -2,6 +2,7 @@
 
 #include "weft/cpu/compiled/library/tables.hpp"
 #include "weft/cpu/kernels/sort.hpp"
+#include "weft/cpu/kernels/tally.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -28,6 +29,20 @@ struct Build<library::Argsorts> {
   template <class K>
   static constexpr auto of(Only* /*signature*/) {
     return &run<K>;
+  }
+};
+
+template <>
+struct Build<library::Tallies> {
+  template <class Word>
+  static bool run(const RawOperand& listed, std::int64_t* counts, std::int32_t* places,
+                  const RawOperand& values) {
+    return tally_kernel(listed.as<Word>(), counts, places, values.as<const Word>());
+  }
+
+  template <class Word>
+  static constexpr auto of(Only* /*signature*/) {
+    return &run<Word>;
   }
 };
 

@@ -111,6 +111,15 @@ WEFT_INLINE Bytes shift_down(const Bytes& a) {
   }
 }
 
+template <int Count>
+WEFT_INLINE Bytes swap_groups(const Bytes& a) {
+  if constexpr (Count == strip_bytes) {
+    return _mm256_permute2x128_si256(a, a, 1);
+  } else {
+    return _mm256_shuffle_epi32(a, Count == 4 ? _MM_SHUFFLE(2, 3, 0, 1) : _MM_SHUFFLE(1, 0, 3, 2));
+  }
+}
+
 WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t step) {
   return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from + step),
                              reinterpret_cast<const __m128i*>(from));

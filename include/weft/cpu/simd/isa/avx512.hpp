@@ -133,6 +133,17 @@ WEFT_INLINE Bytes shift_down(const Bytes& a) {
   }
 }
 
+template <int Count>
+WEFT_INLINE Bytes swap_groups(const Bytes& a) {
+  constexpr _MM_PERM_ENUM order =
+      Count == 4 || Count == strip_bytes ? _MM_PERM_CDAB : _MM_PERM_BADC;
+  if constexpr (Count >= strip_bytes) {
+    return _mm512_shuffle_i32x4(a, a, order);
+  } else {
+    return _mm512_shuffle_epi32(a, order);
+  }
+}
+
 WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t step) {
   const auto strip = [&](int i) {
     return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i * step));

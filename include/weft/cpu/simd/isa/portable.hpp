@@ -53,6 +53,11 @@ WEFT_INLINE Bytes shift_down(const Bytes& a) {
       [lanes = lanes_of(a)](std::size_t i) { return lanes[i ^ Count]; });
 }
 
+template <int Count>
+WEFT_INLINE Bytes swap_groups(const Bytes& a) {
+  return shift_down<Count>(a);
+}
+
 WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t /*step*/) {
   return load_register<std::uint8_t>(from);
 }

@@ -92,6 +92,11 @@ WEFT_INLINE Bytes shift_down(const Bytes& a) {
   return _mm_srli_si128(a, Count);
 }
 
+template <int Count>
+WEFT_INLINE Bytes swap_groups(const Bytes& a) {
+  return _mm_shuffle_epi32(a, Count == 4 ? _MM_SHUFFLE(2, 3, 0, 1) : _MM_SHUFFLE(1, 0, 3, 2));
+}
+
 WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t /*step*/) {
   return load_register<std::uint8_t>(from);
 }

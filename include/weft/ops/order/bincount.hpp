@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The sum of the `weights` in each of some bins, or nothing if an index lies outside them.
+template <class R, class I, class W, class D>
+std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor<W, D>& weights,
+                                         std::int64_t bins) {
+  // With few bins, pieces of the input fill bins of their own, which threads can do side by side.
+  // The pieces do not depend on the threads, so neither does the order of a float sum.
+  constexpr std::int64_t most_pieces = 64;
+  constexpr std::int64_t elements_per_bin = 32;
+  const std::int64_t pieces =
+      std::clamp<std::int64_t>(index.size() / elements_per_bin / bins, 1, most_pieces);
+  const auto add = [&](const Tensor<R, D>& totals, std::int64_t first, std::int64_t count) {
+    const Shape shape{totals.size(0), count / totals.size(0)};
+    const auto where = index.narrow(0, first, count).reshape(shape);
+    const auto what = weights.narrow(0, first, count).reshape(shape);
+    const std::int64_t step = std::is_same_v<W, R> ? count : ceil_div(slab_elements<D>, shape[0]);
+    for (std::int64_t start = 0; start < shape[1]; start += step) {
+      const std::int64_t length = std::min(step, shape[1] - start);
+      if (!index.device().scatter(Combiner<Add>{}, 1, {shape[0], length}, Access::output(totals),
+                                  Access::input(where.narrow(1, start, length)),
+                                  Access::input(cast<R>(what.narrow(1, start, length))))) {
+        return false;
+      }
+    }
+    return true;
+  };
+  auto totals = filled("bincount", {pieces, bins}, R{0}, index.device());
+  const std::int64_t rest = index.size() % pieces;
+  if (!add(totals, 0, index.size() - rest)) return {};
+  if (pieces > 1) totals = sum(totals, 0, keepdims);
+  if (rest > 0 && !add(totals, index.size() - rest, rest)) return {};
+  return std::move(totals).squeeze(0);
+}
+
+template <class R, class I, class W, class D>
+Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int64_t least_bins) {
+  require_element<Takes::integers, I>();
+  common_device("bincount", t, weights);
+  if (t.rank() != 1) fail<ShapeError>("bincount: shape {} does not have one axis", t.shape());
+  if (least_bins < 0) fail<ValueError>("bincount: the length {} is negative", least_bins);
+  if (t.size() == 0) return filled("bincount", {least_bins}, R{0}, t.device());
+  // Without its sign, a negative value is larger than any other.
+  const auto index = Access::reinterpret<Unsigned<sizeof(I)>>(t);
+  // Bins that are asked for are usually enough, which spares a search for the largest value.
+  if (least_bins > 0 && std::cmp_less_equal(least_bins - 1, Limits<I>::max())) {
+    if (auto sums = sums_in_bins<R>(index, weights, least_bins)) return *std::move(sums);
+  }
+  const auto largest = (max)(index).item();
+  if (std::cmp_greater(largest, Limits<I>::max())) {
+    fail<ValueError>("bincount: the value {} is negative", (min)(t).item());
+  }
+  const std::int64_t bins =
+      std::min<std::int64_t>(Extent(largest), Limits<std::int64_t>::max() - 1) + 1;
+  require_valid_shape("bincount", {std::max(bins, least_bins)}, sizeof(R));
+  return sums_in_bins<R>(index, weights, std::max(bins, least_bins)).value();
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
+template <class I, class D>
+[[nodiscard]] Tensor<std::int64_t, D> bincount(const Tensor<I, D>& t,
+                                               detail::Amount min_length = 0) {
+  return detail::binned<std::int64_t>(t, ones<std::int64_t>({}, t.device()).expand(t.shape()),
+                                      min_length);
+}
+
+/// Likewise, but the sums of the elements' `weights`, in double.
+template <class I, class W, class D>
+[[nodiscard]] Tensor<double, D> bincount(const Tensor<I, D>& t, const Tensor<W, D>& weights,
+                                         detail::Amount min_length = 0) {
+  if (weights.shape() != t.shape()) {
+    detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
+                             weights.shape(), t.shape());
+  }
+  return detail::binned<double>(t, weights, min_length);
+}
+
+}  // namespace weft::inline WEFT_ISA
