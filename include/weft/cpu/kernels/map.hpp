@@ -16,6 +16,15 @@ inline constexpr int map_lanes =
     std::max(lanes_for<Node::narrowest, sizeof(R), sizeof(Ts)...>,
              tuning::step_bytes / static_cast<int>(std::max({sizeof(R), sizeof(Ts)...})));
 
+/// Whether a formula is so quick that the branches of a loop would be most of its time. The library
+/// has loops of its own for those.
+template <class Node>
+#if defined(WEFT_LIBRARY)
+inline constexpr bool is_quick = false;
+#else
+inline constexpr bool is_quick = effort_in<Node> <= tuning::most_quick_effort;
+#endif
+
 /// The vector loop of every element-wise op.
 ///
 /// A row's last pack overlaps the one before, so a tail runs through the same code. Each pack is
@@ -30,11 +39,18 @@ void map_block(const void* function, const Block& block) {
     const InputRow<Ts...> inputs(block.runs, row);
     std::byte* const to = out.data + row * out.row_step;
     const bool streams = block.streams && misalignment(to) == 0;
+    std::int64_t first = 0;
+    if constexpr (is_quick<Node>) {
+      if (!streams && last >= 2 * lanes) {
+        first = last - last % lanes;
+        inputs.template write_packs<lanes, R>(formula, to, first);
+      }
+    }
     Pack<R, lanes> pending(R{});
-    for (std::int64_t col = 0;; col += lanes) {
+    for (std::int64_t col = first;; col += lanes) {
       const Pack<R, lanes> values =
           storable(inputs.template evaluate<lanes>(formula, std::min(col, last)));
-      if (col > 0) pending.store(to + (col - lanes) * size_of<R>, streams);
+      if (col > first) pending.store(to + (col - lanes) * size_of<R>, streams);
       pending = values;
       if (col >= last) break;
     }

@@ -140,10 +140,9 @@ class ReduceLoops {
 
   static void fold_columns(const void* erased, const Leaf& leaf, Partials into) {
     const R reduction = *static_cast<const R*>(erased);
-    constexpr int pair = std::max(lanes, wide / 2);
     std::int64_t col = 0;
-    for (; pair > lanes && col + pair <= leaf.cols; col += pair) {
-      fold_pack_of_columns<pair>(reduction, leaf, col, into);
+    for (; wide > lanes && col + wide <= leaf.cols; col += wide) {
+      fold_pack_of_columns<wide>(reduction, leaf, col, into);
     }
     const std::int64_t last = std::max<std::int64_t>(leaf.cols - lanes, 0);
     for (; col < leaf.cols; col += lanes) {

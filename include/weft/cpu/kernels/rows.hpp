@@ -34,8 +34,33 @@ class RowReader {
   }
 
  private:
+  template <class, int>
+  friend class PackReader;
+
   const std::byte* data_;
   bool repeats_;
+};
+
+/// The packs of a row in turn, with no branch: an element that repeats is read from a `spare` pack.
+template <class T, int N>
+class PackReader {
+ public:
+  WEFT_HOST_INLINE PackReader(RowReader<T> row, Pack<T, N>& spare)
+      : data_(row.data_), step_(row.repeats_ ? 0 : N * size_of<T>) {
+    if (!row.repeats_) return;
+    spare = load_as<T>(data_);
+    data_ = reinterpret_cast<const std::byte*>(&spare);
+  }
+
+  WEFT_HOST_INLINE Pack<T, N> next() {
+    const auto values = Pack<T, N>::load(data_);
+    data_ += step_;
+    return values;
+  }
+
+ private:
+  const std::byte* data_;
+  std::int64_t step_;
 };
 
 template <class Indices, class... Ts>
@@ -53,6 +78,23 @@ struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>.
                                                [[maybe_unused]] std::int64_t col) const {
     return formula.root.evaluate(LaneCount<N>{},
                                  Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
+  }
+
+  /// Writes a formula's values, of type `R`, in the first `count` columns, a multiple of `N`.
+  template <int N, class R, class Node>
+  WEFT_HOST_INLINE void write_packs(const Formula<Node>& formula, std::byte* to,
+                                    std::int64_t count) const {
+    struct Spares : Child<Is, Pack<Ts, N>>... {};
+    struct Readers : Child<Is, PackReader<Ts, N>>... {};
+    [[maybe_unused]] Spares spares;
+    [[maybe_unused]] Readers readers{
+        {{Child<Is, RowReader<Ts>>::node, static_cast<Child<Is, Pack<Ts, N>>&>(spares).node}}...};
+    for (const std::byte* const end = to + count * size_of<R>; to != end; to += N * size_of<R>) {
+      storable(
+          formula.root.evaluate(LaneCount<N>{},
+                                static_cast<Child<Is, PackReader<Ts, N>>&>(readers).node.next()...))
+          .store(to);
+    }
   }
 
   template <class F>

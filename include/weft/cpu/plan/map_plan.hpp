@@ -49,8 +49,6 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
       {.lanes = kernel.lanes,
        .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
        .joins_rows = true});
-  tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
-  tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
 
   // An output that is also an input is in the cache already, so streaming would gain nothing.
   bool streams = is_streamed(out);
@@ -62,8 +60,10 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
   const bool streams_rows =
       streams && !staging.stages(operands.size() - 1) &&
       (staging.joins_rows() || tiling.steps(operands.size() - 1).row % platform::cache_line == 0 ||
-       tiling.col_cut.step * out.element_size >= tuning::least_ragged_streamed_bytes);
+       staging.block().cols * out.element_size >= tuning::least_ragged_streamed_bytes);
 
+  tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
+  tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
   if (!is_light(work)) staging.reserve();
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
     typename Staging<Room>::Scratch scratch(staging);

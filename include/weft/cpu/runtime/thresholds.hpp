@@ -83,6 +83,9 @@ inline constexpr std::int64_t staged_block_bytes = 8 * kib;
 /// The least that one step of an element-wise loop covers of its widest operand: a cache line.
 inline constexpr int step_bytes = 64;
 
+/// A formula of up to this many additions' worth repays compiling a second, tighter loop.
+inline constexpr std::int64_t most_quick_effort = 7;
+
 /// A row shorter than this does not repay the set-up of a row, even in a scalar loop.
 inline constexpr std::int64_t shortest_row = 8;
 
@@ -124,7 +127,10 @@ inline constexpr std::int64_t untiled_elements = 2048;
 inline constexpr std::int64_t tad_tile_bytes = 128 * kib;
 
 /// The least that a tile covers of an operand's neighbours in memory, so that the prefetcher works.
-inline constexpr std::int64_t tad_tile_run_bytes = 512;
+inline constexpr std::int64_t tad_tile_run_bytes = 4 * kib;
+
+/// A tile this large gives each of its passes work enough for several threads.
+inline constexpr std::int64_t large_tad_tile_bytes = 512 * kib;
 
 /// A larger tile falls out of the cache between passes, so they are quicker on whole operands.
 inline constexpr std::int64_t most_tad_tile_bytes = 8 * mib;

@@ -123,10 +123,29 @@ WEFT_INLINE Pack<U, N> reinterpret(const Pack<T, N>& a) {
   return result;
 }
 
+#if defined(WEFT_WIDENS_BYTES)
+template <class Result, bool Repeats, class V>
+WEFT_INLINE Result widened_bytes(const V& a) {
+  Result result;
+  WEFT_UNROLL
+  for (std::size_t i = 0; i < a.count; ++i) {
+    result.parts[4 * i] = widen_bytes<0, Repeats>(a.parts[i]);
+    result.parts[4 * i + 1] = widen_bytes<1, Repeats>(a.parts[i]);
+    result.parts[4 * i + 2] = widen_bytes<2, Repeats>(a.parts[i]);
+    result.parts[4 * i + 3] = widen_bytes<3, Repeats>(a.parts[i]);
+  }
+  return result;
+}
+#endif
+
 template <std::size_t To, std::size_t From, int N>
 WEFT_INLINE Mask<To, N> as_mask(const Mask<From, N>& mask) {
   if constexpr (To == From) {
     return mask;
+#if defined(WEFT_WIDENS_BYTES)
+  } else if constexpr (From == 1 && To >= 4) {
+    return as_mask<To>(widened_bytes<Mask<4, N>, true>(mask));
+#endif
   } else if constexpr (To > From) {
     Mask<2 * From, N> wider;
     WEFT_UNROLL

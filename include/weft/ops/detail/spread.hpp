@@ -1,155 +1,122 @@
 #pragma once
 
-// Variances: the summed squares of the distances from the mean, over a divisor, and passed through
-// `Finish`, which for a standard deviation takes the root.
+// Variances, as passes over TADs: the mean, and then the squared distances from it. The few that
+// may have overflowed, vanished or lost their digits are taken again with more care.
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <type_traits>
 
-#include "weft/ops/detail/mean.hpp"
+#include "weft/ops/detail/tad_mean.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Whether a result is so small that the rounding of the mean, or a square that vanished, may be a
-/// good part of it.
-template <class Finish, class R>
-inline constexpr auto is_doubtful_spread = [](auto result, auto mean) {
-  constexpr R least_share = Limits<R>::epsilon() * 2;
-  constexpr R least_variance = Limits<R>::min() / Limits<R>::epsilon();
-  const auto least = OnFloats<Finish>::trace("var", mean * mean * least_share + least_variance);
-  return !(isfinite(result) & (result > least));
-};
-
-/// Among many groups of floats that are no larger than this, some are always doubtful.
-inline constexpr std::int64_t tiny_group = 3;
-
-/// A result without the factor that its elements were multiplied by.
+/// The rule for `Finish` of the variance.
 template <class Finish>
-inline constexpr auto unscaled_spread = [](auto result, auto factor) {
-  if constexpr (std::is_same_v<Finish, Sqrt>) {
-    return result / factor;
-  } else {
-    return result / factor / factor;
-  }
-};
-
-template <class Finish, class T, class D>
 class Spread {
-  using R = Fractional<Computed<T>>;
-  using Input = Tensor<T, D>;
-
-  static constexpr auto is_doubtful = is_doubtful_spread<Finish, R>;
-
-  /// A rolling variance has about as many results as inputs, and each needs room for its mean.
-  static constexpr std::int64_t results_at_once = slab_elements<D> / (D::is_host ? 8 : 1);
-
  public:
-  static Tensor<Fractional<T>, D> run(const char* op, const Input& t, const Axes& axes,
-                                      std::optional<KeepDims> keep, double correction) {
-    const ReductionShapes over(op, t.shape(), axes, keep);
-    const Spread spread(std::max(static_cast<double>(over.count) - correction, 0.0));
-    auto result = over.allocate<R>(t.device());
-    const auto out = over.broadcastable(result);
-    if (out.size() <= results_at_once) {
-      spread.write(over, t, out);
+  template <class T>
+  using Result = Fractional<T>;
+
+  explicit Spread(double correction) : correction_(correction) {}
+
+  template <class D, class E, class T = ElementOf<E>>
+  [[nodiscard]] auto run(const Recorder<D>& over, const E& x) const {
+    using C = Fractional<Computed<T>>;
+    const auto careful = [&] { return as_type<C>(carefully(over, x)); };
+    if constexpr (D::is_host && FloatElement<T>) {
+      // Among many groups of floats that are no larger than this, some are always doubtful.
+      constexpr std::int64_t tiny_group = 3;
+      const bool is_tiny = std::is_same_v<C, float> && over.count <= tiny_group;
+      return as_type<T>(is_tiny ? over.stored(careful()) : checked<C>(over, x, careful));
     } else {
-      Slab::for_each(out.shape(), results_at_once, [&](const Slab& slab) {
-        const Input part = slab.of(t);
-        spread.write(ReductionShapes(over, part.shape()), part, slab.of(out));
-      });
-    }
-    if constexpr (Half<T>) {
-      return cast<T>(result);
-    } else {
-      return result;
+      return as_type<Result<T>>(careful());
     }
   }
 
  private:
-  explicit Spread(double divisor) : divisor_(divisor) {}
+  [[nodiscard]] double divisor(std::int64_t count) const {
+    return std::max(static_cast<double>(count) - correction_, 0.0);
+  }
 
   static auto finished(const auto& variance) { return OnFloats<Finish>::trace("var", variance); }
 
-  void write(const ReductionShapes& over, const Input& t, const View<R, D>& out) const {
-    if constexpr (!D::is_host || WideInteger<T>) {
-      write_carefully(over, t, out);
-    } else {
-      if (std::is_same_v<R, float> && over.count <= tiny_group)
-        return write_carefully(over, t, out);
-      const auto means = two_passes<R>(over, out, placeholder<0, Input>(), t);
-      // Short integers are summed exactly.
-      if constexpr (FloatElement<T> || sizeof(T) >= sizeof(std::int32_t)) {
-        const auto careful = [&](const auto&... parts) { return second_opinion(parts...); };
-        redo_where(over, t, is_doubtful, careful, out, over.broadcastable(means));
-      }
-    }
+  template <class C, class D, class E>
+  static auto mean_of(const Recorder<D>& over, const E& x) {
+    return over.stored(over.template run<C, Add, FloatTotal<ElementOf<E>, C>>(
+        x, averaged(static_cast<double>(over.count))));
   }
 
-  /// The first element of each group.
-  static View<const T, D> firsts(const ReductionShapes& over, const Input& t) {
-    return make_view(Access::input(t).data, Layout(over.kept.shape(), t.strides()), t.device());
+  template <class D, class M, class E, class C = ElementOf<M>>
+  [[nodiscard]] auto around(const Recorder<D>& over, const M& mean, const E& x) const {
+    const auto squares = Arithmetic<Square>::trace(over.op, as_type<C>(x) - mean);
+    return finished(over.template run<C, Add, C>(squares, averaged(divisor(over.count))));
   }
 
-  /// Most doubtful groups are constant, or hold a NaN or an infinity. One quick pass settles those.
-  [[nodiscard]] Tensor<R, D> second_opinion(const ReductionShapes& over, const Input& t,
-                                            const View<R, D>& rough,
-                                            const View<R, D>& means) const {
-    const auto halved = [](const auto& x) { return as_type<R>(x) * R{0.5}; };
-    // A negative result stands for one that is still in doubt.
-    const auto settled = [&](auto reach, auto result, auto mean) {
-      return where(reach == 0, divisor_ > 0 ? R{0} : nan_of<R>,
-                   where(isfinite(reach), where(is_doubtful(result, mean), -1, result), nan_of<R>));
+  template <class C, class D, class E, class Careful>
+  [[nodiscard]] auto checked(const Recorder<D>& over, const E& x, Careful careful) const {
+    const auto mean = mean_of<C>(over, x);
+    const auto quick = over.stored(around(over, mean, x));
+    // Below this, the rounding of the mean or a square that vanished may be much of the result.
+    constexpr C least_share = Limits<C>::epsilon() * 2;
+    constexpr C least_variance = Limits<C>::min() / Limits<C>::epsilon();
+    const auto least = finished(mean * mean * least_share + least_variance);
+    // Most doubtful groups are constant, or hold a NaN or an infinity, which their ends show.
+    constexpr C still_doubtful = -1;
+    const auto settled = over.redone(quick, !(isfinite(quick) & (quick > least)), [&] {
+      const auto low = over.template run<C, Minimum, C>(x, Identity{});
+      const auto high = over.template run<C, Maximum, C>(x, Identity{});
+      const auto if_constant = constant(divisor(over.count) > 0 ? C{0} : nan_of<C>);
+      return where(isfinite(low) & isfinite(high), where(low == high, if_constant, still_doubtful),
+                   nan_of<C>);
+    });
+    return over.redone(settled, settled == still_doubtful, careful);
+  }
+
+  /// Floats are widened. What has no wider type is measured from the least of its TAD.
+  template <class D, class E, class T = ElementOf<E>>
+  [[nodiscard]] auto carefully(const Recorder<D>& over, const E& x) const {
+    const auto in_double = [&](const auto& values) {
+      return around(over, mean_of<double>(over, values), values);
     };
-    auto results = over.run<R, Maximum, R>(
-        abs(halved(placeholder<0, Input>()) - placeholder<1, Tensor<R, D>>()), Identity{}, t,
-        fuse(halved, firsts(over, t)));
-    results = fuse(settled, std::move(results), rough, means);
-    const auto careful = [&](const ReductionShapes& shapes, const Input& part, const auto&) {
-      auto better = shapes.allocate<R>(t.device());
-      write_carefully(shapes, part, shapes.broadcastable(better));
-      return better;
-    };
-    redo_where(
-        over, t, [](auto result) { return result < 0; }, careful, over.broadcastable(results));
-    return results;
-  }
-
-  /// Floats are widened. What has no wider type is measured from the first of its group.
-  void write_carefully(const ReductionShapes& over, const Input& t, const View<R, D>& out) const {
-    const auto x = placeholder<0, Input>();
     if constexpr (sizeof(T) < sizeof(std::int32_t) || std::is_same_v<T, float>) {
-      two_passes<double>(over, out, x, t);
+      return in_double(x);
+    } else if constexpr (IntegerElement<T>) {
+      return in_double(difference(x, over.template run<T, Minimum, T>(x, Identity{})));
     } else {
-      if (t.size() == 0) return out.fill(nan_of<R>);
-      const auto first = firsts(over, t);
-      if constexpr (IntegerElement<T>) {
-        two_passes<double>(over, out, difference(x, placeholder<1, Input>()), t, first);
+      const auto by = over.stored(over.template run<T, Maximum, T>(abs(x), scale_for_squares));
+      const auto least = over.stored(over.template run<T, Minimum, T>(x, Identity{}) * by);
+      const auto scaled = in_double(x * by - least);
+      if constexpr (std::is_same_v<Finish, Sqrt>) {
+        return scaled / by;
       } else {
-        const auto scales = over.run<T, Maximum, T>(abs(x), scale_for_squares, t);
-        const auto scale = over.broadcastable(scales);
-        const auto by = placeholder<2, Input>();
-        two_passes<double>(over, out, x * by - placeholder<1, Input>() * by, t, first, scale);
-        fuse_into(out, unscaled_spread<Finish>, out, scale);
+        return scaled / by / by;
       }
     }
   }
 
-  /// Writes the results for some traced `values`, and returns their means.
-  template <class C, Traced E, Source... Sources>
-  // NOLINTNEXTLINE(modernize-use-nodiscard)
-  Tensor<C, D> two_passes(const ReductionShapes& over, const View<R, D>& out, const E& values,
-                          const Sources&... sources) const {
-    auto means = over.run<C, Add, FloatTotal<ElementOf<E>, C>>(
-        values, divided_by(static_cast<double>(over.count)), sources...);
-    const auto distance = as_type<C>(values) - placeholder<sizeof...(Sources), Tensor<C, D>>();
-    const auto finish = [&](auto total) { return finished(as_type<double>(total) / divisor_); };
-    over.run_into<Add, C>(out, Arithmetic<Square>::trace(over.op, distance), finish, sources...,
-                          over.broadcastable(means));
-    return means;
-  }
-
-  double divisor_;
+  double correction_;
 };
+
+template <class Finish, class T, class D>
+WEFT_NOINLINE Tensor<Fractional<T>, D> spread_of(const char* op, const Tensor<T, D>& t,
+                                                 const Axes& axes, std::optional<KeepDims> keep,
+                                                 double correction) {
+  const ReductionShapes over(op, t.shape(), axes, keep);
+  const auto result = over.allocate<Fractional<T>>(t.device());
+  const auto out = over.broadcastable(result);
+  const auto spread = reduction_of(Spread<Finish>(correction), placeholder<0, Tensor<T, D>>());
+  // A rolling variance has about as many results as inputs, and each needs room for its mean. The
+  // CPU works in tiles anyway.
+  if constexpr (std::is_same_v<D, Cpu>) {
+    write_passes(op, out, over.axes, spread, t);
+  } else {
+    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? 8 : 1), [&](const Slab& slab) {
+      write_passes(op, slab.of(out), over.axes, spread, slab.of(t));
+    });
+  }
+  return result;
+}
 
 }  // namespace weft::detail::inline WEFT_ISA

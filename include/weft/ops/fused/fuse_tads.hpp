@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/ops/detail/tad_rules.hpp"
+#include "weft/ops/detail/spread.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -64,13 +64,13 @@ template <class U = void, class T, class Node>
 /// Inside `fuse_tads`, the variance of the TAD.
 template <class T, class Node>
 [[nodiscard]] auto var(const Expression<T, Node>& v, Correction correction = Correction(0)) {
-  return detail::over_tad(detail::TadSpread<detail::Identity>(correction.amount), v);
+  return detail::over_tad(detail::Spread<detail::Identity>(correction.amount), v);
 }
 
 /// Inside `fuse_tads`, the standard deviation of the TAD.
 template <class T, class Node>
 [[nodiscard]] auto stddev(const Expression<T, Node>& v, Correction correction = Correction(0)) {
-  return detail::over_tad(detail::TadSpread<detail::Sqrt>(correction.amount), v);
+  return detail::over_tad(detail::Spread<detail::Sqrt>(correction.amount), v);
 }
 
 /// Inside `fuse_tads`, the least element of the TAD.

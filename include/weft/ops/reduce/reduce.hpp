@@ -48,7 +48,7 @@ template <class U = void, class T, class D>
 template <class T, class D>
 [[nodiscard]] auto var(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                        std::optional<KeepDims> keep = {}, Correction correction = Correction(0)) {
-  return detail::Spread<detail::Identity, T, D>::run("var", t, axes, keep, correction.amount);
+  return detail::spread_of<detail::Identity>("var", t, axes, keep, correction.amount);
 }
 
 template <class T, class D>
@@ -66,7 +66,7 @@ template <class T, class D>
 [[nodiscard]] auto stddev(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
-  return detail::Spread<detail::Sqrt, T, D>::run("stddev", t, axes, keep, correction.amount);
+  return detail::spread_of<detail::Sqrt>("stddev", t, axes, keep, correction.amount);
 }
 
 template <class T, class D>

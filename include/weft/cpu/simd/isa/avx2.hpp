@@ -28,6 +28,21 @@ WEFT_INLINE Register<U> widen(const Register<T>& a) {
   }
 }
 
+// Moves across strips are slow. Widening twice takes nine, and these take one for all four parts.
+#define WEFT_WIDENS_BYTES
+
+/// A quarter of the bytes as 32-bit lanes. If it `Repeats`, each byte fills its lane.
+template <int Quarter, bool Repeats>
+WEFT_INLINE Register<std::uint32_t> widen_bytes(const Bytes& a) {
+  const __m256i dealt = _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+  const auto lane = [](unsigned number) {
+    const unsigned source = 4 * Quarter + number;
+    return static_cast<int>(Repeats ? source * 0x01010101U : source | 0x80808000U);
+  };
+  return _mm256_shuffle_epi8(dealt, _mm256_setr_epi32(lane(0), lane(1), lane(2), lane(3), lane(0),
+                                                      lane(1), lane(2), lane(3)));
+}
+
 /// Packing works within strips, which leaves the middle two quarters exchanged.
 WEFT_INLINE __m256i order_quarters(__m256i packed) {
   return _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));

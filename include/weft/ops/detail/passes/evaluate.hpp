@@ -52,13 +52,15 @@ class TadProgram {
         device_(common_device(op, sources...)),
         shape_(broadcast(op, sources.shape()...)),
         axes_(checked(axes)),
-        list_(sizeof...(Sources)) {
+        list_(sizeof...(Sources)),
+        is_row_major_((sources.layout().is_contiguous() && ...)) {
     require_valid_shape(op, shape_, sizeof(double));
   }
 
   template <Traced... Results>
   void record(const Results&... results) {
-    Recorder<D>(op_, shape_, axes_, list_).yield(results.node...);
+    Recorder<D>(op_, shape_, axes_, list_)
+        .yield(std::is_same_v<D, Cpu> && has_small_tiles(), results.node...);
     list_.assign_slots();
   }
 
@@ -85,6 +87,21 @@ class TadProgram {
   }
 
  private:
+  /// Whether the elements of the least tile of whole TADs would stay in the cache.
+  [[nodiscard]] bool has_small_tiles() const {
+    constexpr std::int64_t usual_size = sizeof(float);
+    std::int64_t side_by_side = 1;
+    for (int axis = 0; axis < shape_.rank(); ++axis) {
+      if (!axes_.contains(axis)) {
+        side_by_side *= shape_[axis];
+      } else if (is_row_major_ && shape_[axis] > 1) {
+        side_by_side = 1;
+      }
+    }
+    return axes_.count(shape_) * std::min(side_by_side * usual_size, tuning::tad_tile_run_bytes) <=
+           tuning::most_tad_tile_bytes / 2;
+  }
+
   [[nodiscard]] AxisSet checked(const Axes& axes) const { return {op_, axes, shape_.rank()}; }
   [[nodiscard]] static AxisSet checked(AxisSet axes) { return axes; }
 
@@ -93,6 +110,7 @@ class TadProgram {
   Shape shape_;
   AxisSet axes_;
   PassList list_;
+  bool is_row_major_;
 };
 
 template <class Given, Source First, Source... Rest>
@@ -129,6 +147,15 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
       [&](const auto&... each) { program.run(Access::input(sources)..., Access::output(each)...); },
       results);
   return results;
+}
+
+/// Writes a traced result to memory of its shape that the sources do not overlap.
+template <class T, class D, Traced E, Source... Sources>
+void write_passes(const char* op, const View<T, D>& out, AxisSet axes, const E& traced,
+                  const Sources&... sources) {
+  TadProgram program(op, axes, sources...);
+  program.record(traced);
+  program.run(Access::input(sources)..., Access::output(out));
 }
 
 /// Writes a traced result to existing memory, as if the sources had all been read first.

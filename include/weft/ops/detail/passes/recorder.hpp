@@ -26,10 +26,15 @@ class Recorder {
   Recorder(const char* name, const Shape& shape, AxisSet axes, PassList& passes)
       : op(name), count(axes.count(shape)), shape_(shape), passes_(passes) {}
 
-  /// Adds the passes that write each tree to the next output.
+  /// Adds the passes that write each tree to the next output. If it `keeps` elements, those that
+  /// two passes need are stored by one of their own.
   template <class... Nodes>
-  void yield(const Nodes&... trees) const {
-    (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, cut<Forest<Nodes...>>(trees), true), ...);
+  void yield(bool keeps, const Nodes&... trees) const {
+    if (keeps) {
+      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, cut<Forest<Nodes...>>(trees), true), ...);
+    } else {
+      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, cut<Forest<>>(trees), true), ...);
+    }
   }
 
   template <class Node>

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -51,7 +52,8 @@ class TadTiles {
         element_bytes_ * static_cast<std::int64_t>(list_.passes().size());
     // A few large tiles take turns, and each of their passes has all the threads.
     const int threads = threads_for(work_of(tile_size(), element_bytes_));
-    if (!fits_cache() && tiles < threads * tuning::pieces_per_share) return body(0, tiles);
+    const bool is_large = tile_size() > tuning::large_tad_tile_bytes / element_bytes_;
+    if (is_large && tiles < threads * tuning::pieces_per_share) return body(0, tiles);
     parallel_for(tiles, work_of(nest_.count(), std::min(element_work, 4 * element_bytes_)), body);
   }
 
@@ -115,19 +117,20 @@ class TadTiles {
     }
   }
 
-  /// An input that several passes read is first copied, if its rows are not dense or lie apart.
+  /// An input that several passes read is first copied, if its rows are not dense. A tile with
+  /// short rows is turned, and then the outputs are copied to their places last.
   void choose_staging() {
     if (nest_.depth() == 0) return;
-    if (sizes_[0] < tuning::shortest_tad_row) {
+    const bool is_turned = sizes_[0] < tuning::shortest_tad_row;
+    if (is_turned) {
       const auto longest = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
       std::swap(nest_[0], nest_[static_cast<int>(longest)]);
       std::swap(sizes_[0], sizes_[longest]);
     }
-    const bool has_gaps = sizes_[0] < nest_[0].size && sizes_[0] < tile_size();
-    for (std::size_t i = 0; i < list_.inputs(); ++i) {
-      is_staged_[i] = is_whole(i) &&
-                      (has_gaps || nest_[0].strides[i] != operands_[i].element_size) &&
-                      list_.readers_of(static_cast<ValueId>(i)) > 1;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      is_staged_[i] =
+          is_whole(i) && nest_[0].strides[i] != operands_[i].element_size &&
+          (i < list_.inputs() ? list_.readers_of(static_cast<ValueId>(i)) > 1 : is_turned);
     }
   }
 
@@ -173,9 +176,10 @@ class TadTiles {
     return tile;
   }
 
-  [[nodiscard]] std::int64_t staged_bytes(std::size_t input) const {
-    return is_staged_[input] ? PassRunner::slot_bytes(tile_size(), operands_[input].element_size)
-                             : 0;
+  [[nodiscard]] std::int64_t staged_bytes(std::size_t operand) const {
+    return is_staged_[operand]
+               ? PassRunner::slot_bytes(tile_size(), operands_[operand].element_size)
+               : 0;
   }
 
   WEFT_NOINLINE void run_tiles(std::int64_t first, std::int64_t last) const {
@@ -186,25 +190,34 @@ class TadTiles {
     constexpr Cpu device;
     PassRunner runner(op_, &device, list_, tile_size(), tads);
     std::int64_t bytes = runner.scratch_bytes();
-    for (std::size_t i = 0; i < list_.inputs(); ++i) bytes += staged_bytes(i);
+    for (std::size_t i = 0; i < operands_.size(); ++i) bytes += staged_bytes(i);
     const Buffer memory = runtime().allocate_scratch(static_cast<std::size_t>(bytes));
     auto* const scratch = static_cast<std::byte*>(memory.data());
 
     Local<Layouts> local;
     Layouts& layouts = *local;
+    std::array<Location, Room> homes;
     std::array<Location, Room> places;
+    const auto copy = [&](std::size_t operand, const Location& to, const Location& from) {
+      const std::int64_t size = operands_[operand].element_size;
+      copy_kernel({to.data, *to.layout, size}, {from.data, *from.layout, size});
+    };
+    const bool streams = streams_ && std::none_of(is_staged_.begin() + list_.inputs(),
+                                                  is_staged_.end(), std::identity{});
     for (; first < last; ++first) {
-      const Shape tile = locate(first, places);
+      const Shape tile = locate(first, homes);
       if (tile != layouts.elements.shape()) lay_out(tile, layouts);
       std::byte* spare = scratch + runner.scratch_bytes();
       for (std::size_t i = 0; i < operands_.size(); ++i) {
-        places[i].layout = &layouts.operands[i];
-        if (!is_staged_[i]) continue;
-        const std::int64_t size = operands_[i].element_size;
-        copy_kernel({spare, layouts.elements, size}, {places[i].data, *places[i].layout, size});
-        places[i] = {std::exchange(spare, spare + staged_bytes(i)), &layouts.elements};
+        homes[i].layout = &layouts.operands[i];
+        places[i] = is_staged_[i] ? Location{spare, &layouts.elements} : homes[i];
+        spare += staged_bytes(i);
+        if (is_staged_[i] && i < list_.inputs()) copy(i, places[i], homes[i]);
       }
-      runner.run(places, scratch, layouts.elements, layouts.tads, streams_);
+      runner.run(places, scratch, layouts.elements, layouts.tads, streams);
+      for (std::size_t i = list_.inputs(); i < operands_.size(); ++i) {
+        if (is_staged_[i]) copy(i, homes[i], places[i]);
+      }
     }
   }
 
