@@ -23,6 +23,8 @@ add_side(weft_side weft_side.cpp weft::native weft_warnings)
 add_side(sweep_side sweep_side.cpp weft::native weft_warnings)
 add_side(ops_side ops_side.cpp weft::native weft_warnings)
 add_side(matmul_side matmul_side.cpp weft::native weft::linalg weft_warnings)
+add_side(tads_side tads_side.cpp weft::native weft_warnings)
+add_side(programs_side programs_side.cpp weft::native weft::linalg weft_warnings)
 add_side(files_side files_side.cpp weft::native weft_warnings)
 add_side(memcpy_side memcpy_side.cpp weft::native weft_warnings)
 

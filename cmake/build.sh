@@ -20,10 +20,10 @@ install_peers() {
   [[ -e $1/.complete ]] && return
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$1" -c conda-forge \
-      eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu matplotlib-base
+      eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu numba scipy matplotlib-base
   else
     python3 -m venv "$1"
-    "$1/bin/pip" install -q 'numpy>=2' torch matplotlib
+    "$1/bin/pip" install -q 'numpy>=2' torch numba scipy matplotlib
   fi >&2
   touch "$1/.complete"
 }

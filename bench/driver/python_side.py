@@ -1,9 +1,10 @@
-"""The NumPy and PyTorch sides. They answer as the C++ sides do through harness.cpp.
+"""The sides in Python. They answer as the C++ sides do through harness.cpp.
 
 A case is a statement, timed in `timeit`'s own loop so that no extra call is counted. Where several
 idioms are plausible, each is timed as `case/idiom` and the best one counts.
 """
 
+import importlib
 import json
 import os
 import statistics
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 
 import ops
+import programs
+import tads
 from inputs import Array, below, checksum, scoreboard_inputs
 from variants import Variant
 
@@ -178,6 +181,9 @@ def main() -> None:
     if side == "sweep":
         cases = SWEEP
         names |= sweep_inputs(Variant.from_arguments(arguments))
+    elif side.startswith("programs"):
+        names |= {"programs": importlib.import_module(side), "inputs": programs.inputs()}
+        cases = {name: f"programs.{name}(*inputs[{name!r}])" for name in names["inputs"]}
     else:
         library, _, part = side.partition("_")
         n = int(arguments[0])
@@ -185,6 +191,8 @@ def main() -> None:
             cases, arrays = ops.statements(library), ops.ops_inputs(n)
             names |= {"random": np.random.default_rng(1), "folder": os.getenv("BENCH_FOLDER")}
             names["fresh"] = ops.fresh
+        elif part.startswith("tads"):
+            cases, arrays = tads.NUMPY if library == "numpy" else tads.TORCH, tads.inputs(n)
         else:
             cases = NUMPY if library == "numpy" else TORCH
             arrays = scoreboard_inputs(n) | {"row_starts": np.arange(n)[:, None] * n}
@@ -194,6 +202,8 @@ def main() -> None:
 
             torch.set_grad_enabled(False)
             names |= {"lib": torch} | {k: torch.from_numpy(a).clone() for k, a in arrays.items()}
+        if part == "tads_compiled":
+            cases = tads.compiled(names)
 
     serve(cases, names, float(flags["--benchmark_min_time"]))
 

@@ -1,6 +1,7 @@
 """Turns measurements into Markdown. A ratio is the other side's time over weft's."""
 
 import importlib.metadata
+import importlib.util
 import os
 import re
 import subprocess
@@ -17,6 +18,7 @@ BASELINE = "weft, plain -O2"
 COMPILED = "compiled, plain -O2"
 COMPILED_DEBUG = "compiled, -O0"
 DEBUG = "weft, -O0"
+TORCH_COMPILE = "`torch.compile`"
 KEEPING_PAGES = ", keeping pages"
 
 # The bytes that a case must read and write for each of the n² elements.
@@ -196,6 +198,29 @@ def side_by_side(
     )
 
 
+def tads(tables: dict[str, Table]) -> str:
+    peers = ("NumPy", "PyTorch", TORCH_COMPILE)
+    rows = (
+        [f"{case}, {n}²", *(time_of(table, side, case) for side in ("weft", *peers)), times(ratio)]
+        + [f"{table['weft'][case]['real_time'] / table['memcpy']['memcpy']['real_time']:.2f}"]
+        for n, table in tables.items()
+        for case, ratio in ratios(table, peers).items()
+    )
+    return markdown(["Case", "weft", *peers, "Ratio", "Time of weft over `memcpy`"], rows)
+
+
+def programs(table: Table) -> str:
+    peers = [side for side in table if side != "weft"]
+    views = [ratios(table, [peer]) for peer in peers]
+    rows = [
+        [case, *(number(table[side][case]["real_time"] / 1e3) for side in table)]
+        + [times(view[case]) for view in views]
+        for case in table["weft"]
+    ]
+    rows.append(["All", *("" for _ in table), *map(summary, views)])
+    return markdown(["Program", *table, *(f"Against {peer}" for peer in peers)], rows)
+
+
 def matmul(table: Table) -> str:
     views = [ratios(table, ["Eigen, one thread"]), ratios(table)]
     rows = (
@@ -284,6 +309,8 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("costs", "costs", costs),
         ("families", "ops", families),
         ("ops", "ops", side_by_side),
+        ("tads", "tads", tads),
+        ("programs", "programs", programs),
         ("matmul", "matmul", matmul),
         ("files", "files", files),
         ("accuracy", "accuracy", accuracy),
@@ -324,6 +351,8 @@ def setup(build: Path, missing: list[str]) -> str:
     for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
         if name not in missing:
             libraries.append(f"{name} {importlib.metadata.version(package)}")
+    if importlib.util.find_spec("numba"):
+        libraries.append(f"Numba {importlib.metadata.version('numba')}")
     return (
         f"{machine(build)}\n"
         f"- {', '.join(libraries)}\n"

@@ -59,6 +59,26 @@ class Benchmark:
         weft = self.own("weft", "ops_side")
         return {str(n): self.against_python([weft], n, cases) for n in SIZES[1:]}
 
+    def tads(self) -> dict[str, Table]:
+        peers = [
+            python_side("NumPy", "numpy", "numpy_tads"),
+            python_side("PyTorch", "torch", "torch_tads"),
+            python_side(report.TORCH_COMPILE, "torch", "torch_tads_compiled"),
+        ]
+        sides = [self.own("weft", "tads_side"), *filter(None, peers)]
+        sides.append(self.own("memcpy", "memcpy_side"))
+        return {
+            str(n): compare(sides, [str(n)], self.rounds, self.only + "|memcpy") for n in SIZES[1:]
+        }
+
+    def programs(self) -> Table:
+        peers = [
+            python_side("NumPy", "numpy", "programs"),
+            python_side("Numba", "numba", "programs_numba"),
+        ]
+        sides = [self.own("weft", "programs_side"), *filter(None, peers)]
+        return compare(sides, [], self.rounds, self.only, 0.1)
+
     def matmul(self) -> Table:
         modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}
         sides = [self.own(name, "matmul_side", mode) for name, mode in modes.items()]
@@ -177,6 +197,8 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "sweep": Benchmark.sweep,
     "costs": Benchmark.costs,
     "ops": Benchmark.ops,
+    "tads": Benchmark.tads,
+    "programs": Benchmark.programs,
     "matmul": Benchmark.matmul,
     "files": Benchmark.files,
     "accuracy": Benchmark.accuracy,

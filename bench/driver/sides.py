@@ -12,6 +12,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import programs
+import tads
 from ops import FAMILIES, MATMUL
 
 # A float sum's rounding depends on its order, and some peers add millions of terms in sequence.
@@ -24,6 +26,8 @@ TOLERANCES |= dict.fromkeys(
 )
 TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
 TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
+# Whole programs gather rounding errors. A z-score's terms nearly cancel, which leaves few digits.
+TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs)], 1e-4) | {"column_z_score": 1e-2}
 
 FIGURES = ("real_time", "checksum", "peak_bytes", "idle_cpu")
 

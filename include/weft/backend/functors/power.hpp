@@ -78,6 +78,8 @@ struct FloatPower {
     const V correction =
         choose(Abs{}(scaled.high) < exp_limit<T>, mul_add(exponent, log.low, scaled.low), V(T{}));
     const V magnitude = Exponential<V>::of(scaled.high, correction).value();
+    if (!any_lane(!((base > T{}) & (Abs{}(scaled.high) < infinity_of<T>)))) return magnitude;
+
     const auto is_one = (exponent == T{}) | (base == T{1}) | ((x == T{1}) & IsInf{}(exponent));
 
     const auto is_whole = Floor{}(exponent) == exponent;

@@ -10,11 +10,17 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// With narrow registers, a step takes several, to spread the cost of its branches.
+/// With narrow registers, a step takes several, to spread the cost of its branches. A long formula
+/// takes more, since the CPU cannot look far enough ahead to overlap two steps.
+template <class Node>
+inline constexpr int step_bytes = tuning::step_bytes*(
+    Node::cost >= tuning::least_long_cost && register_bytes > strip_bytes ? 2 : 1);
+
 template <class Node, class R, class... Ts>
 inline constexpr int map_lanes =
     std::max(lanes_for<Node::narrowest, sizeof(R), sizeof(Ts)...>,
-             tuning::step_bytes / static_cast<int>(std::max({sizeof(R), sizeof(Ts)...})));
+             std::min(step_bytes<Node> / static_cast<int>(std::max({sizeof(R), sizeof(Ts)...})),
+                      most_lanes));
 
 /// Whether a formula is so quick that the branches of a loop would be most of its time. The library
 /// has loops of its own for those.

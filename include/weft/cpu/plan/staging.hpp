@@ -50,7 +50,7 @@ template <std::size_t Room>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
   static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * widest_pack_bytes;
-  using Slots = std::array<std::array<std::byte, slot_bytes>, Room>;
+  using Slots = std::array<std::byte, slot_bytes * Room>;
 
  public:
   /// If `has_output`, the last operand is written instead of read.
@@ -65,6 +65,8 @@ class Staging {
     std::int64_t elements = needs.elements;
     std::int64_t fitting = Limits<std::int64_t>::max();
     std::int64_t wanted_rows = needs.wanted_rows;
+    std::uint8_t staged = 0;
+    bool is_tiled = false;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const std::int64_t size = operands[i].element_size;
       const Steps steps = steps_[i] = {rows.strides[i], cols.strides[i]};
@@ -72,12 +74,21 @@ class Staging {
       const bool is_dense = steps.col == size && (!joins_rows_ || steps.row == cols.size * size);
       is_staged_[i] = !repeats && (!is_dense || is_padded_);
       if (!is_staged_[i]) continue;
+      slot_of_[i] = staged++;
       fitting = std::min(fitting, tuning::staged_block_bytes / size);
       if (!needs.keeps_order && steps.row != 0 && std::abs(steps.row) < std::abs(steps.col)) {
+        is_tiled = true;
         wanted_rows = std::max(wanted_rows, tuning::tile_side_bytes / size);
         // Bytes are transposed in registers only if both sides of the tile fill one.
         elements = std::max(elements, std::int64_t{most_lanes} * most_lanes);
       }
+    }
+    // A tile's rows are runs of memory, which must be long for the prefetcher to follow. So it
+    // takes the room that the other operands leave.
+    if (is_tiled && has_output && cols.size * wanted_rows > fitting) {
+      slots_each_ = std::min(Room / staged, usual_operands);
+      fitting *= static_cast<std::int64_t>(slots_each_);
+      elements = fitting;
     }
     const BlockSize allowed{std::min(rows.size, needs.largest.rows),
                             std::min(cols.size, needs.largest.cols)};
@@ -150,7 +161,10 @@ class Staging {
       BlockSize size;
     };
 
-    std::byte* slot(std::size_t operand) { return (*slots_)[operand].data() + widest_pack_bytes; }
+    std::byte* slot(std::size_t operand) {
+      return (*slots_).data() + plan_.slot_of_[operand] * plan_.slots_each_ * slot_bytes +
+             widest_pack_bytes;
+    }
 
     Local<Slots> slots_;
     const Staging& plan_;
@@ -180,6 +194,8 @@ class Staging {
   BlockSize block_;
   std::int64_t pitch_;
   std::array<bool, Room> is_staged_;
+  std::array<std::uint8_t, Room> slot_of_;
+  std::size_t slots_each_ = 1;
   std::array<Steps, Room> steps_;
   Local<std::array<BlockCopy, Room>> copies_;
 };

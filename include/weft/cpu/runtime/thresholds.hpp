@@ -82,6 +82,8 @@ inline constexpr std::int64_t staged_block_bytes = 8 * kib;
 
 /// The least that one step of an element-wise loop covers of its widest operand: a cache line.
 inline constexpr int step_bytes = 64;
+/// From this cost on, a formula's steps are twice as wide.
+inline constexpr std::int64_t least_long_cost = 4;
 
 /// A formula of up to this many additions' worth repays compiling a second, tighter loop.
 inline constexpr std::int64_t most_quick_effort = 7;

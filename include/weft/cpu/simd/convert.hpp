@@ -107,7 +107,7 @@ WEFT_INLINE Pack<U, N> convert(const Pack<T, N>& a) {
     return integer_to_float<U>(a);
   } else if constexpr (sizeof(U) == sizeof(T)) {
     return reinterpret<U>(a);
-#if defined(WEFT_WIDENS_BYTES)
+#if defined(WEFT_WIDENS_IN_STRIPS)
   } else if constexpr (std::is_same_v<T, std::uint8_t> && sizeof(U) >= 4) {
     return convert<U>(widened_bytes<Pack<std::uint32_t, N>, false>(a));
 #endif

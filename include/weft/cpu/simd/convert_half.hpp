@@ -29,7 +29,17 @@ template <Half H, int N>
 WEFT_INLINE Pack<float, N> half_to_float(const Pack<H, N>& a) {
   using Form = HalfInFloat<H>;
   if constexpr (Form::rebias == 0) {
+#if defined(WEFT_WIDENS_IN_STRIPS)
+    Pack<std::uint32_t, N> bits;
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < a.count; ++i) {
+      bits.parts[2 * i] = widen_upward<Part::low>(a.parts[i]);
+      bits.parts[2 * i + 1] = widen_upward<Part::high>(a.parts[i]);
+    }
+    return reinterpret<float>(bits);
+#else
     return reinterpret<float>(convert<std::uint32_t>(bits_of(a)) << Form::sign_shift);
+#endif
   } else {
     const auto bits = convert<std::int32_t>(bits_of(a));
     const auto magnitude = bits & std::int32_t{H::sign_mask - 1};

@@ -6,8 +6,8 @@
 //   narrow<U>(a, b)              the lanes of both, converted to a type of half the size
 //   convert_register<U>(a)       the lanes, converted between an integer and a float of one size
 //   widen_float16<half>(a)       and `narrow_float16(a, b)`, if it defines WEFT_CONVERTS_FLOAT16
-//   widen_bytes<quarter, fills>(a) a quarter of the bytes in 32 bits, if it defines
-//   WEFT_WIDENS_BYTES widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for
+//   widen_bytes<quarter>(a)      and `widen_upward<half>(a)`, if it defines WEFT_WIDENS_IN_STRIPS
+//   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for
 //   lanes of twice that narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for
 //   lanes of half that mask_bits<Width>(m)          one bit for each lane shift_down<Count>(bytes)
 //   the first `Count` bytes replaced by the next `Count` swap_groups<Count>(bytes)    each group of

@@ -123,7 +123,7 @@ WEFT_INLINE Pack<U, N> reinterpret(const Pack<T, N>& a) {
   return result;
 }
 
-#if defined(WEFT_WIDENS_BYTES)
+#if defined(WEFT_WIDENS_IN_STRIPS)
 template <class Result, bool Repeats, class V>
 WEFT_INLINE Result widened_bytes(const V& a) {
   Result result;
@@ -142,7 +142,7 @@ template <std::size_t To, std::size_t From, int N>
 WEFT_INLINE Mask<To, N> as_mask(const Mask<From, N>& mask) {
   if constexpr (To == From) {
     return mask;
-#if defined(WEFT_WIDENS_BYTES)
+#if defined(WEFT_WIDENS_IN_STRIPS)
   } else if constexpr (From == 1 && To >= 4) {
     return as_mask<To>(widened_bytes<Mask<4, N>, true>(mask));
 #endif

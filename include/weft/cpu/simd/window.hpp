@@ -73,17 +73,15 @@ WEFT_HOST_INLINE Window zero_window() {
 /// Moves the chosen ones of a group of elements of `Size` bytes to the front.
 template <std::size_t Size>
 struct Compressor {
-#if defined(WEFT_SIMD_AVX512)
 #if defined(WEFT_SIMD_VBMI)
   static constexpr bool is_native = true;
-#else
+#elif defined(WEFT_SIMD_AVX512) || defined(WEFT_SIMD_AVX2)
   static constexpr bool is_native = Size >= sizeof(std::uint32_t);
-#endif
 #else
   static constexpr bool is_native = false;
 #endif
 
-  /// Without the instruction a table lists the sources for each choice, so groups are small.
+  /// Without an instruction for whole lanes, a table lists each byte's source, so groups are small.
   static constexpr std::size_t group =
       is_native ? register_bytes / Size : std::min<std::size_t>(strip_bytes / Size, 8);
 
@@ -97,7 +95,7 @@ struct Compressor {
     if constexpr (is_native) {
       compress_natively(to, from, bits);
     } else if constexpr (has_windows) {
-      static constexpr auto table = make_table();
+      static constexpr auto table = make_table<strip_bytes, Size>();
       store_window(to, pick_bytes(zero_window(), load_window(from), load_window(&table[bits])));
     } else {
       for (std::size_t i = 0; i < group; ++i) {
@@ -110,12 +108,14 @@ struct Compressor {
   }
 
  private:
+  /// For each choice, the sources of the `Units` in a result, of which an element has `PerElement`.
+  template <std::size_t Units, std::size_t PerElement>
   static constexpr auto make_table() {
-    std::array<std::array<std::uint8_t, strip_bytes>, std::size_t{1} << group> table{};
+    std::array<std::array<std::uint8_t, Units>, std::size_t{1} << group> table{};
     for (std::size_t bits = 0; bits < table.size(); ++bits) {
       std::uint8_t* next = table[bits].data();
-      for (std::size_t byte = 0; byte < group * Size; ++byte) {
-        if ((bits >> (byte / Size) & 1U) != 0) *next++ = static_cast<std::uint8_t>(byte);
+      for (std::size_t unit = 0; unit < group * PerElement; ++unit) {
+        if ((bits >> (unit / PerElement) & 1U) != 0) *next++ = static_cast<std::uint8_t>(unit);
       }
     }
     return table;
@@ -137,6 +137,11 @@ struct Compressor {
     } else {
       _mm512_storeu_si512(to, _mm512_mask_compress_epi64(all, mask, all));
     }
+#elif defined(WEFT_SIMD_AVX2)
+    static constexpr auto table = make_table<8, Size / sizeof(std::uint32_t)>();
+    const __m256i sources = _mm256_cvtepu8_epi32(_mm_loadu_si64(&table[bits]));
+    store_register(to,
+                   Bytes(_mm256_permutevar8x32_epi32(load_register<std::uint8_t>(from), sources)));
 #endif
   }
 };

@@ -23,16 +23,21 @@ std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor
     const Shape shape{totals.size(0), count / totals.size(0)};
     const auto where = index.narrow(0, first, count).reshape(shape);
     const auto what = weights.narrow(0, first, count).reshape(shape);
-    const std::int64_t step = std::is_same_v<W, R> ? count : ceil_div(slab_elements<D>, shape[0]);
-    for (std::int64_t start = 0; start < shape[1]; start += step) {
-      const std::int64_t length = std::min(step, shape[1] - start);
-      if (!index.device().scatter(Combiner<Add>{}, 1, {shape[0], length}, Access::output(totals),
-                                  Access::input(where.narrow(1, start, length)),
-                                  Access::input(cast<R>(what.narrow(1, start, length))))) {
-        return false;
+    const auto scatter = [&](const Tensor<I, D>& at, const Tensor<R, D>& values) {
+      return at.device().scatter(Combiner<Add>{}, 1, at.shape(), Access::output(totals),
+                                 Access::input(at), Access::input(values));
+    };
+    if constexpr (std::is_same_v<W, R>) {
+      return scatter(where, what);
+    } else {
+      const std::int64_t step = ceil_div(slab_elements<D>, shape[0]);
+      for (std::int64_t start = 0; start < shape[1]; start += step) {
+        const std::int64_t length = std::min(step, shape[1] - start);
+        if (!scatter(where.narrow(1, start, length), cast<R>(what.narrow(1, start, length))))
+          return false;
       }
+      return true;
     }
-    return true;
   };
   auto totals = filled("bincount", {pieces, bins}, R{0}, index.device());
   const std::int64_t rest = index.size() % pieces;

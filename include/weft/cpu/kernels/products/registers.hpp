@@ -142,7 +142,16 @@ WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> l
   constexpr std::size_t together = 4;
   using Sums = Pack<C, lanes>;
   const std::int64_t last = left.cols - lanes;
-  const auto is_new = lanes_from<sizeof(C), lanes>((lanes - left.cols % lanes) % lanes);
+  // The last pack overlaps the one before, so those of its lanes are cleared.
+  using Bits = Unsigned<sizeof(C)>;
+  static constexpr auto steps = [] {
+    std::array<Bits, std::size_t{2} * lanes> bits{};
+    std::fill(bits.begin() + lanes, bits.end(), Limits<Bits>::max());
+    return bits;
+  }();
+  const auto only_new = [kept = steps.data() + (left.cols - 1) % lanes + 1](const Sums& values) {
+    return reinterpret<C>(reinterpret<Bits>(values) & Pack<Bits, lanes>::load(kept));
+  };
   // The streams lie far apart, so that each goes on where its last column ended.
   const std::int64_t spacing = ceil_div(out.cols, together);
   for (std::int64_t first = 0; first < spacing; ++first) {
@@ -154,7 +163,6 @@ WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> l
     for (std::int64_t row = 0; row < out.rows; ++row) {
       const C* const scales = left.at(row, 0);
       std::array<Sums, together> sums;
-      const Sums ending = Sums::load(scales + last);
       WEFT_UNROLL
       for (std::size_t i = 0; i < together; ++i) sums[i] = C{};
       for (std::int64_t k = 0; k < last; k += lanes) {
@@ -164,10 +172,11 @@ WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> l
           sums[i] = plus_product(sums[i], factors, load_widened<C, lanes>(lines[i] + k));
         }
       }
+      const Sums ending = only_new(Sums::load(scales + last));
       WEFT_UNROLL
       for (std::size_t i = 0; i < together; ++i) {
-        const Sums all = plus_product(sums[i], ending, load_widened<C, lanes>(lines[i] + last));
-        const C total = fold_lanes(Add{}, choose(is_new, all, sums[i]));
+        const Sums terms = only_new(load_widened<C, lanes>(lines[i] + last));
+        const C total = fold_lanes(Add{}, plus_product(sums[i], ending, terms));
         if (const std::int64_t col = first + std::int64_t(i) * spacing; col < out.cols) {
           *out.at(row, col) = adds ? *out.at(row, col) + total : total;
         }

@@ -33,7 +33,10 @@ struct TileMethod {
         return {Reads::in_place, depth, right.cols};
       }
       if (rows <= (is_wide ? 2 * strip_rows : tuning::most_rows_for_lines)) {
-        return {Reads::in_place, tuning::streamed_terms, tuning::streamed_row_bytes / size_of<C>};
+        const std::int64_t short_rows = tuning::unpacked_factor_bytes / (span / depth * size_of<C>);
+        return {Reads::in_place,
+                std::clamp(short_rows, tuning::streamed_terms, 4 * tuning::streamed_terms),
+                tuning::streamed_row_bytes / size_of<C>};
       }
     }
     constexpr std::int64_t block = tuning::packed_block_bytes / size_of<C>;

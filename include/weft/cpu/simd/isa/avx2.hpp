@@ -28,8 +28,9 @@ WEFT_INLINE Register<U> widen(const Register<T>& a) {
   }
 }
 
-// Moves across strips are slow. Widening twice takes nine, and these take one for all four parts.
-#define WEFT_WIDENS_BYTES
+// Moves across strips are slow, so these two ways to widen take one for all the parts of a
+// register.
+#define WEFT_WIDENS_IN_STRIPS
 
 /// A quarter of the bytes as 32-bit lanes. If it `Repeats`, each byte fills its lane.
 template <int Quarter, bool Repeats>
@@ -46,6 +47,14 @@ WEFT_INLINE Register<std::uint32_t> widen_bytes(const Bytes& a) {
 /// Packing works within strips, which leaves the middle two quarters exchanged.
 WEFT_INLINE __m256i order_quarters(__m256i packed) {
   return _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+/// Half of the 16-bit lanes, each as the upper half of 32 bits.
+template <Part H>
+WEFT_INLINE Register<std::uint32_t> widen_upward(const Register<std::uint16_t>& a) {
+  const __m256i zeros = _mm256_setzero_si256();
+  return H == Part::low ? _mm256_unpacklo_epi16(zeros, order_quarters(a))
+                        : _mm256_unpackhi_epi16(zeros, order_quarters(a));
 }
 
 template <class U, class T>
