@@ -77,7 +77,7 @@ class Benchmark:
             python_side("Numba", "numba", "programs_numba"),
         ]
         sides = [self.own("weft", "programs_side"), *filter(None, peers)]
-        return compare(sides, [], self.rounds, self.only, 0.1)
+        return compare(sides, ["programs"], self.rounds, self.only, 0.1)
 
     def matmul(self) -> Table:
         modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}

@@ -65,7 +65,7 @@ class Staging {
     std::int64_t elements = needs.elements;
     std::int64_t fitting = Limits<std::int64_t>::max();
     std::int64_t wanted_rows = needs.wanted_rows;
-    std::uint8_t staged = 0;
+    std::uint8_t slots = 0;
     bool is_tiled = false;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const std::int64_t size = operands[i].element_size;
@@ -74,7 +74,7 @@ class Staging {
       const bool is_dense = steps.col == size && (!joins_rows_ || steps.row == cols.size * size);
       is_staged_[i] = !repeats && (!is_dense || is_padded_);
       if (!is_staged_[i]) continue;
-      slot_of_[i] = staged++;
+      slot_of_[i] = slots++;
       fitting = std::min(fitting, tuning::staged_block_bytes / size);
       if (!needs.keeps_order && steps.row != 0 && std::abs(steps.row) < std::abs(steps.col)) {
         is_tiled = true;
@@ -86,7 +86,7 @@ class Staging {
     // A tile's rows are runs of memory, which must be long for the prefetcher to follow. So it
     // takes the room that the other operands leave.
     if (is_tiled && has_output && cols.size * wanted_rows > fitting) {
-      slots_each_ = std::min(Room / staged, usual_operands);
+      slots_each_ = std::min(Room / slots, usual_operands);
       fitting *= static_cast<std::int64_t>(slots_each_);
       elements = fitting;
     }

@@ -7,14 +7,14 @@
 //   convert_register<U>(a)       the lanes, converted between an integer and a float of one size
 //   widen_float16<half>(a)       and `narrow_float16(a, b)`, if it defines WEFT_CONVERTS_FLOAT16
 //   widen_bytes<quarter>(a)      and `widen_upward<half>(a)`, if it defines WEFT_WIDENS_IN_STRIPS
-//   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for
-//   lanes of twice that narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for
-//   lanes of half that mask_bits<Width>(m)          one bit for each lane shift_down<Count>(bytes)
-//   the first `Count` bytes replaced by the next `Count` swap_groups<Count>(bytes)    each group of
-//   `Count` bytes, 4 or more, swapped with its neighbour load_strips(from, step)      each strip of
-//   a register from its own address zip<Size, half>(a, b)        half the elements of each strip of
-//   both, alternating stream_register(to, bytes)   an aligned store that bypasses the cache, and
-//   `finish_streaming()`
+//   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for lanes of twice that
+//   narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for lanes of half that
+//   mask_bits<Width>(m)          one bit for each lane
+//   shift_down<Count>(bytes)     the first `Count` bytes replaced by the next `Count`
+//   swap_groups<Count>(bytes)    each group of `Count` bytes, 4 or more, swapped with the next
+//   load_strips(from, step)      each strip of a register from its own address
+//   zip<Size, half>(a, b)        half the elements of each strip of both, alternating
+//   stream_register(to, bytes)   an aligned store that bypasses the cache, and `finish_streaming()`
 //
 // `widen` and `narrow` cover integers, float with double, and int32 with double. Each header also
 // overloads `on_registers` where it has a better instruction. That includes `Fma`, which xsimd
