@@ -1,7 +1,5 @@
 """The programs of programs_side.cpp in NumPy, and their inputs."""
 
-from typing import Any
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -17,9 +15,10 @@ def wave(start: Array) -> Array:
     return now
 
 
-def reaction(u: Array, v: Array) -> Any:
-    def spread(t: Array) -> Any:
-        return np.roll(t, 1, 0) + np.roll(t, -1, 0) + np.roll(t, 1, 1) + np.roll(t, -1, 1) - 4 * t
+def reaction(u: Array, v: Array) -> Array:
+    def spread(t: Array) -> Array:
+        vertical = np.roll(t, 1, 0) + np.roll(t, -1, 0)
+        return np.asarray(vertical + np.roll(t, 1, 1) + np.roll(t, -1, 1) - 4 * t)
 
     u, v = u.copy(), v.copy()
     for _ in range(30):
@@ -29,7 +28,7 @@ def reaction(u: Array, v: Array) -> Any:
     return v
 
 
-def tridiagonal(diagonal: Array, right: Array) -> Any:
+def tridiagonal(diagonal: Array, right: Array) -> Array:
     pivots, x = diagonal.copy(), right.copy()
     for j in range(1, x.shape[1]):
         factor = 1 / pivots[:, j - 1]
@@ -38,17 +37,17 @@ def tridiagonal(diagonal: Array, right: Array) -> Any:
     return x / pivots
 
 
-def closest(origins: Array, targets: Array) -> Any:
+def closest(origins: Array, targets: Array) -> Array:
     apart = origins[:, None] - targets
-    return np.sqrt((apart * apart).sum(-1).min(1))
+    return np.asarray(np.sqrt((apart * apart).sum(-1).min(1)))
 
 
-def asian_option(shocks: Array) -> Any:
+def asian_option(shocks: Array) -> Array:
     prices = 100 * np.exp(np.cumsum(0.04 * (shocks - 0.5), 1))
-    return np.maximum(prices.mean(1) - 100, 0)
+    return np.asarray(np.maximum(prices.mean(1) - 100, 0))
 
 
-def principal_axis(x: Array) -> Any:
+def principal_axis(x: Array) -> Array:
     centred = x - 0.4
     scatter = centred.T @ centred
     axis = np.ones(x.shape[1])
@@ -58,7 +57,7 @@ def principal_axis(x: Array) -> Any:
     return axis
 
 
-def classifier(x: Array, labels: Array) -> Any:
+def classifier(x: Array, labels: Array) -> Array:
     wanted = np.eye(10, dtype=np.float32)[labels]
     weights = np.ones((x.shape[1], 10), np.float32)
     for _ in range(10):
@@ -68,30 +67,30 @@ def classifier(x: Array, labels: Array) -> Any:
     return weights
 
 
-def equalise(image: Array) -> Any:
+def equalise(image: Array) -> Array:
     up_to = np.cumsum(np.bincount(image.ravel(), minlength=256))
     return (up_to * 255 // image.size).astype(np.uint8).take(image)
 
 
-def despike(signal: Array) -> Any:
-    return np.median(sliding_window_view(signal, 7), 1)
+def despike(signal: Array) -> Array:
+    return np.asarray(np.median(sliding_window_view(signal, 7), 1))
 
 
-def group_means(keys: Array, values: Array) -> Any:
+def group_means(keys: Array, values: Array) -> Array:
     _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return np.bincount(inverse, values) / counts
 
 
-def page_rank(origins: Array, targets: Array, pages: int) -> Any:
+def page_rank(origins: Array, targets: Array, pages: int) -> Array:
     links = np.maximum(np.bincount(origins, minlength=pages), 1)
-    rank: Any = np.ones(pages)
+    rank: Array = np.ones(pages)
     for _ in range(5):
         rank = 0.15 + 0.85 * np.bincount(targets, (rank / links).take(origins), pages)
     return rank
 
 
-def skinning(bones: Array, bone_of: Array, points: Array) -> Any:
-    return np.einsum("nij,nj->ni", bones.take(bone_of, 0), points) + points
+def skinning(bones: Array, bone_of: Array, points: Array) -> Array:
+    return np.asarray(np.einsum("nij,nj->ni", bones.take(bone_of, 0), points) + points)
 
 
 def inputs() -> dict[str, tuple[object, ...]]:

@@ -88,7 +88,7 @@ def asian_option(shocks: Array) -> Array:
 
 
 @parallel
-def principal_axis(x: Array) -> Any:
+def principal_axis(x: Array) -> Array:
     centred = x - 0.4
     scatter = centred.T @ centred
     axis = np.ones(x.shape[1])
@@ -142,7 +142,7 @@ def despike(signal: Array) -> Array:
 
 
 @parallel
-def group_means(keys: Array, values: Array) -> Any:
+def group_means(keys: Array, values: Array) -> Array:
     numbers = {keys[0]: 0}
     distinct, totals, counts = np.empty_like(keys), np.zeros(len(keys)), np.zeros(len(keys))
     for i in range(len(keys)):
@@ -155,10 +155,10 @@ def group_means(keys: Array, values: Array) -> Any:
 
 
 @parallel
-def page_rank(origins: Array, targets: Array, pages: int) -> Any:
+def page_rank(origins: Array, targets: Array, pages: int) -> Array:
     links = np.maximum(np.bincount(origins, minlength=pages), 1)
     bands = numba.get_num_threads()
-    rank: Any = np.ones(pages)
+    rank: Array = np.ones(pages)
     for _ in range(5):
         share, totals = rank / links, np.zeros((bands, pages))
         for band in prange(bands):

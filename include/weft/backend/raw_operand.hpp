@@ -8,10 +8,17 @@
 
 namespace weft::detail {
 
-/// An output that is one piece of a result, which `streams` if it is too large for the cache.
+/// How a kernel should treat memory when it does one piece of some larger work.
+struct Traffic {
+  /// Whether the whole result is too large for the cache.
+  bool streams = false;
+  /// How many bytes on from the first input the next piece's lies, if it is worth fetching early.
+  std::int32_t ahead = 0;
+};
+
 template <class T>
 struct PartOfResult : Operand<T> {
-  bool streams;
+  Traffic traffic;
 };
 
 /// An operand without its element type.
@@ -27,7 +34,7 @@ struct RawOperand {
 
   template <class T>
   RawOperand(PartOfResult<T> part) : RawOperand(Operand<T>(part)) {
-    streams = part.streams;
+    traffic = part.traffic;
   }
 
   template <class T>
@@ -38,7 +45,7 @@ struct RawOperand {
   std::byte* data;
   const Layout* layout;
   std::int64_t element_size;
-  bool streams = false;
+  Traffic traffic;
 };
 
 }  // namespace weft::detail

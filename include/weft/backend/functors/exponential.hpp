@@ -16,12 +16,11 @@ struct ScaleByPowerOfTwo {
       return native_scale(a, n);
     } else {
       // Two factors reach the subnormal results and the largest ones, which one factor cannot.
-      constexpr T biased_shift = rounding_shift<T> + static_cast<T>(Limits<T>::max_exponent - 1);
-      const V first = mul_add(n, T{0.5}, biased_shift);
-      const V second = n - (first - biased_shift) + biased_shift;
       constexpr int fraction_bits = Limits<T>::digits - 1;
-      return a * reinterpret<T>(bits_of(first) << fraction_bits) *
-             reinterpret<T>(bits_of(second) << fraction_bits);
+      constexpr auto exponent_field = std::bit_cast<Unsigned<sizeof(T)>>(infinity_of<T>);
+      const auto both = bits_of(n + (rounding_shift<T> + 2 * (Limits<T>::max_exponent - 1)));
+      const auto first = both << (fraction_bits - 1) & exponent_field;
+      return a * reinterpret<T>(first) * reinterpret<T>((both << fraction_bits) - first);
     }
   }
 };

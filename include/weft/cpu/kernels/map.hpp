@@ -41,13 +41,14 @@ void map_block(const void* function, const Block& block) {
   const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
   const Run out = block.runs[sizeof...(Ts)];
   const std::int64_t last = block.cols - lanes;
+  [[maybe_unused]] const std::int64_t ahead = block.ahead;
   for (std::int64_t row = 0; row < block.rows; ++row) {
     const InputRow<Ts...> inputs(block.runs, row);
     std::byte* const to = out.data + row * out.row_step;
     const bool streams = block.streams && misalignment(to) == 0;
     std::int64_t first = 0;
     if constexpr (is_quick<Node>) {
-      if (!streams && last >= 2 * lanes) {
+      if (!streams && ahead == 0 && last >= 2 * lanes) {
         first = last - last % lanes;
         inputs.template write_packs<lanes, R>(formula, to, first);
       }
@@ -56,6 +57,7 @@ void map_block(const void* function, const Block& block) {
     for (std::int64_t col = first;; col += lanes) {
       const Pack<R, lanes> values =
           storable(inputs.template evaluate<lanes>(formula, std::min(col, last)));
+      if constexpr (sizeof...(Ts) > 0) inputs.prefetch(col, ahead);
       if (col > first) pending.store(to + (col - lanes) * size_of<R>, streams);
       pending = values;
       if (col >= last) break;

@@ -7,6 +7,7 @@
 #include "weft/backend/formula.hpp"
 #include "weft/cpu/plan/block.hpp"
 #include "weft/cpu/plan/words.hpp"
+#include "weft/cpu/runtime/platform.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -31,6 +32,10 @@ class RowReader {
 
   [[nodiscard]] WEFT_HOST_INLINE T operator[](std::int64_t col) const {
     return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
+  }
+
+  WEFT_HOST_INLINE void prefetch(std::int64_t col, std::int64_t ahead) const {
+    platform::prefetch(data_, col * size_of<T> + ahead);
   }
 
  private:
@@ -78,6 +83,11 @@ struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>.
                                                [[maybe_unused]] std::int64_t col) const {
     return formula.root.evaluate(LaneCount<N>{},
                                  Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
+  }
+
+  /// Asks for what lies some bytes on from a column of the first input.
+  WEFT_HOST_INLINE void prefetch(std::int64_t col, std::int64_t ahead) const {
+    nth<0>(Child<Is, RowReader<Ts>>::node...).prefetch(col, ahead);
   }
 
   /// Writes a formula's values, of type `R`, in the first `count` columns, a multiple of `N`.

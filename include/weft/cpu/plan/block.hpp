@@ -21,6 +21,8 @@ struct Block {
   std::int64_t rows;
   std::int64_t cols;
   bool streams = false;
+  /// What lies this many bytes on from the first input is needed soon.
+  std::int32_t ahead = 0;
 };
 
 /// A typed loop with its types erased. Its rows have at least `lanes` columns.

@@ -37,6 +37,42 @@ WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperan
   copy_run(operands[out].data, runs[out].data, count * operands[out].element_size);
 }
 
+/// An output that is also an input is in the cache already, so streaming would gain nothing.
+inline bool streams_result(std::span<const RawOperand> operands) {
+  const RawOperand& out = operands.back();
+  bool streams = is_streamed(out);
+  for (const RawOperand& input : operands.first(operands.size() - 1)) {
+    streams = streams && input.data != out.data;
+  }
+  return streams;
+}
+
+/// A cache line that is written both around the cache and through it is very slow.
+inline bool may_stream_rows(std::int64_t row_step, std::int64_t row_bytes) {
+  return row_step % platform::cache_line == 0 || row_bytes >= tuning::least_ragged_streamed_bytes;
+}
+
+/// Runs a kernel on a matrix that is one thread's work, if it can take every operand as it lies.
+template <std::size_t Room>
+WEFT_NOINLINE bool map_matrix(const MapKernel& kernel, std::span<const RawOperand> operands) {
+  const RawOperand& out = operands.back();
+  if (out.layout->rank() != 2) return false;
+  const std::int64_t rows = out.layout->shape().begin()[0];
+  const std::int64_t cols = out.layout->shape().begin()[1];
+  if (cols < std::max(kernel.lanes, tuning::shortest_row)) return false;
+  std::array<Run, Room> runs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (!as_rows(operands[i], runs[i])) return false;
+  }
+  if (threads_for(work_of(rows * cols, bytes_per_element(operands) * kernel.cost)) > 1)
+    return false;
+  const bool streams = streams_result(operands) &&
+                       may_stream_rows(runs[operands.size() - 1].row_step, cols * out.element_size);
+  kernel.run(kernel.function, {runs.data(), rows, cols, streams, out.traffic.ahead});
+  if (streams) finish_streaming();
+  return true;
+}
+
 template <std::size_t Room>
 WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const std::int64_t element_work = bytes_per_element(operands) * kernel.cost;
@@ -50,18 +86,11 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
        .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
        .joins_rows = true});
 
-  // An output that is also an input is in the cache already, so streaming would gain nothing.
-  bool streams = is_streamed(out);
-  for (const RawOperand& input : operands.first(operands.size() - 1)) {
-    streams = streams && input.data != out.data;
-  }
-
-  // A cache line that is written both around the cache and through it is very slow.
+  const bool streams = streams_result(operands);
   const bool streams_rows =
       streams && !staging.stages(operands.size() - 1) &&
-      (staging.joins_rows() || tiling.steps(operands.size() - 1).row % platform::cache_line == 0 ||
-       staging.block().cols * out.element_size >= tuning::least_ragged_streamed_bytes);
-
+      (staging.joins_rows() || may_stream_rows(tiling.steps(operands.size() - 1).row,
+                                               staging.block().cols * out.element_size));
   tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
   tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
   if (!is_light(work)) staging.reserve();
@@ -89,14 +118,17 @@ WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const Raw
   for (const RawOperand& operand : operands) {
     if (!is_one_run(*operand.layout, count)) return false;
   }
-  return !operands.back().streams &&
+  return !operands.back().traffic.streams &&
          is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
 }
 
 /// Writes the kernel's results to the last operand.
 template <std::size_t Room, std::size_t Count>
 void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
-  if (!needs_no_plan(kernel, operands)) return map_planned<Room>(kernel, operands);
+  if (!needs_no_plan(kernel, operands)) {
+    if (!map_matrix<Room>(kernel, operands)) map_planned<Room>(kernel, operands);
+    return;
+  }
   const std::int64_t count = operands.back().layout->size();
   if (count < kernel.lanes) return map_padded<Room>(kernel, operands);
   std::array<Run, Room> runs;

@@ -6,7 +6,7 @@
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/plan/partials.hpp"
-#include "weft/cpu/runtime/thresholds.hpp"
+#include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -40,8 +40,8 @@ WEFT_HOST_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
   return {};
 }
 
-/// Reduces small row-major inputs over their first or their last axes, as one leaf. For anything
-/// else it returns false. The output follows the inputs in `operands`.
+/// Reduces small inputs with dense rows over their first or their last axes, as one leaf. For
+/// anything else it returns false. The output follows the inputs in `operands`.
 template <std::size_t Inputs>
 WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
                                     const RawOperand* operands) {
@@ -50,19 +50,27 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   const std::int64_t results = out.layout->size();
   const auto [rows, cols, folds_rows] = as_matrix(shape, *out.layout);
   if (rows == 0 || rows > tuning::most_leaf_rows || results > most_results) return false;
+  if (!out.layout->is_contiguous()) return false;
 
   std::array<Run, Inputs> runs;
-  Local<std::array<std::array<std::byte, tuning::unplanned_bytes + 2 * widest_pack_bytes>, Inputs>>
+  Local<
+      std::array<std::array<std::byte, tuning::padded_input_bytes + 2 * widest_pack_bytes>, Inputs>>
       padded;
   for (std::size_t i = 0; i < Inputs; ++i) {
     const Layout& layout = *operands[i].layout;
     const std::int64_t size = operands[i].element_size;
-    const std::int64_t bytes = layout.size() * size;
-    if (!layout.is_contiguous() || layout.size() != rows * cols || bytes > tuning::unplanned_bytes)
-      return false;
+    const std::int64_t limit =
+        cols < kernel.lanes ? tuning::padded_input_bytes : tuning::unplanned_bytes;
+    if (work_of(rows * cols, size) > limit) return false;
+    if (!layout.is_contiguous() || layout.size() != rows * cols) {
+      const bool is_matrix = shape.rank() == 2 && shape.begin()[1] == cols && cols >= kernel.lanes;
+      if (!is_matrix || !as_rows(operands[i], runs[i])) return false;
+      continue;
+    }
     runs[i] = {operands[i].data, cols * size, false};
     if (cols >= kernel.lanes) continue;
     // The kernel reads a whole pack at the first and last rows too.
+    const std::int64_t bytes = layout.size() * size;
     runs[i].data = (*padded)[i].data() + widest_pack_bytes;
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
     if (folds_rows) std::memset(runs[i].data - pack_bytes, 0, pack_bytes);

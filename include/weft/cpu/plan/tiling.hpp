@@ -17,7 +17,17 @@ inline std::int64_t bytes_per_element(std::span<const RawOperand> operands) {
 }
 
 inline bool is_streamed(const RawOperand& out) {
-  return out.streams || out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+  return out.traffic.streams ||
+         out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+}
+
+/// Describes an operand of up to two axes, and returns whether its rows are dense or repeat.
+WEFT_HOST_INLINE bool as_rows(const RawOperand& operand, Run& run) {
+  const Layout& layout = *operand.layout;
+  if (layout.rank() > 2) return false;
+  const std::int64_t col_stride = broadcast_stride(layout, 1, 2);
+  run = {operand.data, broadcast_stride(layout, 0, 2) * operand.element_size, col_stride == 0};
+  return col_stride == 0 || col_stride == 1;
 }
 
 /// The work in one block of an op: as much as still leaves each thread's share its pieces.

@@ -128,6 +128,9 @@ inline constexpr std::int64_t untiled_elements = 2048;
 /// set-up.
 inline constexpr std::int64_t tad_tile_bytes = 128 * kib;
 
+/// From this size on an input comes from memory, so each tile is fetched during the one before.
+inline constexpr std::int64_t prefetched_input_bytes = 8 * mib;
+
 /// The least that a tile covers of an operand's neighbours in memory, so that the prefetcher works.
 inline constexpr std::int64_t tad_tile_run_bytes = 4 * kib;
 
@@ -162,7 +165,9 @@ inline constexpr std::int64_t most_leaf_rows = 128;
 inline constexpr std::int64_t partials_bytes = 16 * kib;
 
 /// A dense input up to this size is reduced without a plan, which would take longer than the work.
-inline constexpr std::int64_t unplanned_bytes = 16 * kib;
+inline constexpr std::int64_t unplanned_bytes = 64 * kib;
+/// With rows shorter than a pack it is copied first, so it must be smaller.
+inline constexpr std::int64_t padded_input_bytes = 16 * kib;
 
 /// How far ahead to fetch in each row of a leaf: a few cache lines for each of many rows.
 inline constexpr std::int64_t prefetch_bytes = 256;

@@ -38,7 +38,7 @@ WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& dev
   std::array<Location, Room> places;
   for (std::size_t i = 0; i < operands.size(); ++i)
     places[i] = {operands[i].data, operands[i].layout};
-  runner.run(places, static_cast<std::byte*>(scratch.data()), elements, tads, false);
+  runner.run(places, static_cast<std::byte*>(scratch.data()), elements, tads, {});
 }
 
 /// A lambda's passes, over sources that broadcast together.

@@ -84,7 +84,7 @@ struct Mapping {
                   Operand<const Ts>... inputs) {
     using R = typename Node::Value;
     if constexpr (std::is_same_v<D, Cpu>) {
-      map_kernel(formula, PartOfResult<R>{call.out.as<R>(), call.streams}, inputs...);
+      map_kernel(formula, PartOfResult<R>{call.out.as<R>(), call.traffic}, inputs...);
     } else {
       device.map(formula, call.out.as<R>(), inputs...);
     }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "weft/backend/device.hpp"
+#include "weft/backend/raw_operand.hpp"
 #include "weft/ops/detail/passes/nodes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -40,8 +41,7 @@ struct PassCall {
   const Location* values;
   const ValueId* arguments;
   Location out;
-  /// Whether `out` is part of a result that is too large for the cache.
-  bool streams;
+  Traffic traffic;
 };
 
 /// All that follows from the types of a pass.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "weft/ops/detail/passes/pass_list.hpp"
@@ -36,7 +37,7 @@ class PassRunner {
   /// The `operands` are the tile's part of the inputs and then of the outputs. Stored values lie in
   /// `scratch`, with the layout of the tile's `elements` or of its `tads`.
   WEFT_NOINLINE void run(std::span<const Location> operands, std::byte* scratch,
-                         const Layout& elements, const Layout& tads, bool streams) {
+                         const Layout& elements, const Layout& tads, Traffic traffic) {
     std::copy_n(operands.begin(), list_.inputs(), values_.begin());
     Location* value = values_.data() + list_.inputs();
     ValueId asked = ValueId::none;
@@ -57,9 +58,16 @@ class PassRunner {
         out = {scratch + slot * element_slot_bytes_, &elements};
       }
       if (out.layout->size() == 0) continue;
+      const auto arguments = list_.arguments_of(pass);
+      Traffic own;
+      if (!pass.kind->is_per_tad) {
+        own.streams = traffic.streams && pass.output != Pass::no_output;
+        // The first that can fetches the next tile, while it computes or writes this one.
+        if (!arguments.empty() && arguments[0] == ValueId{})
+          own.ahead = std::exchange(traffic.ahead, 0);
+      }
       pass.kind->run({op_, device_, list_.formula_of(pass), elements.shape(), values_.data(),
-                      list_.arguments_of(pass).data(), out,
-                      streams && pass.output != Pass::no_output && !pass.kind->is_per_tad});
+                      arguments.data(), out, own});
     }
   }
 

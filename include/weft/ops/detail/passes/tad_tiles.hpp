@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <functional>
 #include <span>
 #include <utility>
 
@@ -182,6 +181,21 @@ class TadTiles {
                : 0;
   }
 
+  [[nodiscard]] Traffic traffic_of_tiles() const {
+    Traffic traffic{.streams = streams_};
+    for (std::size_t i = list_.inputs(); i < operands_.size(); ++i)
+      traffic.streams &= !is_staged_[i];
+    int level = 0;
+    while (level < nest_.depth() && pieces(level) == 1) ++level;
+    const bool is_far =
+        operands_[0].layout->size() * operands_[0].element_size >= tuning::prefetched_input_bytes;
+    if (level < nest_.depth() && is_far && !is_staged_[0]) {
+      const std::int64_t step = sizes_[level] * nest_[level].strides[0];
+      if (std::abs(step) <= tuning::tad_tile_bytes) traffic.ahead = static_cast<std::int32_t>(step);
+    }
+    return traffic;
+  }
+
   WEFT_NOINLINE void run_tiles(std::int64_t first, std::int64_t last) const {
     std::int64_t tads = 1;
     for (int level = 0; level < nest_.depth(); ++level) {
@@ -202,8 +216,7 @@ class TadTiles {
       const std::int64_t size = operands_[operand].element_size;
       copy_kernel({to.data, *to.layout, size}, {from.data, *from.layout, size});
     };
-    const bool streams = streams_ && std::none_of(is_staged_.begin() + list_.inputs(),
-                                                  is_staged_.end(), std::identity{});
+    const Traffic traffic = traffic_of_tiles();
     for (; first < last; ++first) {
       const Shape tile = locate(first, homes);
       if (tile != layouts.elements.shape()) lay_out(tile, layouts);
@@ -214,7 +227,7 @@ class TadTiles {
         spare += staged_bytes(i);
         if (is_staged_[i] && i < list_.inputs()) copy(i, places[i], homes[i]);
       }
-      runner.run(places, scratch, layouts.elements, layouts.tads, streams);
+      runner.run(places, scratch, layouts.elements, layouts.tads, traffic);
       for (std::size_t i = list_.inputs(); i < operands_.size(); ++i) {
         if (is_staged_[i]) copy(i, homes[i], places[i]);
       }
