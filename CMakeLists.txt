@@ -71,9 +71,9 @@ elseif(WEFT_BUILD_TESTS)
 elseif(WEFT_BUILD_BENCHMARKS)
   list(APPEND weft_needed linalg)
 endif()
-# The library is defined below. It has the matrix products if Eigen is there.
+# The library is defined below.
 list(REMOVE_ITEM weft_needed compiled)
-if(WEFT_BUILD_LIBRARY OR "${weft_needed};${WEFT_COMPONENTS}" MATCHES "linalg|eigen|compiled")
+if("${weft_needed};${WEFT_COMPONENTS}" MATCHES "linalg|eigen")
   weft_require(Eigen3)
 endif()
 foreach(component IN LISTS weft_needed weft_optional)

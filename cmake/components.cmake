@@ -1,13 +1,14 @@
-# The opt-in parts that have a dependency. Both weft's build and its installed package read this.
+# The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg eigen npz safetensors dlpack cuda compiled)
+set(weft_all_components linalg nn eigen npz safetensors dlpack cuda compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
   # The dependency, its target, and its Debian package. Without a usable CMake package everywhere,
   # it also names its header and any library.
-  set(facts_linalg Eigen3 Eigen3::Eigen libeigen3-dev)
-  set(facts_eigen ${facts_linalg})
+  set(facts_eigen Eigen3 Eigen3::Eigen libeigen3-dev)
+  # Only EIGEN_USE_BLAS needs Eigen here, so it comes along if it is there.
+  set(facts_linalg ${facts_eigen})
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
   set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
   set(facts_cuda CUDAToolkit CUDA::cublas nvidia-cuda-toolkit)
@@ -28,10 +29,10 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   set(links "")
   set(facts ${facts_${name}})
   list(POP_FRONT facts package target debian header library)
-  if(NOT TARGET ${target} AND NOT header)
+  if(package AND NOT TARGET "${target}" AND NOT header)
     find_package(${package} QUIET)
   endif()
-  if(TARGET ${target})
+  if(TARGET "${target}")
     set(links ${target})
   elseif(header)
     find_path(WEFT_${package}_INCLUDE_DIR ${header})
@@ -40,7 +41,7 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
       find_library(WEFT_${package}_LIBRARY ${library})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
-  else()
+  elseif(NOT name MATCHES "^(linalg|nn)$")
     set(links NOTFOUND)
   endif()
   if("${includes};${links}" MATCHES NOTFOUND)

@@ -78,10 +78,9 @@ add_source(startup startup "${flags_sse2}")
 set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/startup.cpp APPEND PROPERTY COMPILE_OPTIONS
   $<$<NOT:$<BOOL:${MSVC}>>:-fvisibility=default>)
 
-if(TARGET Eigen3::Eigen)
-  add_kernels(products sets Products)
-  target_link_libraries(weft_objects PRIVATE Eigen3::Eigen)
-endif()
+add_kernels(products sets Products Correlations)
+# With EIGEN_USE_BLAS among the flags, the products go through Eigen to a BLAS.
+target_link_libraries(weft_objects PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 foreach(family ArithmeticLoops DivisionLoops LogicLoops CastLoops MathLoops PairLoops)
   add_kernels(loops sets ${family})
 endforeach()
@@ -117,9 +116,6 @@ target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED)
 if(NOT BUILD_SHARED_LIBS)
   # A shared library that hides its symbols must not export these, or it would share its pool.
   target_link_options(weft_compiled INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs=libweft.a>)
-endif()
-if(NOT TARGET Eigen3::Eigen)
-  target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED_WITHOUT_MATMUL)
 endif()
 set_target_properties(weft_compiled PROPERTIES OUTPUT_NAME weft EXPORT_NAME compiled LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

@@ -1,6 +1,6 @@
 #pragma once
 
-// Matrix products and norms. It needs Eigen, so weft.hpp leaves it out.
+// Matrix products and norms.
 
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -9,8 +9,6 @@
 
 #if !defined(WEFT_COMPILED)
 #include "weft/cpu/kernels/matmul.hpp"
-#elif defined(WEFT_COMPILED_WITHOUT_MATMUL)
-#error "weft: linalg.hpp needs Eigen, which was not found when weft::compiled was configured"
 #endif
 
 #include "weft/linalg/matmul.hpp"

@@ -5,7 +5,7 @@ weft_require(Catch2)
 
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.cpp)
-list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|core/half)")
+list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|core/half)")
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(APPEND sources cuda/device_test.cu)
 list(TRANSFORM sources PREPEND ${tests}/ OUTPUT_VARIABLE paths)

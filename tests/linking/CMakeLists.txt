@@ -43,13 +43,10 @@ foreach(order baseline_first avx2_first)
 endforeach()
 add_test(NAME linking/callers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/callers.sh $<TARGET_OBJECTS:on_avx2>)
 
-# Each of Eigen's kernels must have weft's namespace in its name, or the linker could merge it with that
-# of a file with other flags.
-add_part(product product.cpp -march=x86-64-v3)
+add_part(product product.cpp -DEIGEN_USE_BLAS)
 target_link_libraries(product PRIVATE weft::linalg)
-add_test(NAME linking/product COMMAND ${CMAKE_NM} $<TARGET_OBJECTS:product>)
-set_tests_properties(linking/product PROPERTIES PASS_REGULAR_EXPRESSION "gebp_kernel[^\n]*weft"
-  FAIL_REGULAR_EXPRESSION " W _ZN5Eigen8internal[0-9]+(gebp_kernel|gemm_pack|general_matrix)[^w\n]*(w[^e\n][^w\n]*)*\n")
+add_test(NAME linking/blas COMMAND ${CMAKE_NM} $<TARGET_OBJECTS:product>)
+set_tests_properties(linking/blas PROPERTIES PASS_REGULAR_EXPRESSION " U sgemm_")
 
 find_program(WEFT_QEMU qemu-x86_64)
 # Between two header-only files, only this order is safe. library/ has the library's in the worst.

@@ -13,6 +13,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// The most lanes that any kernel takes at once. Blocks are cut at multiples of it.
+inline constexpr int most_lanes = 64;
+
 template <class V>
 using ValueOf = typename V::lane_type;
 

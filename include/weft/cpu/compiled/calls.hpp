@@ -123,4 +123,11 @@ WEFT_HOST_INLINE void matmul_kernel(Operand<C> out, Operand<const T> a, Operand<
   entry<library::Products, T>()(erased(out), erased(a), erased(b));
 }
 
+template <class T>
+WEFT_HOST_INLINE void correlate_kernel(Operand<T> out, Operand<const T> weights,
+                                       Operand<const T> images, const std::int64_t* offsets,
+                                       ThisIsa /*isa*/) {
+  entry<library::Correlations, T>()(erased(out), erased(weights), erased(images), offsets);
+}
+
 }  // namespace weft::detail::inline WEFT_ISA

@@ -72,5 +72,7 @@ struct Tallies : Table<bool (*)(const RawOperand& listed, std::int64_t* counts,
                                 std::int32_t* places, const RawOperand& values)> {};
 struct Products : Table<void (*)(const RawOperand& out, const RawOperand& a, const RawOperand& b)> {
 };
+struct Correlations : Table<void (*)(const RawOperand& out, const RawOperand& weights,
+                                     const RawOperand& images, const std::int64_t* offsets)> {};
 
 }  // namespace weft::detail::library

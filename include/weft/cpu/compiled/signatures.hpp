@@ -241,6 +241,11 @@ constexpr auto listed(const library::Products* /*family*/) {
          Only > ;
 }
 
+template <class T>
+constexpr auto listed(const library::Correlations* /*family*/) {
+  return when<Real<T>, Only>;
+}
+
 template <class Family, class T>
 using Listed = decltype(listed<T>(static_cast<const Family*>(nullptr)));
 

@@ -68,46 +68,15 @@ class ProductPlan {
     }
   }
 
-  /// Cuts the longer side of a tile until the threads get equal numbers of them.
-  void cut_tiles(std::int64_t sums, int threads) {
-    constexpr std::int64_t panel = PanelProduct<C, S>::most_cols;
-    const bool is_cut_finely = threads > 1 && sums < threads * tuning::pieces_per_share;
-    std::int64_t most_rows = tuning::product_tile_rows;
-    std::int64_t most_cols = std::max(method_.most_cols / panel * panel, panel);
-    if (out_.cols <= method_.most_cols) most_cols = out_.cols;
-    while (true) {
-      tile_rows_ = even_piece(out_.rows, most_rows, strip_rows);
-      tile_cols_ = even_piece(out_.cols, most_cols, panel);
-      down_ = tile_rows_ == out_.rows ? 1 : ceil_div(out_.rows, tile_rows_);
-      across_ = tile_cols_ == out_.cols ? 1 : ceil_div(out_.cols, tile_cols_);
-      if (!is_cut_finely) return;
-      const std::int64_t tasks = sums * down_ * across_;
-      const std::int64_t round = is_symmetric_ && sums == 1 ? 2 * threads : threads;
-      if (tasks % round == 0 || tasks >= round * tuning::pieces_per_share) return;
-      if (tile_cols_ > panel && (is_symmetric_ || 2 * tile_cols_ >= tile_rows_)) {
-        most_cols = (tile_cols_ - 1) / panel * panel;
-      } else if (tile_rows_ > 2 * strip_rows) {
-        most_rows = (tile_rows_ - 1) / strip_rows * strip_rows;
-      } else {
-        return;
-      }
-    }
-  }
-
-  [[nodiscard]] std::int64_t work() const {
-    const auto rows = static_cast<double>(out_.rows);
-    const auto cols = static_cast<double>(out_.cols);
-    const auto depth = static_cast<double>(left_.cols);
-    const double elements =
-        rows * cols * (depth / tuning::products_per_element + 1) + depth * (rows + cols);
-    return static_cast<std::int64_t>(
-        std::min(static_cast<double>(matrices_) * elements * sizeof(C), byte_limit));
-  }
-
   void multiply(C* results, std::int64_t pieces) {
-    const std::int64_t all_work = work();
-    cut_tiles(pieces * matrices_, threads_for(all_work));
-    const std::int64_t parts = pieces * down_ * across_;
+    const BlockSize whole{out_.rows, out_.cols};
+    const std::int64_t all_work = work_of_products<C>(matrices_, whole, left_.cols);
+    const int threads = threads_for(all_work);
+    const bool is_triangle = is_symmetric_ && pieces == 1 && threads > 1;
+    grid_ = TileGrid::of(pieces * matrices_, whole, {tuning::product_tile_rows, method_.most_cols},
+                         PanelProduct<C, S>::most_cols, is_triangle ? 2 * threads : threads,
+                         is_triangle);
+    const std::int64_t parts = pieces * grid_.count();
     parallel_for(parts * matrices_, all_work, [&](std::int64_t first, std::int64_t last) {
       TileMultiplier<C, S> multiplier(method_, right_end_);
       std::int64_t matrix = first == 0 ? 0 : first / parts;
@@ -136,19 +105,19 @@ class ProductPlan {
   WEFT_NOINLINE void multiply_part(TileMultiplier<C, S>& multiplier, std::int64_t part,
                                    std::int64_t pieces, StridedMatrix<C> out, const Input& left,
                                    const Input& right) const {
-    const std::int64_t piece = part / (down_ * across_);
-    std::int64_t number = part % across_;
+    const std::int64_t piece = part / grid_.count();
+    std::int64_t number = part % grid_.across;
     // The tiles of a triangle grow from left to right, so they are taken from both ends in turn.
-    if (is_symmetric_) number = number % 2 == 0 ? number / 2 : across_ - 1 - number / 2;
-    const std::int64_t col = number * tile_cols_;
-    const std::int64_t row = part / across_ % down_ * tile_rows_;
+    if (is_symmetric_) number = number % 2 == 0 ? number / 2 : grid_.across - 1 - number / 2;
+    const std::int64_t col = number * grid_.tile.cols;
+    const std::int64_t row = part / grid_.across % grid_.down * grid_.tile.rows;
     const std::int64_t first = left.cols * piece / pieces;
     const std::int64_t terms = left.cols * (piece + 1) / pieces - first;
     out.data += piece * matrices_ * out.rows * out.cols;
-    if (is_symmetric_ && row >= col + tile_cols_) return;
-    multiply_tile(multiplier, out.rows_from(row, tile_rows_).cols_from(col, tile_cols_),
-                  left.rows_from(row, tile_rows_).cols_from(first, terms),
-                  right.rows_from(first, terms).cols_from(col, tile_cols_), row - col);
+    if (is_symmetric_ && row >= col + grid_.tile.cols) return;
+    multiply_tile(multiplier, out.rows_from(row, grid_.tile.rows).cols_from(col, grid_.tile.cols),
+                  left.rows_from(row, grid_.tile.rows).cols_from(first, terms),
+                  right.rows_from(first, terms).cols_from(col, grid_.tile.cols), row - col);
   }
 
   WEFT_HOST_INLINE void multiply_tile(TileMultiplier<C, S>& multiplier, const StridedMatrix<C>& out,
@@ -185,10 +154,7 @@ class ProductPlan {
   TileMethod method_;
   /// Whether it is a matrix times its own transpose, so that half the result is enough.
   bool is_symmetric_;
-  std::int64_t tile_rows_ = 0;
-  std::int64_t tile_cols_ = 0;
-  std::int64_t down_ = 0;
-  std::int64_t across_ = 0;
+  TileGrid grid_{};
 };
 
 /// Whether the transposed product is quicker, since it reads the larger factor where it lies.

@@ -256,6 +256,12 @@ inline constexpr std::int64_t fewest_products_to_share = 16 * kib;
 inline constexpr std::int64_t fewest_lines_to_share = 32;
 inline constexpr std::int64_t most_product_pieces = 16;
 
+/// A convolution's tile and its terms, which leave the part of the image that they read in the L2
+/// cache.
+inline constexpr std::int64_t correlated_rows = 96;
+inline constexpr std::int64_t correlated_row_bytes = 2 * kib;
+inline constexpr std::int64_t correlated_terms = 576;
+
 /// The multiplications that take as long as streaming one element.
 inline constexpr std::int64_t products_per_element = 4;
 

@@ -12,9 +12,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The most lanes that any kernel takes at once. Blocks are cut at multiples of it.
-inline constexpr int most_lanes = 64;
-
 template <class T, int N>
 struct Pack;
 

@@ -37,9 +37,22 @@ WEFT_HOST_INLINE Pack<C, N> load_widened(const S* from) {
 /// A `diagonal` that leaves out nothing.
 inline constexpr std::int64_t no_diagonal = Limits<std::int64_t>::min() / 2;
 
+/// Where the rows of a panel start: at even steps, or at offsets from a list.
+struct EvenRows {
+  WEFT_HOST_INLINE std::int64_t operator[](std::int64_t row) const { return row * pitch; }
+
+  std::int64_t pitch;
+};
+
+struct ListedRows {
+  WEFT_HOST_INLINE std::int64_t operator[](std::int64_t row) const { return offsets[row]; }
+
+  const std::int64_t* offsets;
+};
+
 /// The product of a `left` with dense rows and a right factor that lies in panels of columns. Each
 /// row of a panel is read in whole packs, even past its end.
-template <class C, class S>
+template <class C, class S, class RowStarts = EvenRows>
 struct PanelProduct {
   static constexpr int least_cols = lanes_for<sizeof(S)>;
   static constexpr int most_cols = std::max(panel_cols<C>, least_cols);
@@ -65,7 +78,7 @@ struct PanelProduct {
   StridedMatrix<C> out;
   StridedMatrix<const C> left;
   const S* right;
-  std::int64_t right_pitch;
+  RowStarts right_rows;
   /// How far a panel lies from the first, for each column before it.
   std::int64_t panel_stride;
   /// Whether the product is added to `out`.
@@ -94,9 +107,9 @@ struct PanelProduct {
     const C* scales = left.data + row * left.row_stride;
     const S* terms = right + col * panel_stride;
     const std::int64_t left_pitch = left.row_stride;
-    const std::int64_t terms_pitch = right_pitch;
+    const RowStarts starts = right_rows;
     for (std::int64_t k = 0, depth = left.cols; k < depth; ++k) {
-      const Sums factors = load_widened<C, Cols>(terms + k * terms_pitch);
+      const Sums factors = load_widened<C, Cols>(terms + starts[k]);
       WEFT_UNROLL
       for (int i = 0; i < Rows; ++i) {
         sums[i] = plus_product(sums[i], Sums(scales[i * left_pitch + k]), factors);

@@ -6,15 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/cpu/kernels/products/registers.hpp"
+#include "weft/cpu/kernels/products/tile_grid.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// The length of about equal pieces of `whole`, each of up to `most`, in multiples of `unit`.
-inline std::int64_t even_piece(std::int64_t whole, std::int64_t most, std::int64_t unit) {
-  if (whole <= most) return whole;
-  return ceil_div(ceil_div(whole, ceil_div(whole, most)), unit) * unit;
-}
 
 /// How the tiles of a product read their right factor. It follows from the layouts alone.
 struct TileMethod {
@@ -71,9 +65,10 @@ class TileMultiplier {
       if (method_.reads == TileMethod::Reads::lines && terms.rows >= line_lanes<C, S>) {
         multiply_lines(out, dense(scales), terms, k > 0);
       } else if (method_.reads == TileMethod::Reads::in_place && has_whole_packs(terms)) {
-        by_panels<S>({out, {}, terms.data, terms.row_stride, 1, k > 0, diagonal}, scales);
+        by_panels<S>({out, {}, terms.data, {terms.row_stride}, 1, k > 0, diagonal}, scales);
       } else {
-        by_panels<C>({out, {}, packed(terms), panel_cols<C>, terms.rows, k > 0, diagonal}, scales);
+        by_panels<C>({out, {}, packed(terms), {panel_cols<C>}, terms.rows, k > 0, diagonal},
+                     scales);
       }
     }
   }

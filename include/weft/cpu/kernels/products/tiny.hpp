@@ -36,7 +36,7 @@ class TinyProducts {
         row_major(out, left.rows, right.cols),
         {nullptr, left.rows, left.cols, has_left ? left.row_stride : side, 1},
         nullptr,
-        0,
+        {},
         1,
         false,
         no_diagonal};
@@ -50,7 +50,7 @@ class TinyProducts {
       product.out.data = out + i * left.rows * right.cols;
       product.left.data = has_left ? scales : gathered(left_room, scales, left);
       product.right = has_right ? terms : gathered(right_room, terms, right);
-      product.right_pitch = has_right ? right.row_stride : side;
+      product.right_rows.pitch = has_right ? right.row_stride : side;
       product.run();
     }
   }

@@ -1,0 +1,26 @@
+#pragma once
+
+// The layers of neural networks, for inference, with the layouts and results of PyTorch's.
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#if !defined(WEFT_COMPILED)
+#include "weft/cpu/kernels/correlate.hpp"
+#endif
+
+#include "weft/linalg.hpp"
+#include "weft/nn/activations.hpp"
+#include "weft/nn/attention.hpp"
+#include "weft/nn/conv.hpp"
+#include "weft/nn/conv_transpose.hpp"
+#include "weft/nn/interpolate.hpp"
+#include "weft/nn/linear.hpp"
+#include "weft/nn/norms.hpp"
+#include "weft/nn/pool.hpp"
+#include "weft/nn/rotary.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

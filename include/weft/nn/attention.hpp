@@ -1,0 +1,247 @@
+#pragma once
+
+// A slab of queries meets a block of keys at a time, so only those scores are ever held. Each block
+// is weighed against the largest score so far, and what came before is scaled down to match.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "weft/linalg/matmul.hpp"
+#include "weft/nn/layer.hpp"
+#include "weft/ops/create/ranges.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::nn {
+
+struct AttentionOptions {
+  /// Whether query `i` sees only the keys up to `i`.
+  bool causal = false;
+  /// If it is not given, it is one over the root of the number of features.
+  std::optional<double> scale = std::nullopt;
+};
+
+}  // namespace weft::nn
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The operands broadcast against one another before their last two axes. `Mask` is one or none.
+template <class T, class D, class... Mask>
+class Attention {
+  using C = Computed<T>;
+  using Sums = Tensor<C, D>;
+  static constexpr const char* op = "attention";
+  static constexpr C unseen = -infinity_of<C>;
+
+  /// The scores that are held at once. On the CPU they stay in each core's L2 cache.
+  static constexpr std::int64_t held_scores = slab_elements<D> / 2;
+  /// Enough to repay packing a block of keys.
+  static constexpr std::int64_t least_queries = D::is_host ? 128 : 1;
+
+ public:
+  Attention(const Tensor<T, D>& k, const Tensor<T, D>& v, bool is_causal, double scale)
+      : k_(k), v_(v), is_causal_(is_causal), scale_(static_cast<C>(scale)) {}
+
+  void run(const View<T, D>& out, const Tensor<T, D>& q, const Mask&... mask) const {
+    const std::int64_t keys = k_.size(-2);
+    Shape queries = out.shape();
+    queries[-1] = 1;
+    const std::int64_t width = std::max({keys, q.size(-1), v_.size(-1)});
+    const std::int64_t limit = std::max(held_scores / width, least_queries);
+    const std::int64_t slabs = Slab::count(queries, limit);
+    const auto body = [&](std::int64_t first, std::int64_t last) {
+      for (; first < last; ++first) {
+        const Slab slab(queries, limit, first);
+        attend(slab, slab.of(out), slab.of(q), slab.of(mask)...);
+      }
+    };
+    if constexpr (std::is_same_v<D, Cpu>) {
+      parallel_for(slabs, work_of(Layout(queries).size(), work_of(keys, size_of_a_score)), body);
+    } else {
+      body(0, slabs);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t size_of_a_score = 32;
+
+  /// The keys or values of a slab's heads.
+  static Tensor<T, D> heads_of(const Slab& slab, Tensor<T, D> t) {
+    for (int axis = -t.rank(); axis < -2; ++axis) {
+      if (t.size(axis) > 1) t = t.narrow(axis, slab.start(axis), slab.shape()[axis]);
+    }
+    return t;
+  }
+
+  /// Hides the keys that come after their query. The first query is `lead` keys into the block.
+  static void hide_later(Sums& scores, std::int64_t lead) {
+    const std::int64_t first = std::max<std::int64_t>(lead + 1, 0);
+    const std::int64_t count = scores.size(-1) - first;
+    if (count <= 0) return;
+    const auto part = Access::output_view(scores).narrow(-1, first, count);
+    const auto positions = [&](std::int64_t start, std::int64_t size) {
+      return arange<std::int32_t>(start, start + size, 1, scores.device());
+    };
+    fuse_into(
+        part, [](auto score, auto query, auto key) { return where(key > query, unseen, score); },
+        part, positions(lead, scores.size(-2)).unsqueeze(1), positions(first, count));
+  }
+
+  /// The scores of a block, and the positive factor that they still lack.
+  [[nodiscard]] std::pair<Sums, C> scores_of(const Tensor<T, D>& q, const Tensor<T, D>& k,
+                                             const Mask&... mask) const {
+    Sums scores = multiplied<C>(op, q, k.transpose());
+    if (sizeof...(Mask) == 0 && scale_ > 0) return {std::move(scores), scale_};
+    const auto masked = [scale = scale_](auto score, auto... given) {
+      if constexpr ((Boolean<ElementOf<Mask>> || ...)) {
+        return where(given..., score * scale, unseen);
+      } else {
+        return ((score * scale) + ... + cast<C>(given));
+      }
+    };
+    return {fuse(masked, std::move(scores), mask...), 1};
+  }
+
+  WEFT_NOINLINE void attend(const Slab& slab, const View<T, D>& out, const Tensor<T, D>& q,
+                            const Mask&... mask) const {
+    const Tensor<T, D> k = heads_of(slab, k_);
+    const Tensor<T, D> v = heads_of(slab, v_);
+    const std::int64_t first_query = slab.start(-2);
+    const std::int64_t keys =
+        is_causal_ ? std::min(k.size(-2), first_query + out.size(-2)) : k.size(-2);
+    const std::int64_t block = ceil_div(held_scores, out.size() / out.size(-1));
+    Sums top;
+    Sums total;
+    Sums sums;
+    for (std::int64_t first = 0; first < keys; first += block) {
+      const std::int64_t count = std::min(block, keys - first);
+      auto [scores, scale] =
+          scores_of(q, k.narrow(-2, first, count), mask.narrow(-1, first, count)...);
+      if (is_causal_) hide_later(scores, first_query - first);
+      Sums new_top = (max)(scores, -1, keepdims) * scale;
+      if (first > 0) new_top = maximum(std::move(new_top), top);
+      // A query that has seen no key yet takes nothing from its scores.
+      const Sums shift = where(new_top == unseen, 0, new_top);
+      Sums weights = fuse([by = scale](auto score, auto less) { return exp(score * by - less); },
+                          std::move(scores), shift);
+      Sums new_total = sum(weights, -1, keepdims);
+      Sums new_sums =
+          multiplied<C>(op, converted<T>(std::move(weights)), v.narrow(-2, first, count));
+      if (first > 0) {
+        const Sums fade = exp(std::move(top) - shift);
+        const auto carry = [](auto fresh, auto old, auto by) { return fresh + old * by; };
+        new_total = fuse(carry, std::move(new_total), total, fade);
+        new_sums = fuse(carry, std::move(new_sums), sums, fade);
+      }
+      top = std::move(new_top);
+      total = std::move(new_total);
+      sums = std::move(new_sums);
+    }
+    fuse_into(
+        out, [](auto sum, auto by) { return cast<T>(where(by == 0, 0, sum / by)); }, sums, total);
+  }
+
+  const Tensor<T, D>& k_;
+  const Tensor<T, D>& v_;
+  bool is_causal_;
+  C scale_;
+};
+
+/// The heads of `t` as an axis of groups and one within each group, if it has as many as the
+/// queries.
+template <class T, class D>
+Tensor<T, D> in_groups(const Tensor<T, D>& t, std::int64_t heads, std::int64_t groups) {
+  if (t.rank() < 3) return t;
+  if (t.size(-3) != heads) return t.unsqueeze(-3);
+  return t.unfold(-3, heads / groups, heads / groups).movedim(-1, -3);
+}
+
+/// Checks the shapes, and returns the result's, with the number of groups of heads.
+inline std::pair<Shape, std::int64_t> attention_shape(const Shape& q, const Shape& k,
+                                                      const Shape& v) {
+  constexpr const char* op = "attention";
+  for (const auto& [name, shape] : {std::pair{"query", &q}, {"key", &k}, {"value", &v}}) {
+    require_rank(op, name, *shape, 2, max_rank - 1, "[..., tokens, features]");
+  }
+  if (q[-1] != k[-1])
+    fail<ShapeError>("{}: the queries {} and keys {} differ in their features", op, q, k);
+  if (k[-2] != v[-2])
+    fail<ShapeError>("{}: the keys {} and values {} differ in their tokens", op, k, v);
+  const auto batch_of = [](Shape shape) {
+    shape[-1] = shape[-2] = 1;
+    return shape;
+  };
+  Shape shared = broadcast(op, batch_of(k), batch_of(v));
+  std::int64_t groups = 0;
+  if (q.rank() > 2 && shared.rank() > 2 && q[-3] > 1 && shared[-3] > 1 && q[-3] != shared[-3]) {
+    groups = std::exchange(shared[-3], 1);
+    if (q[-3] % groups != 0) {
+      fail<ShapeError>("{}: {} heads of keys do not divide {} heads of queries", op, groups, q[-3]);
+    }
+  }
+  Shape shape = broadcast(op, batch_of(q), shared);
+  shape[-2] = q[-2];
+  shape[-1] = v[-1];
+  return {shape, groups};
+}
+
+template <class T, class D, class... Mask>
+Tensor<T, D> attended(const Tensor<T, D>& q, const Tensor<T, D>& k, const Tensor<T, D>& v,
+                      const nn::AttentionOptions& options, const Mask&... mask) {
+  constexpr const char* op = "attention";
+  common_device(op, q, k, v, mask...);
+  const auto [shape, groups] = attention_shape(q.shape(), k.shape(), v.shape());
+  Shape scores = shape;
+  scores[-1] = k.size(-2);
+  (require_broadcast_to(op, mask.shape(), scores), ...);
+  const double scale =
+      options.scale.value_or(1 / std::sqrt(std::max<double>(static_cast<double>(q.size(-1)), 1)));
+  if (!is_finite(scale)) fail<ValueError>("{}: the scale is {}, but must be finite", op, scale);
+  if (k.size(-2) == 0 || Layout(shape).size() == 0) return filled(op, shape, T{0}, q.device());
+
+  auto result = Access::allocate<T>(op, shape, q.device());
+  const auto grouped = [heads = groups > 0 ? shape[-3] : 0, count = groups](const auto& t) {
+    return count > 0 ? in_groups(t, heads, count) : t;
+  };
+  Shape whole_batch = shape;
+  whole_batch[-1] = q.size(-1);
+  const auto keys = grouped(k);
+  const auto values = grouped(v);
+  Attention<T, D, Mask...>(keys, values, options.causal, scale)
+      .run(Access::output_view(grouped(result)), grouped(q.expand(whole_batch)),
+           grouped(mask.expand(scores))...);
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// `softmax(q @ k.T * scale) @ v` of `[..., heads, tokens, features]`. The keys and values may have
+/// fewer heads, each of which then serves some neighbouring heads of the queries.
+template <class T, class D, detail::TensorArg K, detail::TensorArg V>
+[[nodiscard]] Tensor<T, D> attention(const Tensor<T, D>& q, const K& k, const V& v,
+                                     const AttentionOptions& options = {}) {
+  detail::require_layer_operands("attention", q, k, v);
+  return detail::attended(q, k, v, options);
+}
+
+/// The `mask` broadcasts to the scores. It is true where a query sees a key, or else is added to
+/// them. A query that sees no key gives zeros.
+template <class T, class D, detail::TensorArg K, detail::TensorArg V, detail::TensorArg Mask>
+[[nodiscard]] Tensor<T, D> attention(const Tensor<T, D>& q, const K& k, const V& v,
+                                     const Mask& mask, const AttentionOptions& options = {}) {
+  using M = detail::ElementOf<Mask>;
+  static_assert(detail::Boolean<M> || FloatElement<M>,
+                "weft: an attention mask is bool, or floats to add; use cast<bool>()");
+  detail::require_layer_operands("attention", q, k, v);
+  return detail::attended(q, k, v, options, mask);
+}
+
+}  // namespace weft::nn::inline WEFT_ISA

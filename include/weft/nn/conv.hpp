@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/nn/conv_sums.hpp"
+
+namespace weft::nn {
+
+struct Conv1dOptions {
+  detail::Extent stride = 1;
+  /// Zeros at each end.
+  detail::Extent padding = 0;
+  /// The distance between a window's taps.
+  detail::Extent dilation = 1;
+  /// Each group of outputs sees only its own group of inputs.
+  detail::Extent groups = 1;
+};
+
+struct Conv2dOptions {
+  Size2d stride = 1;
+  Size2d padding = 0;
+  Size2d dilation = 1;
+  detail::Extent groups = 1;
+};
+
+}  // namespace weft::nn
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline void require_groups(const char* op, std::int64_t groups, const Shape& weight) {
+  if (groups >= 1 && weight[0] % groups == 0) return;
+  fail<ValueError>("{}: {} groups do not divide the first axis of the weight, of shape {}", op,
+                   groups, weight);
+}
+
+template <class T, class D, class C = Computed<T>>
+Tensor<C, D> window_sums(const char* op, const Tensor<T, D>& x, const Tensor<T, D>& weights,
+                         const Slides& slides) {
+  const Shape shape{x.size(0), weights.size(0) * weights.size(1), slides.down.count(),
+                    slides.across.count()};
+  if (x.size() == 0 || weights.size() == 0) return filled(op, shape, C{0}, x.device());
+  if (slides.down.taps * slides.across.taps == 1 && weights.size(2) > 1) {
+    const auto points = slides.padded(x, T{0}).slice(
+        {ellipsis, Slice({}, {}, slides.down.stride), Slice({}, {}, slides.across.stride)});
+    return multiplied<C>(op, weights.squeeze(-1).squeeze(-1),
+                         points.reshape({shape[0], weights.size(0), weights.size(2), -1}))
+        .reshape(shape);
+  }
+  if constexpr (std::is_same_v<D, Cpu>) {
+    return sums_in_place(op, x, weights, slides);
+  } else {
+    return sums_by_unfolding(op, x, weights, slides);
+  }
+}
+
+/// The input has a batch axis.
+template <class T, class D, class... Bias>
+WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
+                                     const Tensor<T, D>& weight, const nn::Conv2dOptions& options,
+                                     const Bias&... bias) {
+  const std::int64_t groups = options.groups;
+  const Shape& size = weight.shape();
+  const Slides slides(op, x.shape(), {size[2], size[3]}, options.stride, options.padding,
+                      options.dilation);
+  require_groups(op, groups, size);
+  if (x.size(1) % groups != 0 || x.size(1) / groups != size[1]) {
+    fail<ShapeError>("{}: the input has {} channels, but the weight takes {} for each of {} groups",
+                     op, x.size(1), size[1], groups);
+  }
+  (require_shape(op, "bias", bias.shape(), {size[0]}), ...);
+  slides.require_a_window(op);
+
+  const auto weights = weight.reshape({groups, size[0] / groups, size[1], size[2], size[3]});
+  const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
+  require_valid_shape(op, shape, sizeof(double));
+  // A few images at a time keep their padded copies and their sums in the cache.
+  const std::int64_t per_image = std::max({AxisSet::before(1).others().count(x.shape()),
+                                           shape[1] * shape[2] * shape[3], std::int64_t{1}});
+  const std::int64_t together = ceil_div(4 * slab_elements<D>, per_image);
+  if (shape[0] <= together) {
+    auto sums = window_sums(op, x, weights, slides);
+    if constexpr (sizeof...(Bias) == 0) {
+      return converted<T>(std::move(sums)).contiguous();
+    } else {
+      return fused(op, biased<T>, std::move(sums), by_channel(bias, 2)...);
+    }
+  }
+  auto result = Access::allocate<T>(op, shape, x.device());
+  for (std::int64_t first = 0; first < shape[0]; first += together) {
+    const std::int64_t count = std::min(together, shape[0] - first);
+    fuse_into(Access::output_view(result).narrow(0, first, count), biased<T>,
+              window_sums(op, x.narrow(0, first, count), weights, slides), by_channel(bias, 2)...);
+  }
+  return result;
+}
+
+template <class T, class D, class... Bias>
+Tensor<T, D> convolved_images(const Tensor<T, D>& x, const TensorArg auto& weight,
+                              const nn::Conv2dOptions& options, const Bias&... bias) {
+  require_layer_operands("conv2d", x, weight, bias...);
+  require_rank("conv2d", "weight", weight.shape(), 4, 4,
+               "[outputs, inputs of a group, height, width]");
+  return as_batch("conv2d", x, [&](const Tensor<T, D>& images) {
+    return convolved("conv2d", images, weight, options, bias...);
+  });
+}
+
+/// A line is an image of one row.
+template <class T, class D, class... Bias>
+Tensor<T, D> convolved_lines(const Tensor<T, D>& x, const TensorArg auto& weight,
+                             const nn::Conv1dOptions& options, const Bias&... bias) {
+  require_layer_operands("conv1d", x, weight, bias...);
+  require_rank("conv1d", "input", x.shape(), 2, 3, "[batch, channels, length], or the last two");
+  require_rank("conv1d", "weight", weight.shape(), 3, 3, "[outputs, inputs of a group, length]");
+  const nn::Conv2dOptions of_rows{
+      {1, options.stride}, {0, options.padding}, {1, options.dilation}, options.groups};
+  return as_batch("conv1d", x.unsqueeze(-2),
+                  [&](const Tensor<T, D>& images) {
+                    return convolved("conv1d", images, weight.unsqueeze(-2), of_rows, bias...);
+                  })
+      .squeeze(-2);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// The cross-correlation of `[batch, channels, length]` with a `weight` of
+/// `[outputs, channels / groups, length]`. The batch axis may be left out.
+template <class T, class D, detail::TensorArg P>
+[[nodiscard]] Tensor<T, D> conv1d(const Tensor<T, D>& x, const P& weight,
+                                  const Conv1dOptions& options = {}) {
+  return detail::convolved_lines(x, weight, options);
+}
+
+template <class T, class D, detail::TensorArg P, detail::TensorArg B>
+[[nodiscard]] Tensor<T, D> conv1d(const Tensor<T, D>& x, const P& weight, const B& bias,
+                                  const Conv1dOptions& options = {}) {
+  return detail::convolved_lines(x, weight, options, bias);
+}
+
+/// Likewise, of `[batch, channels, height, width]`.
+template <class T, class D, detail::TensorArg P>
+[[nodiscard]] Tensor<T, D> conv2d(const Tensor<T, D>& x, const P& weight,
+                                  const Conv2dOptions& options = {}) {
+  return detail::convolved_images(x, weight, options);
+}
+
+template <class T, class D, detail::TensorArg P, detail::TensorArg B>
+[[nodiscard]] Tensor<T, D> conv2d(const Tensor<T, D>& x, const P& weight, const B& bias,
+                                  const Conv2dOptions& options = {}) {
+  return detail::convolved_images(x, weight, options, bias);
+}
+
+}  // namespace weft::nn::inline WEFT_ISA

@@ -1,0 +1,57 @@
+#pragma once
+
+// What the layers share: checks of their parameters, and the step that adds a bias and rounds.
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "weft/ops/elementwise/arithmetic.hpp"
+#include "weft/ops/fused/fuse.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// All the tensors of a layer have one floating-point type, and one device.
+template <Source First, Source... Rest>
+void require_layer_operands(const char* op, const First& first, const Rest&... rest) {
+  require_element<Takes::floats, ElementOf<First>>();
+  (require_same_element<ElementOf<First>, ElementOf<Rest>>(), ...);
+  common_device(op, first, rest...);
+}
+
+inline void require_shape(const char* op, const char* name, const Shape& given,
+                          const Shape& needed) {
+  if (given == needed) return;
+  fail<ShapeError>("{}: the {} has shape {}, but {} is needed", op, name, given, needed);
+}
+
+inline void require_rank(const char* op, const char* name, const Shape& shape, int least, int most,
+                         const char* axes) {
+  if (shape.rank() >= least && shape.rank() <= most) return;
+  fail<ShapeError>("{}: the {} has shape {}, but needs the axes {}", op, name, shape, axes);
+}
+
+/// A value for each channel, to broadcast against that many `later` axes.
+template <class T, class D>
+Tensor<T, D> by_channel(const Tensor<T, D>& values, int later) {
+  Tensor<T, D> result = values;
+  for (; later > 0; --later) result = result.unsqueeze(-1);
+  return result;
+}
+
+/// `t` as a `U`, which is `t` itself if it is one.
+template <class U, TensorArg A>
+auto converted(A&& t) {
+  if constexpr (std::is_same_v<U, ElementOf<A>>) {
+    return std::remove_cvref_t<A>(std::forward<A>(t));
+  } else {
+    return cast<U>(std::forward<A>(t));
+  }
+}
+
+/// Sums plus the bias, if there is one, rounded to `T`.
+template <class T>
+inline constexpr auto biased =
+    [](auto sum, auto... bias) { return cast<T>((sum + ... + cast<Computed<T>>(bias))); };
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,125 @@
+#pragma once
+
+// A moved-in input donates its buffer.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "weft/nn/layer.hpp"
+#include "weft/ops/elementwise/transcendental.hpp"
+#include "weft/ops/fused/fuse_tads.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline void require_epsilon(const char* op, double eps) {
+  if (!is_within(eps, 0, infinity_of<double>))
+    fail<ValueError>("{}: eps is {}, but must be 0 or more", op, eps);
+}
+
+/// The last axes of the input, which must be those of the gain.
+inline AxisSet normalized_axes(const char* op, const Shape& input, const Shape& gain) {
+  const AxisSet axes = AxisSet::before(std::max(input.rank() - gain.rank(), 0)).others();
+  if (gain.rank() == 0 || axes.pick(input) != gain) {
+    fail<ShapeError>("{}: the gain has shape {}, but must have the last axes of the input, {}", op,
+                     gain, input);
+  }
+  return axes;
+}
+
+/// Runs `f` over the TADs of `x` and some parameters, all widened from halves.
+template <class F, TensorArg A, Source... Parameters>
+auto normalized(const char* op, AxisSet axes, F f, A&& x, const Parameters&... parameters) {
+  using T = ElementOf<A>;
+  const auto widened = [&](auto... values) { return cast<T>(f(cast<Computed<T>>(values)...)); };
+  return evaluate_passes(op, axes, trace_over<true, A, Parameters...>(widened), std::forward<A>(x),
+                         parameters...);
+}
+
+inline auto standardized(double eps) {
+  return [eps](auto v, auto gain, auto bias) {
+    const auto centred = v - weft::mean(v);
+    return centred * rsqrt(weft::mean(centred * centred) + eps) * gain + bias;
+  };
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// Gives the last axes of `x`, as many as the `gain` has, a mean of 0 and a variance of 1, and then
+/// applies the `gain` and `bias`.
+template <detail::TensorArg A, detail::TensorArg P>
+[[nodiscard]] auto layer_norm(A&& x, const P& gain, const P& bias, double eps = 1e-5) {
+  constexpr const char* op = "layer_norm";
+  detail::require_layer_operands(op, x, gain, bias);
+  detail::require_epsilon(op, eps);
+  const auto axes = detail::normalized_axes(op, x.shape(), gain.shape());
+  detail::require_shape(op, "bias", bias.shape(), gain.shape());
+  return detail::normalized(op, axes, detail::standardized(eps), std::forward<A>(x), gain, bias);
+}
+
+/// Likewise, but divides by the root of the mean square, and has no bias. Without an `eps` it takes
+/// the epsilon of the type that it computes in.
+template <detail::TensorArg A, detail::TensorArg P>
+[[nodiscard]] auto rms_norm(
+    A&& x, const P& gain,
+    double eps = detail::Limits<detail::Computed<detail::ElementOf<A>>>::epsilon()) {
+  constexpr const char* op = "rms_norm";
+  detail::require_layer_operands(op, x, gain);
+  detail::require_epsilon(op, eps);
+  const auto axes = detail::normalized_axes(op, x.shape(), gain.shape());
+  const auto scaled = [eps](auto v, auto by) { return v * rsqrt(weft::mean(v * v) + eps) * by; };
+  return detail::normalized(op, axes, scaled, std::forward<A>(x), gain);
+}
+
+/// Standardises each of some `groups` of the channels of each item of `[batch, channels, ...]`, and
+/// then applies a `gain` and `bias` for each channel.
+template <detail::TensorArg A, detail::TensorArg P>
+[[nodiscard]] auto group_norm(A&& x, detail::Amount groups, const P& gain, const P& bias,
+                              double eps = 1e-5) {
+  constexpr const char* op = "group_norm";
+  detail::require_layer_operands(op, x, gain, bias);
+  detail::require_epsilon(op, eps);
+  const Shape shape = x.shape();
+  detail::require_rank(op, "input", shape, 2, max_rank, "[batch, channels, ...]");
+  if (groups < 1 || shape[1] % groups != 0) {
+    detail::fail<ValueError>("{}: {} groups do not divide {} channels", op, groups, shape[1]);
+  }
+  detail::require_shape(op, "gain", gain.shape(), {shape[1]});
+  detail::require_shape(op, "bias", bias.shape(), {shape[1]});
+  const Shape channels{groups, shape[1] / groups, 1};
+  const auto later = detail::AxisSet::before(2).others();
+  return detail::normalized(
+             op, later, detail::standardized(eps),
+             std::forward<A>(x).reshape({shape[0], groups, channels[1], later.count(shape)}),
+             gain.reshape(channels), bias.reshape(channels))
+      .reshape(shape);
+}
+
+/// Standardises each channel of `[batch, channels, ...]` by a known `mean` and `variance`, and then
+/// applies its `gain` and `bias`.
+template <detail::TensorArg A, detail::TensorArg P>
+[[nodiscard]] auto batch_norm(A&& x, const P& mean, const P& variance, const P& gain, const P& bias,
+                              double eps = 1e-5) {
+  using T = detail::ElementOf<A>;
+  using C = detail::Computed<T>;
+  constexpr const char* op = "batch_norm";
+  detail::require_layer_operands(op, x, mean, variance, gain, bias);
+  detail::require_epsilon(op, eps);
+  detail::require_rank(op, "input", x.shape(), 2, max_rank, "[batch, channels, ...]");
+  for (const auto& [name, values] :
+       {std::pair{"mean", &mean}, {"variance", &variance}, {"gain", &gain}, {"bias", &bias}}) {
+    detail::require_shape(op, name, values->shape(), {x.size(1)});
+  }
+  const auto scale =
+      fuse([eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); }, gain, variance);
+  const auto shift =
+      fuse([](auto b, auto m, auto by) { return cast<C>(b) - cast<C>(m) * by; }, bias, mean, scale);
+  const int later = x.rank() - 2;
+  return detail::fused(
+      op, [](auto v, auto by, auto plus) { return cast<T>(cast<C>(v) * by + plus); },
+      std::forward<A>(x), detail::by_channel(scale, later), detail::by_channel(shift, later));
+}
+
+}  // namespace weft::nn::inline WEFT_ISA

@@ -1,0 +1,101 @@
+#pragma once
+
+// Each pools down the columns first, where the inputs of a vector are neighbours.
+
+#include <cstdint>
+#include <optional>
+
+#include "weft/nn/windows.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::nn {
+
+struct Pool2dOptions {
+  /// If it is not given, it is the size of a window.
+  std::optional<Size2d> stride = std::nullopt;
+  /// At most half a window. It counts towards an average, and never wins a maximum.
+  Size2d padding = 0;
+};
+
+}  // namespace weft::nn
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `finish` of the `Combine` of each window.
+template <class Combine, class T, class D, class Finish>
+Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
+                    const nn::Pool2dOptions& options, Finish finish) {
+  using C = Computed<T>;
+  require_layer_operands(op, given);
+  return as_batch(op, given, [&](const Tensor<T, D>& x) {
+    const Slides slides(op, x.shape(), size, options.stride.value_or(size), options.padding, 1);
+    if (options.padding.height > size.height / 2 || options.padding.width > size.width / 2) {
+      fail<ValueError>("{}: the padding {} is more than half of the window {}", op,
+                       as_shape(options.padding), as_shape(size));
+    }
+    slides.require_a_window(op);
+    const auto tall =
+        slides.down.windows_of(slides.padded(x, static_cast<T>(identity_of<Combine, C>)), 2);
+    const auto columns = ReductionShapes(op, tall.shape(), -1, {})
+                             .run<C, Combine, C>(placeholder<0, Tensor<T, D>>(), Identity{}, tall);
+    const auto wide = slides.across.windows_of(columns, 3);
+    return ReductionShapes(op, wide.shape(), -1, {})
+        .run<T, Combine, C>(placeholder<0, Tensor<C, D>>(), finish, wide);
+  });
+}
+
+/// The means of `count` stretches that together cover an axis.
+template <class T, class D, class C = Computed<T>>
+Tensor<C, D> means_of_stretches(const char* op, const Tensor<T, D>& x, int axis,
+                                std::int64_t count) {
+  const std::int64_t length = x.size(axis);
+  if (count > 0 && length % count == 0)
+    return mean<C>(x.unfold(axis, length / count, length / count), -1);
+  Shape shape = x.shape();
+  shape[axis] = count;
+  auto means = Access::allocate<C>(op, shape, x.device());
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t first = i * length / count;
+    const auto stretch = x.narrow(axis, first, ceil_div((i + 1) * length, count) - first);
+    write_view(op, Access::output_view(means).narrow(axis, i, 1), mean<C>(stretch, axis, keepdims));
+  }
+  return means;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// The largest element, or NaN, of each window over `[batch, channels, height, width]`. The batch
+/// axis may be left out.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> max_pool2d(const Tensor<T, D>& x, Size2d size,
+                                      const Pool2dOptions& options = {}) {
+  return detail::pooled<detail::Maximum>("max_pool2d", x, size, options, detail::Identity{});
+}
+
+/// Likewise, the mean.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> avg_pool2d(const Tensor<T, D>& x, Size2d size,
+                                      const Pool2dOptions& options = {}) {
+  const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
+  return detail::pooled<detail::Add>("avg_pool2d", x, size, options, detail::averaged(count));
+}
+
+/// The means of windows that are chosen to give a result of this `size`.
+template <class T, class D>
+[[nodiscard]] Tensor<T, D> adaptive_avg_pool2d(const Tensor<T, D>& x, Size2d size) {
+  constexpr const char* op = "adaptive_avg_pool2d";
+  detail::require_layer_operands(op, x);
+  detail::require_at_least(op, "size", size, 0);
+  return detail::as_batch(op, x, [&](const Tensor<T, D>& images) {
+    if (x.size(-2) == 0 || x.size(-1) == 0) {
+      detail::fail<ShapeError>("{}: the images of shape {} are empty", op, x.shape());
+    }
+    if (size.height == 1 && size.width == 1) return mean(images, {2, 3}, keepdims);
+    const auto rows = detail::means_of_stretches(op, images, 2, size.height);
+    return detail::converted<T>(detail::means_of_stretches(op, rows, 3, size.width));
+  });
+}
+
+}  // namespace weft::nn::inline WEFT_ISA

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/nn/layer.hpp"
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// Turns pairs of features of `[..., features]`, in which feature `i` goes with `i + features / 2`.
+/// `cos` and `sin` broadcast to `x`, but their last axis has a value for each pair or each feature.
+template <class T, class D, detail::TensorArg P>
+[[nodiscard]] Tensor<T, D> rotary(const Tensor<T, D>& x, const P& cos, const P& sin) {
+  using C = detail::Computed<T>;
+  constexpr const char* op = "rotary";
+  detail::require_layer_operands(op, x, cos, sin);
+  if (x.rank() == 0 || x.size(-1) % 2 != 0) {
+    detail::fail<ShapeError>(
+        "{}: the input has shape {}, but needs an even number of features last", op, x.shape());
+  }
+  const std::int64_t pairs = x.size(-1) / 2;
+  detail::require_shape(op, "sine", sin.shape(), cos.shape());
+  if (cos.rank() == 0 || (cos.size(-1) != pairs && cos.size(-1) != 2 * pairs)) {
+    detail::fail<ShapeError>("{}: the cosine has shape {}, but needs {} or {} values last", op,
+                             cos.shape(), pairs, 2 * pairs);
+  }
+  Shape angles = x.shape();
+  angles[-1] = cos.size(-1);
+  detail::require_broadcast_to(op, cos.shape(), angles);
+  auto result = detail::Access::allocate<T>(op, x.shape(), x.device());
+  for (const std::int64_t start : {std::int64_t{0}, pairs}) {
+    const auto half = [&](const auto& view) {
+      return view.narrow(-1, view.size(-1) > pairs ? start : 0, pairs);
+    };
+    const auto turned = [sign = start == 0 ? C{-1} : C{1}](auto own, auto other, auto c, auto s) {
+      return cast<T>(cast<C>(own) * cast<C>(c) + cast<C>(other) * cast<C>(s) * sign);
+    };
+    fuse_into(half(detail::Access::output_view(result)), turned, half(x.view()),
+              x.view().narrow(-1, pairs - start, pairs), half(cos.view()), half(sin.view()));
+  }
+  return result;
+}
+
+}  // namespace weft::nn::inline WEFT_ISA

@@ -1,0 +1,102 @@
+#include <vector>
+
+#include "support/allocations.hpp"
+#include "support/checks.hpp"
+#include "weft/nn.hpp"
+
+namespace weft::test {
+namespace {
+
+TEST_CASE("large convolutions agree with the reference, on any threads") {
+  Samples samples;
+  const BackwardExecutor executor;
+  const auto convolve = [&](const Shape& image, const Shape& kernel,
+                            const nn::Conv2dOptions& options) {
+    const auto x = samples.tensor<double>(image, Values::small);
+    const auto w = samples.tensor<double>(kernel, Values::small);
+    const auto expected = nn::conv2d(on_reference(x), on_reference(w), options);
+    for (const int count : {1, 7}) {
+      const ThreadCount threads(count);
+      CHECK(near(nn::conv2d(x, w, options), expected, 0));
+    }
+  };
+  convolve({70, 5, 6}, {101, 70, 3, 3}, {.padding = 1});
+  convolve({5, 2, 250, 300}, {2, 1, 2, 1}, {.stride = {1, 2}, .groups = 2});
+  convolve({1, 3, 32, 32}, {5, 3, 16, 16}, {.stride = 16});
+  convolve({1, 2, 1, 2}, {3, 2, 3, 5}, {.stride = {5, 1}, .padding = {2, 9}});
+  convolve({2, 0, 4, 4}, {3, 0, 3, 3}, {});
+}
+
+TEST_CASE("a convolution sees an infinity only in the windows that hold it") {
+  auto x = zeros<float>({1, 5, 6});
+  x.set({0, 2, 5}, infinity);
+  CHECK(count_nonzero(nn::conv2d(x, ones<float>({1, 1, 3, 3}), {.padding = 1})).item() == 6);
+  x.set({0, 0, 0}, not_a_number);
+  CHECK(is(nn::max_pool2d(x, 3), {{{not_a_number, infinity}}}));
+}
+
+TEST_CASE("a query that sees no key gives zeros") {
+  const auto q = ones<float>({2, 3});
+  const Tensor<float> v{{1}, {3}};
+  CHECK(is(nn::attention(q, q, v, Tensor<bool>{{false, false}, {true, true}}), {{0}, {2}}));
+  CHECK(is(nn::attention(q, q, v, {.causal = true, .scale = -1}), {{1}, {2}}));
+  CHECK(is(nn::attention(q, q.narrow(0, 0, 0), v.narrow(0, 0, 0)), {{0}, {0}}));
+}
+
+TEST_CASE("rotary turns the two halves of the features") {
+  const Tensor<float> x{{1, 2, 3, 4}, {1, 2, 3, 4}};
+  const Tensor<float> cosines{{1, 1}, {0, -1}};
+  const Tensor<float> sines{{0, 0}, {1, 0}};
+  const Tensor<float> expected{{1, 2, 3, 4}, {-3, -2, 1, -4}};
+  CHECK(is(nn::rotary(x, cosines, sines), expected));
+  CHECK(is(nn::rotary(x, repeat_dim(cosines, 1, 2), repeat_dim(sines, 1, 2)), expected));
+}
+
+TEST_CASE("a half is rounded once, after the bias") {
+  const Tensor<bfloat16> x{256, 1};
+  CHECK(is(nn::linear(x, Tensor<bfloat16>{{1, 1}}, Tensor<bfloat16>{-256}), {1}));
+}
+
+TEST_CASE("a wrong shape or option names its rule") {
+  const auto x = zeros<float>({1, 4, 5, 5});
+  const auto w = zeros<float>({6, 2, 3, 3});
+  const auto three = zeros<float>({3});
+  CHECK(WEFT_ERROR(ShapeError, nn::conv2d(x, w)) ==
+        "conv2d: the input has 4 channels, but the weight takes 2 for each of 1 groups");
+  CHECK(WEFT_ERROR(ValueError, nn::conv2d(x, w, {.groups = 4})) ==
+        "conv2d: 4 groups do not divide the first axis of the weight, of shape [6, 2, 3, 3]");
+  CHECK(WEFT_ERROR(ValueError, nn::conv2d(x, w, {.stride = {1, 0}})) ==
+        "conv2d: the stride is [1, 0], but must be from 1 to 2147483647");
+  CHECK(WEFT_ERROR(ShapeError, nn::conv2d(x, w, {.dilation = 3, .groups = 2})) ==
+        "conv2d: a window reaches over [7, 7], but the padded input has only [5, 5]");
+  CHECK(WEFT_ERROR(ShapeError, nn::conv2d(x, w, three, {.groups = 2})) ==
+        "conv2d: the bias has shape [3], but [6] is needed");
+  CHECK(WEFT_ERROR(ShapeError, nn::conv1d(x, w)) ==
+        "conv1d: the input has shape [1, 4, 5, 5], but needs the axes [batch, channels, length], "
+        "or the last two");
+  CHECK(WEFT_ERROR(ValueError, nn::conv_transpose2d(x, w.narrow(0, 0, 4), {.output_padding = 1})) ==
+        "conv_transpose2d: the output padding 1 must be less than the stride 1 or the dilation 1");
+  CHECK(WEFT_ERROR(ValueError, nn::max_pool2d(x, 3, {.padding = 2})) ==
+        "max_pool2d: the padding [2, 2] is more than half of the window [3, 3]");
+  CHECK(WEFT_ERROR(ValueError, nn::interpolate(x, 0)) ==
+        "interpolate: the size is [0, 0], but must be from 1 to 2147483647");
+  CHECK(WEFT_ERROR(ShapeError, nn::linear(x, zeros<float>({2, 3}))) ==
+        "linear: the input has shape [1, 4, 5, 5], but a weight of shape [2, 3] needs 3 features "
+        "last");
+  CHECK(
+      WEFT_ERROR(ShapeError, nn::layer_norm(x, three, three)) ==
+      "layer_norm: the gain has shape [3], but must have the last axes of the input, [1, 4, 5, 5]");
+  CHECK(WEFT_ERROR(ValueError, nn::group_norm(x, 3, three, three)) ==
+        "group_norm: 3 groups do not divide 4 channels");
+  CHECK(WEFT_ERROR(ValueError, nn::rms_norm(three, three, -1)) ==
+        "rms_norm: eps is -1, but must be 0 or more");
+  CHECK(WEFT_ERROR(ShapeError, nn::attention(x, x.narrow(1, 0, 3), x.narrow(1, 0, 3))) ==
+        "attention: 3 heads of keys do not divide 4 heads of queries");
+  CHECK(WEFT_ERROR(ShapeError, nn::attention(x, x, x, three)) ==
+        "attention: shape [3] does not broadcast to [1, 4, 5, 5]");
+  CHECK(WEFT_ERROR(ShapeError, nn::rotary(x, three, three)) ==
+        "rotary: the input has shape [1, 4, 5, 5], but needs an even number of features last");
+}
+
+}  // namespace
+}  // namespace weft::test
