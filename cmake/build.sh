@@ -4,6 +4,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$root/cmake/packages.sh"
+source "$root/cmake/models.sh"
 target=
 toolchain=(g++ cmake ninja-build libxsimd-dev)
 components=(libeigen3-dev libzip-dev nlohmann-json3-dev libdlpack-dev)
@@ -20,11 +21,13 @@ install_peers() {
   [[ -e $1/.complete ]] && return
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$1" -c conda-forge \
-      eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu numba scipy matplotlib-base
+      eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu numba scipy matplotlib-base pip
   else
     python3 -m venv "$1"
     "$1/bin/pip" install -q 'numpy>=2' torch numba scipy matplotlib
   fi >&2
+  "$1/bin/python" -m pip install -q onnx onnxruntime safetensors >&2
+  "$1/bin/python" -m pip install -q --target "$1/openblas" 'numpy>=2' >&2
   touch "$1/.complete"
 }
 
@@ -49,8 +52,14 @@ case $command in
     target=convert build example
     exec "$root/build/example/examples/convert" "$@"
     ;;
+  classify | generate)
+    install_packages "${toolchain[@]}" nlohmann-json3-dev libstb-dev
+    weights=$(fetch_model "$([[ $command == classify ]] && echo resnet18 || echo distilgpt2)")
+    target=$command build example
+    exec "$root/build/example/examples/$command" "$weights" "$@"
+    ;;
   test)
-    install_packages "${toolchain[@]}" "${components[@]}" catch2 git gdb pkg-config python3-venv \
+    install_packages "${toolchain[@]}" "${components[@]}" libstb-dev catch2 git gdb pkg-config python3-venv \
       libopenmpi-dev openmpi-bin qemu-user
     install_python_peers "$root/build/python"
     preset=test
@@ -59,7 +68,7 @@ case $command in
     exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2
     ;;
   bench)
-    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev python3 python3-venv
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev nlohmann-json3-dev python3 python3-venv
     peers=${WEFT_PEERS:-$root/build/peers}
     install_peers "$peers"
     build bench -DCMAKE_PREFIX_PATH="$peers"
@@ -89,6 +98,8 @@ case $command in
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh convert IN [OUT]
+       cmake/build.sh classify PHOTO [--labels FILE]
+       cmake/build.sh generate TOKEN... [--count 32] [--type bfloat16]
        cmake/build.sh test [PRESET] [CMAKE ARGUMENTS...]
        cmake/build.sh matrix [NAME...]
        cmake/build.sh fuzz [SECONDS]

@@ -49,7 +49,7 @@ else()
   list(REMOVE_ITEM sources examples/screen_test.cpp)
 endif()
 add_executable(weft_tests ${sources})
-target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::linalg weft::safetensors
+target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::nn weft::eigen weft::safetensors
   weft::dlpack $<TARGET_NAME_IF_EXISTS:weft::npz>)
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
@@ -114,9 +114,9 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/interop/eigen.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
-#include <weft/linalg.hpp>")
+#include <weft/nn.hpp>")
   add_executable(docs ${docs_source})
-  target_link_libraries(docs PRIVATE weft::linalg weft::npz weft::safetensors weft::dlpack
+  target_link_libraries(docs PRIVATE weft::nn weft::eigen weft::npz weft::safetensors weft::dlpack
     $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
   target_compile_options(docs PRIVATE -O0)
   add_test(NAME docs COMMAND docs)

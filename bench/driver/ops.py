@@ -1,4 +1,4 @@
-"""The cases of ops_side.cpp, matmul_side.cpp and files_side.cpp for NumPy and PyTorch."""
+"""The cases of ops_side.cpp and files_side.cpp for NumPy and PyTorch."""
 
 from pathlib import Path
 
@@ -109,13 +109,6 @@ FAMILIES: dict[str, Cases] = {
     },
 }
 
-MATMUL: Cases = {
-    "matmul": "x @ y",
-    "matmul_transposed": "x @ y.T",
-    "matmul_batched": "x.reshape(-1, 64, 64) @ y.reshape(-1, 64, 64)",
-    "matmul_vector": "x @ y[0]",
-}
-
 
 def fresh(path: str) -> str:
     """The path, with nothing there."""
@@ -136,7 +129,7 @@ FILES: Cases = {
 def statements(library: str) -> dict[str, str]:
     chosen = {
         name: case if isinstance(case, str) else case[library == "torch"]
-        for family in (*FAMILIES.values(), MATMUL, FILES)
+        for family in (*FAMILIES.values(), FILES)
         for name, case in family.items()
     }
     return {name: statement for name, statement in chosen.items() if statement}

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 import ops
+import products
 import programs
 import tads
 from inputs import Array, below, checksum, scoreboard_inputs
@@ -181,13 +182,19 @@ def main() -> None:
     if side == "sweep":
         cases = SWEEP
         names |= sweep_inputs(Variant.from_arguments(arguments))
+    elif side.startswith("models"):
+        names["run"] = importlib.import_module(side).runner(*arguments)
+        names["run"]()
+        cases = {arguments[1]: "run()"}
     elif side.startswith("programs"):
         names |= {"programs": importlib.import_module(side), "inputs": programs.inputs()}
         cases = {name: f"programs.{name}(*inputs[{name!r}])" for name in names["inputs"]}
     else:
         library, _, part = side.partition("_")
         n = int(arguments[0])
-        if part == "ops":
+        if part == "products":
+            cases, arrays = products.CASES, products.inputs()
+        elif part == "ops":
             cases, arrays = ops.statements(library), ops.ops_inputs(n)
             names |= {"random": np.random.default_rng(1), "folder": os.getenv("BENCH_FOLDER")}
             names["fresh"] = ops.fresh

@@ -10,8 +10,9 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from models import IN_FLOAT
 from ops import FAMILIES
-from sides import Table
+from sides import Figures, Table
 
 PEERS = ("Eigen", "xtensor", "NumPy", "PyTorch")
 BASELINE = "weft, plain -O2"
@@ -19,6 +20,7 @@ COMPILED = "compiled, plain -O2"
 COMPILED_DEBUG = "compiled, -O0"
 DEBUG = "weft, -O0"
 TORCH_COMPILE = "`torch.compile`"
+ONNX = "ONNX Runtime"
 KEEPING_PAGES = ", keeping pages"
 
 # The bytes that a case must read and write for each of the n² elements.
@@ -222,13 +224,52 @@ def programs(table: Table) -> str:
 
 
 def matmul(table: Table) -> str:
-    views = [ratios(table, ["Eigen, one thread"]), ratios(table)]
-    rows = (
-        [case, *(time_of(table, side, case) for side in table)]
-        + [times(view[case]) if case in view else "–" for view in views]
-        for case in table["weft"]
-    )
-    return markdown(["Case", *table, "Against Eigen", "Against BLAS"], rows)
+    blas = ratios(table, [side for side in table if side.startswith(PEERS[2:])])
+    rows = [
+        [case, *(time_of(table, side, case) for side in table), times(ratio)]
+        for case, ratio in blas.items()
+    ]
+    rows.append(["All", *("" for _ in table), summary(blas)])
+    return markdown(["Case", *table, "Against the faster BLAS"], rows)
+
+
+def merged(results: dict[str, dict[str, Table]], kind: str) -> Table:
+    table: Table = {}
+    for result in results.values():
+        for side, figures in result[kind].items():
+            table.setdefault(side, {}).update(figures)
+    return table
+
+
+def model_times(results: dict[str, dict[str, Table]]) -> str:
+    table = merged(results, "times")
+    views = {
+        "Against PyTorch": ratios(table, ["PyTorch"]),
+        "The same, compiled": ratios(table, ["PyTorch"], COMPILED),
+        f"Against {ONNX}": ratios(table, [ONNX]),
+    }
+    rows = [
+        [case, *(number(t[case]["real_time"] / 1e3) if case in t else "–" for t in table.values())]
+        + [times(view[case]) if case in view else "–" for view in views.values()]
+        for case in results
+    ]
+    in_float = ({c: r for c, r in view.items() if c in IN_FLOAT} for view in views.values())
+    rows.append(["All in `float`", *("" for _ in table), *map(summary, in_float)])
+    return markdown(["Milliseconds", *table, *views], rows)
+
+
+def model_starts(results: dict[str, dict[str, Table]]) -> str:
+    table = merged(results, "starts")
+
+    def cell(figures: Figures | None) -> str:
+        return (
+            f"{figures['seconds']:.2f} s, {figures['peak_bytes'] / 1e6:.0f} MB" if figures else "–"
+        )
+
+    rows = [[case, *(cell(t.get(case)) for t in table.values())] for case in results]
+    sizes = (max(figures["code_bytes"] for figures in t.values()) for t in table.values())
+    rows.append(["Program and libraries", *(f"{number(size / 1e6)} MB" for size in sizes)])
+    return markdown(["First result, peak memory", *table], rows)
 
 
 def files(table: Table) -> str:
@@ -312,6 +353,8 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("tads", "tads", tads),
         ("programs", "programs", programs),
         ("matmul", "matmul", matmul),
+        ("models", "models", model_times),
+        ("starts", "models", model_starts),
         ("files", "files", files),
         ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
@@ -351,8 +394,9 @@ def setup(build: Path, missing: list[str]) -> str:
     for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
         if name not in missing:
             libraries.append(f"{name} {importlib.metadata.version(package)}")
-    if importlib.util.find_spec("numba"):
-        libraries.append(f"Numba {importlib.metadata.version('numba')}")
+    for name, package in (("Numba", "numba"), (ONNX, "onnxruntime")):
+        if importlib.util.find_spec(package):
+            libraries.append(f"{name} {importlib.metadata.version(package)}")
     return (
         f"{machine(build)}\n"
         f"- {', '.join(libraries)}\n"

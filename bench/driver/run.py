@@ -16,15 +16,15 @@ from typing import Any
 
 import numpy as np
 
+import models
 import report
 from inputs import uniform
-from ops import FAMILIES, FILES, MATMUL
-from sides import Side, Table, built_side, compare, python_side
+from ops import FAMILIES, FILES
+from sides import Side, Table, built_side, compare, first_result, python_side
 from variants import VARIANTS
 
 SIZES = (32, 512, 4096)
 TEN_TIMES_LARGER = 12952
-MATMUL_SIZE = 1024
 SCREENED_ROWS = 1_000_000
 ROOT = Path(__file__).parents[2]
 KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
@@ -82,7 +82,38 @@ class Benchmark:
     def matmul(self) -> Table:
         modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}
         sides = [self.own(name, "matmul_side", mode) for name, mode in modes.items()]
-        return self.against_python(sides, MATMUL_SIZE, MATMUL)
+        numpy = python_side("NumPy", "numpy", "numpy_products")
+        # conda-forge's NumPy shares PyTorch's MKL, and the one from PyPI has OpenBLAS.
+        openblas = {"PYTHONPATH": f"{sys.prefix}/openblas"}
+        peers = [
+            numpy and numpy.under(", OpenBLAS", openblas),
+            python_side("PyTorch, MKL", "torch", "torch_products"),
+        ]
+        return compare([*sides, *filter(None, peers)], ["1"], self.rounds, self.only, 0.05)
+
+    def models(self) -> dict[str, dict[str, Table]]:
+        """For each case, its times and the cost of its first result."""
+        cases = [case for case in models.CASES if re.fullmatch(self.only, case)]
+        torch = python_side("PyTorch", "torch", "models_torch")
+        onnx = torch and python_side(report.ONNX, "onnxruntime", "models_onnx")
+        results = {}
+        for case in cases:
+            fetch = f"source packages.sh && source models.sh && fetch_model {models.model_of(case)}"
+            path = subprocess.check_output(["bash", "-c", fetch], cwd=ROOT / "cmake", text=True)
+            arguments = [str(Path(path.strip()).parent), case]
+            sides = [
+                self.own("weft", "models_side"),
+                self.own(report.COMPILED, "models_compiled_side"),
+            ]
+            sides += filter(None, [torch])
+            if onnx and case in models.IN_FLOAT:
+                export = Path(__file__).with_name("models_torch.py")
+                subprocess.run([sys.executable, "-W", "ignore", export, *arguments], check=True)
+                sides.append(onnx)
+            times = compare(sides, arguments, self.rounds, case, 0.3)
+            starts = {side.name: {case: first_result(side, arguments)} for side in sides}
+            results[case] = {"times": times, "starts": starts}
+        return results
 
     def files(self) -> Table:
         n = SIZES[-1]
@@ -200,6 +231,7 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "tads": Benchmark.tads,
     "programs": Benchmark.programs,
     "matmul": Benchmark.matmul,
+    "models": Benchmark.models,
     "files": Benchmark.files,
     "accuracy": Benchmark.accuracy,
     "compiling": Benchmark.compiling,
@@ -240,7 +272,7 @@ def main() -> None:
         import chart
 
         docs = ROOT / "docs"
-        for page in ("performance.md", "edges.md", "compiled.md"):
+        for page in ("performance.md", "edges.md", "compiled.md", "nn.md"):
             report.publish(sections, docs / page)
         if "scoreboard" in results:
             chart.draw(results["scoreboard"], docs / "scoreboard.svg")

@@ -8,13 +8,16 @@ import signal
 import statistics
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import models
+import products
 import programs
 import tads
-from ops import FAMILIES, MATMUL
+from ops import FAMILIES
 
 # A float sum's rounding depends on its order, and some peers add millions of terms in sequence.
 TOLERANCES = {"sum": 2e-3, "sum_all": 1e-5, "sum_across": 1e-3, "sum_dim0": 1e-5, "sum_dim1": 1e-5}
@@ -22,12 +25,16 @@ TOLERANCE = 2e-7
 # Math differs in its last digits, NumPy's long chains of floats drift, and random draws only share
 # a distribution.
 TOLERANCES |= dict.fromkeys(
-    [*MATMUL, *(case for cases in FAMILIES.values() for case in cases)], 1e-5
+    [*products.CASES, *(case for cases in FAMILIES.values() for case in cases)], 1e-5
 )
 TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
 TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
 # Whole programs gather rounding errors. A z-score's terms nearly cancel, which leaves few digits.
-TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs)], 1e-4) | {"column_z_score": 1e-2}
+TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e-4) | {
+    "column_z_score": 1e-2
+}
+# With so few digits the likeliest token can differ, and then so do all that follow it.
+TOLERANCES |= {"distilgpt2_32": 0, "distilgpt2_32_bfloat16": 1}
 
 FIGURES = ("real_time", "checksum", "peak_bytes", "idle_cpu")
 
@@ -86,6 +93,19 @@ class Runner:
     def close(self) -> None:
         self.process.kill()
         self.process.communicate()
+
+
+def first_result(side: Side, arguments: list[str]) -> Figures:
+    """The seconds until a side is ready, its peak memory by then, and the size of the code it maps."""
+    start = time.perf_counter()
+    with closing(Runner(side, arguments, 0)) as runner:
+        runner.answer()
+        seconds = time.perf_counter() - start
+        folder = Path(f"/proc/{runner.process.pid}")
+        peak = re.findall(r"VmHWM:\s*(\d+)", (folder / "status").read_text())[0]
+        code = set(re.findall(r" r-xp .* (/.*)", (folder / "maps").read_text()))
+    code_bytes = sum(os.path.getsize(path) for path in code if os.path.exists(path))
+    return {"seconds": seconds, "peak_bytes": 1024 * int(peak), "code_bytes": code_bytes}
 
 
 def built_side(name: str, program: Path) -> Side | None:

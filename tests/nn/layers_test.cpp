@@ -35,6 +35,18 @@ TEST_CASE("a convolution sees an infinity only in the windows that hold it") {
   CHECK(is(nn::max_pool2d(x, 3), {{{not_a_number, infinity}}}));
 }
 
+TEST_CASE("neither the unfolded image nor all the scores are ever held") {
+  const ThreadCount one(1);
+  const auto x = ones<float>({1, 4, 256, 256});
+  const auto w = ones<float>({4, 4, 7, 7});
+  const auto q = ones<float>({2048, 4});
+  if (!Tested::is_host || cache_limit() == 0) return SUCCEED();
+  constexpr std::size_t mib = 1 << 20;
+  CHECK(uncached_allocations_of([&] { static_cast<void>(nn::conv2d(x, w)); }).bytes < 5 * mib);
+  CHECK(uncached_allocations_of([&] { static_cast<void>(nn::attention(q, q, q)); }).bytes <
+        2 * mib);
+}
+
 TEST_CASE("a query that sees no key gives zeros") {
   const auto q = ones<float>({2, 3});
   const Tensor<float> v{{1}, {3}};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -46,9 +47,10 @@ class ProductPlan {
     const bool has_few_tiles =
         results <= (method_.reads == TileMethod::Reads::lines ? tuning::fewest_lines_to_share
                                                               : tuning::fewest_products_to_share);
-    const std::int64_t pieces =
-        std::min(left_.cols / tuning::packed_terms, tuning::most_product_pieces);
-    if (has_few_tiles && pieces > 1) return run_in_pieces(pieces, results);
+    const auto blocks = static_cast<std::uint64_t>(
+        std::min(left_.cols / tuning::packed_terms, tuning::most_product_pieces));
+    if (has_few_tiles && blocks > 1)
+      return run_in_pieces(static_cast<std::int64_t>(std::bit_ceil(blocks)), results);
     multiply(out_.data, 1);
   }
 
@@ -57,7 +59,7 @@ class ProductPlan {
   WEFT_NOINLINE void run_in_pieces(std::int64_t pieces, std::int64_t results) {
     const Buffer memory = allocate_block(static_cast<std::size_t>(pieces * results) * sizeof(C));
     C* const sums = static_cast<C*>(memory.data());
-    if (method_.reads != TileMethod::Reads::in_place) {
+    if (method_.reads == TileMethod::Reads::lines || method_.reads == TileMethod::Reads::packed) {
       method_ = TileMethod::of<C>(left_.rows, right_.rows_from(0, left_.cols / pieces + 1));
     }
     multiply(sums, pieces);

@@ -240,6 +240,8 @@ inline constexpr std::int64_t unpacked_factor_bytes = 16 * kib;
 /// Against a few rows, a right factor is read once: this many streams, each of up to so many bytes.
 inline constexpr std::int64_t streamed_terms = 8;
 inline constexpr std::int64_t streamed_row_bytes = 16 * kib;
+/// Rows of fewer bytes are better taken as one stream, more of them at once.
+inline constexpr std::int64_t least_streamed_row = 1024;
 
 /// Matrices with no longer side are multiplied without a plan.
 inline constexpr std::int64_t tiny_matrix_side = 16;
@@ -260,7 +262,7 @@ inline constexpr std::int64_t most_product_pieces = 16;
 /// cache.
 inline constexpr std::int64_t correlated_rows = 96;
 inline constexpr std::int64_t correlated_row_bytes = 2 * kib;
-inline constexpr std::int64_t correlated_terms = 576;
+inline constexpr std::int64_t correlated_terms = 288;
 
 /// The multiplications that take as long as streaming one element.
 inline constexpr std::int64_t products_per_element = 4;

@@ -20,6 +20,9 @@ struct StridedMatrix {
   [[nodiscard]] StridedMatrix rows_from(std::int64_t first, std::int64_t most_rows) const {
     return {at(first, 0), std::min(most_rows, rows - first), cols, row_stride, col_stride};
   }
+  [[nodiscard]] StridedMatrix every_row_from(std::int64_t first, std::int64_t step) const {
+    return {at(first, 0), ceil_div(rows - first, step), cols, row_stride * step, col_stride};
+  }
   [[nodiscard]] StridedMatrix cols_from(std::int64_t first, std::int64_t most_cols) const {
     return {at(0, first), rows, std::min(most_cols, cols - first), row_stride, col_stride};
   }

@@ -55,7 +55,11 @@ struct ListedRows {
 template <class C, class S, class RowStarts = EvenRows>
 struct PanelProduct {
   static constexpr int least_cols = lanes_for<sizeof(S)>;
-  static constexpr int most_cols = std::max(panel_cols<C>, least_cols);
+  /// Narrow factors are read a whole cache line at a time.
+  static constexpr int most_cols = std::max<int>(
+      panel_cols<C>, std::is_same_v<C, S>
+                         ? 0
+                         : std::min<int>(platform::cache_line / sizeof(S), 8 * register_lanes<C>));
 
   /// The columns of the right factor that are read for a result with `cols`.
   static std::int64_t columns_read(std::int64_t cols) {

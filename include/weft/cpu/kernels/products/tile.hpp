@@ -12,7 +12,14 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// How the tiles of a product read their right factor. It follows from the layouts alone.
 struct TileMethod {
-  enum class Reads { lines, in_place, packed };
+  enum class Reads {
+    /// Dense columns, for dot products.
+    lines,
+    /// A few rows at a time that lie far apart, so that each goes on where the last one ended.
+    streams,
+    in_place,
+    packed
+  };
 
   template <class C, class S>
   static TileMethod of(std::int64_t rows, StridedMatrix<const S> right) {
@@ -27,9 +34,9 @@ struct TileMethod {
         return {Reads::in_place, depth, right.cols};
       }
       if (rows <= (is_wide ? 2 * strip_rows : tuning::most_rows_for_lines)) {
-        const std::int64_t short_rows = tuning::unpacked_factor_bytes / (span / depth * size_of<C>);
-        return {Reads::in_place,
-                std::clamp(short_rows, tuning::streamed_terms, 4 * tuning::streamed_terms),
+        const bool is_long = right.cols * size_of<S> >= tuning::least_streamed_row;
+        return {is_long ? Reads::streams : Reads::in_place,
+                tuning::streamed_terms * (is_long ? 1 : 4),
                 tuning::streamed_row_bytes / size_of<C>};
       }
     }
@@ -59,12 +66,19 @@ class TileMultiplier {
   /// Row `r` of `out` is needed only from column `r + diagonal` on.
   WEFT_HOST_INLINE void operator()(const StridedMatrix<C>& out, const Input& left,
                                    const Input& right, std::int64_t diagonal) {
-    for (std::int64_t k = 0; k < left.cols; k += method_.terms) {
-      const Input scales = left.cols_from(k, method_.terms);
-      const Input terms = right.rows_from(k, method_.terms);
+    const bool is_spaced = method_.reads == TileMethod::Reads::streams;
+    const std::int64_t blocks = left.cols <= method_.terms ? 1 : ceil_div(left.cols, method_.terms);
+    for (std::int64_t k = 0; k < blocks; ++k) {
+      const auto block_of = [&](const Input& whole) {
+        return is_spaced ? whole.every_row_from(k, blocks)
+                         : whole.rows_from(k * method_.terms, method_.terms);
+      };
+      const Input scales = block_of(left.transposed()).transposed();
+      const Input terms = block_of(right);
       if (method_.reads == TileMethod::Reads::lines && terms.rows >= line_lanes<C, S>) {
         multiply_lines(out, dense(scales), terms, k > 0);
-      } else if (method_.reads == TileMethod::Reads::in_place && has_whole_packs(terms)) {
+      } else if ((is_spaced || method_.reads == TileMethod::Reads::in_place) &&
+                 has_whole_packs(terms)) {
         by_panels<S>({out, {}, terms.data, {terms.row_stride}, 1, k > 0, diagonal}, scales);
       } else {
         by_panels<C>({out, {}, packed(terms), {panel_cols<C>}, terms.rows, k > 0, diagonal},
