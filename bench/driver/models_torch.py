@@ -1,4 +1,4 @@
-"""The models of examples/models in PyTorch. As a script, given a folder and a case, it writes ONNX."""
+"""The models of examples/models in PyTorch. As a script, it exports one case to ONNX."""
 
 import sys
 from collections.abc import Callable

@@ -96,7 +96,7 @@ class Runner:
 
 
 def first_result(side: Side, arguments: list[str]) -> Figures:
-    """The seconds until a side is ready, its peak memory by then, and the size of the code it maps."""
+    """The seconds until a side is ready, its peak memory by then, and the size of its code."""
     start = time.perf_counter()
     with closing(Runner(side, arguments, 0)) as runner:
         runner.answer()

@@ -42,9 +42,9 @@ TEST_CASE("neither the unfolded image nor all the scores are ever held") {
   const auto q = ones<float>({2048, 4});
   if (!Tested::is_host || cache_limit() == 0) return SUCCEED();
   constexpr std::size_t mib = 1 << 20;
-  CHECK(uncached_allocations_of([&] { static_cast<void>(nn::conv2d(x, w)); }).bytes < 5 * mib);
-  CHECK(uncached_allocations_of([&] { static_cast<void>(nn::attention(q, q, q)); }).bytes <
-        2 * mib);
+  empty_cache();
+  CHECK(allocations_of([&] { static_cast<void>(nn::conv2d(x, w)); }).bytes < 5 * mib);
+  CHECK(allocations_of([&] { static_cast<void>(nn::attention(q, q, q)); }).bytes < 2 * mib);
 }
 
 TEST_CASE("a query that sees no key gives zeros") {
