@@ -38,7 +38,7 @@ TEMPLATE_TEST_CASE("matmul agrees with the reference", "", i8, i32, float16, flo
       INFO(left << " times " << right);
       const auto a = samples.tensor<T>(left, values);
       const auto b = samples.tensor<T>(right, values);
-      CHECK(near(matmul(a, b), matmul(on_reference(a), on_reference(b)), 0));
+      CHECK(has_same_sums(WEFT_OP(matmul), a, b));
     }
   }
 }
@@ -74,7 +74,7 @@ TEMPLATE_TEST_CASE("matmul of every kind of shape", "", i8, i32, float16, float,
     const auto a = factor<T>(samples, rows, depth);
     const auto b = factor<T>(samples, depth, cols);
     INFO(a.shape() << a.strides() << " times " << b.shape() << b.strides());
-    CHECK(near(matmul<R>(a, b), matmul(on_reference(cast<R>(a)), on_reference(cast<R>(b))), 0));
+    CHECK(has_same_sums(WEFT_OP(matmul<R>), a, b));
   }
 }
 

@@ -14,10 +14,9 @@ TEST_CASE("large convolutions agree with the reference, on any threads") {
                             const nn::Conv2dOptions& options) {
     const auto x = samples.tensor<double>(image, Values::small);
     const auto w = samples.tensor<double>(kernel, Values::small);
-    const auto expected = nn::conv2d(on_reference(x), on_reference(w), options);
     for (const int count : {1, 7}) {
       const ThreadCount threads(count);
-      CHECK(near(nn::conv2d(x, w, options), expected, 0));
+      CHECK(has_same_sums(WEFT_OP(nn::conv2d), x, w, options));
     }
   };
   convolve({70, 5, 6}, {101, 70, 3, 3}, {.padding = 1});

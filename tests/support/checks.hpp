@@ -111,6 +111,16 @@ Verdict agrees(const Op& op, const Args&... args) {
   return identical(actual, op(on_reference(args)...));
 }
 
+/// Likewise, but with zeros of either sign, which is all that the order of an exact sum can change.
+template <class Op, class... Args>
+Verdict has_same_sums(const Op& op, const Args&... args) {
+  const Elements actual = op(args...);
+#if defined(__CUDACC__) && defined(WEFT_COMPILED)
+  if (Verdict on_cpu = near(actual, op(on_host(args)...), 0); !on_cpu) return on_cpu;
+#endif
+  return near(actual, op(on_reference(args)...), 0);
+}
+
 /// An overloaded function as a callable, for `agrees`.
 #define WEFT_OP(...) [](auto&&... args) { return __VA_ARGS__(args...); }
 
