@@ -110,7 +110,7 @@ template <detail::TensorArg A, detail::TensorArg P>
   detail::require_rank(op, "input", x.shape(), 2, max_rank, "[batch, channels, ...]");
   for (const auto& [name, values] :
        {std::pair{"mean", &mean}, {"variance", &variance}, {"gain", &gain}, {"bias", &bias}}) {
-    detail::require_shape(op, name, values->shape(), {x.size(1)});
+    detail::require_shape(op, name, values->shape(), Shape{x.size(1)});
   }
   const auto scale =
       fuse([eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); }, gain, variance);
