@@ -39,7 +39,8 @@ TEST_CASE("neither the unfolded image nor all the scores are ever held") {
   const auto x = ones<float>({1, 4, 256, 256});
   const auto w = ones<float>({4, 4, 7, 7});
   const auto q = ones<float>({2048, 4});
-  if (!Tested::is_host || cache_limit() == 0) return SUCCEED();
+  CHECK(nn::attention(q, q, q).shape() == q.shape());
+  if (!Tested::is_host || cache_limit() == 0) return;
   constexpr std::size_t mib = 1 << 20;
   empty_cache();
   CHECK(allocations_of([&] { static_cast<void>(nn::conv2d(x, w)); }).bytes < 5 * mib);

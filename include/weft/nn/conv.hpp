@@ -69,7 +69,7 @@ WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
     fail<ShapeError>("{}: the input has {} channels, but the weight takes {} for each of {} groups",
                      op, x.size(1), size[1], groups);
   }
-  (require_shape(op, "bias", bias.shape(), {size[0]}), ...);
+  (require_shape(op, "bias", bias.shape(), Shape{size[0]}), ...);
   slides.require_a_window(op);
 
   const auto weights = weight.reshape({groups, size[0] / groups, size[1], size[2], size[3]});

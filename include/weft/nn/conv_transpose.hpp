@@ -83,7 +83,7 @@ WEFT_NOINLINE Tensor<T, D> convolved_backward(const Tensor<T, D>& given,
     const Shape shape{x.size(0), size[1] * options.groups,
                       uncut(slides.down, options.output_padding.height),
                       uncut(slides.across, options.output_padding.width)};
-    (require_shape(op, "bias", bias.shape(), {shape[1]}), ...);
+    (require_shape(op, "bias", bias.shape(), Shape{shape[1]}), ...);
     auto sums = filled(op, shape, Computed<T>{0}, x.device());
     if (x.size() > 0 && weight.size() > 0) {
       spread_over_windows(op, Access::output_view(sums), x, weight, options.groups, slides);

@@ -33,7 +33,7 @@ template <class T, class W, class B, class D>
                                   const Tensor<B, D>& bias) {
   detail::require_layer_operands("linear", x, weight, bias);
   auto sums = detail::weighted_sums(x, weight);
-  detail::require_shape("linear", "bias", bias.shape(), {weight.size(0)});
+  detail::require_shape("linear", "bias", bias.shape(), Shape{weight.size(0)});
   return detail::fused("linear", detail::biased<T>, std::move(sums), bias);
 }
 

@@ -86,8 +86,8 @@ template <detail::TensorArg A, detail::TensorArg P>
   if (groups < 1 || shape[1] % groups != 0) {
     detail::fail<ValueError>("{}: {} groups do not divide {} channels", op, groups, shape[1]);
   }
-  detail::require_shape(op, "gain", gain.shape(), {shape[1]});
-  detail::require_shape(op, "bias", bias.shape(), {shape[1]});
+  detail::require_shape(op, "gain", gain.shape(), Shape{shape[1]});
+  detail::require_shape(op, "bias", bias.shape(), Shape{shape[1]});
   const Shape channels{groups, shape[1] / groups, 1};
   const auto later = detail::AxisSet::before(2).others();
   return detail::normalized(
