@@ -61,29 +61,45 @@ struct WithMemory : Width {
   Values* memory;
 };
 
+/// What a node that wraps another declares.
+template <class Node>
+struct NodeWrapper {
+  using Value = typename Node::Value;
+  static constexpr std::size_t narrowest = Node::narrowest;
+  static constexpr std::int64_t cost = Node::cost;
+  static constexpr std::int64_t calls = Node::calls;
+};
+
 /// A node that is skipped if the last of its `Origin` to be evaluated had the same `id`.
 template <class Origin, class Node>
-struct RecalledNode : Node {
+struct RecalledNode : NodeWrapper<Node> {
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
     auto& latest = latest_of<Origin>(*width.memory);
     const int own = is_stateless<Origin> ? 0 : id;
-    if (latest.id != own) latest = {Node::evaluate(width, inputs...), own};
+    if (latest.id != own) latest = {node.evaluate(width, inputs...), own};
     return latest.value;
   }
 
+  Node node;
   std::uint16_t id;
 };
 
 template <class Node, class... Origins>
-struct RememberingNode : Node {
+struct RememberingNode : NodeWrapper<Node> {
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
     Remembrance<Latest<Origins, decltype(std::declval<Origins>().evaluate(width, inputs...))>...>
         memory;
-    return Node::evaluate(WithMemory<Width, decltype(memory)>{{}, &memory}, inputs...);
+    return node.evaluate(WithMemory<Width, decltype(memory)>{{}, &memory}, inputs...);
   }
+
+  Node node;
 };
+
+template <class Node, class... Origins>
+inline constexpr std::int64_t effort_in<RememberingNode<Node, Origins...>> =
+    (0 + ... + (2 * effort_in<Origins>));
 
 /// Whether a node holds one that is the same as `part`. Those of its type that come first are
 /// counted.
@@ -110,7 +126,7 @@ auto recalling(const Node& node, const Whole& whole) {
     if constexpr ((std::is_same_v<Node, Origins> || ...)) {
       std::uint16_t id = 0;
       find_same(node, whole, id);
-      return RecalledNode<Node, std::remove_const_t<decltype(tree)>>{tree, id};
+      return RecalledNode<Node, std::remove_const_t<decltype(tree)>>{{}, tree, id};
     } else {
       return tree;
     }
@@ -132,7 +148,7 @@ template <HasRepeats Node>
 auto remembering(const Formula<Node>& formula) {
   return [&]<class... Origins>(NodeSet<Origins...>) {
     auto tree = recalling<Origins...>(formula.root, formula.root);
-    return Formula{RememberingNode<decltype(tree), Origins...>{tree}};
+    return Formula{RememberingNode<decltype(tree), Origins...>{{}, tree}};
   }(remembered_in<Node>);
 }
 

@@ -11,20 +11,25 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Whether an op or a constant has nothing in it that could differ. An empty divisor cannot be
+/// `[[no_unique_address]]`, since nvcc and GCC would then lay out a formula differently.
+template <class T>
+concept Blank = std::is_empty_v<T> || std::is_empty_v<decltype(T::divide)>;
+
 /// Whether all nodes of a type have the same value.
 template <class Node>
 inline constexpr bool is_stateless = false;
 template <std::size_t I, class T, class Context>
 inline constexpr bool is_stateless<InputNode<I, T, Context>> = true;
 template <class Op, class Indices, class... Nodes>
-inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = std::is_empty_v<Op> &&
+inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = Blank<Op> &&
                                                                       (is_stateless<Nodes> && ...);
 
 /// Bits are compared, since 0 and -0 are equal but do not give the same results.
 template <class T>
 bool have_same_bits(const T& a, const T& b) {
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
-  return std::is_empty_v<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
+  return Blank<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
 }
 
 /// Whether two nodes of one type have the same constants, and so the same value.

@@ -104,7 +104,7 @@ struct Quotient {
     }
   }
 
-  [[no_unique_address]] Divisor divide;
+  Divisor divide;
 };
 
 template <class Divisor>
@@ -118,7 +118,7 @@ struct Remainder {
     }
   }
 
-  [[no_unique_address]] Divisor divide;
+  Divisor divide;
 };
 
 template <class Divisor>
@@ -142,7 +142,7 @@ struct FloorQuotient {
     }
   }
 
-  [[no_unique_address]] Divisor divide;
+  Divisor divide;
 };
 
 template <class Divisor>
@@ -159,7 +159,7 @@ struct FloorRemainder {
     }
   }
 
-  [[no_unique_address]] Divisor divide;
+  Divisor divide;
 };
 
 /// Whether `Op` divides by values that nobody has checked for zero yet.
