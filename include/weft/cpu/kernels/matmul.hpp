@@ -135,7 +135,7 @@ class ProductPlan {
 
   /// Fills in what lies below the panels on the diagonal.
   static void mirror(const StridedMatrix<C>& out) {
-    constexpr std::int64_t band = PanelProduct<C, S>::most_cols;
+    constexpr std::int64_t band = panel_cols<C>;
     const std::int64_t work = work_of(out.rows * out.cols, size_of<C>);
     parallel_for(ceil_div(out.rows, band), work, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t row = std::max<std::int64_t>(first, 1) * band; row < last * band;

@@ -120,6 +120,7 @@ class Staging {
         : plan_(staging), used_(std::min(used, staging.operands_.size())) {
       for (Held& held : held_) held.data = nullptr;
       for (std::size_t i = 0; plan_.is_padded_ && i < used_; ++i) {
+        if (!plan_.is_staged_[i]) continue;
         const std::int64_t size = plan_.operands_[i].element_size;
         const std::int64_t span = plan_.block_.rows * plan_.pitch_ + 2 * plan_.lanes_;
         std::memset(slot(i) - plan_.lanes_ * size, 0, static_cast<std::size_t>(span * size));

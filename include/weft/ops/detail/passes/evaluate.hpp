@@ -9,6 +9,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "weft/ops/detail/passes/recorder.hpp"
 #include "weft/ops/detail/passes/tad_tiles.hpp"
@@ -33,12 +34,13 @@ WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& dev
       return TadTiles<Room>(op, list, shape, operands).run();
     }
   }
-  PassRunner runner(op, &device, list, elements.size(), tads.size());
+  const PassRunner runner(op, &device, list, elements.size(), tads.size());
   const Buffer scratch = device.allocate(static_cast<std::size_t>(runner.scratch_bytes() + 1));
   std::array<Location, Room> places;
   for (std::size_t i = 0; i < operands.size(); ++i)
     places[i] = {operands[i].data, operands[i].layout};
-  runner.run(places, static_cast<std::byte*>(scratch.data()), elements, tads, {});
+  std::vector<Location> values(runner.value_count());
+  runner.run(places, values.data(), static_cast<std::byte*>(scratch.data()), elements, tads, {});
 }
 
 /// A lambda's passes, over sources that broadcast together.

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "weft/ops/detail/passes/pass_list.hpp"
 
@@ -21,8 +20,7 @@ class PassRunner {
         device_(device),
         list_(list),
         element_slot_bytes_(slot_bytes(elements, list.element_slots().element_size)),
-        tad_slot_bytes_(slot_bytes(tads, list.tad_slots().element_size)),
-        values_(list.inputs() + list.passes().size()) {}
+        tad_slot_bytes_(slot_bytes(tads, list.tad_slots().element_size)) {}
 
   /// The size of a buffer that leaves the next one aligned.
   static std::int64_t slot_bytes(std::int64_t count, std::int64_t element_size) {
@@ -30,23 +28,27 @@ class PassRunner {
     return ceil_div(count * element_size, alignment) * alignment;
   }
 
+  [[nodiscard]] std::size_t value_count() const { return list_.inputs() + list_.passes().size(); }
   [[nodiscard]] std::int64_t scratch_bytes() const {
     return tad_slots_at() + static_cast<std::int64_t>(list_.tad_slots().count) * tad_slot_bytes_;
   }
 
   /// The `operands` are the tile's part of the inputs and then of the outputs. Stored values lie in
-  /// `scratch`, with the layout of the tile's `elements` or of its `tads`.
-  WEFT_NOINLINE void run(std::span<const Location> operands, std::byte* scratch,
-                         const Layout& elements, const Layout& tads, Traffic traffic) {
-    std::copy_n(operands.begin(), list_.inputs(), values_.begin());
-    Location* value = values_.data() + list_.inputs();
+  /// `scratch`, with the layout of the tile's `elements` or of its `tads`, and `values` has room to
+  /// note where each does.
+  WEFT_NOINLINE void run(std::span<const Location> operands, Location* values, std::byte* scratch,
+                         const Layout& elements, const Layout& tads, Traffic traffic) const {
+    Location* value = std::copy_n(operands.begin(), list_.inputs(), values);
+    const auto at = [values](ValueId id) { return values[static_cast<std::size_t>(id)]; };
     ValueId asked = ValueId::none;
     bool holds = true;
     for (const Pass& pass : list_.passes()) {
       Location& out = *value++;
-      if (pass.condition != asked) holds = holds_anywhere(asked = pass.condition);
+      if (pass.condition != std::exchange(asked, pass.condition)) {
+        holds = asked == ValueId::none || holds_anywhere(at(asked));
+      }
       if (!holds) {
-        if (pass.otherwise != ValueId::none) out = (*this)[pass.otherwise];
+        if (pass.otherwise != ValueId::none) out = at(pass.otherwise);
         continue;
       }
       const auto slot = static_cast<std::int64_t>(pass.slot);
@@ -66,21 +68,17 @@ class PassRunner {
         if (!arguments.empty() && arguments[0] == ValueId{})
           own.ahead = std::exchange(traffic.ahead, 0);
       }
-      pass.kind->run({op_, device_, list_.formula_of(pass), elements.shape(), values_.data(),
+      pass.kind->run({op_, device_, list_.formula_of(pass), elements.shape(), values,
                       arguments.data(), out, own});
     }
   }
 
  private:
-  const Location& operator[](ValueId id) const { return values_[static_cast<std::size_t>(id)]; }
-
   [[nodiscard]] std::int64_t tad_slots_at() const {
     return static_cast<std::int64_t>(list_.element_slots().count) * element_slot_bytes_;
   }
 
-  [[nodiscard]] bool holds_anywhere(ValueId condition) const {
-    if (condition == ValueId::none) return true;
-    const Location& bools = (*this)[condition];
+  static bool holds_anywhere(const Location& bools) {
     return std::memchr(bools.data, 1, static_cast<std::size_t>(bools.layout->size())) != nullptr;
   }
 
@@ -89,7 +87,6 @@ class PassRunner {
   const PassList& list_;
   std::int64_t element_slot_bytes_;
   std::int64_t tad_slot_bytes_;
-  std::vector<Location> values_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

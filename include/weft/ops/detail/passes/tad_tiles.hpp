@@ -13,7 +13,7 @@
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/cpu.hpp"
-#include "weft/cpu/runtime/scratch.hpp"
+#include "weft/cpu/runtime/workspaces.hpp"
 #include "weft/ops/detail/passes/runner.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -38,6 +38,10 @@ class TadTiles {
       if (is_whole(i)) element_bytes_ += operands_[i].element_size;
       streams_ |= i >= list.inputs() && is_streamed(i);
     }
+    // About half of the values for each TAD are seldom computed.
+    const Slots per_tad = list.tad_slots();
+    element_bytes_ += static_cast<std::int64_t>(per_tad.count) * per_tad.element_size / 2 /
+                      (size / operands.back().layout->size());
     element_bytes_ = std::max<std::int64_t>(element_bytes_, 1);
     choose_sizes();
     if (fits_cache()) choose_staging();
@@ -46,14 +50,21 @@ class TadTiles {
   void run() const {
     std::int64_t tiles = 1;
     for (int level = 0; level < nest_.depth(); ++level) tiles *= pieces(level);
-    const auto body = [&](std::int64_t first, std::int64_t last) { run_tiles(first, last); };
-    const std::int64_t element_work =
-        element_bytes_ * static_cast<std::int64_t>(list_.passes().size());
-    // A few large tiles take turns, and each of their passes has all the threads.
-    const int threads = threads_for(work_of(tile_size(), element_bytes_));
-    const bool is_large = tile_size() > tuning::large_tad_tile_bytes / element_bytes_;
-    if (is_large && tiles < threads * tuning::pieces_per_share) return body(0, tiles);
-    parallel_for(tiles, work_of(nest_.count(), std::min(element_work, 4 * element_bytes_)), body);
+    std::int64_t tads = 1;
+    for (int level = 0; level < nest_.depth(); ++level) {
+      if (!is_reduced(level)) tads *= sizes_[level];
+    }
+    constexpr Cpu device;
+    const PassRunner runner(op_, &device, list_, tile_size(), tads);
+    const auto passes = std::min<std::int64_t>(std::ssize(list_.passes()), 4);
+    const std::int64_t work =
+        takes_turns(tiles) ? 0 : work_of(nest_.count(), element_bytes_ * passes);
+    std::int64_t bytes = values_bytes(runner) + runner.scratch_bytes();
+    for (std::size_t i = 0; i < operands_.size(); ++i) bytes += staged_bytes(i);
+    Workspaces workspaces(std::min<std::int64_t>(threads_for(work), tiles), bytes);
+    parallel_for(tiles, work, [&](std::int64_t first, std::int64_t last) {
+      run_tiles(runner, Workspaces::Lease(workspaces).data(), first, last);
+    });
   }
 
  private:
@@ -68,6 +79,19 @@ class TadTiles {
     return tile_size() <= tuning::most_tad_tile_bytes / element_bytes_;
   }
 
+  /// A few large tiles take turns, and each of their passes has all the threads. Such a pass may
+  /// allocate, which must not fail once a tile of an input has been overwritten.
+  [[nodiscard]] bool takes_turns(std::int64_t tiles) const {
+    const int threads = threads_for(work_of(tile_size(), element_bytes_));
+    return tile_size() > tuning::large_tad_tile_bytes / element_bytes_ &&
+           tiles < threads * tuning::pieces_per_share && !is_an_input(list_.inputs());
+  }
+
+  static std::int64_t values_bytes(const PassRunner& runner) {
+    return PassRunner::slot_bytes(static_cast<std::int64_t>(runner.value_count()),
+                                  sizeof(Location));
+  }
+
   /// Whether an operand moves along every loop.
   [[nodiscard]] bool is_whole(std::size_t operand) const {
     for (int level = 0; level < nest_.depth(); ++level) {
@@ -76,13 +100,18 @@ class TadTiles {
     return true;
   }
 
+  [[nodiscard]] bool is_an_input(std::size_t output) const {
+    for (const RawOperand& input : operands_.first(list_.inputs())) {
+      if (input.data == operands_[output].data) return true;
+    }
+    return false;
+  }
+
   /// An output that is also an input is in the cache already, so streaming would gain nothing.
   [[nodiscard]] bool is_streamed(std::size_t output) const {
     const RawOperand& out = operands_[output];
-    for (const RawOperand& input : operands_.first(list_.inputs())) {
-      if (input.data == out.data) return false;
-    }
-    return out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
+    return !is_an_input(output) &&
+           out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
   }
 
   void choose_sizes() {
@@ -196,18 +225,10 @@ class TadTiles {
     return traffic;
   }
 
-  WEFT_NOINLINE void run_tiles(std::int64_t first, std::int64_t last) const {
-    std::int64_t tads = 1;
-    for (int level = 0; level < nest_.depth(); ++level) {
-      if (!is_reduced(level)) tads *= sizes_[level];
-    }
-    constexpr Cpu device;
-    PassRunner runner(op_, &device, list_, tile_size(), tads);
-    std::int64_t bytes = runner.scratch_bytes();
-    for (std::size_t i = 0; i < operands_.size(); ++i) bytes += staged_bytes(i);
-    const Buffer memory = runtime().allocate_scratch(static_cast<std::size_t>(bytes));
-    auto* const scratch = static_cast<std::byte*>(memory.data());
-
+  WEFT_NOINLINE void run_tiles(const PassRunner& runner, std::byte* memory, std::int64_t first,
+                               std::int64_t last) const {
+    auto* const values = reinterpret_cast<Location*>(memory);
+    std::byte* const scratch = memory + values_bytes(runner);
     Local<Layouts> local;
     Layouts& layouts = *local;
     std::array<Location, Room> homes;
@@ -227,7 +248,7 @@ class TadTiles {
         spare += staged_bytes(i);
         if (is_staged_[i] && i < list_.inputs()) copy(i, places[i], homes[i]);
       }
-      runner.run(places, scratch, layouts.elements, layouts.tads, traffic);
+      runner.run(places, values, scratch, layouts.elements, layouts.tads, traffic);
       for (std::size_t i = list_.inputs(); i < operands_.size(); ++i) {
         if (is_staged_[i]) copy(i, homes[i], places[i]);
       }

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Memory for each thread of an op, all taken before the op writes. To run out later would leave a
+/// donated operand half written.
+class Workspaces {
+ public:
+  /// `bytes` is a multiple of the alignment that is wanted.
+  WEFT_NOINLINE Workspaces(std::int64_t count, std::int64_t bytes)
+      : memory_(allocate_block(static_cast<std::size_t>(count * bytes))),
+        count_(static_cast<std::size_t>(count)),
+        bytes_(static_cast<std::size_t>(bytes)) {
+    // The pool's workers have such blocks for their kernels from the start.
+    std::array<Local<std::array<std::byte, tuning::scratch_block_bytes>>, 2> blocks;
+    for (auto& block : blocks) static_cast<void>(*block);
+  }
+
+  /// One of them, until it ends.
+  class Lease {
+   public:
+    WEFT_NOINLINE explicit Lease(Workspaces& all) : all_(all) {
+      // A thread's last one is still in its cache.
+      static thread_local std::size_t last = 0;
+      for (last %= all.count_; all.is_taken_[last].exchange(true, std::memory_order_acquire);) {
+        last = (last + 1) % all.count_;
+      }
+      number_ = last;
+    }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { all_.is_taken_[number_].store(false, std::memory_order_release); }
+
+    [[nodiscard]] std::byte* data() const {
+      return static_cast<std::byte*>(all_.memory_.data()) + number_ * all_.bytes_;
+    }
+
+   private:
+    Workspaces& all_;
+    std::size_t number_;
+  };
+
+ private:
+  Buffer memory_;
+  std::size_t count_;
+  std::size_t bytes_;
+  std::array<std::atomic<bool>, most_threads> is_taken_{};
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
