@@ -48,9 +48,10 @@ void map_block(const void* function, const Block& block) {
     const bool streams = block.streams && misalignment(to) == 0;
     std::int64_t first = 0;
     if constexpr (is_quick<Node>) {
-      if (!streams && ahead == 0 && last >= 2 * lanes) {
-        first = last - last % lanes;
+      if (!streams && ahead == 0 && last >= lanes) {
+        first = last % lanes == 0 ? block.cols : last - last % lanes;
         inputs.template write_packs<lanes, R>(formula, to, first);
+        if (first > last) continue;
       }
     }
     Pack<R, lanes> pending(R{});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -15,10 +16,14 @@ std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor
                                          std::int64_t bins) {
   // With few bins, pieces of the input fill bins of their own, which threads can do side by side.
   // The pieces do not depend on the threads, so neither does the order of a float sum.
-  constexpr std::int64_t most_pieces = 64;
-  constexpr std::int64_t elements_per_bin = 32;
-  const std::int64_t pieces =
-      std::clamp<std::int64_t>(index.size() / elements_per_bin / bins, 1, most_pieces);
+  constexpr std::int64_t least_piece = 8192;
+  const std::int64_t per_bin = index.size() / bins;
+  // The first few pieces are worth more bins than the others.
+  const std::int64_t wanted = std::min(
+      std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
+      index.size() / least_piece);
+  const auto pieces = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(wanted, 1))));
   const auto add = [&](const Tensor<R, D>& totals, std::int64_t first, std::int64_t count) {
     const Shape shape{totals.size(0), count / totals.size(0)};
     const auto where = index.narrow(0, first, count).reshape(shape);
