@@ -49,6 +49,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   Tensor(const Tensor&) = default;
   Tensor& operator=(const Tensor&) & = default;
 
+  // NOLINTBEGIN(bugprone-exception-escape): a layout of one axis is never over the limit.
   /// A tensor that has been moved from has shape `[0]`.
   Tensor(Tensor&& other) noexcept
       : buffer_(std::move(other.buffer_)),
@@ -67,6 +68,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
     device_ = other.device_;
     return *this;
   }
+  // NOLINTEND(bugprone-exception-escape)
 
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   WEFT_LOST_WRITE detail::WriteToATemporaryTensor operator=(detail::AnyValue) &&;

@@ -99,9 +99,9 @@ class TapPlanes {
                       across_.used.size(), down_.length(), pitch_};
     require_valid_shape(op, shape, sizeof(C));
     const std::int64_t size = Layout(shape).size();
-    const auto planes = filled(op, {size + across_.slide.padding + most_lanes}, C{0}, Cpu{})
-                            .narrow(0, 0, size)
-                            .reshape(shape);
+    auto planes = filled(op, {size + across_.slide.padding + most_lanes}, C{0}, Cpu{})
+                      .narrow(0, 0, size)
+                      .reshape(shape);
     for (std::int64_t i = 0; i < shape[2]; ++i) {
       for (std::int64_t j = 0; j < shape[3]; ++j) {
         const auto [to_rows, rows] = down_.places(i);

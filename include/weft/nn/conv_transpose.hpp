@@ -26,7 +26,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, class D, class C>
 void spread_over_windows(const char* op, const View<C, D>& sums, const Tensor<T, D>& x,
                          const Tensor<T, D>& weight, std::int64_t groups, const Slides& slides) {
-  const auto& [down, across] = slides;
+  const Slide& down = slides.down;
+  const Slide& across = slides.across;
   const auto matrices = weight.reshape({groups, weight.size(0) / groups, -1}).transpose();
   const std::int64_t positions = ceil_div(8 * slab_elements<D>, groups * matrices.size(1));
   Slab::for_each({x.size(0), 1, x.size(2), x.size(3)}, positions, [&](const Slab& slab) {

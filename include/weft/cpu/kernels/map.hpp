@@ -31,39 +31,43 @@ inline constexpr bool is_quick = false;
 inline constexpr bool is_quick = effort_in<Node> <= tuning::most_quick_effort;
 #endif
 
+/// A row from its `first` column to the pack that starts at its `last`. That pack overlaps the one
+/// before, so a tail runs through the same code. Each pack is stored only after the next has been
+/// read, so the output may also be an input.
+template <int Lanes, class R, class Node, class Inputs>
+WEFT_HOST_INLINE void map_row(const Formula<Node>& formula, const Inputs& inputs, std::byte* to,
+                              std::int64_t first, std::int64_t last, Traffic traffic) {
+  Pack<R, Lanes> pending(R{});
+  for (std::int64_t col = first;; col += Lanes) {
+    const Pack<R, Lanes> values =
+        storable(inputs.template evaluate<Lanes>(formula, std::min(col, last)));
+    inputs.prefetch(col, traffic.ahead);
+    if (col > first) pending.store(to + (col - Lanes) * size_of<R>, traffic.streams);
+    pending = values;
+    if (col >= last) break;
+  }
+  pending.store(to + last * size_of<R>, traffic.streams && last % Lanes == 0);
+}
+
 /// The vector loop of every element-wise op.
-///
-/// A row's last pack overlaps the one before, so a tail runs through the same code. Each pack is
-/// stored only after the next has been read, so the output may also be an input.
 template <class Node, class R, class... Ts>
 void map_block(const void* function, const Block& block) {
   constexpr int lanes = map_lanes<Node, R, Ts...>;
   const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
   const Run out = block.runs[sizeof...(Ts)];
   const std::int64_t last = block.cols - lanes;
-  [[maybe_unused]] const std::int64_t ahead = block.ahead;
   for (std::int64_t row = 0; row < block.rows; ++row) {
     const InputRow<Ts...> inputs(block.runs, row);
     std::byte* const to = out.data + row * out.row_step;
-    const bool streams = block.streams && misalignment(to) == 0;
+    const Traffic traffic{block.streams && misalignment(to) == 0, block.ahead};
     std::int64_t first = 0;
     if constexpr (is_quick<Node>) {
-      if (!streams && ahead == 0 && last >= lanes) {
+      if (!traffic.streams && traffic.ahead == 0 && last >= lanes) {
         first = last % lanes == 0 ? block.cols : last - last % lanes;
         inputs.template write_packs<lanes, R>(formula, to, first);
-        if (first > last) continue;
       }
     }
-    Pack<R, lanes> pending(R{});
-    for (std::int64_t col = first;; col += lanes) {
-      const Pack<R, lanes> values =
-          storable(inputs.template evaluate<lanes>(formula, std::min(col, last)));
-      if constexpr (sizeof...(Ts) > 0) inputs.prefetch(col, ahead);
-      if (col > first) pending.store(to + (col - lanes) * size_of<R>, streams);
-      pending = values;
-      if (col >= last) break;
-    }
-    pending.store(to + last * size_of<R>, streams && last % lanes == 0);
+    if (first <= last) map_row<lanes, R>(formula, inputs, to, first, last, traffic);
   }
 }
 

@@ -38,17 +38,18 @@ class RegisterSort {
     // The last key ends a register, in which those that were loaded before give way to padding.
     All all;
     WEFT_UNROLL
-    for (int i = 0; i < int{Registers}; ++i) {
-      const std::int64_t at = std::min<std::int64_t>(i * lanes, count - lanes);
+    for (unsigned i = 0; i < Registers; ++i) {
+      const std::int64_t start = std::int64_t{i} * lanes;
+      const std::int64_t at = std::min(start, count - lanes);
       all[i] = Keys::load(from + at);
-      if (i < int{Registers} / 2) continue;
-      all[i] = choose(lanes_from<sizeof(K), lanes>(i * lanes - at), all[i], Keys(Limits<K>::max()));
+      if (2 * i + 1 < Registers) continue;
+      all[i] = choose(lanes_from<sizeof(K), lanes>(start - at), all[i], Keys(Limits<K>::max()));
     }
     merge<2>(all);
     to_memory_order<0>(all);
     K* const to = count == capacity ? keys : spilled.data();
     WEFT_UNROLL
-    for (unsigned i = 0; i < Registers; ++i) all[i].store(to + place_of(i) * lanes);
+    for (unsigned i = 0; i < Registers; ++i) all[i].store(to + std::int64_t{place_of(i)} * lanes);
     if (count == capacity) return;
     copy_run(reinterpret_cast<std::byte*>(keys), reinterpret_cast<const std::byte*>(to),
              count * size_of<K>);

@@ -168,7 +168,8 @@ class ReduceLoops {
 
   static bool is_decided(Partials partials) {
     const auto count = static_cast<std::size_t>(partials.count);
-    return std::memchr(partials.data, static_cast<int>(can_stop && R::identity), count) == nullptr;
+    return std::memchr(partials.data, static_cast<int>(can_stop && R::identity != 0), count) ==
+           nullptr;
   }
 };
 

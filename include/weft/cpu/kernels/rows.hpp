@@ -86,8 +86,9 @@ struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>.
   }
 
   /// Asks for what lies some bytes on from a column of the first input.
-  WEFT_HOST_INLINE void prefetch(std::int64_t col, std::int64_t ahead) const {
-    nth<0>(Child<Is, RowReader<Ts>>::node...).prefetch(col, ahead);
+  WEFT_HOST_INLINE void prefetch([[maybe_unused]] std::int64_t col,
+                                 [[maybe_unused]] std::int64_t ahead) const {
+    if constexpr (sizeof...(Ts) > 0) nth<0>(Child<Is, RowReader<Ts>>::node...).prefetch(col, ahead);
   }
 
   /// Writes a formula's values, of type `R`, in the first `count` columns, a multiple of `N`.

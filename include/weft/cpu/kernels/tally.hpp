@@ -100,6 +100,7 @@ class Tally {
 
 /// Tallies a piece of dense `values` into each row of `listed` and `counts`. `places` may be null.
 template <class Word>
+// NOLINTNEXTLINE(readability-non-const-parameter)
 bool tally_kernel(Operand<Word> listed, std::int64_t* counts, std::int32_t* places,
                   Operand<const Word> values) {
   const std::int64_t pieces = listed.layout.shape()[0];

@@ -40,6 +40,19 @@ WEFT_HOST_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
   return {};
 }
 
+/// Describes an input as the rows of a leaf, and returns whether it is small enough and has them.
+WEFT_HOST_INLINE bool as_leaf(const RawOperand& input, const Shape& shape, BlockSize size,
+                              std::int64_t lanes, Run& run) {
+  const bool is_short = size.cols < lanes;
+  const std::int64_t count = size.rows * size.cols;
+  if (work_of(count, input.element_size) >
+      (is_short ? tuning::padded_input_bytes : tuning::unplanned_bytes))
+    return false;
+  run = {input.data, size.cols * input.element_size, false};
+  if (input.layout->is_contiguous() && input.layout->size() == count) return true;
+  return !is_short && shape.rank() == 2 && shape.begin()[1] == size.cols && as_rows(input, run);
+}
+
 /// Reduces small inputs with dense rows over their first or their last axes, as one leaf. For
 /// anything else it returns false. The output follows the inputs in `operands`.
 template <std::size_t Inputs>
@@ -57,20 +70,11 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
       std::array<std::array<std::byte, tuning::padded_input_bytes + 2 * widest_pack_bytes>, Inputs>>
       padded;
   for (std::size_t i = 0; i < Inputs; ++i) {
-    const Layout& layout = *operands[i].layout;
     const std::int64_t size = operands[i].element_size;
-    const std::int64_t limit =
-        cols < kernel.lanes ? tuning::padded_input_bytes : tuning::unplanned_bytes;
-    if (work_of(rows * cols, size) > limit) return false;
-    if (!layout.is_contiguous() || layout.size() != rows * cols) {
-      const bool is_matrix = shape.rank() == 2 && shape.begin()[1] == cols && cols >= kernel.lanes;
-      if (!is_matrix || !as_rows(operands[i], runs[i])) return false;
-      continue;
-    }
-    runs[i] = {operands[i].data, cols * size, false};
+    if (!as_leaf(operands[i], shape, {rows, cols}, kernel.lanes, runs[i])) return false;
     if (cols >= kernel.lanes) continue;
     // The kernel reads a whole pack at the first and last rows too.
-    const std::int64_t bytes = layout.size() * size;
+    const std::int64_t bytes = rows * cols * size;
     runs[i].data = (*padded)[i].data() + widest_pack_bytes;
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
     if (folds_rows) std::memset(runs[i].data - pack_bytes, 0, pack_bytes);

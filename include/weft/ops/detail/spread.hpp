@@ -104,7 +104,7 @@ WEFT_NOINLINE Tensor<Fractional<T>, D> spread_of(const char* op, const Tensor<T,
                                                  const Axes& axes, std::optional<KeepDims> keep,
                                                  double correction) {
   const ReductionShapes over(op, t.shape(), axes, keep);
-  const auto result = over.allocate<Fractional<T>>(t.device());
+  auto result = over.allocate<Fractional<T>>(t.device());
   const auto out = over.broadcastable(result);
   const auto spread = reduction_of(Spread<Finish>(correction), placeholder<0, Tensor<T, D>>());
   // A rolling variance has about as many results as inputs, and each needs room for its mean. The

@@ -1,7 +1,7 @@
 #pragma once
 
-// The innermost loops of a matrix product, whose sums stay in registers. They compute in `C`, and
-// read the right factor as `S`, which may be narrower.
+// The innermost loop of a matrix product, whose sums stay in registers. It computes in `C`, and
+// reads the right factor as `S`, which may be narrower.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Six rows of sums and one of factors leave a register or two to spare.
-inline constexpr int strip_rows = 6;
+inline constexpr std::int64_t strip_rows = 6;
 template <class C>
 inline constexpr int panel_cols = register_lanes<C>*(register_count / 8);
 
@@ -115,8 +115,8 @@ struct PanelProduct {
     for (std::int64_t k = 0, depth = left.cols; k < depth; ++k) {
       const Sums factors = load_widened<C, Cols>(terms + starts[k]);
       WEFT_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        sums[i] = plus_product(sums[i], Sums(scales[i * left_pitch + k]), factors);
+      for (unsigned i = 0; i < Rows; ++i) {
+        sums[i] = plus_product(sums[i], Sums(scales[std::int64_t{i} * left_pitch + k]), factors);
       }
     }
     if (const std::int64_t cols = out.cols - col; cols < Cols) {
@@ -127,8 +127,9 @@ struct PanelProduct {
     }
     const bool is_added = adds;
     WEFT_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      (is_added ? sums[i] + Sums::load(to + i * pitch) : sums[i]).store(to + i * pitch);
+    for (unsigned i = 0; i < Rows; ++i) {
+      C* const place = to + std::int64_t{i} * pitch;
+      (is_added ? sums[i] + Sums::load(place) : sums[i]).store(place);
     }
   }
 
@@ -145,61 +146,5 @@ struct PanelProduct {
     }
   }
 };
-
-/// The least depth of `multiply_lines`.
-template <class C, class S>
-inline constexpr int line_lanes = std::max(2 * register_lanes<C>, lanes_for<sizeof(S)>);
-
-/// The product of a few dense rows and of dense columns, as dot products. It reads `right` once, in
-/// a few long streams.
-template <class C, class S>
-WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> left,
-                                  StridedMatrix<const S> right, bool adds) {
-  constexpr int lanes = line_lanes<C, S>;
-  constexpr std::size_t together = 4;
-  using Sums = Pack<C, lanes>;
-  const std::int64_t last = left.cols - lanes;
-  // The last pack overlaps the one before, so those of its lanes are cleared.
-  using Bits = Unsigned<sizeof(C)>;
-  static constexpr auto steps = [] {
-    std::array<Bits, std::size_t{2} * lanes> bits{};
-    std::fill(bits.begin() + lanes, bits.end(), Limits<Bits>::max());
-    return bits;
-  }();
-  const auto only_new = [kept = steps.data() + (left.cols - 1) % lanes + 1](const Sums& values) {
-    return reinterpret<C>(reinterpret<Bits>(values) & Pack<Bits, lanes>::load(kept));
-  };
-  // The streams lie far apart, so that each goes on where its last column ended.
-  const std::int64_t spacing = ceil_div(out.cols, together);
-  for (std::int64_t first = 0; first < spacing; ++first) {
-    std::array<const S*, together> lines;
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < together; ++i) {
-      lines[i] = right.at(0, std::min(first + std::int64_t(i) * spacing, out.cols - 1));
-    }
-    for (std::int64_t row = 0; row < out.rows; ++row) {
-      const C* const scales = left.at(row, 0);
-      std::array<Sums, together> sums;
-      WEFT_UNROLL
-      for (std::size_t i = 0; i < together; ++i) sums[i] = C{};
-      for (std::int64_t k = 0; k < last; k += lanes) {
-        const Sums factors = Sums::load(scales + k);
-        WEFT_UNROLL
-        for (std::size_t i = 0; i < together; ++i) {
-          sums[i] = plus_product(sums[i], factors, load_widened<C, lanes>(lines[i] + k));
-        }
-      }
-      const Sums ending = only_new(Sums::load(scales + last));
-      WEFT_UNROLL
-      for (std::size_t i = 0; i < together; ++i) {
-        const Sums terms = only_new(load_widened<C, lanes>(lines[i] + last));
-        const C total = fold_lanes(Add{}, plus_product(sums[i], ending, terms));
-        if (const std::int64_t col = first + std::int64_t(i) * spacing; col < out.cols) {
-          *out.at(row, col) = adds ? *out.at(row, col) + total : total;
-        }
-      }
-    }
-  }
-}
 
 }  // namespace weft::detail::inline WEFT_ISA

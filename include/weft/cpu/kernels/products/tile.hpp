@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/cpu/kernels/products/lines.hpp"
 #include "weft/cpu/kernels/products/tile_grid.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -101,10 +101,10 @@ class TadTiles {
   }
 
   [[nodiscard]] bool is_an_input(std::size_t output) const {
-    for (const RawOperand& input : operands_.first(list_.inputs())) {
-      if (input.data == operands_[output].data) return true;
-    }
-    return false;
+    const auto inputs = operands_.first(list_.inputs());
+    return std::any_of(inputs.begin(), inputs.end(), [&](const RawOperand& input) {
+      return input.data == operands_[output].data;
+    });
   }
 
   /// An output that is also an input is in the cache already, so streaming would gain nothing.
