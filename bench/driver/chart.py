@@ -6,7 +6,6 @@ from statistics import geometric_mean
 import matplotlib
 from matplotlib.figure import Figure
 
-import report
 from sides import Table
 
 FASTER, SLOWER, MARKER = "#2a6fb0", "#c8553d", "#e8a33d"
@@ -16,8 +15,8 @@ def draw(tables: dict[str, Table], path: Path) -> None:
     figure = Figure(figsize=(10, 7.5), layout="constrained")
     panels = figure.subplots(1, len(tables), sharex=True, sharey=True, squeeze=False)[0]
     for panel, (n, table) in zip(panels, tables.items(), strict=True):
-        ratios = report.ratios(table)
-        warm = report.ratios(table, [side for side in table if side.startswith(report.PEERS)])
+        ratios = tables.ratios(table)
+        warm = tables.ratios(table, [side for side in table if side.startswith(tables.PEERS)])
         values = list(ratios.values())
         colors = [FASTER if ratio >= 1 else SLOWER for ratio in values]
         panel.barh(list(ratios), [ratio - 1 for ratio in values], left=1, color=colors, height=0.7)

@@ -1,27 +1,31 @@
-"""Turns measurements into Markdown. A ratio is the other side's time over weft's."""
+"""Turns measurements into Markdown."""
 
 import importlib.metadata
 import importlib.util
 import os
 import re
 import subprocess
-from collections.abc import Iterable
 from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 
-from models import IN_FLOAT
 from ops import FAMILIES
-from sides import Figures, Table
-
-PEERS = ("Eigen", "xtensor", "NumPy", "PyTorch")
-BASELINE = "weft, plain -O2"
-COMPILED = "compiled, plain -O2"
-COMPILED_DEBUG = "compiled, -O0"
-DEBUG = "weft, -O0"
-TORCH_COMPILE = "`torch.compile`"
-ONNX = "ONNX Runtime"
-KEEPING_PAGES = ", keeping pages"
+from report_programs import matmul, model_starts, model_times, programs, tads
+from sides import Table
+from tables import (
+    BASELINE,
+    COMPILED,
+    COMPILED_DEBUG,
+    DEBUG,
+    KEEPING_PAGES,
+    ONNX,
+    PEERS,
+    markdown,
+    number,
+    ratios,
+    summary,
+    time_of,
+    times,
+)
 
 # The bytes that a case must read and write for each of the n² elements.
 STREAMING_BYTES = {
@@ -52,39 +56,6 @@ STREAMING_BYTES = {
     "fused_chain": 12,
 }
 MEMCPY_BYTES = 8
-
-
-def markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    titles = list(header)
-    lines = [titles, ["---"] * len(titles), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def number(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.0f}×"
-
-
-def ratios(table: Table, peers: Iterable[str] = PEERS, weft: str = "weft") -> dict[str, float]:
-    """Each case against the fastest of `peers` that has it."""
-    rivals = [table[peer] for peer in peers if peer in table]
-    return {
-        case: min(theirs) / own["real_time"]
-        for case, own in table[weft].items()
-        if (theirs := [rival[case]["real_time"] for rival in rivals if case in rival])
-    }
-
-
-def summary(by_case: dict[str, float]) -> str:
-    if not by_case:
-        return ""
-    if len(by_case) == 1:
-        return times(*by_case.values())
-    worst = min(by_case, key=lambda case: by_case[case])
-    return f"**{times(geometric_mean(by_case.values()))}** (worst {times(by_case[worst])}, {worst})"
 
 
 def headline(tables: dict[str, Table]) -> str:
@@ -169,10 +140,6 @@ def paused(tables: dict[str, Table]) -> str:
     return against_numpy("n", tables) + note
 
 
-def time_of(table: Table, side: str, case: str) -> str:
-    return number(table[side][case]["real_time"]) if case in table.get(side, {}) else "–"
-
-
 def families(tables: dict[str, Table]) -> str:
     def row(label: str, family: str, peers: list[str]) -> list[str]:
         by_size = (ratios(table, peers) for table in tables.values())
@@ -198,78 +165,6 @@ def side_by_side(
             for case in next(iter(tables.values()))["weft"]
         ),
     )
-
-
-def tads(tables: dict[str, Table]) -> str:
-    peers = ("NumPy", "PyTorch", TORCH_COMPILE)
-    rows = (
-        [f"{case}, {n}²", *(time_of(table, side, case) for side in ("weft", *peers)), times(ratio)]
-        + [f"{table['weft'][case]['real_time'] / table['memcpy']['memcpy']['real_time']:.2f}"]
-        for n, table in tables.items()
-        for case, ratio in ratios(table, peers).items()
-    )
-    return markdown(["Case", "weft", *peers, "Ratio", "Time of weft over `memcpy`"], rows)
-
-
-def programs(table: Table) -> str:
-    peers = [side for side in table if side != "weft"]
-    views = [ratios(table, [peer]) for peer in peers]
-    rows = [
-        [case, *(number(table[side][case]["real_time"] / 1e3) for side in table)]
-        + [times(view[case]) for view in views]
-        for case in table["weft"]
-    ]
-    rows.append(["All", *("" for _ in table), *map(summary, views)])
-    return markdown(["Program", *table, *(f"Against {peer}" for peer in peers)], rows)
-
-
-def matmul(table: Table) -> str:
-    blas = ratios(table, [side for side in table if side.startswith(PEERS[2:])])
-    rows = [
-        [case, *(time_of(table, side, case) for side in table), times(ratio)]
-        for case, ratio in blas.items()
-    ]
-    rows.append(["All", *("" for _ in table), summary(blas)])
-    return markdown(["Case", *table, "Against the faster BLAS"], rows)
-
-
-def merged(results: dict[str, dict[str, Table]], kind: str) -> Table:
-    table: Table = {}
-    for result in results.values():
-        for side, figures in result[kind].items():
-            table.setdefault(side, {}).update(figures)
-    return table
-
-
-def model_times(results: dict[str, dict[str, Table]]) -> str:
-    table = merged(results, "times")
-    views = {
-        "Against PyTorch": ratios(table, ["PyTorch"]),
-        "The same, compiled": ratios(table, ["PyTorch"], COMPILED),
-        f"Against {ONNX}": ratios(table, [ONNX]),
-    }
-    rows = [
-        [case, *(number(t[case]["real_time"] / 1e3) if case in t else "–" for t in table.values())]
-        + [times(view[case]) if case in view else "–" for view in views.values()]
-        for case in results
-    ]
-    in_float = ({c: r for c, r in view.items() if c in IN_FLOAT} for view in views.values())
-    rows.append(["All in `float`", *("" for _ in table), *map(summary, in_float)])
-    return markdown(["Milliseconds", *table, *views], rows)
-
-
-def model_starts(results: dict[str, dict[str, Table]]) -> str:
-    table = merged(results, "starts")
-
-    def cell(figures: Figures | None) -> str:
-        return (
-            f"{figures['seconds']:.2f} s, {figures['peak_bytes'] / 1e6:.0f} MB" if figures else "–"
-        )
-
-    rows = [[case, *(cell(t.get(case)) for t in table.values())] for case in results]
-    sizes = (max(figures["code_bytes"] for figures in t.values()) for t in table.values())
-    rows.append(["Program and libraries", *(f"{number(size / 1e6)} MB" for size in sizes)])
-    return markdown(["First result, peak memory", *table], rows)
 
 
 def files(table: Table) -> str:

@@ -18,6 +18,7 @@ import numpy as np
 
 import models
 import report
+import tables
 from inputs import uniform
 from ops import FAMILIES, FILES
 from sides import Side, Table, built_side, compare, first_result, python_side
@@ -63,7 +64,7 @@ class Benchmark:
         peers = [
             python_side("NumPy", "numpy", "numpy_tads"),
             python_side("PyTorch", "torch", "torch_tads"),
-            python_side(report.TORCH_COMPILE, "torch", "torch_tads_compiled"),
+            python_side(tables.TORCH_COMPILE, "torch", "torch_tads_compiled"),
         ]
         sides = [self.own("weft", "tads_side"), *filter(None, peers)]
         sides.append(self.own("memcpy", "memcpy_side"))
@@ -95,7 +96,7 @@ class Benchmark:
         """For each case, its times and the cost of its first result."""
         cases = [case for case in models.CASES if re.fullmatch(self.only, case)]
         torch = python_side("PyTorch", "torch", "models_torch")
-        onnx = torch and python_side(report.ONNX, "onnxruntime", "models_onnx")
+        onnx = torch and python_side(tables.ONNX, "onnxruntime", "models_onnx")
         results = {}
         for case in cases:
             fetch = f"source packages.sh && source models.sh && fetch_model {models.model_of(case)}"
@@ -103,7 +104,7 @@ class Benchmark:
             arguments = [str(Path(path.strip()).parent), case]
             sides = [
                 self.own("weft", "models_side"),
-                self.own(report.COMPILED, "models_compiled_side"),
+                self.own(tables.COMPILED, "models_compiled_side"),
             ]
             sides += filter(None, [torch])
             if onnx and case in models.IN_FLOAT:
@@ -133,8 +134,8 @@ class Benchmark:
         return [line.split("\t") for line in output.splitlines()]
 
     def scoreboard(self) -> dict[str, Table]:
-        sides = [self.weft, self.own(report.BASELINE, "weft_baseline_side"), *self.installed]
-        warm = [side.under(report.KEEPING_PAGES, KEEP_PAGES) for side in self.installed]
+        sides = [self.weft, self.own(tables.BASELINE, "weft_baseline_side"), *self.installed]
+        warm = [side.under(tables.KEEPING_PAGES, KEEP_PAGES) for side in self.installed]
         memcpy = self.own("memcpy", "memcpy_side")
         # The smallest results never come from fresh pages, so the other malloc changes nothing.
         extra = {512: warm, 4096: [*warm, memcpy]}
@@ -166,9 +167,9 @@ class Benchmark:
     def builds(self) -> dict[str, Table]:
         """weft against itself, in the builds that users have."""
         programs = {
-            report.BASELINE: "weft_baseline_side",
-            report.COMPILED: "weft_compiled_side",
-            report.COMPILED_DEBUG: "weft_compiled_debug_side",
+            tables.BASELINE: "weft_baseline_side",
+            tables.COMPILED: "weft_compiled_side",
+            tables.COMPILED_DEBUG: "weft_compiled_debug_side",
         }
         sides = [self.weft, *(self.own(name, program) for name, program in programs.items())]
         return {str(n): compare(sides, [str(n)], self.rounds, self.only) for n in SIZES}
@@ -176,8 +177,8 @@ class Benchmark:
     def screening(self) -> Table:
         programs = {
             "weft": "screen_side",
-            report.COMPILED_DEBUG: "screen_compiled_debug_side",
-            report.DEBUG: "screen_debug_side",
+            tables.COMPILED_DEBUG: "screen_compiled_debug_side",
+            tables.DEBUG: "screen_debug_side",
         }
         sides = [self.own(name, program) for name, program in programs.items()]
         return compare(sides, [str(SCREENED_ROWS)], self.rounds, "screen", 0.3)
@@ -214,7 +215,7 @@ class Benchmark:
             "The README's program": f"{ROOT}/tests/consumers/main.cpp",
             "The scoreboard's 31 cases": f"{ROOT}/bench/sides/weft_side.cpp",
         }
-        sides = {report.BASELINE: "weft_baseline", report.COMPILED: "weft_compiled"}
+        sides = {tables.BASELINE: "weft_baseline", tables.COMPILED: "weft_compiled"}
         return {
             label: self.compile_times({name: (side, file) for name, side in sides.items()})
             for label, file in files.items()
