@@ -24,7 +24,7 @@ def draw(tables: dict[str, Table], path: Path) -> None:
         marks = panel.scatter(
             list(warm.values()), list(warm), color=MARKER, marker="D", s=12, zorder=3
         )
-        for case, ratio in ratios.items():
+        for case, ratio in by_case.items():
             label = f"{ratio:.1f}" if ratio < 10 else f"{ratio:.0f}"
             panel.text(
                 1.12 * max(ratio, 1), list(by_case).index(case), label, va="center", fontsize=8
@@ -34,7 +34,7 @@ def draw(tables: dict[str, Table], path: Path) -> None:
         panel.set_xscale("log")
         panel.set_xticks([0.5, 1, 2, 5, 10, 20, 50], ["½", "1", "2", "5", "10", "20", "50"])
         panel.set_xlim(0.45, 80)
-        panel.set_ylim(len(ratios) - 0.4, -0.6)
+        panel.set_ylim(len(by_case) - 0.4, -0.6)
         panel.minorticks_off()
         panel.tick_params(labelsize=9, left=False)
         panel.spines[["top", "right", "left"]].set_visible(False)
