@@ -15,6 +15,9 @@
 #undef max
 
 #include "weft/cuda/cuda.hpp"
+#include "weft/cuda/graph.hpp"
+#include "weft/cuda/tensor_map.hpp"
+#include "weft/cuda_pinned.hpp"
 #include "weft/cuda_read_back.hpp"
 #include "weft/weft.hpp"
 

@@ -15,8 +15,9 @@ template <Element T>
 class ReadBack {
  public:
   template <class = detail::ThisIsa>
-  explicit ReadBack(const Tensor<T, Cuda>& t) {
+  explicit ReadBack(const Tensor<T, Cuda>& t) : device_(t.device()) {
     const detail::gpu::Queue queue(t.device().ordinal, t.device().stream);
+    detail::gpu::require_waitable(queue, "ReadBack");
     const std::size_t bytes = static_cast<std::size_t>(t.size()) * sizeof(T);
     const Buffer buffer = detail::gpu::Allocator::instance().pinned(bytes);
     result_ = detail::Access::wrap(buffer, static_cast<const T*>(buffer.data()), Layout(t.shape()),
@@ -31,6 +32,7 @@ class ReadBack {
 
   /// The old copy must arrive before its memory is let go, which a swap leaves to `other`.
   ReadBack& operator=(ReadBack other) noexcept {
+    std::swap(device_, other.device_);
     std::swap(result_, other.result_);
     std::swap(arrival_, other.arrival_);
     return *this;
@@ -46,10 +48,12 @@ class ReadBack {
   /// Waits for the copy, but not for what was queued after it.
   [[nodiscard]] Tensor<T> get() const {
     if (arrival_) detail::gpu::require_success(arrival_->wait(), "copying from the GPU");
+    detail::gpu::Pending::instance().raise(device_.ordinal, device_.stream);
     return result_;
   }
 
  private:
+  Cuda device_;
   Tensor<T> result_;
   std::unique_ptr<detail::gpu::Event> arrival_;
 };

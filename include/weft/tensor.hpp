@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weft/backend/device.hpp"
+#include "weft/backend/shortcuts.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/literal.hpp"
 #include "weft/core/overlap.hpp"
@@ -81,7 +82,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   /// One element. A negative coordinate counts from the end.
   template <std::integral... Is>
   [[nodiscard]] T operator()(Is... coordinates) const {
-    return read(offset_of("operator()", {coordinates...}));
+    return read("operator()", offset_of("operator()", {coordinates...}));
   }
 
   /// The element of a tensor that has exactly one.
@@ -97,6 +98,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   /// The elements in row-major order.
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() const {
+    const detail::OpScope<D> scope("to_vector");
     if constexpr (detail::Boolean<T>) {
       const Tensor<T> host = contiguous().to(Cpu{});
       return std::vector<T>(host.data_, host.data_ + host.size());
@@ -197,11 +199,12 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
           return {*std::move(loan), data_, layout_, target};
       }
     }
+    const detail::OpScope<D> scope("to");
     auto result = Tensor<T, Target>::allocate("to", layout_.shape(), target);
     if constexpr (Target::is_host) {
       download_to(result.data_);
     } else if (layout_.size() > 0) {
-      target.upload(result.data_, to(Cpu{}).contiguous().data_, byte_count());
+      to(Cpu{}).contiguous().upload_to(target, result.data_);
     }
     return result;
   }
@@ -267,7 +270,8 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
     return offset;
   }
 
-  [[nodiscard]] T read(std::int64_t offset) const {
+  [[nodiscard]] T read(const char* op, std::int64_t offset) const {
+    const detail::OpScope<D> scope(op);
     T value;
     device_.download(&value, data_ + offset, sizeof(T));
     return value;
@@ -278,7 +282,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
       detail::fail<ShapeError>("{}: the tensor must have one element, but has shape {}{}", op,
                                layout_.shape(), advice);
     }
-    return read(0);
+    return read(op, 0);
   }
 
   template <class = detail::ThisIsa>
@@ -293,6 +297,15 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
     } else if (layout_.size() > 0) {
       device_.download(host, contiguous().data_, byte_count());
     }
+  }
+
+  template <class Target>
+  void upload_to(const Target& target, T* to) const {
+    using Quicker = detail::Shortcuts<Target>;
+    if constexpr (requires { &Quicker::start_upload; }) {
+      if (Quicker::start_upload(target, to, data_, byte_count(), buffer_)) return;
+    }
+    target.upload(to, data_, byte_count());
   }
 
   Buffer buffer_;

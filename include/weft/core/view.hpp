@@ -156,6 +156,17 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
     write_view("fill", *this, value, detail::ThisIsa{});
   }
 
+  /// These only word the error of asking a view for a tile.
+  template <class... Arguments>
+  WEFT_HOST_DEVICE void load(Arguments&&... /*arguments*/) const {
+    static_assert(detail::never<Arguments...>,
+                  "weft: a View cannot copy tiles; make a TensorMap of it on the host");
+  }
+  template <class... Arguments>
+  WEFT_HOST_DEVICE void store(Arguments&&... arguments) const {
+    load(arguments...);
+  }
+
  private:
   friend View detail::make_view<T, D>(T*, const Layout&, const D&);
   friend class detail::Strided<View, sizeof(T)>;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "weft/backend/remembering.hpp"
 #include "weft/cuda/kernels/compact.hpp"
@@ -16,6 +17,7 @@
 #include "weft/cuda/kernels/scan.hpp"
 #include "weft/cuda/kernels/scatter.hpp"
 #include "weft/cuda/kernels/sort.hpp"
+#include "weft/cuda/kernels/tads.hpp"
 #include "weft/cuda/runtime/upload.hpp"
 
 namespace weft {
@@ -40,11 +42,23 @@ struct Cuda {
   static void set_deterministic(bool is_on) { deterministic() = is_on; }
   [[nodiscard]] static bool is_deterministic() { return deterministic(); }
 
-  /// Waits for all GPUs, and returns to them the memory that no tensor holds.
-  static void empty_cache() { detail::gpu::Allocator::instance().trim(); }
+  /// Whether products of `float` may round their factors to the 11 digits of TF32, and so use tensor
+  /// cores. It holds for all threads and GPUs.
+  static void set_tf32(bool is_on) { detail::gpu::tf32() = is_on; }
+  [[nodiscard]] static bool is_tf32() { return detail::gpu::tf32(); }
 
-  /// Waits for all that has been queued.
-  void synchronize() const { queue().synchronize(); }
+  /// Waits for all GPUs, and returns to them the memory that no tensor holds.
+  static void empty_cache() {
+    detail::gpu::Pending::instance().release_finished();
+    detail::gpu::Allocator::instance().trim();
+  }
+
+  /// Waits for all that has been queued, and throws the error of a deferred check if there is one.
+  void synchronize() const {
+    const auto on = queue();
+    detail::gpu::require_waitable(on, "synchronize");
+    detail::gpu::wait_for(on);
+  }
 
   // The entries of the device contract.
 
@@ -58,15 +72,20 @@ struct Cuda {
 
   void download(void* to, const void* from, std::size_t bytes) const {
     const auto on = queue();
-    detail::gpu::require_success(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream),
-                                 "copying from the GPU");
-    on.synchronize();
+    detail::gpu::require_waitable(on, "reading elements");
+    detail::gpu::require_success(
+        cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, on.stream()),
+        "copying from the GPU");
+    detail::gpu::wait_for(on);
   }
 
   [[nodiscard]] std::optional<Buffer> adopt(const Cuda& lender, const Buffer& buffer) const {
     if (lender.ordinal != ordinal) return std::nullopt;
     const auto on = queue();
-    detail::gpu::require_success(detail::gpu::Event(lender.stream).precede(stream),
+    const cudaStream_t first = lender.queue().stream();
+    if (!detail::gpu::capture_of(first))
+      detail::gpu::require_no_capture(on, "to", "the tensor's stream is not part of the graph");
+    detail::gpu::require_success(detail::gpu::Event(first).precede(on.stream()),
                                  "ordering two streams");
     return Buffer::borrowing(
         std::make_unique<detail::gpu::Loan>(buffer, ordinal, lender.stream, stream));
@@ -132,8 +151,8 @@ struct Cuda {
   }
 
   template <class K>
-  void sort(Operand<K> keys, std::int64_t /*first*/, std::int64_t /*last*/) const {
-    detail::gpu::sort_kernel(queue(), keys);
+  void sort(Operand<K> keys, std::int64_t first, std::int64_t last) const {
+    detail::gpu::sort_kernel(queue(), keys, first, last);
   }
 
   template <class K>
@@ -150,11 +169,58 @@ struct Cuda {
   cudaStream_t stream = nullptr;
 
  private:
+  friend struct detail::Shortcuts<Cuda>;
+
   [[nodiscard]] detail::gpu::Queue queue() const { return {ordinal, stream}; }
 
   static std::atomic<bool>& deterministic() {
     static std::atomic<bool> is_on{false};
     return is_on;
+  }
+};
+
+template <>
+struct detail::Shortcuts<Cuda> {
+  static bool defers_checks(const Cuda& device) { return gpu::defers_checks(device.queue()); }
+
+  /// Has the next wait throw an `E`, if a bool on the GPU is true.
+  template <class E>
+  static void fail_later(const Cuda& device, const char* op, const char* rule, const bool* if_so) {
+    const auto on = device.queue();
+    on.run_items(1, gpu::FailIf{if_so,
+                                gpu::Pending::instance().failure_of(on),
+                                {&gpu::Failure::break_rule<E>, op, rule}});
+  }
+
+  static bool start_upload(const Cuda& device, void* to, const void* from, std::size_t bytes,
+                           const Buffer& owner) {
+    return gpu::start_upload(device.queue(), to, from, bytes, owner);
+  }
+
+  /// Whether `scatter` may add these in any order.
+  template <class T>
+  static bool adds_atomically() {
+    return !FloatElement<T> || !Cuda::is_deterministic();
+  }
+
+  /// `out[i] = f(i)`, for `count` elements.
+  template <class W, class F, class R>
+  static void enumerate(const Cuda& device, const F& f, R* out, std::int64_t count) {
+    gpu::enumerate_kernel<W>(device.queue(), remembering(f), out, count);
+  }
+
+  /// `matmul` with sums in `float`, which are rounded to an `R`.
+  template <class R, Half T>
+  static void multiply_halves(const Cuda& device, Operand<R> out, Operand<const T> a,
+                              Operand<const T> b) {
+    gpu::matmul_kernel(device.queue(), out, a, b);
+  }
+
+  /// Runs some `TadSteps` and returns true, if a TAD fits on the chip.
+  template <class Program>
+  static bool run_tads(const Cuda& device, const Program& program, const Shape& shape, AxisSet axes,
+                       std::span<const RawOperand> operands) {
+    return gpu::tads_kernel(device.queue(), program, shape, axes, operands);
   }
 };
 

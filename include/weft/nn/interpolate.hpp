@@ -37,6 +37,7 @@ Tensor<T, D> nearest_along(const Tensor<T, D>& x, int axis, std::int64_t count) 
     sources[i] = static_cast<std::int32_t>(
         std::min(static_cast<std::int64_t>(static_cast<float>(i) * scale), length - 1));
   }
+  const OpScope<D> scope("interpolate", BadIndex::ignored);
   return select(x, axis, from_data(std::move(sources), {count}).to(x.device()));
 }
 
@@ -77,6 +78,7 @@ Tensor<R, D> blended_along(const Tensor<T, D>& x, int axis, std::int64_t count, 
   const auto blend = [](auto... all) {
     return cast<R>((... + (cast<C>(nth<Taps>(all...)) * nth<taps + Taps>(all...))));
   };
+  const OpScope<D> scope("interpolate", BadIndex::ignored);
   return fuse(blend, select(x, axis, index.slice({Taps}))..., weights.slice({Taps})...);
 }
 

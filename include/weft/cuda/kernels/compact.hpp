@@ -66,12 +66,12 @@ template <class Byte>
 struct Tiles {
   Tiles(const Queue& queue, const Byte* mask, std::int64_t size)
       : flags{mask, size}, count(ceil_div(size, Flags::tile)), starts(queue, count + 1) {
+    Answer<std::int64_t> answer(queue, 0);
     queue.run_blocks(count + 1, CountTileBlock{flags, starts.data()});
     run_cub(queue, "counting", [&](void* scratch, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(scratch, bytes, starts.data(),
                                            cub_count("counting", count + 1), queue.stream());
     });
-    Answer<std::int64_t> answer(queue, 0);
     require_success(cudaMemcpyAsync(answer.data(), starts.data() + count, sizeof total,
                                     cudaMemcpyDeviceToHost, queue.stream()),
                     "counting");

@@ -5,7 +5,7 @@
 
 #include <cub/version.cuh>
 
-#include "weft/cuda/runtime/memory.hpp"
+#include "weft/cuda/runtime/waiting.hpp"
 
 namespace weft::detail::gpu {
 

@@ -7,25 +7,37 @@
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/group.hpp"
-#include "weft/cuda/runtime/memory.hpp"
+#include "weft/cuda/runtime/waiting.hpp"
 
 namespace weft::detail::gpu {
 
 /// An axis that is reached through indices.
 struct IndexedAxis {
+  template <class I>
+  static IndexedAxis of(const IndexedOperand& operand, int axis, const IndexCheck& check) {
+    Failure failure{.raise = &Failure::miss_axis<I>, .size = operand.size, .axis = axis};
+    if (running_op.name != nullptr) failure.op = running_op.name;
+    return {operand.size, operand.step, check.report(), failure};
+  }
+
   /// Whether an index is in range, and if so its `offset` in bytes. If not, the host is told.
   template <class I>
   __device__ bool find(I index, std::int64_t& offset) const {
     const std::uint64_t at = wrap_index(index, size);
     const bool is_inside = at < static_cast<std::uint64_t>(size);
     offset = is_inside ? static_cast<std::int64_t>(at) * step : 0;
-    if (!is_inside) *is_valid = false;
+    if (!is_inside && report != nullptr) {
+      Failure found = failure;
+      found.index = static_cast<std::int64_t>(index);
+      *report = found;
+    }
     return is_inside;
   }
 
   std::int64_t size;
   std::int64_t step;
-  bool* is_valid;
+  Failure* report;
+  Failure failure;
 };
 
 /// The operands are the source, the index and the output. A bad index reads the first slice.
@@ -100,7 +112,7 @@ template <class Word, class I>
 bool gather_kernel(const Queue& queue, int axis, Operand<Word> out, Operand<const Word> whole,
                    Operand<const I> index) {
   const IndexedOperand source(whole, axis);
-  Answer<bool> is_valid(queue, true);
+  IndexCheck check(queue);
   auto nest = nest_by_output(std::array<RawOperand, 3>{source.operand, index, out});
   if (nest[0].strides[1] == 0 && nest.depth() == 2) {
     const std::int64_t strip =
@@ -109,14 +121,14 @@ bool gather_kernel(const Queue& queue, int axis, Operand<Word> out, Operand<cons
   }
   const Grid grid(nest, group_lanes<Word>);
   const Gather<Word, I> gather{
-      whole.data, index.data, out.data, {source.size, source.step, is_valid.data()}, grid};
+      whole.data, index.data, out.data, IndexedAxis::of<I>(source, axis, check), grid};
   if (grid.step(1) == 0) {
     using Slices = GatherSlicesBlock<Word, I>;
     queue.run_blocks(ceil_div(grid.items(), Slices::batch * tuning::block_threads), Slices{gather});
   } else {
     queue.run_items(grid.items(), GatherElementsItem<Word, I>{gather});
   }
-  return is_valid.wait();
+  return check.passes();
 }
 
 }  // namespace weft::detail::gpu

@@ -38,4 +38,29 @@ void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts
   queue.run_items(item.grid.items(), item);
 }
 
+/// `f` of each position, as a `W`.
+template <class W, class F, class R>
+struct EnumerateItem {
+  static constexpr int lanes = group_lanes<R, float>;
+
+  __device__ void operator()(std::int64_t item) const {
+    const std::int64_t first = item * lanes;
+    Group<R, lanes> results{};
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) results.put(lane, f(static_cast<W>(first + lane)));
+    results.store(out + first, sizeof(R),
+                  count - first < lanes ? static_cast<int>(count - first) : lanes);
+  }
+
+  F f;
+  R* out;
+  std::int64_t count;
+};
+
+template <class W, class F, class R>
+void enumerate_kernel(const Queue& queue, const F& f, R* out, std::int64_t count) {
+  using Item = EnumerateItem<W, F, R>;
+  queue.run_items(ceil_div(count, Item::lanes), Item{f, out, count});
+}
+
 }  // namespace weft::detail::gpu

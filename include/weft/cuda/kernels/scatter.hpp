@@ -3,13 +3,14 @@
 // Where the order of the updates cannot show, or may, they are atomic. Otherwise the indices are
 // sorted, and one thread applies all the updates of an element in order.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
 
 #include "weft/cuda/kernels/gather.hpp"
-#include "weft/cuda/kernels/sort.hpp"
+#include "weft/cuda/kernels/stable_order.hpp"
 
 namespace weft::detail::gpu {
 
@@ -38,21 +39,35 @@ __device__ void update_atomically(T* target, T value) {
   }
 }
 
+/// Shared memory adds only 32 bits in one step.
+template <class T>
+__device__ void add_by_halves(T* target, T value) {
+  auto* const halves = reinterpret_cast<unsigned*>(target);
+  const auto low = static_cast<unsigned>(value);
+  const bool carries = atomicAdd(halves, low) + low < low;
+  const unsigned high = static_cast<unsigned>(value >> bit_width_of<unsigned>) + (carries ? 1 : 0);
+  if (high != 0) atomicAdd(halves + 1, high);
+}
+
 /// The operands are the target, the index and the values.
 template <class Op, class T, class I>
 struct AtomicScatterItem {
   static constexpr int lanes = group_lanes<T, float>;
 
-  __device__ void operator()(std::int64_t item) const {
+  __device__ void operator()(std::int64_t item) const { update<false>(item, target); }
+
+  /// Applies an item to the target, or to a block's own table of the same layout.
+  template <bool IsShared>
+  __device__ void update(std::int64_t item, T* table) const {
     const auto place = grid[item];
     const auto indices =
         Group<I, lanes>::load(moved_by(index, place.offsets[1]), grid.step(1), place.count);
     const auto given =
         Group<T, lanes>::load(moved_by(values, place.offsets[2]), grid.step(2), place.count);
-    T* const line = moved_by(target, place.offsets[0]);
+    T* const line = moved_by(table, place.offsets[0]);
     std::int64_t offset = 0;
 #if __CUDA_ARCH__ >= 900
-    if constexpr (std::is_same_v<Op, Add> && std::is_same_v<T, float>) {
+    if constexpr (!IsShared && std::is_same_v<Op, Add> && std::is_same_v<T, float>) {
       if (grid.step(1) == 0 && axis.find(indices[0], offset) &&
           Group<T, lanes>::is_whole(moved_by(line, offset), grid.step(0), place.count)) {
         atomicAdd(reinterpret_cast<float4*>(moved_by(line, offset)),
@@ -63,8 +78,12 @@ struct AtomicScatterItem {
 #endif
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) {
-      if (lane < place.count && axis.find(indices[lane], offset)) {
-        update_atomically<Op>(moved_by(line, offset + lane * grid.step(0)), given[lane]);
+      if (lane >= place.count || !axis.find(indices[lane], offset)) continue;
+      T* const element = moved_by(line, offset + lane * grid.step(0));
+      if constexpr (IsShared && IntegerElement<T> && sizeof(T) == sizeof(std::int64_t)) {
+        add_by_halves(element, given[lane]);
+      } else {
+        update_atomically<Op>(element, given[lane]);
       }
     }
   }
@@ -75,6 +94,48 @@ struct AtomicScatterItem {
   IndexedAxis axis;
   Grid<usual_operands> grid;
 };
+
+/// Many sums into a few elements would queue for them, so each block first fills a table of its own.
+template <class T, class I>
+struct HistogramBlock {
+  __device__ void operator()(std::int64_t block) const {
+    // Unlike 0.0, this changes nothing that it is added to.
+    const auto nothing = static_cast<T>(FloatElement<T> ? -0.0 : 0.0);
+    T* const table = shared_memory<T>();
+    for (int i = threadIdx.x; i < size; i += tuning::block_threads) table[i] = nothing;
+    __syncthreads();
+    for (std::int64_t item = block * tuning::block_threads + threadIdx.x;
+         item < updates.grid.items(); item += blocks * tuning::block_threads) {
+      updates.template update<true>(item, table);
+    }
+    __syncthreads();
+    for (int i = threadIdx.x; i < size; i += tuning::block_threads) {
+      if (bits_of(Lane(table[i])).value != bits_of(Lane(nothing)).value)
+        update_atomically<Add>(updates.target + i, table[i]);
+    }
+  }
+
+  AtomicScatterItem<Add, T, I> updates;
+  int size;
+  std::int64_t blocks;
+};
+
+template <class Op, class T, class I>
+void scatter_atomically(const Queue& queue, const AtomicScatterItem<Op, T, I>& updates,
+                        std::int64_t target_size) {
+  if constexpr (std::is_same_v<Op, Add> && sizeof(T) >= sizeof(int)) {
+    const auto bytes = static_cast<std::size_t>(target_size) * sizeof(T);
+    const std::int64_t blocks =
+        std::min(updates.grid.items() / std::max(target_size, tuning::least_histogram_items),
+                 tuning::enough_blocks / 2);
+    if (blocks >= tuning::fewest_histograms && bytes <= tuning::most_histogram_bytes &&
+        bytes <= queue.most_shared_bytes()) {
+      return queue.run_blocks(
+          blocks, HistogramBlock<T, I>{updates, static_cast<int>(target_size), blocks}, {bytes});
+    }
+  }
+  queue.run_items(updates.grid.items(), updates);
+}
 
 /// An index's key is the offset in the target that it names, or `nowhere`.
 template <class I>
@@ -131,15 +192,15 @@ bool scatter_kernel(const Queue& queue, bool is_deterministic, int axis, const S
       is_order_free || OneOf<Op, Minimum, Maximum> || (std::is_same_v<Op, Add> && !Half<T>);
   const IndexedOperand target(whole, axis);
   const std::array<RawOperand, 3> operands{target.operand, index, values};
-  Answer<bool> is_valid(queue, true);
-  const IndexedAxis indexed{target.size, target.step, is_valid.data()};
+  IndexCheck check(queue);
+  const auto indexed = IndexedAxis::of<I>(target, axis, check);
   if constexpr (may_be_atomic) {
     if (is_order_free || !is_deterministic) {
       using Item = AtomicScatterItem<Op, T, I>;
       const Item item{whole.data, index.data, values.data, indexed,
                       Grid(nest_of(shape, operands), Item::lanes)};
-      queue.run_items(item.grid.items(), item);
-      return is_valid.wait();
+      scatter_atomically(queue, item, whole.layout.size());
+      return check.passes();
     }
   }
   if constexpr (!is_order_free) {
@@ -156,7 +217,7 @@ bool scatter_kernel(const Queue& queue, bool is_deterministic, int axis, const S
                     OrderedScatterItem<Op, T>{whole.data, values.data, keys.data(), order.numbers(),
                                               nowhere, entries, spread});
   }
-  return is_valid.wait();
+  return check.passes();
 }
 
 }  // namespace weft::detail::gpu

@@ -14,15 +14,19 @@
 #include <utility>
 
 #include "weft/backend/buffer.hpp"
-#include "weft/cuda/runtime/queue.hpp"
+#include "weft/cuda/runtime/graph_memory.hpp"
 
 namespace weft::detail::gpu {
 
 /// Where a block may be used again at once. Streams go by their ids, since handles are reused.
 struct Shelf {
   static constexpr int pinned = -1;
+  /// Pinned memory that an upload need not be waited for.
+  static constexpr int staging = -2;
 
   friend auto operator<=>(const Shelf&, const Shelf&) = default;
+
+  [[nodiscard]] bool is_on_host() const { return ordinal < 0; }
 
   int ordinal;
   unsigned long long stream_id;
@@ -49,18 +53,28 @@ class Allocator {
   }
 
   Buffer on_device(const Queue& queue, std::size_t bytes) {
+    if (const auto graph = GraphMemory::of(queue.stream()))
+      return graph->lend(queue.stream(), bytes, pool_of(queue.ordinal()));
+    GraphMemory::free_ended();
     Shelf shelf{queue.ordinal(), 0, bytes};
     require_success(cudaStreamGetId(queue.stream(), &shelf.stream_id), "using the stream");
-    return obtain(shelf, queue.stream(), bytes <= tuning::cached_block_bytes);
+    return obtain(shelf, queue.named_stream(), bytes <= tuning::cached_block_bytes);
   }
 
   /// Host memory that a GPU can reach. No stream may still be using it when it is released.
-  Buffer pinned(std::size_t bytes) {
-    return obtain({Shelf::pinned, 0, bytes}, nullptr, bytes <= tuning::cache_bytes / 4);
+  Buffer pinned(std::size_t bytes, int kind = Shelf::pinned) {
+    return obtain({kind, 0, bytes}, nullptr, bytes <= tuning::cache_bytes / 4);
+  }
+
+  static bool is_staging(const Buffer& buffer) {
+    const BufferHeader* const header = header_of(buffer);
+    return header != nullptr && header->release == &release &&
+           static_cast<const Block*>(header)->shelf.ordinal == Shelf::staging;
   }
 
   /// Returns to the system all that no tensor holds. It waits for the GPUs.
   void trim() {
+    GraphMemory::free_ended();
     const std::lock_guard lock(mutex_);
     for (const auto& [ordinal, pool] : pools_) {
       const CurrentGpu current(ordinal);
@@ -83,7 +97,7 @@ class Allocator {
 
  private:
   Buffer obtain(Shelf shelf, cudaStream_t stream, bool is_kept) {
-    constexpr std::size_t smallest = 512;
+    constexpr std::size_t smallest = tuning::least_block_bytes;
     Block** list = nullptr;
     if (is_kept) {
       shelf.bytes = std::bit_ceil(std::max(shelf.bytes, smallest));
@@ -113,7 +127,8 @@ class Allocator {
   }
 
   cudaError_t fill(Block& block) {
-    if (block.shelf.ordinal == Shelf::pinned)
+    const DespiteCapture allowed;
+    if (block.shelf.is_on_host())
       return cudaHostAlloc(&block.data, block.shelf.bytes, cudaHostAllocPortable);
     return cudaMallocFromPoolAsync(&block.data, block.shelf.bytes, pool_of(block.shelf.ordinal),
                                    block.stream);
@@ -122,6 +137,7 @@ class Allocator {
   cudaMemPool_t pool_of(int ordinal) {
     const std::lock_guard lock(mutex_);
     if (const auto found = pools_.find(ordinal); found != pools_.end()) return found->second;
+    const DespiteCapture allowed;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, ordinal};
@@ -135,6 +151,7 @@ class Allocator {
 
   static void release(BufferHeader* header) noexcept {
     auto* const block = static_cast<Block*>(header);
+    if (is_left_to_a_graph(*block)) return delete block;
     if (block->list != nullptr) {
       Allocator& self = instance();
       const std::lock_guard lock(self.mutex_);
@@ -147,9 +164,20 @@ class Allocator {
     destroy(block);
   }
 
+  /// What is let go during a capture may have been read by the graph, which will read it again.
+  static bool is_left_to_a_graph(const Block& block) noexcept {
+    if (block.shelf.is_on_host() || (block.list != nullptr && !GraphMemory::is_in_use()))
+      return false;
+    const CurrentGpu current(block.shelf.ordinal);
+    const auto graph = GraphMemory::of(working_stream(block.shelf.ordinal, block.stream));
+    if (graph) graph->keep(block.data);
+    return graph != nullptr;
+  }
+
   /// Errors are dropped: at exit the runtime may have ended, and the memory with it.
   static void destroy(Block* block) noexcept {
-    if (block->shelf.ordinal == Shelf::pinned) {
+    const DespiteCapture allowed;
+    if (block->shelf.is_on_host()) {
       cudaFreeHost(block->data);
     } else {
       const CurrentGpu current(block->shelf.ordinal);
@@ -178,31 +206,6 @@ class Temporary {
   Buffer buffer_;
 };
 
-/// A value that kernels write straight to the host, which saves a copy.
-template <class T>
-class Answer {
- public:
-  Answer(const Queue& queue, T initial) : queue_(queue) { *data() = initial; }
-  Answer(const Answer&) = delete;
-  Answer& operator=(const Answer&) = delete;
-  ~Answer() {
-    if (!has_waited_) cudaStreamSynchronize(queue_.stream());
-  }
-
-  [[nodiscard]] T* data() const { return static_cast<T*>(buffer_.data()); }
-
-  [[nodiscard]] T wait() {
-    has_waited_ = true;
-    queue_.synchronize();
-    return *data();
-  }
-
- private:
-  const Queue& queue_;
-  Buffer buffer_ = Allocator::instance().pinned(sizeof(T));
-  bool has_waited_ = false;
-};
-
 /// A buffer that another stream is using. Its own stream cannot free it or write to it while this
 /// owns it too, and afterwards waits for what the other had queued.
 class Loan {
@@ -213,7 +216,9 @@ class Loan {
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
     const CurrentGpu current(ordinal_);
-    if (Event(borrower_).precede(lender_) != cudaSuccess) cudaStreamSynchronize(borrower_);
+    const cudaStream_t borrower = working_stream(ordinal_, borrower_);
+    if (Event(borrower).precede(working_stream(ordinal_, lender_)) != cudaSuccess)
+      cudaStreamSynchronize(borrower);
   }
 
  private:

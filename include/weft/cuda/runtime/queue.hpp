@@ -1,83 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 
-#include <cuda.h>
-#include <cuda_runtime.h>
-
-#include "weft/core/error.hpp"
 #include "weft/core/shape.hpp"
+#include "weft/cuda/runtime/streams.hpp"
 #include "weft/cuda/runtime/thresholds.hpp"
 
 namespace weft::detail::gpu {
-
-inline void require_success(cudaError_t status, const char* action) {
-  if (status == cudaSuccess) return;
-  // The runtime would report it again to whoever asks next.
-  static_cast<void>(cudaGetLastError());
-  fail<DeviceError>("cuda: {} failed: {}", action, cudaGetErrorString(status));
-}
-
-/// A function of the driver, or null. It is looked up, so that a program links and starts where
-/// there is no driver.
-template <class Function>
-Function* driver_entry(const char* name) {
-  constexpr unsigned cuda_12 = 12000;
-  void* entry = nullptr;
-  cudaGetDriverEntryPointByVersion(name, &entry, cuda_12, cudaEnableDefault);
-  return reinterpret_cast<Function*>(entry);
-}
-
-/// Puts a GPU's context over the calling thread's, until it ends. Going back with `cudaSetDevice`
-/// would make a context on GPU 0 for a program that never uses it.
-class PushedContext {
- public:
-  explicit PushedContext(int ordinal) noexcept : status_(cudaInitDevice(ordinal, 0, 0)) {
-    static const auto get = driver_entry<decltype(cuDeviceGet)>("cuDeviceGet");
-    static const auto retain =
-        driver_entry<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
-    static const auto push = driver_entry<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
-    if (status_ != cudaSuccess) return;
-    CUcontext context = nullptr;
-    is_retained_ =
-        get(&device_, ordinal) == CUDA_SUCCESS && retain(&context, device_) == CUDA_SUCCESS;
-    if (!is_retained_ || push(context) != CUDA_SUCCESS) status_ = cudaErrorDeviceUninitialized;
-  }
-  PushedContext(const PushedContext&) = delete;
-  PushedContext& operator=(const PushedContext&) = delete;
-  ~PushedContext() {
-    static const auto pop = driver_entry<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
-    static const auto release =
-        driver_entry<decltype(cuDevicePrimaryCtxRelease)>("cuDevicePrimaryCtxRelease");
-    CUcontext context = nullptr;
-    if (status_ == cudaSuccess && pop != nullptr) pop(&context);
-    if (is_retained_ && release != nullptr) release(device_);
-  }
-
-  [[nodiscard]] cudaError_t status() const { return status_; }
-
- private:
-  cudaError_t status_;
-  CUdevice device_ = 0;
-  bool is_retained_ = false;
-};
-
-/// Makes a GPU the calling thread's current one, until it ends.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int ordinal) noexcept {
-    int current = 0;
-    status_ = cudaGetDevice(&current);
-    if (status_ == cudaSuccess && current != ordinal) status_ = other_.emplace(ordinal).status();
-  }
-
-  [[nodiscard]] cudaError_t status() const { return status_; }
-
- private:
-  std::optional<PushedContext> other_;
-  cudaError_t status_;
-};
 
 template <class Body>
 __global__ void __launch_bounds__(tuning::block_threads)
@@ -85,17 +15,25 @@ __global__ void __launch_bounds__(tuning::block_threads)
   body(static_cast<std::int64_t>(blockIdx.x));
 }
 
+/// The shared memory that a launch asked for.
+template <class T>
+__device__ T* shared_memory() {
+  extern __shared__ uint4 weft_shared_memory[];
+  return reinterpret_cast<T*>(weft_shared_memory);
+}
+
 /// Skipping the runtime saves a tenth of a small op. If this fails, as on a thread that has no
 /// context yet, nothing has run, and the runtime makes the launch or says why not.
 template <class Body>
-bool launch_through_driver(unsigned blocks, void** arguments, cudaStream_t stream) {
+bool launch_through_driver(unsigned blocks, unsigned shared_bytes, void** arguments,
+ cudaStream_t stream) {
   static const auto launch = driver_entry<decltype(cuLaunchKernel)>("cuLaunchKernel");
   static const auto kernel = [] {
     cudaKernel_t handle = nullptr;
     cudaGetKernel(&handle, run_block<Body>);
     return reinterpret_cast<CUfunction>(handle);
   }();
-  return launch != nullptr && launch(kernel, blocks, 1, 1, tuning::block_threads, 1, 1, 0, stream,
+  return launch != nullptr && launch(kernel, blocks, 1, 1, tuning::block_threads, 1, 1, shared_bytes, stream,
                                      arguments, nullptr) == CUDA_SUCCESS;
 }
 
@@ -111,10 +49,21 @@ struct EachItem {
   Body body;
 };
 
+/// What the blocks of a launch have besides their threads.
+struct Resources {
+  std::size_t shared_bytes = 0;
+  /// This many neighbouring blocks run at once, and can read one another's shared memory.
+  int cluster = 1;
+};
+
 /// A stream to put work on. Its GPU is the current one while it lasts.
 class Queue {
  public:
-  Queue(int ordinal, cudaStream_t stream) : current_(ordinal), ordinal_(ordinal), stream_(stream) {
+  Queue(int ordinal, cudaStream_t stream)
+      : current_(ordinal),
+        ordinal_(ordinal),
+        named_stream_(stream),
+        stream_(working_stream(ordinal, stream)) {
     if (current_.status() == cudaSuccess) return;
     static_cast<void>(cudaGetLastError());
     fail<DeviceError>("cuda: GPU {} cannot be used: {}", ordinal,
@@ -123,21 +72,47 @@ class Queue {
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  /// The stream that tensors name, for which another may stand in.
+  [[nodiscard]] cudaStream_t named_stream() const { return named_stream_; }
 
-  void synchronize() const {
-    require_success(cudaStreamSynchronize(stream_), "waiting for the stream");
+  /// The most shared memory that a launch can ask for.
+  [[nodiscard]] std::size_t most_shared_bytes() const {
+    int bytes = 0;
+    require_success(
+        cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal_),
+        "asking about the GPU");
+    return static_cast<std::size_t>(bytes) - tuning::declared_shared_bytes;
+  }
+
+  /// Which `sm_` number this GPU's code for a kernel was compiled for.
+  template <class Body>
+  [[nodiscard]] int architecture_of() const {
+    static thread_local int known_ordinal = -1;
+    static thread_local int known = 0;
+    if (known_ordinal != ordinal_) {
+      cudaFuncAttributes attributes{};
+      require_success(cudaFuncGetAttributes(&attributes, run_block<Body>), "loading a kernel");
+      known = attributes.ptxVersion;
+      known_ordinal = ordinal_;
+    }
+    return known;
   }
 
   /// Every thread of each block calls `body(block)`.
   template <class Body>
-  void run_blocks(std::int64_t blocks, const Body& body) const {
+  void run_blocks(std::int64_t blocks, const Body& body, Resources resources = {}) const {
     if (blocks > Limits<int>::max())
       fail<DeviceError>("cuda: {} blocks are too many for a launch", blocks);
+    const auto* const kernel = reinterpret_cast<const void*>(&run_block<Body>);
+    if (resources.shared_bytes > tuning::unasked_shared_bytes) allow_most_shared_bytes(kernel);
     void* argument = const_cast<Body*>(&body);
-    if (launch_through_driver<Body>(static_cast<unsigned>(blocks), &argument, stream_)) return;
-    require_success(cudaLaunchKernel(&run_block<Body>, static_cast<unsigned>(blocks),
-                                     tuning::block_threads, &argument, 0, stream_),
-                    "launching a kernel");
+    if (resources.cluster == 1 &&
+        launch_through_driver<Body>(static_cast<unsigned>(blocks),
+                                    static_cast<unsigned>(resources.shared_bytes), &argument,
+                                    stream_)) {
+      return;
+    }
+    launch(kernel, static_cast<unsigned>(blocks), resources, &argument);
   }
 
   /// One thread calls `body(item)` for each item below `count`.
@@ -147,38 +122,25 @@ class Queue {
   }
 
  private:
+  void allow_most_shared_bytes(const void* kernel) const {
+    require_success(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                         static_cast<int>(most_shared_bytes())),
+                    "asking for shared memory");
+  }
+
+  void launch(const void* kernel, unsigned blocks, Resources resources, void** arguments) const {
+    cudaLaunchAttribute cluster{};
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {static_cast<unsigned>(resources.cluster), 1, 1};
+    const cudaLaunchConfig_t config{blocks,  tuning::block_threads, resources.shared_bytes,
+                                    stream_, &cluster,              resources.cluster > 1 ? 1U : 0U};
+    require_success(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
+  }
+
   CurrentGpu current_;
   int ordinal_;
+  cudaStream_t named_stream_;
   cudaStream_t stream_;
-};
-
-/// Marks how far a stream had come when it was made.
-class Event {
- public:
-  explicit Event(cudaStream_t stream) noexcept {
-    status_ = cudaEventCreateWithFlags(&event_, cudaEventDisableTiming);
-    if (status_ == cudaSuccess) status_ = cudaEventRecord(event_, stream);
-  }
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-  ~Event() {
-    if (event_ != nullptr) cudaEventDestroy(event_);
-  }
-
-  /// Holds back the later work of another stream until then.
-  cudaError_t precede(cudaStream_t other) const {
-    return status_ != cudaSuccess ? status_ : cudaStreamWaitEvent(other, event_);
-  }
-  cudaError_t wait() const {
-    return status_ != cudaSuccess ? status_ : cudaEventSynchronize(event_);
-  }
-  [[nodiscard]] bool is_pending() const {
-    return status_ == cudaSuccess && cudaEventQuery(event_) == cudaErrorNotReady;
-  }
-
- private:
-  cudaEvent_t event_ = nullptr;
-  cudaError_t status_;
 };
 
 }  // namespace weft::detail::gpu

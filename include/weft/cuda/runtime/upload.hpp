@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "weft/cuda/runtime/queue.hpp"
+#include "weft/cuda/runtime/waiting.hpp"
 
 namespace weft::detail::gpu {
 
@@ -37,9 +37,22 @@ inline void upload(const Queue& queue, void* to, const void* from, std::size_t b
   if (is_on_host && bytes <= tuning::argument_bytes * tuning::most_upload_launches) {
     return upload_as_arguments<tuning::argument_bytes>(queue, to, from, bytes);
   }
+  const auto graph = GraphMemory::of(queue.stream());
+  require_success(cudaMemcpyAsync(to, graph ? graph->constant(from, bytes) : from, bytes,
+                                  cudaMemcpyDefault, queue.stream()),
+                  "copying to the GPU");
+  if (!graph) wait_for(queue);
+}
+
+/// Starts an upload from a buffer and returns true, if sharing it keeps its elements as they are.
+inline bool start_upload(const Queue& queue, void* to, const void* from, std::size_t bytes,
+                         const Buffer& owner) {
+  if (!Allocator::is_staging(owner) || capture_of(queue.stream())) return false;
+  Pending::instance().release_finished();
   require_success(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, queue.stream()),
                   "copying to the GPU");
-  queue.synchronize();
+  Pending::instance().hold(queue, owner);
+  return true;
 }
 
 }  // namespace weft::detail::gpu

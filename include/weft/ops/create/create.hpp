@@ -19,13 +19,11 @@ Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device
   return result;
 }
 
-/// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
-template <class T, class W, class F, class D>
-Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
-  auto result = Access::allocate<T>(op, shape, device);
+/// A device cannot see positions, so one short table gives the rows and columns of a square.
+template <class W, class T, class D, class F>
+void enumerate_by_table(const char* op, const Tensor<T, D>& result, const F& f) {
+  const D& device = result.device();
   const std::int64_t count = result.size();
-  if (count == 0) return result;
-  // A device cannot see positions, so one short table gives the rows and columns of a square.
   const auto side = static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
   const auto on_host = Access::allocate<W>(op, {side}, Cpu{});
   for (std::int64_t i = 0; i < side; ++i) Access::output(on_host).data[i] = static_cast<W>(i);
@@ -38,6 +36,20 @@ Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D&
   };
   write_rows(0, count / side, side);
   write_rows(count / side, 1, count % side);
+}
+
+/// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
+template <class T, class W, class F, class D>
+Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
+  auto result = Access::allocate<T>(op, shape, device);
+  if (result.size() == 0) return result;
+  if constexpr (requires { &Shortcuts<D>::template enumerate<W, F, T>; }) {
+    const Formula formula{cast<T>(f(placeholder<0, Tensor<W, D>>())).node};
+    Shortcuts<D>::template enumerate<W>(device, formula, Access::output(result).data,
+                                        result.size());
+  } else {
+    enumerate_by_table<W>(op, result, f);
+  }
   return result;
 }
 

@@ -65,10 +65,10 @@ Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tens
                                       std::int64_t count) {
   auto sums = scanned<Add, double, double>("categorical", weights, -1);
   const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
-  if (fuse_any([](auto w) { return w < 0; }, weights) ||
-      !fuse_all([](auto total) { return (total > 0) & isfinite(total); }, totals)) {
-    fail<ValueError>("categorical: each line needs finite weights of 0 or more, and not all 0");
-  }
+  constexpr const char* rule = "each line needs finite weights of 0 or more, and not all 0";
+  require_unbroken("categorical", rule, fuse_any([](auto w) { return w < 0; }, weights));
+  require_unbroken("categorical", rule,
+                   fuse_any([](auto total) { return !((total > 0) & isfinite(total)); }, totals));
   if (weights.size(-1) == 1) {
     return fuse([count](auto draw) { return minimum(cast<std::int64_t>(draw * count), count - 1); },
                 draws);
@@ -156,9 +156,8 @@ template <Device D = Cpu>
 /// Bools that are true with each element's own probability.
 template <FloatElement T, class D>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Tensor<T, D>& probabilities) {
-  if (!fuse_all([](auto p) { return (p >= 0) & (p <= 1); }, probabilities)) {
-    detail::fail<ValueError>("bernoulli: a probability is not from 0 to 1");
-  }
+  detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
+                           fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
   Philox advanced = generator;
   const D& device = probabilities.device();
   auto result = detail::Access::allocate<bool>("bernoulli", probabilities.shape(), device);

@@ -45,24 +45,51 @@ void let_go([[maybe_unused]] std::remove_reference_t<A>& argument,
   if constexpr (Donor<A>) Access::let_go(argument, &argument == donor);
 }
 
-/// Whether a formula is true anywhere over sources that broadcast to `shape`.
+/// Whether a formula is true anywhere over sources that broadcast to `shape`, which is not empty.
 template <class Node, Source... Sources>
-bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
+auto found_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
                     const Sources&... sources) {
-  require_valid_shape(op, shape, 1);
-  if (AxisSet::all().count(shape) == 0) return false;
   const auto& device = common_device(op, sources...);
-  const auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
+  auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
   device.reduce(make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{})), shape,
                 Access::output(found), Access::input(sources)...);
-  return found.item();
+  return found;
+}
+
+/// Likewise for any shape, as an answer on the host.
+template <class Node, Source First, Source... Rest>
+bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
+                    const First& first, const Rest&... rest) {
+  const OpScope<DeviceOf<First>> scope(op);
+  require_valid_shape(op, shape, 1);
+  return AxisSet::all().count(shape) > 0 && found_anywhere(op, test, shape, first, rest...).item();
+}
+
+/// Whether an op must throw now, since its elements break a `rule`. A device that defers its checks
+/// throws an `E` itself, later.
+template <class E, class D>
+bool must_throw(const char* op, [[maybe_unused]] const char* rule,
+                const Tensor<bool, D>& is_broken) {
+  if constexpr (requires { &Shortcuts<D>::defers_checks; }) {
+    if (defers_checks(is_broken.device())) {
+      Shortcuts<D>::template fail_later<E>(is_broken.device(), op, rule, is_broken.data());
+      return false;
+    }
+  }
+  return is_broken.item();
+}
+
+template <class D>
+void require_unbroken(const char* op, const char* rule, const Tensor<bool, D>& is_broken) {
+  if (must_throw<ValueError>(op, rule, is_broken)) fail<ValueError>("{}: {}", op, rule);
 }
 
 template <class Fault, class Node, Source... Sources>
 void require_no(const char* op, const Node& node, const Shape& shape, const Sources&... sources) {
-  if (holds_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...)) {
-    fail<ValueError>("{}: {}", op, Fault::message);
-  }
+  require_valid_shape(op, shape, 1);
+  if (AxisSet::all().count(shape) == 0) return;
+  require_unbroken(op, Fault::message,
+                   found_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...));
 }
 
 /// Throws if an integer op in `f` has an operand that is an error, before anything is written.

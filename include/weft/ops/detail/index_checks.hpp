@@ -35,6 +35,7 @@ concept IndexPolicy = OneOf<P, Strict, OutOfRange>;
 template <class I, class D>
 WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
                               std::int64_t size) {
+  const OpScope<D> scope(op);
   for (const I value : index.to(Cpu{})) {
     if (wrap_index(value, size) < static_cast<std::uint64_t>(size)) continue;
     fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, value, axis, size);
@@ -84,6 +85,8 @@ struct Indexing {
   /// Calls `kernel`, which returns whether all the indices were in range, if it has work to do.
   template <class Kernel>
   void run(Kernel kernel) const {
+    const OpScope<DeviceOf<Index>> scope(op);
+    if (size > 0 && AxisSet::all().count(shape) == 0 && defers_checks(index.device())) return;
     if (size == 0 || AxisSet::all().count(shape) == 0 || !kernel())
       name_bad_index(op, index, axis, size);
   }

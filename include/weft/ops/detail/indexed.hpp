@@ -57,6 +57,7 @@ WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>
   const bool drops = policy == OutOfRange::drop;
   if (drops && by.size == 0) return filled(by.op, by.shape, T{}, t.device());
   const auto nearest = confined(by.op, by.index, by.size, OutOfRange::clamp);
+  const OpScope<D> scope(by.op, BadIndex::ignored);
   auto result =
       gathered(t, Indexing(by.op, t.shape(), by.axis, nearest, Reach::elements), Strict{});
   return drops ? where(nearest == by.index, std::move(result), T{}) : result;
@@ -102,7 +103,10 @@ auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, Strict /*pol
       if constexpr (Donor<A>) {
         const auto is_bad =
             formula_of<ElementOf<Index>>(IsOutOfRange{static_cast<std::uint64_t>(by.size)});
-        if (is_donated && holds_anywhere(by.op, is_bad, by.index.shape(), by.index)) return false;
+        if (is_donated && !defers_checks(result.device()) &&
+            holds_anywhere(by.op, is_bad, by.index.shape(), by.index)) {
+          return false;
+        }
       }
       return scatter_into<Op>(result, by, by.index, value);
     });
@@ -115,6 +119,7 @@ auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, OutOfRange p
   const auto index = confined(by.op, by.index, by.size, policy);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     if (result.size() == 0 || AxisSet::all().count(by.shape) == 0) return;
+    const OpScope<DeviceOf<A>> scope(by.op, BadIndex::ignored);
     scatter_into<Op>(result, by, index, value);
   };
   return updated(std::forward<A>(t), write, value);

@@ -77,8 +77,11 @@ struct Rows : RowTable {
   void advance(const char* op, const Tensor<I, D>& coordinates, int axis, std::int64_t size,
                std::int64_t stride, Strict /*policy*/) {
     const auto is_bad = formula_of<I>(IsOutOfRange{static_cast<std::uint64_t>(size)});
-    if (holds_anywhere(op, is_bad, coordinates.shape(), coordinates))
+    if (coordinates.size() > 0 &&
+        must_throw<IndexError>(op, "an index is out of range",
+                               found_anywhere(op, is_bad, coordinates.shape(), coordinates))) {
       name_bad_index(op, coordinates, axis, size);
+    }
     const auto step = [=](auto row, auto i) {
       return row + (cast<std::int64_t>(i) + where(i < 0, size, 0)) * stride;
     };
@@ -111,6 +114,7 @@ Tensor<T, D> taken_in_place(const Tensor<T, D>& t, const Tensor<I, D>& positions
     };
     numbers = fused(op, step, std::move(numbers), checked.numbers);
   }
+  const OpScope<D> scope(op, BadIndex::ignored);
   return gathered(Access::rearranged(t, rows.table),
                   Indexing(op, rows.table.shape, 0, numbers, Reach::slices), policy)
       .reshape(positions.shape());

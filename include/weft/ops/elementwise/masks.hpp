@@ -22,6 +22,7 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
   require_element<Takes::bools, ElementOf<Mask>>();
   require_valid_shape(op, shape, 1);
   const D& device = common_device(op, values, mask);
+  const OpScope<D> scope(op);
   auto result = Access::allocate<T>(op, {0}, device);
   if (AxisSet::all().count(shape) == 0) return result;
   const auto allocate = [&](std::int64_t count) {
@@ -71,6 +72,7 @@ template <class T, class D, detail::TensorArg Mask>
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
 template <class T, class D>
 [[nodiscard]] WEFT_NOINLINE Tensor<std::int64_t, D> argwhere(const Tensor<T, D>& t) {
+  const detail::OpScope<D> scope("argwhere");
   Tensor<std::int64_t, D> result;
   const auto allocate = [&](std::int64_t count) {
     result = detail::Access::allocate<std::int64_t>("argwhere", {count, t.rank()}, t.device());

@@ -60,6 +60,7 @@ template <class T, class D, detail::TensorArg Mask>
     detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
                              mask.shape(), axis, t.shape(), t.size(axis));
   }
+  const detail::OpScope<D> scope("compress", detail::BadIndex::ignored);
   const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(T)};
   return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
              ? detail::compress_elements(t, axis, mask)

@@ -40,6 +40,7 @@ auto scattered_at(const char* op, A&& t, const Index& index, const V& value, Pol
                                   0, shape.rank());
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     if (result.size() == 0 || values.size() == 0) return;
+    const OpScope<DeviceOf<A>> scope(op, BadIndex::ignored);
     static_cast<void>(device.scatter(
         Combiner<Op>{}, 0, shape, Operand<T>{Access::output(result).data, Layout(rows.table.shape)},
         Access::input(numbers), Access::input(values)));
@@ -50,6 +51,7 @@ auto scattered_at(const char* op, A&& t, const Index& index, const V& value, Pol
 /// The transpose of `argwhere`, of which only a slab is held at a time.
 template <class T, class D>
 Tensor<std::int64_t, D> coordinates_by_axis(const Tensor<T, D>& t) {
+  const OpScope<D> scope("nonzero");
   if (t.rank() == 1 || t.size() <= slab_elements<D>) return argwhere(t).transpose().contiguous();
   auto result =
       Access::allocate<std::int64_t>("nonzero", {t.rank(), count_nonzero(t).item()}, t.device());
@@ -76,6 +78,7 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
                                      Policy policy = {}) {
   detail::common_device("gather_nd", t, index);
   const detail::Rows<D> rows("gather_nd", t.layout(), index, policy);
+  const detail::OpScope<D> scope("gather_nd", detail::BadIndex::ignored);
   return select(detail::Access::rearranged(t, rows.table), 0, rows.numbers, policy)
       .reshape(rows.reached);
 }

@@ -19,9 +19,12 @@ std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor
   constexpr std::int64_t least_piece = 8192;
   const std::int64_t per_bin = index.size() / bins;
   // The first few pieces are worth more bins than the others.
-  const std::int64_t wanted = std::min(
+  std::int64_t wanted = std::min(
       std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
       index.size() / least_piece);
+  if constexpr (requires { &Shortcuts<D>::template adds_atomically<R>; }) {
+    if (Shortcuts<D>::template adds_atomically<R>()) wanted = 1;
+  }
   const auto pieces = static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(wanted, 1))));
   const auto add = [&](const Tensor<R, D>& totals, std::int64_t first, std::int64_t count) {
@@ -59,6 +62,7 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
   if (t.rank() != 1) fail<ShapeError>("bincount: shape {} does not have one axis", t.shape());
   if (least_bins < 0) fail<ValueError>("bincount: the length {} is negative", least_bins);
   if (t.size() == 0) return filled("bincount", {least_bins}, R{0}, t.device());
+  const OpScope<D> scope("bincount", BadIndex::awaited);
   // Without its sign, a negative value is larger than any other.
   const auto index = Access::reinterpret<Unsigned<sizeof(I)>>(t);
   // Bins that are asked for are usually enough, which spares a search for the largest value.

@@ -72,6 +72,7 @@ template <class Combine, class T, class D>
 ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& t, int axis,
                                             std::optional<KeepDims> keep) {
   const auto indices = position_of<Combine>(op, t, axis, keepdims);
+  const OpScope<D> scope(op, BadIndex::ignored);
   const auto values = gather(t, axis, indices);
   if (keep) return {values, indices};
   return {values.squeeze(axis), indices.squeeze(axis)};
@@ -118,6 +119,7 @@ template <class T, class D>
                              t.shape(), t.size(axis));
   }
   const auto indices = detail::leading_positions("topk", t, k, axis, order);
+  const detail::OpScope<D> scope("topk", detail::BadIndex::ignored);
   return {gather(t, axis, indices), indices};
 }
 

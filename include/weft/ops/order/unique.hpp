@@ -95,6 +95,7 @@ namespace weft::inline WEFT_ISA {
 /// The distinct values, in ascending order.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> unique(const Tensor<T, D>& t) {
+  const detail::OpScope<D> scope("unique");
   auto flat = detail::distinct(t).flatten();
   if constexpr (std::is_same_v<D, Cpu>) {
     if (const auto list = detail::tallied(flat, nullptr))
@@ -107,6 +108,7 @@ template <class T, class D>
 /// The distinct values, which of them each element is, and how many of each there are.
 template <class T, class D>
 [[nodiscard]] Unique<T, D> unique_all(const Tensor<T, D>& t) {
+  const detail::OpScope<D> scope("unique_all", detail::BadIndex::ignored);
   Unique<T, D> result = [&] {
     if constexpr (std::is_same_v<D, Cpu>) {
       return detail::unique_by_tally(t.flatten());

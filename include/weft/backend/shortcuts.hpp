@@ -1,0 +1,61 @@
+#pragma once
+
+// What passes between the ops and weft's own GPU, beyond the device contract.
+
+namespace weft::detail {
+
+/// Quicker ways that a device has, as static members of a specialisation. Each op that asks for one
+/// also has a way through the contract.
+template <class D>
+struct Shortcuts {};
+
+/// What becomes of an index that a kernel finds out of range.
+enum class BadIndex {
+  /// The kernel's entry returns false, unless checks are deferred.
+  reported,
+  /// It does so even then.
+  awaited,
+  /// There is none, or it is meant to be skipped, so nothing waits to hear of it.
+  ignored
+};
+
+struct RunningOp {
+  const char* name = nullptr;
+  BadIndex bad_index = BadIndex::reported;
+};
+
+inline thread_local RunningOp running_op;
+
+/// Tells a device that queues its work which op this thread is in, for the errors that the device
+/// itself throws. The outermost name counts.
+template <class D>
+class OpScope {
+ public:
+  explicit OpScope(const char* op, BadIndex bad_index = BadIndex::reported) {
+    if constexpr (!D::is_host) {
+      outer_ = running_op;
+      if (outer_.name == nullptr) running_op.name = op;
+      if (bad_index != BadIndex::reported) running_op.bad_index = bad_index;
+    }
+  }
+  OpScope(const OpScope&) = delete;
+  OpScope& operator=(const OpScope&) = delete;
+  ~OpScope() {
+    if constexpr (!D::is_host) running_op = outer_;
+  }
+
+ private:
+  RunningOp outer_;
+};
+
+/// Whether a device would throw for a bad element later, instead of being waited for now.
+template <class D>
+bool defers_checks([[maybe_unused]] const D& device) {
+  if constexpr (requires { Shortcuts<D>::defers_checks(device); }) {
+    return Shortcuts<D>::defers_checks(device);
+  } else {
+    return false;
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <utility>
+
+#include "weft/cuda/cuda.hpp"
+
+namespace weft {
+
+/// While one exists, this thread's ops do not wait for a GPU to check indices, divisors or
+/// probabilities. They stay in bounds, and the error is thrown when the stream is next waited for.
+class DeferredChecks {
+ public:
+  DeferredChecks() { ++detail::gpu::deferring_scopes; }
+  DeferredChecks(const DeferredChecks&) = delete;
+  DeferredChecks& operator=(const DeferredChecks&) = delete;
+  ~DeferredChecks() { --detail::gpu::deferring_scopes; }
+};
+
+namespace detail::gpu {
+
+using OwnGraph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
+
+/// The capture of a stream, which is thrown away unless it is finished.
+class Recording {
+ public:
+  explicit Recording(const Queue& queue) : stream_(queue.stream()) {
+    if (is_default(stream_)) {
+      // CUDA then refuses a kernel on the default stream, which would otherwise miss the graph.
+      own_ = make_stream(cudaStreamDefault);
+      stream_ = own_.get();
+    }
+    require_success(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal),
+                    "starting a capture");
+    if (own_) stand_in = {queue.ordinal(), stream_};
+  }
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording() {
+    if (stream_ != nullptr && end().second != cudaSuccess) static_cast<void>(cudaGetLastError());
+  }
+
+  [[nodiscard]] OwnGraph finish() {
+    auto [graph, status] = end();
+    require_success(status, "capturing a graph");
+    return std::move(graph);
+  }
+
+ private:
+  std::pair<OwnGraph, cudaError_t> end() noexcept {
+    stand_in = outer_;
+    cudaGraph_t graph = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(std::exchange(stream_, nullptr), &graph);
+    return {OwnGraph(graph, &cudaGraphDestroy), status};
+  }
+
+  cudaStream_t stream_;
+  OwnStream own_{nullptr, &cudaStreamDestroy};
+  StandIn outer_ = stand_in;
+};
+
+}  // namespace detail::gpu
+
+/// Ops that are recorded once, and then run as often as wanted for the cost of one launch. Every
+/// launch reads and writes the memory that the tensors had when they were recorded.
+class CudaGraph {
+ public:
+  /// Calls `work` once, and records what it queues on `device` without running any of it.
+  template <std::invocable Work>
+  CudaGraph(const Cuda& device, Work&& work) : device_(device) {
+    const detail::gpu::Queue queue(device.ordinal, device.stream);
+    detail::gpu::require_no_capture(queue, "CudaGraph", "it is one itself");
+    detail::gpu::Recording recording(queue);
+    static_cast<void>(std::forward<Work>(work)());
+    cudaGraphExec_t made = nullptr;
+    detail::gpu::require_success(cudaGraphInstantiate(&made, recording.finish().get(), 0),
+                                 "preparing a graph");
+    graph_.reset(made);
+  }
+
+  /// Queues the ops on the device's stream, and returns at once.
+  void launch() const {
+    if (!graph_) detail::fail<ValueError>("CudaGraph::launch: the graph has been moved from");
+    const detail::gpu::Queue queue(device_.ordinal, device_.stream);
+    detail::gpu::require_no_capture(queue, "CudaGraph::launch", "it launches one itself");
+    detail::gpu::require_success(cudaGraphLaunch(graph_.get(), queue.stream()),
+                                 "launching a graph");
+  }
+
+  [[nodiscard]] const Cuda& device() const { return device_; }
+
+ private:
+  Cuda device_;
+  std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> graph_{nullptr,
+                                                                          &cudaGraphExecDestroy};
+};
+
+}  // namespace weft

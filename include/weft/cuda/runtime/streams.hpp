@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "weft/cuda/runtime/context.hpp"
+
+namespace weft::detail::gpu {
+
+using OwnStream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+
+inline OwnStream make_stream(unsigned flags) {
+  cudaStream_t made = nullptr;
+  require_success(cudaStreamCreateWithFlags(&made, flags), "making a stream");
+  return {made, &cudaStreamDestroy};
+}
+
+/// The default stream cannot be captured, so while this thread records a graph for it, another
+/// takes its work.
+struct StandIn {
+  int ordinal = -1;
+  cudaStream_t stream = nullptr;
+};
+
+inline thread_local StandIn stand_in;
+
+inline bool is_default(cudaStream_t stream) {
+  return stream == nullptr || stream == cudaStreamLegacy;
+}
+
+inline cudaStream_t working_stream(int ordinal, cudaStream_t stream) {
+  return is_default(stream) && ordinal == stand_in.ordinal ? stand_in.stream : stream;
+}
+
+struct Capture {
+  unsigned long long id;
+  cudaGraph_t graph;
+};
+
+/// The graph that a stream is being recorded into, if there is one.
+inline std::optional<Capture> capture_of(cudaStream_t stream) noexcept {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  Capture capture{};
+  if (cudaStreamGetCaptureInfo(stream, &status, &capture.id, &capture.graph) != cudaSuccess)
+    static_cast<void>(cudaGetLastError());
+  if (status != cudaStreamCaptureStatusActive) return std::nullopt;
+  return capture;
+}
+
+/// Marks how far a stream had come when it was made.
+class Event {
+ public:
+  explicit Event(cudaStream_t stream) noexcept {
+    status_ = cudaEventCreateWithFlags(&event_, cudaEventDisableTiming);
+    if (status_ == cudaSuccess) status_ = cudaEventRecord(event_, stream);
+  }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() {
+    if (event_ != nullptr) cudaEventDestroy(event_);
+  }
+
+  /// Holds back the later work of another stream until then.
+  cudaError_t precede(cudaStream_t other) const {
+    return status_ != cudaSuccess ? status_ : cudaStreamWaitEvent(other, event_);
+  }
+  cudaError_t wait() const {
+    return status_ != cudaSuccess ? status_ : cudaEventSynchronize(event_);
+  }
+  [[nodiscard]] bool is_pending() const {
+    return status_ == cudaSuccess && cudaEventQuery(event_) == cudaErrorNotReady;
+  }
+
+ private:
+  cudaEvent_t event_ = nullptr;
+  cudaError_t status_;
+};
+
+}  // namespace weft::detail::gpu
