@@ -1,7 +1,10 @@
 if(WEFT_CUDA)
-  add_executable(cuda_side sides/cuda_side.cu)
-  target_include_directories(cuda_side PRIVATE harness)
-  target_link_libraries(cuda_side PRIVATE weft::cuda weft_warnings)
+  foreach(side cuda_side gpu_steps_side gpu_models_side)
+    add_executable(${side} sides/${side}.cu)
+    target_include_directories(${side} PRIVATE harness ../examples)
+    target_link_libraries(${side} PRIVATE weft::cuda weft_warnings)
+  endforeach()
+  target_link_libraries(gpu_models_side PRIVATE weft::safetensors $<TARGET_NAME_IF_EXISTS:weft::cudnn>)
   return()
 endif()
 

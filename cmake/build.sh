@@ -90,7 +90,7 @@ case $command in
       -print_funcs=0 -print_final_stats=1
     ;;
   gpu-bench)
-    install_packages "${toolchain[@]}"
+    install_packages "${toolchain[@]}" nlohmann-json3-dev
     build gpu-bench
     exec python3 "$root/bench/driver/gpu.py" --build "$root/build/gpu-bench" "$@"
     ;;
@@ -104,7 +104,7 @@ usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh matrix [NAME...]
        cmake/build.sh fuzz [SECONDS]
        cmake/build.sh bench [--help]
-       cmake/build.sh gpu-bench [--publish]
+       cmake/build.sh gpu-bench [--help]
 USAGE
     exit 2
     ;;

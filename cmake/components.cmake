@@ -1,6 +1,6 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg nn eigen npz safetensors dlpack cuda compiled)
+set(weft_all_components linalg nn eigen npz safetensors dlpack cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -12,6 +12,7 @@ function(weft_add_component name)
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
   set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
   set(facts_cuda CUDAToolkit CUDA::cublas nvidia-cuda-toolkit)
+  set(facts_cudnn cuDNN CUDNN::cudnn nvidia-cudnn cudnn.h cudnn)
   set(facts_dlpack dlpack dlpack::dlpack libdlpack-dev dlpack/dlpack.h)
 
   if(TARGET weft::${name})
@@ -35,10 +36,10 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   if(TARGET "${target}")
     set(links ${target})
   elseif(header)
-    find_path(WEFT_${package}_INCLUDE_DIR ${header})
+    find_path(WEFT_${package}_INCLUDE_DIR ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS})
     set(includes ${WEFT_${package}_INCLUDE_DIR})
     if(library)
-      find_library(WEFT_${package}_LIBRARY ${library})
+      find_library(WEFT_${package}_LIBRARY ${library} HINTS ${CUDAToolkit_LIBRARY_DIR})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
   elseif(NOT name MATCHES "^(linalg|nn)$")
@@ -63,6 +64,9 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   target_include_directories(${component} SYSTEM INTERFACE ${includes})
   if(name STREQUAL cuda)
     target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+    target_link_libraries(${component} INTERFACE CUDA::cublasLt)
+  elseif(name STREQUAL cudnn)
+    target_compile_definitions(${component} INTERFACE WEFT_CUDNN)
   endif()
 endfunction()
 

@@ -32,6 +32,10 @@ else()
   message(STATUS "weft: generate needs weft::safetensors, and classify that and stb_image.h")
 endif()
 
+if(TARGET classify AND TARGET weft::cudnn)
+  target_link_libraries(classify PRIVATE weft::cudnn)
+endif()
+
 foreach(example IN LISTS with_device)
   target_sources(${example} PRIVATE ${example}_device.cpp)
   if(WEFT_CUDA)
@@ -41,8 +45,10 @@ foreach(example IN LISTS with_device)
 endforeach()
 
 if(WEFT_CUDA)
-  add_executable(blur blur.cu)
-  target_link_libraries(blur PRIVATE weft::cuda weft_warnings)
+  foreach(example blur stencil)
+    add_executable(${example} ${example}.cu)
+    target_link_libraries(${example} PRIVATE weft::cuda weft_warnings)
+  endforeach()
 endif()
 
 find_package(OpenMP QUIET)

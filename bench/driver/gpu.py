@@ -1,64 +1,25 @@
-"""Runs the scoreboard on a GPU for weft and for PyTorch, and prints the report as Markdown."""
+"""Runs weft and PyTorch on a GPU, and prints the report as Markdown."""
 
 import argparse
 import json
-import math
-import statistics
 import subprocess
-import time
-import timeit
+import tempfile
 from pathlib import Path
-from typing import Any
 
 import torch
 
+import gpu_models
+import gpu_steps
 import report
-from inputs import STREAMS, scoreboard_inputs
+from gpu_timing import Inputs, measure
+from inputs import scoreboard_inputs
 from python_side import TORCH
 from sides import Figures, Table, require_agreement
+from tables import markdown, number, ratios, summary, time_of, times
 
 SIZES = (32, 4096, 16384)
 COMPILED = "torch.compile"
-
-
-class Inputs:
-    """Those of inputs.py, made on the GPU."""
-
-    @staticmethod
-    def below(stream: str, limit: int, *shape: int, dtype: str = "int64") -> torch.Tensor:
-        # PyTorch has only signed 64-bit arithmetic, so its shifts are masked.
-        bits = torch.arange(math.prod(shape), device="cuda") + ((STREAMS.index(stream) << 40) + 1)
-        bits *= 0x9E3779B97F4A7C15 - 2**64
-        for _ in range(2):
-            bits ^= (bits >> 32) & (2**32 - 1)
-            bits *= 0xD6E8FEB86659FD93 - 2**64
-        draws = (bits >> 40) & (2**24 - 1)
-        return (draws * limit >> 24).to(getattr(torch, dtype)).reshape(shape)
-
-    @staticmethod
-    def uniform(stream: str, *shape: int) -> torch.Tensor:
-        return Inputs.below(stream, 2**24, *shape, dtype="float32") * 2**-24
-
-
-def measure(statement: str, names: dict[str, Any]) -> Figures:
-    timer = timeit.Timer(statement, globals=names)
-
-    def microseconds(calls: int) -> float:
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        timer.timeit(calls)
-        torch.cuda.synchronize()
-        return 1e6 * (time.perf_counter() - start) / calls
-
-    result = eval(statement, names).flatten()
-    weights = torch.arange(result.numel(), device="cuda") % 1009 + 1
-    checksum = float((result.double() * weights).sum())
-    timer.timeit(1)
-    calls = max(3, int(20000 / microseconds(3)))
-    return {
-        "real_time": statistics.median(microseconds(calls) for _ in range(5)),
-        "checksum": checksum,
-    }
+PAGE = "docs/cuda-speed.md"
 
 
 def pytorch(n: int) -> Table:
@@ -79,30 +40,75 @@ def pytorch(n: int) -> Table:
     }
 
 
+def weft_side(*command: object) -> dict[str, Figures]:
+    lines = map(str.split, subprocess.check_output(map(str, command), text=True).splitlines())
+    return {case: {"real_time": float(t), "checksum": float(c)} for case, t, c in lines}
+
+
 def compare(program: Path, n: int) -> Table:
-    lines = map(str.split, subprocess.check_output([program, str(n)], text=True).splitlines())
-    weft = {case: {"real_time": float(t), "checksum": float(c)} for case, t, c in lines}
-    table = {"weft": weft} | pytorch(n)
-    for case, figures in weft.items():
+    table = {"weft": weft_side(program, n)} | pytorch(n)
+    for case, figures in table["weft"].items():
         require_agreement(case, "weft and PyTorch", figures, table["PyTorch"][case])
     torch.cuda.empty_cache()
     return table
 
 
+def case_by_case(table: Table) -> str:
+    peers = [side for side in table if side != "weft"]
+    by_case = ratios(table, peers)
+    rows = (
+        [case, *(time_of(table, side, case) for side in table), times(ratio)]
+        for case, ratio in by_case.items()
+    )
+    return f"{markdown(['Case', *table, 'Ratio'], rows)}\n\nIn all: {summary(by_case)}."
+
+
+def scoreboard(programs: Path) -> dict[str, str]:
+    tables = {str(n): compare(programs / "cuda_side", n) for n in SIZES}
+    (programs.parent / "results.json").write_text(json.dumps(tables))
+    return report.gpu_sections(tables, COMPILED)
+
+
+def steps(programs: Path) -> dict[str, str]:
+    weft, names = weft_side(programs / "gpu_steps_side"), gpu_steps.names()
+    eager = {case: measure(statement, names) for case, statement in gpu_steps.STEPS.items()}
+    for case, figures in eager.items():
+        require_agreement(case, "weft and PyTorch", weft[case], figures, gpu_steps.TOLERANCE)
+    fused = {c: measure("f()", {"f": gpu_steps.compiled(c, names)}) for c in gpu_steps.FUSABLE}
+    own = ([case, number(weft[case]["real_time"])] for case in weft if case not in eager)
+    return {
+        "steps": case_by_case({"weft": weft, "PyTorch": eager, f"`{COMPILED}`": fused}),
+        "own": markdown(["Case", "weft"], own),
+    }
+
+
+def models(programs: Path) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder:
+        gpu_models.write_weights(Path(folder))
+        weft = weft_side(programs / "gpu_models_side", folder)
+        eager = {case: gpu_models.pytorch(Path(folder), case) for case in weft}
+    for case, figures in eager.items():
+        require_agreement(case, "weft and PyTorch", weft[case], figures, gpu_models.tolerance(case))
+    return {"models": case_by_case({"weft": weft, "PyTorch": eager})}
+
+
+PARTS = {part.__name__: part for part in (scoreboard, steps, models)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cmake/build.sh gpu-bench", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/cuda.md's figures")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--publish", action="store_true", help=f"rewrite the figures of {PAGE}")
     options = parser.parse_args()
 
-    tables = {str(n): compare(options.build / "bench/cuda_side", n) for n in SIZES}
-    (options.build / "results.json").write_text(json.dumps(tables))
-    sections = report.gpu_sections(tables, COMPILED)
-    sections["setup"] = f"{torch.cuda.get_device_name()}, with PyTorch {torch.__version__}."
-    for name, text in sections.items():
-        print(f"## {name}\n\n{text}\n")
+    sections = {"setup": f"{torch.cuda.get_device_name()}, with PyTorch {torch.__version__}."}
+    for part in options.parts:
+        for name, text in PARTS[part](options.build / "bench").items():
+            sections[name] = text
+            print(f"## {name}\n\n{text}\n", flush=True)
     if options.publish:
-        report.publish(sections, Path(__file__).parents[2] / "docs/cuda.md")
+        report.publish(sections, Path(__file__).parents[2] / PAGE)
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def continuation(weights: Weights, prompt: Tensor) -> Tensor:
     chosen, end = [prompt], 0
     for _ in range(models.NEW_TOKENS):
         start, end = end, end + len(chosen[-1])
-        places = torch.arange(start, end)
+        places = torch.arange(start, end, device=prompt.device)
         sees = places[:, None] >= places if start == 0 else None
         chosen.append(distilgpt2(weights, chosen[-1], places, sees, remember).argmax(-1))
     return torch.cat(chosen[1:])

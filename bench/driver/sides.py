@@ -118,8 +118,9 @@ def python_side(name: str, module: str, mode: str) -> Side | None:
     return Side(name, (sys.executable, str(script), mode)) if probe.returncode == 0 else None
 
 
-def require_agreement(case: str, who: str, a: Figures, b: Figures) -> None:
-    if not math.isclose(a["checksum"], b["checksum"], rel_tol=TOLERANCES.get(case, TOLERANCE)):
+def require_agreement(case: str, who: str, a: Figures, b: Figures, tolerance: float = 0) -> None:
+    tolerance = tolerance or TOLERANCES.get(case, TOLERANCE)
+    if not math.isclose(a["checksum"], b["checksum"], rel_tol=tolerance):
         sys.exit(f"{case}: {who} disagree: checksums {a['checksum']} and {b['checksum']}")
 
 

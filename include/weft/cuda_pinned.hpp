@@ -1,7 +1,7 @@
 #pragma once
 
-// Host tensors that a GPU reads where they lie. `to` only starts their upload, and shares the buffer
-// until it has ended, so a write in the meantime goes to a copy.
+// Host tensors that a GPU reads where they lie. `to` only starts their upload, and shares the
+// buffer until it has ended, so a write in the meantime goes to a copy.
 
 #include <cstddef>
 #include <utility>

@@ -22,5 +22,9 @@
 #include "weft/nn/pool.hpp"
 #include "weft/nn/rotary.hpp"
 
+#if defined(__CUDACC_RELAXED_CONSTEXPR__)
+#include "weft/nn/on_gpu.hpp"
+#endif
+
 #pragma pop_macro("max")
 #pragma pop_macro("min")

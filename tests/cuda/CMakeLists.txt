@@ -4,8 +4,10 @@
 weft_require(Catch2)
 
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.cpp)
-list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|core/half)")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.cpp
+  ${tests}/cuda/*_test.cu)
+list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|core/half|cuda/)")
+list(REMOVE_ITEM sources cuda/mixed_test.cu cuda/device_test.cu)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(APPEND sources cuda/device_test.cu)
 list(TRANSFORM sources PREPEND ${tests}/ OUTPUT_VARIABLE paths)
@@ -14,7 +16,8 @@ set_source_files_properties(${paths} PROPERTIES LANGUAGE CUDA)
 add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ../support/allocations.cpp
   ../support/checks.cpp ../support/reference.cpp ../support/samples.cpp)
 target_include_directories(weft_cuda_tests PRIVATE ${tests})
-target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings)
+target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings
+  $<TARGET_NAME_IF_EXISTS:weft::cudnn>)
 if(WEFT_BUILD_LIBRARY)
   target_link_libraries(weft_cuda_tests PRIVATE weft::compiled)
 endif()
@@ -50,12 +53,23 @@ add_executable(docs ${docs_source})
 target_link_libraries(docs PRIVATE weft::cuda)
 add_test(NAME docs COMMAND sh -c "$<TARGET_FILE:docs> 2>&1")
 
-add_dependencies(mixed blur screen)
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_library(dlpack_bridge MODULE dlpack_bridge.cu)
+  target_link_libraries(dlpack_bridge PRIVATE weft::cuda weft::dlpack weft_warnings)
+  add_test(NAME cuda/dlpack
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/dlpack_test.py $<TARGET_FILE:dlpack_bridge>)
+  set_tests_properties(cuda/dlpack PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+add_dependencies(mixed blur screen stencil)
+add_test(NAME programs/stencil COMMAND stencil)
+set_tests_properties(programs/stencil PROPERTIES PASS_REGULAR_EXPRESSION "same as on views: true")
 add_test(NAME programs/blur COMMAND blur)
 add_test(NAME programs/screen COMMAND screen --device cuda)
 set_tests_properties(programs/blur PROPERTIES PASS_REGULAR_EXPRESSION "same as the CPU: true")
 set_tests_properties(programs/screen PROPERTIES PASS_REGULAR_EXPRESSION "clean rows: 986411 of")
-set_tests_properties(docs programs/blur programs/screen
+set_tests_properties(docs programs/blur programs/screen programs/stencil
   PROPERTIES SKIP_REGULAR_EXPRESSION "GPU 0 cannot be used;0 GPUs can be used")
 
 include(../misuse/add_misuse_tests.cmake)

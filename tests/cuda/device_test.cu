@@ -1,27 +1,12 @@
 #include <thread>
 #include <utility>
 
-#include "support/checks.hpp"
+#include "cuda/stream.hpp"
 #include "weft/interop/dlpack.hpp"
 #include "weft/linalg.hpp"
 
 namespace weft::test {
 namespace {
-
-/// Keeps a stream busy for about a tenth of a second.
-__global__ void dawdle() {
-  for (int i = 0; i < 100; ++i) __nanosleep(1'000'000);
-}
-
-struct Stream {
-  Stream() { cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking); }
-  ~Stream() { cudaStreamDestroy(device.stream); }
-
-  void delay() const { dawdle<<<1, 1, 0, device.stream>>>(); }
-  [[nodiscard]] bool is_busy() const { return cudaStreamQuery(device.stream) == cudaErrorNotReady; }
-
-  Cuda device;
-};
 
 TEST_CASE("tensors move between any two devices") {
   const auto host = weft::arange<int>(6).reshape({2, 3}).transpose();

@@ -157,14 +157,15 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
   }
 
   /// These only word the error of asking a view for a tile.
-  template <class... Arguments>
-  WEFT_HOST_DEVICE void load(Arguments&&... /*arguments*/) const {
-    static_assert(detail::never<Arguments...>,
-                  "weft: a View cannot copy tiles; make a TensorMap of it on the host");
+  template <class Barrier>
+  WEFT_HOST_DEVICE void load(Barrier& /*barrier*/, const void* /*shared*/,
+                             const Shape& /*corner*/) const {
+    store(static_cast<const Barrier*>(nullptr), {});
   }
-  template <class... Arguments>
-  WEFT_HOST_DEVICE void store(Arguments&&... arguments) const {
-    load(arguments...);
+  template <class U>
+  WEFT_HOST_DEVICE void store(const U* /*shared*/, const Shape& /*corner*/) const {
+    static_assert(detail::never<U>,
+                  "weft: a View cannot copy tiles; make a TensorMap of it on the host");
   }
 
  private:

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "weft/backend/remembering.hpp"
 #include "weft/cuda/kernels/compact.hpp"
@@ -42,8 +41,8 @@ struct Cuda {
   static void set_deterministic(bool is_on) { deterministic() = is_on; }
   [[nodiscard]] static bool is_deterministic() { return deterministic(); }
 
-  /// Whether products of `float` may round their factors to the 11 digits of TF32, and so use tensor
-  /// cores. It holds for all threads and GPUs.
+  /// Whether products of `float` may round their factors to the 11 digits of TF32, and so use
+  /// tensor cores. It holds for all threads and GPUs.
   static void set_tf32(bool is_on) { detail::gpu::tf32() = is_on; }
   [[nodiscard]] static bool is_tf32() { return detail::gpu::tf32(); }
 
@@ -181,6 +180,9 @@ struct Cuda {
 
 template <>
 struct detail::Shortcuts<Cuda> {
+  static constexpr bool has_tad_kernel = true;
+  static constexpr bool has_half_products = true;
+
   static bool defers_checks(const Cuda& device) { return gpu::defers_checks(device.queue()); }
 
   /// Has the next wait throw an `E`, if a bool on the GPU is true.
@@ -217,10 +219,10 @@ struct detail::Shortcuts<Cuda> {
   }
 
   /// Runs some `TadSteps` and returns true, if a TAD fits on the chip.
-  template <class Program>
+  template <class Program, class... Ts>
   static bool run_tads(const Cuda& device, const Program& program, const Shape& shape, AxisSet axes,
-                       std::span<const RawOperand> operands) {
-    return gpu::tads_kernel(device.queue(), program, shape, axes, operands);
+                       Operand<Ts>... operands) {
+    return gpu::tads_kernel(device.queue(), program, shape, axes, operands...);
   }
 };
 

@@ -43,7 +43,9 @@ class TensorMap {
 
   /// Of a tensor's `view()` if `T` is const, and otherwise of its `mutable_view()`.
   template <class Owner>
-    requires requires(Owner& tensor) { tensor.view(); }
+    requires requires(Owner& tensor) {
+      tensor.view();
+    }
   TensorMap(Owner& tensor, const Shape& tile) : TensorMap(view_of(tensor), tile) {}
 
   [[nodiscard]] WEFT_HOST_DEVICE const View<T, Cuda>& view() const { return view_; }
@@ -74,7 +76,8 @@ class TensorMap {
   /// Copies a tile from `shared`, but for what lies outside the shape. All the block's threads call
   /// it. It waits for their writes to the tile, and the tile is free again when it returns.
   __device__ void store(const value_type* shared, const Corner& corner) const {
-    static_assert(detail::Mutable<T>, "weft: the TensorMap is read-only; make one of a non-const T");
+    static_assert(detail::Mutable<T>,
+                  "weft: the TensorMap is read-only; make one of a non-const T");
     detail::gpu::show_to_bulk_copies();
     __syncthreads();
     if (is_for_hardware(shared, corner) && is_clipped_exactly(corner)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "weft/backend/factor.hpp"
 #include "weft/core/slabs.hpp"
@@ -11,10 +12,29 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// `t` as a `U`, which is `t` itself if it is one.
+template <class U, TensorArg A>
+auto converted(A&& t) {
+  if constexpr (std::is_same_v<U, ElementOf<A>>) {
+    return std::remove_cvref_t<A>(std::forward<A>(t));
+  } else {
+    return cast<U>(std::forward<A>(t));
+  }
+}
+
 /// Whether a device multiplies tensors of `T` where they lie, whatever their strides.
 template <class T, class D>
 inline constexpr bool multiplies_in_place =
     std::is_same_v<D, Cpu> && !(IntegerElement<T> && sizeof(T) == 2);
+
+template <class T, class D>
+concept HasHalfProducts = Half<T> && requires {
+  Shortcuts<D>::has_half_products;
+};
+
+/// The type in which a device that does not multiply in place takes the factors.
+template <class T, class D>
+using Taken = std::conditional_t<HasHalfProducts<T, D>, T, Factor<T>>;
 
 /// Whether the matrices are dense along one axis, and their lines along it do not overlap.
 inline bool has_dense_matrices(const Layout& layout) {
@@ -26,9 +46,9 @@ inline bool has_dense_matrices(const Layout& layout) {
 
 /// `t` as a device takes it, which is `t` itself unless its type is short or its strides are odd.
 template <class T, class D>
-Tensor<Factor<T>, D> as_factor(const Tensor<T, D>& t) {
-  if constexpr (sizeof(T) == sizeof(Factor<T>)) {
-    return Access::reinterpret<Factor<T>>(has_dense_matrices(t.layout()) ? t : t.clone());
+Tensor<Taken<T, D>, D> as_factor(const Tensor<T, D>& t) {
+  if constexpr (sizeof(T) == sizeof(Taken<T, D>)) {
+    return Access::reinterpret<Taken<T, D>>(has_dense_matrices(t.layout()) ? t : t.clone());
   } else {
     return cast<Factor<T>>(t);
   }
@@ -42,26 +62,29 @@ bool would_swell(const Tensor<T, D>& t) {
   if constexpr (multiplies_in_place<T, D>) {
     return !has_dense_matrices(t.layout()) && distinct(t).size() < t.size();
   } else {
-    return sizeof(T) != sizeof(Factor<T>) || !has_dense_matrices(t.layout());
+    return sizeof(T) != sizeof(Taken<T, D>) || !has_dense_matrices(t.layout());
   }
 }
 
-template <class T, class D>
-void multiply_into(const Tensor<Factor<T>, D>& out, const Tensor<T, D>& left,
-                   const Tensor<T, D>& right) {
+template <class P, class T, class D>
+void multiply_into(const Tensor<P, D>& out, const Tensor<T, D>& left, const Tensor<T, D>& right) {
   if constexpr (multiplies_in_place<T, D>) {
     using Read = std::conditional_t<sizeof(T) == sizeof(Factor<T>), Factor<T>, Canonical<T>>;
     D::matmul(Access::output(out), Access::input_as<Read>(left), Access::input_as<Read>(right));
+  } else if constexpr (HasHalfProducts<T, D>) {
+    Shortcuts<D>::multiply_halves(out.device(), Access::output(out), Access::input(as_factor(left)),
+                                  Access::input(as_factor(right)));
   } else {
     out.device().matmul(Access::output(out), Access::input(as_factor(left)),
                         Access::input(as_factor(right)));
   }
 }
 
-/// The product of two stacks of matrices, which are not empty, in the given `shape`.
-template <class T, class D>
-Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
-                                const Shape& shape);
+/// The product of two stacks of matrices, which are not empty, in the given `shape`. `P` is the
+/// `Factor`, or the type that the device takes.
+template <class P, class T, class D>
+Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                        const Shape& shape);
 
 template <class T, class D>
 Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right) {
@@ -86,23 +109,24 @@ WEFT_NOINLINE Tensor<Factor<T>, D> product_of_repeats(const char* op, const Tens
   const auto right = distinct(b, AxisSet(op, -2, b.rank()).others());
   const Shape fewer = product_shape(op, left, right);
   if (!would_swell(left) && !would_swell(right))
-    return product_of(op, left, right, fewer).expand(shape).contiguous();
+    return product_of<Factor<T>>(op, left, right, fewer).expand(shape).contiguous();
   const auto sums = filled(op, fewer, Factor<T>{0}, a.device());
   const auto rows = left.unsqueeze(-1);
   const auto cols = right.unsqueeze(-3);
-  Slab::for_each(
-      (would_swell(left) ? rows : cols).shape(), slab_elements<D>, [&](const Slab& slab) {
-        const auto out = slab.of(Access::output_view(sums).unsqueeze(-2)).squeeze(-2);
-        out += product_of(op, slab.of(rows).squeeze(-1), slab.of(cols).squeeze(-3), out.shape());
-      });
+  Slab::for_each((would_swell(left) ? rows : cols).shape(), slab_elements<D>,
+                 [&](const Slab& slab) {
+                   const auto out = slab.of(Access::output_view(sums).unsqueeze(-2)).squeeze(-2);
+                   out += product_of<Factor<T>>(op, slab.of(rows).squeeze(-1),
+                                                slab.of(cols).squeeze(-3), out.shape());
+                 });
   return sums.expand(shape).contiguous();
 }
 
-template <class T, class D>
-Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
-                                const Shape& shape) {
+template <class P, class T, class D>
+Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                        const Shape& shape) {
   if (shape.rank() < max_rank && (would_swell(left) || would_swell(right)))
-    return product_of_repeats(op, left, right, shape);
+    return converted<P>(product_of_repeats(op, left, right, shape));
   // Against one matrix, a row-major batch is just more rows. For tiny matrices that repays a copy.
   constexpr std::int64_t tiny = 256;
   const std::int64_t depth = left.size(-1);
@@ -110,7 +134,7 @@ Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const 
                          (left.is_contiguous() ||
                           (left.size(-2) * depth <= tiny && (left.size() <= slab_elements<D> ||
                                                              !may_repeat_elements(left.layout()))));
-  auto product = Access::allocate<Factor<T>>(op, shape, left.device());
+  auto product = Access::allocate<P>(op, shape, left.device());
   if (!is_merged) {
     multiply_into(product, left, right);
   } else {
@@ -123,10 +147,10 @@ Tensor<Factor<T>, D> product_of(const char* op, const Tensor<T, D>& left, const 
 template <class R, class T, class D>
 Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
                             int dropped_axis = 0) {
+  using P = std::conditional_t<Half<R>, Taken<T, D>, Factor<T>>;
   const Shape shape = product_shape(op, left, right);
-  auto product = left.size() == 0 || right.size() == 0
-                     ? filled(op, shape, Factor<T>{0}, left.device())
-                     : product_of(op, left, right, shape);
+  auto product = left.size() == 0 || right.size() == 0 ? filled(op, shape, P{0}, left.device())
+                                                       : product_of<P>(op, left, right, shape);
   if (dropped_axis != 0) {
     Shape fewer;
     for (int axis = -shape.rank(); axis < 0; ++axis) {
@@ -134,9 +158,9 @@ Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tens
     }
     Access::set_shape(product, fewer);
   }
-  if constexpr (std::is_same_v<R, Factor<T>>) {
+  if constexpr (std::is_same_v<R, P>) {
     return product;
-  } else if constexpr (sizeof(R) == sizeof(Factor<T>)) {
+  } else if constexpr (sizeof(R) == sizeof(P)) {
     return Access::reinterpret<R>(product);
   } else {
     return cast<R>(product);

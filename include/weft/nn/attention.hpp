@@ -213,9 +213,17 @@ Tensor<T, D> attended(const Tensor<T, D>& q, const Tensor<T, D>& k, const Tensor
   whole_batch[-1] = q.size(-1);
   const auto keys = grouped(k);
   const auto values = grouped(v);
+  const auto queries = grouped(q.expand(whole_batch));
+  const auto out = grouped(result);
+  using Kernels = LayerKernels<T, D>;
+  if constexpr (requires { Kernels::attention(out, q, k, v, scale, true); }) {
+    if (Kernels::attention(out, queries, keys, values, scale, options.causal,
+                           grouped(mask.expand(scores))...)) {
+      return result;
+    }
+  }
   Attention<T, D, Mask...>(keys, values, options.causal, scale)
-      .run(Access::output_view(grouped(result)), grouped(q.expand(whole_batch)),
-           grouped(mask.expand(scores))...);
+      .run(Access::output_view(out), queries, grouped(mask.expand(scores))...);
   return result;
 }
 

@@ -75,6 +75,13 @@ WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
   const auto weights = weight.reshape({groups, size[0] / groups, size[1], size[2], size[3]});
   const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
   require_valid_shape(op, shape, sizeof(double));
+  using Kernels = LayerKernels<T, D>;
+  if constexpr (requires { Kernels::convolution(op, shape, x, weight, slides); }) {
+    if (auto result = Kernels::convolution(op, shape, x, weight, slides)) {
+      ((*result += by_channel(bias, 2)), ...);
+      return *std::move(result);
+    }
+  }
   // A few images at a time keep their padded copies and their sums in the cache.
   const std::int64_t per_image = std::max({AxisSet::before(1).others().count(x.shape()),
                                            shape[1] * shape[2] * shape[3], std::int64_t{1}});

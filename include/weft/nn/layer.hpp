@@ -11,6 +11,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// A device's own kernels for layers on `T`, as static members of a specialisation. Each may
+/// decline.
+template <class T, class D>
+struct LayerKernels {};
+
 /// All the tensors of a layer have one floating-point type, and one device.
 template <Source First, Source... Rest>
 void require_layer_operands(const char* op, const First& first, const Rest&... rest) {
@@ -37,16 +42,6 @@ Tensor<T, D> by_channel(const Tensor<T, D>& values, int later) {
   Tensor<T, D> result = values;
   for (; later > 0; --later) result = result.unsqueeze(-1);
   return result;
-}
-
-/// `t` as a `U`, which is `t` itself if it is one.
-template <class U, TensorArg A>
-auto converted(A&& t) {
-  if constexpr (std::is_same_v<U, ElementOf<A>>) {
-    return std::remove_cvref_t<A>(std::forward<A>(t));
-  } else {
-    return cast<U>(std::forward<A>(t));
-  }
 }
 
 /// Sums plus the bias, if there is one, rounded to `T`.

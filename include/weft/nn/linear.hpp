@@ -1,19 +1,19 @@
 #pragma once
 
+#include <utility>
+
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/layer.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class T, class D>
-Tensor<Computed<T>, D> weighted_sums(const Tensor<T, D>& x, const Tensor<T, D>& weight) {
-  require_rank("linear", "weight", weight.shape(), 2, 2, "[outputs, inputs]");
-  if (x.rank() == 0 || x.size(-1) != weight.size(1)) {
+inline void require_linear_shapes(const Shape& x, const Shape& weight) {
+  require_rank("linear", "weight", weight, 2, 2, "[outputs, inputs]");
+  if (x.rank() == 0 || x[-1] != weight[1]) {
     fail<ShapeError>(
-        "linear: the input has shape {}, but a weight of shape {} needs {} features last",
-        x.shape(), weight.shape(), weight.size(1));
+        "linear: the input has shape {}, but a weight of shape {} needs {} features last", x,
+        weight, weight[1]);
   }
-  return multiplied<Computed<T>>("linear", x, weight.transpose());
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -24,7 +24,8 @@ namespace weft::nn::inline WEFT_ISA {
 template <class T, class W, class D>
 [[nodiscard]] Tensor<T, D> linear(const Tensor<T, D>& x, const Tensor<W, D>& weight) {
   detail::require_layer_operands("linear", x, weight);
-  return detail::converted<T>(detail::weighted_sums(x, weight));
+  detail::require_linear_shapes(x.shape(), weight.shape());
+  return detail::multiplied<T>("linear", x, weight.transpose());
 }
 
 /// Likewise, plus a `bias` of `[outputs]`.
@@ -32,9 +33,15 @@ template <class T, class W, class B, class D>
 [[nodiscard]] Tensor<T, D> linear(const Tensor<T, D>& x, const Tensor<W, D>& weight,
                                   const Tensor<B, D>& bias) {
   detail::require_layer_operands("linear", x, weight, bias);
-  auto sums = detail::weighted_sums(x, weight);
+  detail::require_linear_shapes(x.shape(), weight.shape());
   detail::require_shape("linear", "bias", bias.shape(), Shape{weight.size(0)});
-  return detail::fused("linear", detail::biased<T>, std::move(sums), bias);
+  using Kernels = detail::LayerKernels<T, D>;
+  if constexpr (requires { Kernels::linear(x, weight, bias); }) {
+    if (auto result = Kernels::linear(x, weight, bias)) return *std::move(result);
+  }
+  return detail::fused("linear", detail::biased<T>,
+                       detail::multiplied<detail::Computed<T>>("linear", x, weight.transpose()),
+                       bias);
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

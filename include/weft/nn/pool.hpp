@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 

@@ -38,8 +38,9 @@ inline void require_bulk_layout(const void* data, const Layout& layout, const Sh
   require(shape[-1] == 1 || layout.strides()[-1] == 1, "the last axis must have a stride of 1");
   for (int axis = 0; axis < rank - 1; ++axis) {
     const std::int64_t bytes = layout.strides()[axis] * element_size;
-    require(shape[axis] == 1 || (bytes > 0 && bytes < farthest_bytes && bytes % bulk_unit_bytes == 0),
-            "the other strides must be positive multiples of 16 bytes, below 2^40");
+    require(
+        shape[axis] == 1 || (bytes > 0 && bytes < farthest_bytes && bytes % bulk_unit_bytes == 0),
+        "the other strides must be positive multiples of 16 bytes, below 2^40");
   }
   require(reinterpret_cast<std::uintptr_t>(data) % bulk_unit_bytes == 0,
           "the first element must be aligned to 16 bytes");
@@ -78,7 +79,8 @@ inline bool describe_tiles(CUtensorMap& descriptor, int ordinal, const void* dat
              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {
     fail<ValueError>(
-        "TensorMap: the driver refuses tiles of {} over shape {} and strides {}; a tile must fit in "
+        "TensorMap: the driver refuses tiles of {} over shape {} and strides {}; a tile must fit "
+        "in "
         "shared memory",
         tile, layout.shape(), layout.strides());
   }

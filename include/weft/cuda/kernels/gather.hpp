@@ -120,8 +120,8 @@ bool gather_kernel(const Queue& queue, int axis, Operand<Word> out, Operand<cons
     if (strip >= tuning::coalesced_threads * group_lanes<Word>) nest.strip_innermost(strip);
   }
   const Grid grid(nest, group_lanes<Word>);
-  const Gather<Word, I> gather{
-      whole.data, index.data, out.data, IndexedAxis::of<I>(source, axis, check), grid};
+  const Gather<Word, I> gather{whole.data, index.data, out.data,
+                               IndexedAxis::of<I>(source, axis, check), grid};
   if (grid.step(1) == 0) {
     using Slices = GatherSlicesBlock<Word, I>;
     queue.run_blocks(ceil_div(grid.items(), Slices::batch * tuning::block_threads), Slices{gather});

@@ -28,16 +28,17 @@ class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
   /// Lanes from `count` on repeat the last element, so that they are as valid as it is.
   __device__ static Group load(const T* first, std::int64_t step, int count) {
     if (is_whole(first, step, count)) return *reinterpret_cast<const Group*>(first);
+    if (step == 0) return splat(*first);
     Group group{};
-    if (step == 0) {
-      const T value = *first;
 #pragma unroll
-      for (int i = 0; i < N; ++i) group.put(i, value);
-    } else {
+    for (int i = 0; i < N; ++i) group.put(i, *moved_by(first, (i < count ? i : count - 1) * step));
+    return group;
+  }
+
+  __device__ static Group splat(T value) {
+    Group group{};
 #pragma unroll
-      for (int i = 0; i < N; ++i)
-        group.put(i, *moved_by(first, (i < count ? i : count - 1) * step));
-    }
+    for (int i = 0; i < N; ++i) group.put(i, value);
     return group;
   }
 

@@ -95,7 +95,8 @@ struct AtomicScatterItem {
   Grid<usual_operands> grid;
 };
 
-/// Many sums into a few elements would queue for them, so each block first fills a table of its own.
+/// Many sums into a few elements would queue for them, so each block first fills a table of its
+/// own.
 template <class T, class I>
 struct HistogramBlock {
   __device__ void operator()(std::int64_t block) const {

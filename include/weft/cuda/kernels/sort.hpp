@@ -1,106 +1,85 @@
 #pragma once
 
-// One stable radix sort serves every shape: all the keys are sorted together, and then by their
-// line.
+// Short lines are sorted in registers, and a few ranks of long ones are selected. Otherwise a radix
+// sort takes all the keys together, and then a stable one their lines.
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
-#include <cub/device/device_radix_sort.cuh>
-
 #include "weft/backend/device.hpp"
-#include "weft/cuda/kernels/cub.hpp"
+#include "weft/cuda/kernels/select.hpp"
+#include "weft/cuda/kernels/stable_order.hpp"
 
 namespace weft::detail::gpu {
 
-struct OwnNumber {
-  __device__ void operator()(std::int64_t i) const { numbers[i] = i; }
+template <class K>
+struct KeyLines {
+  using Item = K;
 
-  std::int64_t* numbers;
-};
-
-/// The order of some keys, which can be refined by more significant ones.
-class StableOrder {
- public:
-  StableOrder(const Queue& queue, std::int64_t count)
-      : queue_(queue),
-        count_(count),
-        memory_(queue, 2 * count),
-        order_(memory_.data(), memory_.data() + count) {
-    queue.run_items(count, OwnNumber{order_.Current()});
+  [[nodiscard]] __device__ K read(std::int64_t line, int i) const {
+    return i < length ? keys[line * length + i] : Limits<K>::max();
   }
 
-  /// For each rank, the number of the element that has it.
-  [[nodiscard]] const std::int64_t* numbers() { return order_.Current(); }
-
-  /// Sorts by the lowest `bits` of `keys`, which go with `numbers`. They are sorted too.
-  template <class K>
-  void refine(K* keys, int bits = Limits<Unsigned<sizeof(K)>>::digits) {
-    const Temporary<K> spare(queue_, count_);
-    cub::DoubleBuffer<K> both(keys, spare.data());
-    run_cub(queue_, "sorting", [&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceRadixSort::SortPairs(scratch, bytes, both, order_, count_, 0, bits,
-                                             queue_.stream());
-    });
-    if (both.Current() == keys) return;
-    require_success(
-        cudaMemcpyAsync(keys, both.Current(), static_cast<std::size_t>(count_) * sizeof(K),
-                        cudaMemcpyDeviceToDevice, queue_.stream()),
-        "sorting");
+  __device__ void write(std::int64_t line, int rank, K key) const {
+    keys[line * length + rank] = key;
   }
 
- private:
-  const Queue& queue_;
-  std::int64_t count_;
-  Temporary<std::int64_t> memory_;
-  cub::DoubleBuffer<std::int64_t> order_;
-};
-
-inline int bits_for(std::int64_t largest) {
-  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest)));
-}
-
-struct LineOf {
-  __device__ void operator()(std::int64_t i) const { lines[i] = numbers[i] / length; }
-
-  const std::int64_t* numbers;
-  std::int64_t* lines;
+  K* keys;
   std::int64_t length;
 };
 
-/// The order that sorts each line. It overwrites the keys.
 template <class K>
-StableOrder order_of_lines(const Queue& queue, K* keys, const Layout& layout) {
-  const std::int64_t length = layout.shape()[-1];
-  StableOrder order(queue, layout.size());
-  order.refine(keys);
-  if (layout.size() > length) {
-    const Temporary<std::int64_t> lines(queue, layout.size());
-    queue.run_items(layout.size(), LineOf{order.numbers(), lines.data(), length});
-    order.refine(lines.data(), bits_for(layout.size() / length - 1));
+struct PositionLines {
+  using Item = Ranked<K>;
+
+  [[nodiscard]] __device__ Item read(std::int64_t line, int i) const {
+    return {keys.read(line, i), static_cast<std::uint32_t>(i)};
   }
-  return order;
+
+  __device__ void write(std::int64_t line, int rank, Item item) const {
+    out[line * wanted + rank] = item.position;
+  }
+
+  KeyLines<K> keys;
+  std::int64_t* out;
+  std::int64_t wanted;
+};
+
+/// The line of each element, or of each that some `numbers` name.
+template <class L>
+struct LineOf {
+  __device__ void operator()(std::int64_t i) const {
+    lines[i] = static_cast<L>((numbers != nullptr ? numbers[i] : i) / length);
+  }
+
+  const std::int64_t* numbers;
+  L* lines;
+  std::int64_t length;
+};
+
+inline bool has_short_positions(std::int64_t length) {
+  return length < Limits<std::uint32_t>::max();
 }
 
 template <class K>
-struct Pick {
-  __device__ void operator()(std::int64_t i) const { out[i] = keys[numbers[i]]; }
-
-  const K* keys;
-  const std::int64_t* numbers;
-  K* out;
-};
-
-template <class K>
-void sort_kernel(const Queue& queue, Operand<K> keys) {
-  const Temporary<K> given(queue, keys.layout.size());
-  require_success(cudaMemcpyAsync(given.data(), keys.data,
-                                  static_cast<std::size_t>(keys.layout.size()) * sizeof(K),
-                                  cudaMemcpyDeviceToDevice, queue.stream()),
-                  "sorting");
-  StableOrder order = order_of_lines(queue, keys.data, keys.layout);
-  queue.run_items(keys.layout.size(), Pick<K>{given.data(), order.numbers(), keys.data});
+void sort_kernel(const Queue& queue, Operand<K> keys, std::int64_t first, std::int64_t last) {
+  const std::int64_t size = keys.layout.size();
+  const std::int64_t length = keys.layout.shape()[-1];
+  if (length <= longest_bitonic)
+    return bitonic_sort(queue, KeyLines<K>{keys.data, length}, size / length, length, last);
+  if (last - first <= tuning::most_selected_ranks && has_short_positions(length))
+    return select_ranks(queue, keys, first, last);
+  SortedArray<K> sorted(queue, keys.data, size);
+  if (size == length) {
+    sorted.sort();
+  } else {
+    const Temporary<K> numbers(queue, size);
+    queue.run_items(size, LineOf<K>{nullptr, numbers.data(), length});
+    SortedArray<K> lines(queue, numbers.data(), size);
+    sorted.sort_with(lines);
+    lines.sort_with(sorted, bits_for(size / length - 1));
+  }
+  sorted.settle();
 }
 
 struct LeadingPosition {
@@ -117,10 +96,23 @@ struct LeadingPosition {
 
 template <class K>
 void argsort_kernel(const Queue& queue, Operand<std::int64_t> out, Operand<K> keys) {
-  StableOrder order = order_of_lines(queue, keys.data, keys.layout);
-  queue.run_items(
-      out.layout.size(),
-      LeadingPosition{order.numbers(), out.data, keys.layout.shape()[-1], out.layout.shape()[-1]});
+  const std::int64_t size = keys.layout.size();
+  const std::int64_t length = keys.layout.shape()[-1];
+  const std::int64_t wanted = out.layout.shape()[-1];
+  if (length <= longest_bitonic) {
+    return bitonic_sort(queue, PositionLines<K>{{keys.data, length}, out.data, wanted},
+                        size / length, length, wanted);
+  }
+  if (wanted <= longest_bitonic && has_short_positions(length))
+    return select_leading(queue, out, keys);
+  StableOrder order(queue, size);
+  order.refine(keys.data);
+  if (size > length) {
+    // The keys have been used, so their memory takes the lines.
+    queue.run_items(size, LineOf<K>{order.numbers(), keys.data, length});
+    order.refine(keys.data, bits_for(size / length - 1));
+  }
+  queue.run_items(out.layout.size(), LeadingPosition{order.numbers(), out.data, length, wanted});
 }
 
 }  // namespace weft::detail::gpu

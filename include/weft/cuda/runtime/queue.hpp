@@ -26,15 +26,15 @@ __device__ T* shared_memory() {
 /// context yet, nothing has run, and the runtime makes the launch or says why not.
 template <class Body>
 bool launch_through_driver(unsigned blocks, unsigned shared_bytes, void** arguments,
- cudaStream_t stream) {
+                           cudaStream_t stream) {
   static const auto launch = driver_entry<decltype(cuLaunchKernel)>("cuLaunchKernel");
   static const auto kernel = [] {
     cudaKernel_t handle = nullptr;
     cudaGetKernel(&handle, run_block<Body>);
     return reinterpret_cast<CUfunction>(handle);
   }();
-  return launch != nullptr && launch(kernel, blocks, 1, 1, tuning::block_threads, 1, 1, shared_bytes, stream,
-                                     arguments, nullptr) == CUDA_SUCCESS;
+  return launch != nullptr && launch(kernel, blocks, 1, 1, tuning::block_threads, 1, 1,
+                                     shared_bytes, stream, arguments, nullptr) == CUDA_SUCCESS;
 }
 
 /// A block that calls `body` for each of its items that is below `count`.
@@ -132,8 +132,9 @@ class Queue {
     cudaLaunchAttribute cluster{};
     cluster.id = cudaLaunchAttributeClusterDimension;
     cluster.val.clusterDim = {static_cast<unsigned>(resources.cluster), 1, 1};
-    const cudaLaunchConfig_t config{blocks,  tuning::block_threads, resources.shared_bytes,
-                                    stream_, &cluster,              resources.cluster > 1 ? 1U : 0U};
+    const cudaLaunchConfig_t config{
+        blocks,   tuning::block_threads,          resources.shared_bytes, stream_,
+        &cluster, resources.cluster > 1 ? 1U : 0U};
     require_success(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
   }
 

@@ -12,6 +12,20 @@ namespace tuning {
 /// Threads in a block. Several such blocks fill a multiprocessor, whatever their registers.
 inline constexpr int block_threads = 256;
 
+/// With about this many threads, an H100 is full.
+inline constexpr std::int64_t enough_threads = std::int64_t{1} << 18U;
+
+inline constexpr std::int64_t cache_line_bytes = 128;
+
+/// The most shared memory that one of weft's kernels declares, and what it can have besides without
+/// asking first.
+inline constexpr std::size_t declared_shared_bytes = std::size_t{12} << 10U;
+inline constexpr std::size_t unasked_shared_bytes =
+    (std::size_t{48} << 10U) - declared_shared_bytes;
+
+/// Blocks of memory are multiples of this.
+inline constexpr std::size_t least_block_bytes = 512;
+
 /// What a thread moves of its widest operand at once: the most that one instruction can.
 inline constexpr std::size_t group_bytes = 16;
 
@@ -35,6 +49,16 @@ inline constexpr std::int64_t most_copied = std::int64_t{1} << 26U;
 /// The workspace that NVIDIA recommends for cuBLAS on its newest GPUs.
 inline constexpr std::int64_t blas_workspace_bytes = std::int64_t{32} << 20U;
 
+/// A product with fewer terms takes a workspace from the cache on the host, and saves two calls.
+inline constexpr std::int64_t small_product_terms = std::int64_t{1} << 26U;
+
+/// The shapes for which a thread remembers what cuBLASLt or cuDNN chose.
+inline constexpr std::size_t most_remembered_choices = 1024;
+
+/// With fewer blocks, attention splits its keys, if a share of this many repays a second launch.
+inline constexpr std::int64_t enough_attention_blocks = 264;
+inline constexpr std::int64_t fewest_split_keys = 192;
+
 // Reductions. These fix the order of a float sum.
 
 /// A thread folds at least this many groups, to repay the merging of its team.
@@ -56,13 +80,42 @@ inline constexpr std::int64_t most_splits = 65536;
 /// Neighbouring threads that read neighbouring memory: a warp, for whole cache lines.
 inline constexpr int coalesced_threads = 32;
 
-// Scans. These fix the order of a float sum too.
+// Programs over TADs. These fix the order of a float sum too.
 
-/// With this many lines, a thread for each is enough.
-inline constexpr std::int64_t enough_scan_lines = 4096;
+/// What a thread holds of a TAD, if it can choose. Several blocks then fit a multiprocessor.
+inline constexpr std::int64_t tad_thread_bytes = 128;
 
-/// A line this short ends before a second launch could start.
-inline constexpr std::int64_t short_scan = 256;
+/// The largest cluster that every GPU with clusters allows.
+inline constexpr int most_cluster_blocks = 8;
+
+// Scans. So does this.
+
+/// Each has several loads in flight, so fewer threads than usual keep the memory busy.
+inline constexpr std::int64_t enough_scan_threads = enough_threads / 4;
+
+// Order.
+
+/// The items in a thread's registers, when a block sorts.
+inline constexpr int sorted_by_thread = 16;
+
+/// A digit of a selection: its counts fit the declared shared memory, and a float takes three.
+inline constexpr int select_digit_bits = 11;
+
+/// Each rank reads the line once for each digit, so for more than these a sort is as quick.
+inline constexpr std::int64_t most_selected_ranks = 4;
+
+/// Sorting this many is quicker than reading a long line again for one more digit.
+inline constexpr std::int64_t fewest_candidates = 512;
+
+// Scatters into a small target.
+
+/// A block counts in shared memory if it has this many updates to repay its table, and if there is
+/// work for this many such blocks.
+inline constexpr std::int64_t least_histogram_items = 4096;
+inline constexpr std::int64_t fewest_histograms = 32;
+
+/// Two such tables fit a multiprocessor.
+inline constexpr std::size_t most_histogram_bytes = std::size_t{96} << 10U;
 
 // Copies.
 

@@ -24,7 +24,8 @@ concept MayOverflow = FloatElement<T> &&(Limits<T>::max_exponent == Limits<Total
 /// The type in which `T` is summed for a mean. Where a second try would cost as much every time, a
 /// wider type is cheaper.
 template <class T, class R, class D, class Total = FloatTotal<T, Fractional<R>>>
-using MeanTotal = std::conditional_t<!D::is_host && MayOverflow<T, Total>, double, Total>;
+using MeanTotal =
+    std::conditional_t<!skips_second_tries<D> && MayOverflow<T, Total>, double, Total>;
 
 /// A power of two that keeps the sum of `count` values in range.
 inline double shrinkage(std::int64_t count) {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/passes/recorder.hpp"
+#include "weft/ops/detail/passes/steps.hpp"
 #include "weft/ops/detail/passes/tad_tiles.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -79,9 +79,15 @@ class TadProgram {
   /// Whether it can throw after it has begun to write.
   [[nodiscard]] bool may_fail() const { return list_.may_fail(); }
 
-  /// The operands are the inputs, and then an output for each result.
-  template <class... Ts>
-  void run(Operand<Ts>... given) const {
+  /// The operands are the inputs, and then an output for each of the `results` that were recorded.
+  template <class... Es, class... Ts>
+  void run([[maybe_unused]] const std::tuple<Es...>& results, Operand<Ts>... given) const {
+    if constexpr (requires { Shortcuts<D>::has_tad_kernel; }) {
+      const auto as_steps = [&](const auto&... each) {
+        return run_as_steps(std::tie(each.node...), given...);
+      };
+      if (std::apply(as_steps, results)) return;
+    }
     const Layout tads(axes_.collapse(shape_));
     const std::array operands{RawOperand(given)..., RawOperand(nullptr, tads, 1)};
     run_passes<std::bit_ceil(std::max(operands.size(), 2 * usual_operands))>(op_, list_, device_,
@@ -89,6 +95,23 @@ class TadProgram {
   }
 
  private:
+  /// False if it takes passes after all.
+  template <class... Nodes, class... Ts>
+  bool run_as_steps([[maybe_unused]] const std::tuple<const Nodes&...>& trees,
+                    [[maybe_unused]] Operand<Ts>... given) const {
+    if constexpr (Steppable<Nodes...>) {
+      if (may_fail() || Layout(shape_).size() == 0) return false;
+      TadSteps<std::index_sequence_for<Nodes...>, Nodes...> steps;
+      const auto record = [&](const Nodes&... each) {
+        return steps.record(op_, axes_.count(shape_), each...);
+      };
+      return std::apply(record, trees) &&
+             Shortcuts<D>::run_tads(device_, steps, shape_, axes_, given...);
+    } else {
+      return false;
+    }
+  }
+
   /// Whether the elements of the least tile of whole TADs would stay in the cache.
   [[nodiscard]] bool has_small_tiles() const {
     constexpr std::int64_t usual_size = sizeof(float);
@@ -129,7 +152,7 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& t
                             ? nullptr
                             : find_donor<Result, Sources...>(program.shape_of(traced), sources...);
   Result result = donor != nullptr ? Access::share_row_major(*donor) : program.allocate(traced);
-  program.run(Access::input(sources)..., Access::output(result));
+  program.run(std::tie(traced), Access::input(sources)..., Access::output(result));
   (let_go<Sources>(sources, donor), ...);
   return result;
 }
@@ -146,7 +169,9 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
       },
       traced);
   std::apply(
-      [&](const auto&... each) { program.run(Access::input(sources)..., Access::output(each)...); },
+      [&](const auto&... each) {
+        program.run(traced, Access::input(sources)..., Access::output(each)...);
+      },
       results);
   return results;
 }
@@ -157,7 +182,7 @@ void write_passes(const char* op, const View<T, D>& out, AxisSet axes, const E& 
                   const Sources&... sources) {
   TadProgram program(op, axes, sources...);
   program.record(traced);
-  program.run(Access::input(sources)..., Access::output(out));
+  program.run(std::tie(traced), Access::input(sources)..., Access::output(out));
 }
 
 /// Writes a traced result to existing memory, as if the sources had all been read first.
@@ -173,10 +198,10 @@ void evaluate_passes_into(const char* op, const View<T, D>& out, const Given& ax
   // A source that is in step with the view is read, for each TAD, before that TAD is written.
   if (shape == out.shape() && !program.may_fail() &&
       !(footprint(out).clobbers(footprint(sources)) || ...)) {
-    return program.run(Access::input(sources)..., Access::output(out));
+    return program.run(std::tie(traced), Access::input(sources)..., Access::output(out));
   }
   const auto result = program.allocate(traced);
-  program.run(Access::input(sources)..., Access::output(result));
+  program.run(std::tie(traced), Access::input(sources)..., Access::output(result));
   write_view(op, out, result);
 }
 

@@ -19,6 +19,10 @@ struct Forest {};
 template <class Part, class... Nodes>
 inline constexpr std::int64_t uses_of<Part, Forest<Nodes...>> = (0 + ... + uses_of<Part, Nodes>);
 
+/// Whether `redone` costs next to nothing where no result is doubtful.
+template <class D>
+inline constexpr bool skips_second_tries = D::is_host;
+
 /// Adds the passes of trees to a list, for a device of type `D`.
 template <class D>
 class Recorder {

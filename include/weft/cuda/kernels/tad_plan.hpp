@@ -1,0 +1,137 @@
+#pragma once
+
+// A team of threads, which may span a cluster of blocks, shares the groups of one TAD. Each thread
+// keeps its own groups of the large inputs in shared memory, so that they are read once.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "weft/cuda/kernels/reduce_plan.hpp"
+
+namespace weft::detail::gpu {
+
+/// The loops over the TADs, and the two at most within one.
+template <std::size_t Room>
+struct TadLoops {
+  TadLoops(const Shape& shape, AxisSet axes, std::span<const RawOperand> given, std::size_t sources)
+      : operands(given),
+        inputs(sources),
+        kept(shape, given, axes.others()),
+        reduced(shape, given, axes) {
+    const std::size_t largest = largest_of(operands.first(inputs));
+    for (LoopNest<Room>* nest : {&kept, &reduced}) {
+      nest->sort_by(largest);
+      nest->merge();
+    }
+    are_rows = reduced.depth() > 0 && reduced.distance(0, largest) <= kept.distance(0, largest);
+  }
+
+  /// Whether each group of that many lanes is one element, or is moved by one instruction.
+  [[nodiscard]] bool has_whole_groups(int lanes) const {
+    bool is_so = are_rows && reduced[0].size % lanes == 0;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (reduced[0].strides[i] == 0) continue;
+      auto places = reinterpret_cast<std::intptr_t>(operands[i].data) | reduced[1].strides[i];
+      for (int level = 0; level < kept.depth(); ++level) places |= kept[level].strides[i];
+      is_so &= reduced[0].strides[i] == operands[i].element_size &&
+               places % (lanes * operands[i].element_size) == 0;
+    }
+    return is_so;
+  }
+
+  /// What is broadcast stays in the caches anyway.
+  [[nodiscard]] bool is_held(std::size_t i) const {
+    return i < inputs && reduced[0].strides[i] != 0 &&
+           operands[i].layout->size() == kept.count() * reduced.count();
+  }
+
+  std::span<const RawOperand> operands;
+  std::size_t inputs;
+  LoopNest<Room> kept;
+  LoopNest<Room> reduced;
+  /// Whether neighbours in memory are of one TAD.
+  bool are_rows;
+};
+
+/// The bytes from one of a thread's groups to its next in the row, and in the column.
+struct Walk {
+  std::int64_t across;
+  std::int64_t down;
+};
+
+template <std::size_t Room>
+struct TadPlan {
+  static constexpr int not_held = -1;
+
+  Grid<Room> tads;
+  Teams teams{};
+  int cluster = 1;
+  /// A TAD's groups, and its team's members, each stand in rows.
+  int row_groups = 0;
+  int rows = 0;
+  int members_across = 0;
+  int members_down = 0;
+  /// Between neighbouring groups of each operand.
+  Walk strides[Room]{};
+  /// Between a thread's own groups, where it reads or writes them.
+  Walk walks[Room]{};
+  int held_at[Room]{};
+  std::size_t shared_bytes = 0;
+};
+
+/// It is empty if a TAD is too long. Up to `most_cluster` blocks may share one.
+template <std::size_t Room>
+std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, int most_cluster,
+                                       std::size_t most_shared_bytes) {
+  const std::int64_t row_groups = loops.reduced[0].size / lanes;
+  const std::int64_t rows = loops.reduced[1].size;
+  const std::int64_t groups = row_groups * rows;
+  const std::int64_t tads = loops.kept.count();
+  std::int64_t held_bytes = 0;
+  for (std::size_t i = 0; i < loops.inputs; ++i)
+    held_bytes += loops.is_held(i) ? lanes * loops.operands[i].element_size : 0;
+  const std::int64_t group_bytes = std::max<std::int64_t>(held_bytes, lanes);
+
+  const std::int64_t share = std::clamp<std::int64_t>(
+      groups * tads / tuning::enough_threads, 1, ceil_div(tuning::tad_thread_bytes, group_bytes));
+  const int line_groups = static_cast<int>(ceil_div(tuning::cache_line_bytes, group_bytes));
+  const int fewest = loops.are_rows ? threads_covering(row_groups / 2, line_groups) : 1;
+  // Across the fastest axis, neighbouring teams read a sector together.
+  const int most = loops.are_rows
+                       ? tuning::block_threads
+                       : tuning::block_threads / threads_covering(tads, (line_groups + 3) / 4);
+  const int team = threads_covering(std::max<std::int64_t>(ceil_div(groups, share), fewest), most);
+
+  TadPlan<Room> plan{Grid(loops.kept), {team, loops.are_rows}};
+  plan.cluster =
+      threads_covering(groups * group_bytes / (team * tuning::tad_thread_bytes), most_cluster);
+  const int members = team * plan.cluster;
+  plan.members_across = threads_covering(
+      std::max<std::int64_t>({ceil_div(row_groups, share), members / rows, fewest}), members);
+  plan.members_down = members / plan.members_across;
+  const std::int64_t own_across = ceil_div(row_groups, plan.members_across);
+  const std::int64_t own = own_across * ceil_div(rows, plan.members_down);
+  if (own > tuning::longest_chain) return std::nullopt;
+  plan.row_groups = static_cast<int>(row_groups);
+  plan.rows = static_cast<int>(rows);
+
+  for (std::size_t i = 0; i < loops.operands.size(); ++i) {
+    const Walk step{loops.reduced[0].strides[i] * lanes, loops.reduced[1].strides[i]};
+    plan.strides[i] = step;
+    plan.walks[i] = {step.across * plan.members_across, step.down * plan.members_down};
+    plan.held_at[i] = TadPlan<Room>::not_held;
+    if (!loops.is_held(i)) continue;
+    const std::int64_t layer = tuning::block_threads * lanes * loops.operands[i].element_size;
+    plan.walks[i] = {layer, layer * own_across};
+    plan.held_at[i] = static_cast<int>(plan.shared_bytes);
+    plan.shared_bytes += static_cast<std::size_t>(layer * own);
+  }
+  if (plan.shared_bytes > most_shared_bytes) return std::nullopt;
+  return plan;
+}
+
+}  // namespace weft::detail::gpu

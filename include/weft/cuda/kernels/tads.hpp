@@ -1,0 +1,324 @@
+#pragma once
+
+// A whole program over TADs in one kernel.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <cuda_pipeline_primitives.h>
+
+#include "weft/backend/tad_steps.hpp"
+#include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/kernels/tad_plan.hpp"
+#include "weft/cuda/kernels/warp.hpp"
+
+namespace weft::detail::gpu {
+
+/// A thread as a member of a team. All of a cluster's threads must make the same calls.
+class TadTeam {
+ public:
+  __device__ TadTeam(Teams teams, int cluster)
+      : gap_(teams.are_adjacent ? 1 : teams.per_block()),
+        end_(gap_ * teams.size),
+        cluster_(cluster) {}
+
+  /// The total of the whole team, with the same bits in each member.
+  template <class Combine, class T>
+  __device__ T merged(T total) {
+    const Combiner<Combine> combine;
+    for (int bit = gap_; bit < std::min(end_, int{warp_threads}); bit *= 2) {
+      const T other = from_lane(total, lane_in_warp() ^ bit);
+      const bool is_later = (lane_in_warp() & bit) != 0;
+      total = combine(is_later ? other : total, is_later ? total : other);
+    }
+    if (end_ > warp_threads && gap_ < end_) {
+      const int step = std::max(gap_, int{warp_threads});
+      const T* const first = post(total) + (threadIdx.x & ~(end_ - step));
+      __syncthreads();
+      total = first[0];
+      for (int i = step; i < end_; i += step) total = combine(total, first[i]);
+    }
+#if __CUDA_ARCH__ >= 900
+    if (cluster_ > 1) {
+      const T* const own = post(total) + (threadIdx.x & ~(end_ - gap_));
+      wait_for_cluster();
+      const auto of_block = [own](int rank) {
+        return *static_cast<const T*>(__cluster_map_shared_rank(own, rank));
+      };
+      total = of_block(0);
+      for (int rank = 1; rank < cluster_; ++rank) total = combine(total, of_block(rank));
+    }
+#endif
+    return total;
+  }
+
+  /// Whether it holds for any of the threads that must stay in step with this one.
+  [[nodiscard]] __device__ bool anywhere(bool holds) const {
+    return end_ <= warp_threads && cluster_ == 1 ? __any_sync(whole_warp, holds)
+                                                 : __syncthreads_or(holds);
+  }
+
+  /// A block's shared memory must last until the others have read it.
+  __device__ void wait_for_cluster() const {
+#if __CUDA_ARCH__ >= 900
+    if (cluster_ == 1) return;
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+#endif
+  }
+
+ private:
+  /// The boards take turns, so that none is written while a slow thread still reads it.
+  template <class T>
+  __device__ const T* post(T total) {
+    auto* const board = reinterpret_cast<T*>(board_for(turn_++));
+    board[threadIdx.x] = total;
+    return board;
+  }
+
+  __device__ static std::uint64_t* board_for(unsigned turn) {
+    constexpr unsigned count = 3;
+    __shared__ std::uint64_t boards[count][tuning::block_threads];
+    return boards[turn % count];
+  }
+
+  /// The members in a block differ in these bits of their numbers, from `gap_` up to `end_`.
+  int gap_;
+  int end_;
+  int cluster_;
+  unsigned turn_ = 0;
+};
+
+/// The operands are the inputs, which are const, and then the outputs.
+template <class Program, int Lanes, class... Ts>
+struct TadBlock {
+  static constexpr std::size_t inputs = (0 + ... + std::is_const_v<Ts>);
+  static constexpr std::size_t room = operand_room(sizeof...(Ts));
+
+  template <std::size_t I>
+  using Type = std::remove_const_t<std::tuple_element_t<I, std::tuple<Ts...>>>;
+
+  template <class Indices>
+  class Thread;
+
+  __device__ void operator()(std::int64_t block) const {
+    Thread<std::make_index_sequence<inputs>>(*this, static_cast<unsigned>(block)).run();
+  }
+
+  Program program;
+  std::array<std::byte*, sizeof...(Ts)> operands;
+  TadPlan<room> plan;
+};
+
+template <class Program, int Lanes, class... Ts>
+template <std::size_t... Is>
+class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
+ public:
+  __device__ __forceinline__ Thread(const TadBlock& body, unsigned block)
+      : program_(body.program), plan_(body.plan), team_(plan_.teams, plan_.cluster) {
+    const std::int64_t tad =
+        std::int64_t{block >> shift_of(plan_.cluster)} * plan_.teams.per_block() +
+        plan_.teams.team();
+    const int member =
+        static_cast<int>(block & (plan_.cluster - 1)) * plan_.teams.size + plan_.teams.member();
+    const int column = member & (plan_.members_across - 1);
+    const int row = member >> shift_of(plan_.members_across);
+    is_inside_ = tad < plan_.tads.items();
+    is_leader_ = is_inside_ && member == 0;
+    across_ = share_of(plan_.row_groups - column, plan_.members_across);
+    down_ = is_inside_ ? share_of(plan_.rows - row, plan_.members_down) : 0;
+    const auto offsets = plan_.tads[is_inside_ ? tad : 0].offsets;
+#pragma unroll
+    for (std::size_t i = 0; i < sizeof...(Ts); ++i) {
+      firsts_[i] = body.operands[i] + offsets[i] + column * plan_.strides[i].across +
+                   row * plan_.strides[i].down;
+    }
+  }
+
+  __device__ __forceinline__ void run() {
+    (hold<Is>(), ...);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncwarp();
+    run_steps(NodeSet<>{}, typename Program::Order{});
+    team_.wait_for_cluster();
+  }
+
+ private:
+  __device__ static int shift_of(int power_of_two) {
+    return __ffs(power_of_two) - 1;
+  }
+  __device__ static int share_of(int left, int members) {
+    return (left + members - 1) >> shift_of(members);
+  }
+
+  template <class Body>
+  __device__ __forceinline__ void for_each_group(Body body) const {
+#pragma unroll 1
+    for (int row = 0; row < down_; ++row) {
+#pragma unroll(Lanes == 1 ? 4 : 2)
+      for (int column = 0; column < across_; ++column) body(row, column);
+    }
+  }
+
+  template <std::size_t I>
+  __device__ __forceinline__ Group<Type<I>, Lanes>& group(int row, int column) const {
+    return *reinterpret_cast<Group<Type<I>, Lanes>*>(firsts_[I] + row * plan_.walks[I].down +
+                                                     column * plan_.walks[I].across);
+  }
+
+  template <std::size_t I>
+  __device__ __forceinline__ void hold() {
+    using Held = Group<Type<I>, Lanes>;
+    if (plan_.held_at[I] == plan_.not_held) return;
+    const std::byte* const source = firsts_[I];
+    const Walk walk{plan_.strides[I].across * plan_.members_across,
+                    plan_.strides[I].down * plan_.members_down};
+    std::byte* const own =
+        shared_memory<std::byte>() + plan_.held_at[I] + threadIdx.x * sizeof(Held);
+    for_each_group([&](int row, int column) {
+      auto* const to =
+          reinterpret_cast<Held*>(own + row * plan_.walks[I].down) + column * tuning::block_threads;
+      const auto* const from =
+          reinterpret_cast<const Held*>(source + row * walk.down + column * walk.across);
+      if constexpr (sizeof(Held) >= sizeof(std::uint32_t)) {
+        __pipeline_memcpy_async(to, from, sizeof(Held));
+      } else {
+        *to = *from;
+      }
+    });
+    firsts_[I] = own;
+  }
+
+  template <std::size_t I>
+  __device__ __forceinline__ Group<Type<I>, Lanes> read(int row, int column) const {
+    if (Lanes == 1 || plan_.strides[I].across != 0) return group<I>(row, column);
+    return Group<Type<I>, Lanes>::splat(
+        *reinterpret_cast<const Type<I>*>(firsts_[I] + row * plan_.walks[I].down));
+  }
+
+  /// Gives `take` each lane of a group, with the value of a step's formula there.
+  template <class Step, class Take>
+  __device__ __forceinline__ void for_each_lane(int row, int column, Take take) const {
+    const Groups<Lanes, std::index_sequence<Is...>, Type<Is>...> groups{{read<Is>(row, column)}...};
+    const auto formula = [this](Type<Is>... values) {
+      return program_.template get<Step>().evaluate(Lane<Canonical<Type<Is>>>(values)..., slots_);
+    };
+#pragma unroll
+    for (int lane = 0; lane < Lanes; ++lane) take(lane, groups.apply(formula, lane));
+  }
+
+  template <class Step>
+  __device__ __forceinline__ auto of_slots() const {
+    return program_.template get<Step>().evaluate(slots_).value;
+  }
+
+  template <class Step>
+  __device__ __forceinline__ typename Step::Value& slot() {
+    return static_cast<Slot<Step>&>(slots_).value;
+  }
+
+  template <class Done>
+  __device__ __forceinline__ void run_steps(Done /*done*/, NodeSet<> /*steps*/) {}
+
+  template <class... Done, class Step, class... Later>
+  __device__ __forceinline__ void run_steps(NodeSet<Done...> done,
+                                            NodeSet<Step, Later...> /*steps*/) {
+    if constexpr (!(std::is_same_v<Step, Done> || ...))
+      take_step(static_cast<Step*>(nullptr), done);
+    run_steps(NodeSet<Done..., Step>{}, NodeSet<Later...>{});
+  }
+
+  template <class Combine, class Total, class Tree, class Done>
+  __device__ __forceinline__ void take_step(FoldStep<Combine, Total, Tree>* /*kind*/,
+                                            Done /*done*/) {
+    using Step = FoldStep<Combine, Total, Tree>;
+    Total total = identity_of<Combine, Total>;
+    for_each_group([&](int row, int column) {
+      Total part{};
+      for_each_lane<Step>(row, column, [&](int lane, auto value) {
+        const Total term = convert<Total>(value).value;
+        part = lane == 0 ? term : Combiner<Combine>{}(part, term);
+      });
+      total = Combiner<Combine>{}(total, part);
+    });
+    slot<Step>() = team_.merged<Combine>(total);
+  }
+
+  template <class Tree, class Done>
+  __device__ __forceinline__ void take_step(ValueStep<Tree>* /*kind*/, Done /*done*/) {
+    slot<ValueStep<Tree>>() = of_slots<ValueStep<Tree>>();
+  }
+
+  template <class Quick, class Doubt, class Tree, class Done>
+  __device__ __forceinline__ void take_step(RedoStep<Quick, Doubt, Tree>* /*kind*/, Done done) {
+    using Step = RedoStep<Quick, Doubt, Tree>;
+    slot<Step>() = slot<Quick>();
+    if (!team_.anywhere(is_inside_ && slot<Doubt>())) return;
+    run_steps(done, StepsOf<false, Tree>{});
+    if (slot<Doubt>()) slot<Step>() = of_slots<Step>();
+  }
+
+  template <std::size_t Output, bool IsByElement, class Tree, class Done>
+  __device__ __forceinline__ void take_step(ResultStep<Output, IsByElement, Tree>* /*kind*/,
+                                            Done /*done*/) {
+    using Step = ResultStep<Output, IsByElement, Tree>;
+    constexpr std::size_t out = inputs + Output;
+    if constexpr (IsByElement) {
+      for_each_group([&](int row, int column) {
+        Group<Type<out>, Lanes> results{};
+        for_each_lane<Step>(row, column,
+                            [&](int lane, auto value) { results.put(lane, value.value); });
+        group<out>(row, column) = results;
+      });
+    } else if (is_leader_) {
+      *reinterpret_cast<Type<out>*>(firsts_[out]) = of_slots<Step>();
+    }
+  }
+
+  const Program& program_;
+  const TadPlan<room>& plan_;
+  TadTeam team_;
+  /// Where this thread's first group of each operand is, and how many it has.
+  std::byte* firsts_[sizeof...(Ts)];
+  int across_;
+  int down_;
+  bool is_inside_;
+  bool is_leader_;
+  SlotsOf<typename Program::All> slots_{};
+};
+
+template <int Lanes, class... Ts, class Program, std::size_t Room>
+bool run_tad_blocks(const Queue& queue, const Program& program, const TadLoops<Room>& loops) {
+  using Body = TadBlock<Program, Lanes, Ts...>;
+  constexpr int first_with_clusters = 90;
+  const int most_cluster =
+      queue.architecture_of<Body>() >= first_with_clusters ? tuning::most_cluster_blocks : 1;
+  // With two blocks on a multiprocessor, one reads while the other computes.
+  const auto plan = plan_tads(loops, Lanes, most_cluster, queue.most_shared_bytes() / 2);
+  if (!plan) return false;
+  Body body{program, {}, *plan};
+  for (std::size_t i = 0; i < sizeof...(Ts); ++i) body.operands[i] = loops.operands[i].data;
+  queue.run_blocks(ceil_div(plan->tads.items(), plan->teams.per_block()) * plan->cluster, body,
+                   {plan->shared_bytes, plan->cluster});
+  return true;
+}
+
+/// False if a TAD does not fit on the chip, and then nothing is done.
+template <class Program, class... Ts>
+bool tads_kernel(const Queue& queue, const Program& program, const Shape& shape, AxisSet axes,
+                 Operand<Ts>... given) {
+  using Scalars = TadBlock<Program, 1, Ts...>;
+  constexpr int lanes = group_lanes<Ts...>;
+  const std::array operands{RawOperand(given)...};
+  const TadLoops<Scalars::room> loops(shape, axes, operands, Scalars::inputs);
+  if (loops.reduced.depth() > 2) return false;
+  return loops.has_whole_groups(lanes) ? run_tad_blocks<lanes, Ts...>(queue, program, loops)
+                                       : run_tad_blocks<1, Ts...>(queue, program, loops);
+}
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,30 @@
+#pragma once
+
+// Values that pass between the threads of a warp, all of which must take part.
+
+#include <cstring>
+
+#include "weft/cuda/runtime/queue.hpp"
+
+namespace weft::detail::gpu {
+
+inline constexpr int warp_threads = 32;
+inline constexpr int block_warps = tuning::block_threads / warp_threads;
+inline constexpr unsigned whole_warp = ~0U;
+
+__device__ inline int lane_in_warp() {
+  return static_cast<int>(threadIdx.x % warp_threads);
+}
+
+/// The `value` that another lane has.
+template <class T>
+__device__ T from_lane(T value, int lane) {
+  unsigned words[(sizeof(T) + sizeof(unsigned) - 1) / sizeof(unsigned)]{};
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (unsigned& word : words) word = __shfl_sync(whole_warp, word, lane);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,370 @@
+#pragma once
+
+// Attention in one kernel. A warp keeps 16 queries and their sums in registers, while tiles of keys
+// and values pass through shared memory. If queries are few, several blocks split the keys.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <cuda_pipeline_primitives.h>
+
+#include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/kernels/warp.hpp"
+#include "weft/cuda/layers/tensor_cores.hpp"
+#include "weft/cuda/runtime/memory.hpp"
+
+namespace weft::detail::gpu {
+
+inline constexpr int warp_queries = 16;
+inline constexpr int block_queries = warp_queries * block_warps;
+inline constexpr float unseen = -infinity_of<float>;
+
+/// The rows of one of the queries, keys and values.
+template <class T>
+struct Rows {
+  explicit Rows(Operand<const T> given)
+      : data(given.data),
+        pitch(given.layout.strides()[-2]),
+        count(static_cast<int>(given.layout.shape()[-2])),
+        features(static_cast<int>(given.layout.shape()[-1])) {}
+
+  const T* data;
+  std::int64_t pitch;
+  int count;
+  int features;
+};
+
+/// The largest score of some keys, and the sum of their weights against it.
+struct Weighing {
+  [[nodiscard]] __device__ float shift() const { return top == unseen ? 0 : top; }
+
+  float top = unseen;
+  float total = 0;
+};
+
+template <class T, class M>
+struct AttentionTask {
+  __device__ void finish(std::int64_t at, float sum, float total) const {
+    out[at] = convert<T>(Lane(total == 0 ? 0 : __fdividef(sum, total))).value;
+  }
+
+  Rows<T> q;
+  Rows<T> k;
+  Rows<T> v;
+  /// It is null if there is none.
+  const M* mask;
+  std::int64_t mask_down;
+  std::int64_t mask_across;
+  /// The operands are those four.
+  Grid<usual_operands> heads;
+  T* out;
+  float scale;
+  bool is_causal;
+  int splits = 1;
+  int split_keys = 0;
+  /// For each query and split, if there are several.
+  Weighing* weighings = nullptr;
+  float* sums = nullptr;
+};
+
+/// Features past the operands' own, up to `Width`, are zeros.
+template <class T, class M, int Width>
+struct AttentionBlock : AttentionTask<T, M> {
+  static constexpr int chunk = tuning::group_bytes / sizeof(T);
+  static constexpr int tile_keys = 8 * chunk;
+  /// The gap puts neighbouring rows in different banks.
+  static constexpr int pitch = Width + chunk;
+  static constexpr int tile_size = tile_keys * pitch;
+  static constexpr std::size_t shared_bytes = 4 * tile_size * sizeof(T);
+
+  using Queries = LeftWords[Width / (2 * chunk)];
+  using Scores = Sums[tile_keys / 8];
+  using Totals = Sums[Width / 8];
+
+  __device__ void operator()(std::int64_t block) const {
+    const auto query_blocks = static_cast<unsigned>(ceil_div(this->q.count, block_queries));
+    const unsigned tile = static_cast<unsigned>(block) / this->splits;
+    const int split = static_cast<int>(static_cast<unsigned>(block) % this->splits);
+    const std::int64_t head = tile / query_blocks;
+    // Later queries see more keys, so they start first.
+    const int block_first =
+        static_cast<int>(query_blocks - 1 - tile % query_blocks) * block_queries;
+    const int first = block_first + static_cast<int>(threadIdx.x / warp_threads) * warp_queries;
+    const int query = first + lane_in_warp() / 4;
+    const auto at = this->heads[head].offsets;
+    const auto keys_seen_before = [&](int next_query) {
+      return this->is_causal ? std::min(this->k.count, next_query) : this->k.count;
+    };
+    const int end =
+        std::min(keys_seen_before(block_first + block_queries), (split + 1) * this->split_keys);
+    const auto fetch = [&](int key, int stage) {
+      T* const to = shared_memory<T>() + 2 * stage * tile_size;
+      fetch_tile(to, this->k, at[1], key);
+      fetch_tile(to + tile_size, this->v, at[2], key);
+      __pipeline_commit();
+    };
+
+    int key = split * this->split_keys;
+    if (key < end) fetch(key, 0);
+    Queries queries;
+    read_queries(queries, moved_by(this->q.data, at[0]), query);
+    Totals totals{};
+    Weighing weighings[2];
+    for (int stage = 0; key < end; key += tile_keys, stage ^= 1) {
+      __pipeline_wait_prior(0);
+      __syncthreads();
+      if (key + tile_keys < end) fetch(key + tile_keys, stage ^ 1);
+      if (first >= this->q.count || key >= keys_seen_before(first + warp_queries)) continue;
+      const T* const keys = shared_memory<T>() + 2 * stage * tile_size;
+      Scores scores{};
+      score(scores, queries, keys);
+      if (this->mask != nullptr || key + tile_keys > keys_seen_before(first + 1))
+        hide(scores, at[3], query, key);
+      float fades[2];
+      weigh(scores, weighings, fades);
+      add_values(totals, fades, scores, keys + tile_size);
+    }
+    write(totals, weighings, head, query, split);
+  }
+
+  __device__ static void fetch_tile(T* to, const Rows<T>& rows, std::int64_t offset, int first) {
+    constexpr int row_chunks = Width / chunk;
+#pragma unroll
+    for (int done = 0; done < tile_keys * row_chunks; done += tuning::block_threads) {
+      const int row = static_cast<int>((done + threadIdx.x) / row_chunks);
+      const int feature = static_cast<int>(threadIdx.x % row_chunks) * chunk;
+      T* const place = to + row * pitch + feature;
+      if (first + row < rows.count && feature < rows.features) {
+        __pipeline_memcpy_async(place,
+                                moved_by(rows.data, offset) + (first + row) * rows.pitch + feature,
+                                tuning::group_bytes);
+      } else {
+        *reinterpret_cast<uint4*>(place) = {};
+      }
+    }
+  }
+
+  __device__ __forceinline__ void read_queries(Queries& queries, const T* data, int query) const {
+#pragma unroll
+    for (int i = 0; i < 2 * Width / chunk; ++i) {
+      const int row = query + i % 2 * 8;
+      const int feature = i / 2 * chunk;
+      const auto* const words =
+          reinterpret_cast<const std::uint32_t*>(data + row * this->q.pitch + feature);
+      queries[i / 4][i % 4] =
+          row < this->q.count && feature < this->q.features ? words[lane_in_warp() % 4] : 0;
+    }
+  }
+
+  __device__ __forceinline__ void score(Scores& scores, const Queries& queries,
+                                        const T* keys) const {
+    const T* const own = keys + lane_in_warp() % 8 * pitch + lane_in_warp() / 8 * chunk;
+#pragma unroll
+    for (int step = 0; step < Width / (4 * chunk); ++step) {
+#pragma unroll
+      for (int column = 0; column < tile_keys / 8; ++column) {
+        std::uint32_t words[4];
+        load_squares<false>(words, own + column * 8 * pitch + step * 4 * chunk);
+        multiply_add<T>(scores[column], queries[2 * step], words[0], words[1]);
+        multiply_add<T>(scores[column], queries[2 * step + 1], words[2], words[3]);
+      }
+    }
+    for_each_sum(scores, [&](float& sum, int /*half*/, int /*column*/) { sum *= this->scale; });
+  }
+
+  /// Calls `f` with each of this lane's sums, which of its two rows that is of, and its column.
+  template <int Count, class F>
+  __device__ __forceinline__ static void for_each_sum(Sums (&sums)[Count], F f) {
+#pragma unroll
+    for (int i = 0; i < 4 * Count; ++i)
+      f(sums[i / 4][i % 4], i % 4 / 2, i / 4 * 8 + lane_in_warp() % 4 * 2 + i % 2);
+  }
+
+  __device__ __forceinline__ void hide(Scores& scores, std::int64_t offset, int query,
+                                       int first) const {
+    for_each_sum(scores, [&](float& score, int half, int column) {
+      const int row = std::min(query + 8 * half, this->q.count - 1);
+      const int key = first + column;
+      if (key >= this->k.count || (this->is_causal && key > row)) {
+        score = unseen;
+      } else if (this->mask != nullptr) {
+        const M given =
+            moved_by(this->mask, offset)[row * this->mask_down + key * this->mask_across];
+        if constexpr (Boolean<M>) {
+          score = given ? score : unseen;
+        } else {
+          score += convert<float>(Lane(given)).value;
+        }
+      }
+    });
+  }
+
+  /// Turns scores into weights. The `fades` scale what came before to match.
+  __device__ __forceinline__ static void weigh(Scores& scores, Weighing (&weighings)[2],
+                                               float (&fades)[2]) {
+    float tops[2]{weighings[0].top, weighings[1].top};
+    for_each_sum(scores, [&](float score, int half, int /*column*/) {
+      tops[half] = fmaxf(tops[half], score);
+    });
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      float top = tops[half];
+      top = fmaxf(top, from_lane(top, lane_in_warp() ^ 1));
+      top = fmaxf(top, from_lane(top, lane_in_warp() ^ 2));
+      const float earlier = weighings[half].top;
+      weighings[half].top = top;
+      fades[half] = __expf(earlier - weighings[half].shift());
+      weighings[half].total *= fades[half];
+    }
+    for_each_sum(scores, [&](float& score, int half, int /*column*/) {
+      score = __expf(score - weighings[half].shift());
+      weighings[half].total += score;
+    });
+  }
+
+  /// A tile is summed from zero, since a tensor core's own additions are cut off, not rounded.
+  __device__ __forceinline__ static void add_values(Totals& totals, const float (&fades)[2],
+                                                    const Scores& weights, const T* values) {
+    const int lane = lane_in_warp();
+#pragma unroll
+    for (int column = 0; column < Width / 8; column += 2) {
+      Sums fresh[2]{};
+#pragma unroll
+      for (int step = 0; step < tile_keys / (2 * chunk); ++step) {
+        const T* const corner = values + step * 2 * chunk * pitch + column * 8;
+        LeftWords left;
+        std::uint32_t right[4];
+        if constexpr (Half<T>) {
+#pragma unroll
+          for (int i = 0; i < 4; ++i) {
+            const Sums& pairs = weights[2 * step + i / 2];
+            left[i] = as_halves<T>(pairs[i % 2 * 2], pairs[i % 2 * 2 + 1]);
+          }
+          load_squares<true>(right, corner + lane % 16 * pitch + lane / 16 * 8);
+        } else {
+          // The keys are taken in the order in which the lanes already have their weights.
+#pragma unroll
+          for (int i = 0; i < 4; ++i) {
+            left[i] = __float_as_uint(weights[step][i % 2 * 2 + i / 2]);
+            right[i] =
+                __float_as_uint(corner[(lane % 4 * 2 + i % 2) * pitch + i / 2 * 8 + lane / 4]);
+          }
+        }
+        multiply_add<T>(fresh[0], left, right[0], right[1]);
+        multiply_add<T>(fresh[1], left, right[2], right[3]);
+      }
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        float& total = totals[column + i / 4][i % 4];
+        total = total * fades[i % 4 / 2] + fresh[i / 4][i % 4];
+      }
+    }
+  }
+
+  __device__ __forceinline__ void write(Totals& totals, Weighing (&weighings)[2], std::int64_t head,
+                                        int query, int split) const {
+    std::int64_t rows[2];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      float& total = weighings[half].total;
+      total += from_lane(total, lane_in_warp() ^ 1);
+      total += from_lane(total, lane_in_warp() ^ 2);
+      rows[half] = (head * this->q.count + query + 8 * half) * this->splits + split;
+      if (this->splits > 1 && query + 8 * half < this->q.count && lane_in_warp() % 4 == 0)
+        this->weighings[rows[half]] = weighings[half];
+    }
+    for_each_sum(totals, [&](float sum, int half, int feature) {
+      if (query + 8 * half >= this->q.count || feature >= this->v.features) return;
+      const std::int64_t at = rows[half] * this->v.features + feature;
+      if (this->splits > 1) {
+        this->sums[at] = sum;
+      } else {
+        this->finish(at, sum, weighings[half].total);
+      }
+    });
+  }
+};
+
+template <class T, class M>
+struct JoinSplits : AttentionTask<T, M> {
+  __device__ void operator()(std::int64_t at) const {
+    const int features = this->v.features;
+    const std::int64_t first = at / features * this->splits;
+    Weighing whole;
+    for (int i = 0; i < this->splits; ++i)
+      whole.top = fmaxf(whole.top, this->weighings[first + i].top);
+    float sum = 0;
+    for (int i = 0; i < this->splits; ++i) {
+      const float fade = __expf(this->weighings[first + i].top - whole.shift());
+      whole.total += this->weighings[first + i].total * fade;
+      sum += this->sums[(first + i) * features + at % features] * fade;
+    }
+    this->finish(at, sum, whole.total);
+  }
+};
+
+template <int Width, class T, class M>
+bool run_attention(const Queue& queue, AttentionTask<T, M> task) {
+  using Body = AttentionBlock<T, M, Width>;
+  if (queue.architecture_of<Body>() < first_with_tensor_cores) return false;
+  const std::int64_t blocks = task.heads.items() * ceil_div(task.q.count, block_queries);
+  const std::int64_t wanted = std::max<std::int64_t>(
+      std::min(tuning::enough_attention_blocks / blocks, task.k.count / tuning::fewest_split_keys),
+      1);
+  task.split_keys =
+      static_cast<int>(ceil_div(task.k.count, wanted * Body::tile_keys) * Body::tile_keys);
+  task.splits = static_cast<int>(ceil_div(task.k.count, task.split_keys));
+  if (task.splits == 1) {
+    queue.run_blocks(blocks, Body{task}, {Body::shared_bytes});
+    return true;
+  }
+  const std::int64_t rows = task.heads.items() * task.q.count;
+  const Temporary<Weighing> weighings(queue, rows * task.splits);
+  const Temporary<float> sums(queue, rows * task.splits * task.v.features);
+  task.weighings = weighings.data();
+  task.sums = sums.data();
+  queue.run_blocks(blocks * task.splits, Body{task}, {Body::shared_bytes});
+  queue.run_items(rows * task.v.features, JoinSplits<T, M>{task});
+  return true;
+}
+
+/// Whether every row is a run of whole, aligned groups.
+template <class T>
+bool has_aligned_rows(Operand<const T> rows) {
+  const Layout& layout = rows.layout;
+  auto places =
+      reinterpret_cast<std::intptr_t>(rows.data) / std::int64_t{sizeof(T)} | layout.shape()[-1];
+  for (int axis = 0; axis < layout.rank() - 1; ++axis)
+    places |= layout.shape()[axis] > 1 ? layout.strides()[axis] : 0;
+  return layout.strides()[-1] == 1 && places % group_lanes<T> == 0 && layout.size() > 0;
+}
+
+/// The operands broadcast to the row-major `out` before their last two axes. False if the kernel
+/// does not take them.
+template <class T, class M>
+bool attention_kernel(const Queue& queue, Operand<T> out, Operand<const T> q, Operand<const T> k,
+                      Operand<const T> v, Operand<const M> mask, float scale, bool is_causal) {
+  const Shape& shape = out.layout.shape();
+  const std::int64_t width = std::max(q.layout.shape()[-1], shape[-1]);
+  if (width > 128 || std::max(shape[-2], k.layout.shape()[-2]) > Limits<int>::max() / 2 ||
+      !has_aligned_rows(q) || !has_aligned_rows(k) || !has_aligned_rows(v)) {
+    return false;
+  }
+  const AttentionTask<T, M> task{Rows(q),
+                                 Rows(k),
+                                 Rows(v),
+                                 mask.data,
+                                 mask.layout.strides()[-2],
+                                 mask.layout.strides()[-1],
+                                 Grid(nest_of(shape, std::array<RawOperand, 4>{q, k, v, mask},
+                                              AxisSet::before(shape.rank() - 2))),
+                                 out.data,
+                                 scale,
+                                 is_causal};
+  if (width <= 32) return run_attention<32>(queue, task);
+  return width <= 64 ? run_attention<64>(queue, task) : run_attention<128>(queue, task);
+}
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,85 @@
+#pragma once
+
+// The layers that have kernels of their own on a GPU.
+
+#include <optional>
+#include <type_traits>
+
+#include "weft/cuda/cuda.hpp"
+#include "weft/cuda/layers/attention.hpp"
+#include "weft/cuda/layers/linear.hpp"
+#include "weft/linalg/matmul.hpp"
+#include "weft/nn/windows.hpp"
+
+#if defined(WEFT_CUDNN)
+#include "weft/cuda/layers/conv.hpp"
+#endif
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+  requires(sizeof(T) <= sizeof(float))
+struct LayerKernels<T, Cuda> {
+  using Values = Tensor<T, Cuda>;
+
+  static std::optional<Values> linear(const Values& x, const Values& weight, const Values& bias) {
+    if (x.size() == 0 || weight.size() == 0 || would_swell(x) || would_swell(weight)) return {};
+    Shape shape = x.shape();
+    shape[-1] = weight.size(0);
+    auto result = Access::allocate<T>("linear", shape, x.device());
+    if (!gpu::linear_kernel(queue_of(x), Access::output(result.reshape({-1, shape[-1]})),
+                            Access::input(as_factor(x.reshape({-1, x.size(-1)}))),
+                            Access::input(as_factor(weight.transpose())),
+                            Access::input(bias.contiguous()).data)) {
+      return {};
+    }
+    return result;
+  }
+
+  template <class M>
+  static bool attention(const Values& out, const Values& q, const Values& k, const Values& v,
+                        double scale, bool is_causal, const Tensor<M, Cuda>& mask) {
+    return attend(out, q, k, v, scale, is_causal, Access::input(mask));
+  }
+
+  static bool attention(const Values& out, const Values& q, const Values& k, const Values& v,
+                        double scale, bool is_causal) {
+    return attend(out, q, k, v, scale, is_causal, Operand<const bool>{nullptr, Layout({1, 1})});
+  }
+
+#if defined(WEFT_CUDNN)
+  static std::optional<Values> convolution(const char* op, const Shape& shape, const Values& x,
+                                           const Values& weight, const Slides& slides) {
+    if (x.size() == 0 || weight.size() == 0) return {};
+    const auto dense = [](const Values& t) {
+      const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;
+      return is_aligned ? t.contiguous() : t.clone();
+    };
+    const auto narrow = [](auto... steps) { return gpu::WindowSteps{static_cast<int>(steps)...}; };
+    auto result = Access::allocate<T>(op, shape, x.device());
+    if (!gpu::conv_kernel(
+            queue_of(x), Access::output(result), Access::input(dense(x)),
+            Access::input(dense(weight)),
+            narrow(slides.down.padding, slides.across.padding, slides.down.stride,
+                   slides.across.stride, slides.down.dilation, slides.across.dilation))) {
+      return {};
+    }
+    return result;
+  }
+#endif
+
+ private:
+  static gpu::Queue queue_of(const Values& t) {
+    return {t.device().ordinal, t.device().stream};
+  }
+
+  template <class M>
+  static bool attend(const Values& out, const Values& q, const Values& k, const Values& v,
+                     double scale, bool is_causal, Operand<const M> mask) {
+    return gpu::attention_kernel(queue_of(out), Access::output(out), Access::input(q),
+                                 Access::input(k), Access::input(v), mask,
+                                 static_cast<float>(scale), is_causal);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,113 @@
+// The shapes at which the GPU changes from one way to another.
+
+#include "support/checks.hpp"
+
+namespace weft::test {
+namespace {
+
+template <class Op, class... Args>
+Verdict is_as_on_cpu(const Op& op, const Args&... args) {
+  return identical(op(args...), op(on_host(args)...));
+}
+
+TEMPLATE_TEST_CASE("a TAD in a thread, a warp, a block, a cluster and none of them", "", float,
+                   i16) {
+  const std::vector<std::pair<Shape, Axes>> cases{{{70001, 3}, 1},
+                                                  {{900, 64}, 1},
+                                                  {{2100, 1024}, 1},
+                                                  {{5, 4104}, 1},
+                                                  {{3, 50257}, 1},
+                                                  {{2, 200000}, 1},
+                                                  {{1, 600000}, 1},
+                                                  {{3, 70001}, 0},
+                                                  {{100, 3000}, 0},
+                                                  {{4100, 70}, 0},
+                                                  {{20000, 3}, 0},
+                                                  {{9, 5, 49}, {0, 2}},
+                                                  {{40, 6, 800}, {0, 2}},
+                                                  {{7, 300, 33}, 1},
+                                                  {{3, 4, 5, 2, 6}, {0, 2, 4}},
+                                                  {{6, 1}, 1}};
+  Samples samples;
+  for (const auto& [shape, axes] : cases) {
+    CAPTURE(shape);
+    const auto program = [&axes = axes](const auto& x, const auto& by) {
+      const auto [each, whole] = fuse_tads(
+          axes,
+          [](auto v, auto w) {
+            const auto lifted = cast<double>(v - min(v) + w);
+            return std::tuple{cast<TestType>(where(lifted * 3 > sum(lifted), max(v * w), v)),
+                              sum(lifted)};
+          },
+          x, by);
+      return cat({cast<double>(each).flatten(), whole.flatten()});
+    };
+    const auto x = samples.tensor<TestType>(shape, Values::small);
+    const auto by = samples.tensor<TestType>(samples.broadcastable_to(shape), Values::small);
+    CHECK(near(program(x, by), program(on_host(x), on_host(by)), 0));
+    const auto row = samples.tensor<TestType>({shape[-1]}, Values::small).clone();
+    CHECK(near(program(x.clone(), row), program(on_host(x), on_host(row)), 0));
+  }
+}
+
+TEST_CASE("a mean that overflows is taken again, in teams of every size") {
+  for (const i64 length : {8, 1024, 40000}) {
+    auto x = ones<float>({300, length});
+    x.mutable_view().slice({77}).fill(0x1p127F);
+    const auto centred = fuse_tads(
+        1, [](auto v) { return v - mean(v); }, x);
+    CHECK(count_nonzero(centred).item() == 0);
+  }
+}
+
+TEMPLATE_TEST_CASE("lines in registers, selected and sorted whole", "", float, i64) {
+  Samples samples;
+  for (const Shape& shape : {Shape{700, 5}, Shape{300, 17}, Shape{11, 512}, Shape{7, 1000},
+                             Shape{3, 4096}, Shape{5, 4097}, Shape{1, 70001}, Shape{3, 30000}}) {
+    for (const Values values : {Values::wild, Values::sparse}) {
+      CAPTURE(shape, values);
+      const auto x = samples.tensor<TestType>(shape, values);
+      CHECK(is_as_on_cpu(WEFT_OP(sort), x));
+      CHECK(is_as_on_cpu(WEFT_OP(argsort), x));
+      CHECK(
+          is_as_on_cpu(WEFT_OP(quantile), samples.tensor<TestType>(shape, Values::small), 0.25, 1));
+      for (const i64 k : {2, 50, 3000, 4096, 4097}) {
+        const auto leading = [k](const auto& t) { return topk(t, std::min(k, t.size(1))).indices; };
+        CHECK(is_as_on_cpu(leading, x));
+      }
+    }
+    Philox random(4);
+    CHECK(is_as_on_cpu(WEFT_OP(median), cast<TestType>(normal<double>(random, shape, 0, 1e6)), 1));
+  }
+}
+
+TEST_CASE("scans by warp and by thread, whole and in pieces") {
+  Samples samples;
+  for (const Shape& shape :
+       {Shape{3000, 33}, Shape{1100, 1024}, Shape{7, 50257}, Shape{1, 1000003}, Shape{50000, 3}}) {
+    for (const int axis : {0, 1}) {
+      CAPTURE(shape, axis);
+      CHECK(
+          is_as_on_cpu(WEFT_OP(cumsum), samples.tensor<float>(shape, Values::small).clone(), axis));
+      CHECK(is_as_on_cpu(WEFT_OP(cumsum), samples.tensor<u8>(shape), axis));
+      CHECK(is_as_on_cpu(WEFT_OP(cummax), samples.tensor<i16>(shape), axis));
+    }
+  }
+}
+
+TEST_CASE("a zero leaves a running sum exactly as it was") {
+  Philox random(5);
+  for (const Shape& shape : {Shape{50, 3001}, Shape{1, 900001}}) {
+    const auto x = maximum(normal<double>(random, shape), 0);
+    CHECK_FALSE(any((diff(cumsum(x, 1)) != 0) & (x.narrow(1, 1, shape[1] - 1) == 0)).item());
+  }
+}
+
+TEST_CASE("many counts into few bins, and into too many for a block") {
+  Philox random(6);
+  for (const int bins : {1, 1000, 12000, 100000})
+    CHECK(is_as_on_cpu(WEFT_OP(bincount), integers<int>(random, {1'000'003}, 0, bins)));
+}
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,104 @@
+// The GPU's own layers, against the same in double.
+
+#include "support/checks.hpp"
+#include "weft/nn.hpp"
+
+namespace weft::test {
+namespace {
+
+template <class T>
+Tensor<T> draw(const Shape& shape) {
+  static Philox random(1);
+  return cast<T>(normal<float>(random, shape));
+}
+
+/// The largest error of `op`, as a share of the largest result.
+template <class Op, class... Ts>
+double error_of(const Op& op, const Tensor<Ts>&... operands) {
+  const auto exact = op(cast<double>(operands)...);
+  return (max(abs(cast<double>(op(operands...)) - exact)) / max(abs(exact))).item();
+}
+
+template <class T>
+constexpr double allowed = std::is_same_v<T, float>     ? 1e-5
+                           : std::is_same_v<T, float16> ? 2e-3
+                                                        : 2e-2;
+
+TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
+  using T = TestType;
+  struct Sizes {
+    i64 queries, keys, features, value_features, groups;
+  };
+  for (const Sizes size :
+       {Sizes{1, 1, 8, 8, 4}, Sizes{1, 3000, 128, 128, 2}, Sizes{17, 40, 32, 32, 1},
+        Sizes{130, 200, 64, 40, 4}, Sizes{450, 450, 80, 80, 2}, Sizes{70, 9, 24, 64, 4}}) {
+    CAPTURE(size.queries, size.keys);
+    const auto q = draw<T>({2, size.queries, 4, size.features}).swap_dims(1, 2);
+    const auto k = draw<T>({2, size.groups, size.keys, size.features});
+    const auto v = draw<T>({size.groups, size.keys, size.value_features});
+    const auto sees =
+        draw<float>({2, 1, size.queries, size.keys}) > draw<float>({size.queries, 1}) * 2;
+    for (const bool causal : {false, true}) {
+      const auto plain = [&](auto... given) { return nn::attention(given..., {.causal = causal}); };
+      CHECK(error_of(plain, q, k, v) < allowed<T>);
+      CHECK(error_of(plain, q, k, v, draw<T>({size.keys})) < allowed<T>);
+      const auto masked = [&](auto... given) { return plain(given..., sees | (sum(sees) == 0)); };
+      CHECK(error_of(masked, q, k, v) < allowed<T>);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("products with and without a bias", "", float, WEFT_HALVES) {
+  using T = TestType;
+  for (const Shape& size :
+       {Shape{1, 768, 256}, Shape{200, 64, 4096}, Shape{33, 17, 129}, Shape{5, 1, 1}}) {
+    CAPTURE(size);
+    const auto x = draw<T>({2, size[0], size[2]});
+    const auto bias = draw<T>({size[1] + 1});
+    for (const auto& weight :
+         {draw<T>({size[1], size[2]}), draw<T>({size[2], size[1]}).transpose()}) {
+      CHECK(error_of(WEFT_OP(nn::linear), x, weight) < allowed<T>);
+      CHECK(error_of(WEFT_OP(nn::linear), x.slice({1}), weight, bias.narrow(0, 0, size[1])) <
+            allowed<T>);
+      CHECK(error_of(WEFT_OP(nn::linear), x.flip(0), weight, bias.narrow(0, 1, size[1])) <
+            allowed<T>);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("halves are summed as floats", "", WEFT_HALVES) {
+  const auto x = ones<TestType>({16, 100001});
+  CHECK(is(matmul<float>(x, x.transpose()), full<float>({16, 16}, 100001)));
+  CHECK(is(matmul(x.narrow(1, 0, 32768), x.narrow(1, 0, 32768).transpose()),
+           full<TestType>({16, 16}, 32768)));
+}
+
+TEST_CASE("TF32 is opt-in") {
+  const auto x = draw<float>({512, 512});
+  CHECK(error_of(WEFT_OP(matmul), x, x) < 1e-5);
+  Cuda::set_tf32(true);
+  const double error = error_of(WEFT_OP(matmul), x, x);
+  Cuda::set_tf32(false);
+  CHECK(error < 2e-3);
+}
+
+TEMPLATE_TEST_CASE("convolutions of a real size, also in a graph", "", float, bfloat16) {
+  using T = TestType;
+  const auto x = draw<T>({3, 32, 29, 28});
+  for (const int groups : {1, 4, 32}) {
+    for (const int stride : {1, 2}) {
+      const auto filter = [&](auto... given) {
+        return nn::conv2d(given..., {.stride = stride, .padding = {1, 2}, .groups = groups});
+      };
+      const auto weight = draw<T>({64, 32 / groups, 3, 3});
+      const auto bias = draw<T>({64});
+      Tensor<T> result;
+      CudaGraph(Cuda{}, [&] { result = filter(x, weight, bias); }).launch();
+      CHECK(identical(result, filter(x, weight, bias)));
+      CHECK(error_of(filter, x, weight, bias) < allowed<T>);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::test
