@@ -159,11 +159,11 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
   /// These only word the error of asking a view for a tile.
   template <class Barrier>
   WEFT_HOST_DEVICE void load(Barrier& /*barrier*/, const void* /*shared*/,
-                             const Shape& /*corner*/) const {
+                             Position /*corner*/) const {
     store(static_cast<const Barrier*>(nullptr), {});
   }
   template <class U>
-  WEFT_HOST_DEVICE void store(const U* /*shared*/, const Shape& /*corner*/) const {
+  WEFT_HOST_DEVICE void store(const U* /*shared*/, Position /*corner*/) const {
     static_assert(detail::never<U>,
                   "weft: a View cannot copy tiles; make a TensorMap of it on the host");
   }

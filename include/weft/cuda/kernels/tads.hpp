@@ -314,7 +314,7 @@ bool tads_kernel(const Queue& queue, const Program& program, const Shape& shape,
                  Operand<Ts>... given) {
   using Scalars = TadBlock<Program, 1, Ts...>;
   constexpr int lanes = group_lanes<Ts...>;
-  const std::array operands{RawOperand(given)...};
+  const std::array<RawOperand, sizeof...(Ts)> operands{given...};
   const TadLoops<Scalars::room> loops(shape, axes, operands, Scalars::inputs);
   if (loops.reduced.depth() > 2) return false;
   return loops.has_whole_groups(lanes) ? run_tad_blocks<lanes, Ts...>(queue, program, loops)

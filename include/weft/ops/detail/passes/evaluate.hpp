@@ -89,7 +89,7 @@ class TadProgram {
       if (std::apply(as_steps, results)) return;
     }
     const Layout tads(axes_.collapse(shape_));
-    const std::array operands{RawOperand(given)..., RawOperand(nullptr, tads, 1)};
+    const std::array<RawOperand, sizeof...(Ts) + 1> operands{given..., RawOperand(nullptr, tads, 1)};
     run_passes<std::bit_ceil(std::max(operands.size(), 2 * usual_operands))>(op_, list_, device_,
                                                                              shape_, operands);
   }
