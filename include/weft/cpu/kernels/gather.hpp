@@ -137,7 +137,7 @@ struct GatherKernel {
 WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const RawOperand& out,
                                          const RawOperand& whole, const RawOperand& index) {
   const IndexedOperand source(whole, axis);
-  const std::array operands{source.operand, index, out};
+  const std::array<RawOperand, 3> operands{source.operand, index, out};
   Tiling<usual_operands> tiling(operands);
   const std::array steps{tiling.steps(0), tiling.steps(1), tiling.steps(2)};
   const std::int64_t size = out.element_size;

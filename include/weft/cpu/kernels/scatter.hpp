@@ -106,7 +106,7 @@ class ScatterPlan {
                                 const RawOperand& whole, const RawOperand& index,
                                 const RawOperand& values) {
     const IndexedOperand target(whole, axis);
-    const std::array operands{target.operand, index, values};
+    const std::array<RawOperand, 3> operands{target.operand, index, values};
     Nest nest(shape, operands);
     nest.merge();
     const bool takes_rows = nest[0].strides[1] == 0;

@@ -18,7 +18,8 @@ WEFT_NOINLINE inline void copy_kernel(const RawOperand& out, const RawOperand& i
     return copy_run(out.data, in.data, count * size);
   }
 
-  const std::array operands{in, out};
+  // If this type is first met by deduction, nvcc misspells it wherever it comes later.
+  const std::array<RawOperand, 2> operands{in, out};
   Tiling<usual_operands> tiling(operands);
   const BlockSize whole{tiling.rows().size, tiling.cols().size};
   const Steps from = tiling.steps(0);

@@ -102,7 +102,7 @@ class ScanPlan {
     };
     const std::array layouts{of_pieces(*operands_[0].layout), of_pieces(*operands_[1].layout),
                              with_stride(lines, 1, lines.size())};
-    std::array starts{operands_[0], operands_[1], operands_[1]};
+    std::array<RawOperand, 3> starts{operands_[0], operands_[1], operands_[1]};
     starts[2].element_size = kernel_.total_size;
     for (std::size_t i = 0; i < starts.size(); ++i) starts[i].layout = &layouts[i];
     LoopNest<Room> nest(shape, starts);
