@@ -76,7 +76,7 @@ TEST_CASE("an op that cannot be captured names itself, and leaves the stream usa
   CHECK(refusal([] { CudaGraph(Cuda{}, [] {}); }).starts_with("CudaGraph: it cannot be captured"));
   CHECK(sum(x).item() == 45);
 
-  Tensor<int> total;
+  Tensor<i64> total;
   const CudaGraph graph(Cuda{}, [&] {
     CHECK_THROWS_AS(argwhere(x), DeviceError);
     total = sum(x * 2);

@@ -65,7 +65,10 @@ void check_moves(const Shape& shape, const Shape& tile) {
         from[axis] = move.from[axis] + rest % tile[axis];
         to[axis] = move.to[axis] + rest % tile[axis];
       }
-      target.write_checked(to, static_cast<T>(source.view().read_checked(from) + 1));
+      [&]<int... Is>(std::integer_sequence<int, Is...>) {
+        const auto value = static_cast<T>(source.view().read_checked({from[Is]...}) + 1);
+        target.write_checked({to[Is]...}, value);
+      }(std::make_integer_sequence<int, Rank>{});
     }
     CHECK(identical(out, expected));
   }

@@ -287,6 +287,9 @@ struct AttentionBlock : AttentionTask<T, M> {
   }
 };
 
+template <class T, class M, int Width>
+inline constexpr int resident_blocks<AttentionBlock<T, M, Width>> = Width * sizeof(T) <= 128 ? 2 : 1;
+
 template <class T, class M>
 struct JoinSplits : AttentionTask<T, M> {
   __device__ void operator()(std::int64_t at) const {

@@ -9,8 +9,12 @@
 
 namespace weft::detail::gpu {
 
+/// The blocks that a multiprocessor must have registers for, or 0 to leave that to the compiler.
 template <class Body>
-__global__ void __launch_bounds__(tuning::block_threads)
+inline constexpr int resident_blocks = 0;
+
+template <class Body>
+__global__ void __launch_bounds__(tuning::block_threads, resident_blocks<Body>)
     run_block(const __grid_constant__ Body body) {
   body(static_cast<std::int64_t>(blockIdx.x));
 }
