@@ -1,5 +1,6 @@
 #include "support/allocations.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <limits>
@@ -7,6 +8,7 @@
 
 #include "weft/core/error.hpp"
 #include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
 
 namespace {
 
@@ -60,6 +62,13 @@ class NoCache {
   std::size_t limit_ = weft::cache_limit();
 };
 
+/// A thread keeps its scratch memory, so otherwise a count would depend on the tests before it.
+void take_all_scratch() {
+  std::array<weft::Buffer, 4> blocks;
+  for (weft::Buffer& block : blocks)
+    block = weft::detail::runtime().allocate_scratch(weft::detail::tuning::most_scratch_bytes);
+}
+
 }  // namespace
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
@@ -98,6 +107,7 @@ Allocations allocations_of(FunctionRef<void()> f) {
 }
 
 Allocations uncached_allocations_of(FunctionRef<void()> f) {
+  take_all_scratch();
   const NoCache no_cache;
   return allocations_of(f);
 }
