@@ -41,7 +41,8 @@ def pytorch(n: int) -> Table:
 
 
 def weft_side(*command: object) -> dict[str, Figures]:
-    lines = map(str.split, subprocess.check_output(map(str, command), text=True).splitlines())
+    output = subprocess.check_output([str(word) for word in command], text=True)
+    lines = map(str.split, output.splitlines())
     return {case: {"real_time": float(t), "checksum": float(c)} for case, t, c in lines}
 
 

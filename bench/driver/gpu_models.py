@@ -60,7 +60,9 @@ def _resnet18() -> Shapes:
             yield from filtered(f"{block}conv1", f"{block}bn1", width, inputs, 3)
             yield from filtered(f"{block}conv2", f"{block}bn2", width, width, 3)
             if inputs != width:
-                yield from filtered(f"{block}downsample.0", f"{block}downsample.1", width, inputs, 1)
+                yield from filtered(
+                    f"{block}downsample.0", f"{block}downsample.1", width, inputs, 1
+                )
             inputs = width
     yield from _with_bias("fc", 1000, inputs)
 
@@ -72,7 +74,11 @@ def _random(name: str, shape: tuple[int, ...]) -> torch.Tensor:
 
 def write_weights(folder: Path) -> None:
     torch.manual_seed(1)
-    for model, shapes in (("minilm", _minilm), ("distilgpt2", _distilgpt2), ("resnet18", _resnet18)):
+    for model, shapes in (
+        ("minilm", _minilm),
+        ("distilgpt2", _distilgpt2),
+        ("resnet18", _resnet18),
+    ):
         weights = {name: _random(name, shape) for name, shape in shapes()}
         save_file(weights, folder / f"{model}.safetensors")
 
@@ -91,7 +97,6 @@ def tolerance(case: str) -> float:
     return 1 if models.model_of(case) == "distilgpt2" else 3e-2
 
 
-@torch.inference_mode()
 def pytorch(folder: Path, case: str) -> Figures:
     # By default PyTorch rounds the floats of a convolution to TF32, and weft does not.
     torch.backends.cudnn.allow_tf32 = False
@@ -100,4 +105,5 @@ def pytorch(folder: Path, case: str) -> Figures:
     stored = load_file(folder / f"{model}.safetensors", "cuda")
     weights = {name: tensor.to(dtype) for name, tensor in stored.items()}
     inputs = _inputs(case.removesuffix("_bfloat16"), dtype)
-    return measure("run()", {"run": partial(MODELS[model], weights, *inputs)})
+    with torch.inference_mode():
+        return measure("run()", {"run": partial(MODELS[model], weights, *inputs)})

@@ -66,5 +66,5 @@ def names() -> dict[str, Any]:
     }
 
 
-def compiled(case: str, given: dict[str, Any]) -> Any:
+def compiled(case: str, given: dict[str, Any]) -> object:
     return torch.compile(eval(f"lambda: {FUSABLE[case]}", given), dynamic=False)
