@@ -301,9 +301,8 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
 
   template <class Target>
   void upload_to(const Target& target, T* to) const {
-    using Quicker = detail::Shortcuts<Target>;
-    if constexpr (requires { &Quicker::start_upload; }) {
-      if (Quicker::start_upload(target, to, data_, byte_count(), buffer_)) return;
+    if constexpr (detail::HasShortcuts<Target>) {
+      if (detail::Shortcuts<Target>::start_upload(target, to, data_, byte_count(), buffer_)) return;
     }
     target.upload(to, data_, byte_count());
   }

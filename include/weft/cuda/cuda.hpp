@@ -180,8 +180,7 @@ struct Cuda {
 
 template <>
 struct detail::Shortcuts<Cuda> {
-  static constexpr bool has_tad_kernel = true;
-  static constexpr bool has_half_products = true;
+  static constexpr bool are_there = true;
 
   static bool defers_checks(const Cuda& device) { return gpu::defers_checks(device.queue()); }
 

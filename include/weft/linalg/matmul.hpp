@@ -28,9 +28,7 @@ inline constexpr bool multiplies_in_place =
     std::is_same_v<D, Cpu> && !(IntegerElement<T> && sizeof(T) == 2);
 
 template <class T, class D>
-concept HasHalfProducts = Half<T> && requires {
-  Shortcuts<D>::has_half_products;
-};
+concept HasHalfProducts = Half<T> && HasShortcuts<D>;
 
 /// The type in which a device that does not multiply in place takes the factors.
 template <class T, class D>

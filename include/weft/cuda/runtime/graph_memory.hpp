@@ -20,7 +20,7 @@ namespace weft::detail::gpu {
 
 class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
  public:
-  GraphMemory() { ++registry().in_use; }
+  GraphMemory() = default;
   GraphMemory(const GraphMemory&) = delete;
   GraphMemory& operator=(const GraphMemory&) = delete;
 
@@ -30,7 +30,6 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     const std::lock_guard lock(all.mutex);
     all.ended.insert(all.ended.end(), blocks_.begin(), blocks_.end());
     all.has_ended = true;
-    --all.in_use;
   }
 
   /// That of the graph that a stream is being recorded into, or null.
@@ -49,8 +48,6 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     give_to(capture->graph, memory);
     return memory;
   }
-
-  static bool is_in_use() { return registry().in_use > 0; }
 
   /// Frees the memory of the graphs that have ended. If there is any, it waits for the GPU.
   static void free_ended() {
@@ -115,7 +112,6 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     std::map<unsigned long long, std::weak_ptr<GraphMemory>> by_capture;
     std::vector<void*> ended;
     std::atomic<bool> has_ended{false};
-    std::atomic<int> in_use{0};
   };
 
   /// It is never destroyed, since graphs with static storage may outlive anything else.

@@ -166,8 +166,7 @@ class Allocator {
 
   /// What is let go during a capture may have been read by the graph, which will read it again.
   static bool is_left_to_a_graph(const Block& block) noexcept {
-    if (block.shelf.is_on_host() || (block.list != nullptr && !GraphMemory::is_in_use()))
-      return false;
+    if (block.shelf.is_on_host()) return false;
     const CurrentGpu current(block.shelf.ordinal);
     const auto graph = GraphMemory::of(working_stream(block.shelf.ordinal, block.stream));
     if (graph) graph->keep(block.data);

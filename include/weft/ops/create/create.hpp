@@ -43,7 +43,7 @@ template <class T, class W, class F, class D>
 Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
   auto result = Access::allocate<T>(op, shape, device);
   if (result.size() == 0) return result;
-  if constexpr (requires { &Shortcuts<D>::template enumerate<W, F, T>; }) {
+  if constexpr (HasShortcuts<D>) {
     const Formula formula{cast<T>(f(placeholder<0, Tensor<W, D>>())).node};
     Shortcuts<D>::template enumerate<W>(device, formula, Access::output(result).data,
                                         result.size());

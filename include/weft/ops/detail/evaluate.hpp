@@ -70,7 +70,7 @@ bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
 template <class E, class D>
 bool must_throw(const char* op, [[maybe_unused]] const char* rule,
                 const Tensor<bool, D>& is_broken) {
-  if constexpr (requires { &Shortcuts<D>::defers_checks; }) {
+  if constexpr (HasShortcuts<D>) {
     if (defers_checks(is_broken.device())) {
       Shortcuts<D>::template fail_later<E>(is_broken.device(), op, rule, is_broken.data());
       return false;

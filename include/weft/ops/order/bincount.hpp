@@ -22,7 +22,7 @@ std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor
   std::int64_t wanted = std::min(
       std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
       index.size() / least_piece);
-  if constexpr (requires { &Shortcuts<D>::template adds_atomically<R>; }) {
+  if constexpr (HasShortcuts<D>) {
     if (Shortcuts<D>::template adds_atomically<R>()) wanted = 1;
   }
   const auto pieces = static_cast<std::int64_t>(

@@ -82,14 +82,15 @@ class TadProgram {
   /// The operands are the inputs, and then an output for each of the `results` that were recorded.
   template <class... Es, class... Ts>
   void run([[maybe_unused]] const std::tuple<Es...>& results, Operand<Ts>... given) const {
-    if constexpr (requires { Shortcuts<D>::has_tad_kernel; }) {
+    if constexpr (HasShortcuts<D>) {
       const auto as_steps = [&](const auto&... each) {
         return run_as_steps(std::tie(each.node...), given...);
       };
       if (std::apply(as_steps, results)) return;
     }
     const Layout tads(axes_.collapse(shape_));
-    const std::array<RawOperand, sizeof...(Ts) + 1> operands{given..., RawOperand(nullptr, tads, 1)};
+    const std::array<RawOperand, sizeof...(Ts) + 1> operands{given...,
+                                                             RawOperand(nullptr, tads, 1)};
     run_passes<std::bit_ceil(std::max(operands.size(), 2 * usual_operands))>(op_, list_, device_,
                                                                              shape_, operands);
   }
