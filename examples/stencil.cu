@@ -7,7 +7,8 @@
 
 int main() try {
   constexpr int steps = 100;
-  const weft::Cuda gpu;
+  // A graph can record a kernel of your own on any stream but the default one.
+  const weft::Cuda gpu{0, cudaStreamPerThread};
   weft::Philox random(1);
   const auto start = weft::uniform<float>(random, {1000, 1000}, 0, 1, gpu);
 

@@ -67,4 +67,6 @@ def names() -> dict[str, Any]:
 
 
 def compiled(case: str, given: dict[str, Any]) -> object:
+    # They all pass through one wrapper, which PyTorch would soon refuse to compile again.
+    torch.compiler.reset()
     return torch.compile(eval(f"lambda: {FUSABLE[case]}", given), dynamic=False)

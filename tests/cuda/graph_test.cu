@@ -74,6 +74,9 @@ TEST_CASE("an op that cannot be captured names itself, and leaves the stream usa
   CHECK(refusal([&] { return x.to(Cpu{}); }).starts_with("to: it cannot be captured"));
   CHECK(refusal([] { Cuda{}.synchronize(); }).starts_with("synchronize: it cannot be captured"));
   CHECK(refusal([] { CudaGraph(Cuda{}, [] {}); }).starts_with("CudaGraph: it cannot be captured"));
+  CHECK(refusal([&] {
+          return dawdle<1><<<1, 1>>>(), x + 1;
+        }).starts_with("CudaGraph: CUDA has refused"));
   CHECK(sum(x).item() == 45);
 
   Tensor<i64> total;

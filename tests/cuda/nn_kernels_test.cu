@@ -16,7 +16,7 @@ Tensor<T> draw(const Shape& shape) {
 template <class Op, class... Ts>
 double error_of(const Op& op, const Tensor<Ts>&... operands) {
   const auto exact = op(cast<double>(operands)...);
-  return (max(abs(cast<double>(op(operands...)) - exact)) / max(abs(exact))).item();
+  return (max(abs(cast<double>(op(operands...)) - exact)) / (max(abs(exact)) + 1e-30)).item();
 }
 
 template <class T>
@@ -42,7 +42,7 @@ TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
       const auto plain = [&](auto... given) { return nn::attention(given..., {.causal = causal}); };
       CHECK(error_of(plain, q, k, v) < allowed<T>);
       CHECK(error_of(plain, q, k, v, draw<T>({size.keys})) < allowed<T>);
-      const auto masked = [&](auto... given) { return plain(given..., sees | (sum(sees) == 0)); };
+      const auto masked = [&](auto... given) { return plain(given..., sees); };
       CHECK(error_of(masked, q, k, v) < allowed<T>);
     }
   }
@@ -84,7 +84,7 @@ TEST_CASE("TF32 is opt-in") {
 
 TEMPLATE_TEST_CASE("convolutions of a real size, also in a graph", "", float, bfloat16) {
   using T = TestType;
-  const auto x = draw<T>({3, 32, 29, 28});
+  const auto x = draw<T>({3, 32, 89, 88});
   for (const int groups : {1, 4, 32}) {
     for (const int stride : {1, 2}) {
       const auto filter = [&](auto... given) {

@@ -41,7 +41,15 @@ class Recording {
     if (stream_ != nullptr && end().second != cudaSuccess) static_cast<void>(cudaGetLastError());
   }
 
+  void require_intact() const {
+    if (capture_of(stream_)) return;
+    fail<DeviceError>(
+        "CudaGraph: CUDA has refused a call that is not weft's; a kernel of your own needs a Cuda "
+        "with a stream other than the default one, and nothing may wait");
+  }
+
   [[nodiscard]] OwnGraph finish() {
+    require_intact();
     auto [graph, status] = end();
     require_success(status, "capturing a graph");
     return std::move(graph);
@@ -72,7 +80,12 @@ class CudaGraph {
     const detail::gpu::Queue queue(device.ordinal, device.stream);
     detail::gpu::require_no_capture(queue, "CudaGraph", "it is one itself");
     detail::gpu::Recording recording(queue);
-    static_cast<void>(std::forward<Work>(work)());
+    try {
+      static_cast<void>(std::forward<Work>(work)());
+    } catch (const DeviceError&) {
+      recording.require_intact();
+      throw;
+    }
     cudaGraphExec_t made = nullptr;
     detail::gpu::require_success(cudaGraphInstantiate(&made, recording.finish().get(), 0),
                                  "preparing a graph");

@@ -216,7 +216,7 @@ Tensor<T, D> attended(const Tensor<T, D>& q, const Tensor<T, D>& k, const Tensor
   const auto queries = grouped(q.expand(whole_batch));
   const auto out = grouped(result);
   using Kernels = LayerKernels<T, D>;
-  if constexpr (requires { Kernels::attention(out, q, k, v, scale, true); }) {
+  if constexpr (Kernels::are_there) {
     if (Kernels::attention(out, queries, keys, values, scale, options.causal,
                            grouped(mask.expand(scores))...)) {
       return result;

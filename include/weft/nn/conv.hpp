@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "weft/nn/conv_sums.hpp"
 
@@ -48,6 +50,15 @@ Tensor<C, D> window_sums(const char* op, const Tensor<T, D>& x, const Tensor<T, 
                          points.reshape({shape[0], weights.size(0), weights.size(2), -1}))
         .reshape(shape);
   }
+  using Kernels = LayerKernels<T, D>;
+  if constexpr (Kernels::are_there) {
+    if (const auto columns =
+            weights.size(2) > 1 ? Kernels::unfolded(op, x, slides) : std::nullopt) {
+      return multiplied<C>(op, weights.reshape({weights.size(0), weights.size(1), -1}),
+                           columns->reshape({shape[0], weights.size(0), -1, shape[2] * shape[3]}))
+          .reshape(shape);
+    }
+  }
   if constexpr (std::is_same_v<D, Cpu>) {
     return sums_in_place(op, x, weights, slides);
   } else {
@@ -76,7 +87,7 @@ WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
   const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
   require_valid_shape(op, shape, sizeof(double));
   using Kernels = LayerKernels<T, D>;
-  if constexpr (requires { Kernels::convolution(op, shape, x, weight, slides); }) {
+  if constexpr (Kernels::are_there) {
     if (auto result = Kernels::convolution(op, shape, x, weight, slides)) {
       ((*result += by_channel(bias, 2)), ...);
       return *std::move(result);

@@ -14,7 +14,9 @@ namespace weft::detail::inline WEFT_ISA {
 /// A device's own kernels for layers on `T`, as static members of a specialisation. Each may
 /// decline.
 template <class T, class D>
-struct LayerKernels {};
+struct LayerKernels {
+  static constexpr bool are_there = false;
+};
 
 /// All the tensors of a layer have one floating-point type, and one device.
 template <Source First, Source... Rest>

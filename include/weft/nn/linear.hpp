@@ -36,7 +36,7 @@ template <class T, class W, class B, class D>
   detail::require_linear_shapes(x.shape(), weight.shape());
   detail::require_shape("linear", "bias", bias.shape(), Shape{weight.size(0)});
   using Kernels = detail::LayerKernels<T, D>;
-  if constexpr (requires { Kernels::linear(x, weight, bias); }) {
+  if constexpr (Kernels::are_there) {
     if (auto result = Kernels::linear(x, weight, bias)) return *std::move(result);
   }
   return detail::fused("linear", detail::biased<T>,

@@ -8,6 +8,7 @@
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/layers/attention.hpp"
 #include "weft/cuda/layers/linear.hpp"
+#include "weft/cuda/layers/windows.hpp"
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"
 
@@ -20,6 +21,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
   requires(sizeof(T) <= sizeof(float))
 struct LayerKernels<T, Cuda> {
+  static constexpr bool are_there = true;
   using Values = Tensor<T, Cuda>;
 
   static std::optional<Values> linear(const Values& x, const Values& weight, const Values& bias) {
@@ -47,10 +49,40 @@ struct LayerKernels<T, Cuda> {
     return attend(out, q, k, v, scale, is_causal, Operand<const bool>{nullptr, Layout({1, 1})});
   }
 
+  /// The windows of images that are not empty, as `[batch, channels, taps, places]`.
+  static std::optional<Values> unfolded(const char* op, const Values& x, const Slides& slides) {
+    if (unfolded_size(x, slides) > slab_elements<Cuda>) return {};
+    const gpu::Windows windows(Access::input(x), slides.down, slides.across);
+    auto result = Access::allocate<T>(
+        op, {x.size(0), x.size(1), slides.down.taps * slides.across.taps, windows.plane_places},
+        x.device());
+    queue_of(x).run_items(windows.places.items(),
+                          gpu::UnfoldItem<T, Slide>{windows, Access::output(result).data});
+    return result;
+  }
+
+  template <class Combine, class Finish>
+  static std::optional<Values> pooling(Combine /*combine*/, const char* op, const Values& x,
+                                       const Slides& slides, Finish finish) {
+    if (x.size() == 0 || slides.down.taps * slides.across.taps > gpu::tuning::most_pooled_taps)
+      return {};
+    auto result = Access::allocate<T>(
+        op, {x.size(0), x.size(1), slides.down.count(), slides.across.count()}, x.device());
+    const auto formula = Formula{as_type<T>(finish(placeholder<0, Tensor<float, Cuda>>())).node};
+    using Item = gpu::PoolItem<Combine, T, Slide, std::remove_const_t<decltype(formula)>>;
+    queue_of(x).run_items(
+        result.size(),
+        Item{{Access::input(x), slides.down, slides.across}, Access::output(result).data, formula});
+    return result;
+  }
+
 #if defined(WEFT_CUDNN)
   static std::optional<Values> convolution(const char* op, const Shape& shape, const Values& x,
                                            const Values& weight, const Slides& slides) {
-    if (x.size() == 0 || weight.size() == 0) return {};
+    if (x.size() == 0 || weight.size() == 0 ||
+        unfolded_size(x, slides) < gpu::tuning::least_unfolded_for_cudnn) {
+      return {};
+    }
     const auto dense = [](const Values& t) {
       const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;
       return is_aligned ? t.contiguous() : t.clone();
@@ -66,9 +98,19 @@ struct LayerKernels<T, Cuda> {
     }
     return result;
   }
+#else
+  static std::optional<Values> convolution(const auto&... /*arguments*/) {
+    return {};
+  }
 #endif
 
  private:
+  static double unfolded_size(const Values& x, const Slides& slides) {
+    const auto product = [](auto... sizes) { return (static_cast<double>(sizes) * ...); };
+    return product(x.size(0), x.size(1), slides.down.taps, slides.across.taps, slides.down.count(),
+                   slides.across.count());
+  }
+
   static gpu::Queue queue_of(const Values& t) {
     return {t.device().ordinal, t.device().stream};
   }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"
@@ -35,6 +36,11 @@ Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
                        as_shape(options.padding), as_shape(size));
     }
     slides.require_a_window(op);
+    using Kernels = LayerKernels<T, D>;
+    if constexpr (Kernels::are_there) {
+      if (auto result = Kernels::pooling(Combine{}, op, x, slides, finish))
+        return *std::move(result);
+    }
     const auto tall =
         slides.down.windows_of(slides.padded(x, static_cast<T>(identity_of<Combine, C>)), 2);
     const auto columns = ReductionShapes(op, tall.shape(), -1, {})

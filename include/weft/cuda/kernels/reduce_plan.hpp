@@ -16,12 +16,19 @@ namespace weft::detail::gpu {
 
 /// How a block's threads divide into teams of a power of two.
 struct Teams {
-  [[nodiscard]] WEFT_INLINE int per_block() const { return tuning::block_threads / size; }
+  Teams() = default;
+  Teams(int members, bool adjacent)
+      : size(members),
+        are_adjacent(adjacent),
+        size_bits(std::countr_zero(static_cast<unsigned>(members))),
+        count_bits(std::countr_zero(static_cast<unsigned>(tuning::block_threads / members))) {}
+
+  [[nodiscard]] WEFT_INLINE int per_block() const { return 1 << count_bits; }
   [[nodiscard]] __device__ int team() const {
-    return are_adjacent ? threadIdx.x / size : threadIdx.x % per_block();
+    return are_adjacent ? threadIdx.x >> size_bits : threadIdx.x & (per_block() - 1);
   }
   [[nodiscard]] __device__ int member() const {
-    return are_adjacent ? threadIdx.x % size : threadIdx.x / per_block();
+    return are_adjacent ? threadIdx.x & (size - 1) : threadIdx.x >> count_bits;
   }
 
   /// The states of a whole team, in its first member. All the block's threads must call it.
@@ -43,6 +50,9 @@ struct Teams {
   /// Whether the members of a team are neighbouring threads. Otherwise neighbours are of other
   /// teams.
   bool are_adjacent;
+  /// A GPU has no division.
+  int size_bits;
+  int count_bits;
 };
 
 /// The least power of two that covers `wanted`, up to `most`.

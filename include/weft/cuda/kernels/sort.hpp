@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "weft/backend/device.hpp"
+#include "weft/cuda/kernels/extract.hpp"
 #include "weft/cuda/kernels/select.hpp"
 #include "weft/cuda/kernels/stable_order.hpp"
 
@@ -100,6 +101,7 @@ void argsort_kernel(const Queue& queue, Operand<std::int64_t> out, Operand<K> ke
   const std::int64_t length = keys.layout.shape()[-1];
   const std::int64_t wanted = out.layout.shape()[-1];
   if (length <= longest_bitonic) {
+    if (extract_leading(queue, out, keys)) return;
     return bitonic_sort(queue, PositionLines<K>{{keys.data, length}, out.data, wanted},
                         size / length, length, wanted);
   }

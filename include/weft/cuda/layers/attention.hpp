@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 
 #include <cuda_pipeline_primitives.h>
 
@@ -36,9 +37,19 @@ struct Rows {
   int features;
 };
 
+/// `exp`, to about 22 bits. What would be subnormal is 0.
+__device__ inline float weight_of(float score) {
+  float weight;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(score * std::numbers::log2e_v<float>));
+  return weight;
+}
+
 /// The largest score of some keys, and the sum of their weights against it.
 struct Weighing {
   [[nodiscard]] __device__ float shift() const { return top == unseen ? 0 : top; }
+
+  /// A query that sees no key gives zeros.
+  [[nodiscard]] __device__ float scale() const { return total == 0 ? 0 : 1 / total; }
 
   float top = unseen;
   float total = 0;
@@ -46,10 +57,6 @@ struct Weighing {
 
 template <class T, class M>
 struct AttentionTask {
-  __device__ void finish(std::int64_t at, float sum, float total) const {
-    out[at] = convert<T>(Lane(total == 0 ? 0 : __fdividef(sum, total))).value;
-  }
-
   Rows<T> q;
   Rows<T> k;
   Rows<T> v;
@@ -184,21 +191,25 @@ struct AttentionBlock : AttentionTask<T, M> {
 
   __device__ __forceinline__ void hide(Scores& scores, std::int64_t offset, int query,
                                        int first) const {
-    for_each_sum(scores, [&](float& score, int half, int column) {
-      const int row = std::min(query + 8 * half, this->q.count - 1);
-      const int key = first + column;
-      if (key >= this->k.count || (this->is_causal && key > row)) {
-        score = unseen;
-      } else if (this->mask != nullptr) {
-        const M given =
-            moved_by(this->mask, offset)[row * this->mask_down + key * this->mask_across];
+#pragma unroll
+    for (int own = 0; own < 2; ++own) {
+      const int row = std::min(query + 8 * own, this->q.count - 1);
+      const int seen = (this->is_causal ? std::min(row + 1, this->k.count) : this->k.count) - first;
+      for_each_sum(scores, [&](float& score, int half, int column) {
+        if (half == own && column >= seen) score = unseen;
+      });
+      if (this->mask == nullptr) continue;
+      const M* const line =
+          moved_by(this->mask, offset) + row * this->mask_down + first * this->mask_across;
+      for_each_sum(scores, [&](float& score, int half, int column) {
+        if (half != own || column >= seen) return;
         if constexpr (Boolean<M>) {
-          score = given ? score : unseen;
+          score = line[column * this->mask_across] ? score : unseen;
         } else {
-          score += convert<float>(Lane(given)).value;
+          score += convert<float>(Lane(line[column * this->mask_across])).value;
         }
-      }
-    });
+      });
+    }
   }
 
   /// Turns scores into weights. The `fades` scale what came before to match.
@@ -215,11 +226,11 @@ struct AttentionBlock : AttentionTask<T, M> {
       top = fmaxf(top, from_lane(top, lane_in_warp() ^ 2));
       const float earlier = weighings[half].top;
       weighings[half].top = top;
-      fades[half] = __expf(earlier - weighings[half].shift());
+      fades[half] = weight_of(earlier - weighings[half].shift());
       weighings[half].total *= fades[half];
     }
     for_each_sum(scores, [&](float& score, int half, int /*column*/) {
-      score = __expf(score - weighings[half].shift());
+      score = weight_of(score - weighings[half].shift());
       weighings[half].total += score;
     });
   }
@@ -265,30 +276,37 @@ struct AttentionBlock : AttentionTask<T, M> {
 
   __device__ __forceinline__ void write(Totals& totals, Weighing (&weighings)[2], std::int64_t head,
                                         int query, int split) const {
-    std::int64_t rows[2];
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      float& total = weighings[half].total;
-      total += from_lane(total, lane_in_warp() ^ 1);
-      total += from_lane(total, lane_in_warp() ^ 2);
-      rows[half] = (head * this->q.count + query + 8 * half) * this->splits + split;
-      if (this->splits > 1 && query + 8 * half < this->q.count && lane_in_warp() % 4 == 0)
-        this->weighings[rows[half]] = weighings[half];
-    }
-    for_each_sum(totals, [&](float sum, int half, int feature) {
-      if (query + 8 * half >= this->q.count || feature >= this->v.features) return;
-      const std::int64_t at = rows[half] * this->v.features + feature;
-      if (this->splits > 1) {
-        this->sums[at] = sum;
+      Weighing& weighing = weighings[half];
+      weighing.total += from_lane(weighing.total, lane_in_warp() ^ 1);
+      weighing.total += from_lane(weighing.total, lane_in_warp() ^ 2);
+      if (query + 8 * half >= this->q.count) continue;
+      const std::int64_t row = (head * this->q.count + query + 8 * half) * this->splits + split;
+      const int first = lane_in_warp() % 4 * 2;
+      const auto write_row = [&]<class R>(R* to, float scale) {
+        auto* const pairs = reinterpret_cast<Group<R, 2>*>(to + row * this->v.features + first);
+#pragma unroll
+        for (int column = 0; column < Width / 8; ++column) {
+          Group<R, 2> pair{};
+          pair.put(0, convert<R>(Lane(totals[column][2 * half] * scale)).value);
+          pair.put(1, convert<R>(Lane(totals[column][2 * half + 1] * scale)).value);
+          if (column * 8 + first < this->v.features) pairs[column * 4] = pair;
+        }
+      };
+      if (this->splits == 1) {
+        write_row(this->out, weighing.scale());
       } else {
-        this->finish(at, sum, weighings[half].total);
+        write_row(this->sums, 1);
+        if (first == 0) this->weighings[row] = weighing;
       }
-    });
+    }
   }
 };
 
 template <class T, class M, int Width>
-inline constexpr int resident_blocks<AttentionBlock<T, M, Width>> = Width * sizeof(T) <= 128 ? 2 : 1;
+inline constexpr int resident_blocks<AttentionBlock<T, M, Width>> = Width * sizeof(T) <= 128 ? 2
+                                                                                             : 1;
 
 template <class T, class M>
 struct JoinSplits : AttentionTask<T, M> {
@@ -300,11 +318,11 @@ struct JoinSplits : AttentionTask<T, M> {
       whole.top = fmaxf(whole.top, this->weighings[first + i].top);
     float sum = 0;
     for (int i = 0; i < this->splits; ++i) {
-      const float fade = __expf(this->weighings[first + i].top - whole.shift());
+      const float fade = weight_of(this->weighings[first + i].top - whole.shift());
       whole.total += this->weighings[first + i].total * fade;
       sum += this->sums[(first + i) * features + at % features] * fade;
     }
-    this->finish(at, sum, whole.total);
+    this->out[at] = convert<T>(Lane(sum * whole.scale())).value;
   }
 };
 

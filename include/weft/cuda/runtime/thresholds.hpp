@@ -59,6 +59,12 @@ inline constexpr std::size_t most_remembered_choices = 1024;
 inline constexpr std::int64_t enough_attention_blocks = 264;
 inline constexpr std::int64_t fewest_split_keys = 192;
 
+/// A smaller convolution is unfolded and multiplied in less time than cuDNN takes to start.
+inline constexpr double least_unfolded_for_cudnn = 0x1p22;
+
+/// A larger window is left to the reductions, whose threads share it.
+inline constexpr std::int64_t most_pooled_taps = 64;
+
 // Reductions. These fix the order of a float sum.
 
 /// A thread folds at least this many groups, to repay the merging of its team.
@@ -90,13 +96,18 @@ inline constexpr int most_cluster_blocks = 8;
 
 // Scans. So does this.
 
-/// Each has several loads in flight, so fewer threads than usual keep the memory busy.
-inline constexpr std::int64_t enough_scan_threads = enough_threads / 4;
+/// As many as have room for their registers on an H100 at once.
+inline constexpr std::int64_t enough_scan_threads = enough_blocks / 4 * block_threads;
 
 // Order.
 
 /// The items in a thread's registers, when a block sorts.
 inline constexpr int sorted_by_thread = 16;
+
+/// Taking the least key out of a line costs about as much as sorting this many. One follows
+/// another, so there is a limit to them.
+inline constexpr int keys_per_extraction = 12;
+inline constexpr int most_extractions = 64;
 
 /// A digit of a selection: its counts fit the declared shared memory, and a float takes three.
 inline constexpr int select_digit_bits = 11;

@@ -1,0 +1,84 @@
+#pragma once
+
+// A thread for each window over some images, with no padded copy of them.
+
+#include <cstdint>
+
+#include "weft/backend/reduction.hpp"
+#include "weft/cuda/kernels/grid.hpp"
+
+namespace weft::detail::gpu {
+
+/// `Slide` is the geometry along one axis.
+template <class T, class Slide>
+struct Windows {
+  Windows(Operand<const T> images, const Slide& along_height, const Slide& along_width)
+      : data(images.data),
+        down(along_height),
+        across(along_width),
+        places(Shape{images.layout.shape()[0], images.layout.shape()[1], down.count(),
+                     across.count()}),
+        plane_places(down.count() * across.count()) {
+    for (int axis = 0; axis < 4; ++axis) strides[axis] = images.layout.strides()[axis];
+  }
+
+  /// Calls `f` with each element of a window, row by row, and with `padding` outside the image.
+  template <class F>
+  __device__ void for_each_tap(std::int64_t item, T padding, F f) const {
+    const std::int64_t left = places.split(0, item) * across.stride - across.padding;
+    const std::int64_t top = places.split(1, item) * down.stride - down.padding;
+    const std::int64_t channel = places.split(2, item);
+    const T* const plane = data + item * strides[0] + channel * strides[1];
+    for (int i = 0; i < down.taps; ++i) {
+      const std::int64_t row = top + i * down.dilation;
+#pragma unroll 3
+      for (int j = 0; j < across.taps; ++j) {
+        const std::int64_t col = left + j * across.dilation;
+        const bool is_inside = row >= 0 && row < down.length && col >= 0 && col < across.length;
+        f(is_inside ? plane[row * strides[2] + col * strides[3]] : padding);
+      }
+    }
+  }
+
+  const T* data;
+  Slide down;
+  Slide across;
+  Grid<usual_operands> places;
+  std::int64_t plane_places;
+  std::int64_t strides[4];
+};
+
+/// Writes `[batch, channels, taps, places]`.
+template <class T, class Slide>
+struct UnfoldItem {
+  __device__ void operator()(std::int64_t item) const {
+    const std::int64_t place = item % windows.plane_places;
+    T* next = out + (item - place) * windows.down.taps * windows.across.taps + place;
+    windows.for_each_tap(item, zero, [&](T value) {
+      *next = value;
+      next += windows.plane_places;
+    });
+  }
+
+  Windows<T, Slide> windows;
+  T* out;
+  T zero{0};
+};
+
+template <class Combine, class T, class Slide, class Finish>
+struct PoolItem {
+  __device__ void operator()(std::int64_t item) const {
+    float total = identity_of<Combine, float>;
+    windows.for_each_tap(item, padding, [&](T value) {
+      total = Combiner<Combine>{}(total, convert<float>(Lane(value)).value);
+    });
+    out[item] = finish(total);
+  }
+
+  Windows<T, Slide> windows;
+  T* out;
+  Finish finish;
+  T padding = static_cast<T>(identity_of<Combine, float>);
+};
+
+}  // namespace weft::detail::gpu
