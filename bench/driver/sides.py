@@ -22,17 +22,17 @@ from ops import FAMILIES
 # A float sum's rounding depends on its order, and some peers add millions of terms in sequence.
 TOLERANCES = {"sum": 2e-3, "sum_all": 1e-5, "sum_across": 1e-3, "sum_dim0": 1e-5, "sum_dim1": 1e-5}
 TOLERANCE = 2e-7
-# Math differs in its last digits, NumPy's long chains of floats drift, and random draws only share
-# a distribution.
+# Math differs in its last digits.
 TOLERANCES |= dict.fromkeys(
     [*products.CASES, *(case for cases in FAMILIES.values() for case in cases)], 1e-5
 )
 TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
-TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
 # Whole programs gather rounding errors. A z-score's terms nearly cancel, which leaves few digits.
 TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e-4) | {
     "column_z_score": 1e-2
 }
+# NumPy's long chains of floats drift, and random draws only share a distribution.
+TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
 # With so few digits the likeliest token can differ, and then so do all that follow it.
 TOLERANCES |= {"distilgpt2_32": 0, "distilgpt2_32_bfloat16": 1}
 
