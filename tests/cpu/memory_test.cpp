@@ -8,6 +8,11 @@ namespace {
 
 constexpr std::size_t mib = 1 << 20;
 
+TEST_CASE("the elements of a large tensor start a page") {
+  for (const i64 size : {200'000, 3'000'001})
+    CHECK(reinterpret_cast<std::uintptr_t>(empty<u8>({size}).data()) % 4096 == 0);
+}
+
 #if !defined(WEFT_SANITIZED)
 TEST_CASE("a warm loop of ops allocates nothing") {
   const ThreadCount threads(2);

@@ -44,20 +44,28 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
   explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
 
   static std::align_val_t alignment(SizeClass size) {
-    return std::align_val_t{size.bytes < platform::huge_page ? platform::cache_line
-                                                             : platform::huge_page};
+    if (size.bytes >= platform::huge_page) return std::align_val_t{platform::huge_page};
+    return std::align_val_t{gap_before(size) > 0 ? tuning::aliased_bytes : platform::cache_line};
+  }
+
+  /// Large elements start a page. A vector's start just after one, and were a result's a little
+  /// further on, each load from the vector would wait for a recent store that it seems to overlap.
+  static std::size_t gap_before(SizeClass size) {
+    return size.bytes < tuning::least_mapped_bytes ? 0 : tuning::aliased_bytes - sizeof(HostBlock);
   }
 
   /// A new block, or null if there is no memory.
   WEFT_NOINLINE static HostBlock* make(SizeClass size) {
-    const std::size_t bytes = sizeof(HostBlock) + size.bytes;
+    const std::size_t bytes = gap_before(size) + sizeof(HostBlock) + size.bytes;
     void* const memory = ::operator new(bytes, alignment(size), std::nothrow);
     if (memory == nullptr) return nullptr;
     if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, bytes);
-    return new (memory) HostBlock(size);
+    return new (static_cast<std::byte*>(memory) + gap_before(size)) HostBlock(size);
   }
 
-  void destroy() { ::operator delete(this, alignment(size)); }
+  void destroy() {
+    ::operator delete(reinterpret_cast<std::byte*>(this) - gap_before(size), alignment(size));
+  }
 
   SizeClass size;
   HostBlock* next = nullptr;

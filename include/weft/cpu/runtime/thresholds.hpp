@@ -48,6 +48,13 @@ inline constexpr std::size_t scratch_block_bytes = 128 * kib;
 /// A thread's block grows up to this size, which holds the panels of a matrix product.
 inline constexpr std::size_t most_scratch_bytes = 1536 * kib;
 
+/// At first a CPU compares only the low bits of two addresses, and these many bytes apart they
+/// agree.
+inline constexpr std::size_t aliased_bytes = 4 * kib;
+
+/// From this size on, glibc's `malloc` may give a block pages of its own.
+inline constexpr std::size_t least_mapped_bytes = 128 * kib;
+
 /// Blocks up to this size come from a list of the thread's own: a lock would show in such an op.
 inline constexpr std::size_t thread_cached_bytes = 16 * kib;
 
