@@ -73,6 +73,18 @@ TEMPLATE_TEST_CASE("halves are summed as floats", "", WEFT_HALVES) {
            full<TestType>({16, 16}, 32768)));
 }
 
+TEST_CASE("a half is rounded once after its bias, whichever way cuBLASLt takes") {
+  for (const i64 rows : {1, 16, 300}) {
+    for (const auto& [inputs, outputs] : {std::pair{9, 16}, {64, 8}, {3072, 768}, {8192, 64}}) {
+      auto x = zeros<bfloat16>({rows, inputs});
+      x.set({0, 0}, 256);
+      x.set({0, -1}, 1);
+      const auto bias = full<bfloat16>({outputs}, -256);
+      CHECK(nn::linear(x, ones<bfloat16>({outputs, inputs}), bias)(0, 0) == 1);
+    }
+  }
+}
+
 TEST_CASE("TF32 is opt-in") {
   const auto x = draw<float>({512, 512});
   CHECK(error_of(WEFT_OP(matmul), x, x) < 1e-5);

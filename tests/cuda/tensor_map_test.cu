@@ -68,7 +68,8 @@ void check_moves(const Shape& shape, const Shape& tile) {
       [&]<int... Is>(std::integer_sequence<int, Is...>) {
         const auto value = static_cast<T>(source.view().read_checked({from[Is]...}) + 1);
         target.write_checked({to[Is]...}, value);
-      }(std::make_integer_sequence<int, Rank>{});
+      }
+      (std::make_integer_sequence<int, Rank>{});
     }
     CHECK(identical(out, expected));
   }

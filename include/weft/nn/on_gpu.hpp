@@ -26,6 +26,8 @@ struct LayerKernels<T, Cuda> {
 
   static std::optional<Values> linear(const Values& x, const Values& weight, const Values& bias) {
     if (x.size() == 0 || weight.size() == 0 || would_swell(x) || would_swell(weight)) return {};
+    // For odd sizes cuBLASLt rounds a half before it adds the bias.
+    if (Half<T> && (weight.size(0) | weight.size(1)) % gpu::group_lanes<T> != 0) return {};
     Shape shape = x.shape();
     shape[-1] = weight.size(0);
     auto result = Access::allocate<T>("linear", shape, x.device());
