@@ -155,7 +155,7 @@ concept Steppable = (FactsOf<Nodes>::needs_passes || ...) && !(has_sealed<Nodes>
 /// Room for a step, which need have no default value.
 template <class Step>
 struct StepRoom {
-  alignas(Step) std::byte bytes[sizeof(Step)];
+  alignas(Step) std::array<std::byte, sizeof(Step)> bytes;
 };
 
 template <class Steps>
@@ -164,7 +164,7 @@ struct StepRooms;
 template <class... Steps>
 struct StepRooms<NodeSet<Steps...>> : StepRoom<Steps>... {
   std::array<StepPlace, sizeof...(Steps)> places() {
-    return {StepPlace{&StepPlace::kind_of<Steps>, StepRoom<Steps>::bytes}...};
+    return {StepPlace{&StepPlace::kind_of<Steps>, StepRoom<Steps>::bytes.data()}...};
   }
 };
 
@@ -194,7 +194,7 @@ class TadSteps<std::index_sequence<Is...>, Nodes...> {
 
   template <class Step>
   [[nodiscard]] WEFT_INLINE const Step& get() const {
-    return *reinterpret_cast<const Step*>(static_cast<const StepRoom<Step>&>(rooms_).bytes);
+    return *reinterpret_cast<const Step*>(static_cast<const StepRoom<Step>&>(rooms_).bytes.data());
   }
 
  private:
