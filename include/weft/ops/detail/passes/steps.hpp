@@ -54,8 +54,8 @@ class Recorder<OneKernel> {
 
   template <class R, class Combine, class Total, Traced E, class Finish>
   [[nodiscard]] auto run(const E& element, Finish finish) const {
-    using Step = FoldStep<Combine, Canonical<Total>, decltype(element.node)>;
-    return as_type<R>(finish(expression<Total>(note(Step(element.node)))));
+    const FoldStep<Combine, Canonical<Total>, decltype(element.node)> step(element.node);
+    return as_type<R>(finish(expression<Total>(note(step))));
   }
 
   template <Traced E>
