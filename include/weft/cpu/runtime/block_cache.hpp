@@ -41,12 +41,26 @@ struct SizeClass {
 
 /// The header of a block of host memory. The elements follow it.
 struct alignas(platform::cache_line) HostBlock : BufferHeader {
-  explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
-
-  static std::align_val_t alignment(SizeClass size) {
-    if (size.bytes >= platform::huge_page) return std::align_val_t{platform::huge_page};
-    return std::align_val_t{gap_before(size) > 0 ? tuning::aliased_bytes : platform::cache_line};
+  /// A new block, or null if there is no memory.
+  WEFT_NOINLINE static HostBlock* make(SizeClass size) {
+    void* const memory = ::operator new(footprint(size), alignment(size), std::nothrow);
+    return memory == nullptr ? nullptr : place_in(memory, size);
   }
+
+  WEFT_COLD static HostBlock* make_or_throw(SizeClass size) {
+    return place_in(::operator new(footprint(size), alignment(size)), size);
+  }
+
+  WEFT_TAGGED void destroy() {
+    ::operator delete(reinterpret_cast<std::byte*>(this) - gap_before(size), alignment(size));
+  }
+
+  SizeClass size;
+  HostBlock* next = nullptr;
+  std::uint64_t freed_at = 0;
+
+ private:
+  explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
 
   /// Large elements start a page. A vector's start just after one, and were a result's a little
   /// further on, each load from the vector would wait for a recent store that it seems to overlap.
@@ -54,22 +68,19 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
     return size.bytes < tuning::least_mapped_bytes ? 0 : tuning::aliased_bytes - sizeof(HostBlock);
   }
 
-  /// A new block, or null if there is no memory.
-  WEFT_NOINLINE static HostBlock* make(SizeClass size) {
-    const std::size_t bytes = gap_before(size) + sizeof(HostBlock) + size.bytes;
-    void* const memory = ::operator new(bytes, alignment(size), std::nothrow);
-    if (memory == nullptr) return nullptr;
-    if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, bytes);
+  static std::size_t footprint(SizeClass size) {
+    return gap_before(size) + sizeof(HostBlock) + size.bytes;
+  }
+
+  static std::align_val_t alignment(SizeClass size) {
+    if (size.bytes >= platform::huge_page) return std::align_val_t{platform::huge_page};
+    return std::align_val_t{gap_before(size) > 0 ? tuning::aliased_bytes : platform::cache_line};
+  }
+
+  WEFT_TAGGED static HostBlock* place_in(void* memory, SizeClass size) {
+    if (size.bytes >= platform::huge_page) platform::advise_huge_pages(memory, footprint(size));
     return new (static_cast<std::byte*>(memory) + gap_before(size)) HostBlock(size);
   }
-
-  void destroy() {
-    ::operator delete(reinterpret_cast<std::byte*>(this) - gap_before(size), alignment(size));
-  }
-
-  SizeClass size;
-  HostBlock* next = nullptr;
-  std::uint64_t freed_at = 0;
 };
 
 /// The most bytes that the cache may keep. `SharedBlocks` gives it its first value.
@@ -255,8 +266,7 @@ WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(SizeClass size) {
   if (size.bytes >= platform::huge_page) shared.review_limit();
   if (HostBlock* block = HostBlock::make(size)) return block;
   shared.trim(0);
-  return new (::operator new(sizeof(HostBlock) + size.bytes, HostBlock::alignment(size)))
-      HostBlock(size);
+  return HostBlock::make_or_throw(size);
 }
 
 }  // namespace weft::detail
