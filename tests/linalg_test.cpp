@@ -154,6 +154,15 @@ TEST_CASE("products on literals") {
         "matmul: shapes [2] and [3] do not broadcast together");
 }
 
+TEST_CASE("matmul takes its operands' types as template arguments") {
+  const Tensor<float> a{{1, 2}};
+  const Tensor<float> b{3, 4};
+  const auto product = &matmul<float, float, Cpu>;
+  CHECK(is(product(a, b), {11}));
+  CHECK(is(matmul<float, float>(a, b), {11}));
+  CHECK(is(matmul<float>(a, b), {11}));
+}
+
 TEST_CASE("norms") {
   const Tensor<float> x{{3, -4}, {0, 12}};
   CHECK(norm(x).item() == 13);

@@ -196,12 +196,17 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
 namespace weft::inline WEFT_ISA {
 
 /// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
-/// `b` a column, and that axis is dropped from the result. Integers wrap. An `R` of `float` keeps
-/// the digits of a product of halves, and `int32_t` those of short integers.
-template <class R = void, class T, class U, class D>
-[[nodiscard]] Tensor<detail::OrDefault<R, T>, D> matmul(const Tensor<T, D>& a,
-                                                        const Tensor<U, D>& b) {
-  return detail::multiplied<detail::OrDefault<R, T>>("matmul", a, b);
+/// `b` a column, and that axis is dropped from the result. Integers wrap.
+template <class T, class U, class D>
+[[nodiscard]] Tensor<T, D> matmul(const Tensor<T, D>& a, const Tensor<U, D>& b) {
+  return detail::multiplied<T>("matmul", a, b);
+}
+
+/// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
+template <class R, class T, class U, class D>
+  requires(!std::is_same_v<R, T>)
+[[nodiscard]] Tensor<R, D> matmul(const Tensor<T, D>& a, const Tensor<U, D>& b) {
+  return detail::multiplied<R>("matmul", a, b);
 }
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
