@@ -218,7 +218,8 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
   Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
       : buffer_(std::move(buffer)), data_(data), layout_(layout), device_(device) {}
 
-  Tensor(const D& device, const Shape& valid_shape) : layout_(valid_shape), device_(device) {
+  WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape)
+      : layout_(valid_shape), device_(device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
     if (auto* const header = header_of(buffer_)) header->bytes = byte_count();

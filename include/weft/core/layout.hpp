@@ -40,7 +40,7 @@ class Layout {
   constexpr Layout() : shape_{0}, strides_{1} {}
 
   /// The row-major layout of a valid shape.
-  constexpr explicit Layout(const Shape& shape) : size_(1) {
+  WEFT_TAGGED constexpr explicit Layout(const Shape& shape) : size_(1) {
     // Copying a shape in one piece would stall on the sizes that were just written to it.
     for (const std::int64_t size : shape) {
       shape_.push_back(size);

@@ -31,7 +31,7 @@ class Footprint {
   }
 
   /// Whether an element-wise op that writes here could change `input` before it has read it.
-  [[nodiscard]] bool clobbers(const Footprint& input) const {
+  [[nodiscard]] WEFT_TAGGED bool clobbers(const Footprint& input) const {
     const bool is_in_step = origin_ == input.origin_ && element_size_ == input.element_size_ &&
                             layout_.shape() == input.layout_.shape() &&
                             layout_.strides() == input.layout_.strides();

@@ -37,7 +37,7 @@ WEFT_COLD inline double parse_limit(const std::string& text) {
 }
 
 /// The groups of a process. In version 1 each controller has a tree; in version 2 all share one.
-struct Cgroups {
+struct WEFT_TAGGED Cgroups {
   [[nodiscard]] WEFT_COLD double cores() const {
     return std::min(tightest("", {"cpu.max"}),
                     tightest("cpu", {"cpu.cfs_quota_us", "cpu.cfs_period_us"}));
