@@ -13,10 +13,17 @@ int main(int argc, char** argv) {
   std::printf("%d, with %zu bytes cached\n", t(5), weft::cached_bytes());
   std::fflush(stdout);
 
-  int shared = 0;
   if (way == "shapes") static_cast<void>(t + t.narrow(0, 0, 2));
   if (way == "overrun") return t.data()[t.size()];
-  if (way == "race") static_cast<void>(map_elements([&](int v) { return shared += v; }, t));
+  if (way == "race") {
+    // clang's sanitizer can miss a race on a single address.
+    std::vector<int> shared(256);
+    const auto add_to_next = [&](int v) {
+      static thread_local std::size_t next = 0;
+      return shared[next++ % shared.size()] += v;
+    };
+    static_cast<void>(map_elements(add_to_next, t));
+  }
   if (way == "dangling") {
     auto values = std::vector<int>(100);
     const auto borrowed = weft::borrow(values.data(), {100});
