@@ -70,6 +70,9 @@ run() {
       ;;
     library) check_library ;;
     undefined) suite library-undefined ;;
+    neon-undefined)
+      install_packages g++-aarch64-linux-gnu && conda_headers && suite library-neon-undefined
+      ;;
     fuzz) "$root/cmake/build.sh" fuzz ;;
     *) echo "There is no check '$1'. There are: ${all[*]}" >&2 && false ;;
   esac
@@ -79,7 +82,8 @@ export WINEPREFIX=$root/build/wine WINEDEBUG=-all
 # A forked child starts threads of its own, which the thread sanitizer otherwise forbids.
 export TSAN_OPTIONS=die_after_fork=0
 
-all=(headers baseline avx2 gcc clang14 clang19 plain library neon mingw sanitize undefined thread long fuzz)
+all=(headers baseline avx2 gcc clang14 clang19 plain library neon mingw sanitize undefined
+  neon-undefined thread long fuzz)
 failed=()
 (($#)) || set -- "${all[@]}"
 for name in "$@"; do
