@@ -45,10 +45,8 @@ check_headers() {
 
 # The library as other toolchains and a vendoring project build it.
 check_library() {
-  local brief=(-DWEFT_WARNINGS_AS_ERRORS=ON -DWEFT_TEST_USAGE=OFF -DWEFT_BUILD_EXAMPLES=OFF)
   install_packages clang-14 libclang-rt-14-dev g++-aarch64-linux-gnu && conda_headers &&
-    "$root/cmake/build.sh" test library-clang "${brief[@]}" &&
-    "$root/cmake/build.sh" test library-neon "${brief[@]}" &&
+    suite library-clang && suite library-neon &&
     "$root/tests/consumers/run.sh" vendored_library /usr/include
 }
 
