@@ -4,7 +4,7 @@ option(WEFT_TEST_USAGE "Also test the other examples, docs, headers, consumer pr
 set(WEFT_TEST_FLAGS "-march=native" CACHE STRING "The instruction-set flags of the unit tests")
 separate_arguments(test_flags NATIVE_COMMAND "${WEFT_TEST_FLAGS}")
 
-find_program(WEFT_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/python/bin)
+include(support/support.cmake)
 
 add_library(weft_test_settings INTERFACE)
 target_include_directories(weft_test_settings INTERFACE .)
@@ -22,8 +22,7 @@ add_library(weft_test_main OBJECT support/main.cpp)
 target_link_libraries(weft_test_main PUBLIC weft_test_settings)
 target_compile_options(weft_test_main PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
-add_library(weft_test_support OBJECT support/allocations.cpp support/checks.cpp support/reference.cpp
-  support/samples.cpp)
+add_library(weft_test_support OBJECT ${support_sources})
 target_link_libraries(weft_test_support PUBLIC weft_test_settings)
 
 if(WEFT_LONG_TESTS)

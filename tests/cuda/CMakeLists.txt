@@ -13,8 +13,8 @@ list(APPEND sources cuda/device_test.cu)
 list(TRANSFORM sources PREPEND ${tests}/ OUTPUT_VARIABLE paths)
 set_source_files_properties(${paths} PROPERTIES LANGUAGE CUDA)
 
-add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ../support/allocations.cpp
-  ../support/checks.cpp ../support/reference.cpp ../support/samples.cpp)
+include(../support/support.cmake)
+add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ${support_sources})
 target_include_directories(weft_cuda_tests PRIVATE ${tests})
 target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::dlpack Catch2::Catch2 weft_warnings
   $<TARGET_NAME_IF_EXISTS:weft::cudnn>)
