@@ -21,8 +21,7 @@ namespace weft {
 /// An array of up to `max_rank` axes, with value semantics. Copies and slices share a buffer in
 /// O(1), and a write first makes the buffer private, so it never shows in another tensor.
 template <Element T, Device D = Cpu>
-class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
-               public detail::NoUpdatesOfTemporaries {
+class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpdatesOfTemporaries {
   [[nodiscard]] const T& element(std::int64_t index) const {
     static_assert(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
     return data_[layout_.offset_of(index)];
@@ -212,7 +211,7 @@ class Tensor : public detail::Strided<Tensor<T, D>, sizeof(T)>,
  private:
   template <Element, Device>
   friend class Tensor;
-  friend class detail::Strided<Tensor, sizeof(T)>;
+  friend class detail::Strided<T, D, Tensor>;
   friend struct detail::Access;
 
   Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)

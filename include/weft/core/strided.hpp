@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "weft/core/rearrange.hpp"
@@ -9,8 +8,9 @@
 namespace weft::detail {
 
 /// The members that `Tensor` and `View` share: questions about the layout, and the O(1) layout ops.
-/// `Self` provides `layout()` and `rearranged(placement)`.
-template <class Self, std::size_t ElementSize>
+/// `Self` provides `layout()` and `rearranged(placement)`. Ops deduce `T`, which is never const,
+/// and `D` from this base.
+template <class T, class D, class Self>
 class Strided {
  public:
   /// The size of each axis.
@@ -59,14 +59,12 @@ class Strided {
   [[nodiscard]] Self flip(const Axes& axes) && { return ending(flip(axes)); }
 
   /// Broadcasts to a larger shape.
-  [[nodiscard]] Self expand(const Shape& to) const& {
-    return with(expanded(own(), to, ElementSize));
-  }
+  [[nodiscard]] Self expand(const Shape& to) const& { return with(expanded(own(), to, sizeof(T))); }
   [[nodiscard]] Self expand(const Shape& to) && { return ending(expand(to)); }
 
   /// Windows of `length` elements, `step` apart along `axis`. The window's own axis goes last.
   [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) const& {
-    return with(unfolded(own(), axis, length, step, ElementSize));
+    return with(unfolded(own(), axis, length, step, sizeof(T)));
   }
   [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) && {
     return ending(unfold(axis, length, step));
@@ -85,6 +83,12 @@ class Strided {
   [[nodiscard]] Self slice(const SliceList& items) && { return ending(slice(items)); }
 
  protected:
+  // A copy of this base alone would have no elements.
+  Strided() = default;
+  Strided(const Strided&) = default;
+  Strided& operator=(const Strided&) = default;
+  ~Strided() = default;
+
   /// Empties a tensor that was moved from, so that a chain of temporaries has one owner, not many.
   [[nodiscard]] Self ending(Self result) {
     if constexpr (requires(Self self) { self.let_go(); }) static_cast<Self&>(*this).let_go();

@@ -45,7 +45,7 @@ concept MutableFormOf = Mutable<U> && std::is_same_v<const U, T>;
 /// A pointer and a layout, for your own loops and kernels. It owns nothing, and copying it copies
 /// no elements. A `View<const T>` only reads.
 template <class T, class D>
-class View : public detail::Strided<View<T, D>, sizeof(T)> {
+class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
  public:
   using value_type = std::remove_const_t<T>;
   using device_type = D;
@@ -170,7 +170,7 @@ class View : public detail::Strided<View<T, D>, sizeof(T)> {
 
  private:
   friend View detail::make_view<T, D>(T*, const Layout&, const D&);
-  friend class detail::Strided<View, sizeof(T)>;
+  friend class detail::Strided<value_type, D, View>;
   friend struct detail::Access;
 
   WEFT_HOST_DEVICE View(T* data, const D& device, const Layout& layout)

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "weft/backend/functors/order.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
@@ -83,10 +84,11 @@ ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& 
 namespace weft::inline WEFT_ISA {
 
 /// The elements in order along `axis`.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> sort(const Tensor<T, D>& t, detail::Axis axis = -1,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> sort(const detail::Readable<T, D, Kind>& input, detail::Axis axis = -1,
                                 Order order = ascending) {
   using detail::Access;
+  const auto& t = tensor_of(input);
   axis = detail::normalize_axis("sort", axis, t.rank());
   const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
   if (keys.size() > 0) t.device().sort(Access::output(keys), 0, t.size(axis));
@@ -101,40 +103,44 @@ template <class T, class D>
 }
 
 /// The indices that put the elements in order along `axis`. Equal elements keep their order.
-template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> argsort(const Tensor<T, D>& t, detail::Axis axis = -1,
-                                              Order order = ascending) {
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> argsort(const detail::Readable<T, D, Kind>& t,
+                                              detail::Axis axis = -1, Order order = ascending) {
   axis = detail::normalize_axis("argsort", axis, t.rank());
-  return detail::leading_positions("argsort", t, t.size(axis), axis, order);
+  return detail::leading_positions("argsort", tensor_of(t), t.size(axis), axis, order);
 }
 
 /// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
 /// to the lower index. The rest of the axis is not sorted.
-template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> topk(const Tensor<T, D>& t, detail::Amount k,
+template <class T, class D, class Kind>
+[[nodiscard]] ValuesAndIndices<T, D> topk(const detail::Readable<T, D, Kind>& t, detail::Amount k,
                                           detail::Axis axis = -1, Order order = descending) {
   axis = detail::normalize_axis("topk", axis, t.rank());
   if (k < 0 || k > t.size(axis)) {
     detail::fail<ValueError>("topk: k is {}, but axis {} of shape {} allows 0 to {}", k, axis,
                              t.shape(), t.size(axis));
   }
-  const auto indices = detail::leading_positions("topk", t, k, axis, order);
+  const auto indices = detail::leading_positions("topk", tensor_of(t), k, axis, order);
   const detail::OpScope<D> scope("topk", detail::BadIndex::ignored);
-  return {gather(t, axis, indices), indices};
+  return {gather(tensor_of(t), axis, indices), indices};
 }
 
 /// `min` and `argmin` along one axis.
-template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const Tensor<T, D>& t, detail::Axis axis,
+template <class T, class D, class Kind>
+[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const detail::Readable<T, D, Kind>& t,
+                                                      detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {
-  return detail::extreme_with_indices<detail::Minimum>("min_with_indices", t, axis, keep);
+  return detail::extreme_with_indices<detail::Minimum>("min_with_indices", tensor_of(t), axis,
+                                                       keep);
 }
 
 /// `max` and `argmax` along one axis.
-template <class T, class D>
-[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const Tensor<T, D>& t, detail::Axis axis,
+template <class T, class D, class Kind>
+[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const detail::Readable<T, D, Kind>& t,
+                                                      detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {
-  return detail::extreme_with_indices<detail::Maximum>("max_with_indices", t, axis, keep);
+  return detail::extreme_with_indices<detail::Maximum>("max_with_indices", tensor_of(t), axis,
+                                                       keep);
 }
 
 }  // namespace weft::inline WEFT_ISA
