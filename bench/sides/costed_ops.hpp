@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 #include <weft/linalg.hpp>
+#include <weft/ops/elementwise/float_bits.hpp>
+#include <weft/ops/elementwise/special.hpp>
 
 namespace bench {
 
@@ -121,6 +123,11 @@ std::vector<Costed<T>> costed_ops() {
                               WEFT_COSTED(tanh, tanh(x)),
                               WEFT_COSTED(asinh, asinh(x)),
                               WEFT_COSTED(erf, erf(x)),
+                              WEFT_COSTED(erfc, erfc(x)),
+                              WEFT_COSTED(lgamma, lgamma(x)),
+                              WEFT_COSTED(cbrt, cbrt(x)),
+                              WEFT_COSTED(logaddexp, logaddexp(x, middle)),
+                              WEFT_COSTED(nextafter, nextafter(x, middle)),
                               WEFT_COSTED(sigmoid, sigmoid(x)),
                               WEFT_COSTED(round, round(x)),
                               WEFT_COSTED(nan_to_num, nan_to_num(x)),

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "support/tested.hpp"
+#include "weft/ops/elementwise/float_bits.hpp"
+#include "weft/ops/elementwise/special.hpp"
 
 namespace weft::test {
 
@@ -76,7 +78,39 @@ struct MathFunction {
   Tensor<T> (*actual)(const Tensor<T>&, const Tensor<T>&);
   long double (*exact)(long double, long double);
   bool is_binary;
+  /// Where `exact` has digits enough, if that is not everywhere.
+  bool (*can_judge)(long double, long double) = nullptr;
 };
+
+inline long double exact_logaddexp(long double x, long double y) {
+  if (std::isnan(x) || std::isnan(y)) return x + y;
+  const long double larger = std::max(x, y);
+  return std::isinf(larger) ? larger : larger + std::log1p(std::exp(-std::abs(x - y)));
+}
+
+/// Its two terms must cancel far fewer digits than a long double has to spare.
+inline bool can_judge_logaddexp(long double x, long double y) {
+  return !(std::abs(exact_logaddexp(x, y)) * 16 < std::abs(std::max(x, y)));
+}
+
+#if defined(__GLIBC__)
+/// `std::lgamma` would write one global from every thread.
+inline long double exact_lgamma(long double x, long double /*y*/) {
+  int sign = 0;
+  return lgammal_r(x, &sign);
+}
+inline bool can_judge_lgamma(long double /*x*/, long double /*y*/) {
+  return true;
+}
+#else
+inline long double exact_lgamma(long double x, long double /*y*/) {
+  return std::lgamma(x);
+}
+/// Other C libraries may lose digits near its zeros.
+inline bool can_judge_lgamma(long double x, long double /*y*/) {
+  return !(std::abs(x) < 32);
+}
+#endif
 
 /// A file with other flags gets a copy of its own.
 template <class T, class = detail::ThisIsa>
@@ -96,11 +130,16 @@ std::vector<MathFunction<T>> math_functions() {
                                                                                               true \
   }
   return {WEFT_UNARY(exp),
+          WEFT_UNARY(exp2),
           WEFT_UNARY(expm1),
           WEFT_UNARY(log),
           WEFT_UNARY(log2),
+          WEFT_UNARY(log10),
           WEFT_UNARY(log1p),
+          {"logaddexp", [](const Tensor<T>& x, const Tensor<T>& y) { return logaddexp(x, y); },
+           exact_logaddexp, true, can_judge_logaddexp},
           WEFT_BINARY(pow),
+          WEFT_UNARY(cbrt),
           WEFT_UNARY_AS(rsqrt, 1 / std::sqrt(x)),
           WEFT_UNARY_AS(recip, 1 / x),
           WEFT_BINARY(hypot),
@@ -118,6 +157,9 @@ std::vector<MathFunction<T>> math_functions() {
           WEFT_UNARY(acosh),
           WEFT_UNARY(atanh),
           WEFT_UNARY(erf),
+          WEFT_UNARY(erfc),
+          {"lgamma", [](const Tensor<T>& x, const Tensor<T>&) { return lgamma(x); }, exact_lgamma,
+           false, can_judge_lgamma},
           WEFT_UNARY_AS(sigmoid, 1 / (1 + std::exp(-x)))};
 }
 
@@ -142,8 +184,10 @@ WorstError worst_error(const MathFunction<T>& f, std::int64_t count) {
         {y, take(y, integers<std::int64_t>(random, y.shape(), 0, y.size())), reach / log(abs(x))});
     x = cat({x, x, abs(x)});
   }
-  const auto errors = by_hand([&](T actual, T a, T b) { return ulp_error(actual, f.exact(a, b)); },
-                              f.actual(x, y), x, y);
+  const auto error = [&](T actual, T a, T b) {
+    return f.can_judge == nullptr || f.can_judge(a, b) ? ulp_error(actual, f.exact(a, b)) : 0;
+  };
+  const auto errors = by_hand(error, f.actual(x, y), x, y);
   const std::int64_t at = argmax(errors).item();
   return {errors(at), x(at), y(at)};
 }

@@ -1,0 +1,97 @@
+#pragma once
+
+// The representation of numbers: their bits, signs and neighbours.
+
+#include <utility>
+
+#include "weft/backend/functors/float_bits.hpp"
+#include "weft/ops/elementwise/math.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The bits of a node as a `U`. Unlike `call`, it does not widen a half.
+template <class U, class Node>
+auto reinterpreted(const Node& node) {
+  return call_node(ReinterpretAs<Canonical<U>>{}, node);
+}
+
+template <class U>
+struct BitCasting {
+  template <class A, class T = ElementOf<A>>
+  static auto trace(const char* op, const A& a) {
+    static_assert(sizeof(U) == sizeof(T),
+                  "weft: bitcast needs two types of the same size; cast<U>() converts values");
+    static_assert(IntegerElement<U> || FloatElement<U>,
+                  "weft: bitcast gives integers or floats, since not all bits are a bool");
+    if constexpr (Boolean<T> || sizeof(U) != sizeof(T)) {
+      return Casting<U>::trace(op, a);
+    } else {
+      return expression<U>(reinterpreted<U>(a.node));
+    }
+  }
+};
+
+/// The rule of an op from the bits of floats to those of another.
+template <class Op>
+struct OnBitsOfFloats {
+  template <class... Args>
+  static auto trace(const char* op, const Args&... args) {
+    using T = SharedElement<Args...>;
+    require_element<Takes::floats, T>();
+    return expression<T>(
+        reinterpreted<T>(call(Op{}, reinterpreted<Signed<sizeof(T)>>(node_of<T>(op, args))...)));
+  }
+};
+
+struct NextAfter {
+  template <class A, class B, class T = SharedElement<A, B>>
+  static auto trace(const char* op, const A& from, const B& toward) {
+    require_element<Takes::floats, T>();
+    return OnBitsOfFloats<NextBits<T>>::trace(op, from, toward);
+  }
+};
+
+struct SignBit {
+  template <class A, class T = ElementOf<A>>
+  static auto trace(const char* /*op*/, const A& a) {
+    static_assert(IntegerElement<T> || FloatElement<T>, "weft: signbit needs integers or floats");
+    using S = std::conditional_t<FloatElement<T>, Signed<sizeof(T)>, Canonical<T>>;
+    return expression<bool>(call(Less{}, reinterpreted<S>(a.node), ConstantNode<S>{}));
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The bits of each element as a `U` of the same size, as `std::bit_cast` gives them.
+template <Element U, class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto bitcast(A&& a) {
+  return detail::elementwise<detail::BitCasting<U>>("bitcast", std::forward<A>(a));
+}
+
+/// Whether each element has its sign bit set, as -0.0 does and a NaN may.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto signbit(A&& a) {
+  return detail::elementwise<detail::SignBit>("signbit", std::forward<A>(a));
+}
+
+/// The magnitude of `a` with the sign bit of `b`.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto copysign(A&& a, B&& b) {
+  return detail::elementwise<detail::OnBitsOfFloats<detail::CopySignBit>>(
+      "copysign", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The next value of the element type after `a` in the direction of `b`, or `b` if they are equal.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto nextafter(A&& a, B&& b) {
+  return detail::elementwise<detail::NextAfter>("nextafter", std::forward<A>(a),
+                                                std::forward<B>(b));
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,74 @@
+#pragma once
+
+// Other bases, and the special functions of statistics. Special values follow C, and docs/edges.md
+// lists the errors.
+
+#include <utility>
+
+#include "weft/backend/functors/bases.hpp"
+#include "weft/backend/functors/erfc.hpp"
+#include "weft/backend/functors/log_add_exp.hpp"
+#include "weft/backend/functors/log_gamma.hpp"
+#include "weft/ops/elementwise/arithmetic.hpp"
+#include "weft/ops/elementwise/math.hpp"
+
+namespace weft::inline WEFT_ISA {
+
+/// Each element as it is: NumPy's `positive`.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto operator+(A&& a) {
+  return detail::elementwise<detail::Arithmetic<detail::Identity>>("operator+", std::forward<A>(a));
+}
+
+/// `a * a`. Integers wrap.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto square(A&& a) {
+  return detail::elementwise<detail::Arithmetic<detail::Square>>("square", std::forward<A>(a));
+}
+
+/// The real cube root of each element, of a negative one too.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto cbrt(A&& a) {
+  return detail::elementwise<detail::OnFloats<detail::Cbrt>>("cbrt", std::forward<A>(a));
+}
+
+/// 2 to the power of each element.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto exp2(A&& a) {
+  return detail::elementwise<detail::OnFloats<detail::Exp2>>("exp2", std::forward<A>(a));
+}
+
+/// The logarithm to base 10 of each element.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto log10(A&& a) {
+  return detail::elementwise<detail::OnFloats<detail::Log10>>("log10", std::forward<A>(a));
+}
+
+/// `log(exp(a) + exp(b))`, without overflow or underflow on the way.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto logaddexp(A&& a, B&& b) {
+  return detail::elementwise<detail::OnFloats<detail::LogAddExp>>("logaddexp", std::forward<A>(a),
+                                                                  std::forward<B>(b));
+}
+
+/// `1 - erf(a)`, accurate where that is near 0.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto erfc(A&& a) {
+  return detail::elementwise<detail::OnFloats<detail::Erfc>>("erfc", std::forward<A>(a));
+}
+
+/// The logarithm of the magnitude of the gamma function. It is infinite at 0, -1, -2 and so on.
+template <class A>
+  requires detail::Operands<A>
+[[nodiscard]] auto lgamma(A&& a) {
+  return detail::elementwise<detail::OnFloats<detail::LogGamma>>("lgamma", std::forward<A>(a));
+}
+
+}  // namespace weft::inline WEFT_ISA
