@@ -81,7 +81,7 @@ set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/startup.cpp APPEND PROPERTY COMP
 add_kernels(products sets Products Correlations)
 # With EIGEN_USE_BLAS among the flags, the products go through Eigen to a BLAS.
 target_link_libraries(weft_objects PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
-foreach(family ArithmeticLoops DivisionLoops LogicLoops CastLoops MathLoops PairLoops)
+foreach(family ArithmeticLoops DivisionLoops LogicLoops CastLoops MathLoops PairLoops ComplexLoops)
   add_kernels(loops sets ${family})
 endforeach()
 add_kernels(loops sets OrderLoops RandomLoops)

@@ -38,7 +38,8 @@ class AnyTensor {
   }
 
   /// Calls `f` with the typed tensor. It must return the same type for every element type. It need
-  /// not accept the half types, which then throw `ValueError`.
+  /// not accept the half types, which then throw `ValueError`. It is never instantiated for a
+  /// complex type, which throws too.
   template <class F>
   decltype(auto) visit(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_dtype(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
@@ -46,10 +47,28 @@ class AnyTensor {
     });
   }
 
-  /// The elements converted to `T`, as `weft::cast` does.
+  /// `visit` for the complex types as well.
+  template <class F>
+  decltype(auto) visit_all(F&& f) const {  // NOLINT(modernize-use-nodiscard)
+    return detail::visit_all_dtypes(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
+      return call<T>(std::forward<F>(f));
+    });
+  }
+
+  /// The elements converted to `T`, as `weft::cast` does. What that refuses to compile throws
+  /// `ValueError`.
   template <Element T, class = detail::ThisIsa>
   [[nodiscard]] Tensor<T> cast() const {
-    return visit([](const auto& t) { return weft::cast<T>(t); });
+    const auto converted = [](const auto& t) { return weft::cast<T>(t); };
+    if constexpr (ComplexElement<T> || detail::Boolean<T>) {
+      return visit_all(converted);
+    } else {
+      if (detail::is_complex(dtype_)) {
+        detail::fail<ValueError>("cast: {} does not convert to {}; use real, imag or abs", dtype_,
+                                 dtype_of<T>);
+      }
+      return visit(converted);
+    }
   }
 
  private:

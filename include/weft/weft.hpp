@@ -16,6 +16,7 @@
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/elementwise/equality.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/math.hpp"

@@ -26,7 +26,7 @@ WEFT_INLINE constexpr decltype(auto) nth(First&& first, Rest&&... rest) {
 template <std::size_t I, class T, class Context = void>
 struct InputNode {
   using Value = T;
-  static constexpr std::size_t narrowest = sizeof(T);
+  static constexpr std::size_t narrowest = sizeof(RealOf<T>);
   static constexpr std::int64_t cost = 1;
   static constexpr std::int64_t calls = 0;
 
@@ -39,7 +39,7 @@ struct InputNode {
 template <class T>
 struct ConstantNode {
   using Value = T;
-  static constexpr std::size_t narrowest = sizeof(T);
+  static constexpr std::size_t narrowest = sizeof(RealOf<T>);
   static constexpr std::int64_t cost = 1;
   static constexpr std::int64_t calls = 0;
 
@@ -80,8 +80,9 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
   using Value = ValueOf<std::invoke_result_t<const Op&, Lane<typename Nodes::Value>...>>;
   static constexpr std::size_t arity = sizeof...(Nodes);
   // A computed bool is a mask, which is as wide as the values that it came from.
-  static constexpr std::size_t narrowest = std::min(
-      {Boolean<Value> ? sizeof(double) : sizeof(Value), narrowest_of<Op>, Nodes::narrowest...});
+  static constexpr std::size_t narrowest =
+      std::min({Boolean<Value> ? sizeof(double) : sizeof(RealOf<Value>), narrowest_of<Op>,
+                Nodes::narrowest...});
   static constexpr std::int64_t cost = std::max({cost_of<Op>, Nodes::cost...});
   static constexpr std::int64_t calls = (1 + ... + Nodes::calls);
 

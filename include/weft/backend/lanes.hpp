@@ -26,6 +26,9 @@ template <class V>
 concept FloatLanes = FloatElement<ValueOf<V>>;
 
 template <class V>
+concept ComplexLanes = ComplexElement<ValueOf<V>>;
+
+template <class V>
 concept IntegerLanes = IntegerElement<ValueOf<V>>;
 
 /// The operators of numeric lanes. A scalar on either side converts to `V`.
@@ -93,7 +96,12 @@ WEFT_INLINE Lane<T> choose(const Lane<bool>& condition, const Lane<T>& a, const 
 /// `static_cast` on each lane. A float must be within the range of an integer `U`.
 template <class U, class T>
 WEFT_INLINE Lane<U> convert(const Lane<T>& a) {
-  return static_cast<U>(a.value);
+  if constexpr (ComplexElement<T>) {
+    const auto parts = parts_of(a.value);
+    return JoinParts::scalar(static_cast<RealOf<U>>(parts.re), static_cast<RealOf<U>>(parts.im));
+  } else {
+    return static_cast<U>(a.value);
+  }
 }
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -65,7 +65,58 @@ struct Primitive {
   }
 };
 
+/// A complex number, or lanes of them, taken apart.
+template <class V>
+struct Parts {
+  V re;
+  V im;
+};
+
+// In a kernel, nvcc silently drops some members of `std::complex`. So only its bits are used.
+
+template <class T>
+WEFT_INLINE Parts<T> parts_of(std::complex<T> z) {
+  const auto parts = std::bit_cast<Parts<T>>(z);
+  return {strict(parts.re), strict(parts.im)};
+}
+
+struct RealPart : Primitive<RealPart> {
+  template <class T>
+  WEFT_INLINE static T scalar(std::complex<T> z) {
+    return parts_of(z).re;
+  }
+};
+
+struct ImagPart : Primitive<ImagPart> {
+  template <class T>
+  WEFT_INLINE static T scalar(std::complex<T> z) {
+    return parts_of(z).im;
+  }
+};
+
+struct JoinParts : Primitive<JoinParts> {
+  template <class T>
+  WEFT_INLINE static std::complex<T> scalar(T re, T im) {
+    return std::bit_cast<std::complex<T>>(Parts<T>{strict(re), strict(im)});
+  }
+};
+
+/// A real primitive on the real parts of two complex numbers, and on their imaginary parts.
+template <class Op>
+struct Partwise : Primitive<Partwise<Op>> {
+  template <ComplexElement T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return JoinParts::scalar(Op::scalar(parts_of(a).re, parts_of(b).re),
+                             Op::scalar(parts_of(a).im, parts_of(b).im));
+  }
+};
+
 struct Add : Primitive<Add> {
+  template <ComplexElement T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return Partwise<Add>::scalar(a, b);
+  }
+
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(static_cast<Wrapping<T>>(a) + static_cast<Wrapping<T>>(b));
@@ -73,6 +124,11 @@ struct Add : Primitive<Add> {
 };
 
 struct Subtract : Primitive<Subtract> {
+  template <ComplexElement T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    return Partwise<Subtract>::scalar(a, b);
+  }
+
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b));
@@ -80,6 +136,15 @@ struct Subtract : Primitive<Subtract> {
 };
 
 struct Multiply : Primitive<Multiply> {
+  /// Each of the four products is rounded, so `z * conj(z)` is exactly real.
+  template <ComplexElement T>
+  WEFT_INLINE static T scalar(T a, T b) {
+    const auto x = parts_of(a);
+    const auto y = parts_of(b);
+    return JoinParts::scalar(strict(scalar(x.re, y.re)) - strict(scalar(x.im, y.im)),
+                             strict(scalar(x.re, y.im)) + strict(scalar(x.im, y.re)));
+  }
+
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
 #if defined(__CUDA_ARCH__)

@@ -8,12 +8,13 @@ namespace weft::detail::inline WEFT_ISA {
 /// The type of a sum or product: floats keep theirs, and integers take 64 bits.
 template <class T>
 using Widened = std::conditional_t<
-    FloatElement<T>, T,
-    std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
+    Inexact<T>, T, std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
 
 /// A running total is one long chain, so floats take the next wider type.
 template <class T>
-using RunningTotal = std::conditional_t<std::is_same_v<T, float>, double, Computed<Widened<T>>>;
+using RunningTotal =
+    std::conditional_t<ComplexElement<T>, std::complex<double>,
+                       std::conditional_t<std::is_same_v<T, float>, double, Computed<Widened<T>>>>;
 
 /// The value that leaves any other unchanged under `Combine`.
 template <class Combine, class T>

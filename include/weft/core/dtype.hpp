@@ -22,25 +22,41 @@ enum class DType : std::uint8_t {
   bfloat16,
   float32,
   float64,
+  complex64,
+  complex128,
 };
 
 namespace detail {
-inline constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::float64) + 1;
+
+inline constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::complex128) + 1;
+
+constexpr bool is_complex(DType type) {
+  return type == DType::complex64 || type == DType::complex128;
 }
+
+}  // namespace detail
 
 /// The name of a type, as NumPy spells it.
 [[nodiscard]] constexpr std::string_view to_string(DType type) {
-  constexpr std::array names{"bool",     "int8",    "int16",  "int32",  "int64",
-                             "uint8",    "uint16",  "uint32", "uint64", "float16",
-                             "bfloat16", "float32", "float64"};
+  constexpr std::array names{"bool",     "int8",    "int16",   "int32",     "int64",
+                             "uint8",    "uint16",  "uint32",  "uint64",    "float16",
+                             "bfloat16", "float32", "float64", "complex64", "complex128"};
   return names[static_cast<std::size_t>(type)];
 }
 
 /// The bytes in one element of a type.
 [[nodiscard]] constexpr std::size_t element_size(DType type) {
-  constexpr std::array<std::size_t, detail::dtype_count> sizes{1, 1, 2, 4, 8, 1, 2,
-                                                               4, 8, 2, 2, 4, 8};
+  constexpr std::array<std::size_t, detail::dtype_count> sizes{1, 1, 2, 4, 8, 1, 2, 4,
+                                                               8, 2, 2, 4, 8, 8, 16};
   return sizes[static_cast<std::size_t>(type)];
 }
 
+namespace detail {
+
+/// The bytes in one number of an element: what it is aligned to, and what a byte order applies to.
+constexpr std::size_t part_size(DType type) {
+  return element_size(type) / (is_complex(type) ? 2 : 1);
+}
+
+}  // namespace detail
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -27,11 +28,36 @@ concept IntegerElement = detail::OneOf<T, signed char, short, int, long, long lo
 template <class T>
 concept FloatElement = detail::OneOf<T, float16, bfloat16, float, double>;
 
+/// A complex type that a tensor can hold.
+template <class T>
+concept ComplexElement = detail::OneOf<T, std::complex<float>, std::complex<double>>;
+
+/// A type that a tensor can hold, and whose values have an order.
+template <class T>
+concept RealElement = std::is_same_v<T, bool> || IntegerElement<T> || FloatElement<T>;
+
 /// A type that a tensor can hold.
 template <class T>
-concept Element = std::is_same_v<T, bool> || IntegerElement<T> || FloatElement<T>;
+concept Element = RealElement<T> || ComplexElement<T>;
 
 namespace detail {
+
+template <class T>
+struct PartType : std::type_identity<T> {};
+template <class T>
+struct PartType<std::complex<T>> : std::type_identity<T> {};
+
+/// The type of the two parts of a complex `T`. Any other type stays as it is.
+template <class T>
+using RealOf = typename PartType<T>::type;
+
+/// The complex type with the precision of `T`.
+template <class T>
+using ComplexOf = std::complex<RealOf<T>>;
+
+/// A type whose arithmetic rounds.
+template <class T>
+concept Inexact = FloatElement<T> || ComplexElement<T>;
 
 template <class T>
 concept Half = OneOf<T, float16, bfloat16>;
@@ -42,7 +68,8 @@ using Computed = std::conditional_t<Half<T>, float, T>;
 
 /// A C++ value that can stand beside a tensor in an op.
 template <class T>
-concept Scalar = std::is_arithmetic_v<Computed<std::remove_cvref_t<T>>>;
+concept Scalar = std::is_arithmetic_v<Computed<std::remove_cvref_t<T>>> ||
+    ComplexElement<std::remove_cvref_t<T>>;
 
 template <class T>
 concept Boolean = std::is_same_v<T, bool>;
@@ -57,6 +84,10 @@ using Unsigned =
 
 template <std::size_t Bytes>
 using Signed = std::make_signed_t<Unsigned<Bytes>>;
+
+/// What a kernel that only moves a `T` takes it for.
+template <class T>
+using AsWord = std::conditional_t<(sizeof(T) > sizeof(std::uint64_t)), T, Unsigned<sizeof(T)>>;
 
 /// The integer of the given size with the sign of `T`.
 template <class T, std::size_t Bytes>
@@ -94,6 +125,8 @@ constexpr DType find_dtype() {
     return static_cast<DType>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
   } else if constexpr (Half<T>) {
     return std::is_same_v<T, float16> ? DType::float16 : DType::bfloat16;
+  } else if constexpr (ComplexElement<T>) {
+    return std::is_same_v<RealOf<T>, float> ? DType::complex64 : DType::complex128;
   } else {
     return std::is_same_v<T, float> ? DType::float32 : DType::float64;
   }
@@ -121,7 +154,29 @@ constexpr T to_element(const char* op, S scalar) {
   return element;
 }
 
-/// Calls `f` with the `std::type_identity` of the type that `type` stands for.
+template <Element T, Scalar S>
+  requires(ComplexElement<T> || ComplexElement<S>)
+constexpr T to_element(const char* /*op*/, S scalar) {
+  static_assert(ComplexElement<T>,
+                "weft: a complex scalar needs a complex tensor; use cast<std::complex<float>>() "
+                "on the tensor, or the scalar's real(), imag() or std::abs");
+  if constexpr (!ComplexElement<T>) {
+    return {};
+  } else if constexpr (ComplexElement<S>) {
+    return {static_cast<RealOf<T>>(scalar.real()), static_cast<RealOf<T>>(scalar.imag())};
+  } else {
+    return {static_cast<RealOf<T>>(scalar), 0};
+  }
+}
+
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class... Ts>
+constexpr auto require_order() {
+  static_assert(!(ComplexElement<Ts> || ...),
+                "weft: complex numbers have no order; use real(z), imag(z) or abs(z)");
+}
+
+/// Calls `f` with the `std::type_identity` of the real type that `type` stands for.
 template <class F>
 decltype(auto) visit_dtype(DType type, F&& f) {
   using std::type_identity;
@@ -139,8 +194,18 @@ decltype(auto) visit_dtype(DType type, F&& f) {
     case DType::bfloat16: return f(type_identity<bfloat16>{});
     case DType::float32: return f(type_identity<float>{});
     case DType::float64: return f(type_identity<double>{});
+    case DType::complex64:
+    case DType::complex128: fail<ValueError>("visit: the tensor holds {}; use visit_all", type);
     default: fail<ValueError>("visit: {} is not a value of DType", static_cast<int>(type));
   }
+}
+
+/// Likewise for every type.
+template <class F>
+decltype(auto) visit_all_dtypes(DType type, F&& f) {
+  if (type == DType::complex64) return f(std::type_identity<std::complex<float>>{});
+  if (type == DType::complex128) return f(std::type_identity<std::complex<double>>{});
+  return visit_dtype(type, f);
 }
 
 }  // namespace detail

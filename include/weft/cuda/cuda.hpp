@@ -129,7 +129,7 @@ struct Cuda {
   template <class T>
   void compact(const Shape& shape, Operand<const bool> mask, Operand<const T> values,
                FunctionRef<T*(std::int64_t)> allocate_result) const {
-    using Word = detail::Unsigned<sizeof(T)>;
+    using Word = detail::gpu::WordFor<T>;
     const auto allocate_words = [&](std::int64_t size) {
       return reinterpret_cast<Word*>(allocate_result(size));
     };

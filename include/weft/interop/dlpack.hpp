@@ -34,12 +34,13 @@ inline DLDataType dlpack_type(DType type) {
   std::uint8_t code = type >= DType::float16 ? kDLFloat : type >= DType::uint8 ? kDLUInt : kDLInt;
   if (type == DType::boolean) code = dlpack_bool;
   if (type == DType::bfloat16) code = kDLBfloat;
+  if (is_complex(type)) code = kDLComplex;
   return {code, static_cast<std::uint8_t>(element_size(type) * CHAR_BIT), 1};
 }
 
 inline DType dtype_from(DLDataType given) {
-  for (auto type = DType::boolean; type <= DType::float64;
-       type = static_cast<DType>(static_cast<int>(type) + 1)) {
+  for (std::size_t number = 0; number < dtype_count; ++number) {
+    const auto type = static_cast<DType>(number);
     const DLDataType own = dlpack_type(type);
     if (own.code == given.code && own.bits == given.bits && given.lanes == 1) return type;
   }
@@ -126,7 +127,7 @@ Tensor<T, D> copy_of(const Tensor<T, D>& t) {
 
 template <std::same_as<AnyTensor> Any>
 AnyTensor copy_of(const Any& t) {
-  return t.visit([](const auto& typed) { return AnyTensor(typed.clone()); });
+  return t.visit_all([](const auto& typed) { return AnyTensor(typed.clone()); });
 }
 
 /// Takes over a producer's tensor: the deleter is called when the last owner has gone.
@@ -168,9 +169,8 @@ inline AnyTensor imported(const DLTensor& given, std::shared_ptr<const void> own
   const void* const data = given.data == nullptr
                                ? nullptr
                                : static_cast<const std::byte*>(given.data) + given.byte_offset;
-  const std::size_t size = element_size(dtype);
-  const Layout layout =
-      external_layout(op, data, size, size, shape, given.strides != nullptr ? &strides : nullptr);
+  const Layout layout = external_layout(op, data, element_size(dtype), part_size(dtype), shape,
+                                        given.strides != nullptr ? &strides : nullptr);
   return AnyAccess::wrap(dtype, Buffer::borrowing(std::move(owner)), data, layout);
 }
 

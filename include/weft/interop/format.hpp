@@ -27,13 +27,13 @@ struct std::formatter<H> : formatter<float> {
   }
 };
 
-/// The options apply to each element, as in `std::format("{:.2f}", t)`.
+/// The options apply to each number, as in `std::format("{:.2f}", t)`.
 template <class T, class D>
 struct std::formatter<weft::View<T, D>> {
   using Element = std::remove_const_t<T>;
 
   constexpr auto parse(format_parse_context& context) {
-    const auto end = formatter<Element>().parse(context);
+    const auto end = formatter<weft::detail::RealOf<Element>>().parse(context);
     options_ = {context.begin(), end};
     if (options_.find('{') != string_view::npos) weft_needs_a_literal_width_and_precision();
     return end;
@@ -42,9 +42,16 @@ struct std::formatter<weft::View<T, D>> {
   template <class Context>
   auto format(const weft::View<T, D>& view, Context& context) const {
     const std::string pattern = "{:" + std::string(options_) + "}";
-    const auto text_of = [&](Element value) {
+    const auto number = [&](weft::detail::RealOf<Element> value) {
       return options_.empty() ? weft::detail::element_text(value, {})
                               : std::vformat(pattern, std::make_format_args(value));
+    };
+    const auto text_of = [&](Element value) {
+      if constexpr (weft::ComplexElement<Element>) {
+        return weft::detail::complex_text(number(value.real()), number(value.imag()));
+      } else {
+        return number(value);
+      }
     };
     return std::format_to(context.out(), "{}", weft::detail::Printer::print(view, {}, text_of));
   }

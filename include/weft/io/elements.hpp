@@ -37,7 +37,7 @@ inline AnyTensor filled_from_file(const StoredForm& form,
   fill(bytes, count);
   if (form.dtype == DType::boolean) {
     std::transform(bytes, bytes + count, bytes, [](unsigned char byte) { return byte != 0; });
-  } else if (const std::size_t size = element_size(form.dtype); form.is_byte_swapped) {
+  } else if (const std::size_t size = part_size(form.dtype); form.is_byte_swapped) {
     for (std::size_t at = 0; at < count; at += size) std::reverse(bytes + at, bytes + at + size);
   }
   return AnyAccess::wrap(form.dtype, std::move(buffer), bytes, form.layout());
@@ -53,7 +53,7 @@ inline AnyTensor read_elements(Input& input, const StoredForm& form) {
 inline AnyTensor mapped_elements(const std::shared_ptr<const void>& mapping, std::uintmax_t offset,
                                  const StoredForm& form) {
   const auto* const bytes = static_cast<const unsigned char*>(mapping.get()) + offset;
-  const std::size_t size = element_size(form.dtype);
+  const std::size_t size = part_size(form.dtype);
   const bool is_usable = form.dtype == DType::boolean
                              ? std::reduce(bytes, bytes + form.bytes(), std::uint8_t{},
                                            std::bit_or<std::uint8_t>{}) <= 1

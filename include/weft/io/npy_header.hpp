@@ -39,6 +39,8 @@ inline constexpr std::array type_names{
     TypeName{DType::float32, "f4", "f", {"single"}},
     TypeName{DType::float64, "f8", "d", {"double", "float"}},
     TypeName{DType::float16, "f2", "e", {"half"}},
+    TypeName{DType::complex64, "c8", "F", {"csingle"}},
+    TypeName{DType::complex128, "c16", "D", {"cdouble", "complex"}},
     // These are as wide as on the machine that reads them.
     TypeName{dtype_of<long>, {}, "l", {"long"}},
     TypeName{dtype_of<unsigned long>, {}, "L", {"ulong"}},

@@ -37,9 +37,10 @@ inline constexpr std::string_view metadata_key = "__metadata__";
 /// The limit of the format's own library.
 inline constexpr std::uint64_t longest_header = 100'000'000;
 
-/// In the order of `DType`.
-inline constexpr std::array<std::string_view, 13> type_names{
-    "BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64"};
+/// In the order of `DType`, whose last type the format lacks.
+inline constexpr std::array<std::string_view, dtype_count - 1> type_names{
+    "BOOL", "I8",  "I16", "I32",  "I64", "U8",  "U16",
+    "U32",  "U64", "F16", "BF16", "F32", "F64", "C64"};
 
 struct Entry {
   /// It throws for a type that weft lacks, which need not keep the other members from loading.
@@ -226,6 +227,9 @@ inline std::string format_header(const File& file,
   std::int64_t end = 0;
   for (const auto& [name, form] : tensors) {
     if (name == metadata_key) file.member(name).reject("the format keeps that name for itself");
+    if (form.dtype == DType::complex128) {
+      file.member(name).reject("safetensors has no complex128; cast it to complex64, or use .npz");
+    }
     const std::int64_t begin = std::exchange(end, end + Extent(form.bytes()));
     std::string fields;
     add(fields, "dtype",

@@ -39,7 +39,7 @@ inline double rounded_to_digits(double value, int digits) {
   return is_finite(rounded) ? rounded : value;
 }
 
-template <Element T>
+template <RealElement T>
 std::string element_text(T value, const PrintOptions& options) {
   if constexpr (Boolean<T>) {
     return value ? "true" : "false";
@@ -53,6 +53,16 @@ std::string element_text(T value, const PrintOptions& options) {
     while (digits < most && static_cast<T>(rounded_to_digits(value, digits)) != value) ++digits;
     return number_text(rounded_to_digits(value, digits));
   }
+}
+
+/// A complex number as Python writes it, such as `1-2.5j`.
+inline std::string complex_text(const std::string& re, const std::string& im) {
+  return re + (im.starts_with('-') || im.starts_with('+') ? "" : "+") + im + 'j';
+}
+
+template <ComplexElement T>
+std::string element_text(T value, const PrintOptions& options) {
+  return complex_text(element_text(value.real(), options), element_text(value.imag(), options));
 }
 
 inline bool has_own_format(const std::ostream& out) {
@@ -157,15 +167,21 @@ std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
   element.copyfmt(out);
   element.imbue(std::locale::classic());  // A decimal comma would look like a separator.
   const std::streamsize width = out.width(0);
+  const auto text_of = [&](const auto& value, std::streamsize least_width) {
+    element.str({});
+    element.width(least_width);
+    element << value;
+    return element.str();
+  };
   return out << detail::Printer::print(view, {}, [&]<class E>(E value) {
-           element.str({});
-           element.width(width);
            if constexpr (detail::Boolean<E>) {
-             element << (value ? "true" : "false");
+             return text_of(value ? "true" : "false", width);
+           } else if constexpr (ComplexElement<E>) {
+             return text_of(
+                 detail::complex_text(text_of(value.real(), 0), text_of(value.imag(), 0)), width);
            } else {
-             element << +detail::Computed<E>{value};
+             return text_of(+detail::Computed<E>{value}, width);
            }
-           return element.str();
          });
 }
 

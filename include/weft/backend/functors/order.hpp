@@ -25,8 +25,11 @@ template <Ties Policy>
 struct ToKey {
   template <class V, class T = ValueOf<V>, class K = SortKey<T>>
   WEFT_INLINE auto operator()(const V& a) const {
+    require_order<T>();
     const K flip = is_descending ? -1 : 0;
-    if constexpr (FloatElement<T>) {
+    if constexpr (ComplexElement<T>) {
+      return splat_like(a, flip);
+    } else if constexpr (FloatElement<T>) {
       const auto magnitude = reinterpret<K>(Abs{}(a));
       const auto negated = (Policy == Ties::merged ? K{0} : K{-1}) - magnitude;
       const auto nan = Policy == Ties::merged ? splat_like(a, Limits<K>::max()) : magnitude;

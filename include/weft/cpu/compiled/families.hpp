@@ -47,6 +47,7 @@ struct MathLoops : Table<MapKernel> {};
 struct OrderLoops : Table<MapKernel> {};
 struct RandomLoops : Table<MapKernel> {};
 struct PairLoops : Table<MapKernel> {};
+struct ComplexLoops : Table<MapKernel> {};
 
 struct Folds : Table<ReduceKernel> {};
 struct Sums : Table<ReduceKernel> {};

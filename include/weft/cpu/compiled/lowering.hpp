@@ -90,7 +90,12 @@ class Lowering {
 
   template <class T>
   WEFT_HOST_INLINE Symbol<T> operator()(const ConstantNode<T>& node) const {
-    return node.value;
+    if constexpr (fits_argument<T>) {
+      return node.value;
+    } else {
+      using Piece = Symbol<RealOf<T>>;
+      return looped<T>(program_, JoinParts{}, Piece(node.value.real()), Piece(node.value.imag()));
+    }
   }
 
   template <class Op, class Indices, class... Nodes>

@@ -13,6 +13,7 @@
 
 #include "weft/backend/functors/bits.hpp"
 #include "weft/backend/functors/compare_as.hpp"
+#include "weft/backend/functors/complex_math.hpp"
 #include "weft/backend/functors/division.hpp"
 #include "weft/backend/functors/erf.hpp"
 #include "weft/backend/functors/hyperbolic.hpp"
@@ -41,10 +42,12 @@ constexpr List<As..., Bs...> operator+(List<As...> /*a*/, List<Bs...> /*b*/) {
 template <bool Applies, class... Signatures>
 inline constexpr std::conditional_t<Applies, List<Signatures...>, List<>> when{};
 
-/// In the order of `DType`.
-using Elements =
+using RealElements =
     List<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
          std::uint32_t, std::uint64_t, float16, bfloat16, float, double>;
+
+/// In the order of `DType`.
+using Elements = decltype(RealElements{} + List<std::complex<float>, std::complex<double>>{});
 
 // No op sees a half, so most loops are for these.
 template <class T>
@@ -57,7 +60,7 @@ using Only = void();
 
 template <class T>
 constexpr auto listed(const library::ArithmeticLoops* /*family*/) {
-  return when<true, Identity(T)> +
+  return when<RealElement<T>, Identity(T)> +
          when<Number<T>, Add(T, T), Subtract(T, T), Multiply(T, T), Lesser(T, T), Larger(T, T),
               Clamp(T, T, T)> +
          when<SignedElement<T>, Abs(T)> +
@@ -87,7 +90,7 @@ constexpr auto choices(List<Us...> /*types*/) {
 
 template <class T>
 constexpr auto listed(const library::LogicLoops* /*family*/) {
-  return choices<T>(Elements{}) + when<!FloatElement<T>, And(T, T), Or(T, T), Xor(T, T)> +
+  return choices<T>(Elements{}) + when<!Inexact<T>, And(T, T), Or(T, T), Xor(T, T)> +
          when<IntegerElement<T>, ShiftAll<ShiftLeft>(T), ShiftAll<ShiftRight>(T),
               ShiftByAny<ShiftLeft>(T, T), ShiftByAny<ShiftRight>(T, T), IsOutOfRange(T)> +
          when<Number<T>, Less(T, T), LessEqual(T, T), Equal(T, T), NotEqual(T, T),
@@ -97,8 +100,7 @@ constexpr auto listed(const library::LogicLoops* /*family*/) {
 
 /// Whether a `T` and the `U` that it converts to have the same bits.
 template <class T, class U>
-concept SameBits = std::is_same_v<T, U> ||
-    (sizeof(T) == sizeof(U) && !FloatElement<T> && !FloatElement<U>);
+concept SameBits = std::is_same_v<T, U> ||(sizeof(T) == sizeof(U) && !Inexact<T> && !Inexact<U>);
 
 template <class T, class... Us>
 constexpr auto casts(List<Us...> /*targets*/) {
@@ -108,7 +110,11 @@ constexpr auto casts(List<Us...> /*targets*/) {
 
 template <class T>
 constexpr auto listed(const library::CastLoops* /*family*/) {
-  return casts<T>(Elements{});
+  if constexpr (ComplexElement<T>) {
+    return List<>{};
+  } else {
+    return casts<T>(RealElements{});
+  }
 }
 
 template <class T>
@@ -126,11 +132,11 @@ constexpr auto from_keys(List<Ts...> /*types*/) {
 
 template <class T>
 constexpr auto listed(const library::OrderLoops* /*family*/) {
-  return from_keys<T>(Elements{}) +
-         when<!Half<T>, ToKey<Ties::kept>(T), ToKey<Ties::merged>(T),
-              InsertionPoint<T>(T, std::int64_t)> +
-         when<std::is_same_v<T, float>, InsertionPoint<float16>(T, std::int64_t),
-              InsertionPoint<bfloat16>(T, std::int64_t)>;
+  return from_keys<T>(RealElements{}) + when < RealElement<T> && !Half<T>, ToKey<Ties::kept>(T),
+         ToKey<Ties::merged>(T),
+         InsertionPoint<T>(T, std::int64_t) >
+             +when<std::is_same_v<T, float>, InsertionPoint<float16>(T, std::int64_t),
+                   InsertionPoint<bfloat16>(T, std::int64_t)>;
 }
 
 template <class T>
@@ -173,14 +179,26 @@ constexpr auto listed(const library::PairLoops* /*family*/) {
               InDouble<Pair<Abs, Subtract>>(T, double)>;
 }
 
+template <class T>
+constexpr auto listed(const library::ComplexLoops* /*family*/) {
+  using R = RealOf<T>;
+  using Other = std::complex<std::conditional_t<std::is_same_v<R, float>, double, float>>;
+  return when<Real<T>, JoinParts(T, T)> +
+         when<ComplexElement<T>, Identity(T), RealPart(T), ImagPart(T), Conjugate(T),
+              CastTo<Other>(T), Add(T, T), Subtract(T, T), Multiply(T, T), ComplexQuotient(T, T),
+              ComplexNegate(T), TimesReal(T, R), OverReal(T, R), Modulus(T), Phase(T),
+              ComplexExp(T), ComplexLog(T), ComplexSqrt(T), ComplexPower(T, T)>;
+}
+
 /// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.
 template <class T>
 constexpr auto listed(const library::Folds* /*family*/) {
-  constexpr bool is_total = Real<T> || sizeof(T) == sizeof(std::int64_t);
-  return when<!Half<T>, Minimum(T), Maximum(T)> + when<is_total, Add(T), Multiply(T)> +
-         when<!is_total, Add(Computed<Widened<T>>)> +
-         when<OneOf<T, float, std::int32_t>, Add(double)> +
-         when<Real<T>, SkippingNan<Lesser>(T), SkippingNan<Larger>(T)>;
+  constexpr bool is_total = Real<RealOf<T>> || sizeof(T) == sizeof(std::int64_t);
+  return when < RealElement<T> && !Half<T>, Minimum(T),
+         Maximum(T) > +when<is_total, Add(T), Multiply(T)> +
+                          when<!is_total, Add(Computed<Widened<T>>)> +
+                          when<OneOf<T, float, std::int32_t>, Add(double)> +
+                          when<Real<T>, SkippingNan<Lesser>(T), SkippingNan<Larger>(T)>;
 }
 
 /// Ops whose values are summed as they are computed: those of dot products, norms, variances and
@@ -189,22 +207,25 @@ template <class T>
 constexpr auto listed(const library::Sums* /*family*/) {
   return when<Real<T>, Multiply(T, T), Square(T), Pair<Square, Subtract>(T, T), Exp(T),
               Pair<Exp, Subtract>(T, T)> +
+         when<ComplexElement<T>, Multiply(T, T)> +
          when<OneOf<T, float, std::uint8_t, std::int32_t>, InDouble<Square>(T),
               InDouble<Pair<Square, Subtract>>(T, double)>;
 }
 
 template <class T>
 constexpr auto listed(const library::Rankings* /*family*/) {
-  return when<true, Minimum(), Maximum()>;
+  return when<RealElement<T>, Minimum(), Maximum()>;
 }
 
 /// Each is `Combine(Total, Result)`.
 template <class T>
 constexpr auto listed(const library::Scans* /*family*/) {
   using R = Widened<T>;
-  return when<true, Minimum(Computed<T>, T), Maximum(Computed<T>, T), Add(RunningTotal<T>, R),
-              Multiply(RunningTotal<T>, R)> +
-         when<!std::is_same_v<T, double>, Add(double, double)>;
+  return when<RealElement<T>, Minimum(Computed<T>, T), Maximum(Computed<T>, T)> +
+                     when<true, Add(RunningTotal<T>, R), Multiply(RunningTotal<T>, R)> + when <
+                 RealElement<T> &&
+             !std::is_same_v<T, double>,
+         Add(double, double) > ;
 }
 
 /// `T` is the type of the indices.
@@ -215,13 +236,18 @@ constexpr auto listed(const library::Gathers* /*family*/) {
 
 template <class T>
 constexpr auto listed(const library::Scatters* /*family*/) {
-  return when<true, Overwrite(), Minimum(), Maximum()> + when<!Boolean<T>, Add(), Multiply()> +
-         when<!FloatElement<T>, Or()>;
+  return when<true, Overwrite()> + when<RealElement<T>, Minimum(), Maximum()> +
+         when<!Boolean<T>, Add(), Multiply()> + when<!Inexact<T>, Or()>;
 }
 
-template <class T, OneOf<library::Compactions, library::Finds> Family>
-constexpr auto listed(const Family* /*family*/) {
+template <class T>
+constexpr auto listed(const library::Compactions* /*family*/) {
   return when<true, Only>;
+}
+
+template <class T>
+constexpr auto listed(const library::Finds* /*family*/) {
+  return when<RealElement<T>, Only>;
 }
 
 template <class T, OneOf<library::Sorts, library::Argsorts> Family>

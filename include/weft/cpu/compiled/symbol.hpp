@@ -13,6 +13,10 @@ using library::Argument;
 using library::Program;
 using library::Step;
 
+/// Whether a constant can be an argument. A wider one is the value of a step.
+template <class T>
+inline constexpr bool fits_argument = sizeof(T) <= sizeof(Argument::value);
+
 template <class T>
 struct Symbol : LaneOperators<Symbol<T>> {
   using lane_type = T;
@@ -20,6 +24,7 @@ struct Symbol : LaneOperators<Symbol<T>> {
   WEFT_INLINE Symbol(Program* of, const Argument& as) : program(of), argument(as) {}
 
   WEFT_INLINE Symbol(T constant) : argument{0, Argument::From::constant, sizeof(T)} {
+    static_assert(fits_argument<T>);
     std::memcpy(&argument.value, &constant, sizeof constant);
   }
 
@@ -51,7 +56,8 @@ struct LoopFor {
   using Family = std::remove_pointer_t<
       decltype(family_among<T, Op(T, Rest...), library::ArithmeticLoops, library::LogicLoops,
                             library::CastLoops, library::PairLoops, library::MathLoops,
-                            library::DivisionLoops, library::OrderLoops, library::RandomLoops>())>;
+                            library::DivisionLoops, library::OrderLoops, library::RandomLoops,
+                            library::ComplexLoops>())>;
 
   WEFT_HOST_INLINE static const MapKernel& get() { return entry<Family, T, Op(T, Rest...)>(); }
 };
@@ -113,7 +119,9 @@ WEFT_INLINE auto apply_primitive(const Op& op, const Symbol<Ts>&... operands) {
   using R = ValueOf<decltype(op(operands.constant()...))>;
   Program* program = nullptr;
   ((program = program != nullptr ? program : operands.program), ...);
-  if (program == nullptr) return Symbol<R>(op(operands.constant()...).value);
+  if constexpr ((fits_argument<R> && ... && fits_argument<Ts>)) {
+    if (program == nullptr) return Symbol<R>(op(operands.constant()...).value);
+  }
   return looped<R>(*program, op, operands...);
 }
 

@@ -26,7 +26,7 @@ void mask_words(const Run& run, std::int64_t row, std::int64_t cols, std::uint64
 /// Writes a row's chosen elements to `to`, and nothing from `limit` on, which is another thread's.
 template <class Word>
 std::byte* compress_row(const MaskedRow& row, std::byte* to, const std::byte* limit) {
-  using Packer = Compressor<sizeof(Word)>;
+  using Packer = Compressor<std::min(sizeof(Word), sizeof(std::uint64_t))>;
   constexpr std::int64_t size = size_of<Word>;
   constexpr std::int64_t groups = most_lanes / Packer::group;
   constexpr std::int64_t reach = (most_lanes - std::int64_t{Packer::group}) * size + Packer::reach;
@@ -35,7 +35,7 @@ std::byte* compress_row(const MaskedRow& row, std::byte* to, const std::byte* li
     std::uint64_t bits = row.words[col / most_lanes];
     const std::byte* const from = row.values + col * step;
     if (bits == 0) continue;
-    if ((row.cols - col) * step >= reach && limit - to >= reach) {
+    if (size < strip_bytes && (row.cols - col) * step >= reach && limit - to >= reach) {
       WEFT_UNROLL
       for (std::size_t i = 0; i < groups; ++i) {
         to = Packer::compress(to, from + i * Packer::group * sizeof(Word),
@@ -60,8 +60,8 @@ void compact_kernel(const Shape& shape, Operand<const bool> mask, Operand<const 
       operands, &mask_words<std::uint8_t>, size_of<T>,
       [&](std::int64_t count) { out = reinterpret_cast<std::byte*>(allocate(count)); },
       [&](const MaskedRow& row, std::int64_t next, std::int64_t limit) {
-        const std::byte* end = compress_row<Unsigned<sizeof(T)>>(row, out + next * size_of<T>,
-                                                                 out + limit * size_of<T>);
+        const std::byte* end =
+            compress_row<AsWord<T>>(row, out + next * size_of<T>, out + limit * size_of<T>);
         return (end - out) / size_of<T>;
       });
 }

@@ -81,7 +81,7 @@ bool gather_rows(const IndexedBlock& given, const BlockCopy& copy, bool streams)
     return copy_each(
         [&](std::byte* to, const std::byte* from) { copy(to, from, 1, block.size.cols, streams); });
   }
-  if (bytes > size_of<std::uint64_t> || !std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
+  if (bytes > size_of<DoubleWord> || !std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
     return copy_each(
         [&](std::byte* to, const std::byte* from) { copy_run(to, from, bytes, streams); });
   }
@@ -180,7 +180,7 @@ WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const Ra
 template <class T, class I>
 bool gather_kernel(int axis, Operand<T> out, Operand<const T> source, Operand<const I> index) {
   return gather_planned({&gather_block<Canonical<I>>, &gather_rows<Canonical<I>>,
-                         &gather_elements<Unsigned<sizeof(T)>, Canonical<I>>},
+                         &gather_elements<AsWord<T>, Canonical<I>>},
                         axis, out, source, index);
 }
 

@@ -73,7 +73,7 @@ class ReduceLoops {
         const std::int64_t at = std::min(col, end - lanes);
         Pack<Chain, lanes> values = elements<lanes>(reduction, inputs, at);
         if (at < col) {
-          values = choose(lanes_from<sizeof(Chain), lanes>(col - at), values,
+          values = choose(lanes_from<sizeof(RealOf<Chain>), lanes>(col - at), values,
                           Pack<Chain, lanes>(identity));
         }
         chain = combine(chain, values);
@@ -168,8 +168,9 @@ class ReduceLoops {
 
   static bool is_decided(Partials partials) {
     const auto count = static_cast<std::size_t>(partials.count);
-    return std::memchr(partials.data, static_cast<int>(can_stop && R::identity != 0), count) ==
-           nullptr;
+    return std::memchr(partials.data,
+                       static_cast<int>(can_stop && R::identity != typename R::Total{}),
+                       count) == nullptr;
   }
 };
 

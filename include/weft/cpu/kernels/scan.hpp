@@ -23,7 +23,7 @@ class Scanner {
             .identity = reinterpret_cast<const std::byte*>(&identity),
             .total_size = size_of<Total>,
             // A piece's product may overflow where the whole, which has met a zero, does not.
-            .may_regroup = !(FloatElement<Total> && std::is_same_v<Op, Multiply>),
+            .may_regroup = !(Inexact<Total> && std::is_same_v<Op, Multiply>),
             .scan_columns = &scan_columns,
             .scan_line = &scan_line,
             .carry = &carry};

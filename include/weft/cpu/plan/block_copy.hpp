@@ -49,7 +49,11 @@ class BlockCopy {
     const bool streams_rows = streams && cols * size_ >= tuning::least_streamed_row_bytes;
     switch (method_) {
       case Method::rows: return copy_rows(to, from, rows, cols, streams_rows);
-      case Method::filled_rows: return fill_rows(to, from, rows, cols, streams_rows);
+      case Method::filled_rows:
+        // A complex number may be aligned only to its parts, and so straddle two registers.
+        if ((reinterpret_cast<std::uintptr_t>(to) & static_cast<std::uintptr_t>(size_ - 1)) != 0)
+          break;
+        return fill_rows(to, from, rows, cols, streams_rows);
       case Method::shuffled_rows:
         if (cols * size_ != to_.row) break;
         return shuffle_rows(to, from, rows, cols, streams);
@@ -84,7 +88,11 @@ class BlockCopy {
                  bool streams) const {
     for (std::int64_t row = 0; row < rows; ++row) {
       const Bytes value = with_word(size_, [&]<class Word>(Word) {
-        return as_register<std::uint8_t>(Register<Word>(load_as<Word>(from + row * from_.row)));
+        if constexpr (sizeof(Word) == strip_bytes) {
+          return load_strips(from + row * from_.row, 0);
+        } else {
+          return as_register<std::uint8_t>(Register<Word>(load_as<Word>(from + row * from_.row)));
+        }
       });
       write_run(to + row * to_.row, cols * size_, streams, [&](std::int64_t) { return value; });
     }

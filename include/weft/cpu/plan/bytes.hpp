@@ -20,7 +20,7 @@ struct Steps {
 };
 
 /// The most bytes that a kernel reads or writes of one operand at once.
-inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<double>;
+inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<DoubleWord>;
 
 /// The lanes that give the narrowest of these sizes a whole register.
 template <std::size_t... Sizes>

@@ -88,13 +88,14 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     fold(kernel.reduction, leaf, {out.data, results, results});
     return true;
   }
-  alignas(most_lanes) std::array<std::byte, 2 * most_results * sizeof(double)> totals;
+  alignas(most_lanes) std::array<std::byte, most_results * sizeof(DoubleWord)> totals;
   alignas(most_lanes) std::array<std::byte, most_results * sizeof(double)> finished;
   const Partials partials{totals.data(), results, most_results};
-  // Finishing may take a whole pack, which needs values to read and room to write.
+  // Finishing may take a whole pack, which needs values to read and room to write. That of a
+  // complex type fills two registers.
   const bool is_short =
-      results > 1 && results * std::min(out.element_size, kernel.partial_size) < most_lanes;
-  if (is_short) std::memset(totals.data(), 0, widest_pack_bytes);
+      results > 1 && results * std::min(out.element_size, kernel.partial_size) < 2 * most_lanes;
+  if (is_short) std::memset(totals.data(), 0, most_lanes * sizeof(double));
   fold(kernel.reduction, leaf, partials);
   kernel.finish(kernel.reduction, partials, is_short ? finished.data() : out.data);
   if (is_short) copy_run(out.data, finished.data(), results * out.element_size);

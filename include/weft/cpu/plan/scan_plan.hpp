@@ -129,7 +129,7 @@ class ScanPlan {
                      .wanted_rows = tuning::fewest_leaf_rows};
     needs.largest.cols = std::clamp<std::int64_t>(
         ceil_div(nest[level].size, threads_for(work) * most_lanes) * most_lanes, most_lanes,
-        widest_tile);
+        tuning::partials_bytes / std::max(kernel_.total_size, size_of<double>));
     const Staging<Room> staging(operands_, true, along, nest[level], needs);
     const Cut tile = staging.cut_cols(nest, level);
     parallel_for(nest.count(), work, [&](std::int64_t first, std::int64_t last) {
@@ -143,7 +143,7 @@ class ScanPlan {
 
   void scan_line(Pass kind, const Loop<Room>& along, const Offsets<Room>& offsets,
                  std::byte* table) const {
-    std::array<std::byte, sizeof(double)> total;
+    std::array<std::byte, sizeof(DoubleWord)> total;
     std::byte* const entry = kind == Pass::whole ? nullptr : table + offsets[2];
     std::byte* const running = kind == Pass::totals ? entry : total.data();
     fill_with_identity(running, 1);
@@ -151,8 +151,6 @@ class ScanPlan {
                        along.strides[0], along.strides[1], along.size},
                       running, kind == Pass::from_bases ? entry : nullptr);
   }
-
-  static constexpr std::int64_t widest_tile = tuning::partials_bytes / size_of<double>;
 
   /// Neighbouring lines, which are scanned together, `rows_at_once` elements of each at a time.
   struct Tile {
@@ -164,7 +162,7 @@ class ScanPlan {
 
   void scan_tile(Pass kind, const Loop<Room>& along, Tile tile,
                  typename Staging<Room>::Scratch& scratch, std::byte* table) const {
-    using Totals = std::array<std::byte, widest_tile * size_of<double> + widest_pack_bytes>;
+    using Totals = std::array<std::byte, tuning::partials_bytes + widest_pack_bytes>;
     Local<std::array<Totals, 2>> memory;
     auto& [totals, bases] = *memory;
     const std::int64_t size = kernel_.total_size;

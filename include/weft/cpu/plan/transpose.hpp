@@ -20,13 +20,15 @@ WEFT_HOST_INLINE void transpose_tile(std::byte* to, std::int64_t to_row, const s
     line = load_strips(from, std::int64_t{side} * from_col);
     from += from_col;
   }
-  WEFT_UNROLL
-  for (std::size_t round = 1; round < side; round *= 2) {
-    const std::array<Bytes, side> before = lines;
+  if constexpr (side > 1) {
     WEFT_UNROLL
-    for (std::size_t i = 0; i < side / 2; ++i) {
-      lines[2 * i] = zip<sizeof(Word), Part::low>(before[i], before[i + side / 2]);
-      lines[2 * i + 1] = zip<sizeof(Word), Part::high>(before[i], before[i + side / 2]);
+    for (std::size_t round = 1; round < side; round *= 2) {
+      const std::array<Bytes, side> before = lines;
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < side / 2; ++i) {
+        lines[2 * i] = zip<sizeof(Word), Part::low>(before[i], before[i + side / 2]);
+        lines[2 * i + 1] = zip<sizeof(Word), Part::high>(before[i], before[i + side / 2]);
+      }
     }
   }
   WEFT_UNROLL

@@ -13,7 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 WEFT_HOST_INLINE T load_as(const std::byte* from) {
   T value;
-  std::memcpy(&value, from, sizeof value);
+  std::memcpy(static_cast<void*>(&value), from, sizeof value);
   return value;
 }
 
@@ -25,13 +25,20 @@ WEFT_HOST_INLINE void store_as(std::byte* to, T value) {
 template <class T>
 inline constexpr std::int64_t size_of = sizeof(T);
 
-/// Calls `f` with a value of the unsigned type of `size` bytes.
+/// The widest element.
+struct DoubleWord {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+/// Calls `f` with a value of the unsigned type of `size` bytes, or else with a `DoubleWord`.
 template <class F>
 WEFT_HOST_INLINE auto with_word(std::int64_t size, F f) {
   if (size == size_of<std::uint8_t>) return f(std::uint8_t{});
   if (size == size_of<std::uint16_t>) return f(std::uint16_t{});
   if (size == size_of<std::uint32_t>) return f(std::uint32_t{});
-  return f(std::uint64_t{});
+  if (size == size_of<std::uint64_t>) return f(std::uint64_t{});
+  return f(DoubleWord{});
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -78,10 +78,16 @@ template <int Span = register_bytes, class Op, class T, int N>
 WEFT_INLINE T fold_lanes(const Op& op, const Pack<T, N>& a) {
   const auto low = fold_to<register_lanes<T>>(op, a);
   if constexpr (Span == sizeof(T)) {
-    return lanes_of(low.parts[0])[0];
+    const auto lanes = lanes_of(low.parts[0]);
+    if constexpr (ComplexElement<T>) {
+      return JoinParts::scalar(lanes[0], lanes[1]);
+    } else {
+      return lanes[0];
+    }
   } else {
     auto high = low;
-    high.parts[0] = as_register<T>(shift_down<Span / 2>(as_register<std::uint8_t>(low.parts[0])));
+    high.parts[0] =
+        as_register<RealOf<T>>(shift_down<Span / 2>(as_register<std::uint8_t>(low.parts[0])));
     return fold_lanes<Span / 2>(op, op(low, high));
   }
 }

@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "weft/backend/lanes.hpp"
+#include "weft/cpu/simd/shuffled.hpp"
 #include "weft/cpu/simd/strict.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -17,9 +18,19 @@ struct Pack;
 
 struct NoOperators {};
 
-/// What the registers of a pack of `T` hold.
+/// What the registers of a pack of `T` hold. The parts of complex numbers alternate, as in memory.
 template <class T>
-using InRegister = std::conditional_t<Half<T>, std::uint16_t, Stored<T>>;
+using InRegister = std::conditional_t<Half<T>, std::uint16_t, Stored<RealOf<T>>>;
+
+template <class T>
+WEFT_INLINE Register<InRegister<T>> filled_register(T value) {
+  using Filled = Register<InRegister<T>>;
+  if constexpr (ComplexElement<T>) {
+    return shuffled<Interleaved<Part::low>>(Filled(parts_of(value).re), Filled(parts_of(value).im));
+  } else {
+    return Filled(std::bit_cast<InRegister<T>>(value));
+  }
+}
 
 /// `N` values of `T`.
 template <class T, int N>
@@ -33,8 +44,7 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
   Pack() = default;
   WEFT_INLINE Pack(T value) {
     WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i)
-      parts[i] = strict(Register<InRegister<T>>(std::bit_cast<InRegister<T>>(value)));
+    for (std::size_t i = 0; i < count; ++i) parts[i] = strict(filled_register(value));
   }
 
   WEFT_INLINE static Pack load(const void* from) {
@@ -166,7 +176,7 @@ WEFT_INLINE Mask<To, N> as_mask(const Pack<bool, N>& bools) {
   return as_mask<To>(reinterpret<std::int8_t>(bools) > 0);
 }
 
-template <Packed Condition, class T, int N>
+template <Packed Condition, RealElement T, int N>
 WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
                               const Pack<T, N>& b) {
   const Mask<sizeof(T), N> mask = as_mask<sizeof(T)>(condition);

@@ -37,7 +37,8 @@ struct TransposeBlock : Turn<Word> {
 
   __device__ void operator()(std::int64_t block) const {
     // The extra column keeps a warp that goes down the tile off any one bank.
-    __shared__ Word tile[side][side + std::max<std::size_t>(sizeof(int) / sizeof(Word), 1)];
+    __shared__ Uninitialized<Word>
+        tile[side][side + std::max<std::size_t>(sizeof(int) / sizeof(Word), 1)];
     const auto number = static_cast<unsigned>(block);
     const std::int64_t row = std::int64_t{number % down} * side;
     const std::int64_t col = std::int64_t{number / down % across} * side;
@@ -133,8 +134,12 @@ bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   return true;
 }
 
-/// An operand as unsigned integers, so that kernels which only move elements exist once for a size.
-template <class T, class Word = Unsigned<sizeof(T)>>
+/// Kernels that only move elements exist once for a size. A complex number is aligned only to its
+/// parts, so it is no integer.
+template <class T>
+using WordFor = std::conditional_t<ComplexElement<T>, T, Unsigned<sizeof(T)>>;
+
+template <class T, class Word = WordFor<std::remove_const_t<T>>>
 auto as_words(Operand<T> operand) {
   using Qualified = std::conditional_t<std::is_const_v<T>, const Word, Word>;
   return Operand<Qualified>{reinterpret_cast<Qualified*>(operand.data), operand.layout};

@@ -16,13 +16,26 @@ template <class... Ts>
 inline constexpr int group_lanes = static_cast<int>(tuning::group_bytes /
                                                     std::max({sizeof(Ts)...}));
 
+/// A `T` in shared memory, where no constructor may run.
+template <class T>
+class Uninitialized {
+ public:
+  __device__ void operator=(const T& value) { *reinterpret_cast<T*>(bytes_) = value; }
+  __device__ operator T() const { return *reinterpret_cast<const T*>(bytes_); }
+
+ private:
+  alignas(T) std::byte bytes_[sizeof(T)];
+};
+
 /// One thread's `N` elements of an operand. They stay packed until they are used, so that a thread
 /// asks for all its operands before it waits for one.
 template <class T, int N>
 class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
-  using Bits = Unsigned<sizeof(T)>;
-  using Word = Unsigned<std::max(sizeof(T), std::min(N * sizeof(T), sizeof(std::uint32_t)))>;
-  static constexpr int per_word = sizeof(Word) / sizeof(T);
+  /// A number is an element, or a part of a complex one.
+  using Number = RealOf<T>;
+  using Bits = Unsigned<sizeof(Number)>;
+  using Word = Unsigned<std::max(sizeof(Number), std::min(N * sizeof(T), sizeof(std::uint32_t)))>;
+  static constexpr int per_word = sizeof(Word) / sizeof(Number);
 
  public:
   /// Lanes from `count` on repeat the last element, so that they are as valid as it is.
@@ -54,19 +67,24 @@ class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
   }
 
   __device__ T operator[](int lane) const {
-    const auto bits =
-        static_cast<Bits>(words_[lane / per_word] >> (lane % per_word * bit_width_of<T>));
     if constexpr (Boolean<T>) {
-      return (bits & 1U) != 0;
+      return (bits_at(lane) & 1U) != 0;
+    } else if constexpr (ComplexElement<T>) {
+      return std::bit_cast<T>(Parts<Bits>{bits_at(2 * lane), bits_at(2 * lane + 1)});
     } else {
-      return std::bit_cast<T>(bits);
+      return std::bit_cast<T>(bits_at(lane));
     }
   }
 
   /// Sets a lane that is still zero.
   __device__ void put(int lane, T value) {
-    const Word bits = std::bit_cast<Bits>(value);
-    words_[lane / per_word] |= static_cast<Word>(bits << (lane % per_word * bit_width_of<T>));
+    if constexpr (ComplexElement<T>) {
+      const auto bits = std::bit_cast<Parts<Bits>>(value);
+      put_bits(2 * lane, bits.re);
+      put_bits(2 * lane + 1, bits.im);
+    } else {
+      put_bits(lane, std::bit_cast<Bits>(value));
+    }
   }
 
   /// Whether one instruction can move the group.
@@ -76,7 +94,16 @@ class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
   }
 
  private:
-  Word words_[N / per_word];
+  __device__ Bits bits_at(int number) const {
+    return static_cast<Bits>(words_[number / per_word] >> (number % per_word * bit_width_of<Bits>));
+  }
+
+  __device__ void put_bits(int number, Word bits) {
+    words_[number / per_word] |=
+        static_cast<Word>(bits << (number % per_word * bit_width_of<Bits>));
+  }
+
+  Word words_[N * sizeof(T) / sizeof(Word)];
 };
 
 template <int N, class Indices, class... Ts>

@@ -28,7 +28,11 @@ struct TotalFold {
   using Partial =
       std::conditional_t<Boolean<Element> && std::is_same_v<State, std::int64_t>, unsigned, State>;
 
-  __device__ static Partial nothing() { return R::identity; }
+  __device__ static Partial nothing() {
+    // A kernel cannot refer to the host's constant, only to a copy of it.
+    constexpr State identity = R::identity;
+    return identity;
+  }
 
   template <class S>
   __device__ static S merge(S a, S b) {

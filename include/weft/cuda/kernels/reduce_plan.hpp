@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <span>
 
-#include "weft/cuda/kernels/grid.hpp"
+#include "weft/cuda/kernels/group.hpp"
 
 namespace weft::detail::gpu {
 
@@ -34,13 +34,15 @@ struct Teams {
   /// The states of a whole team, in its first member. All the block's threads must call it.
   template <class Fold>
   __device__ typename Fold::State merge(typename Fold::State state) const {
-    __shared__ typename Fold::State states[tuning::block_threads];
+    using State = typename Fold::State;
+    __shared__ Uninitialized<State> states[tuning::block_threads];
     const int gap = are_adjacent ? 1 : per_block();
     const int own = member();
     for (int half = size / 2; half > 0; half /= 2) {
       if (own >= half && own < 2 * half) states[threadIdx.x] = state;
       __syncthreads();
-      if (own < half) state = Fold::merge(state, states[threadIdx.x + half * gap]);
+      if (own < half)
+        state = Fold::merge(state, static_cast<State>(states[threadIdx.x + half * gap]));
     }
     __syncthreads();
     return state;

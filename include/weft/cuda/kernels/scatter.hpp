@@ -188,9 +188,9 @@ struct OrderedScatterItem {
 template <class Op, class T, class I>
 bool scatter_kernel(const Queue& queue, bool is_deterministic, int axis, const Shape& shape,
                     Operand<T> whole, Operand<const I> index, Operand<const T> values) {
-  constexpr bool is_order_free = !FloatElement<T> && !std::is_same_v<Op, Overwrite>;
-  constexpr bool may_be_atomic =
-      is_order_free || OneOf<Op, Minimum, Maximum> || (std::is_same_v<Op, Add> && !Half<T>);
+  constexpr bool is_order_free = !Inexact<T> && !std::is_same_v<Op, Overwrite>;
+  constexpr bool may_be_atomic = is_order_free || OneOf<Op, Minimum, Maximum> ||
+                                 (std::is_same_v<Op, Add> && OneOf<T, float, double>);
   const IndexedOperand target(whole, axis);
   const std::array<RawOperand, 3> operands{target.operand, index, values};
   IndexCheck check(queue);

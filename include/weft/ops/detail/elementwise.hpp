@@ -66,6 +66,9 @@ auto elementwise(const char* op, Args&&... args) {
 /// `target = rule(target, value)`, in place.
 template <class Rule, Updatable Target, Value V>
 Target update(const char* op, Target&& target, const V& value) {
+  static_assert(ComplexArg<Target> || !ComplexArg<V>,
+                "weft: a real tensor cannot hold a complex result; use real(z), imag(z) or abs(z), "
+                "or cast<std::complex<float>>() the tensor");
   if constexpr (TensorArg<Target>) {
     if constexpr (Source<V>) require_broadcast_to(op, value.shape(), target.shape());
     auto& tensor = target;
@@ -105,9 +108,11 @@ template <Takes Kinds, class T>
 constexpr auto require_element() {
   static_assert(Kinds != Takes::numbers || !Boolean<T>,
                 "weft: this op needs numbers, not bools; convert them with cast<T>()");
-  static_assert(Kinds != Takes::floats || FloatElement<T>,
+  static_assert(!ComplexElement<T> || Kinds == Takes::anything || Kinds == Takes::numbers,
+                "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
+  static_assert(Kinds != Takes::floats || Inexact<T>,
                 "weft: this op needs floating-point elements; convert them with cast<T>()");
-  static_assert(Kinds != Takes::integers || IntegerElement<T>,
+  static_assert(Kinds != Takes::integers || IntegerElement<T> || ComplexElement<T>,
                 "weft: this op needs integer elements; convert them with cast<T>()");
   static_assert(Kinds != Takes::bits || !FloatElement<T>,
                 "weft: this op needs bool or integer elements; convert them with cast<T>()");
@@ -115,15 +120,29 @@ constexpr auto require_element() {
                 "weft: a mask or a logical operand must be bool; compare it, or use cast<bool>()");
 }
 
+/// The rule of `Op` where an operand is complex. complex_rules.hpp has those that there are.
+template <class Op>
+struct ComplexRule {
+  template <class... Args>
+  static auto trace(const char* /*op*/, const Args&... /*args*/) {
+    static_assert(never<Op>, "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
+    return constant(false);
+  }
+};
+
 /// The rule of an op whose operands all have one type. It gives that type, or bool.
 template <class Op, Takes Kinds>
 struct Uniform {
   template <class... Args>
   static auto trace(const char* op, const Args&... args) {
-    using T = SharedElement<Args...>;
-    require_element<Kinds, T>();
-    const auto node = call(Op{}, node_of<T>(op, args)...);
-    return expression<std::conditional_t<Boolean<typename decltype(node)::Value>, bool, T>>(node);
+    if constexpr ((ComplexArg<Args> || ...)) {
+      return ComplexRule<Op>::trace(op, args...);
+    } else {
+      using T = SharedElement<Args...>;
+      require_element<Kinds, T>();
+      const auto node = call(Op{}, node_of<T>(op, args)...);
+      return expression<std::conditional_t<Boolean<typename decltype(node)::Value>, bool, T>>(node);
+    }
   }
 };
 

@@ -81,6 +81,11 @@ concept Traced = is_expression<std::remove_cvref_t<A>>;
 template <class A>
 concept Source = TensorArg<A> || ViewArg<A>;
 
+/// A complex scalar, or anything with complex elements.
+template <class A>
+concept ComplexArg = ComplexElement<std::remove_cvref_t<A>> ||
+    ComplexElement<typename std::remove_cvref_t<A>::value_type>;
+
 /// What can be written into a tensor.
 template <class A>
 concept Value = Source<A> || Scalar<A>;

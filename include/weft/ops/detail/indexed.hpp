@@ -129,6 +129,7 @@ template <class Op, Takes Kinds, TensorArg A, TensorArg Index, Value V, IndexPol
 WEFT_NOINLINE auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index,
                              const V& value, Policy policy) {
   require_element<Kinds, ElementOf<A>>();
+  if constexpr (OneOf<Op, Minimum, Maximum>) require_order<ElementOf<A>>();
   const auto source = as_source<ElementOf<A>>(op, value, t.device());
   common_device(op, t, index, source);
   const Indexing by(op, t.shape(), axis, index, reach);

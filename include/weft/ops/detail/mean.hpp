@@ -12,20 +12,26 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+template <class T>
+using InDoublePrecision = std::conditional_t<ComplexElement<T>, std::complex<double>, double>;
+
 /// Divides in double, where a count is exact.
 inline auto divided_by(double count) {
-  return [count](auto total) { return as_type<double>(total) / count; };
+  return [count](auto total) {
+    return as_type<InDoublePrecision<ElementOf<decltype(total)>>>(total) / count;
+  };
 }
 
 /// Whether a sum of many `T` can be beyond a `Total`.
 template <class T, class Total>
-concept MayOverflow = FloatElement<T> &&(Limits<T>::max_exponent == Limits<Total>::max_exponent);
+concept MayOverflow = Inexact<T> &&
+    (Limits<RealOf<T>>::max_exponent == Limits<RealOf<Total>>::max_exponent);
 
 /// The type in which `T` is summed for a mean. Where a second try would cost as much every time, a
 /// wider type is cheaper.
 template <class T, class R, class D, class Total = FloatTotal<T, Fractional<R>>>
-using MeanTotal =
-    std::conditional_t<!skips_second_tries<D> && MayOverflow<T, Total>, double, Total>;
+using MeanTotal = std::conditional_t<!skips_second_tries<D> && MayOverflow<T, Total>,
+                                     InDoublePrecision<Total>, Total>;
 
 /// A power of two that keeps the sum of `count` values in range.
 inline double shrinkage(std::int64_t count) {
@@ -52,7 +58,9 @@ struct Mean {
   static auto run(const ReductionShapes& over, const E& element, const Tensor<T, D>& t) {
     using R = OrDefault<Asked, Fractional<T>>;
     require_element<Takes::numbers, R>();
-    if constexpr (!FloatElement<R> && !FloatElement<T>) {
+    if constexpr (ComplexElement<R> && !ComplexElement<T>) {
+      return cast<R>(Mean<RealOf<R>>::run(over, element, t));
+    } else if constexpr (!Inexact<R> && !Inexact<T>) {
       return exactly<R>(over, element, t);
     } else if constexpr (WideInteger<T>) {
       return fused(over.op, unwrapped_mean<R>(over.count),
@@ -62,7 +70,7 @@ struct Mean {
       using Total = MeanTotal<T, R, D>;
       const auto count = static_cast<double>(over.count);
       auto result = over.run<R, Add, Total>(element, divided_by(count), t);
-      if constexpr (FloatElement<R> && MayOverflow<T, Total>) {
+      if constexpr (Inexact<R> && MayOverflow<T, Total>) {
         const auto shrunk = [&](const ReductionShapes& shapes, const auto& part, const auto&) {
           const double factor = shrinkage(shapes.count);
           return shapes.run<R, Add, Total>(as_type<Total>(element) * factor,

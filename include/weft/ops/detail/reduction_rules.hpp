@@ -13,13 +13,13 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The type of a mean or variance.
 template <class T>
-using Fractional = std::conditional_t<FloatElement<T>, T, double>;
+using Fractional = std::conditional_t<Inexact<T>, T, double>;
 
 /// The type in which `T` is summed for a floating result `R`. Short integers cannot overflow 64
 /// bits, so they are summed exactly.
 template <class T, class R>
 using FloatTotal =
-    std::conditional_t<FloatElement<T>, std::common_type_t<Computed<T>, Computed<R>>,
+    std::conditional_t<Inexact<T>, std::common_type_t<Computed<T>, Computed<R>>,
                        std::conditional_t<(sizeof(T) < sizeof(std::int32_t)), Widened<T>, double>>;
 
 template <class Asked, class Default>
@@ -38,7 +38,9 @@ struct Accumulation {
     using T = ElementOf<E>;
     using R = Result<T>;
     require_element<Takes::numbers, R>();
-    if constexpr (FloatElement<R>) {
+    if constexpr (ComplexElement<R> != ComplexElement<T>) {
+      return run(over, as_type<R>(element), sources...);
+    } else if constexpr (Inexact<R>) {
       return over.template run<R, Combine, FloatTotal<T, R>>(element, Identity{}, sources...);
     } else if constexpr (FloatElement<T>) {
       return over.template run<R, Combine, Widened<R>>(as_type<R>(element), Identity{}, sources...);
@@ -55,6 +57,7 @@ struct Extremum {
 
   template <class E, class... Sources>
   static auto run(const auto& over, const E& element, const Sources&... sources) {
+    require_order<ElementOf<E>>();
     over.require_elements();
     return over.template run<ElementOf<E>, Combine, Computed<ElementOf<E>>>(element, Identity{},
                                                                             sources...);
@@ -116,6 +119,7 @@ template <class Combine, class T, class D>
 WEFT_NOINLINE Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T, D>& t,
                                                   std::optional<int> axis,
                                                   std::optional<KeepDims> keep) {
+  require_order<T>();
   const ReductionShapes over(op, t.shape(), axis ? Axes(*axis) : Axes::all(), keep);
   over.require_elements();
   auto result = over.allocate<std::int64_t>(t.device());

@@ -17,12 +17,23 @@ template <class Finish>
 class Spread {
  public:
   template <class T>
-  using Result = Fractional<T>;
+  using Result = Fractional<RealOf<T>>;
 
   explicit Spread(double correction) : correction_(correction) {}
 
-  template <class D, class E, class T = ElementOf<E>>
+  /// The squared distances of complex numbers are the sums of those of their parts.
+  template <class D, ComplexArg E>
+  [[nodiscard]] auto run(const Recorder<D>& over, const E& z) const {
+    const Spread of_part(correction_);
+    const auto re = of_part.run(over, real_part(z));
+    const auto im = of_part.run(over, imag_part(z));
+    return OnFloats<std::conditional_t<std::is_same_v<Finish, Sqrt>, Hypot, Add>>::trace(over.op,
+                                                                                         re, im);
+  }
+
+  template <class D, class E>
   [[nodiscard]] auto run(const Recorder<D>& over, const E& x) const {
+    using T = ElementOf<E>;
     using C = Fractional<Computed<T>>;
     const auto careful = [&] { return as_type<C>(carefully(over, x)); };
     if constexpr (D::is_host && FloatElement<T>) {
@@ -100,11 +111,12 @@ class Spread {
 };
 
 template <class Finish, class T, class D>
-WEFT_NOINLINE Tensor<Fractional<T>, D> spread_of(const char* op, const Tensor<T, D>& t,
-                                                 const Axes& axes, std::optional<KeepDims> keep,
-                                                 double correction) {
+WEFT_NOINLINE Tensor<Fractional<RealOf<T>>, D> spread_of(const char* op, const Tensor<T, D>& t,
+                                                         const Axes& axes,
+                                                         std::optional<KeepDims> keep,
+                                                         double correction) {
   const ReductionShapes over(op, t.shape(), axes, keep);
-  auto result = over.allocate<Fractional<T>>(t.device());
+  auto result = over.allocate<Fractional<RealOf<T>>>(t.device());
   const auto out = over.broadcastable(result);
   const auto spread = reduction_of(Spread<Finish>(correction), placeholder<0, Tensor<T, D>>());
   // A rolling variance has about as many results as inputs, and each needs room for its mean. The

@@ -11,7 +11,7 @@ namespace weft::detail::inline WEFT_ISA {
 inline auto averaged(double count) {
   return [count](auto total) {
     using C = Fractional<ElementOf<decltype(total)>>;
-    return as_type<C>(total) / static_cast<C>(count);
+    return as_type<C>(total) / static_cast<RealOf<C>>(count);
   };
 }
 
@@ -22,7 +22,7 @@ struct TadMean {
 
   template <class D, class E, class T = ElementOf<E>, class R = Result<T>>
   static auto run(const Recorder<D>& over, const E& x) {
-    require_element<Takes::floats, R>();
+    require_element<Takes::floats, RealOf<R>>();
     const auto count = static_cast<double>(over.count);
     using Total = MeanTotal<T, R, D>;
     if constexpr (WideInteger<T>) {

@@ -36,10 +36,12 @@ auto in_two_doubles(const E& x) {
   }
 }
 
-/// `a - b` as a double. What the two have in common cancels before anything is rounded.
+/// `a - b` in double precision. What the two have in common cancels before anything is rounded.
 template <Traced A, Traced B>
 auto difference(const A& a, const B& b) {
-  if constexpr (WideInteger<ElementOf<A>> && SameDType<ElementOf<A>, ElementOf<B>>) {
+  if constexpr (ComplexArg<A> || ComplexArg<B>) {
+    return as_type<std::complex<double>>(a) - as_type<std::complex<double>>(b);
+  } else if constexpr (WideInteger<ElementOf<A>> && SameDType<ElementOf<A>, ElementOf<B>>) {
     const auto size = as_type<double>(as_type<std::uint64_t>(maximum(a, b) - minimum(a, b)));
     return where(a < b, -size, size);
   } else if constexpr (WideInteger<ElementOf<A>> || WideInteger<ElementOf<B>>) {

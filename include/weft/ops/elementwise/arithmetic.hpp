@@ -2,7 +2,7 @@
 
 #include "weft/backend/functors/arithmetic.hpp"
 #include "weft/backend/functors/division.hpp"
-#include "weft/ops/detail/elementwise.hpp"
+#include "weft/ops/detail/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -15,7 +15,7 @@ struct Division {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& b) {
     using T = SharedElement<A, B>;
-    if constexpr (IntegerElement<T> && Scalar<B>) {
+    if constexpr (IntegerElement<T> && Scalar<B> && !ComplexArg<B>) {
       using Divisor = FixedDivisor<Canonical<T>>;
       const auto divisor = node_of<T>(op, b);
       if (divisor.value == 0) fail<ValueError>("{}: {}", op, ZeroDivisor::message);

@@ -24,7 +24,13 @@ template <class Op>
 struct Comparison {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& b) {
-    if constexpr (Scalar<A>) {
+    if constexpr (ComplexArg<A> || ComplexArg<B>) {
+      if constexpr (!OneOf<Op, Exactly<Equal>, Exactly<NotEqual>>)
+        require_order<SharedComplex<A, B>>();
+      using Join = std::conditional_t<std::is_same_v<Op, Exactly<Equal>>, And, Or>;
+      return expression<bool>(call(Join{}, trace(op, real_part(a), real_part(b)).node,
+                                   trace(op, imag_part(a), imag_part(b)).node));
+    } else if constexpr (Scalar<A>) {
       return Comparison<Reversed<Op>>::trace(op, b, a);
     } else if constexpr (!Scalar<B>) {
       return expression<bool>(call(Op{}, as_number(a).node, as_number(b).node));

@@ -13,6 +13,10 @@ struct Nearness {
     const auto traced = [&]<class V>(const V& value) {
       if constexpr (!Scalar<V>) {
         return value;
+      } else if constexpr (ComplexArg<A> || ComplexArg<B>) {
+        using T = std::conditional_t<Inexact<Computed<SharedElement<A, B>>>,
+                                     Computed<SharedElement<A, B>>, double>;
+        return constant(to_element<ComplexOf<T>>(op, value));
       } else if constexpr (FloatElement<SharedElement<A, B>>) {
         // As in any comparison, a scalar beside floats is first rounded to their type.
         return constant<double>(to_element<SharedElement<A, B>>(op, value));
@@ -22,7 +26,8 @@ struct Nearness {
     };
     const auto x = traced(a);
     const auto y = traced(b);
-    const auto size = abs(as_type<double>(y));
+    using Wide = std::conditional_t<ComplexArg<decltype(y)>, std::complex<double>, double>;
+    const auto size = abs(as_type<Wide>(y));
     return (x == y) | (isfinite(size) & (abs(difference(x, y)) <= atol + rtol * size));
   }
 };
@@ -56,7 +61,7 @@ operator!=(A&& a, B&& b);
 #undef WEFT_OPTIONAL_TENSOR
 
 /// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing.
-template <detail::TensorArg A, detail::TensorArg B>
+template <detail::Source A, detail::Source B>
 [[nodiscard]] bool array_equal(const A& a, const B& b) {
   const auto differ = [](auto x, auto y) { return x != y; };
   return a.shape() == b.shape() &&
@@ -74,7 +79,7 @@ template <class A, class B>
 }
 
 /// Whether `isclose` holds for every pair of the broadcast tensors.
-template <detail::TensorArg A, detail::TensorArg B>
+template <detail::Source A, detail::Source B>
 [[nodiscard]] bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   const auto are_far = [&](auto x, auto y) { return !isclose(x, y, rtol, atol); };
   return !detail::holds_anywhere("allclose", detail::Formula{detail::trace<A, B>(are_far).node},

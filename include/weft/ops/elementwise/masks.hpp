@@ -1,7 +1,8 @@
 #pragma once
 
 #include "weft/backend/functors/arithmetic.hpp"
-#include "weft/ops/detail/elementwise.hpp"
+#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -9,11 +10,33 @@ struct Choice {
   template <class M, class A, class B>
   static auto trace(const char* op, const M& mask, const A& a, const B& b) {
     require_element<Takes::bools, SharedElement<M>>();
-    using T = SharedElement<A, B>;
-    return expression<T>(
-        call(Choose{}, node_of<bool>(op, mask), node_of<T>(op, a), node_of<T>(op, b)));
+    if constexpr (ComplexArg<A> || ComplexArg<B>) {
+      using T = SharedComplex<A, B>;
+      return expression<T>(
+          call(Choose{}, node_of<bool>(op, mask), complex_node<T>(op, a), complex_node<T>(op, b)));
+    } else {
+      using T = SharedElement<A, B>;
+      return expression<T>(
+          call(Choose{}, node_of<bool>(op, mask), node_of<T>(op, a), node_of<T>(op, b)));
+    }
   }
 };
+
+template <class T, class D>
+WEFT_NOINLINE Tensor<std::int64_t, D> coordinates_of_nonzero(const Tensor<T, D>& t) {
+  const OpScope<D> scope("argwhere");
+  Tensor<std::int64_t, D> result;
+  const auto allocate = [&](std::int64_t count) {
+    result = Access::allocate<std::int64_t>("argwhere", {count, t.rank()}, t.device());
+    return Access::output(result).data;
+  };
+  if (t.size() == 0 || t.rank() == 0) {
+    allocate(t.size() == 1 && t.item() != T{} ? 1 : 0);
+  } else {
+    t.device().find(Access::input(t), FunctionRef<std::int64_t*(std::int64_t)>(allocate));
+  }
+  return result;
+}
 
 /// The elements of `values` where `mask` is true, both broadcast to `shape`.
 template <class T, class D, TensorArg Mask>
@@ -63,27 +86,20 @@ template <class A, class Mask, detail::Scalar S>
 }
 
 /// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
-template <class T, class D, detail::TensorArg Mask>
-[[nodiscard]] Tensor<T, D> mask_select(const Tensor<T, D>& t, const Mask& mask) {
+template <class T, class D, detail::Source Mask, class Kind>
+[[nodiscard]] Tensor<T, D> mask_select(const detail::Readable<T, D, Kind>& t, const Mask& mask) {
   return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
-                         t, mask);
+                         detail::tensor_of(t), detail::tensor_of(mask));
 }
 
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
-template <class T, class D>
-[[nodiscard]] WEFT_NOINLINE Tensor<std::int64_t, D> argwhere(const Tensor<T, D>& t) {
-  const detail::OpScope<D> scope("argwhere");
-  Tensor<std::int64_t, D> result;
-  const auto allocate = [&](std::int64_t count) {
-    result = detail::Access::allocate<std::int64_t>("argwhere", {count, t.rank()}, t.device());
-    return detail::Access::output(result).data;
-  };
-  if (t.size() == 0 || t.rank() == 0) {
-    allocate(t.size() == 1 && t.item() != T{} ? 1 : 0);
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> argwhere(const detail::Readable<T, D, Kind>& t) {
+  if constexpr (ComplexElement<T>) {
+    return detail::coordinates_of_nonzero(cast<bool>(detail::tensor_of(t)));
   } else {
-    t.device().find(detail::Access::input(t), FunctionRef<std::int64_t*(std::int64_t)>(allocate));
+    return detail::coordinates_of_nonzero(detail::tensor_of(t));
   }
-  return result;
 }
 
 }  // namespace weft::inline WEFT_ISA

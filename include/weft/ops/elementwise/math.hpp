@@ -3,7 +3,7 @@
 #include "weft/backend/functors/arithmetic.hpp"
 #include "weft/backend/functors/cast.hpp"
 #include "weft/backend/functors/exponential.hpp"
-#include "weft/ops/detail/elementwise.hpp"
+#include "weft/ops/detail/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -16,9 +16,16 @@ using OnAnything = Uniform<Op, Takes::anything>;
 template <class U>
 struct Casting {
   template <class A>
-  static auto trace(const char* /*op*/, const A& a) {
+  static auto trace([[maybe_unused]] const char* op, const A& a) {
     if constexpr (SameDType<U, ElementOf<A>>) {
       return expression<U>(a.node);
+    } else if constexpr (ComplexElement<U> && !ComplexArg<A>) {
+      return expression<U>(complex_node<U>(op, Casting<RealOf<U>>::trace(op, a)));
+    } else if constexpr (ComplexArg<A> && !ComplexElement<U>) {
+      static_assert(Boolean<U>,
+                    "weft: a cast to a real type would drop the imaginary part; use real(z), "
+                    "imag(z) or abs(z)");
+      return Casting<U>::trace(op, OnEachPart<CastTo<bool>, Or>::trace(op, a));
     } else {
       return expression<U>(call(CastTo<Canonical<U>>{}, a.node));
     }
@@ -36,14 +43,16 @@ auto as_type(const E& traced) {
 namespace weft::inline WEFT_ISA {
 
 /// Each element as a `U`. A float becomes an integer by truncating and saturating, and NaN becomes
-/// 0. An integer wraps. Anything but zero is true.
+/// 0. An integer wraps. Anything but zero is true. A complex number converts only to bool or to
+/// another complex type.
 template <Element U, class A>
   requires detail::Operands<A>
 [[nodiscard]] auto cast(A&& a) {
   return detail::elementwise<detail::Casting<U>>("cast", std::forward<A>(a));
 }
 
-/// The absolute value of each element. That of the least signed integer wraps to itself.
+/// The absolute value of each element. That of the least signed integer wraps to itself. That of
+/// a complex number is real, and does not overflow on the way.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto abs(A&& a) {
@@ -51,7 +60,7 @@ template <class A>
       "abs", std::forward<A>(a));
 }
 
-/// The square root of each element.
+/// The square root of each element. That of a complex number has no negative real part.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto sqrt(A&& a) {

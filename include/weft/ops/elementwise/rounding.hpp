@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/backend/functors/rounding.hpp"
-#include "weft/ops/detail/elementwise.hpp"
+#include "weft/ops/detail/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

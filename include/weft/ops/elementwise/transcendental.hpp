@@ -16,7 +16,9 @@ struct Power {
   template <class A, class B>
   static auto trace(const char* op, const A& base, const B& exponent) {
     using T = SharedElement<A, B>;
-    if constexpr (!FloatElement<T>) {
+    if constexpr (ComplexArg<A> || ComplexArg<B>) {
+      return OnComplex<ComplexPower>::trace(op, base, exponent);
+    } else if constexpr (!FloatElement<T>) {
       return Uniform<IntegerPower, Takes::numbers>::trace(op, base, exponent);
     } else if constexpr (Scalar<B>) {
       return expression<T>(call(FloatPowerOf{to_element<T>(op, exponent)}, base.node));

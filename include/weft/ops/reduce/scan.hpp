@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "weft/core/slabs.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 
@@ -40,6 +41,7 @@ Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
 
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
+  if constexpr (OneOf<Combine, Minimum, Maximum>) require_order<T>();
   if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()})) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
@@ -60,36 +62,38 @@ Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> g
 namespace weft::inline WEFT_ISA {
 
 /// The sum of each element and those before it, with the result type of `sum`.
-template <class T, class D>
-[[nodiscard]] auto cumsum(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
-  return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>("cumsum", t,
-                                                                                   axis.given);
+template <class T, class D, class Kind>
+[[nodiscard]] auto cumsum(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
+      "cumsum", detail::tensor_of(t), axis.given);
 }
 
 /// The product of each element and those before it, with the result type of `sum`.
-template <class T, class D>
-[[nodiscard]] auto cumprod(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
+template <class T, class D, class Kind>
+[[nodiscard]] auto cumprod(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumprod", t, axis.given);
 }
 
 /// The least element so far, or NaN once there has been one.
-template <class T, class D>
-[[nodiscard]] auto cummin(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
-  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", t, axis.given);
+template <class T, class D, class Kind>
+[[nodiscard]] auto cummin(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", detail::tensor_of(t),
+                                                                  axis.given);
 }
 
 /// The largest element so far, or NaN once there has been one.
-template <class T, class D>
-[[nodiscard]] auto cummax(const Tensor<T, D>& t, detail::OptionalAxis axis = {}) {
-  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", t, axis.given);
+template <class T, class D, class Kind>
+[[nodiscard]] auto cummax(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
+  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", detail::tensor_of(t),
+                                                                  axis.given);
 }
 
 /// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> diff(const Tensor<T, D>& values, detail::Amount order = 1,
-                                detail::Axis axis = -1) {
-  Tensor<T, D> t = values;
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> diff(const detail::Readable<T, D, Kind>& values,
+                                detail::Amount order = 1, detail::Axis axis = -1) {
+  Tensor<T, D> t = detail::tensor_of(values);
   axis = detail::normalize_axis("diff", axis, t.rank());
   if (order < 0) detail::fail<ValueError>("diff: the order {} is negative", order);
   for (std::int64_t left = order; left > 0 && t.size(axis) > 0; --left) {
@@ -101,7 +105,7 @@ template <class T, class D>
       t = later - earlier;
     }
   }
-  return t.contiguous();
+  return detail::detached(t.contiguous(), values);
 }
 
 }  // namespace weft::inline WEFT_ISA

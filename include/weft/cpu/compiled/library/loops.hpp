@@ -18,7 +18,8 @@ concept IgnoresSign = OneOf<Op, Add, Subtract, Multiply, IntegerPower, And, Or, 
 template <class Op, class... Ts>
 inline constexpr bool is_brief =
     OneOf<Op, Identity, Add, Subtract, Multiply, Lesser, Larger, Minimum, Maximum, Abs, Fma, And,
-          Or, Xor, Less, LessEqual, Equal, NotEqual, IsInf, IsFinite, Choose>;
+          Or, Xor, Less, LessEqual, Equal, NotEqual, IsInf, IsFinite, Choose, RealPart, ImagPart,
+          JoinParts, Conjugate, ComplexNegate, TimesReal>;
 template <class Shift, class T>
 inline constexpr bool is_brief<ShiftAll<Shift>, T> = true;
 template <class T>
@@ -61,12 +62,13 @@ constexpr MapKernel loop_of(Op (* /*signature*/)(Ts...)) {
 
 template <class T>
 constexpr MapKernel loop_of(Choose (* /*signature*/)(bool, T, T)) {
-  return TypedLoop<Choose, bool, Signless<T>, Signless<T>>::kernel;
+  using Moved = std::conditional_t<FloatElement<T>, T, AsWord<T>>;
+  return TypedLoop<Choose, bool, Moved, Moved>::kernel;
 }
 
 template <class U, class T>
 constexpr MapKernel loop_of(CastTo<U> (* /*signature*/)(T)) {
-  if constexpr (FloatElement<T> || FloatElement<U>) {
+  if constexpr (Inexact<T> || Inexact<U>) {
     return TypedLoop<CastTo<U>, Stored<T>>::kernel;
   } else {
     return TypedLoop<CastTo<AsWord<U>>,

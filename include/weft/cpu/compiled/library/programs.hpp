@@ -37,7 +37,8 @@ std::size_t share_latest(Program& program) {
 
 void append_copy(Program& program, Argument value) {
   with_word(value.size, [&]<class Word>(Word) {
-    append_loop<Word>(program, Identity{}, Symbol<Word>(&program, value));
+    using T = std::conditional_t<std::is_same_v<Word, DoubleWord>, std::complex<double>, Word>;
+    append_loop<T>(program, Identity{}, Symbol<T>(&program, value));
   });
 }
 

@@ -37,9 +37,14 @@ class ProgramReduction {
   }
 
  private:
+  static constexpr std::int64_t totals_bytes = 2 * tuning::kib;
+  using Totals = std::array<std::byte, totals_bytes + widest_pack_bytes>;
+
   /// The most results in one piece.
-  static constexpr std::int64_t most_totals = 256;
-  using Totals = std::array<std::byte, most_totals * size_of<double> + widest_pack_bytes>;
+  [[nodiscard]] std::int64_t most_totals() const {
+    return fold_.partial_size > size_of<double> ? totals_bytes / size_of<DoubleWord>
+                                                : totals_bytes / size_of<double>;
+  }
 
   [[nodiscard]] std::int64_t lanes() const { return std::max(fold_.lanes, elements_.lanes()); }
 
@@ -66,10 +71,10 @@ class ProgramReduction {
     std::int64_t cols = elements_.piece_size();
     if (!AlongRows) {
       cols = std::clamp<std::int64_t>(cols / tuning::fewest_leaf_rows / most_lanes * most_lanes,
-                                      least_piece, most_totals);
+                                      least_piece, most_totals());
     }
     cols = std::min(cols, whole.cols);
-    return {std::min(elements_.piece_size() / cols, most_totals), cols};
+    return {std::min(elements_.piece_size() / cols, most_totals()), cols};
   }
 
   /// Each piece is folded as soon as it is computed, and merged into those before it.
@@ -93,7 +98,7 @@ class ProgramReduction {
 
     for (std::int64_t kept = 0, count = 0; kept < kept_of(leaf); kept += count) {
       count = std::min(kept_of(piece_at(kept, 0)), kept_of(leaf));
-      const Partials partials{totals.data(), count, most_totals};
+      const Partials partials{totals.data(), count, most_totals()};
       // Whole registers are merged, so the lanes past the last total are given values.
       std::memset(totals.data() + count * size, 0, register_bytes);
       std::memset(later.data() + count * size, 0, register_bytes);
@@ -101,7 +106,7 @@ class ProgramReduction {
         const Piece piece = piece_at(kept, done);
         elements_.run(leaf, piece, scratch);
         fold_values<AlongRows>({piece.rows, std::min(piece.cols, leaf.cols)},
-                               {done == 0 ? totals.data() : later.data(), count, most_totals},
+                               {done == 0 ? totals.data() : later.data(), count, most_totals()},
                                [&](const Argument& argument) {
                                  return elements_.find(argument, leaf, piece, scratch);
                                });

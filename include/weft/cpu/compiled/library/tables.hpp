@@ -35,13 +35,9 @@ constexpr Family table_of(List<Ts...> /*types*/) {
   }
 }
 
-/// What a `T` is to a kernel that only moves it.
+/// What a `T` is to a kernel that takes no notice of an integer's sign.
 template <class T>
-using AsWord = Unsigned<sizeof(T)>;
-
-/// What it is to one that takes no notice of an integer's sign.
-template <class T>
-using Signless = std::conditional_t<FloatElement<T>, T, AsWord<T>>;
+using Signless = std::conditional_t<Inexact<T>, T, AsWord<T>>;
 
 }  // namespace weft::detail::inline WEFT_ISA
 

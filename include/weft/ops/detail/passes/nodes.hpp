@@ -31,7 +31,7 @@ inline constexpr std::int64_t most_calls = 128;
 template <class T, std::int64_t Calls>
 struct PassNode {
   using Value = T;
-  static constexpr std::size_t narrowest = sizeof(T);
+  static constexpr std::size_t narrowest = sizeof(RealOf<T>);
   static constexpr std::int64_t cost = 1;
   static constexpr std::int64_t calls = Calls;
 };
