@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -15,6 +16,7 @@
 #define WEFT_NUMBERS WEFT_INTEGERS, float, double
 #define WEFT_ELEMENTS bool, WEFT_NUMBERS
 #define WEFT_HALVES float16, bfloat16
+#define WEFT_COMPLEXES c64, c128
 #define WEFT_SIZES u8, i16, float, double
 
 namespace weft::test {
@@ -27,6 +29,8 @@ using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+using c64 = std::complex<float>;
+using c128 = std::complex<double>;
 
 template <class T>
 constexpr T lowest = std::numeric_limits<T>::lowest();

@@ -111,7 +111,15 @@ Tensor<T> Samples::generate(const Shape& shape, FunctionRef<T()> next) {
 
 template <Element T>
 Tensor<T> Samples::host_tensor(const Shape& shape, Values values) {
-  return generate<T>(shape, [&] { return value<T>(values); });
+  return generate<T>(shape, [&] {
+    if constexpr (ComplexElement<T>) {
+      const T z{value<typename T::value_type>(values), value<typename T::value_type>(values)};
+      if (values != Values::units) return z;
+      return below(2) == 0 ? T(z.real(), 0) : T(0, z.imag());
+    } else {
+      return value<T>(values);
+    }
+  });
 }
 
 template <IntegerElement I>
@@ -137,6 +145,8 @@ template Tensor<float16> Samples::host_tensor(const Shape&, Values);
 template Tensor<bfloat16> Samples::host_tensor(const Shape&, Values);
 template Tensor<float> Samples::host_tensor(const Shape&, Values);
 template Tensor<double> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::complex<float>> Samples::host_tensor(const Shape&, Values);
+template Tensor<std::complex<double>> Samples::host_tensor(const Shape&, Values);
 template Tensor<std::int8_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::int16_t> Samples::host_indices(const Shape&, std::int64_t);
 template Tensor<std::int32_t> Samples::host_indices(const Shape&, std::int64_t);

@@ -16,7 +16,7 @@ enum class Values {
   nonzero,
   /// Whole numbers so small that float sums of them are exact.
   small,
-  /// 1 and, if it fits, -1.
+  /// 1 and, if they fit, -1, i and -i.
   units,
   /// Zero, apart from about one in a hundred.
   sparse,

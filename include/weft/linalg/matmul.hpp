@@ -7,7 +7,9 @@
 
 #include "weft/backend/factor.hpp"
 #include "weft/core/slabs.hpp"
+#include "weft/linalg/complex_product.hpp"
 #include "weft/ops/create/create.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -80,12 +82,12 @@ void multiply_into(const Tensor<P, D>& out, const Tensor<T, D>& left, const Tens
 
 /// The product of two stacks of matrices, which are not empty, in the given `shape`. `P` is the
 /// `Factor`, or the type that the device takes.
-template <class P, class T, class D>
+template <RealElement P, class T, class D>
 Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
                         const Shape& shape);
 
-template <class T, class D>
-Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right) {
+template <class T, class U, class D>
+Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<U, D>& right) {
   if (left.rank() == 2 && right.rank() == 2) return {left.size(0), right.size(1)};
   const auto batch_of = [](const Shape& shape) {
     Shape batch;
@@ -120,7 +122,7 @@ WEFT_NOINLINE Tensor<Factor<T>, D> product_of_repeats(const char* op, const Tens
   return sums.expand(shape).contiguous();
 }
 
-template <class P, class T, class D>
+template <RealElement P, class T, class D>
 Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
                         const Shape& shape) {
   if (shape.rank() < max_rank && (would_swell(left) || would_swell(right)))
@@ -141,11 +143,21 @@ Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<T
   return product;
 }
 
+template <ComplexElement P, class T, class U, class D>
+Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<U, D>& right,
+                        const Shape& shape) {
+  const auto multiplies = [op](const Tensor<RealOf<P>, D>& a, const Tensor<RealOf<P>, D>& b) {
+    return product_of<RealOf<P>>(op, a, b, product_shape(op, a, b));
+  };
+  return ComplexProduct(op, multiplies)(left, right, shape);
+}
+
 /// The product of two stacks of matrices as `R`, without an axis that stood for a vector's.
-template <class R, class T, class D>
-Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+template <class R, class T, class U, class D>
+Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tensor<U, D>& right,
                             int dropped_axis = 0) {
-  using P = std::conditional_t<Half<R>, Taken<T, D>, Factor<T>>;
+  using P =
+      std::conditional_t<ComplexElement<R>, R, std::conditional_t<Half<R>, Taken<T, D>, Factor<T>>>;
   const Shape shape = product_shape(op, left, right);
   auto product = left.size() == 0 || right.size() == 0 ? filled(op, shape, P{0}, left.device())
                                                        : product_of<P>(op, left, right, shape);
@@ -165,14 +177,18 @@ Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tens
   }
 }
 
+/// The type of a product. A real factor may meet a complex one of its precision.
+template <class T, class U>
+using ProductElement = std::conditional_t<ComplexElement<U>, U, T>;
+
 template <class R, class T, class U, class D>
 Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b) {
   require_element<Takes::numbers, T>();
-  require_same_element<T, U>();
-  static_assert(SameDType<R, T> || (Half<T> && std::is_same_v<R, float>) ||
+  require_same_element<RealOf<T>, RealOf<U>>();
+  static_assert(SameDType<R, ProductElement<T, U>> || (Half<T> && std::is_same_v<R, float>) ||
                     (IntegerElement<T> && sizeof(T) <= 2 && SameDType<R, std::int32_t>),
                 "weft: matmul<R> gives float for halves, and int32_t for 8- and 16-bit integers");
-  if constexpr (!std::is_same_v<T, U>)
+  if constexpr (!std::is_same_v<RealOf<T>, RealOf<U>>)
     return multiplied<R>(op, a, Access::reinterpret<T>(b));
   else {
     common_device(op, a, b);
@@ -186,36 +202,21 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
     if (a.rank() > 1 && b.rank() > 1) return matrix_product<R>(op, a, b);
     if (b.rank() > 1) return matrix_product<R>(op, a.unsqueeze(0), b, -2);
     if (a.rank() > 1) return matrix_product<R>(op, a, b.unsqueeze(0).transpose(), -1);
-    const auto term = [](auto x, auto y) { return cast<Computed<R>>(x) * cast<Computed<R>>(y); };
+    const auto term = [](auto x, auto y) {
+      if constexpr (ComplexElement<R>) {
+        return x * y;
+      } else {
+        return cast<Computed<R>>(x) * cast<Computed<R>>(y);
+      }
+    };
     return fused_reduced<Accumulation<Add, R>>(op, 0, term, a, b);
   }
 }
 
-}  // namespace weft::detail::inline WEFT_ISA
-
-namespace weft::inline WEFT_ISA {
-
-/// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
-/// `b` a column, and that axis is dropped from the result. Integers wrap.
-template <class T, class U, class D>
-[[nodiscard]] Tensor<T, D> matmul(const Tensor<T, D>& a, const Tensor<U, D>& b) {
-  return detail::multiplied<T>("matmul", a, b);
-}
-
-/// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
 template <class R, class T, class U, class D>
-  requires(!std::is_same_v<R, T>)
-[[nodiscard]] Tensor<R, D> matmul(const Tensor<T, D>& a, const Tensor<U, D>& b) {
-  return detail::multiplied<R>("matmul", a, b);
-}
-
-/// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
-/// 0 multiplies.
-template <class T, class U, class D>
-[[nodiscard]] Tensor<T, D> dot(const Tensor<T, D>& a, const Tensor<U, D>& b) {
+Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
   if (a.rank() == 0 || b.rank() == 0) return a * b;
-  if (b.rank() <= 2 || a.rank() == 1 || a.size(-1) != b.size(-2))
-    return detail::multiplied<T>("dot", a, b);
+  if (b.rank() <= 2 || a.rank() == 1 || a.size(-1) != b.size(-2)) return multiplied<R>("dot", a, b);
   const auto columns = b.movedim(-2, 0);
   Shape shape;
   for (int axis = 0; axis < a.rank() - 1; ++axis) shape.push_back(a.size(axis));
@@ -224,19 +225,49 @@ template <class T, class U, class D>
     shape.push_back(columns.size(axis));
     count *= columns.size(axis);
   }
-  if (a.size() > 0 && detail::may_repeat_elements(b.layout())) {
-    return detail::multiplied<T>("dot", a.reshape({-1, a.size(-1)}), b)
+  if (a.size() > 0 && may_repeat_elements(b.layout())) {
+    return multiplied<R>("dot", a.reshape({-1, a.size(-1)}), b)
         .movedim(-2, 0)
         .contiguous()
         .reshape(shape);
   }
-  return detail::multiplied<T>("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
+  return multiplied<R>("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
+/// `b` a column, and that axis is dropped from the result. Integers wrap. Nothing is conjugated.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> matmul(
+    const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
+  return detail::multiplied<detail::ProductElement<T, U>>("matmul", detail::tensor_of(a),
+                                                          detail::tensor_of(b));
+}
+
+/// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
+template <class R, class T, class U, class D, class KindA, class KindB>
+  requires(!std::is_same_v<R, T>)
+[[nodiscard]] Tensor<R, D> matmul(const detail::Readable<T, D, KindA>& a,
+                                  const detail::Readable<U, D, KindB>& b) {
+  return detail::multiplied<R>("matmul", detail::tensor_of(a), detail::tensor_of(b));
+}
+
+/// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
+/// 0 multiplies.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> dot(const detail::Readable<T, D, KindA>& a,
+                                                          const detail::Readable<U, D, KindB>& b) {
+  return detail::dot_of<detail::ProductElement<T, U>>(detail::tensor_of(a), detail::tensor_of(b));
 }
 
 /// The matrix of the products of each element of `a` with each of `b`, both flattened.
-template <class T, class U, class D>
-[[nodiscard]] Tensor<T, D> outer(const Tensor<T, D>& a, const Tensor<U, D>& b) {
-  return a.flatten().unsqueeze(1) * b.flatten();
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> outer(
+    const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
+  return detail::tensor_of(a).flatten().unsqueeze(1) * detail::tensor_of(b).flatten();
 }
 
 }  // namespace weft::inline WEFT_ISA
