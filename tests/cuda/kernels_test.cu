@@ -81,10 +81,10 @@ TEMPLATE_TEST_CASE("lines in registers, selected and sorted whole", "", float, i
   }
 }
 
-TEST_CASE("scans by warp and by thread, whole and in pieces") {
+TEST_CASE("scans by block, by warp and by thread, whole and in pieces") {
   Samples samples;
   for (const Shape& shape :
-       {Shape{3000, 33}, Shape{1100, 1024}, Shape{7, 50257}, Shape{1, 1000003}, Shape{50000, 3}}) {
+       {Shape{3000, 33}, Shape{1600, 3001}, Shape{7, 50257}, Shape{1, 1000003}, Shape{50000, 3}}) {
     for (const int axis : {0, 1}) {
       CAPTURE(shape, axis);
       CHECK(
@@ -101,6 +101,22 @@ TEST_CASE("a zero leaves a running sum exactly as it was") {
     const auto x = maximum(normal<double>(random, shape), 0);
     CHECK_FALSE(any((diff(cumsum(x, 1)) != 0) & (x.narrow(1, 1, shape[1] - 1) == 0)).item());
   }
+}
+
+TEST_CASE("a long running sum has the same bits in every run") {
+  Philox random(7);
+  const auto x = normal<double>(random, {2, 5'000'001});
+  const auto sums = cumsum(x, 1);
+  CHECK(near(sums.narrow(1, 5'000'000, 1), sum(x, 1, keepdims), 1e-9));
+  for (int run = 0; run < 5; ++run) CHECK(array_equal(cumsum(x, 1), sums));
+}
+
+TEMPLATE_TEST_CASE("zero divided by anything", "", float, double) {
+  using Limits = std::numeric_limits<TestType>;
+  const Tensor<TestType> divisors{0,        Limits::denorm_min(), 3, Limits::max(),
+                                  infinity, not_a_number};
+  const auto divide = [](const auto& a, const auto& b) { return a / b; };
+  CHECK(is_as_on_cpu(divide, Tensor<TestType>{{0}, {-0.0F}}, cat({divisors, -divisors})));
 }
 
 TEST_CASE("many counts into few bins, and into too many for a block") {

@@ -45,6 +45,10 @@ TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
       const auto masked = [&](auto... given) { return plain(given..., sees); };
       CHECK(error_of(masked, q, k, v) < allowed<T>);
     }
+    for (const double scale : {-0.1, 0.0, 0.2}) {
+      const auto scaled = [&](auto... given) { return nn::attention(given..., {.scale = scale}); };
+      CHECK(error_of(scaled, q, k, v) < allowed<T>);
+    }
   }
 }
 

@@ -169,7 +169,16 @@ struct MultiplyHigh : Primitive<MultiplyHigh> {
 /// The full product of the lower halves of two 64-bit integers.
 struct MultiplyHalves : Primitive<MultiplyHalves> {
   WEFT_INLINE static std::uint64_t scalar(std::uint64_t a, std::uint64_t b) {
+#if defined(__CUDA_ARCH__)
+    // nvcc otherwise adds the product of the upper halves, which is zero.
+    std::uint64_t product;
+    asm("mul.wide.u32 %0, %1, %2;"
+        : "=l"(product)
+        : "r"(static_cast<std::uint32_t>(a)), "r"(static_cast<std::uint32_t>(b)));
+    return product;
+#else
     return std::uint64_t{static_cast<std::uint32_t>(a)} * static_cast<std::uint32_t>(b);
+#endif
   }
 };
 
@@ -180,6 +189,14 @@ struct Divide : Primitive<Divide> {
 #if defined(WEFT_HIDES_FLOATS)
     // A divisor that seems to change with the dividend is not inverted once for a whole loop.
     if constexpr (FloatElement<T>) __asm__("" : WEFT_FLOAT_REGISTER(a), WEFT_FLOAT_REGISTER(b));
+#elif defined(__CUDA_ARCH__)
+    // A dividend of zero would send its whole warp the slow way. The stand-in's quotient has the
+    // sign of the divisor, and is finite unless that is 0 or NaN.
+    if constexpr (FloatElement<T>) {
+      constexpr T stand_in = sizeof(T) == sizeof(float) ? 0x1p-30 : 0x1p-60;
+      const T quotient = (a == 0 ? stand_in : a) / b;
+      return a == 0 ? a * quotient : quotient;
+    }
 #endif
     return static_cast<T>(a / b);
   }

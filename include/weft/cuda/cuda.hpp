@@ -17,6 +17,7 @@
 #include "weft/cuda/kernels/scatter.hpp"
 #include "weft/cuda/kernels/sort.hpp"
 #include "weft/cuda/kernels/tads.hpp"
+#include "weft/cuda/kernels/unique.hpp"
 #include "weft/cuda/runtime/upload.hpp"
 
 namespace weft {
@@ -208,6 +209,12 @@ struct detail::Shortcuts<Cuda> {
   template <class W, class F, class R>
   static void enumerate(const Cuda& device, const F& f, R* out, std::int64_t count) {
     gpu::enumerate_kernel<W>(device.queue(), remembering(f), out, count);
+  }
+
+  /// Puts the distinct keys in order at the start of `out`, and returns their number.
+  template <class K>
+  static std::int64_t distinct_keys(const Cuda& device, K* out, K* keys, std::int64_t count) {
+    return gpu::unique_kernel(device.queue(), out, keys, count);
   }
 
   /// `matmul` with sums in `float`, which are rounded to an `R`.

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <span>
 
@@ -59,8 +60,12 @@ struct TadLoops {
 
 /// The bytes from one of a thread's groups to its next in the row, and in the column.
 struct Walk {
-  std::int64_t across;
-  std::int64_t down;
+  [[nodiscard]] __device__ std::int64_t to(int row, int column) const {
+    return std::int64_t{row} * down + std::int64_t{column} * across;
+  }
+
+  int across;
+  int down;
 };
 
 template <std::size_t Room>
@@ -83,7 +88,7 @@ struct TadPlan {
   std::size_t shared_bytes = 0;
 };
 
-/// It is empty if a TAD is too long. Up to `most_cluster` blocks may share one.
+/// It is empty if a TAD is too long, or its steps are. Up to `most_cluster` blocks may share one.
 template <std::size_t Room>
 std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, int most_cluster,
                                        std::size_t most_shared_bytes) {
@@ -99,7 +104,9 @@ std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, i
   const std::int64_t share = std::clamp<std::int64_t>(
       groups * tads / tuning::enough_threads, 1, ceil_div(tuning::tad_thread_bytes, group_bytes));
   const int line_groups = static_cast<int>(ceil_div(tuning::cache_line_bytes, group_bytes));
-  const int fewest = loops.are_rows ? threads_covering(row_groups / 2, line_groups) : 1;
+  // Two threads at least share a short row, so that they move whole sectors.
+  const int fewest =
+      loops.are_rows ? threads_covering(row_groups / (row_groups > 4 ? 4 : 2), line_groups) : 1;
   // Across the fastest axis, neighbouring teams read a sector together.
   const int most = loops.are_rows
                        ? tuning::block_threads
@@ -120,13 +127,20 @@ std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, i
   plan.rows = static_cast<int>(rows);
 
   for (std::size_t i = 0; i < loops.operands.size(); ++i) {
-    const Walk step{loops.reduced[0].strides[i] * lanes, loops.reduced[1].strides[i]};
+    const std::int64_t across = loops.reduced[0].strides[i] * lanes;
+    const std::int64_t down = loops.reduced[1].strides[i];
+    if (std::max(std::abs(across) * plan.members_across, std::abs(down) * plan.members_down) >
+        Limits<int>::max()) {
+      return std::nullopt;
+    }
+    const Walk step{static_cast<int>(across), static_cast<int>(down)};
     plan.strides[i] = step;
     plan.walks[i] = {step.across * plan.members_across, step.down * plan.members_down};
     plan.held_at[i] = TadPlan<Room>::not_held;
     if (!loops.is_held(i)) continue;
-    const std::int64_t layer = tuning::block_threads * lanes * loops.operands[i].element_size;
-    plan.walks[i] = {layer, layer * own_across};
+    const auto layer =
+        static_cast<int>(tuning::block_threads * lanes * loops.operands[i].element_size);
+    plan.walks[i] = {layer, layer * static_cast<int>(own_across)};
     plan.held_at[i] = static_cast<int>(plan.shared_bytes);
     plan.shared_bytes += static_cast<std::size_t>(layer * own);
   }

@@ -2,12 +2,31 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/reduce_plan.hpp"
 #include "weft/cuda/kernels/warp.hpp"
 
 namespace weft::detail::gpu {
+
+/// Of two zeros a reduction may keep either, so floats have one instruction for each extreme.
+template <class Combine>
+struct TeamCombiner {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, float> && std::is_same_v<Combine, Minimum>) {
+      asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+      return a;
+    } else if constexpr (std::is_same_v<T, float> && std::is_same_v<Combine, Maximum>) {
+      asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+      return a;
+    } else
+#endif
+      return Combiner<Combine>{}(a, b);
+  }
+};
 
 /// A thread as a member of a team. All of a cluster's threads must make the same calls.
 class TadTeam {
@@ -20,7 +39,9 @@ class TadTeam {
   /// The total of the whole team, with the same bits in each member.
   template <class Combine, class T>
   __device__ T merged(T total) {
-    const Combiner<Combine> combine;
+    const TeamCombiner<Combine> combine;
+    if (gap_ == end_ && cluster_ == 1) return total;
+#pragma unroll 1
     for (int bit = gap_; bit < std::min(end_, int{warp_threads}); bit *= 2) {
       const T other = from_lane(total, lane_in_warp() ^ bit);
       const bool is_later = (lane_in_warp() & bit) != 0;
@@ -41,6 +62,7 @@ class TadTeam {
         return *static_cast<const T*>(__cluster_map_shared_rank(own, rank));
       };
       total = of_block(0);
+#pragma unroll 1
       for (int rank = 1; rank < cluster_; ++rank) total = combine(total, of_block(rank));
     }
 #endif

@@ -59,8 +59,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     const auto offsets = plan_.tads[is_inside_ ? tad : 0].offsets;
 #pragma unroll
     for (std::size_t i = 0; i < sizeof...(Ts); ++i) {
-      firsts_[i] = body.operands[i] + offsets[i] + column * plan_.strides[i].across +
-                   row * plan_.strides[i].down;
+      firsts_[i] = body.operands[i] + offsets[i] + plan_.strides[i].to(row, column);
     }
   }
 
@@ -92,8 +91,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
 
   template <std::size_t I>
   __device__ __forceinline__ Group<Type<I>, Lanes>& group(int row, int column) const {
-    return *reinterpret_cast<Group<Type<I>, Lanes>*>(firsts_[I] + row * plan_.walks[I].down +
-                                                     column * plan_.walks[I].across);
+    return *reinterpret_cast<Group<Type<I>, Lanes>*>(firsts_[I] + plan_.walks[I].to(row, column));
   }
 
   template <std::size_t I>
@@ -108,8 +106,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     for_each_group([&](int row, int column) {
       auto* const to =
           reinterpret_cast<Held*>(own + row * plan_.walks[I].down) + column * tuning::block_threads;
-      const auto* const from =
-          reinterpret_cast<const Held*>(source + row * walk.down + column * walk.across);
+      const auto* const from = reinterpret_cast<const Held*>(source + walk.to(row, column));
       if constexpr (sizeof(Held) >= sizeof(std::uint32_t)) {
         __pipeline_memcpy_async(to, from, sizeof(Held));
       } else {
@@ -123,7 +120,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
   __device__ __forceinline__ Group<Type<I>, Lanes> read(int row, int column) const {
     if (Lanes == 1 || plan_.strides[I].across != 0) return group<I>(row, column);
     return Group<Type<I>, Lanes>::splat(
-        *reinterpret_cast<const Type<I>*>(firsts_[I] + row * plan_.walks[I].down));
+        *reinterpret_cast<const Type<I>*>(firsts_[I] + plan_.walks[I].to(row, 0)));
   }
 
   /// Gives `take` each lane of a group, with the value of a step's formula there.
@@ -167,9 +164,9 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
       Total part{};
       for_each_lane<Step>(row, column, [&](int lane, auto value) {
         const Total term = convert<Total>(value).value;
-        part = lane == 0 ? term : Combiner<Combine>{}(part, term);
+        part = lane == 0 ? term : TeamCombiner<Combine>{}(part, term);
       });
-      total = Combiner<Combine>{}(total, part);
+      total = TeamCombiner<Combine>{}(total, part);
     });
     slot<Step>() = team_.merged<Combine>(total);
   }

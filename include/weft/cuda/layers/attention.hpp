@@ -41,6 +41,8 @@ bool run_attention(const Queue& queue, AttentionTask<T, M> task) {
   task.split_keys =
       static_cast<int>(ceil_div(task.k.count, wanted * Body::tile_keys) * Body::tile_keys);
   task.splits = static_cast<int>(ceil_div(task.k.count, task.split_keys));
+  const std::int64_t head_bytes = std::int64_t{task.k.count} * 2 * Width * std::int64_t{sizeof(T)};
+  task.heads_together = static_cast<int>(ceil_div(tuning::attention_cache_bytes, head_bytes));
   if (task.splits == 1) {
     queue.run_blocks(blocks, Body{task}, {Body::shared_bytes});
     return true;

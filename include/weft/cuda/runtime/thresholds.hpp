@@ -59,6 +59,9 @@ inline constexpr std::size_t most_remembered_choices = 1024;
 inline constexpr std::int64_t enough_attention_blocks = 264;
 inline constexpr std::int64_t fewest_split_keys = 192;
 
+/// The blocks of heads whose keys and values add up to this start together, the longest first.
+inline constexpr std::int64_t attention_cache_bytes = std::int64_t{32} << 20U;
+
 /// A smaller convolution is unfolded and multiplied in less time than cuDNN takes to start.
 inline constexpr double least_unfolded_for_cudnn = 0x1p22;
 
@@ -94,10 +97,20 @@ inline constexpr std::int64_t tad_thread_bytes = 128;
 /// The largest cluster that every GPU with clusters allows.
 inline constexpr int most_cluster_blocks = 8;
 
-// Scans. So does this.
+// Scans. So do these.
 
 /// As many as have room for their registers on an H100 at once.
 inline constexpr std::int64_t enough_scan_threads = enough_blocks / 4 * block_threads;
+
+/// The groups in a thread's registers while its block waits for those before it. With fewer, the
+/// blocks that wait hold too little to keep the memory busy.
+inline constexpr int groups_held_by_scan = 5;
+
+/// The blocks of a scan along rows that have room on a multiprocessor.
+inline constexpr int scanning_blocks = 3;
+
+/// With this many rows, a warp for each is quicker than blocks that wait for one another.
+inline constexpr std::int64_t enough_scanned_rows = 1536;
 
 // Order.
 

@@ -53,6 +53,24 @@ Unique<T, D> unique_by_sorting(const Tensor<T, D>& flat) {
           diff(bounds)};
 }
 
+/// Only the distinct keys are turned back into values.
+template <class T, HasShortcuts D>
+Tensor<T, D> unique_by_keys(const Tensor<T, D>& flat) {
+  if (flat.size() == 0) return flat.clone();
+  const auto keys = keys_of<Ties::merged>("unique", flat, 0, ascending);
+  const auto found = empty_like(keys);
+  const std::int64_t count = Shortcuts<D>::distinct_keys(flat.device(), Access::output(found).data,
+                                                         Access::output(keys).data, keys.size());
+  // A merged key below zero is one more than a kept one.
+  const auto value_of = [](auto key) {
+    if constexpr (FloatElement<T>)
+      return from_key<T>(where(key < 0, key - 1, key));
+    else
+      return from_key<T>(key);
+  };
+  return fuse(value_of, found.view().narrow(0, 0, count));
+}
+
 /// A short list with each bit pattern of a tensor, in the order in which they first come. It may
 /// hold one more than once, and has gaps whose count is 0.
 template <class T>
@@ -93,27 +111,31 @@ Unique<T> unique_by_tally(const Tensor<T>& flat) {
 namespace weft::inline WEFT_ISA {
 
 /// The distinct values, in ascending order.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> unique(const Tensor<T, D>& t) {
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> unique(const detail::Readable<T, D, Kind>& t) {
   const detail::OpScope<D> scope("unique");
-  auto flat = detail::distinct(t).flatten();
+  auto flat = detail::distinct(tensor_of(t)).flatten();
   if constexpr (std::is_same_v<D, Cpu>) {
     if (const auto list = detail::tallied(flat, nullptr))
       flat = mask_select(list->values, list->counts > 0);
   }
-  const auto sorted = sort(flat);
-  return mask_select(sorted, detail::starts_of_runs(sorted));
+  if constexpr (detail::HasShortcuts<D>) {
+    return detail::unique_by_keys(flat);
+  } else {
+    const auto sorted = sort(flat);
+    return mask_select(sorted, detail::starts_of_runs(sorted));
+  }
 }
 
 /// The distinct values, which of them each element is, and how many of each there are.
-template <class T, class D>
-[[nodiscard]] Unique<T, D> unique_all(const Tensor<T, D>& t) {
+template <class T, class D, class Kind>
+[[nodiscard]] Unique<T, D> unique_all(const detail::Readable<T, D, Kind>& t) {
   const detail::OpScope<D> scope("unique_all", detail::BadIndex::ignored);
   Unique<T, D> result = [&] {
     if constexpr (std::is_same_v<D, Cpu>) {
-      return detail::unique_by_tally(t.flatten());
+      return detail::unique_by_tally(tensor_of(t).flatten());
     } else {
-      return detail::unique_by_sorting(t.flatten());
+      return detail::unique_by_sorting(tensor_of(t).flatten());
     }
   }();
   result.inverse = result.inverse.reshape(t.shape());

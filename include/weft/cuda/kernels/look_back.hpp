@@ -1,0 +1,87 @@
+#pragma once
+
+// How a block learns the total of the blocks before it, within one kernel. It takes the nearest
+// running total that is posted, and joins the later blocks' own totals to it strictly in order. So
+// the bits are the same whichever one it finds.
+
+#include <cstdint>
+#include <cstring>
+
+#include "weft/backend/reduction.hpp"
+#include "weft/cuda/runtime/queue.hpp"
+
+namespace weft::detail::gpu {
+
+/// What a block has posted. It starts as zeros.
+template <class Total>
+class Notice {
+ public:
+  enum Kind : std::uint32_t { nothing, own_total, running_total };
+
+  __device__ void post(Kind kind, Total total) {
+    std::uint32_t parts[count]{};
+    memcpy(parts, &total, sizeof total);
+#pragma unroll
+    for (int i = 0; i < count; ++i) words_[i] = std::uint64_t{kind} << part_bits | parts[i];
+  }
+
+  /// Waits until there is a total.
+  __device__ Kind read(Total& total) const {
+    for (;;) {
+      std::uint64_t words[count];
+      std::uint32_t parts[count];
+      bool is_whole = true;
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+        words[i] = words_[i];
+        parts[i] = static_cast<std::uint32_t>(words[i]);
+        is_whole &= words[i] >> part_bits == words[0] >> part_bits;
+      }
+      memcpy(&total, parts, sizeof total);
+      const auto kind = static_cast<Kind>(words[0] >> part_bits);
+      if (is_whole && kind != nothing) return kind;
+    }
+  }
+
+ private:
+  static constexpr int part_bits = 32;
+  static constexpr int count = (sizeof(Total) + sizeof(std::uint32_t) - 1) / sizeof(std::uint32_t);
+
+  /// Each has the kind beside a part of the total, so that no fence is needed.
+  volatile std::uint64_t words_[count];
+};
+
+/// The total of the `earlier` blocks whose notices come before `own`. All of a block's threads call
+/// it. Blocks start in order, so those that it waits for are running.
+template <class Op, class Total>
+__device__ Total total_before(Notice<Total>* own, std::int64_t earlier, Total own_total,
+                              Total identity) {
+  using Posted = Notice<Total>;
+  __shared__ Total seen[tuning::block_threads];
+  __shared__ unsigned nearest;
+  const Combiner<Op> combine;
+  if (threadIdx.x == 0) {
+    own->post(Posted::own_total, own_total);
+    nearest = tuning::block_threads;
+  }
+  Total total = identity;
+  bool is_running = true;
+  do {
+    if (threadIdx.x < earlier)
+      is_running = (own - 1 - threadIdx.x)->read(total) != Posted::own_total;
+  } while (!__syncthreads_or(is_running));
+  seen[threadIdx.x] = total;
+  if (is_running) atomicMin(&nearest, threadIdx.x);
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    total = seen[nearest];
+#pragma unroll 8
+    for (unsigned i = nearest; i > 0; --i) total = combine(total, seen[i - 1]);
+    own->post(Posted::running_total, combine(total, own_total));
+    seen[0] = total;
+  }
+  __syncthreads();
+  return seen[0];
+}
+
+}  // namespace weft::detail::gpu
