@@ -33,6 +33,7 @@ TEST_CASE("searchsorted on literals") {
 TEST_CASE("unique") {
   const Tensor<float> x{{2, not_a_number, 0}, {2, -0.0F, not_a_number}};
   CHECK(near(unique(x), Tensor<float>{0, 2, not_a_number}, 0));
+  CHECK(is(unique(Tensor<double>{-1.5, 2, -infinity, -1.5}), {-infinity, -1.5, 2}));
   const auto [values, inverse, counts] = unique_all(x);
   CHECK(is(values, {0, 2, not_a_number}));
   CHECK(is(inverse, {{1, 2, 0}, {1, 0, 2}}));
