@@ -22,15 +22,14 @@ namespace weft {
 /// O(1), and a write first makes the buffer private, so it never shows in another tensor.
 template <Element T, Device D = Cpu>
 class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpdatesOfTemporaries {
+  using Base = detail::Strided<T, D, Tensor>;
+
   [[nodiscard]] const T& element(std::int64_t index) const {
     static_assert(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
     return data_[layout_.offset_of(index)];
   }
 
  public:
-  using value_type = T;
-  using device_type = D;
-
   /// A tensor of shape `[0]`.
   Tensor() = default;
 
@@ -46,25 +45,32 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     }
   }
 
-  Tensor(const Tensor&) = default;
-  Tensor& operator=(const Tensor&) & = default;
+  Tensor(const Tensor& other)
+      : Base(other.data_, other.layout_, other.device_), buffer_(other.buffer_) {}
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each member allows it.
+  Tensor& operator=(const Tensor& other) & {
+    buffer_ = other.buffer_;
+    data_ = other.data_;
+    this->set_layout(other.layout_);
+    device_ = other.device_;
+    return *this;
+  }
 
   // NOLINTBEGIN(bugprone-exception-escape): a layout of one axis is never over the limit.
   /// A tensor that has been moved from has shape `[0]`.
   Tensor(Tensor&& other) noexcept
-      : buffer_(std::move(other.buffer_)),
-        data_(std::exchange(other.data_, nullptr)),
-        layout_(other.layout_),
-        device_(other.device_) {
-    other.layout_ = Layout();
+      : Base(std::exchange(other.data_, nullptr), other.layout_, other.device_),
+        buffer_(std::move(other.buffer_)) {
+    other.set_layout(Layout());
   }
 
   Tensor& operator=(Tensor&& other) & noexcept {
     if (this == &other) return *this;
     buffer_ = std::move(other.buffer_);
     data_ = std::exchange(other.data_, nullptr);
-    layout_ = other.layout_;
-    other.layout_ = Layout();
+    this->set_layout(other.layout_);
+    other.set_layout(Layout());
     device_ = other.device_;
     return *this;
   }
@@ -74,9 +80,6 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   WEFT_LOST_WRITE detail::WriteToATemporaryTensor operator=(detail::AnyValue) &&;
 
   ~Tensor() = default;
-
-  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const { return layout_; }
-  [[nodiscard]] const D& device() const { return device_; }
 
   /// One element. A negative coordinate counts from the end.
   template <std::integral... Is>
@@ -116,7 +119,7 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
 
   /// Read-only random-access iterators, in row-major order.
   [[nodiscard]] auto begin() const {
-    return detail::IndexIterator<Tensor, &Tensor::element>(this, 0);
+    return detail::IndexIterator(detail::ByMember<Tensor, &Tensor::element>{this}, 0);
   }
   [[nodiscard]] auto end() const { return begin() + layout_.size(); }
 
@@ -145,6 +148,28 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     device_.upload(data_ + offset, &converted, sizeof(T));
   }
 
+  /// Sets every element to `value`.
+  template <detail::Scalar S, class = detail::ThisIsa>
+  void fill(S value) & {
+    const T converted = detail::to_element<T>("fill", value);
+    if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
+    detail::make_view(data_, layout_, device_).fill(converted);
+  }
+  WEFT_LOST_WRITE detail::WriteToATemporaryTensor fill(detail::AnyValue) &&;
+
+  /// A slice as the left side of `=`, `+=` or their kin, which write in place.
+  template <class Proxy = detail::WriteOnly<Tensor, SliceList>>
+  [[nodiscard]] Proxy&& at(const SliceList& items, Proxy&& proxy = {}) & {
+    return proxy.aim(*this, items);
+  }
+  WEFT_LOST_WRITE detail::WriteToATemporaryTensor at(const SliceList&) &&;
+
+  /// Likewise, the elements where a `mask` over the first axes is true.
+  template <class M, class E, class Kind, class Proxy = detail::WriteOnly<Tensor, Kind>>
+  [[nodiscard]] Proxy&& at(const detail::Strided<M, E, Kind>& mask, Proxy&& proxy = {}) & {
+    return proxy.aim(*this, static_cast<const Kind&>(mask));
+  }
+
   /// The same elements in row-major order with another shape, in which one size may be -1. It
   /// copies only if no strides can express that.
   template <class = detail::ThisIsa>
@@ -152,7 +177,7 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
     if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
     Tensor result = clone();
-    result.layout_ = Layout(resolved);
+    result.set_layout(Layout(resolved));
     return result;
   }
   template <class = detail::ThisIsa>
@@ -168,6 +193,16 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten() && {
     return std::move(*this).reshape({layout_.size()});
+  }
+
+  /// The axes from `first` to `last`, both included, as one.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor flatten(detail::Axis first, detail::Axis last = -1) const& {
+    return reshape(detail::flattened(layout_.shape(), first, last));
+  }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor flatten(detail::Axis first, detail::Axis last = -1) && {
+    return this->ending(flatten(first, last));
   }
 
   /// This tensor if it is row-major, and otherwise a copy that is.
@@ -211,14 +246,17 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
  private:
   template <Element, Device>
   friend class Tensor;
-  friend class detail::Strided<T, D, Tensor>;
+  friend Base;
   friend struct detail::Access;
 
-  Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
-      : buffer_(std::move(buffer)), data_(data), layout_(layout), device_(device) {}
+  using Base::data_;
+  using Base::device_;
+  using Base::layout_;
 
-  WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape)
-      : layout_(valid_shape), device_(device) {
+  Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
+      : Base(data, layout, device), buffer_(std::move(buffer)) {}
+
+  WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
     if (auto* const header = header_of(buffer_)) header->bytes = byte_count();
@@ -308,9 +346,6 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   }
 
   Buffer buffer_;
-  T* data_ = nullptr;
-  detail::HeldLayout layout_;
-  [[no_unique_address]] D device_{};
 };
 
 }  // namespace weft

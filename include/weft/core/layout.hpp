@@ -10,7 +10,8 @@
 namespace weft {
 
 namespace detail {
-struct HeldLayout;
+template <class T, class D>
+class Placed;
 
 /// Sizes and spans stay below this many bytes, which leaves offset arithmetic room in `int64_t`.
 inline constexpr double byte_limit = 0x1p62;
@@ -85,7 +86,8 @@ class Layout {
   }
 
  private:
-  friend struct detail::HeldLayout;
+  template <class T, class D>
+  friend class detail::Placed;
 
   constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/)
       : shape_(other.shape_),
@@ -100,25 +102,6 @@ class Layout {
 };
 
 namespace detail {
-
-/// A layout that is copied member by member. For the whole, GCC would call `memcpy`.
-struct HeldLayout : Layout {
-  using Layout::Layout;
-  HeldLayout() = default;
-  constexpr HeldLayout(const Layout& other) : Layout(other, std::piecewise_construct) {}
-  constexpr HeldLayout(const HeldLayout& other) : Layout(other, std::piecewise_construct) {}
-  constexpr HeldLayout& operator=(const HeldLayout& other) {
-    return *this = static_cast<const Layout&>(other);
-  }
-  constexpr HeldLayout& operator=(const Layout& other) {
-    shape_ = other.shape_;
-    strides_ = other.strides_;
-    size_ = other.size_;
-    is_contiguous_ = other.is_contiguous_;
-    return *this;
-  }
-  ~HeldLayout() = default;
-};
 
 inline WEFT_HOST_DEVICE void require_contiguous(const char* op, const Layout& layout) {
   if (layout.is_contiguous()) return;

@@ -2,6 +2,7 @@
 
 // The arithmetic of the layout ops: each function maps a layout to another over the same memory.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -47,6 +48,14 @@ WEFT_UNTYPED_NOINLINE Placement squeezed(const Layout& layout, int axis) {
   Placement result;
   result.copy_axes(layout, 0, axis);
   result.copy_axes(layout, axis + 1, layout.rank());
+  return result;
+}
+
+WEFT_NOINLINE inline Placement squeezed(const Layout& layout) {
+  Placement result;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape()[axis] != 1) result.copy_axes(layout, axis, axis + 1);
+  }
   return result;
 }
 
@@ -158,6 +167,33 @@ WEFT_UNTYPED_NOINLINE Placement narrowed(const Layout& layout, int axis, std::in
   Placement result(layout);
   result.shape[axis] = length;
   result.offset = first * layout.strides()[axis];
+  return result;
+}
+
+WEFT_NOINLINE inline Placement diagonal_of(const Layout& layout, std::int64_t k) {
+  const Shape& shape = layout.shape();
+  const Strides& strides = layout.strides();
+  if (shape.rank() < 2) fail<ShapeError>("diagonal: shape {} has no rows and columns", shape);
+  const std::int64_t row = -std::clamp(k, -shape[-2], std::int64_t{0});
+  const std::int64_t col = std::clamp(k, std::int64_t{0}, shape[-1]);
+  Placement result;
+  result.copy_axes(layout, 0, shape.rank() - 2);
+  result.add_axis(std::min(shape[-2] - row, shape[-1] - col), strides[-2] + strides[-1]);
+  result.offset = row * strides[-2] + col * strides[-1];
+  return result;
+}
+
+/// `shape` with the axes from `first` to `last` as one. Rank 0 counts as shape `[1]`.
+WEFT_NOINLINE inline Shape flattened(const Shape& shape, int first, int last) {
+  const Shape sizes = shape.empty() ? Shape{1} : shape;
+  first = normalize_axis("flatten", first, sizes.rank());
+  last = normalize_axis("flatten", last, sizes.rank());
+  if (first > last) fail<IndexError>("flatten: axis {} comes after axis {}", first, last);
+  Shape result;
+  for (int axis = 0; axis < sizes.rank(); ++axis) {
+    if (axis <= first || axis > last) result.push_back(1);
+    result[-1] *= sizes[axis];
+  }
   return result;
 }
 

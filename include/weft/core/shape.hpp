@@ -52,6 +52,19 @@ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
 /// The coordinates of one element, written as a braced list of integers.
 using Position = std::initializer_list<detail::Extent>;
 
+namespace detail {
+
+template <class A>
+inline constexpr bool is_integer_vector = false;
+template <IntegerElement I>
+inline constexpr bool is_integer_vector<std::vector<I>> = true;
+
+/// A `std::vector` of integers or, where `Position` is the default, a braced list of them.
+template <class A>
+concept IntegerList = std::is_same_v<A, Position> || is_integer_vector<A>;
+
+}  // namespace detail
+
 /// The size of each axis: a range of up to `max_rank` values of `int64_t`.
 class Shape {
  public:

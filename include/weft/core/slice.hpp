@@ -70,13 +70,20 @@ WEFT_TAGGED inline void add_sliced_axis(Placement& result, const Slice& slice, s
   result.offset += start * stride;
 }
 
+template <class Item>
+concept LoneSliceItem = OneOf<Item, Slice, SliceItem> || IntegerElement<Item>;
+
 }  // namespace detail
 
-/// The parameter type of `slice`: a braced list or a `std::vector` of items, which it refers to.
+/// The parameter type of `slice`: one item, or a braced list or a `std::vector` of them. It refers
+/// to them, and ends with the expression that it is written in.
 class SliceList {
  public:
   SliceList(std::initializer_list<SliceItem> items) : items_(items) {}
   SliceList(const std::vector<SliceItem>& items) : items_(items) {}
+  /// Like the array behind a braced list, the default argument lasts as long as that expression.
+  template <detail::LoneSliceItem Item>
+  SliceList(const Item& item, SliceItem&& held = Slice()) : items_(&(held = item), 1) {}
 
  private:
   using Kind = detail::SliceKind;

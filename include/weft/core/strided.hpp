@@ -1,17 +1,26 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
+#include "weft/core/placed.hpp"
 #include "weft/core/rearrange.hpp"
 #include "weft/core/slice.hpp"
 
 namespace weft::detail {
 
+inline namespace WEFT_ISA {
+/// What `at` gives, from `ops/index/at.hpp`. It lives in a default argument, so that no variable
+/// can be made from it.
+template <class Target, class Choice>
+class WriteOnly;
+}  // namespace WEFT_ISA
+
 /// The members that `Tensor` and `View` share: questions about the layout, and the O(1) layout ops.
-/// `Self` provides `layout()` and `rearranged(placement)`. Ops deduce `T`, which is never const,
-/// and `D` from this base.
+/// `Self` provides `rearranged(placement)`.
 template <class T, class D, class Self>
-class Strided {
+class Strided : public Placed<T, D> {
  public:
   /// The size of each axis.
   [[nodiscard]] WEFT_HOST_DEVICE const Shape& shape() const { return own().shape(); }
@@ -25,12 +34,28 @@ class Strided {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size(int axis) const {
     return shape()[normalize_axis("size", axis, rank())];
   }
+  /// The sizes of a shape that must have `Rank` axes, as in `auto [h, w] = x.sizes<2>()`.
+  template <std::size_t Rank>
+  [[nodiscard]] WEFT_HOST_DEVICE std::array<std::int64_t, Rank> sizes() const {
+    if (shape().size() != Rank)
+      fail<ShapeError>("sizes: shape {} does not have rank {}", shape(), Rank);
+    std::array<std::int64_t, Rank> result{};
+    const std::int64_t* given = shape().begin();
+    for (std::int64_t& each : result) each = *given++;
+    return result;
+  }
+  /// Whether there are no elements. Rank 0 has one.
+  [[nodiscard]] WEFT_HOST_DEVICE bool empty() const { return size() == 0; }
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_contiguous() const { return own().is_contiguous(); }
 
   /// Drops an axis of size 1.
   [[nodiscard]] Self squeeze(Axis axis) const& { return with(squeezed(own(), axis)); }
   [[nodiscard]] Self squeeze(Axis axis) && { return ending(squeeze(axis)); }
+
+  /// Drops all the axes of size 1.
+  [[nodiscard]] Self squeeze() const& { return with(squeezed(own())); }
+  [[nodiscard]] Self squeeze() && { return ending(squeeze()); }
 
   /// Inserts an axis of size 1.
   [[nodiscard]] Self unsqueeze(Axis axis) const& { return with(unsqueezed(own(), axis)); }
@@ -78,11 +103,22 @@ class Strided {
     return ending(narrow(axis, start, length));
   }
 
+  /// The diagonal of the last two axes that starts `k` columns right of the main one, or for a
+  /// negative `k` below it. It takes their place.
+  [[nodiscard]] Self diagonal(Amount k = 0) const& { return with(diagonal_of(own(), k)); }
+  [[nodiscard]] Self diagonal(Amount k = 0) && { return ending(diagonal(k)); }
+
   /// Slices by NumPy's rules.
   [[nodiscard]] Self slice(const SliceList& items) const& { return with(sliced(own(), items)); }
   [[nodiscard]] Self slice(const SliceList& items) && { return ending(slice(items)); }
 
+  /// `slice`, so that `x[i]` is a sub-tensor without the first axis.
+  [[nodiscard]] Self operator[](const SliceList& items) const& { return slice(items); }
+  [[nodiscard]] Self operator[](const SliceList& items) && { return ending(slice(items)); }
+
  protected:
+  using Placed<T, D>::Placed;
+
   // A copy of this base alone would have no elements.
   Strided() = default;
   Strided(const Strided&) = default;
@@ -98,9 +134,7 @@ class Strided {
  private:
   friend class Slab;
 
-  [[nodiscard]] WEFT_HOST_DEVICE const Layout& own() const {
-    return static_cast<const Self&>(*this).layout();
-  }
+  [[nodiscard]] WEFT_HOST_DEVICE const Layout& own() const { return this->layout_; }
   [[nodiscard]] Self with(const Placement& placement) const {
     return static_cast<const Self&>(*this).rearranged(placement);
   }

@@ -5,10 +5,13 @@
 
 #include "weft/core/config.hpp"
 
-#define WEFT_LOST_WRITE                                                                \
-  WEFT_UNAVAILABLE(                                                                    \
-      "weft: a write to a temporary tensor would be lost; use slice_assign, or slice " \
-      "mutable_view()")
+#define WEFT_LOST_WRITE                                                                  \
+  WEFT_UNAVAILABLE(                                                                      \
+      "weft: a write to a temporary tensor would be lost; to change a part of t, write " \
+      "t.at({...}) = value")
+
+#define WEFT_NOT_A_WRITE \
+  "weft: assigning to a temporary view changes no element; write v.at({...}) = value"
 
 namespace weft::detail {
 

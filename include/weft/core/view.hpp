@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "weft/core/element.hpp"
+#include "weft/core/index_iterator.hpp"
 #include "weft/core/layout.hpp"
 #include "weft/core/strided.hpp"
+#include "weft/core/temporary.hpp"
 
 namespace weft {
 
@@ -18,8 +21,6 @@ template <class T, class D = Cpu>
 class View;
 
 namespace detail {
-struct Access;
-
 /// A view of a layout that is known to be valid.
 template <class T, class D>
 View<T, D> make_view(T* data, const Layout& layout, const D& device) {
@@ -43,12 +44,13 @@ concept MutableFormOf = Mutable<U> && std::is_same_v<const U, T>;
 }  // namespace detail
 
 /// A pointer and a layout, for your own loops and kernels. It owns nothing, and copying it copies
-/// no elements. A `View<const T>` only reads.
+/// no elements. It is a range of them. A `View<const T>` only reads.
 template <class T, class D>
 class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
+  using Base = detail::Strided<std::remove_const_t<T>, D, View>;
+
  public:
   using value_type = std::remove_const_t<T>;
-  using device_type = D;
   static_assert(Element<value_type>, "weft: a View holds bool, integers or floats");
 
   /// A view of shape `[0]`.
@@ -56,23 +58,62 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
 
   /// Row-major memory.
   View(T* data, const Shape& shape)
-      : data_(data), layout_(detail::external_layout("View", data, shape, nullptr)) {}
+      : View(data, D{}, detail::external_layout("View", data, shape, nullptr)) {}
 
   /// Memory with the given strides, in elements.
   View(T* data, const Shape& shape, const Strides& strides, const D& device = {})
-      : data_(data),
-        layout_(detail::external_layout("View", data, shape, &strides)),
-        device_(device) {}
+      : View(data, device, detail::external_layout("View", data, shape, &strides)) {}
 
   /// A mutable view converts to a read-only one.
   template <detail::MutableFormOf<T> U>
   WEFT_HOST_DEVICE View(const View<U, D>& other)
       : View(other.data(), other.device(), other.layout()) {}
 
+  View(const View&) = default;
+  ~View() = default;
+
+  /// Makes this a view of other memory. It changes no element.
+  View& operator=(const View&) & = default;
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  [[deprecated(WEFT_NOT_A_WRITE)]] View& operator=(const View&) && = default;
+  template <detail::Scalar S>
+  WEFT_UNAVAILABLE(WEFT_NOT_A_WRITE)
+  detail::WriteToATemporaryTensor operator=(S) &&;
+  // NOLINTEND(misc-unconventional-assign-operator)
+
   /// The address of the element at coordinates (0, 0, ...).
   [[nodiscard]] WEFT_HOST_DEVICE T* data() const { return data_; }
-  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const { return layout_; }
-  [[nodiscard]] WEFT_HOST_DEVICE const D& device() const { return device_; }
+
+  /// Random-access iterators over the elements in row-major order. They may outlive the view.
+  [[nodiscard]] detail::IndexIterator<detail::ByStrides<T>> begin() const {
+    static_assert(D::is_host, "weft: only host views can be iterated; call to(Cpu{}) first");
+    return {{data(), layout_}, 0};
+  }
+  [[nodiscard]] detail::IndexIterator<detail::ByStrides<T>> end() const {
+    return begin() + layout_.size();
+  }
+
+  /// The element of a view that has exactly one.
+  [[nodiscard]] value_type item() const { return tensor_of(*this).item(); }
+
+  /// The elements in row-major order.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] std::vector<value_type> to_vector() const {
+    return tensor_of(*this).to_vector();
+  }
+
+  /// A row-major tensor with a copy of the elements.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] auto clone() const {
+    return tensor_of(*this).clone();
+  }
+
+  /// Likewise, on the device `target`.
+  template <class Target, class = detail::ThisIsa>
+  [[nodiscard]] auto to(const Target& target) const {
+    const auto there = tensor_of(*this).to(target);
+    return there.view().data() == data() ? there.clone() : there;
+  }
 
   /// Whether `position` names an element. A negative coordinate does not.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_in_bounds(Position position) const {
@@ -87,7 +128,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   /// The element at `position`; outside the shape it throws `IndexError`.
   [[nodiscard]] WEFT_HOST_DEVICE value_type read(Position position) const {
     if (!is_in_bounds(position)) detail::reject_position("read", position, layout_.shape());
-    return at(position);
+    return element(position);
   }
 
   /// The element at `position`, or 0 outside the shape.
@@ -98,18 +139,18 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   /// The element at `position`, or `fallback` outside the shape.
   [[nodiscard]] WEFT_HOST_DEVICE value_type read_masked(Position position,
                                                         value_type fallback) const {
-    return is_in_bounds(position) ? at(position) : fallback;
+    return is_in_bounds(position) ? element(position) : fallback;
   }
 
   /// The element at a position that the caller promises is inside the shape.
   [[nodiscard]] WEFT_HOST_DEVICE value_type read_unchecked(Position position) const {
-    return at(position);
+    return element(position);
   }
 
   /// A reference to an element that the caller promises is inside the shape.
   template <std::integral... Is>
   [[nodiscard]] WEFT_HOST_DEVICE T& operator()(Is... coordinates) const {
-    return at({coordinates...});
+    return element({coordinates...});
   }
 
   /// Writes one element; outside the shape it throws `IndexError`.
@@ -126,7 +167,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   WEFT_HOST_DEVICE bool write_checked(Position position, S value) const {
     static_assert(detail::Mutable<T>, "weft: the view is read-only; use mutable_view()");
     if (!is_in_bounds(position)) return false;
-    at(position) = detail::to_element<value_type>("write", value);
+    element(position) = detail::to_element<value_type>("write", value);
     return true;
   }
 
@@ -156,6 +197,18 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
     write_view("fill", *this, value, detail::ThisIsa{});
   }
 
+  /// A slice as the left side of `=`, `+=` or their kin.
+  template <class Proxy = detail::WriteOnly<const View, SliceList>>
+  [[nodiscard]] Proxy&& at(const SliceList& items, Proxy&& proxy = {}) const {
+    return proxy.aim(*this, items);
+  }
+
+  /// Likewise, the elements where a `mask` over the first axes is true.
+  template <class M, class E, class Kind, class Proxy = detail::WriteOnly<const View, Kind>>
+  [[nodiscard]] Proxy&& at(const detail::Strided<M, E, Kind>& mask, Proxy&& proxy = {}) const {
+    return proxy.aim(*this, static_cast<const Kind&>(mask));
+  }
+
   /// These only word the error of asking a view for a tile.
   template <class Barrier>
   WEFT_HOST_DEVICE void load(Barrier& /*barrier*/, const void* /*shared*/,
@@ -170,26 +223,32 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
 
  private:
   friend View detail::make_view<T, D>(T*, const Layout&, const D&);
-  friend class detail::Strided<value_type, D, View>;
+  friend Base;
   friend struct detail::Access;
 
+  using Base::data_;
+  using Base::device_;
+  using Base::layout_;
+
   WEFT_HOST_DEVICE View(T* data, const D& device, const Layout& layout)
-      : data_(data), layout_(layout), device_(device) {}
+      : Base(const_cast<value_type*>(data), layout, device) {}
 
   [[nodiscard]] View rearranged(const detail::Placement& placement) const {
     return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
   }
 
-  [[nodiscard]] WEFT_HOST_DEVICE T& at(Position position) const {
+  [[nodiscard]] WEFT_HOST_DEVICE T& element(Position position) const {
     const std::int64_t* stride = layout_.strides().begin();
     std::int64_t offset = 0;
     for (const std::int64_t coordinate : position) offset += coordinate * *stride++;
     return data_[offset];
   }
-
-  T* data_ = nullptr;
-  Layout layout_;
-  [[no_unique_address]] D device_{};
 };
 
 }  // namespace weft
+
+template <class T, class D>
+inline constexpr bool std::ranges::enable_borrowed_range<weft::View<T, D>> = true;
+
+template <class T, class D>
+inline constexpr bool std::ranges::enable_view<weft::View<T, D>> = true;

@@ -131,6 +131,16 @@ inline void save_safetensors(const std::filesystem::path& path, const NamedTenso
   file.commit();
 }
 
+/// Likewise from any map of names to tensors or views, on any device.
+template <class Map>
+  requires detail::Source<typename Map::mapped_type>
+void save_safetensors(const std::filesystem::path& path, const Map& tensors,
+                      const Metadata& metadata = {}) {
+  NamedTensors on_host;
+  for (const auto& [name, tensor] : tensors) on_host.emplace(name, tensor_of(tensor).to(Cpu{}));
+  save_safetensors(path, on_host, metadata);
+}
+
 }  // namespace weft::inline WEFT_ISA
 
 #pragma pop_macro("max")

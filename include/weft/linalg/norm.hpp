@@ -8,6 +8,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/detail/redo.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
@@ -55,9 +56,10 @@ Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T,
 namespace weft::inline WEFT_ISA {
 
 /// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
-template <class T, class D>
-[[nodiscard]] auto norm(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
+  const auto& t = tensor_of(input);
   const auto x = cast<double>(detail::placeholder<0, Tensor<T, D>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
   auto result = over.run<detail::Fractional<T>, detail::Add, double>(x * x, detail::root, t);
@@ -68,9 +70,10 @@ template <class T, class D>
 
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
 /// and 0 the count of non-zero elements.
-template <class T, class D>
-[[nodiscard]] auto vector_norm(const Tensor<T, D>& t, double p, const Axes& axes = Axes::all(),
-                               std::optional<KeepDims> keep = {}) {
+template <class T, class D, class Kind>
+[[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& input, double p,
+                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  const auto& t = tensor_of(input);
   using R = detail::Fractional<T>;
   using detail::Add;
   using detail::Identity;

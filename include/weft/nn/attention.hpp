@@ -233,23 +233,23 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `softmax(q @ k.T * scale) @ v` of `[..., heads, tokens, features]`. The keys and values may have
 /// fewer heads, each of which then serves some neighbouring heads of the queries.
-template <class T, class D, detail::TensorArg K, detail::TensorArg V>
-[[nodiscard]] Tensor<T, D> attention(const Tensor<T, D>& q, const K& k, const V& v,
+template <class T, class D, detail::Source K, detail::Source V, class Kind>
+[[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
                                      const AttentionOptions& options = {}) {
-  detail::require_layer_operands("attention", q, k, v);
-  return detail::attended(q, k, v, options);
+  detail::require_layer_operands("attention", tensor_of(q), k, v);
+  return detail::attended(tensor_of(q), tensor_of(k), tensor_of(v), options);
 }
 
 /// The `mask` broadcasts to the scores. It is true where a query sees a key, or else is added to
 /// them. A query that sees no key gives zeros.
-template <class T, class D, detail::TensorArg K, detail::TensorArg V, detail::TensorArg Mask>
-[[nodiscard]] Tensor<T, D> attention(const Tensor<T, D>& q, const K& k, const V& v,
+template <class T, class D, detail::Source K, detail::Source V, detail::Source Mask, class Kind>
+[[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
                                      const Mask& mask, const AttentionOptions& options = {}) {
   using M = detail::ElementOf<Mask>;
   static_assert(detail::Boolean<M> || FloatElement<M>,
                 "weft: an attention mask is bool, or floats to add; use cast<bool>()");
-  detail::require_layer_operands("attention", q, k, v);
-  return detail::attended(q, k, v, options, mask);
+  detail::require_layer_operands("attention", tensor_of(q), k, v);
+  return detail::attended(tensor_of(q), tensor_of(k), tensor_of(v), options, tensor_of(mask));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

@@ -103,16 +103,17 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The transpose of `conv2d`, in which each input spreads over a window. The `weight` is
 /// `[channels, outputs / groups, height, width]`.
-template <class T, class D, detail::TensorArg P>
-[[nodiscard]] Tensor<T, D> conv_transpose2d(const Tensor<T, D>& x, const P& weight,
+template <class T, class D, detail::Source P, class Kind>
+[[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                             const ConvTranspose2dOptions& options = {}) {
-  return detail::convolved_backward(x, weight, options);
+  return detail::convolved_backward(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::TensorArg P, detail::TensorArg B>
-[[nodiscard]] Tensor<T, D> conv_transpose2d(const Tensor<T, D>& x, const P& weight, const B& bias,
+template <class T, class D, detail::Source P, detail::Source B, class Kind>
+[[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
+                                            const B& bias,
                                             const ConvTranspose2dOptions& options = {}) {
-  return detail::convolved_backward(x, weight, options, bias);
+  return detail::convolved_backward(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

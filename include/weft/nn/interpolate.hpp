@@ -106,14 +106,14 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `[batch, channels, height, width]` at another `size`, with no smoothing before it shrinks. The
 /// batch axis may be left out.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> interpolate(const Tensor<T, D>& x, Size2d size,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> interpolate(const detail::Readable<T, D, Kind>& x, Size2d size,
                                        Interpolation mode = Interpolation::nearest,
                                        const InterpolateOptions& options = {}) {
   constexpr const char* op = "interpolate";
-  detail::require_layer_operands(op, x);
+  detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 1);
-  return detail::as_batch(op, x, [&](const Tensor<T, D>& images) {
+  return detail::as_batch(op, tensor_of(x), [&](const Tensor<T, D>& images) {
     detail::require_at_least(op, "size of the input", {x.size(-2), x.size(-1)}, 1);
     const Shape shape{images.size(0), images.size(1), size.height, size.width};
     detail::require_valid_shape(op, shape, sizeof(double));

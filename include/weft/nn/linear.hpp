@@ -16,32 +16,41 @@ inline void require_linear_shapes(const Shape& x, const Shape& weight) {
   }
 }
 
+/// `Bias` is one or none.
+template <class T, class W, class D, class... Bias>
+Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const Bias&... bias) {
+  constexpr const char* op = "linear";
+  require_layer_operands(op, x, weight, bias...);
+  require_linear_shapes(x.shape(), weight.shape());
+  (require_shape(op, "bias", bias.shape(), Shape{weight.size(0)}), ...);
+  if constexpr (sizeof...(Bias) == 0) {
+    return multiplied<T>(op, x, weight.transpose());
+  } else {
+    using Kernels = LayerKernels<T, D>;
+    if constexpr (Kernels::are_there) {
+      if (auto result = Kernels::linear(x, weight, bias...)) return *std::move(result);
+    }
+    return fused(op, biased<T>, multiplied<Computed<T>>(op, x, weight.transpose()), bias...);
+  }
+}
+
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::nn::inline WEFT_ISA {
 
 /// `x` of `[..., inputs]` times the transpose of a `weight` of `[outputs, inputs]`.
-template <class T, class W, class D>
-[[nodiscard]] Tensor<T, D> linear(const Tensor<T, D>& x, const Tensor<W, D>& weight) {
-  detail::require_layer_operands("linear", x, weight);
-  detail::require_linear_shapes(x.shape(), weight.shape());
-  return detail::multiplied<T>("linear", x, weight.transpose());
+template <class T, class W, class D, class Kind, class WeightKind>
+[[nodiscard]] Tensor<T, D> linear(const detail::Readable<T, D, Kind>& x,
+                                  const detail::Readable<W, D, WeightKind>& weight) {
+  return detail::projected(tensor_of(x), tensor_of(weight));
 }
 
 /// Likewise, plus a `bias` of `[outputs]`.
-template <class T, class W, class B, class D>
-[[nodiscard]] Tensor<T, D> linear(const Tensor<T, D>& x, const Tensor<W, D>& weight,
-                                  const Tensor<B, D>& bias) {
-  detail::require_layer_operands("linear", x, weight, bias);
-  detail::require_linear_shapes(x.shape(), weight.shape());
-  detail::require_shape("linear", "bias", bias.shape(), Shape{weight.size(0)});
-  using Kernels = detail::LayerKernels<T, D>;
-  if constexpr (Kernels::are_there) {
-    if (auto result = Kernels::linear(x, weight, bias)) return *std::move(result);
-  }
-  return detail::fused("linear", detail::biased<T>,
-                       detail::multiplied<detail::Computed<T>>("linear", x, weight.transpose()),
-                       bias);
+template <class T, class W, class B, class D, class Kind, class WeightKind, class BiasKind>
+[[nodiscard]] Tensor<T, D> linear(const detail::Readable<T, D, Kind>& x,
+                                  const detail::Readable<W, D, WeightKind>& weight,
+                                  const detail::Readable<B, D, BiasKind>& bias) {
+  return detail::projected(tensor_of(x), tensor_of(weight), tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

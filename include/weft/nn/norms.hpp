@@ -28,7 +28,7 @@ inline AxisSet normalized_axes(const char* op, const Shape& input, const Shape& 
 }
 
 /// Runs `f` over the TADs of `x` and some parameters, all widened from halves.
-template <class F, TensorArg A, Source... Parameters>
+template <class F, Source A, Source... Parameters>
 auto normalized(const char* op, AxisSet axes, F f, A&& x, const Parameters&... parameters) {
   using T = ElementOf<A>;
   const auto widened = [&](auto... values) { return cast<T>(f(cast<Computed<T>>(values)...)); };
@@ -49,8 +49,8 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// Gives the last axes of `x`, as many as the `gain` has, a mean of 0 and a variance of 1, and then
 /// applies the `gain` and `bias`.
-template <detail::TensorArg A, detail::TensorArg P>
-[[nodiscard]] auto layer_norm(A&& x, const P& gain, const P& bias, double eps = 1e-5) {
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = P>
+[[nodiscard]] auto layer_norm(A&& x, const P& gain, const B& bias, double eps = 1e-5) {
   constexpr const char* op = "layer_norm";
   detail::require_layer_operands(op, x, gain, bias);
   detail::require_epsilon(op, eps);
@@ -61,7 +61,7 @@ template <detail::TensorArg A, detail::TensorArg P>
 
 /// Likewise, but divides by the root of the mean square, and has no bias. Without an `eps` it takes
 /// the epsilon of the type that it computes in.
-template <detail::TensorArg A, detail::TensorArg P>
+template <detail::Source A, detail::Source P>
 [[nodiscard]] auto rms_norm(
     A&& x, const P& gain,
     double eps = detail::Limits<detail::Computed<detail::ElementOf<A>>>::epsilon()) {
@@ -75,8 +75,8 @@ template <detail::TensorArg A, detail::TensorArg P>
 
 /// Standardises each of some `groups` of the channels of each item of `[batch, channels, ...]`, and
 /// then applies a `gain` and `bias` for each channel.
-template <detail::TensorArg A, detail::TensorArg P>
-[[nodiscard]] auto group_norm(A&& x, detail::Amount groups, const P& gain, const P& bias,
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = P>
+[[nodiscard]] auto group_norm(A&& x, detail::Amount groups, const P& gain, const B& bias,
                               double eps = 1e-5) {
   constexpr const char* op = "group_norm";
   detail::require_layer_operands(op, x, gain, bias);
@@ -90,17 +90,18 @@ template <detail::TensorArg A, detail::TensorArg P>
   detail::require_shape(op, "bias", bias.shape(), Shape{shape[1]});
   const Shape channels{groups, shape[1] / groups, 1};
   const auto later = detail::AxisSet::before(2).others();
-  return detail::normalized(
-             op, later, detail::standardized(eps),
-             std::forward<A>(x).reshape({shape[0], groups, channels[1], later.count(shape)}),
-             gain.reshape(channels), bias.reshape(channels))
+  return detail::normalized(op, later, detail::standardized(eps),
+                            tensor_of(std::forward<A>(x))
+                                .reshape({shape[0], groups, channels[1], later.count(shape)}),
+                            tensor_of(gain).reshape(channels), tensor_of(bias).reshape(channels))
       .reshape(shape);
 }
 
 /// Standardises each channel of `[batch, channels, ...]` by a known `mean` and `variance`, and then
 /// applies its `gain` and `bias`.
-template <detail::TensorArg A, detail::TensorArg P>
-[[nodiscard]] auto batch_norm(A&& x, const P& mean, const P& variance, const P& gain, const P& bias,
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V = P,
+          detail::Source G = P, detail::Source B = P>
+[[nodiscard]] auto batch_norm(A&& x, const P& mean, const V& variance, const G& gain, const B& bias,
                               double eps = 1e-5) {
   using T = detail::ElementOf<A>;
   using C = detail::Computed<T>;
@@ -108,10 +109,11 @@ template <detail::TensorArg A, detail::TensorArg P>
   detail::require_layer_operands(op, x, mean, variance, gain, bias);
   detail::require_epsilon(op, eps);
   detail::require_rank(op, "input", x.shape(), 2, max_rank, "[batch, channels, ...]");
-  for (const auto& [name, values] :
-       {std::pair{"mean", &mean}, {"variance", &variance}, {"gain", &gain}, {"bias", &bias}}) {
-    detail::require_shape(op, name, values->shape(), Shape{x.size(1)});
-  }
+  const Shape channels{x.size(1)};
+  detail::require_shape(op, "mean", mean.shape(), channels);
+  detail::require_shape(op, "variance", variance.shape(), channels);
+  detail::require_shape(op, "gain", gain.shape(), channels);
+  detail::require_shape(op, "bias", bias.shape(), channels);
   const auto scale =
       fuse([eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); }, gain, variance);
   const auto shift =

@@ -75,27 +75,29 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The largest element, or NaN, of each window over `[batch, channels, height, width]`. The batch
 /// axis may be left out.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> max_pool2d(const Tensor<T, D>& x, Size2d size,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> max_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
                                       const Pool2dOptions& options = {}) {
-  return detail::pooled<detail::Maximum>("max_pool2d", x, size, options, detail::Identity{});
+  return detail::pooled<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
+                                         detail::Identity{});
 }
 
 /// Likewise, the mean.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> avg_pool2d(const Tensor<T, D>& x, Size2d size,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
                                       const Pool2dOptions& options = {}) {
   const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
-  return detail::pooled<detail::Add>("avg_pool2d", x, size, options, detail::averaged(count));
+  return detail::pooled<detail::Add>("avg_pool2d", tensor_of(x), size, options,
+                                     detail::averaged(count));
 }
 
 /// The means of windows that are chosen to give a result of this `size`.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> adaptive_avg_pool2d(const Tensor<T, D>& x, Size2d size) {
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> adaptive_avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size) {
   constexpr const char* op = "adaptive_avg_pool2d";
-  detail::require_layer_operands(op, x);
+  detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 0);
-  return detail::as_batch(op, x, [&](const Tensor<T, D>& images) {
+  return detail::as_batch(op, tensor_of(x), [&](const Tensor<T, D>& images) {
     if (x.size(-2) == 0 || x.size(-1) == 0) {
       detail::fail<ShapeError>("{}: the images of shape {} are empty", op, x.shape());
     }

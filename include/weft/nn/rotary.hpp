@@ -7,9 +7,12 @@
 namespace weft::nn::inline WEFT_ISA {
 
 /// Turns pairs of features of `[..., features]`, in which feature `i` goes with `i + features / 2`.
-/// `cos` and `sin` broadcast to `x`, but their last axis has a value for each pair or each feature.
-template <class T, class D, detail::TensorArg P>
-[[nodiscard]] Tensor<T, D> rotary(const Tensor<T, D>& x, const P& cos, const P& sin) {
+/// `cos` and `sin` broadcast to the input, but their last axis has a value for each pair or each
+/// feature.
+template <class T, class D, detail::Source P = Tensor<T, D>, detail::Source S = P, class Kind>
+[[nodiscard]] Tensor<T, D> rotary(const detail::Readable<T, D, Kind>& input, const P& cos,
+                                  const S& sin) {
+  const auto& x = tensor_of(input);
   using C = detail::Computed<T>;
   constexpr const char* op = "rotary";
   detail::require_layer_operands(op, x, cos, sin);
@@ -35,7 +38,8 @@ template <class T, class D, detail::TensorArg P>
       return cast<T>(cast<C>(own) * cast<C>(c) + cast<C>(other) * cast<C>(s) * sign);
     };
     fuse_into(half(detail::Access::output_view(result)), turned, half(x.view()),
-              x.view().narrow(-1, pairs - start, pairs), half(cos.view()), half(sin.view()));
+              x.view().narrow(-1, pairs - start, pairs), half(tensor_of(cos).view()),
+              half(tensor_of(sin).view()));
   }
   return result;
 }

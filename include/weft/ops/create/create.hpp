@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/masks.hpp"
@@ -96,35 +97,59 @@ template <Element T, Device D = Cpu>
   }
 }
 
+// With a `count` in place of a shape, the result has one axis.
+
+template <Element T, IntegerElement N, detail::Scalar S, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> full(N count, S value, const D& device = {}) {
+  return full<T>(Shape{count}, value, device);
+}
+
+template <Element T, IntegerElement N, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> zeros(N count, const D& device = {}) {
+  return zeros<T>(Shape{count}, device);
+}
+
+template <Element T, IntegerElement N, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> ones(N count, const D& device = {}) {
+  return ones<T>(Shape{count}, device);
+}
+
+template <Element T, IntegerElement N, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> empty(N count, const D& device = {}) {
+  return empty<T>(Shape{count}, device);
+}
+
 // The `_like` forms take the shape, the element type and, unless one is given, the device of `t`.
 
-template <class T, class D, detail::Scalar S, Device Target>
-[[nodiscard]] Tensor<T, Target> full_like(const Tensor<T, D>& t, S value, const Target& device) {
+template <class T, class D, detail::Scalar S, Device Target, class Kind>
+[[nodiscard]] Tensor<T, Target> full_like(const detail::Readable<T, D, Kind>& t, S value,
+                                          const Target& device) {
   return full<T>(t.shape(), value, device);
 }
 
-template <class T, class D, detail::Scalar S>
-[[nodiscard]] Tensor<T, D> full_like(const Tensor<T, D>& t, S value) {
+template <class T, class D, detail::Scalar S, class Kind>
+[[nodiscard]] Tensor<T, D> full_like(const detail::Readable<T, D, Kind>& t, S value) {
   return full_like(t, value, t.device());
 }
 
-template <class T, class D, Device... Target>
-[[nodiscard]] auto zeros_like(const Tensor<T, D>& t, const Target&... device) {
+template <class T, class D, Device... Target, class Kind>
+[[nodiscard]] auto zeros_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
   return full_like(t, T{0}, device...);
 }
 
-template <class T, class D, Device... Target>
-[[nodiscard]] auto ones_like(const Tensor<T, D>& t, const Target&... device) {
+template <class T, class D, Device... Target, class Kind>
+[[nodiscard]] auto ones_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
   return full_like(t, T{1}, device...);
 }
 
-template <class T, class D, Device Target>
-[[nodiscard]] Tensor<T, Target> empty_like(const Tensor<T, D>& t, const Target& device) {
+template <class T, class D, Device Target, class Kind>
+[[nodiscard]] Tensor<T, Target> empty_like(const detail::Readable<T, D, Kind>& t,
+                                           const Target& device) {
   return empty<T>(t.shape(), device);
 }
 
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> empty_like(const Tensor<T, D>& t) {
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> empty_like(const detail::Readable<T, D, Kind>& t) {
   return empty_like(t, t.device());
 }
 
@@ -132,7 +157,7 @@ template <class T, class D>
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
   auto result = detail::filled("eye", {n, n}, T{0}, device);
-  detail::make_view(detail::Access::output(result).data, Layout({n}, {n + 1}), device).fill(T{1});
+  detail::Access::output_view(result).diagonal().fill(T{1});
   return result;
 }
 

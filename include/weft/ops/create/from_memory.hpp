@@ -6,6 +6,7 @@
 #include <iterator>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,11 +14,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-inline void require_count(const Shape& shape, std::int64_t count, std::size_t element_size) {
-  require_valid_shape("from_data", shape, element_size);
+inline void require_count(const char* op, const Shape& shape, std::int64_t count,
+                          std::size_t element_size) {
+  require_valid_shape(op, shape, element_size);
   if (const std::int64_t needed = AxisSet::all().count(shape); count != needed) {
-    fail<ShapeError>("from_data: shape {} needs {} elements, but {} are given", shape, needed,
-                     count);
+    fail<ShapeError>("{}: shape {} needs {} elements, but {} are given", op, shape, needed, count);
   }
 }
 
@@ -36,7 +37,7 @@ namespace weft::inline WEFT_ISA {
 template <Element T>
   requires(!detail::Boolean<T>)
 [[nodiscard]] Tensor<T> from_data(std::vector<T>&& values, const Shape& shape) {
-  detail::require_count(shape, std::ssize(values), sizeof(T));
+  detail::require_count("from_data", shape, std::ssize(values), sizeof(T));
   T* const data = values.data();
   const std::size_t bytes = values.capacity() * sizeof(T);
   const Buffer buffer = Buffer::owning(data, std::move(values));
@@ -48,8 +49,8 @@ template <Element T>
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
   if constexpr (std::ranges::forward_range<Range>) {
-    detail::require_count(shape, static_cast<std::int64_t>(std::ranges::distance(values)),
-                          sizeof(T));
+    detail::require_count("from_data", shape,
+                          static_cast<std::int64_t>(std::ranges::distance(values)), sizeof(T));
     auto result = detail::Access::allocate<T>("from_data", shape, Cpu{});
     std::ranges::copy(values, detail::Access::output(result).data);
     return result;
@@ -57,6 +58,26 @@ template <std::ranges::input_range Range, Element T = std::ranges::range_value_t
     std::vector<T> all;
     std::ranges::copy(values, std::back_inserter(all));
     return from_data(std::move(all), shape);
+  }
+}
+
+// Without a shape, the result has one axis.
+
+template <Element T>
+  requires(!detail::Boolean<T>)
+[[nodiscard]] Tensor<T> from_data(std::vector<T>&& values) {
+  const Shape shape{values.size()};
+  return from_data(std::move(values), shape);
+}
+
+template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
+[[nodiscard]] Tensor<T> from_data(Range&& values) {
+  if constexpr (std::ranges::forward_range<Range>) {
+    return from_data<Range&, T>(values, {static_cast<std::int64_t>(std::ranges::distance(values))});
+  } else {
+    std::vector<T> all;
+    std::ranges::copy(values, std::back_inserter(all));
+    return from_data(std::move(all));
   }
 }
 
@@ -73,6 +94,18 @@ template <Element T>
 [[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape) {
   return detail::borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{},
                           nullptr);
+}
+
+/// Of a span, which must have as many elements as the shape.
+template <class T, std::size_t Size>
+[[nodiscard]] Tensor<std::remove_const_t<T>> borrow(std::span<T, Size> values, const Shape& shape) {
+  detail::require_count("borrow", shape, std::ssize(values), sizeof(T));
+  return borrow(values.data(), shape);
+}
+
+template <class T, std::size_t Size>
+[[nodiscard]] Tensor<std::remove_const_t<T>> borrow(std::span<T, Size> values) {
+  return borrow(values.data(), {values.size()});
 }
 
 template <class T, class D>

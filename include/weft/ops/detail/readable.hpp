@@ -36,10 +36,19 @@ const Tensor<T, D>& tensor_of(const Readable<T, D, Tensor<T, D>>& t) {
 
 /// A tensor over a view's memory, with no copy. It has no buffer, so it is never written to, and it
 /// must not outlive the op.
-template <class T, class D, class Viewed>
-Tensor<T, D> tensor_of(const Readable<T, D, View<Viewed, D>>& readable) {
-  const auto& view = static_cast<const View<Viewed, D>&>(readable);
-  return Access::wrap<T>(Buffer(), view.data(), view.layout(), view.device());
+template <class T, class D>
+Tensor<T, D> tensor_of(const Placed<T, D>& view) {
+  return Access::wrap(Buffer(), Access::input(view).data, view.layout(), view.device());
+}
+
+/// A tensor that may outlive the op: the one given, or a copy of a view.
+template <class T, class D, class Kind>
+decltype(auto) owned_tensor(const Readable<T, D, Kind>& t) {
+  if constexpr (is_view<Kind>) {
+    return tensor_of(t).clone();
+  } else {
+    return tensor_of(t);
+  }
 }
 
 /// For an op whose result may be its input under another layout: a copy if that input is a view,

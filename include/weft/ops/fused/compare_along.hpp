@@ -127,20 +127,20 @@ namespace weft::inline WEFT_ISA {
 
 /// Compares each element of `x` with the scalar of its TAD, by true value whatever the two types.
 /// `scalars` has one element for each TAD, in any shape.
-template <class T, class D, detail::TensorArg Scalars>
-[[nodiscard]] Tensor<bool, D> compare_along(const Tensor<T, D>& x, const Axes& axes,
+template <class T, class D, detail::Source Scalars, class Kind>
+[[nodiscard]] Tensor<bool, D> compare_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
                                             const Scalars& scalars, Compare op,
                                             double tolerance = detail::default_tolerance) {
   auto result = detail::Access::allocate<bool>("compare_along", x.shape(), x.device());
-  detail::compare_tads("compare_along", detail::Access::output_view(result), x, axes, scalars, op,
-                       tolerance);
+  detail::compare_tads("compare_along", detail::Access::output_view(result), tensor_of(x), axes,
+                       tensor_of(scalars), op, tolerance);
   return result;
 }
 
 /// `compare_along` into existing memory of the shape of `x`, which may overlap the inputs.
-template <class T, class D, detail::TensorArg Scalars>
-void compare_along_into(const View<bool, D>& out, const Tensor<T, D>& x, const Axes& axes,
-                        const Scalars& scalars, Compare op,
+template <class T, class D, detail::Source Scalars, class Kind>
+void compare_along_into(const View<bool, D>& out, const detail::Readable<T, D, Kind>& x,
+                        const Axes& axes, const Scalars& scalars, Compare op,
                         double tolerance = detail::default_tolerance) {
   constexpr const char* name = "compare_along_into";
   detail::require_distinct_elements(name, out);
@@ -149,10 +149,11 @@ void compare_along_into(const View<bool, D>& out, const Tensor<T, D>& x, const A
                              out.shape(), x.shape());
   }
   const detail::Footprint written = detail::footprint(out);
-  if (written.clobbers(detail::footprint(x)) || written.overlaps(detail::footprint(scalars))) {
+  if (written.clobbers(detail::footprint(tensor_of(x))) ||
+      written.overlaps(detail::footprint(scalars))) {
     detail::write_view(name, out, compare_along(x, axes, scalars, op, tolerance));
   } else {
-    detail::compare_tads(name, out, x, axes, scalars, op, tolerance);
+    detail::compare_tads(name, out, tensor_of(x), axes, tensor_of(scalars), op, tolerance);
   }
 }
 

@@ -6,20 +6,17 @@
 #include <utility>
 
 #include "weft/core/index_iterator.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/fused/fuse.hpp"
 
 namespace weft {
 
 /// The result of `tads`: a random-access range of sub-tensors, which keeps their buffer alive.
-template <Element T, Device D = Cpu>
+/// Those of a view are views of the same `Kind`.
+template <Element T, Device D = Cpu, class Kind = Tensor<T, D>>
 class Tads {
-  [[nodiscard]] const T* start_of(std::int64_t index) const {
-    const T* const origin = whole_.view().data();
-    return whole_.size() == 0 ? origin : origin + starts_.offset_of(index);
-  }
-
  public:
-  Tads(const Tensor<T, D>& whole, detail::AxisSet axes)
+  Tads(const Kind& whole, detail::AxisSet axes)
       : whole_(whole),
         starts_(axes.others().pick(whole.shape()), axes.others().pick(whole.strides())),
         each_(axes.pick(whole.shape()), axes.pick(whole.strides())) {}
@@ -28,24 +25,39 @@ class Tads {
   [[nodiscard]] bool empty() const { return size() == 0; }
 
   /// One TAD. A negative index counts from the end.
-  [[nodiscard]] Tensor<T, D> operator[](std::int64_t index) const {
-    return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_,
-                                whole_.device());
-  }
+  [[nodiscard]] Kind operator[](std::int64_t index) const { return at(index); }
 
   /// One TAD as a view, which is cheaper where threads would contend for the buffer's count.
-  [[nodiscard]] View<const T, D> view(std::int64_t index) const {
-    return detail::make_view(start_of(detail::normalize_index("tads", index, 0, size())), each_,
-                             whole_.device());
+  [[nodiscard]] auto view(std::int64_t index) const {
+    index = detail::normalize_index("tads", index, 0, size());
+    auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
+    return detail::make_view(start, each_, whole_.device());
   }
 
   [[nodiscard]] auto begin() const {
-    return detail::IndexIterator < Tads, &Tads::operator[]>(this, 0);
+    return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
   }
   [[nodiscard]] auto end() const { return begin() + size(); }
 
  private:
-  Tensor<T, D> whole_;
+  [[nodiscard]] Kind at(std::int64_t index) const {
+    if constexpr (detail::is_view<Kind>) {
+      return view(index);
+    } else {
+      return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_,
+                                  whole_.device());
+    }
+  }
+
+  [[nodiscard]] auto* origin() const {
+    if constexpr (detail::is_view<Kind>) {
+      return whole_.data();
+    } else {
+      return detail::Access::input(whole_).data;
+    }
+  }
+
+  Kind whole_;
   Layout starts_;
   Layout each_;
 };
@@ -70,36 +82,44 @@ Tensor<S, D> per_tad(const char* op, const Shape& shape, const Axes& given,
 inline namespace WEFT_ISA {
 
 /// The sub-tensors that span `axes`, with no copy. Their axes keep the order that they have in `x`.
-template <class T, class D>
-[[nodiscard]] Tads<T, D> tads(const Tensor<T, D>& x, const Axes& axes) {
-  return {x, detail::AxisSet("tads", axes, x.rank())};
+/// Those of a mutable view can be written.
+template <class T, class D, class Kind>
+[[nodiscard]] Tads<T, D, Kind> tads(const detail::Readable<T, D, Kind>& x, const Axes& axes) {
+  return {static_cast<const Kind&>(x), detail::AxisSet("tads", axes, x.rank())};
 }
 
-/// Calls `f(index, view)` for each TAD, across threads.
-template <class T, class D, class F>
-void for_each_tad(const Tensor<T, D>& x, const Axes& axes, const F& f) {
+/// Calls `f(index, view)` for each TAD, across threads. The views can be written if `x` is a
+/// mutable view.
+template <class T, class D, class F, class Kind>
+void for_each_tad(const detail::Readable<T, D, Kind>& x, const Axes& axes, const F& f) {
   static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
-  const Tads<T, D> all(x, detail::AxisSet("for_each_tad", axes, x.rank()));
+  const Tads<T, D, Kind> all(static_cast<const Kind&>(x),
+                             detail::AxisSet("for_each_tad", axes, x.rank()));
   const std::int64_t work =
       detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
       detail::work_of(all.size(), sizeof(View<T, D>));
-  detail::parallel_for(all.size(), work, [&](std::int64_t first, std::int64_t last) {
+  const auto visit = [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t index = first; index < last; ++index) f(index, all.view(index));
-  });
+  };
+  // Threads would race to write TADs that share elements.
+  if (std::is_same_v<Kind, View<T, D>> && detail::may_repeat_elements(x.layout()))
+    return visit(0, all.size());
+  detail::parallel_for(all.size(), work, visit);
 }
 
 /// `fuse` of `f(element, scalar)`, with each TAD's own scalar.
-template <detail::TensorArg X, detail::TensorArg Scalars, class F>
+template <detail::Source X, detail::Source Scalars, class F>
 [[nodiscard]] auto fuse_along(X&& x, const Axes& axes, const Scalars& scalars, F&& f) {
-  const auto spread = detail::per_tad("fuse_along", x.shape(), axes, scalars);
+  const auto spread = detail::per_tad("fuse_along", x.shape(), axes, tensor_of(scalars));
   return detail::fused("fuse_along", f, std::forward<X>(x), spread);
 }
 
 /// `map_elements` of `f(element, scalar)`, with each TAD's own scalar.
-template <class T, class D, detail::TensorArg Scalars, class F>
-[[nodiscard]] auto map_along(const Tensor<T, D>& x, const Axes& axes, const Scalars& scalars,
-                             const F& f) {
-  return detail::mapped("map_along", f, x, detail::per_tad("map_along", x.shape(), axes, scalars));
+template <class T, class D, detail::Source Scalars, class F, class Kind>
+[[nodiscard]] auto map_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
+                             const Scalars& scalars, const F& f) {
+  return detail::mapped("map_along", f, tensor_of(x),
+                        detail::per_tad("map_along", x.shape(), axes, tensor_of(scalars)));
 }
 
 }  // namespace WEFT_ISA

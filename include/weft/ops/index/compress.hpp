@@ -51,8 +51,10 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
 namespace weft::inline WEFT_ISA {
 
 /// The slices along `axis` where a 1-D `mask` is true.
-template <class T, class D, detail::TensorArg Mask>
-[[nodiscard]] Tensor<T, D> compress(const Tensor<T, D>& t, detail::Axis axis, const Mask& mask) {
+template <class T, class D, detail::Source Mask, class Kind>
+[[nodiscard]] Tensor<T, D> compress(const detail::Readable<T, D, Kind>& input, detail::Axis axis,
+                                    const Mask& mask) {
+  const auto& t = tensor_of(input);
   detail::require_element<detail::Takes::bools, detail::ElementOf<Mask>>();
   detail::common_device("compress", t, mask);
   axis = detail::normalize_axis("compress", axis, t.rank());
@@ -63,8 +65,8 @@ template <class T, class D, detail::TensorArg Mask>
   const detail::OpScope<D> scope("compress", detail::BadIndex::ignored);
   const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(T)};
   return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
-             ? detail::compress_elements(t, axis, mask)
-             : detail::compress_slices(t, axis, mask);
+             ? detail::compress_elements(t, axis, tensor_of(mask))
+             : detail::compress_slices(t, axis, tensor_of(mask));
 }
 
 }  // namespace weft::inline WEFT_ISA

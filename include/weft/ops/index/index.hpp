@@ -5,54 +5,89 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
+#include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/detail/rows.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class A>
+concept IndexList = Source<A> || IntegerList<A>;
+
+template <IndexList Index, class D>
+decltype(auto) index_on(const D& device, const Index& index) {
+  if constexpr (Source<Index>) {
+    return tensor_of(index);
+  } else {
+    std::vector<std::int64_t> indices;
+    indices.reserve(index.size());
+    for (const Extent each : index) indices.push_back(each);
+    return from_data(std::move(indices)).to(device);
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// `t` with `value`, a scalar or a tensor that broadcasts, in the given slice.
-template <detail::TensorArg A, detail::Value V>
+template <detail::Source A, detail::Value V>
 [[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
   detail::detach<A, V>(t, value);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
   };
-  return detail::updated(std::forward<A>(t), write, value);
+  return detail::updated(tensor_of(std::forward<A>(t)), write, value);
 }
 
 /// The elements of `t` at `index` along `axis`: for axis 1, `t(i, index(i, j))`. The index has the
 /// rank of `t`, and along the other axes its sizes or 1.
-template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> gather(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
-                                  Policy policy = {}) {
+template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
+          class Kind>
+[[nodiscard]] Tensor<T, D> gather(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
+                                  const Index& index, Policy policy = {}) {
   return detail::gathered(
-      t, detail::Indexing("gather", t.shape(), axis, index, detail::Reach::elements), policy);
+      tensor_of(t),
+      detail::Indexing("gather", t.shape(), axis, tensor_of(index), detail::Reach::elements),
+      policy);
 }
 
-/// The whole slices of `t` along `axis` that a 1-D `index` names.
-template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> select(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
-                                  Policy policy = {}) {
+/// The whole slices of `t` along `axis` that a 1-D `index` names. Here, in `take` and in the
+/// `select_` ops, it may be a braced list or a `std::vector`.
+template <class T, class D, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict, class Kind>
+[[nodiscard]] Tensor<T, D> select(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
+                                  const Index& index, Policy policy = {}) {
   return detail::gathered(
-      t, detail::Indexing("select", t.shape(), axis, index, detail::Reach::slices), policy);
+      tensor_of(t),
+      detail::Indexing("select", t.shape(), axis, detail::index_on(t.device(), index),
+                       detail::Reach::slices),
+      policy);
 }
 
 /// `select` with an index of any rank, whose axes take the place of `axis`.
-template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, detail::Axis axis, const Index& index,
-                                Policy policy = {}) {
+template <class T, class D, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict, class Kind>
+[[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
+                                const Index& indices, Policy policy = {}) {
+  const auto& index = detail::index_on(t.device(), indices);
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::Reach::slices);
   Shape shape;
   for (int i = 0; i < t.rank(); ++i) {
     for (const std::int64_t size : i == by.axis ? index.shape() : Shape{t.size(i)})
       shape.push_back(size);
   }
-  return detail::gathered(t, by, policy).reshape(shape);
+  return detail::gathered(tensor_of(t), by, policy).reshape(shape);
 }
 
-/// The elements at some row-major positions, in the shape of `index`.
-template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> take(const Tensor<T, D>& t, const Index& index, Policy policy = {}) {
+/// The elements at some row-major positions, in the shape of `indices`.
+template <class T, class D, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict, class Kind>
+[[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& input, const Index& indices,
+                                Policy policy = {}) {
+  const auto& t = tensor_of(input);
+  const auto& index = detail::index_on(t.device(), indices);
   // Finding an element by its coordinates costs about as much as copying this many.
   constexpr std::int64_t copies_per_index = 8;
   // A broadcast is written out only if that is no larger than the result.
@@ -65,106 +100,115 @@ template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy 
 }
 
 /// `t` with `value` written where `gather` would read. Of repeated indices, the last wins.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter(A&& t, detail::Axis axis, const Index& index, V&& value,
                            Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
-      "scatter", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+      "scatter", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
+      value, policy);
 }
 
 /// `t` with `value` added where `gather` would read. Repeated indices accumulate.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_add(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
-      "scatter_add", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+      "scatter_add", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
+      value, policy);
 }
 
 /// `t` multiplied by `value` where `gather` would read.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_mul(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Multiply, detail::Takes::numbers>(
-      "scatter_mul", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+      "scatter_mul", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
+      value, policy);
 }
 
 /// `t` lowered to `value` where `gather` would read. A NaN is passed on.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_min(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Minimum, detail::Takes::anything>(
-      "scatter_min", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+      "scatter_min", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
+      value, policy);
 }
 
 /// `t` raised to `value` where `gather` would read. A NaN is passed on.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_max(A&& t, detail::Axis axis, const Index& index, V&& value,
                                Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Maximum, detail::Takes::anything>(
-      "scatter_max", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+      "scatter_max", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
+      value, policy);
 }
 
 /// `t` with `value` or-ed in where `gather` would read.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_or(A&& t, detail::Axis axis, const Index& index, V&& value,
                               Policy policy = {}) {
   detail::detach<A, V>(t, value);
-  return detail::scattered<detail::Or, detail::Takes::bits>(
-      "scatter_or", detail::Reach::elements, std::forward<A>(t), axis, index, value, policy);
+  return detail::scattered<detail::Or, detail::Takes::bits>("scatter_or", detail::Reach::elements,
+                                                            tensor_of(std::forward<A>(t)), axis,
+                                                            tensor_of(index), value, policy);
 }
 
 /// `t` with `value` written where `select` would read. Of repeated indices, the last wins.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_assign(A&& t, detail::Axis axis, const Index& index, V&& value,
                                  Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
-      "select_assign", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
+      "select_assign", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
+      detail::index_on(t.device(), index), value, policy);
 }
 
 /// `t` with `value` added where `select` would read. Repeated indices accumulate.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_add(A&& t, detail::Axis axis, const Index& index, V&& value,
                               Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
-      "select_add", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
+      "select_add", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
+      detail::index_on(t.device(), index), value, policy);
 }
 
 /// `t` with `value` or-ed in where `select` would read.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_or(A&& t, detail::Axis axis, const Index& index, V&& value,
                              Policy policy = {}) {
   detail::detach<A, V>(t, value);
   return detail::scattered<detail::Or, detail::Takes::bits>(
-      "select_or", detail::Reach::slices, std::forward<A>(t), axis, index, value, policy);
+      "select_or", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
+      detail::index_on(t.device(), index), value, policy);
 }
 
 /// For each index, a line of `classes` zeros with a one at that index. The new axis goes last.
-template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> one_hot(const Tensor<I, D>& index, detail::Amount classes,
-                                   Policy policy = {}) {
+template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict, class Kind>
+[[nodiscard]] Tensor<T, D> one_hot(const detail::Readable<I, D, Kind>& index,
+                                   detail::Amount classes, Policy policy = {}) {
   if (classes < 0)
     detail::fail<ValueError>("one_hot: the count of classes {} is negative", classes);
   Shape shape = index.shape();
   shape.push_back(classes);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
       "one_hot", detail::Reach::elements, detail::filled("one_hot", shape, T{0}, index.device()),
-      -1, index.unsqueeze(-1), T{1}, policy);
+      -1, tensor_of(index).unsqueeze(-1), T{1}, policy);
 }
 
 }  // namespace weft::inline WEFT_ISA

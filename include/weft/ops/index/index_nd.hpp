@@ -73,48 +73,50 @@ Tensor<std::int64_t, D> coordinates_by_axis(const Tensor<T, D>& t) {
 namespace weft::inline WEFT_ISA {
 
 /// What each line of `index` names, in shape `index.shape[:-1] + t.shape[index.shape[-1]:]`.
-template <class T, class D, detail::TensorArg Index, detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] Tensor<T, D> gather_nd(const Tensor<T, D>& t, const Index& index,
+template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
+          class Kind>
+[[nodiscard]] Tensor<T, D> gather_nd(const detail::Readable<T, D, Kind>& t, const Index& index,
                                      Policy policy = {}) {
-  detail::common_device("gather_nd", t, index);
-  const detail::Rows<D> rows("gather_nd", t.layout(), index, policy);
+  detail::common_device("gather_nd", tensor_of(t), index);
+  const detail::Rows<D> rows("gather_nd", t.layout(), tensor_of(index), policy);
   const detail::OpScope<D> scope("gather_nd", detail::BadIndex::ignored);
-  return select(detail::Access::rearranged(t, rows.table), 0, rows.numbers, policy)
+  return select(detail::Access::rearranged(tensor_of(t), rows.table), 0, rows.numbers, policy)
       .reshape(rows.reached);
 }
 
 /// `t` with `value` written where `gather_nd` would read. Of repeated coordinates, the last wins.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd(A&& t, const Index& index, V&& value, Policy policy = {}) {
   detail::detach<A, V>(t, value);
-  return detail::scattered_at<detail::Overwrite>("scatter_nd", std::forward<A>(t), index, value,
-                                                 policy);
+  return detail::scattered_at<detail::Overwrite>("scatter_nd", tensor_of(std::forward<A>(t)),
+                                                 tensor_of(index), value, policy);
 }
 
 /// `t` with `value` added where `gather_nd` would read. Repeated coordinates accumulate.
-template <detail::TensorArg A, detail::TensorArg Index, detail::Value V,
+template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd_add(A&& t, const Index& index, V&& value, Policy policy = {}) {
   detail::detach<A, V>(t, value);
   detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
-  return detail::scattered_at<detail::Add>("scatter_nd_add", std::forward<A>(t), index, value,
-                                           policy);
+  return detail::scattered_at<detail::Add>("scatter_nd_add", tensor_of(std::forward<A>(t)),
+                                           tensor_of(index), value, policy);
 }
 
 /// The coordinates of the non-zero elements, as one tensor for each axis: the columns of
 /// `argwhere`.
-template <class T, class D>
-[[nodiscard]] std::vector<Tensor<std::int64_t, D>> nonzero(const Tensor<T, D>& t) {
-  return unstack(detail::coordinates_by_axis(t));
+template <class T, class D, class Kind>
+[[nodiscard]] std::vector<Tensor<std::int64_t, D>> nonzero(const detail::Readable<T, D, Kind>& t) {
+  return unstack(detail::coordinates_by_axis(tensor_of(t)));
 }
 
 /// Likewise for a tensor of rank `Rank`, for structured bindings.
-template <std::size_t Rank, class T, class D>
-[[nodiscard]] std::array<Tensor<std::int64_t, D>, Rank> nonzero(const Tensor<T, D>& t) {
+template <std::size_t Rank, class T, class D, class Kind>
+[[nodiscard]] std::array<Tensor<std::int64_t, D>, Rank> nonzero(
+    const detail::Readable<T, D, Kind>& t) {
   if (t.shape().size() != Rank)
     detail::fail<ShapeError>("nonzero: shape {} does not have rank {}", t.shape(), Rank);
-  return unstack<Rank>(detail::coordinates_by_axis(t));
+  return unstack<Rank>(detail::coordinates_by_axis(tensor_of(t)));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -84,22 +84,23 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
 namespace weft::inline WEFT_ISA {
 
 /// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
-template <class I, class D>
-[[nodiscard]] Tensor<std::int64_t, D> bincount(const Tensor<I, D>& t,
+template <class I, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> bincount(const detail::Readable<I, D, Kind>& t,
                                                detail::Amount min_length = 0) {
-  return detail::binned<std::int64_t>(t, ones<std::int64_t>({}, t.device()).expand(t.shape()),
-                                      min_length);
+  return detail::binned<std::int64_t>(
+      tensor_of(t), ones<std::int64_t>({}, t.device()).expand(t.shape()), min_length);
 }
 
 /// Likewise, but the sums of the elements' `weights`, in double.
-template <class I, class W, class D>
-[[nodiscard]] Tensor<double, D> bincount(const Tensor<I, D>& t, const Tensor<W, D>& weights,
+template <class I, class W, class D, class Kind, class WeightsKind>
+[[nodiscard]] Tensor<double, D> bincount(const detail::Readable<I, D, Kind>& t,
+                                         const detail::Readable<W, D, WeightsKind>& weights,
                                          detail::Amount min_length = 0) {
   if (weights.shape() != t.shape()) {
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());
   }
-  return detail::binned<double>(t, weights, min_length);
+  return detail::binned<double>(tensor_of(t), tensor_of(weights), min_length);
 }
 
 }  // namespace weft::inline WEFT_ISA

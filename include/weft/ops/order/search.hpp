@@ -15,11 +15,12 @@ enum class Side { left, right };
 
 namespace weft::inline WEFT_ISA {
 
-/// For each value, the index at which inserting it keeps `sorted` in ascending order. With more
-/// than one axis, each line along the last goes with a line of `values`.
-template <class T, class D, detail::Value V>
-[[nodiscard]] Tensor<std::int64_t, D> searchsorted(const Tensor<T, D>& sorted, const V& values,
-                                                   Side side = Side::left) {
+/// For each value, the index at which inserting it keeps a sorted `input` in ascending order. With
+/// more than one axis, each line along the last goes with a line of `values`.
+template <class T, class D, detail::Value V, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> searchsorted(const detail::Readable<T, D, Kind>& input,
+                                                   const V& values, Side side = Side::left) {
+  const auto& sorted = tensor_of(input);
   constexpr const char* op = "searchsorted";
   const auto wanted = detail::as_source<T>(op, values, sorted.device());
   const D& device = detail::common_device(op, sorted, wanted);

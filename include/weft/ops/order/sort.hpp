@@ -122,7 +122,7 @@ template <class T, class D, class Kind>
   }
   const auto indices = detail::leading_positions("topk", tensor_of(t), k, axis, order);
   const detail::OpScope<D> scope("topk", detail::BadIndex::ignored);
-  return {gather(tensor_of(t), axis, indices), indices};
+  return {gather(t, axis, indices), indices};
 }
 
 /// `min` and `argmin` along one axis.

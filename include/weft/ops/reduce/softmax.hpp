@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
 #include "weft/ops/reduce/reduce.hpp"
@@ -59,28 +60,31 @@ auto over_exponentials(const char* op, A&& t, const Axes& axes, F f) {
 namespace weft::inline WEFT_ISA {
 
 /// `exp(t)` over its sum along `axes`. A moved-in tensor donates its buffer.
-template <detail::TensorArg A>
+template <detail::Source A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
-  return detail::over_exponentials("softmax", std::forward<A>(t), axes, [](auto x, auto shift) {
-    const auto weight = exp(x - shift);
-    return weight * recip(detail::reduction_of(detail::Accumulation<detail::Add>{}, weight));
-  });
+  return detail::over_exponentials(
+      "softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
+        const auto weight = exp(x - shift);
+        return weight * recip(detail::reduction_of(detail::Accumulation<detail::Add>{}, weight));
+      });
 }
 
 /// The logarithm of `softmax`, which stays finite where that underflows.
-template <detail::TensorArg A>
+template <detail::Source A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
-  return detail::over_exponentials("log_softmax", std::forward<A>(t), axes, [](auto x, auto shift) {
-    return x - shift - detail::reduction_of(detail::LogTotal{detail::infinity_of<double>}, x);
-  });
+  return detail::over_exponentials(
+      "log_softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
+        return x - shift - detail::reduction_of(detail::LogTotal{detail::infinity_of<double>}, x);
+      });
 }
 
 /// `log(sum(exp(t)))`, without overflow. Of no elements it is minus infinity.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> logsumexp(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> logsumexp(const detail::Readable<T, D, Kind>& t,
+                                     const Axes& axes = Axes::all(),
                                      std::optional<KeepDims> keep = {}) {
   const detail::ReductionShapes over("logsumexp", t.shape(), axes, keep);
-  auto result = detail::over_exponentials(over.op, t, axes, [](auto x, auto shift) {
+  auto result = detail::over_exponentials(over.op, tensor_of(t), axes, [](auto x, auto shift) {
     return detail::reduction_of(detail::LogTotal{1}, x) + shift;
   });
   detail::Access::set_shape(result, over.result_shape);

@@ -38,63 +38,54 @@ auto triangle(const char* op, A&& t, std::int64_t k) {
   return fused(op, keep, std::forward<A>(t), cols, limits);
 }
 
-/// The diagonal that starts `k` columns right of the main one, or for a negative `k`, below it.
-inline Placement diagonal(const Layout& matrix, std::int64_t k) {
-  const Shape& shape = matrix.shape();
-  const std::int64_t row = -std::clamp(k, -shape[0], std::int64_t{0});
-  const std::int64_t col = std::clamp(k, std::int64_t{0}, shape[1]);
-  Placement result;
-  result.add_axis(std::min(shape[0] - row, shape[1] - col),
-                  matrix.strides()[0] + matrix.strides()[1]);
-  result.offset = row * matrix.strides()[0] + col * matrix.strides()[1];
-  return result;
-}
-
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// The last two axes with zeros above diagonal `k`. The main one is 0, and those above it positive.
-template <detail::TensorArg A>
+template <detail::Source A>
 [[nodiscard]] auto tril(A&& t, detail::Amount k = 0) {
-  return detail::triangle<detail::LessEqual>("tril", std::forward<A>(t), k);
+  return detail::triangle<detail::LessEqual>("tril", tensor_of(std::forward<A>(t)), k);
 }
 
 /// The last two axes with zeros below diagonal `k`.
-template <detail::TensorArg A>
+template <detail::Source A>
 [[nodiscard]] auto triu(A&& t, detail::Amount k = 0) {
-  return detail::triangle<detail::Reversed<detail::LessEqual>>("triu", std::forward<A>(t), k);
+  return detail::triangle<detail::Reversed<detail::LessEqual>>("triu",
+                                                               tensor_of(std::forward<A>(t)), k);
 }
 
-/// Diagonal `k` of a matrix, with no copy. Of a 1-D tensor, the square matrix with that diagonal.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> diag(const Tensor<T, D>& t, detail::Amount k = 0) {
-  using detail::Access;
-  if (t.rank() == 2) return Access::rearranged(t, detail::diagonal(t.layout(), k));
+/// Diagonal `k` of a matrix, with no copy unless that is a view. Of a 1-D tensor, the square matrix
+/// with that diagonal.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> diag(const detail::Readable<T, D, Kind>& t, detail::Amount k = 0) {
+  if (t.rank() == 2) return detail::detached(tensor_of(t).diagonal(k), t);
   if (t.rank() != 1)
     detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
   const std::int64_t side = detail::add_sizes(
       t.size(), detail::Extent(detail::Magnitude{}(detail::Lane<std::int64_t>(k)).value));
   auto result = detail::filled("diag", {side, side}, T{0}, t.device());
-  Access::output_view(Access::rearranged(result, detail::diagonal(result.layout(), k))).assign(t);
+  detail::Access::output_view(result).diagonal(k).assign(tensor_of(t));
   return result;
 }
 
-/// Each flattened tensor spread over the grid of them all, with no copy. The `i`-th lies along axis
-/// `i`.
-template <class D, class... Ts>
-[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(MatrixIndexing /*tag*/,
-                                                    const Tensor<Ts, D>&... lines) {
+/// Each flattened tensor spread over the grid of them all, with no copy but of a view. The `i`-th
+/// lies along axis `i`.
+template <class D, class... Ts, class... Kinds>
+[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(
+    MatrixIndexing /*tag*/, const detail::Readable<Ts, D, Kinds>&... lines) {
   const Shape shape{lines.size()...};
   const auto spread = [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
-    return std::tuple(detail::along_axis(lines.flatten(), Axes, shape.rank()).expand(shape)...);
+    return std::tuple(detail::along_axis(detail::owned_tensor(lines).flatten(), Axes, shape.rank())
+                          .expand(shape)...);
   };
   return spread(std::make_integer_sequence<int, sizeof...(Ts)>{});
 }
 
 /// Likewise, but as in a plot: the first goes across the columns, and the second down the rows.
-template <class D, class... Ts>
-[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(const Tensor<Ts, D>&... lines) {
+template <class D, class... Ts, class... Kinds>
+[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(
+    const detail::Readable<Ts, D, Kinds>&... lines) {
   const auto swap_first_two = [](const auto&... grids) {
     return std::tuple(grids.swap_dims(0, sizeof...(Ts) > 1 ? 1 : 0)...);
   };

@@ -18,6 +18,18 @@ inline std::int64_t add_sizes(std::int64_t a, std::int64_t b) {
   return b < limit - a ? a + b : limit;
 }
 
+/// A braced list of views, or of views and tensors.
+template <class T, class D, std::size_t Count>
+using MixedList = const Placed<T, D> (&)[Count];  // NOLINT(modernize-avoid-c-arrays)
+
+template <class T, class D, class Parts>
+std::vector<Tensor<T, D>> tensors_of(const Parts& parts) {
+  std::vector<Tensor<T, D>> tensors;
+  tensors.reserve(std::size(parts));
+  for (const auto& part : parts) tensors.push_back(tensor_of(part));
+  return tensors;
+}
+
 template <class T, class D>
 const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts) {
   if (parts.empty()) fail<ValueError>("{}: there are no tensors", op);
@@ -130,7 +142,7 @@ Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int6
 
 namespace weft::inline WEFT_ISA {
 
-/// Joins tensors along an axis that they have. Their other sizes must agree.
+/// Joins tensors or views along an axis that they have. Their other sizes must agree.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> cat(std::initializer_list<Tensor<T, D>> tensors, detail::Axis axis = 0) {
   return detail::concatenated<T, D>(tensors, axis);
@@ -141,7 +153,17 @@ template <class T, class D>
   return detail::concatenated<T, D>(tensors, axis);
 }
 
-/// Joins tensors of one shape along a new axis.
+template <class T, class D, std::size_t Count>
+[[nodiscard]] Tensor<T, D> cat(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
+  return detail::concatenated<T, D>(detail::tensors_of<T, D>(parts), axis);
+}
+
+template <class V, class D, class T = std::remove_const_t<V>>
+[[nodiscard]] Tensor<T, D> cat(const std::vector<View<V, D>>& views, detail::Axis axis = 0) {
+  return detail::concatenated<T, D>(detail::tensors_of<T, D>(views), axis);
+}
+
+/// Joins tensors or views of one shape along a new axis.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> stack(std::initializer_list<Tensor<T, D>> tensors,
                                  detail::Axis axis = 0) {
@@ -153,31 +175,42 @@ template <class T, class D>
   return detail::stacked<T, D>(tensors, axis);
 }
 
+template <class T, class D, std::size_t Count>
+[[nodiscard]] Tensor<T, D> stack(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
+  return detail::stacked<T, D>(detail::tensors_of<T, D>(parts), axis);
+}
+
+template <class V, class D, class T = std::remove_const_t<V>>
+[[nodiscard]] Tensor<T, D> stack(const std::vector<View<V, D>>& views, detail::Axis axis = 0) {
+  return detail::stacked<T, D>(detail::tensors_of<T, D>(views), axis);
+}
+
 /// `times` copies of `t` one after another along `axis`: a b a b.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> repeat_dim(const Tensor<T, D>& t, detail::Axis axis,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> repeat_dim(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
                                       detail::Amount times) {
-  return detail::repeated("repeat_dim", t, axis, times);
+  return detail::repeated("repeat_dim", tensor_of(t), axis, times);
 }
 
 /// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
 /// for what either lacks.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> tile(const Tensor<T, D>& pattern, const Shape& times) {
-  Tensor<T, D> t = pattern;
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> tile(const detail::Readable<T, D, Kind>& pattern, const Shape& times) {
+  Tensor<T, D> t = tensor_of(pattern);
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
   for (int axis = -1; axis >= -times.rank(); --axis) {
     if (times[axis] != 1) t = detail::repeated("tile", t, axis, times[axis]);
   }
-  return t.contiguous();
+  return detail::detached(t.contiguous(), pattern);
 }
 
 /// The elements moved `shift` places `along` an axis, with those that pass one end put at the
 /// other. Without an axis, they move in row-major order.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> roll(const Tensor<T, D>& t, detail::Amount shift,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> roll(const detail::Readable<T, D, Kind>& input, detail::Amount shift,
                                 detail::OptionalAxis along = {}) {
+  const auto& t = tensor_of(input);
   const std::optional<int> axis = along.given;
   if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());
   const std::int64_t size = t.size(detail::normalize_axis("roll", *axis, t.rank()));

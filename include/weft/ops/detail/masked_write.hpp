@@ -1,0 +1,126 @@
+#pragma once
+
+// Writing through a view, everywhere or where a mask is true. `combine` traces the new element from
+// the old one and the given one. Every input is as if read first, and checked before any write.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/ops/index/index.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The `combine` of a plain assignment.
+struct Replace {
+  template <class Old, class Given>
+  Given operator()(const Old& /*old*/, const Given& given) const {
+    if constexpr (!Scalar<Given>) require_same_element<ElementOf<Old>, ElementOf<Given>>();
+    return given;
+  }
+};
+
+/// `out = f(out, others..., value)`, in one pass.
+template <class T, class D, class F, Value V, Source... Others>
+void rewrite(const char* op, const View<T, D>& out, F f, const V& value, const Others&... others) {
+  const auto run = [&]<class... Sources>(const auto& of_sources, const Sources&... sources) {
+    const auto traced = trace<Sources...>(of_sources);
+    require_same_element<T, ElementOf<decltype(traced)>>();
+    evaluate_into(op, out, Formula{traced.node}, sources...);
+  };
+  if constexpr (Scalar<V>) {
+    run([&](auto... elements) { return f(elements..., value); }, out, others...);
+  } else {
+    run(f, out, others..., value);
+  }
+}
+
+template <class T, class D, class Combine, Value V>
+void write_combined(const char* op, const View<T, D>& out, Combine combine, const V& value) {
+  if constexpr (std::is_same_v<Combine, Replace>) {
+    write_view(op, out, value);
+  } else {
+    rewrite(op, out, combine, value);
+  }
+}
+
+/// The first sizes of `shape`, which a `mask` must cover.
+WEFT_NOINLINE inline Shape masked_axes(const char* op, const Shape& shape, const Shape& mask) {
+  bool fits = mask.rank() <= shape.rank();
+  for (int axis = 0; fits && axis < mask.rank(); ++axis)
+    fits = mask[axis] == shape[axis] || mask[axis] == 1;
+  if (!fits) {
+    fail<ShapeError>("{}: the mask has shape {}, but needs the first sizes of {}, or 1", op, mask,
+                     shape);
+  }
+  return AxisSet::before(mask.rank()).pick(shape);
+}
+
+/// Whether a `value` lists one entry for each true element of the mask, instead of broadcasting to
+/// `shape`. Where a value could be either, both mean the same.
+inline bool is_listed(const Shape& value, const Shape& shape, int mask_rank) {
+  return mask_rank > 0 && value.rank() == shape.rank() - mask_rank + 1 && value[0] != 1 &&
+         (mask_rank > 1 || value[0] != shape[0]);
+}
+
+/// Writes the entries of a listed `value` to the places where a flat `mask` is true, in order.
+template <class T, class D, class Combine, class V>
+void write_listed(const char* op, const View<T, D>& out, const Tensor<bool, D>& mask, int mask_rank,
+                  Combine combine, const V& value) {
+  const auto index = argwhere(mask).squeeze(1);
+  Shape shape{index.size()};
+  for (int axis = mask_rank; axis < out.rank(); ++axis) shape.push_back(out.size(axis));
+  if (value.size(0) != index.size()) {
+    fail<ShapeError>(
+        "{}: the mask picks shape {}, but the value has {}; to broadcast it, give it {} axes", op,
+        shape, value.shape(), out.rank());
+  }
+  require_broadcast_to(op, value.shape(), shape);
+  if (index.size() == 0 || out.size() == 0) return;
+
+  // A device scatters only to row-major memory.
+  shape[0] = mask.size();
+  const auto dense = tensor_of(out).contiguous();
+  const auto rows = dense.reshape(shape);
+  const OpScope<D> scope(op, BadIndex::ignored);
+  const auto scatter = [&](const auto& entries) {
+    const Indexing by(op, shape, 0, index, Reach::slices);
+    scatter_into<Overwrite>(rows, by, by.index, entries);
+  };
+  if constexpr (std::is_same_v<Combine, Replace>) {
+    require_same_element<T, ElementOf<V>>();
+    scatter(footprint(out).overlaps(footprint(value)) ? value.clone() : tensor_of(value));
+  } else {
+    const auto entries = select(rows, 0, index);
+    rewrite(op, Access::output_view(entries), combine, value);
+    scatter(entries);
+  }
+  if (!out.is_contiguous()) write_view(op, out, dense);
+}
+
+template <class T, class D, class M, class E, class Combine, Value V>
+void write_masked(const char* op, const View<T, D>& out, const Tensor<M, E>& mask, Combine combine,
+                  const V& value) {
+  static_assert(Boolean<M>,
+                "weft: at() takes slices or a bool mask; for indices, use select_assign");
+  common_device(op, out, mask);
+  require_distinct_elements(op, out);
+  const Shape covered = masked_axes(op, out.shape(), mask.shape());
+  if constexpr (!Scalar<V>) {
+    common_device(op, out, value);
+    if (is_listed(value.shape(), out.shape(), mask.rank()))
+      return write_listed(op, out, mask.expand(covered).flatten(), mask.rank(), combine, value);
+  }
+  auto spread = mask.view();
+  while (spread.rank() < out.rank()) spread = spread.unsqueeze(-1);
+  const auto masked = [&]<class Given>(auto old, auto is_chosen, Given given) {
+    // An integer divisor of 0 is no error where the mask leaves it out.
+    if constexpr (Traced<Given> && IntegerElement<T> && !std::is_same_v<Combine, Replace>) {
+      return where(is_chosen, combine(old, where(is_chosen, given, 1)), old);
+    } else {
+      return where(is_chosen, combine(old, given), old);
+    }
+  };
+  rewrite(op, out, masked, value, spread);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,132 @@
+#pragma once
+
+// `t.at(slice or mask) = value`, and its compound forms.
+
+#include <atomic>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "weft/ops/detail/masked_write.hpp"
+
+#define WEFT_ONLY_WRITTEN                                                                       \
+  WEFT_UNAVAILABLE(                                                                             \
+      "weft: at() can only be the left side of an assignment; read with slice or mask_select, " \
+      "or keep a slice of mutable_view()")
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A scalar, or a tensor or view of any kind.
+template <class V>
+concept RightSide = Scalar<V> || requires(V value) {
+  tensor_of(value);
+};
+
+template <class T, class D, class Combine, Value V>
+void write_part(const char* op, const View<T, D>& whole, const SliceList& items, Combine combine,
+                const V& value) {
+  write_combined(op, whole.slice(items), combine, value);
+}
+
+template <class T, class D, Source Mask, class Combine, Value V>
+void write_part(const char* op, const View<T, D>& whole, const Mask& mask, Combine combine,
+                const V& value) {
+  write_masked(op, whole, tensor_of(mask), combine, value);
+}
+
+/// Whether the only owners of a row-major buffer are `t` and some that are about to end.
+template <class T, class D>
+bool is_writable_beside(const Tensor<T, D>& t, std::int64_t ending_owners) {
+  const BufferHeader* const header = header_of(Access::buffer(t));
+  return t.is_contiguous() && header != nullptr && !header->is_borrowed &&
+         header->owners.load(std::memory_order_acquire) == 1 + ending_owners;
+}
+
+/// Calls `write` with a view of `t` that no other tensor sees. A `value` that is a temporary slice
+/// of `t` does not count as one, since it is emptied afterwards.
+template <class T, class D, class V, class Write>
+void write_privately(Tensor<T, D>& t, V&& value, Write write) {
+  bool is_own_slice = false;
+  if constexpr (Donor<V>) {
+    is_own_slice = static_cast<const void*>(&value) != &t &&
+                   header_of(Access::buffer(value)) == header_of(Access::buffer(t));
+  }
+  if (is_writable_beside(t, is_own_slice ? 1 : 0)) {
+    write(Access::output_view(t));
+    if constexpr (Donor<V>) Access::let_go(value, is_own_slice);
+  } else {
+    // The value may be a view of the old buffer, so that goes last.
+    Tensor<T, D> copy = t.clone();
+    write(Access::output_view(copy));
+    t = std::move(copy);
+  }
+}
+
+template <class T, class D, class V, class Write>
+void write_privately(const View<T, D>& view, V&& /*value*/, Write write) {
+  write(view);
+}
+
+template <class Target, class Choice>
+class WriteOnly {
+  /// What a braced list on the right side is.
+  using Listed = Tensor<ElementOf<Target>, DeviceOf<Target>>;
+
+ public:
+  WriteOnly() = default;
+  WEFT_ONLY_WRITTEN WriteOnly(const WriteOnly&) = delete;
+  WEFT_ONLY_WRITTEN WriteOnly& operator=(const WriteOnly&) = delete;
+  ~WriteOnly() = default;
+
+  template <RightSide V = Listed>
+  void operator=(V&& value) && {  // NOLINT(misc-unconventional-assign-operator)
+    write("at", Replace{}, std::forward<V>(value));
+  }
+
+#define WEFT_COMPOUND(sign, assignment)                                       \
+  template <RightSide V = Listed>                                             \
+  void operator assignment(V&& value)&& {                                     \
+    const auto combine = [](auto old, auto given) { return old sign given; }; \
+    write("operator" #assignment, combine, std::forward<V>(value));           \
+  }
+  // clang-format off
+  WEFT_COMPOUND(+, +=)
+  WEFT_COMPOUND(-, -=)
+  WEFT_COMPOUND(*, *=)
+  WEFT_COMPOUND(/, /=)
+  WEFT_COMPOUND(%, %=)
+  WEFT_COMPOUND(&, &=)
+  WEFT_COMPOUND(|, |=)
+  WEFT_COMPOUND(^, ^=)
+  WEFT_COMPOUND(<<, <<=)
+  WEFT_COMPOUND(>>, >>=)
+  // clang-format on
+#undef WEFT_COMPOUND
+
+ private:
+  friend Target;
+
+  WriteOnly&& aim(Target& target, const Choice& choice) {
+    target_ = &target;
+    choice_ = &choice;
+    return std::move(*this);
+  }
+
+  template <class Combine, class V>
+  void write(const char* op, Combine combine, V&& value) const {
+    write_privately(*target_, std::forward<V>(value), [&](const auto& whole) {
+      if constexpr (Scalar<V>) {
+        write_part(op, whole, *choice_, combine, value);
+      } else {
+        write_part(op, whole, *choice_, combine, tensor_of(value).view());
+      }
+    });
+  }
+
+  Target* target_ = nullptr;
+  const Choice* choice_ = nullptr;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+#undef WEFT_ONLY_WRITTEN
