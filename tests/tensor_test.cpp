@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "support/checks.hpp"
+#include "support/numpy.hpp"
 
 namespace weft::test {
 namespace {
@@ -170,6 +171,64 @@ TEST_CASE("AnyTensor holds any element type") {
   CHECK(AnyTensor(Tensor<long long, Cpu>{5}).as<long long>().item() == 5);
   STATIC_REQUIRE(dtype_of<long long> == DType::int64);
   STATIC_REQUIRE(dtype_of<unsigned short> == DType::uint16);
+}
+
+TEST_CASE("sizes, empty, and slices without braces") {
+  const auto x = arange<int>(6).reshape({2, 3});
+  const auto [height, width] = x.sizes<2>();
+  CHECK(Shape{height, width} == x.shape());
+  CHECK(WEFT_ERROR(ShapeError, x.sizes<3>()) == "sizes: shape [2, 3] does not have rank 3");
+  CHECK(x.slice(Slice(1, 1)).empty());
+  CHECK_FALSE(x[0][0].empty());
+  CHECK(is(x[-1], {3, 4, 5}));
+  CHECK(x[1].data() == x.data() + 3);
+  CHECK(x[std::size_t{1}][2].item() == 5);
+  CHECK(is(x[{Slice(), 1}], {1, 4}));
+  CHECK(is(x.slice(0), x.slice({0})));
+  CHECK(is(x.slice(Slice(0, 1)), {{0, 1, 2}}));
+  CHECK(x.slice(new_axis).shape() == Shape{1, 2, 3});
+  CHECK(is(x.slice({}), x));
+  CHECK_THROWS_AS(x[2], IndexError);
+  CHECK_THROWS_AS(x[0][0][0], IndexError);
+}
+
+TEST_CASE("flatten of some axes, and squeeze of all") {
+  const auto x = arange<int>(24).reshape({2, 1, 3, 4, 1});
+  CHECK(x.flatten(2).shape() == Shape{2, 1, 12});
+  CHECK(x.flatten(0, -3).shape() == Shape{6, 4, 1});
+  CHECK(x.flatten(1, 1).data() == x.data());
+  CHECK(is(x.swap_dims(2, 3).flatten(1).flatten(), x.swap_dims(2, 3).flatten()));
+  CHECK(zeros<int>({0, 2, 3}).flatten(1).shape() == Shape{0, 6});
+  CHECK(zeros<int>({}).flatten(0).shape() == Shape{1});
+  CHECK(WEFT_ERROR(IndexError, x.flatten(-1, 1)) == "flatten: axis 4 comes after axis 1");
+  CHECK(is(x.squeeze(), x.reshape({2, 3, 4})));
+  CHECK(zeros<int>({1, 1}).squeeze().rank() == 0);
+  CHECK(zeros<int>({1, 0}).squeeze().shape() == Shape{0});
+}
+
+TEST_CASE("diagonal shares the buffer, and agrees with NumPy") {
+  Samples samples(5);
+  for (const Shape& shape : {Shape{4, 4}, Shape{3, 7}, Shape{2, 3, 6, 2}, Shape{2, 0, 3}}) {
+    const auto t = samples.tensor<int>(shape);
+    for (const int k : {-9, -1, 0, 2})
+      check_numpy("np.linalg.diagonal(a, offset=" + std::to_string(k) + ")", t.diagonal(k), {t});
+  }
+  auto t = zeros<int>({2, 3});
+  t.mutable_view().diagonal(1).fill(1);
+  CHECK(is(t, {{0, 1, 0}, {0, 0, 1}}));
+  CHECK(t.diagonal().view().data() == t.data());
+  CHECK(t.diagonal(lowest<i64>).empty());
+  CHECK(WEFT_ERROR(ShapeError, t[0].diagonal()) == "diagonal: shape [3] has no rows and columns");
+}
+
+TEST_CASE("fill never shows in another tensor") {
+  const Tensor<i8> source{1, 2};
+  auto t = source.expand({2, 2});
+  CHECK_THROWS_AS(t.fill(300), ValueError);
+  CHECK(is(t, {{1, 2}, {1, 2}}));
+  t.fill(7);
+  CHECK(is(t, {{7, 7}, {7, 7}}));
+  CHECK(is(source, {1, 2}));
 }
 
 }  // namespace

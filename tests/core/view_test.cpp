@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "support/checks.hpp"
 
@@ -89,6 +91,38 @@ TEST_CASE("writes through a view read their inputs first") {
     v -= v.slice({2});
     CHECK(is(line, maximum(original.flatten() - 1, 0) - 1));
   }
+}
+
+static_assert(std::ranges::random_access_range<View<const float>> &&
+              std::ranges::output_range<View<float>, float> &&
+              std::ranges::borrowed_range<View<float>> && std::ranges::view<View<float>>);
+
+TEST_CASE("a view is a range of its elements in row-major order") {
+  sweep([](Samples& samples, const Shape& shape) {
+    const auto t = samples.tensor<int>(shape);
+    CAPTURE(shape, t.strides());
+    const auto first = t.view().begin();
+    CHECK(std::vector(first, first + t.size()) == t.to_vector());
+    CHECK(t.view().end() - first == t.size());
+  });
+
+  Tensor<int> t{{5, 4, 3}, {2, 1, 0}};
+  const auto v = t.mutable_view();
+  std::ranges::sort(v.transpose());
+  CHECK(is(t, {{0, 2, 4}, {1, 3, 5}}));
+  for (int& element : v[{Slice(), 1}]) element = -element;
+  CHECK(*std::ranges::min_element(v[1]) == -3);
+  CHECK(std::ranges::empty(View<int>()));
+}
+
+TEST_CASE("a view can be read out") {
+  Tensor<int> t{{1, 2}, {3, 4}};
+  const auto v = t.mutable_view().transpose();
+  CHECK(v[0][1].item() == 3);
+  CHECK(v.to_vector() == std::vector{1, 3, 2, 4});
+  const auto copies = {v[0].clone(), v[0].to(Cpu{}), v[0].to(Reference{}).to(Cpu{})};
+  v.fill(0);
+  for (const auto& copy : copies) CHECK(is(copy, {1, 3}));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 #include <filesystem>
+#include <map>
 #include <string>
 
 #include "support/allocations.hpp"
@@ -152,6 +153,18 @@ TEST_CASE("a failed save leaves the old safetensors file whole") {
 #endif
   CHECK(directory.read("t") == "old");
   CHECK(directory.entries() == 1);
+}
+
+TEST_CASE("save_safetensors takes a map of tensors or of views") {
+  const ScratchDirectory directory;
+  const std::string path = directory / "t.safetensors";
+  const Tensor<float> t{{1, 2}, {3, 4}};
+  save_safetensors(path, std::map<std::string, Tensor<float>>{{"a", t}, {"b", t[1]}}, {{"k", "v"}});
+  CHECK(same_tensors(load_safetensors(path), {{"a", t}, {"b", t[1]}}));
+  CHECK(safetensors_metadata(path).at("k") == "v");
+  const auto there = t.to(Reference{});
+  save_safetensors(path, std::map{std::pair(std::string("a"), there.view().transpose())});
+  CHECK(is(load_safetensors<float>(path, "a"), t.transpose()));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <array>
 #include <list>
 #include <memory>
+#include <ranges>
+#include <span>
 #include <sstream>
 
 #include "support/checks.hpp"
@@ -116,6 +118,29 @@ TEST_CASE("an owner lives as long as any tensor derived from the borrow") {
   CHECK(watch.expired());
 }
 #endif
+
+TEST_CASE("a count or a container alone gives one axis") {
+  const Tested device;
+  CHECK(is(weft::zeros<int>(2, device), {0, 0}));
+  CHECK(is(weft::ones<int>(std::size_t{1}, device), {1}));
+  CHECK(is(weft::full<int>(2, 7, device), {7, 7}));
+  CHECK(weft::empty<float>(0).shape() == Shape{0});
+  CHECK(weft::zeros<float>({}).rank() == 0);
+  CHECK(weft::full<float>({}, 1).rank() == 0);
+  CHECK_THROWS_AS(weft::zeros<float>(-1), ShapeError);
+
+  std::vector<int> values{1, 2, 3, 4};
+  const int* const memory = values.data();
+  CHECK(identical(weft::from_data(values), Tensor<int>{1, 2, 3, 4}));
+  CHECK(identical(weft::from_data(std::vector{true, false}), Tensor<bool>{true, false}));
+  std::istringstream text("5 6");
+  CHECK(identical(weft::from_data(std::ranges::istream_view<int>(text)), Tensor<int>{5, 6}));
+  CHECK(borrow(std::span(values)).shape() == Shape{4});
+  CHECK(borrow(std::span(values), {2, 2}).data() == memory);
+  CHECK(WEFT_ERROR(ShapeError, borrow(std::span<const int>(values), {5})) ==
+        "borrow: shape [5] needs 5 elements, but 4 are given");
+  CHECK(weft::from_data(std::move(values)).data() == memory);
+}
 
 }  // namespace
 }  // namespace weft::test

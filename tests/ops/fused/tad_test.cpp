@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <numeric>
 #include <ranges>
@@ -27,7 +28,31 @@ TEST_CASE("tads are the sub-tensors, with no copy") {
   CHECK(total == 3);
 }
 
+TEST_CASE("the tads of a mutable view can be written") {
+  Tensor<float> y{{1, 3}, {2, 2}};
+  for (auto row : tads(y.mutable_view(), {1})) row /= sum(row);
+  CHECK(is(y, {{0.25, 0.75}, {0.5, 0.5}}));
+  tads(y.mutable_view(), {0})[-1].fill(0);
+  CHECK(is(y, {{0.25, 0}, {0.5, 0}}));
+  STATIC_REQUIRE(std::is_same_v<decltype(tads(y.view(), 0)[0]), View<const float, Tested>>);
+}
+
 #if !defined(__CUDACC__)
+TEST_CASE("for_each_tad writes through a mutable view") {
+  sweep([](Samples& samples, const Shape& shape) {
+    if (shape.rank() == 0) return;
+    auto x = samples.tensor<int>(shape);
+    const auto expected = sort(x, 0);
+    for_each_tad(x.mutable_view(), {0}, [](i64, auto line) { std::ranges::sort(line); });
+    CHECK(is(x, expected));
+  });
+
+  const ThreadCount threads(2);
+  auto total = zeros<int>({1});
+  for_each_tad(total.mutable_view().expand({200000, 1}), {1}, [](i64, auto one) { ++one(0); });
+  CHECK(total.item() == 200000);
+}
+
 TEST_CASE("for_each_tad visits each TAD once") {
   sweep([](Samples& samples, const Shape& shape) {
     if (shape.rank() == 0) return;

@@ -116,5 +116,17 @@ TEST_CASE("slice_assign") {
   });
 }
 
+TEST_CASE("an index of slices may be a braced list or a vector") {
+  const Tensor<int> t{{1, 2}, {3, 4}, {5, 6}};
+  CHECK(is(select(t, 0, {0, 2}), {{1, 2}, {5, 6}}));
+  CHECK(is(select(t, 1, {-1}), {{2}, {4}, {6}}));
+  CHECK(is(select(t, 0, std::vector<std::size_t>{1}), {{3, 4}}));
+  CHECK(select(t, 0, {}).shape() == Shape{0, 2});
+  CHECK(is(take(t, {5, std::size_t{0}}), {6, 1}));
+  CHECK(is(take(t, 0, {7}, OutOfRange::clamp), {{5, 6}}));
+  CHECK(is(select_add(t, 0, {1, 1}, 10), {{1, 2}, {23, 24}, {5, 6}}));
+  CHECK_THROWS_AS(select(t, 0, std::vector{highest<u64>}), IndexError);
+}
+
 }  // namespace
 }  // namespace weft::test

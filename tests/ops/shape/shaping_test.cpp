@@ -118,5 +118,19 @@ TEST_CASE("linspace and meshgrid") {
   CHECK(is(j, y.transpose()));
 }
 
+TEST_CASE("split_with_sizes") {
+  const auto t = arange<int>(10).reshape({2, 5});
+  const auto [left, none, right] = split_with_sizes<3>(t, {2, 0, 3}, -1);
+  CHECK(is(left, {{0, 1}, {5, 6}}));
+  CHECK(none.shape() == Shape{2, 0});
+  CHECK(right.view().data() == t.data() + 2);
+  CHECK(is(split_with_sizes(t, std::vector{1, 1})[1], {{5, 6, 7, 8, 9}}));
+  CHECK(WEFT_ERROR(ShapeError, split_with_sizes(t, {2, 2}, 1)) ==
+        "split_with_sizes: the sizes do not add up to the 5 of axis 1 of shape [2, 5]");
+  CHECK_THROWS_AS(split_with_sizes(t, {2, highest<i64>}), ShapeError);
+  CHECK_THROWS_AS(split_with_sizes(t, {-1, 3}), ValueError);
+  CHECK_THROWS_AS(split_with_sizes<3>(t, {1, 1}), ValueError);
+}
+
 }  // namespace
 }  // namespace weft::test
