@@ -1,0 +1,121 @@
+#pragma once
+
+// A transform on a GPU. A few axes at a time are moved last, and made dense for cuFFT.
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "weft/cuda/cuda.hpp"
+#include "weft/cuda/kernels/fourier.hpp"
+#include "weft/fft/transforms.hpp"
+#include "weft/weft.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class R>
+struct FourierKernels<R, Cuda> {
+  template <class Out, class In>
+  static Tensor<Out, Cuda> run(const Tensor<In, Cuda>& x, const FourierRequest& request) {
+    Tensor<Out, Cuda> result = unscaled<Out>(x, request);
+    if (request.scale == 1) return std::move(result).contiguous();
+    return std::move(result) * static_cast<R>(request.scale);
+  }
+
+ private:
+  using Pair = std::complex<R>;
+  using Spectrum = Tensor<Pair, Cuda>;
+
+  template <class Out, class In>
+  static Tensor<Out, Cuda> unscaled(const Tensor<In, Cuda>& x, const FourierRequest& request) {
+    const int count = request.axes.rank();
+    const bool is_negative = request.way.exponent == Exponent::negative;
+    const bool has_one_point = request.lengths[-1] == 1;
+    if constexpr (std::is_same_v<Out, R>) {
+      // Over several axes at once, cuFFT would need the symmetry that NumPy does not ask for.
+      Spectrum half = complex_steps(x, request, count - 1);
+      if (has_one_point) return real(half);
+      if (is_negative) half = conj(std::move(half));
+      return steps<R>(half, request, count - 1, count);
+    } else if constexpr (std::is_same_v<In, R>) {
+      if (request.form == FourierForm::whole || has_one_point)
+        return complex_steps(cast<Pair>(x), request, has_one_point ? count - 1 : count);
+      const int first = std::max(count - gpu::most_fourier_axes, 0);
+      Spectrum half = steps<Pair>(x, request, first, count);
+      if (!is_negative) half = conj(std::move(half));
+      return complex_steps(std::move(half), request, first);
+    } else {
+      return complex_steps(x, request, count);
+    }
+  }
+
+  /// Transforms the first `count` of the request's axes.
+  static Spectrum complex_steps(Spectrum x, const FourierRequest& request, int count) {
+    for (; count > 0; count -= gpu::most_fourier_axes)
+      x = steps<Pair>(x, request, std::max(count - gpu::most_fourier_axes, 0), count);
+    return x;
+  }
+
+  /// Transforms the request's axes from `first` up to `last`, in one call.
+  template <class Out, class In>
+  static Tensor<Out, Cuda> steps(const Tensor<In, Cuda>& x, const FourierRequest& request,
+                                 int first, int last) {
+    const std::vector<int> moved(request.axes.begin() + first, request.axes.begin() + last);
+    std::vector<int> order;
+    Shape read;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (std::find(moved.begin(), moved.end(), axis) != moved.end()) continue;
+      order.push_back(axis);
+      read.push_back(x.size(axis));
+    }
+    Shape written = read;
+    Shape lengths;
+    for (int step = first; step < last; ++step) {
+      order.push_back(static_cast<int>(request.axes[step]));
+      read.push_back(request.read[order.back()]);
+      written.push_back(request.shape[order.back()]);
+      lengths.push_back(request.lengths[step]);
+    }
+
+    constexpr bool is_to_real = std::is_same_v<Out, R>;
+    const Tensor<In, Cuda> in = dense(request.op, x.permute(order), read, is_to_real);
+    Exponent exponent = std::is_same_v<In, R> ? Exponent::negative : request.way.exponent;
+    if constexpr (is_to_real) {
+      exponent = Exponent::positive;
+      keep_real_part(in.narrow(-1, 0, 1));
+      if (lengths[-1] % 2 == 0) keep_real_part(in.narrow(-1, read[-1] - 1, 1));
+    }
+    const auto out = Access::allocate<Out>(request.op, written, x.device());
+    gpu::fourier_kernel<R>(gpu::Queue(x.device().ordinal, x.device().stream), Access::output(out),
+                           Access::input(in), lengths, exponent);
+
+    std::vector<int> back(order.size());
+    for (std::size_t place = 0; place < order.size(); ++place)
+      back[static_cast<std::size_t>(order[place])] = static_cast<int>(place);
+    return out.permute(back);
+  }
+
+  /// `x` padded with zeros to `shape`, row-major and aligned. If it `is_spoiled`, it is a copy.
+  template <class T>
+  static Tensor<T, Cuda> dense(const char* op, const Tensor<T, Cuda>& x, const Shape& shape,
+                               bool is_spoiled) {
+    if (x.shape() == shape) {
+      const auto address = reinterpret_cast<std::uintptr_t>(Access::input(x).data);
+      return is_spoiled || address % sizeof(Pair) != 0 ? x.clone() : x.contiguous();
+    }
+    const auto padded = filled(op, shape, T{}, x.device());
+    const Layout corner(x.shape(), padded.strides());
+    x.device().copy(Operand<T>{Access::output(padded).data, corner}, Access::input(x));
+    return padded;
+  }
+
+  /// NumPy ignores the imaginary parts that a real line's spectrum cannot have.
+  static void keep_real_part(const Spectrum& terms) {
+    terms.device().copy(Access::output(terms), Access::input(cast<Pair>(real(terms))));
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "weft/core/axes.hpp"
+
+namespace weft::fft {
+
+/// Which transforms divide by the number of points.
+enum class Norm {
+  /// The inverse ones.
+  backward,
+  /// All, by its square root, so that they keep a line's norm.
+  ortho,
+  /// The forward ones.
+  forward
+};
+
+/// The options of a transform along one axis.
+struct FftOptions {
+  /// The number of points. The input is cut to fit, or padded with zeros.
+  detail::OptionalWhole<std::int64_t> n = {};
+  detail::Axis axis = -1;
+  Norm norm = Norm::backward;
+};
+
+/// The options of a transform over two axes.
+struct Fft2Options {
+  /// The number of points along each of `axes`, or -1 for the input's size.
+  Shape s = {};
+  Axes axes = {-2, -1};
+  Norm norm = Norm::backward;
+};
+
+/// The options of a transform over any axes.
+struct FftnOptions {
+  /// The number of points along each of `axes`, or -1 for the input's size.
+  Shape s = {};
+  /// By default all, or the last ones if `s` is given.
+  Axes axes = Axes::all();
+  Norm norm = Norm::backward;
+};
+
+}  // namespace weft::fft

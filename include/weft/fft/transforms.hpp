@@ -1,0 +1,148 @@
+#pragma once
+
+#include <complex>
+#include <type_traits>
+
+#include "weft/fft/on_cpu.hpp"
+#include "weft/ops/create/create.hpp"
+#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/elementwise/math.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The real type that elements are transformed in: as in NumPy, `double` for integers.
+template <class T>
+using FourierReal = std::conditional_t<Inexact<T>, Computed<RealOf<T>>, double>;
+
+/// The transform of `t` as elements of type `In`.
+template <class Out, class In, class T, class D>
+Tensor<Out, D> fourier_transform(Tensor<T, D> t, const FourierRequest& request) {
+  const char* const op = request.op;
+  const OpScope<D> scope(op);
+  require_valid_shape(op, request.read, sizeof(std::complex<FourierReal<T>>));
+  if (t.size() == 0) return filled(op, request.shape, Out{}, t.device());
+  for (int axis = 0; axis < t.rank(); ++axis) {
+    if (t.size(axis) > request.read[axis]) t = t.narrow(axis, 0, request.read[axis]);
+  }
+  if constexpr (ComplexElement<Out>) {
+    if (request.axes.empty()) return cast<Out>(t).clone();
+  }
+  using Kernels = FourierKernels<FourierReal<T>, D>;
+  if constexpr (std::is_same_v<T, In>) {
+    return Kernels::template run<Out>(t, request);
+  } else {
+    return Kernels::template run<Out>(cast<In>(t), request);
+  }
+}
+
+template <class T, class D, class Options>
+auto spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+  using Out = std::complex<FourierReal<T>>;
+  return fourier_transform<Out, std::conditional_t<ComplexElement<T>, Out, FourierReal<T>>>(
+      t, {op, FourierForm::whole, way, t.shape(), options});
+}
+
+template <class T, class D, class Options>
+auto half_spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+  static_assert(!ComplexElement<T>,
+                "weft: rfft and its kin need real elements; write fft, or take real(t) first");
+  return fourier_transform<std::complex<FourierReal<T>>, FourierReal<T>>(
+      t, {op, FourierForm::to_half, way, t.shape(), options});
+}
+
+template <class T, class D, class Options>
+auto real_signal(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+  return fourier_transform<FourierReal<T>, std::complex<FourierReal<T>>>(
+      t, {op, FourierForm::from_half, way, t.shape(), options});
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::fft::inline WEFT_ISA {
+
+/// The discrete Fourier transform along an axis: term `k` is the sum of `t[j] * exp(-2πi jk / n)`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto fft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::spectrum("fft", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `fft`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto ifft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::spectrum("ifft", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// The first `n / 2 + 1` terms of the `fft` of a real tensor. The others are their conjugates.
+template <class T, class D, class Kind>
+[[nodiscard]] auto rfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::half_spectrum("rfft", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `rfft`. Of `m` terms it makes `2 * (m - 1)` points, so an odd `n` must be given.
+template <class T, class D, class Kind>
+[[nodiscard]] auto irfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::real_signal("irfft", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// The real spectrum of a signal with conjugate symmetry, of which `t` is the first half. Its
+/// default `n` is that of `irfft`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto hfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::real_signal("hfft", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `hfft`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto ihfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
+  return detail::half_spectrum("ihfft", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// `fft` along each of the last two axes.
+template <class T, class D, class Kind>
+[[nodiscard]] auto fft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
+  return detail::spectrum("fft2", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `fft2`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto ifft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
+  return detail::spectrum("ifft2", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// `rfft` along the last axis, and `fft` along the one before it.
+template <class T, class D, class Kind>
+[[nodiscard]] auto rfft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
+  return detail::half_spectrum("rfft2", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `rfft2`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto irfft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
+  return detail::real_signal("irfft2", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// `fft` along each of some axes.
+template <class T, class D, class Kind>
+[[nodiscard]] auto fftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
+  return detail::spectrum("fftn", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `fftn`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto ifftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
+  return detail::spectrum("ifftn", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+/// `rfft` along the last of the listed axes, and `fft` along the others.
+template <class T, class D, class Kind>
+[[nodiscard]] auto rfftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
+  return detail::half_spectrum("rfftn", detail::forward_fourier, detail::tensor_of(t), options);
+}
+
+/// The inverse of `rfftn`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto irfftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
+  return detail::real_signal("irfftn", detail::inverse_fourier, detail::tensor_of(t), options);
+}
+
+}  // namespace weft::fft::inline WEFT_ISA
