@@ -72,7 +72,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] auto cumprod(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
-      "cumprod", t, axis.given);
+      "cumprod", detail::tensor_of(t), axis.given);
 }
 
 /// The least element so far, or NaN once there has been one.
