@@ -8,12 +8,15 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "weft/backend/functors/random.hpp"
 #include "weft/core/slabs.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/index/index.hpp"
 #include "weft/ops/order/search.hpp"
 #include "weft/ops/reduce/scan.hpp"
 
@@ -77,6 +80,21 @@ Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tens
   lines[-1] = count;
   // The last share is exactly 1, above every draw, and a weight of 0 adds no interval.
   return searchsorted((std::move(sums) / totals).expand(lines), draws, Side::right);
+}
+
+/// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
+template <class D>
+Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
+  // Naming the host through `D` leaves all this to the files that use it.
+  using Host = std::conditional_t<Device<D>, Cpu, D>;
+  const auto order = drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, Host{});
+  std::uint64_t* const items = Access::output(order).data;
+  for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(count); ++i) {
+    const std::uint64_t place = multiply_high(Lane(items[i]), Lane(i + 1)).value;
+    items[i] = items[place];
+    items[place] = i;
+  }
+  return Access::reinterpret<std::int64_t>(order).to(device);
 }
 
 /// The largest `T` that is less than a finite one.
@@ -154,8 +172,10 @@ template <Device D = Cpu>
 }
 
 /// Bools that are true with each element's own probability.
-template <FloatElement T, class D>
-[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Tensor<T, D>& probabilities) {
+template <FloatElement T, class D, class Kind>
+[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator,
+                                        const detail::Readable<T, D, Kind>& given) {
+  const Tensor<T, D>& probabilities = tensor_of(given);
   detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
                            fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
   Philox advanced = generator;
@@ -172,8 +192,9 @@ template <FloatElement T, class D>
 
 /// `count` indices into the last axis for each line along it, drawn with replacement and in
 /// proportion to the `weights`, which need not sum to 1.
-template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator, const Tensor<T, D>& weights,
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
+                                                  const detail::Readable<T, D, Kind>& weights,
                                                   detail::Amount count) {
   if (weights.rank() == 0 || weights.size(-1) == 0) {
     detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
@@ -182,9 +203,9 @@ template <class T, class D>
   Shape shape = weights.shape();
   shape[-1] = count;
   Philox advanced = generator;
-  auto result = detail::Access::allocate<std::int64_t>("categorical", shape, weights.device());
+  const auto given = detail::distinct(tensor_of(weights));
+  auto result = detail::Access::allocate<std::int64_t>("categorical", shape, given.device());
   // Each slab has whole lines, and either its running sums or its draws fill the budget.
-  const auto given = detail::distinct(weights);
   const bool is_one_line = given.size() == given.size(-1);
   const auto length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
   shape[-1] = 1;
@@ -192,7 +213,7 @@ template <class T, class D>
       shape, detail::ceil_div(detail::slab_elements<D>, length), [&](const detail::Slab& slab) {
         const auto out = slab.of(detail::Access::output_view(result));
         out.assign(
-            detail::categories_of(uniform<double>(advanced, out.shape(), 0, 1, weights.device()),
+            detail::categories_of(uniform<double>(advanced, out.shape(), 0, 1, given.device()),
                                   slab.of(given), weights.size(-1)));
       });
   generator = advanced;
@@ -200,9 +221,34 @@ template <class T, class D>
 }
 
 /// One such index for each line, so the last axis is dropped.
-template <class T, class D>
-[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator, const Tensor<T, D>& weights) {
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
+                                                  const detail::Readable<T, D, Kind>& weights) {
   return categorical(generator, weights, 1).squeeze(-1);
+}
+
+/// The integers below `count` in a random order. The host shuffles them, so that every device gets
+/// the same order.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
+                                                  const D& device = {}) {
+  if (count < 0) detail::fail<ValueError>("permutation: the count {} is negative", count);
+  const detail::OpScope<D> scope("permutation");
+  Philox advanced = generator;
+  auto result = detail::shuffled_range(advanced, count, device);
+  generator = advanced;
+  return result;
+}
+
+/// The slices along the first axis of `t` in a random order.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> permutation(Philox& generator, const detail::Readable<T, D, Kind>& t) {
+  if (t.rank() == 0) detail::fail<ShapeError>("permutation: shape {} has no axis", t.shape());
+  const detail::OpScope<D> scope("permutation", detail::BadIndex::ignored);
+  Philox advanced = generator;
+  auto result = select(tensor_of(t), 0, permutation(advanced, t.size(0), tensor_of(t).device()));
+  generator = advanced;
+  return result;
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -2,45 +2,75 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
+#include <vector>
 
+#include "weft/ops/detail/lines.hpp"
 #include "weft/ops/detail/wide_integers.hpp"
 #include "weft/ops/order/sort.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The value a `weight` of the way from `a` to `b`. It steps from the nearer end, so that it is
-/// exact at both, unless their distance is not finite or it lies half way.
-template <Traced A, Traced B>
-auto between(const A& a, const B& b, double weight) {
+/// The value a `weight` of the way from `a` to `b`, which is a number or is traced. It steps from
+/// the nearer end, so that it is exact at both, unless their distance is not finite or it lies half
+/// way.
+template <Traced A, Traced B, class Weight>
+auto between(const A& a, const B& b, const Weight& weight) {
+  using std::floor;
   const auto blend = a * (1 - weight) + b * weight;
-  const auto step =
-      where(constant(weight < 0.5), a, b) + (b - a) * (weight < 0.5 ? weight : weight - 1);
+  const auto step = where(as_traced(weight < 0.5), a, b) + (b - a) * (weight - floor(2 * weight));
   return where(a == b, a, where(isfinite(b - a) & (weight != 0.5), step, blend));
+}
+
+/// `between` the elements that two keys stand for, or NaN if the key `last` stands for that.
+template <class T, Traced Low, Traced High, Traced Last, class Weight>
+auto between_keys(const Low& low, const High& high, [[maybe_unused]] const Last& last,
+                  const Weight& weight) {
+  const auto a = in_two_doubles(from_key<T>(low));
+  const auto b = in_two_doubles(from_key<T>(high));
+  const auto value = between(a.first, b.first, weight);
+  if constexpr (WideInteger<T>) {
+    return value + between(a.second, b.second, weight);
+  } else {
+    const auto end = cast<double>(from_key<T>(last));
+    return cast<Fractional<T>>(where(isnan(end), end, value));
+  }
+}
+
+inline void require_share(const char* op, double q) {
+  if (!is_within(q, 0, 1)) fail<ValueError>("{}: q is {}, but must be from 0 to 1", op, q);
+}
+
+/// A matrix with a row of keys for each result of a reduction.
+template <class T, class D>
+Tensor<SortKey<T>, D> keys_by_line(const ReductionShapes& over, const Tensor<T, D>& source) {
+  Placement lines;
+  for (const bool goes_last : {false, true}) {
+    for (int axis = 0; axis < source.rank(); ++axis) {
+      if (over.axes.contains(axis) == goes_last) lines.copy_axes(source.layout(), axis, axis + 1);
+    }
+  }
+  auto keys = evaluate<SortKey<T>>(over.op, formula_of<T>(ToKey<Ties::kept>{}),
+                                   Access::rearranged(source, lines));
+  const std::int64_t length = over.axes.count(source.shape());
+  Access::set_shape(keys, {source.size() / length, length});
+  return keys;
 }
 
 template <class T, class D>
 Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, double q,
                                      const Axes& axes, std::optional<KeepDims> keep) {
-  using R = Fractional<T>;
-  if (!is_within(q, 0, 1)) fail<ValueError>("{}: q is {}, but must be from 0 to 1", op, q);
+  require_share(op, q);
   const ReductionShapes over(op, t.shape(), axes, keep);
-  if (t.size() == 0) return filled(op, over.result_shape, nan_of<R>, t.device());
+  if (t.size() == 0) return filled(op, over.result_shape, nan_of<Fractional<T>>, t.device());
 
   // Of a broadcast, each line is sorted once, and each of its elements stands for several.
   const Tensor<T, D> source = distinct(t);
-  const std::int64_t length = over.axes.count(source.shape());
-  Placement lines;
-  for (const bool goes_last : {false, true}) {
-    for (int axis = 0; axis < t.rank(); ++axis) {
-      if (over.axes.contains(axis) == goes_last) lines.copy_axes(source.layout(), axis, axis + 1);
-    }
-  }
-  auto keys = evaluate<SortKey<T>>(op, formula_of<T>(ToKey<Ties::kept>{}),
-                                   Access::rearranged(source, lines));
-  Access::set_shape(keys, {source.size() / length, length});
-
+  const auto keys = keys_by_line(over, source);
+  const std::int64_t length = keys.size(1);
   const double place = q * static_cast<double>(over.count - 1);
   const double weight = place - std::floor(place);
   const auto rank_of = [&](double whole) {
@@ -52,16 +82,8 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   const bool is_short = length <= tuning::longest_side_by_side;
   const auto largest = is_short ? keys.narrow(1, length - 1, 1) : (max)(keys, 1, keepdims);
   t.device().sort(Access::output(keys), below, is_short ? length : above + 1);
-  const auto interpolate = [weight](auto low, auto high, [[maybe_unused]] auto last) {
-    const auto a = in_two_doubles(from_key<T>(low));
-    const auto b = in_two_doubles(from_key<T>(high));
-    const auto value = between(a.first, b.first, weight);
-    if constexpr (WideInteger<T>) {
-      return value + between(a.second, b.second, weight);
-    } else {
-      const auto end = cast<double>(from_key<T>(last));
-      return cast<R>(where(isnan(end), end, value));
-    }
+  const auto interpolate = [weight](auto low, auto high, auto last) {
+    return between_keys<T>(low, high, last, weight);
   };
   auto result = fused(op, interpolate, keys.narrow(1, below, 1), keys.narrow(1, above, 1), largest);
   Access::set_shape(result, over.axes.collapse(source.shape()));
@@ -70,23 +92,135 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   return result;
 }
 
+/// Whether a line's NaNs make its quantiles NaN, or are left out.
+enum class Nans { passed_on, skipped };
+
+/// Writes the quantiles of each row of `keys` to a row of `out`. Each key stands for `repeats`
+/// elements, and of each row only the least `counts` are ranked.
+template <class T, class R, class K, class D>
+void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
+                     const Tensor<std::int64_t, D>& counts, const Tensor<double, D>& shares,
+                     std::int64_t repeats, Nans nans) {
+  const auto place = [repeats](auto q, auto count) {
+    return q * cast<double>(maximum(count * repeats - 1, 0));
+  };
+  const auto places = fuse(place, shares, counts);
+  const auto rank_of = [&](const auto& whole) {
+    return minimum(cast<std::int64_t>(whole / static_cast<double>(repeats)), keys.size(1) - 1);
+  };
+  const auto below = fuse([&](auto p) { return rank_of(floor(p)); }, places);
+  const auto above = fuse([&](auto p) { return rank_of(ceil(p)); }, places);
+  const auto weights = fuse([](auto p) { return p - floor(p); }, places);
+  // Without its NaNs, a line has one at its front only if it has nothing else.
+  const auto largest = nans == Nans::skipped ? keys.narrow(1, 0, 0) : (max)(keys, 1, keepdims);
+  // A few ranks of a long line are quicker to select one by one than with all those between.
+  constexpr std::int64_t most_selected = 4;
+  constexpr std::int64_t shortest_selected = 1024;
+  const bool selects = D::is_host && shares.size() <= most_selected &&
+                       (shares.size() == 1 || keys.size(1) >= shortest_selected);
+  const std::int64_t step = selects ? 1 : shares.size();
+  for (std::int64_t first = 0; first < shares.size(); first += step) {
+    const auto part = [&](const auto& whole) { return whole.narrow(1, first, step); };
+    keys.device().sort(Access::output(keys), D::is_host ? (min)(part(below)).item() : 0,
+                       D::is_host ? (max)(part(above)).item() + 1 : keys.size(1));
+    const auto lows = gather(keys, 1, part(below));
+    fuse_into(
+        part(out),
+        [](auto low, auto high, auto last, auto w) { return between_keys<T>(low, high, last, w); },
+        lows, gather(keys, 1, part(above)), nans == Nans::skipped ? lows : largest, part(weights));
+  }
+}
+
+/// The axes of `q` come first in the result.
+template <class T, class D>
+Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
+                                      const std::vector<double>& q, Shape shape, const Axes& axes,
+                                      std::optional<KeepDims> keep, Nans nans) {
+  using R = Fractional<T>;
+  for (const double share : q) require_share(op, share);
+  const OpScope<D> scope(op, BadIndex::ignored);
+  const ReductionShapes over(op, t.shape(), axes, keep);
+  for (const std::int64_t size : over.result_shape) shape.push_back(size);
+  if (t.size() == 0 || q.empty()) return filled(op, shape, nan_of<R>, t.device());
+
+  const Tensor<T, D> source = distinct(t, over.axes);
+  const auto keys = keys_by_line(over, source);
+  auto counts = full<std::int64_t>({1, 1}, keys.size(1), t.device());
+  if constexpr (FloatElement<T>) {
+    const SortKey<T> infinite = infinity_bits<Computed<T>>;
+    if (nans == Nans::skipped)
+      counts = fuse_count(
+          1, keepdims, [infinite](auto key) { return key <= infinite; }, keys);
+  }
+  auto result = Access::allocate<R>(op, shape, t.device());
+  const Layout by_line({keys.size(0), q.size()}, {1, keys.size(0)});
+  write_quantiles<T>(make_view(Access::output(result).data, by_line, t.device()), keys, counts,
+                     line_of(q, t.device()), over.count / keys.size(1), nans);
+  return result;
+}
+
+/// The `q` of several quantiles: a braced list, a `std::vector`, or a tensor or view of floats.
+struct Shares {
+  Shares(std::initializer_list<double> given) : values(given), shape{given.size()} {}
+  template <std::floating_point Q>
+  Shares(const std::vector<Q>& given) : values(given.begin(), given.end()), shape{given.size()} {}
+  template <FloatElement Q, class Other, class Kind>
+  Shares(const Readable<Q, Other, Kind>& given)
+      : values(converted<double>(tensor_of(given)).to_vector()), shape(given.shape()) {}
+
+  std::vector<double> values;
+  Shape shape;
+};
+
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// The value that a share `q` of the elements lie below, by linear interpolation, with the result
 /// type of `mean`. It is NaN if there is one, or if there are no elements.
-template <class T, class D>
-[[nodiscard]] auto quantile(const Tensor<T, D>& t, double q, const Axes& axes = Axes::all(),
-                            std::optional<KeepDims> keep = {}) {
-  return detail::quantile_of("quantile", t, q, axes, keep);
+template <class T, class D, class Kind>
+[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t, double q,
+                            const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  return detail::quantile_of("quantile", tensor_of(t), q, axes, keep);
+}
+
+/// Several quantiles at once. The axes of `q` come first in the result. One number in braces is
+/// still a scalar.
+template <class T, class D, class Kind>
+[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t, const detail::Shares& q,
+                            const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  return detail::quantiles_of("quantile", tensor_of(t), q.values, q.shape, axes, keep,
+                              detail::Nans::passed_on);
 }
 
 /// The middle element in order, or the mean of the middle two: `quantile` at one half.
-template <class T, class D>
-[[nodiscard]] auto median(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto median(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::quantile_of("median", t, 0.5, axes, keep);
+  return detail::quantile_of("median", tensor_of(t), 0.5, axes, keep);
+}
+
+/// `quantile` of the elements that are not NaN, or NaN if there are none.
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t, double q,
+                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  return detail::quantiles_of("nanquantile", tensor_of(t), {q}, {}, axes, keep,
+                              detail::Nans::skipped);
+}
+
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t, const detail::Shares& q,
+                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  return detail::quantiles_of("nanquantile", tensor_of(t), q.values, q.shape, axes, keep,
+                              detail::Nans::skipped);
+}
+
+/// `median` of the elements that are not NaN, or NaN if there are none.
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanmedian(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+                             std::optional<KeepDims> keep = {}) {
+  return detail::quantiles_of("nanmedian", tensor_of(t), {0.5}, {}, axes, keep,
+                              detail::Nans::skipped);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -2,12 +2,17 @@
 
 // Data with gaps. The reductions skip each NaN as they read it.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include "weft/backend/functors/order.hpp"
 #include "weft/ops/detail/mean.hpp"
+#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/fused/fuse_tads.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -39,6 +44,64 @@ Tensor<T, D> mean_of_numbers(const ReductionShapes& over, const Tensor<T, D>& t,
   return result;
 }
 
+/// `Finish` of the variance without the NaNs, in double. The distances from a rounded mean do not
+/// quite sum to 0, and what they sum to takes that rounding out again.
+template <class Finish, class T, class D>
+Tensor<Fractional<T>, D> spread_of_numbers(const char* op, const Tensor<T, D>& t, const Axes& axes,
+                                           std::optional<KeepDims> keep, double correction) {
+  if constexpr (FloatElement<T>) {
+    const auto spread = [correction](auto x) {
+      const auto count = cast<double>(count_nonzero(!isnan(x)));
+      const auto center = sum<double>(nan_as_zero(x)) / count;
+      const auto distance = where(isnan(x), 0, cast<double>(x) - center);
+      const auto squares = [&] {
+        if constexpr (std::is_same_v<T, double>) {
+          const auto excess = sum(distance);
+          const auto rough = sum(distance * distance);
+          return where(isinf(rough), rough, maximum(rough - excess * (excess / count), 0));
+        } else {
+          return sum(distance * distance);
+        }
+      }();
+      const auto variance =
+          where(count > std::max(correction, 0.0), squares / (count - correction), nan_of<double>);
+      return cast<T>(OnFloats<Finish>::trace("nanvar", variance));
+    };
+    const ReductionShapes over(op, t.shape(), axes, keep);
+    auto result = evaluate_passes(op, over.axes, trace_over<true, Tensor<T, D>>(spread), t);
+    Access::set_shape(result, over.result_shape);
+    return result;
+  } else {
+    return spread_of<Finish>(op, t, axes, keep, correction);
+  }
+}
+
+/// The position of the first least or largest element that is not NaN. NaN has the largest key,
+/// with either sign.
+template <class Combine, class T, class D>
+Tensor<std::int64_t, D> position_of_number(const char* op, const Tensor<T, D>& t,
+                                           std::optional<int> axis, std::optional<KeepDims> keep) {
+  if constexpr (FloatElement<T>) {
+    using K = SortKey<T>;
+    const OpScope<D> scope(op);
+    const auto key = [](auto x) {
+      if constexpr (std::is_same_v<Combine, Maximum>) {
+        return expression<K>(call(ToKey<Ties::merged>{}, (-x).node));
+      } else {
+        return expression<K>(call(ToKey<Ties::merged>{}, x.node));
+      }
+    };
+    const auto keys = fused(op, key, t);
+    auto positions = position_of<Minimum>(op, keys, axis, keep);
+    require_unbroken(op, "all the elements of a line are NaN",
+                     fuse_any([](auto least) { return least == Limits<K>::max(); },
+                              (min)(keys, axis ? Axes(*axis) : Axes::all())));
+    return positions;
+  } else {
+    return position_of<Combine>(op, t, axis, keep);
+  }
+}
+
 struct ReplaceNonFinite {
   template <class A, class Nan, class High, class Low>
   static auto trace(const char* op, const A& a, Nan nan, High high, Low low) {
@@ -57,48 +120,105 @@ struct ReplaceNonFinite {
 namespace weft::inline WEFT_ISA {
 
 /// `sum` of the elements that are not NaN.
-template <class T, class D>
-[[nodiscard]] auto nansum(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto nansum(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::fused_reduced<detail::Accumulation<detail::Add>>("nansum", axes, keep,
-                                                                  detail::nan_as_zero, t);
+  return detail::fused_reduced<detail::Accumulation<detail::Add>>(
+      "nansum", axes, keep, detail::nan_as_zero, tensor_of(t));
 }
 
 /// `mean` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D>
-[[nodiscard]] auto nanmean(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanmean(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
   if constexpr (FloatElement<T>) {
     const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
-    auto result = detail::mean_of_numbers(over, t, detail::Identity{}, 1);
+    auto result = detail::mean_of_numbers(over, tensor_of(t), detail::Identity{}, 1);
     if constexpr (detail::MayOverflow<T, detail::MeanTotal<T, T, D>>) {
       const auto shrunk = [](const detail::ReductionShapes& shapes, const auto& part, const auto&) {
         const double factor = detail::shrinkage(shapes.count);
         return detail::mean_of_numbers(
             shapes, part, [factor](auto x) { return x * factor; }, factor);
       };
-      detail::redo_where(over, t, detail::is_not_finite, shrunk, over.broadcastable(result));
+      detail::redo_where(over, tensor_of(t), detail::is_not_finite, shrunk,
+                         over.broadcastable(result));
     }
     return result;
   } else {
-    return detail::reduced<detail::Mean<>>("nanmean", t, axes, keep);
+    return detail::reduced<detail::Mean<>>("nanmean", tensor_of(t), axes, keep);
   }
 }
 
+/// `var` of the elements that are not NaN, or NaN if there are no more than the `correction`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+                          std::optional<KeepDims> keep = {},
+                          Correction correction = Correction(0)) {
+  return detail::spread_of_numbers<detail::Identity>("nanvar", tensor_of(t), axes, keep,
+                                                     correction.amount);
+}
+
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes,
+                          Correction correction) {
+  return nanvar(t, axes, std::nullopt, correction);
+}
+
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, Correction correction) {
+  return nanvar(t, Axes::all(), correction);
+}
+
+/// The square root of `nanvar`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+                          std::optional<KeepDims> keep = {},
+                          Correction correction = Correction(0)) {
+  return detail::spread_of_numbers<detail::Sqrt>("nanstd", tensor_of(t), axes, keep,
+                                                 correction.amount);
+}
+
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes,
+                          Correction correction) {
+  return nanstd(t, axes, std::nullopt, correction);
+}
+
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, Correction correction) {
+  return nanstd(t, Axes::all(), correction);
+}
+
 /// `min` of the elements that are not NaN, or NaN if all are.
-template <class T, class D>
-[[nodiscard]] auto nanmin(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanmin(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, T>>("nanmin", t, axes,
-                                                                              keep);
+  return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, T>>(
+      "nanmin", tensor_of(t), axes, keep);
 }
 
 /// `max` of the elements that are not NaN, or NaN if all are.
-template <class T, class D>
-[[nodiscard]] auto nanmax(const Tensor<T, D>& t, const Axes& axes = Axes::all(),
+template <class T, class D, class Kind>
+[[nodiscard]] auto nanmax(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, T>>("nanmax", t, axes,
-                                                                             keep);
+  return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, T>>("nanmax", tensor_of(t),
+                                                                             axes, keep);
+}
+
+/// `argmin` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> nanargmin(const detail::Readable<T, D, Kind>& t,
+                                                detail::OptionalAxis axis = {},
+                                                std::optional<KeepDims> keep = {}) {
+  return detail::position_of_number<detail::Minimum>("nanargmin", tensor_of(t), axis.given, keep);
+}
+
+/// `argmax` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> nanargmax(const detail::Readable<T, D, Kind>& t,
+                                                detail::OptionalAxis axis = {},
+                                                std::optional<KeepDims> keep = {}) {
+  return detail::position_of_number<detail::Maximum>("nanargmax", tensor_of(t), axis.given, keep);
 }
 
 /// Each element, with NaN and the two infinities replaced: by default by 0, and by the largest and

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/shape/join.hpp"
 
 namespace weft {
@@ -18,7 +19,11 @@ enum class Pad {
   /// The nearest element: a a | a b c | c c.
   edge,
   /// The mirror image about the end element: c b | a b c | b a.
-  reflect
+  reflect,
+  /// The mirror image with the end element: b a | a b c | c b.
+  symmetric,
+  /// The other end: b c | a b c | a b.
+  wrap
 };
 
 /// The elements to add at the two ends of one axis.
@@ -53,11 +58,13 @@ void extend_to_start(const View<T, D>& line, int axis, std::int64_t gap, std::in
   if (mode == Pad::edge || filled == 1) {
     return write_view("pad", line.narrow(axis, 0, gap), line.narrow(axis, gap, 1));
   }
-  // Each mirror stands on an image of one of the original ends.
-  for (std::int64_t reach = filled - 1; gap > 0; reach *= 2) {
+  // Each copy begins at an image of one of the original ends, and doubles what there is to copy.
+  const std::int64_t skipped = mode == Pad::reflect ? 1 : 0;
+  for (std::int64_t reach = filled - skipped; gap > 0; reach *= 2) {
     const std::int64_t count = std::min(gap, reach);
     write_view("pad", line.narrow(axis, gap - count, count),
-               line.narrow(axis, gap + 1, count).flip(axis));
+               mode == Pad::wrap ? line.narrow(axis, gap + reach - count, count)
+                                 : line.narrow(axis, gap + skipped, count).flip(axis));
     gap -= count;
   }
 }
@@ -68,9 +75,11 @@ namespace weft::inline WEFT_ISA {
 
 /// `t` with elements added at the ends of its axes: a constant, or those that a `Pad` says. There
 /// is one width for each axis, or one for all.
-template <class T, class D, class Fill = T>
+template <class T, class D, class Fill = T, class Kind>
   requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
-[[nodiscard]] Tensor<T, D> pad(const Tensor<T, D>& t, const PadWidths& widths, Fill fill = {}) {
+[[nodiscard]] Tensor<T, D> pad(const detail::Readable<T, D, Kind>& given, const PadWidths& widths,
+                               Fill fill = {}) {
+  const Tensor<T, D>& t = tensor_of(given);
   if (widths.size() != 1 && widths.size() != t.shape().size()) {
     detail::fail<ShapeError>("pad: {} widths are given for shape {}", widths.size(), t.shape());
   }

@@ -1,0 +1,51 @@
+#pragma once
+
+// The arguments of ops that work along one axis.
+
+#include <cstdint>
+#include <iterator>
+
+#include "weft/ops/create/from_memory.hpp"
+#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/elementwise/bits.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `t` with three axes: all those before `axis`, that one, and all those after.
+template <class T, class D>
+Tensor<T, D> around_axis(const Tensor<T, D>& t, int axis) {
+  return t.reshape({AxisSet::before(axis).count(t.shape()), t.size(axis),
+                    AxisSet::before(axis + 1).others().count(t.shape())});
+}
+
+/// `cast`, but with no copy if `t` has that type already.
+template <class U, class T, class D>
+Tensor<U, D> converted(const Tensor<T, D>& t) {
+  if constexpr (SameDType<U, T>) {
+    return Access::reinterpret<U>(t);
+  } else {
+    return cast<U>(t);
+  }
+}
+
+/// A braced list or a vector as a 1-D tensor on `device`.
+template <class Range, class D>
+auto line_of(const Range& values, const D& device) {
+  return from_data(values, {std::size(values)}).to(device);
+}
+
+/// Throws unless the last axis has at least one knot, and they are in order. NaN never is.
+template <class T, class D>
+void require_ascending(const char* op, const char* rule, const Tensor<T, D>& knots) {
+  if (knots.rank() == 0 || knots.size(-1) == 0)
+    fail<ShapeError>("{}: shape {} has no points along a last axis", op, knots.shape());
+  const std::int64_t lag = knots.size(-1) > 1 ? 1 : 0;
+  const std::int64_t pairs = knots.size(-1) - lag;
+  require_unbroken(op, rule,
+                   fuse_any([](auto a, auto b) { return !(a <= b); }, knots.narrow(-1, 0, pairs),
+                            knots.narrow(-1, lag, pairs)));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <concepts>
+#include <initializer_list>
+#include <tuple>
+
+#include "weft/ops/detail/readable.hpp"
+
+namespace weft::inline WEFT_ISA {
+
+/// The shape that some shapes broadcast to. The first three may be braced lists.
+template <std::convertible_to<Shape>... Others>
+[[nodiscard]] Shape broadcast_shapes(const Shape& a = {}, const Shape& b = {}, const Shape& c = {},
+                                     const Others&... others) {
+  Shape result;
+  for (const Shape& shape : {a, b, c, Shape(others)...}) {
+    detail::require_valid_shape("broadcast_shapes", shape, 1);
+    detail::broadcast_with("broadcast_shapes", result, shape);
+  }
+  detail::require_valid_shape("broadcast_shapes", result, 1);
+  return result;
+}
+
+/// A tuple of the tensors, each expanded to the shape that they broadcast to, in O(1). A view stays
+/// a view.
+template <detail::Source... Sources>
+  requires(sizeof...(Sources) > 0)
+[[nodiscard]] std::tuple<Sources...> broadcast_arrays(const Sources&... tensors) {
+  const Shape shape = detail::broadcast("broadcast_arrays", tensors.shape()...);
+  return {tensors.expand(shape)...};
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,105 @@
+#pragma once
+
+// Derivatives and integrals of samples along an axis. They have the result type of `mean`. The
+// samples are a scalar `spacing` apart, or lie at the positions in a tensor.
+
+#include <algorithm>
+#include <cstdint>
+
+#include "weft/ops/detail/index_checks.hpp"
+#include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/wide_integers.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The distances between neighbouring `positions`, to broadcast against `t`.
+template <class C, class T, class X, class D>
+Tensor<C, D> gaps_between(const char* op, const Tensor<T, D>& t, const Tensor<X, D>& positions,
+                          int axis) {
+  common_device(op, t, positions);
+  const auto lines = positions.rank() == 1 ? along_axis(positions, axis, t.rank()) : positions;
+  axis -= t.rank();
+  if (lines.rank() < -axis || lines.size(axis) != t.size(axis)) {
+    fail<ShapeError>("{}: the positions have shape {}, but axis {} of shape {} needs {}", op,
+                     positions.shape(), axis + t.rank(), t.shape(), t.size(axis));
+  }
+  require_broadcast_to(op, lines.shape(), t.shape());
+  const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
+  const auto gap = [](auto a, auto b) { return cast<C>(difference(b, a)); };
+  return fused(op, gap, lines.narrow(axis, 0, gaps), lines.narrow(axis, t.size(axis) - gaps, gaps));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The slope at each sample: by central differences, and by one-sided ones at the two ends.
+template <class T, class D, class Kind, detail::Value Spacing = double>
+[[nodiscard]] auto gradient(const detail::Readable<T, D, Kind>& samples, const Spacing& spacing = 1,
+                            detail::Axis along = -1) {
+  constexpr const char* op = "gradient";
+  detail::require_element<detail::Takes::numbers, T>();
+  using R = detail::Fractional<T>;
+  using C = detail::Computed<R>;
+  const auto& t = tensor_of(samples);
+  const int axis = detail::normalize_axis(op, along, t.rank()) - t.rank();
+  const std::int64_t inner = t.size(axis) - 2;
+  if (inner < 0) {
+    detail::fail<ShapeError>("{}: axis {} of shape {} has fewer than 2 samples", op,
+                             axis + t.rank(), t.shape());
+  }
+  auto result = detail::Access::allocate<R>(op, t.shape(), t.device());
+  const auto out = detail::Access::output_view(result);
+  const auto middle = [&](const auto& whole, int from) { return whole.narrow(axis, from, inner); };
+  const auto slope = [](auto a, auto b, auto run) {
+    return cast<R>((cast<C>(b) - cast<C>(a)) / run);
+  };
+  const auto write_ends = [&](const auto& first_gap, const auto& last_gap) {
+    fuse_into(out.narrow(axis, 0, 1), slope, t.narrow(axis, 0, 1), t.narrow(axis, 1, 1), first_gap);
+    fuse_into(out.narrow(axis, inner + 1, 1), slope, t.narrow(axis, inner, 1),
+              t.narrow(axis, inner + 1, 1), last_gap);
+  };
+  if constexpr (detail::Scalar<Spacing>) {
+    const auto gap = full<C>({}, spacing, t.device());
+    write_ends(gap, gap);
+    fuse_into(middle(out, 1), slope, middle(t, 0), middle(t, 2),
+              full<C>({}, 2 * static_cast<double>(spacing), t.device()));
+  } else {
+    const auto gaps = detail::gaps_between<C>(op, t, tensor_of(spacing), axis + t.rank());
+    write_ends(gaps.narrow(axis, 0, 1), gaps.narrow(axis, inner, 1));
+    // The slopes on either side, each weighted by the other's gap.
+    const auto blend = [](auto a, auto b, auto c, auto before, auto after) {
+      return cast<R>((cast<C>(b) - cast<C>(a)) * before + (cast<C>(c) - cast<C>(b)) * after);
+    };
+    const auto weights = [](auto own, auto other) { return other / (own + other) / own; };
+    fuse_into(middle(out, 1), blend, middle(t, 0), middle(t, 1), middle(t, 2),
+              fuse(weights, middle(gaps, 0), middle(gaps, 1)),
+              fuse(weights, middle(gaps, 1), middle(gaps, 0)));
+  }
+  return result;
+}
+
+/// The area under the straight lines between the samples. The axis is dropped.
+template <class T, class D, class Kind, detail::Value Spacing = double>
+[[nodiscard]] auto trapezoid(const detail::Readable<T, D, Kind>& samples,
+                             const Spacing& spacing = 1, detail::Axis along = -1) {
+  constexpr const char* op = "trapezoid";
+  detail::require_element<detail::Takes::numbers, T>();
+  using R = detail::Fractional<T>;
+  using C = detail::Computed<R>;
+  const auto& t = tensor_of(samples);
+  const int axis = detail::normalize_axis(op, along, t.rank());
+  const auto halves = [&] {
+    if constexpr (detail::Scalar<Spacing>) {
+      return full<C>({}, static_cast<double>(spacing) / 2, t.device());
+    } else {
+      return detail::gaps_between<C>(op, t, tensor_of(spacing), axis) / 2;
+    }
+  }();
+  const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
+  return detail::fused_reduced<detail::Accumulation<detail::Add, R>>(
+      op, axis, [](auto a, auto b, auto half) { return (cast<C>(a) + cast<C>(b)) * half; },
+      t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps), halves);
+}
+
+}  // namespace weft::inline WEFT_ISA

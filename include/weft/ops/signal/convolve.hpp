@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+#include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/mean.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/shape/pad.hpp"
+
+namespace weft {
+
+/// The part of a convolution of `n` and `m` elements that is wanted, where `n` is the larger.
+enum class Convolve {
+  /// Wherever they overlap: `n + m - 1` results.
+  full,
+  /// The middle `n` of those.
+  same,
+  /// Only where they overlap completely: `n - m + 1` results.
+  valid
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Results `first` up to `last` of the full convolution, where the taps come in reverse. Beyond its
+/// ends the signal is 0, and if the taps may not be finite their products with that are `masked`.
+template <class T, class D>
+Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps,
+                            std::int64_t first, std::int64_t last, bool masked) {
+  const std::int64_t length = signal.size(-1);
+  const std::int64_t reach = taps.size(-1) - 1;
+  const std::int64_t first_tap = std::max<std::int64_t>(reach - (last - 1), 0);
+  const std::int64_t count = std::min(reach, length - 1 + reach - first) + 1 - first_tap;
+  const std::int64_t start = first - reach + first_tap;
+  const std::int64_t stop = start + last - first + count - 1;
+  const PadWidth beyond{std::max<std::int64_t>(-start, 0),
+                        std::max<std::int64_t>(stop - length, 0)};
+  const bool is_inside = beyond.before + beyond.after == 0;
+  const auto windows_of = [&](const auto& lines) {
+    auto part =
+        lines.narrow(-1, start + beyond.before, stop - start - beyond.before - beyond.after);
+    std::vector<PadWidth> widths(lines.shape().size(), {0, 0});
+    widths.back() = beyond;
+    return (is_inside ? part : pad(part, widths)).unfold(-1, count, 1);
+  };
+  const auto windows = windows_of(signal);
+  const auto weights = taps.narrow(-1, first_tap, count).unsqueeze(-2);
+  const auto total = [&](auto f, const auto&... sources) {
+    return fused_reduced<Accumulation<Add, T>>("convolve", -1, f, sources...);
+  };
+  if constexpr (FloatElement<T>) {
+    if (masked && !is_inside) {
+      return total([](auto x, auto w, auto is_there) { return where(is_there, x * w, 0); }, windows,
+                   weights, windows_of(ones<bool>({length}, signal.device())));
+    }
+  }
+  const auto product = [](auto x, auto w) { return x * w; };
+  // The CPU's vectors run along the nearest neighbours, and short rows of taps would waste them.
+  // With only every other tap, those are the results.
+  constexpr std::int64_t most_interleaved = 256;
+  constexpr std::int64_t fewest_results = 512;
+  if (std::is_same_v<D, Cpu> && count >= tuning::shortest_row && count <= most_interleaved &&
+      last - first >= fewest_results) {
+    const auto half = [&](int from) {
+      const auto taken = [&](const auto& t) { return t.slice({ellipsis, Slice(from, {}, 2)}); };
+      return total(product, taken(windows), taken(weights));
+    };
+    return half(0) + half(1);
+  }
+  return total(product, windows, weights);
+}
+
+template <class T, class D>
+Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, Convolve mode) {
+  const std::int64_t reach = kernel.size(-1) - 1;
+  const std::int64_t cut = mode == Convolve::valid ? reach : 0;
+  const std::int64_t first = mode == Convolve::same ? reach / 2 : cut;
+  const std::int64_t last = signal.size(-1) + (mode == Convolve::same ? first : reach - cut);
+  const auto taps = kernel.flip(-1).contiguous();
+  bool masked = !D::is_host;
+  if constexpr (D::is_host && FloatElement<T>) {
+    masked = mode != Convolve::valid && fuse_any(is_not_finite, taps).item();
+  }
+  // At both ends fewer and fewer taps meet the signal. Long ends come in steps, which skip the
+  // rest.
+  constexpr std::int64_t least_step = 256;
+  constexpr std::int64_t most_steps = 16;
+  if (reach < 2 * least_step) return convolved_part(signal, taps, first, last, masked);
+  const std::int64_t step = std::max(least_step, reach / most_steps);
+  std::vector<Tensor<T, D>> parts;
+  for (std::int64_t from = first; from < last; from += parts.back().size(-1)) {
+    const std::int64_t to =
+        from >= reach ? std::max(from + step, signal.size(-1)) : std::min(from + step, reach);
+    parts.push_back(convolved_part(signal, taps, from, std::min(to, last), masked));
+  }
+  return cat(parts, -1);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The convolution along the last axes of two tensors, whose other axes broadcast.
+template <class T, class D, class Kind, detail::Source B>
+[[nodiscard]] Tensor<T, D> convolve(const detail::Readable<T, D, Kind>& a, const B& b,
+                                    Convolve mode = Convolve::full) {
+  constexpr const char* op = "convolve";
+  detail::require_element<detail::Takes::numbers, T>();
+  detail::require_same_element<T, detail::ElementOf<B>>();
+  const detail::OpScope<D> scope(op);
+  detail::common_device(op, tensor_of(a), b);
+  if (a.rank() == 0 || b.rank() == 0 || a.size(-1) == 0 || b.size(-1) == 0) {
+    detail::fail<ShapeError>("{}: shapes {} and {} must both have elements along a last axis", op,
+                             a.shape(), b.shape());
+  }
+  for (int axis = -std::min(a.rank(), b.rank()); axis < -1; ++axis) {
+    if (a.size(axis) == b.size(axis) || a.size(axis) == 1 || b.size(axis) == 1) continue;
+    detail::fail<ShapeError>("{}: shapes {} and {} do not broadcast before their last axes", op,
+                             a.shape(), b.shape());
+  }
+  const auto x = detail::converted<detail::Computed<T>>(tensor_of(a));
+  const auto y = detail::converted<detail::Computed<T>>(tensor_of(b));
+  return detail::converted<T>(x.size(-1) >= y.size(-1) ? detail::convolved(x, y, mode)
+                                                       : detail::convolved(y, x, mode));
+}
+
+}  // namespace weft::inline WEFT_ISA

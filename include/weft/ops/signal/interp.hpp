@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/locator.hpp"
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/order/search.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The type of a mean of them all.
+template <class T, class... Others>
+using SharedFraction = std::conditional_t<
+    (std::is_same_v<T, Others> && ...), Fractional<T>,
+    std::common_type_t<Computed<Fractional<T>>, Computed<Fractional<Others>>...>>;
+
+/// The line through two points at `x`. Where one is infinite, it is taken from the other.
+inline constexpr auto on_segment = [](auto x, auto x0, auto x1, auto y0, auto y1) {
+  const auto slope = (y1 - y0) / (x1 - x0);
+  const auto forward = slope * (x - x0) + y0;
+  const auto backward = where((y0 == y1) & !isnan(x), y0, slope * (x - x1) + y1);
+  return where(x == x0, y0, where(isnan(forward), backward, forward));
+};
+
+/// `on_segment`, of the first or the last segment for an `x` outside them all.
+template <class R>
+auto interpolation(std::optional<double> left, std::optional<double> right) {
+  return [left, right](auto x, auto x0, auto x1, auto y0, auto y1) {
+    const auto before = where(constant(left.has_value()), left.value_or(0), y0);
+    const auto after = where((x > x1) & right.has_value(), right.value_or(0), y1);
+    return cast<R>(where(x < x0, before, where(x >= x1, after, on_segment(x, x0, x1, y0, y1))));
+  };
+}
+
+/// Each value is first sought in the segment of the one before, and in the next.
+template <class R, class X, class Line, class F>
+Tensor<R> interpolated_on_host(const Tensor<X>& x, const Line& xp, const Line& fp, const F& f) {
+  const Formula anywhere{trace<Line, Line, Line, Line, Line>(f).node};
+  const auto points = x.contiguous();
+  const X* const in = points.data();
+  const double* const xs = xp.data();
+  const double* const ys = fp.data();
+  const std::int64_t last = xp.size() - 1;
+  // Values that begin in order, and are as many as the knots, will seldom need a search.
+  constexpr std::int64_t sample = 64;
+  const bool walks = x.size() >= last && std::is_sorted(in, in + std::min(x.size(), sample));
+  const Locator count_up_to(xs, xp.size(), walks ? 0 : x.size());
+  auto result = Access::allocate<R>("interp", x.shape(), x.device());
+  const auto write = [&, out = Access::output(result).data](std::int64_t next, std::int64_t end) {
+    for (std::int64_t i = 0; next < end;) {
+      const auto at = static_cast<double>(in[next]);
+      if (walks && i + 2 <= last && xs[i + 1] <= at && at < xs[i + 2]) {
+        ++i;
+      } else {
+        i = std::max<std::int64_t>(std::min(count_up_to(at), last) - 1, 0);
+      }
+      const std::int64_t j = std::min(i + 1, last);
+      const Lane x0 = xs[i];
+      const Lane x1 = xs[j];
+      const Lane y0 = ys[i];
+      const Lane slope = (ys[j] - y0) / (x1 - x0);
+      const std::int64_t first = next;
+      for (; next < end; ++next) {
+        const Lane point = static_cast<double>(in[next]);
+        const double y = (slope * (point - x0) + y0).value;
+        if (!((x0 <= point) & (point < x1) & Lane(is_finite(y))).value) break;
+        out[next] = static_cast<R>(y);
+      }
+      if (next == first) out[next++] = anywhere(at, xs[i], xs[j], ys[i], ys[j]);
+    }
+  };
+  parallel_for(x.size(), work_of(x.size(), 2 * tuning::indexed_element_cost), write);
+  return result;
+}
+
+template <class R, class X, class D>
+Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<double, D>& xp,
+                          const Tensor<double, D>& fp, std::optional<double> left,
+                          std::optional<double> right) {
+  constexpr const char* op = "interp";
+  const OpScope<D> scope(op, BadIndex::ignored);
+  common_device(op, x, xp, fp);
+  require_ascending(op, "xp must ascend, and not be NaN", xp);
+  const std::int64_t count = xp.size(-1);
+  if (fp.rank() == 0 || fp.size(-1) != count) {
+    fail<ShapeError>("{}: xp has shape {} and fp has shape {}, but their last axes must agree", op,
+                     xp.shape(), fp.shape());
+  }
+  const auto f = interpolation<R>(left, right);
+  if constexpr (std::is_same_v<D, Cpu>) {
+    if (xp.rank() == 1 && fp.rank() == 1) return interpolated_on_host<R>(x, xp, fp, f);
+  }
+  const auto at = converted<double>(x.rank() == 0 ? x.unsqueeze(0) : x);
+  const auto first_of_lines = [](Shape shape) {
+    shape[-1] = 1;
+    return shape;
+  };
+  const Shape shape =
+      broadcast(op, at.shape(), first_of_lines(xp.shape()), first_of_lines(fp.shape()));
+  Shape lines = shape;
+  lines[-1] = count;
+  // With one line of knots, the lines of `fp` share a search.
+  auto passed = xp.rank() == 1 ? searchsorted(xp, at, Side::right)
+                               : searchsorted(xp.expand(lines), at.expand(shape), Side::right);
+  const auto j = minimum(maximum(std::move(passed), 1), count - 1);
+  const auto i = maximum(j - 1, 0);
+  const auto pick = [&](const auto& knots, const auto& index) {
+    return knots.rank() == 1 ? take(knots, 0, index)
+                             : gather(knots.expand(lines), -1, index.expand(shape));
+  };
+  auto result = fused(op, f, at, pick(xp, i), pick(xp, j), pick(fp, i), pick(fp, j));
+  return x.rank() == 0 ? std::move(result).squeeze(-1) : result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The values at `x` of the straight lines between the points `xp`, `fp`, where `xp` ascends. Past
+/// the ends they are `left` and `right`, or else those of the end points. If `xp` or `fp` has more
+/// than one axis, the axes before the last of all three broadcast.
+template <detail::Value X, detail::Source Xp, detail::Source Fp>
+[[nodiscard]] auto interp(const X& x, const Xp& xp, const Fp& fp, std::optional<double> left = {},
+                          std::optional<double> right = {}) {
+  using detail::ElementOf;
+  const auto as = [&]<class R>(R /*type*/, const auto& at) {
+    return detail::interpolated<R>(at, detail::converted<double>(tensor_of(xp)).contiguous(),
+                                   detail::converted<double>(tensor_of(fp)).contiguous(), left,
+                                   right);
+  };
+  if constexpr (detail::Scalar<X>) {
+    return as(detail::SharedFraction<ElementOf<Xp>, ElementOf<Fp>>{},
+              full<double>({}, x, xp.device()));
+  } else {
+    return as(detail::SharedFraction<ElementOf<X>, ElementOf<Xp>, ElementOf<Fp>>{}, tensor_of(x));
+  }
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,186 @@
+#pragma once
+
+// Reductions of each `window` neighbours along an axis, which has `window - 1` fewer results than
+// elements. A result is made of its own window alone: nothing is ever taken back out of a total, so
+// no NaN, infinity or rounding error outlasts its windows.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "weft/ops/detail/lines.hpp"
+#include "weft/ops/reduce/scan.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Calls `write(out, in)` on tiles of three axes, whose windows lie along the middle one. On the
+/// CPU a tile stays in the cache, and threads take whole tiles. They depend on the shapes alone.
+template <class R, class T, class D, class Write>
+Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis,
+                    std::int64_t element_cost, Write write) {
+  axis = normalize_axis(op, axis, t.rank());
+  if (window < 1 || window > t.size(axis)) {
+    fail<ValueError>("{}: the window is {}, but axis {} of shape {} allows 1 to {}", op, window,
+                     axis, t.shape(), t.size(axis));
+  }
+  const OpScope<D> scope(op, BadIndex::ignored);
+  Shape shape = t.shape();
+  shape[axis] -= window - 1;
+  auto result = Access::allocate<R>(op, shape, t.device());
+  if (result.size() == 0) return result;
+  const auto in = around_axis(t, axis);
+  const auto out = Access::output_view(around_axis(result, axis));
+
+  // Neighbouring tiles both read a window, so each is several windows long.
+  constexpr std::int64_t budget = slab_elements<D> / 8;
+  constexpr std::int64_t least_windows = 8;
+  constexpr std::int64_t least_width = 32;
+  const std::int64_t least_length = std::min(window * least_windows, in.size(1));
+  const std::int64_t width = std::min(std::max(budget / least_length, least_width), out.size(2));
+  const std::int64_t length = std::max(budget / width / window * window, least_length);
+  const std::array tile{ceil_div(budget, std::min(length, in.size(1)) * width), length, width};
+  const auto tiles = [&](std::size_t i) { return ceil_div(out.shape()[i], tile[i]); };
+  const auto write_tiles = [&](std::int64_t number, std::int64_t last) {
+    for (; number < last; ++number) {
+      auto to = out;
+      auto from = in;
+      std::int64_t rest = number;
+      for (std::size_t i = tile.size(); i-- > 0; rest /= tiles(i)) {
+        const std::int64_t start = rest % tiles(i) * tile[i];
+        const std::int64_t size = std::min(tile[i], out.shape()[i] - start);
+        to = to.narrow(i, start, size);
+        from = from.narrow(i, start, i == 1 ? size + window - 1 : size);
+      }
+      write(to, from);
+    }
+  };
+  const std::int64_t count = tiles(0) * tiles(1) * tiles(2);
+  if constexpr (std::is_same_v<D, Cpu>) {
+    parallel_for(count, work_of(t.size(), element_cost), write_tiles);
+  } else {
+    write_tiles(0, count);
+  }
+  return result;
+}
+
+/// For each window of a row-major tile, the sums of its parts in two blocks. With too few lines to
+/// fill a vector, the two chains of additions at least run side by side.
+template <class T>
+std::pair<Tensor<T>, Tensor<T>> sums_of_blocks(const char* op, const Tensor<T>& in,
+                                               std::int64_t block) {
+  const std::pair sums{Access::allocate<T>(op, in.shape(), in.device()),
+                       Access::allocate<T>(op, in.shape(), in.device())};
+  const T* const x = in.data();
+  T* const ends = Access::output(sums.first).data;
+  T* const starts = Access::output(sums.second).data;
+  const std::int64_t length = in.size(1);
+  const std::int64_t step = in.size(2);
+  for (std::int64_t line = 0; line < in.size(0) * step; ++line) {
+    const std::int64_t origin = line / step * length * step + line % step;
+    for (std::int64_t first = 0; first + block < length; first += block) {
+      const std::int64_t cut = origin + (first + block) * step;
+      const std::int64_t used = std::min(block, length - first - block) * step;
+      Lane<RunningTotal<T>> backward = 0;
+      Lane<RunningTotal<T>> forward = 0;
+      for (std::int64_t i = 0; i < block * step; i += step) {
+        backward = backward + x[cut - step - i];
+        ends[cut - step - i] = static_cast<T>(backward.value);
+        if (i >= used) continue;
+        forward = forward + x[cut + i];
+        starts[cut - block * step + i] = static_cast<T>(forward.value);
+      }
+    }
+  }
+  return sums;
+}
+
+/// Writes `finish` of the `Combine` of each window of a tile.
+template <class Combine, class R, class T, class D, class Finish>
+void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
+                   std::int64_t window, Finish finish) {
+  const auto both = [op](auto a, auto b) { return OnAnything<Combine>::trace(op, a, b); };
+  const auto finish_both = [&](auto a, auto b) { return finish(both(a, b)); };
+  const std::int64_t results = out.size(1);
+  constexpr std::int64_t longest_doubled = 32;
+  if (window == 1) return fuse_into(out, finish, in);
+  if (window <= longest_doubled) {
+    // Each pass joins two runs, and one more element if the length that it needs is odd.
+    Tensor<T, D> runs = in;
+    for (auto shift = std::bit_width(static_cast<std::uint64_t>(window)) - 1; shift-- > 0;) {
+      const std::int64_t run = window >> shift;
+      const auto from = [&](const auto& whole, std::int64_t start) {
+        return whole.view().narrow(1, start, in.size(1) - run + 1);
+      };
+      runs = run % 2 == 0 ? fuse(both, from(runs, 0), from(runs, run / 2))
+                          : fuse([&](auto a, auto b, auto c) { return both(both(a, b), c); },
+                                 from(runs, 0), from(runs, run / 2), from(in, run - 1));
+    }
+    return fuse_into(out, finish, runs);
+  }
+  // After van Herk, and Gil and Werman: with blocks one shorter than a window, each window is the
+  // end of one block and the start of the next, and scans give all of both.
+  const std::int64_t block = window - 1;
+  constexpr bool is_sum = std::is_same_v<Combine, Add>;
+  using Total = std::conditional_t<is_sum, RunningTotal<T>, T>;
+  if constexpr (is_sum && std::is_same_v<D, Cpu>) {
+    if (in.size(2) < tuning::shortest_row) {
+      const auto [ends, starts] = sums_of_blocks(op, in, block);
+      return fuse_into(out, finish_both, ends.narrow(1, 0, results), starts.narrow(1, 0, results));
+    }
+  }
+  const auto write_blocks = [&](std::int64_t start, std::int64_t blocks, std::int64_t used) {
+    if (blocks * used == 0) return;
+    const auto cut = [&](const auto& whole, std::int64_t first, std::int64_t size) {
+      return whole.narrow(1, first, blocks * size).unfold(1, size, size).transpose();
+    };
+    const auto ends = scanned<Combine, Total, T>(op, cut(in, start, block).flip(2), 2).flip(2);
+    fuse_into(cut(out, start, used), finish_both, ends.narrow(2, 0, used),
+              scanned<Combine, Total, T>(op, cut(in, start + block, used), 2));
+  };
+  write_blocks(0, results / block, block);
+  write_blocks(results - results % block, 1, results % block);
+}
+
+template <class Combine, class R, class T, class D, class Finish>
+Tensor<R, D> rolled_with(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis,
+                         Finish finish) {
+  const auto write = [&](const View<R, D>& out, const Tensor<T, D>& in) {
+    write_windows<Combine>(op, out, converted<Computed<R>>(in).contiguous(), window,
+                           [&](auto total) { return cast<R>(finish(total)); });
+  };
+  return rolled<R>(op, t, window, axis, tuning::scanned_element_cost, write);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The mean of each window, with the result type of `mean`.
+template <class T, class D, class Kind>
+[[nodiscard]] auto rolling_mean(const detail::Readable<T, D, Kind>& t, detail::Amount window,
+                                detail::Axis axis = -1) {
+  return detail::rolled_with<detail::Add, detail::Fractional<T>>(
+      "rolling_mean", tensor_of(t), window, axis,
+      [count = std::int64_t{window}](auto total) { return total / count; });
+}
+
+/// The least element of each window, or NaN if it has one.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> rolling_min(const detail::Readable<T, D, Kind>& t, detail::Amount window,
+                                       detail::Axis axis = -1) {
+  return detail::rolled_with<detail::Minimum, T>("rolling_min", tensor_of(t), window, axis,
+                                                 detail::Identity{});
+}
+
+/// The largest element of each window, or NaN if it has one.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> rolling_max(const detail::Readable<T, D, Kind>& t, detail::Amount window,
+                                       detail::Axis axis = -1) {
+  return detail::rolled_with<detail::Maximum, T>("rolling_max", tensor_of(t), window, axis,
+                                                 detail::Identity{});
+}
+
+}  // namespace weft::inline WEFT_ISA
