@@ -1,7 +1,4 @@
-#include "weft/ops/order/histogram.hpp"
-
 #include "support/numpy.hpp"
-#include "weft/ops/order/isin.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,8 @@
-#include "weft/ops/shape/repeat.hpp"
+#include <algorithm>
+#include <array>
+#include <random>
 
 #include "support/numpy.hpp"
-#include "weft/ops/shape/broadcast.hpp"
 
 namespace weft::test {
 namespace {
@@ -71,6 +72,19 @@ TEST_CASE("permutation draws every order equally often, and the same on every de
   }
   for (std::size_t i = 0; i < seen.size(); ++i)
     CHECK(std::abs(seen.at(i) - (i % 4 == 0 ? 0 : 1000)) < 100);
+}
+
+TEST_CASE("a Philox drives the standard library") {
+  static_assert(std::uniform_random_bit_generator<Philox>);
+  Philox random(8, 3);
+  Philox again = random;
+  CHECK(random_bits(again, {2}).to_vector() == std::vector{random(), random()});
+  CHECK(random == again);
+  const std::vector ordered = arange<int>(20).to_vector();
+  std::vector shuffled = ordered;
+  std::shuffle(shuffled.begin(), shuffled.end(), random);
+  CHECK(shuffled != ordered);
+  CHECK(std::is_permutation(shuffled.begin(), shuffled.end(), ordered.begin()));
 }
 
 }  // namespace

@@ -1,7 +1,4 @@
-#include "weft/ops/signal/rolling.hpp"
-
 #include "support/numpy.hpp"
-#include "weft/ops/signal/rolling_median.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,4 @@
 #include "support/numpy.hpp"
-#include "weft/ops/signal/calculus.hpp"
-#include "weft/ops/signal/convolve.hpp"
-#include "weft/ops/signal/interp.hpp"
 
 namespace weft::test {
 namespace {
@@ -98,6 +95,19 @@ TEST_CASE("gradient and trapezoid on literals") {
         "gradient: axis 0 of shape [1] has fewer than 2 samples");
   CHECK(WEFT_ERROR(ShapeError, trapezoid(ones<float>({2, 3}), x)) ==
         "trapezoid: the positions have shape [2, 2], but axis 1 of shape [2, 3] needs 3");
+}
+
+TEST_CASE("signals may be complex") {
+  Samples samples;
+  const auto z = samples.tensor<c64>({70}, Values::small);
+  const auto x = arange<float>(70);
+  check_numpy("np.convolve(a, a[:9])", convolve(z, z.narrow(0, 0, 9)), {z});
+  check_numpy("np.gradient(a, 2)", gradient(z, 2), {z});
+  check_numpy("np.trapezoid(a, b)", trapezoid(z, x), {z, x});
+  check_numpy("np.interp(b - 0.5, b, a, 3)", interp(x - 0.5, x, z, 3), {z, x});
+  const auto gappy = mask_fill(z, x < 5, c64(0, not_a_number));
+  check_numpy("np.nanmean(a)", nanmean(gappy), {gappy}, 1e-6);
+  check_numpy("np.nanstd(a)", nanstd(gappy), {gappy}, 1e-6);
 }
 
 }  // namespace

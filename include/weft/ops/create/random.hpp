@@ -25,6 +25,8 @@ namespace weft {
 /// The counter-based generator Philox4x32-10. It is a value: a copy repeats the same draws.
 class Philox {
  public:
+  using result_type = std::uint64_t;
+
   /// Each `stream` of a seed is an independent sequence of 2^64 draws.
   explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {}
 
@@ -36,6 +38,14 @@ class Philox {
 
   /// Skips `count` elements, in no time.
   void discard(std::uint64_t count) { position_ += count; }
+
+  /// The next element of `random_bits`, for `std::shuffle` and the distributions of `<random>`.
+  template <class = detail::ThisIsa>
+  result_type operator()() {
+    return detail::PhiloxRounds{seed_, stream_}(detail::Lane<result_type>(position_++)).low.value;
+  }
+  static constexpr result_type(min)() { return 0; }
+  static constexpr result_type(max)() { return ~result_type{0}; }
 
   friend bool operator==(const Philox&, const Philox&) = default;
 
@@ -196,6 +206,7 @@ template <class T, class D, class Kind>
 [[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
                                                   const detail::Readable<T, D, Kind>& weights,
                                                   detail::Amount count) {
+  detail::require_order<T>();
   if (weights.rank() == 0 || weights.size(-1) == 0) {
     detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
   }

@@ -58,6 +58,7 @@ auto counted_on_host(const Tensor<T>& t, const Tensor<C>& edges) {
 /// The edges are in order.
 template <class T, class E, class D>
 CountsAndEdges<E, D> histogram_by(const Tensor<T, D>& t, const Tensor<E, D>& edges) {
+  require_order<T, E>();
   using C = Computed<
       std::conditional_t<holds_all<E, T>, T, std::conditional_t<holds_all<T, E>, E, double>>>;
   const std::int64_t bins = edges.size() - 1;
@@ -108,12 +109,14 @@ namespace weft::inline WEFT_ISA {
 template <class T, class D, class Kind>
 [[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, detail::Amount bins,
                              std::pair<double, double> range) {
+  detail::require_order<T>();
   return detail::even_histogram(tensor_of(t), bins, range.first, range.second);
 }
 
 /// Likewise from the least element to the largest, which must be finite.
 template <class T, class D, class Kind>
 [[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, detail::Amount bins = 10) {
+  detail::require_order<T>();
   using P = detail::Computed<detail::Fractional<T>>;
   if (t.size() == 0) return detail::even_histogram(tensor_of(t), bins, 0.0, 1.0);
   const detail::OpScope<D> scope("histogram");

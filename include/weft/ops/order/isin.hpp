@@ -59,6 +59,7 @@ Tensor<bool> found_on_host(const Tensor<T>& t, const Tensor<T>& values) {
 
 template <class T, class U, class D>
 Tensor<bool, D> found_among(const Tensor<T, D>& t, const Tensor<U, D>& given) {
+  require_order<T, U>();
   constexpr std::int64_t most_compared = 12;
   const OpScope<D> scope("isin", BadIndex::ignored);
   common_device("isin", t, given);

@@ -63,6 +63,7 @@ Tensor<SortKey<T>, D> keys_by_line(const ReductionShapes& over, const Tensor<T, 
 template <class T, class D>
 Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, double q,
                                      const Axes& axes, std::optional<KeepDims> keep) {
+  require_order<T>();
   require_share(op, q);
   const ReductionShapes over(op, t.shape(), axes, keep);
   if (t.size() == 0) return filled(op, over.result_shape, nan_of<Fractional<T>>, t.device());
@@ -137,6 +138,7 @@ Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
                                       const std::vector<double>& q, Shape shape, const Axes& axes,
                                       std::optional<KeepDims> keep, Nans nans) {
   using R = Fractional<T>;
+  require_order<T>();
   for (const double share : q) require_share(op, share);
   const OpScope<D> scope(op, BadIndex::ignored);
   const ReductionShapes over(op, t.shape(), axes, keep);

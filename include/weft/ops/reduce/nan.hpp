@@ -11,6 +11,7 @@
 #include "weft/backend/functors/order.hpp"
 #include "weft/ops/detail/mean.hpp"
 #include "weft/ops/detail/readable.hpp"
+#include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/fused/fuse_tads.hpp"
 
@@ -31,7 +32,7 @@ Tensor<T, D> mean_of_numbers(const ReductionShapes& over, const Tensor<T, D>& t,
   const auto out = over.broadcastable(result);
   const auto x = placeholder<0, Tensor<T, D>>();
   const auto divide = [factor](auto sum, auto count) {
-    return cast<T>(cast<double>(sum) / (cast<double>(count) * factor));
+    return cast<T>(cast<InDoublePrecision<T>>(sum) / (cast<double>(count) * factor));
   };
   // A rolling mean has about as many results as inputs, and each needs a sum and a count.
   Slab::for_each(out.shape(), slab_elements<D> / 2, [&](const Slab& slab) {
@@ -47,9 +48,15 @@ Tensor<T, D> mean_of_numbers(const ReductionShapes& over, const Tensor<T, D>& t,
 /// `Finish` of the variance without the NaNs, in double. The distances from a rounded mean do not
 /// quite sum to 0, and what they sum to takes that rounding out again.
 template <class Finish, class T, class D>
-Tensor<Fractional<T>, D> spread_of_numbers(const char* op, const Tensor<T, D>& t, const Axes& axes,
-                                           std::optional<KeepDims> keep, double correction) {
-  if constexpr (FloatElement<T>) {
+Tensor<Fractional<RealOf<T>>, D> spread_of_numbers(const char* op, const Tensor<T, D>& t,
+                                                   const Axes& axes, std::optional<KeepDims> keep,
+                                                   double correction) {
+  if constexpr (ComplexElement<T>) {
+    const auto z = mask_fill(t, isnan(t), T(nan_of<RealOf<T>>, nan_of<RealOf<T>>));
+    return fuse([](auto re, auto im) { return OnFloats<Finish>::trace("nanvar", re + im); },
+                spread_of_numbers<Identity>(op, real(z), axes, keep, correction),
+                spread_of_numbers<Identity>(op, imag(z), axes, keep, correction));
+  } else if constexpr (FloatElement<T>) {
     const auto spread = [correction](auto x) {
       const auto count = cast<double>(count_nonzero(!isnan(x)));
       const auto center = sum<double>(nan_as_zero(x)) / count;
@@ -106,6 +113,7 @@ struct ReplaceNonFinite {
   template <class A, class Nan, class High, class Low>
   static auto trace(const char* op, const A& a, Nan nan, High high, Low low) {
     using T = ElementOf<A>;
+    if constexpr (ComplexElement<T>) require_element<Takes::floats, T>();
     if constexpr (FloatElement<T>) {
       const auto infinite = where(a > 0, to_element<T>(op, high), to_element<T>(op, low));
       return where(isnan(a), nan, where(isinf(a), infinite, a));
@@ -131,7 +139,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] auto nanmean(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
-  if constexpr (FloatElement<T>) {
+  if constexpr (detail::Inexact<T>) {
     const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
     auto result = detail::mean_of_numbers(over, tensor_of(t), detail::Identity{}, 1);
     if constexpr (detail::MayOverflow<T, detail::MeanTotal<T, T, D>>) {

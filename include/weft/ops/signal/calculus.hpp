@@ -16,6 +16,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class C, class T, class X, class D>
 Tensor<C, D> gaps_between(const char* op, const Tensor<T, D>& t, const Tensor<X, D>& positions,
                           int axis) {
+  require_order<X>();
   common_device(op, t, positions);
   const auto lines = positions.rank() == 1 ? along_axis(positions, axis, t.rank()) : positions;
   axis -= t.rank();
@@ -60,12 +61,13 @@ template <class T, class D, class Kind, detail::Value Spacing = double>
               t.narrow(axis, inner + 1, 1), last_gap);
   };
   if constexpr (detail::Scalar<Spacing>) {
-    const auto gap = full<C>({}, spacing, t.device());
+    const auto gap = full<detail::RealOf<C>>({}, spacing, t.device());
     write_ends(gap, gap);
     fuse_into(middle(out, 1), slope, middle(t, 0), middle(t, 2),
-              full<C>({}, 2 * static_cast<double>(spacing), t.device()));
+              full<detail::RealOf<C>>({}, 2 * static_cast<double>(spacing), t.device()));
   } else {
-    const auto gaps = detail::gaps_between<C>(op, t, tensor_of(spacing), axis + t.rank());
+    const auto gaps =
+        detail::gaps_between<detail::RealOf<C>>(op, t, tensor_of(spacing), axis + t.rank());
     write_ends(gaps.narrow(axis, 0, 1), gaps.narrow(axis, inner, 1));
     // The slopes on either side, each weighted by the other's gap.
     const auto blend = [](auto a, auto b, auto c, auto before, auto after) {
@@ -91,9 +93,9 @@ template <class T, class D, class Kind, detail::Value Spacing = double>
   const int axis = detail::normalize_axis(op, along, t.rank());
   const auto halves = [&] {
     if constexpr (detail::Scalar<Spacing>) {
-      return full<C>({}, static_cast<double>(spacing) / 2, t.device());
+      return full<detail::RealOf<C>>({}, static_cast<double>(spacing) / 2, t.device());
     } else {
-      return detail::gaps_between<C>(op, t, tensor_of(spacing), axis) / 2;
+      return detail::gaps_between<detail::RealOf<C>>(op, t, tensor_of(spacing), axis) / 2;
     }
   }();
   const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);

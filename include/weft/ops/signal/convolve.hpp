@@ -52,7 +52,7 @@ Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps
   const auto total = [&](auto f, const auto&... sources) {
     return fused_reduced<Accumulation<Add, T>>("convolve", -1, f, sources...);
   };
-  if constexpr (FloatElement<T>) {
+  if constexpr (Inexact<T>) {
     if (masked && !is_inside) {
       return total([](auto x, auto w, auto is_there) { return where(is_there, x * w, 0); }, windows,
                    weights, windows_of(ones<bool>({length}, signal.device())));
@@ -82,7 +82,7 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
   const std::int64_t last = signal.size(-1) + (mode == Convolve::same ? first : reach - cut);
   const auto taps = kernel.flip(-1).contiguous();
   bool masked = !D::is_host;
-  if constexpr (D::is_host && FloatElement<T>) {
+  if constexpr (D::is_host && Inexact<T>) {
     masked = mode != Convolve::valid && fuse_any(is_not_finite, taps).item();
   }
   // At both ends fewer and fewer taps meet the signal. Long ends come in steps, which skip the

@@ -7,6 +7,7 @@
 
 #include "weft/ops/detail/lines.hpp"
 #include "weft/ops/detail/locator.hpp"
+#include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/order/search.hpp"
 
@@ -77,13 +78,16 @@ Tensor<R> interpolated_on_host(const Tensor<X>& x, const Line& xp, const Line& f
   return result;
 }
 
-template <class R, class X, class D>
-Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<double, D>& xp,
-                          const Tensor<double, D>& fp, std::optional<double> left,
+template <class R, class X, class Knot, class F, class D>
+Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& knots,
+                          const Tensor<F, D>& heights, std::optional<double> left,
                           std::optional<double> right) {
+  require_order<X, Knot>();
   constexpr const char* op = "interp";
   const OpScope<D> scope(op, BadIndex::ignored);
-  common_device(op, x, xp, fp);
+  common_device(op, x, knots, heights);
+  const auto xp = converted<double>(knots).contiguous();
+  const auto fp = converted<double>(heights).contiguous();
   require_ascending(op, "xp must ascend, and not be NaN", xp);
   const std::int64_t count = xp.size(-1);
   if (fp.rank() == 0 || fp.size(-1) != count) {
@@ -108,9 +112,9 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<double, D>& xp,
                                : searchsorted(xp.expand(lines), at.expand(shape), Side::right);
   const auto j = minimum(maximum(std::move(passed), 1), count - 1);
   const auto i = maximum(j - 1, 0);
-  const auto pick = [&](const auto& knots, const auto& index) {
-    return knots.rank() == 1 ? take(knots, 0, index)
-                             : gather(knots.expand(lines), -1, index.expand(shape));
+  const auto pick = [&](const auto& table, const auto& index) {
+    return table.rank() == 1 ? take(table, 0, index)
+                             : gather(table.expand(lines), -1, index.expand(shape));
   };
   auto result = fused(op, f, at, pick(xp, i), pick(xp, j), pick(fp, i), pick(fp, j));
   return x.rank() == 0 ? std::move(result).squeeze(-1) : result;
@@ -126,17 +130,18 @@ namespace weft::inline WEFT_ISA {
 template <detail::Value X, detail::Source Xp, detail::Source Fp>
 [[nodiscard]] auto interp(const X& x, const Xp& xp, const Fp& fp, std::optional<double> left = {},
                           std::optional<double> right = {}) {
-  using detail::ElementOf;
-  const auto as = [&]<class R>(R /*type*/, const auto& at) {
-    return detail::interpolated<R>(at, detail::converted<double>(tensor_of(xp)).contiguous(),
-                                   detail::converted<double>(tensor_of(fp)).contiguous(), left,
-                                   right);
-  };
-  if constexpr (detail::Scalar<X>) {
-    return as(detail::SharedFraction<ElementOf<Xp>, ElementOf<Fp>>{},
-              full<double>({}, x, xp.device()));
+  using F = detail::ElementOf<Fp>;
+  using Knot = detail::ElementOf<Xp>;
+  if constexpr (ComplexElement<F>) {
+    const auto zero_if = [](std::optional<double> end) { return end ? std::optional(0.0) : end; };
+    return make_complex(interp(x, xp, real(fp), left, right),
+                        interp(x, xp, imag(fp), zero_if(left), zero_if(right)));
+  } else if constexpr (detail::Scalar<X>) {
+    return detail::interpolated<detail::SharedFraction<Knot, F>>(
+        full<double>({}, x, xp.device()), tensor_of(xp), tensor_of(fp), left, right);
   } else {
-    return as(detail::SharedFraction<ElementOf<X>, ElementOf<Xp>, ElementOf<Fp>>{}, tensor_of(x));
+    return detail::interpolated<detail::SharedFraction<detail::ElementOf<X>, Knot, F>>(
+        tensor_of(x), tensor_of(xp), tensor_of(fp), left, right);
   }
 }
 

@@ -125,7 +125,7 @@ void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in
   const std::int64_t block = window - 1;
   constexpr bool is_sum = std::is_same_v<Combine, Add>;
   using Total = std::conditional_t<is_sum, RunningTotal<T>, T>;
-  if constexpr (is_sum && std::is_same_v<D, Cpu>) {
+  if constexpr (is_sum && FloatElement<T> && std::is_same_v<D, Cpu>) {
     if (in.size(2) < tuning::shortest_row) {
       const auto [ends, starts] = sums_of_blocks(op, in, block);
       return fuse_into(out, finish_both, ends.narrow(1, 0, results), starts.narrow(1, 0, results));
@@ -171,6 +171,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] Tensor<T, D> rolling_min(const detail::Readable<T, D, Kind>& t, detail::Amount window,
                                        detail::Axis axis = -1) {
+  detail::require_order<T>();
   return detail::rolled_with<detail::Minimum, T>("rolling_min", tensor_of(t), window, axis,
                                                  detail::Identity{});
 }
@@ -179,6 +180,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] Tensor<T, D> rolling_max(const detail::Readable<T, D, Kind>& t, detail::Amount window,
                                        detail::Axis axis = -1) {
+  detail::require_order<T>();
   return detail::rolled_with<detail::Maximum, T>("rolling_max", tensor_of(t), window, axis,
                                                  detail::Identity{});
 }

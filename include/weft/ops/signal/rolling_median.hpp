@@ -187,6 +187,7 @@ namespace weft::inline WEFT_ISA {
 template <class T, class D, class Kind>
 [[nodiscard]] auto rolling_median(const detail::Readable<T, D, Kind>& t, detail::Amount window,
                                   detail::Axis axis = -1) {
+  detail::require_order<T>();
   constexpr const char* op = "rolling_median";
   return detail::rolled<detail::Fractional<T>>(
       op, tensor_of(t), window, axis, detail::tuning::sorted_element_cost,
