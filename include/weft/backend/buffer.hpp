@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/core/config.hpp"
+#include "weft/backend/allocation_ban.hpp"
 
 namespace weft {
 
@@ -40,13 +40,13 @@ class Buffer {
   /// Memory that weft may write to. `owner` is destroyed with the last copy of the buffer.
   template <class Owner>
   [[nodiscard]] static Buffer owning(void* data, Owner&& owner) {
-    return Buffer(new Holder<std::decay_t<Owner>>(data, false, std::forward<Owner>(owner)));
+    return holding(data, false, std::forward<Owner>(owner));
   }
 
   /// Memory that weft only reads. `owner` is destroyed with the last copy of the buffer.
   template <class Owner>
   [[nodiscard]] static Buffer borrowing(Owner&& owner) {
-    return Buffer(new Holder<std::decay_t<Owner>>(nullptr, true, std::forward<Owner>(owner)));
+    return holding(nullptr, true, std::forward<Owner>(owner));
   }
 
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
@@ -82,6 +82,13 @@ class Buffer {
 
     Owner owner;
   };
+
+  template <class Owner>
+  static Buffer holding(void* data, bool is_borrowed, Owner&& owner) {
+    using Header = Holder<std::decay_t<Owner>>;
+    detail::require_may_allocate(sizeof(Header));
+    return Buffer(new Header(data, is_borrowed, std::forward<Owner>(owner)));
+  }
 
   detail::BufferHeader* header_ = nullptr;
 };

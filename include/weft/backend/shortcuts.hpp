@@ -2,6 +2,8 @@
 
 // What passes between the ops and weft's own GPU, beyond the device contract.
 
+#include "weft/backend/allocation_ban.hpp"
+
 namespace weft::detail {
 
 /// Quicker ways that a device has, as static members of a specialisation. Each op that asks for one
@@ -39,6 +41,7 @@ template <class D>
 class OpScope {
  public:
   explicit OpScope(const char* op, BadIndex bad_index = BadIndex::reported) {
+    note_op(op);
     if constexpr (!D::is_host) {
       outer_ = running_op;
       if (outer_.name == nullptr) running_op.name = op;

@@ -50,6 +50,12 @@ class WEFT_VISIBLE DeviceError : public Error {
   using Error::Error;
 };
 
+/// An op needs new memory inside a `NoAllocationScope`.
+class WEFT_VISIBLE AllocationError : public Error {
+ public:
+  using Error::Error;
+};
+
 namespace detail {
 
 /// A number in any locale. With no `format`, it is the shortest text that reads back as the number.

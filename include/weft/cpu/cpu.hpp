@@ -6,6 +6,7 @@
 
 #include "weft/backend/device.hpp"
 #include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/no_allocation_scope.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
 // Each of the two defines the kernels that `Cpu` calls.

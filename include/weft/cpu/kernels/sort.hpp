@@ -9,7 +9,7 @@
 
 #include "weft/backend/device.hpp"
 #include "weft/cpu/kernels/quicksort.hpp"
-#include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/workspaces.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -19,16 +19,16 @@ template <int Arrays, class K, class F>
 void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threads, F f) {
   const std::int64_t length = keys.layout.shape()[-1];
   const std::int64_t lines = keys.layout.size() / length;
-  const auto body = [&](std::int64_t line, std::int64_t last) {
-    const Buffer scratch = allocate_block(static_cast<std::size_t>(Arrays * length) * sizeof(K));
-    for (; line < last; ++line) f(line, static_cast<K*>(scratch.data()));
-  };
   const std::int64_t line_work = work_of(length, element_cost);
-  if (f_uses_threads && line_work >= tuning::work_worth_waking &&
-      lines < threads_for(line_work) * tuning::pieces_per_share / 2) {
-    return body(0, lines);
-  }
-  parallel_for(lines, work_of(keys.layout.size(), element_cost), body);
+  const bool shares_each_line = f_uses_threads && line_work >= tuning::work_worth_waking &&
+                                lines < threads_for(line_work) * tuning::pieces_per_share / 2;
+  const std::int64_t work = shares_each_line ? 0 : work_of(keys.layout.size(), element_cost);
+  Workspaces workspaces(std::min<std::int64_t>(threads_for(work), lines),
+                        Arrays * length * size_of<K>);
+  parallel_for(lines, work, [&](std::int64_t line, std::int64_t last) {
+    const Workspaces::Lease scratch(workspaces);
+    for (; line < last; ++line) f(line, reinterpret_cast<K*>(scratch.data()));
+  });
 }
 
 template <class K>

@@ -8,8 +8,8 @@
 #include <cstdint>
 
 #include "weft/backend/device.hpp"
-#include "weft/cpu/runtime/memory.hpp"
 #include "weft/cpu/runtime/threads.hpp"
+#include "weft/cpu/runtime/workspaces.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -17,8 +17,16 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Word>
 class Tally {
  public:
-  Tally(Word* listed, std::int64_t* counts, std::int64_t room)
-      : listed_(listed), counts_(counts), room_(room) {}
+  Tally(Word* listed, std::int64_t* counts, std::int64_t room, std::byte* table)
+      : listed_(listed),
+        counts_(counts),
+        room_(room),
+        slots_(reinterpret_cast<std::int32_t*>(table)) {}
+
+  /// The most that the table grows to. Only the part that is used is touched.
+  static std::int64_t table_bytes(std::int64_t room) {
+    return slots_for(room) * size_of<std::int32_t>;
+  }
 
   /// Writes each value's place in the list, plus `base`, to `places` if there are any. It returns
   /// false if the values are too varied, or collide too often.
@@ -76,12 +84,14 @@ class Tally {
     return found_ >= tuning::tallied_sample && (seen - found_) * 2 * room_ < found_ * found_;
   }
 
-  /// A table with room for twice the values that have been found.
+  /// There is room for twice the values that have been found.
+  static std::int64_t slots_for(std::int64_t found) {
+    return std::max<std::int64_t>(2 * found, 256) * slots_per_value;
+  }
+
   Table rebuilt() {
-    const auto size =
-        static_cast<std::size_t>(std::max<std::int64_t>(2 * found_, 256) * slots_per_value);
-    memory_ = allocate_block(size * sizeof(std::int32_t));
-    const Table table{static_cast<std::int32_t*>(memory_.data()), std::countr_zero(size)};
+    const auto size = static_cast<std::size_t>(slots_for(found_));
+    const Table table{slots_, std::countr_zero(size)};
     std::fill_n(table.slots, size, vacant);
     for (std::int32_t place = 0; place < found_; ++place) {
       std::size_t slot = table.home_of(listed_[place]);
@@ -94,8 +104,8 @@ class Tally {
   Word* listed_;
   std::int64_t* counts_;
   std::int64_t room_;
+  std::int32_t* slots_;
   std::int64_t found_ = 0;
-  Buffer memory_;
 };
 
 /// Tallies a piece of dense `values` into each row of `listed` and `counts`. `places` may be null.
@@ -107,12 +117,14 @@ bool tally_kernel(Operand<Word> listed, std::int64_t* counts, std::int32_t* plac
   const std::int64_t room = listed.layout.shape()[1];
   const std::int64_t size = values.layout.size();
   std::atomic<bool> fits{true};
+  Workspaces tables(pieces, Tally<Word>::table_bytes(room));
   const auto tally = [&](std::int64_t piece, std::int64_t last) {
+    const Workspaces::Lease table(tables);
     for (; piece < last && fits; ++piece) {
       const std::int64_t first = size / pieces * piece;
       const std::int64_t count = piece + 1 < pieces ? size / pieces : size - first;
       const std::int64_t base = piece * room;
-      if (!Tally<Word>(listed.data + base, counts + base, room)
+      if (!Tally<Word>(listed.data + base, counts + base, room, table.data())
                .run(values.data + first, count, places ? places + first : nullptr, base)) {
         fits = false;
       }

@@ -7,11 +7,13 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "weft/core/slabs.hpp"
 #include "weft/cpu/plan/copy.hpp"
 #include "weft/cpu/runtime/memory.hpp"
+#include "weft/cpu/runtime/workspaces.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -40,7 +42,7 @@ class Compaction {
   WEFT_NOINLINE static void run(std::span<const RawOperand> operands, MaskWords mask_words,
                                 std::int64_t result_size, FunctionRef<void(std::int64_t)> allocate,
                                 Fill fill) {
-    const Compaction plan(operands, mask_words);
+    Compaction plan(operands, mask_words);
     const std::int64_t work = work_of(operands.back().layout->size(), 1 + result_size);
     const std::int64_t blocks =
         plan.slab_size_ > 0 ? Slab::count(plan.shape(), plan.slab_size_) : plan.nest_.count();
@@ -50,6 +52,14 @@ class Compaction {
     const auto blocks_of = [&](std::int64_t share) {
       return std::pair(share * share_size, std::min((share + 1) * share_size, blocks));
     };
+
+    std::optional<Workspaces> copies;
+    if (plan.slab_size_ > 0) {
+      const std::int64_t sizes =
+          operands[0].element_size + operands[operands.size() - 2].element_size;
+      plan.copies_ = &copies.emplace(std::min<std::int64_t>(threads_for(work), shares),
+                                     plan.slab_room() * sizes);
+    }
 
     std::array<std::int64_t, most_shares + 1> boundaries;
     std::int64_t* const starts = boundaries.data();
@@ -117,21 +127,24 @@ class Compaction {
 
   using Words = std::array<std::uint64_t, 2 * block_elements / most_lanes>;
 
+  /// The elements of a copy of a slab, with a pack to spare.
+  [[nodiscard]] std::int64_t slab_room() const {
+    const std::int64_t elements = std::min(slab_size_, operands_.back().layout->size());
+    return (ceil_div(elements, most_lanes) + 1) * most_lanes;
+  }
+
   /// `for_each_row` of awkward operands. Each block is a slab, of which they have dense copies.
   [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_copied_row(
       std::pair<std::int64_t, std::int64_t> slabs, std::size_t used, std::int64_t next,
       std::int64_t limit, Fill f) const {
     const SerialScope shares_are_threaded;
-    const std::int64_t elements = std::min(slab_size_, operands_.back().layout->size());
-    const std::int64_t room_for = (ceil_div(elements, most_lanes) + 1) * most_lanes;
     const std::int64_t mask_size = operands_[0].element_size;
     const std::int64_t value_size = operands_[used - 1].element_size;
-    const Buffer memory =
-        allocate_block(static_cast<std::size_t>(room_for * (mask_size + value_size)));
+    const Workspaces::Lease memory(*copies_);
     // A row that is shorter than a pack is read from before its start.
     std::memset(memory.data(), 0, static_cast<std::size_t>(most_lanes * mask_size));
-    std::byte* const mask = static_cast<std::byte*>(memory.data()) + most_lanes * mask_size;
-    std::byte* const values = static_cast<std::byte*>(memory.data()) + room_for * mask_size;
+    std::byte* const mask = memory.data() + most_lanes * mask_size;
+    std::byte* const values = memory.data() + slab_room() * mask_size;
     Words words;
     for (; slabs.first < slabs.second; ++slabs.first) {
       const Slab slab(shape(), slab_size_, slabs.first);
@@ -185,6 +198,7 @@ class Compaction {
   LoopNest<room> nest_;
   /// It is 0 unless the operands are awkward.
   std::int64_t slab_size_;
+  Workspaces* copies_ = nullptr;
   Staging<room> staging_;
   Cut rows_;
   Cut cols_;

@@ -214,6 +214,21 @@ class ThreadBlocks {
     block->next = std::exchange(scratch_, block);
   }
 
+  /// The size of the scratch block that would be taken next, or 0.
+  [[nodiscard]] WEFT_HOST_INLINE std::size_t scratch_bytes() const {
+    return scratch_ == nullptr ? 0 : scratch_->size.bytes;
+  }
+
+  /// Whether that block has the size, or could be given it.
+  WEFT_TAGGED bool grow_scratch(std::size_t bytes) {
+    if (scratch_bytes() >= bytes) return true;
+    HostBlock* const larger = HostBlock::make(SizeClass(bytes));
+    if (larger == nullptr) return false;
+    if (scratch_ != nullptr) take_scratch()->destroy();
+    keep_scratch(larger);
+    return true;
+  }
+
   void clear_scratch() {
     while (scratch_ != nullptr) take_scratch()->destroy();
   }
@@ -260,9 +275,11 @@ WEFT_TAGGED inline void release_scratch(BufferHeader* header) noexcept {
   ThreadBlocks::instance().keep_scratch(static_cast<HostBlock*>(header));
 }
 
-WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(SizeClass size) {
+WEFT_NOINLINE inline HostBlock* take_shared_or_new_block(std::size_t bytes) {
+  const SizeClass size(bytes);
   SharedBlocks& shared = SharedBlocks::instance();
   if (HostBlock* block = shared.take(size)) return block;
+  require_may_allocate(bytes);
   if (size.bytes >= platform::huge_page) shared.review_limit();
   if (HostBlock* block = HostBlock::make(size)) return block;
   shared.trim(0);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <utility>
 
 #include "weft/core/config.hpp"
 #include "weft/cpu/runtime/entries.hpp"
@@ -13,12 +14,14 @@
 namespace weft::detail {
 
 /// A range of items that several threads work through, and the first exception that any threw.
-/// Each does its part in the floating-point mode of the thread that made the job.
+/// Each does its part in the floating-point mode, and under any ban on allocation, of the thread
+/// that made the job.
 class Job {
  public:
   Job(RangeBody body, std::int64_t count, int shares)
       : body_(body), share_size_(count / shares), longer_shares_(count % shares), shares_(shares) {}
 
+  [[nodiscard]] WEFT_HOST_INLINE bool may_allocate() const { return !ban_.is_on(); }
   [[nodiscard]] int shares() const { return shares_; }
   [[nodiscard]] std::int64_t share_size() const { return share_size_; }
   [[nodiscard]] std::int64_t share_start(int share) const {
@@ -30,6 +33,7 @@ class Job {
     const SerialScope nested_ops_stay_here;
     const FloatMode own;
     mode_.replace(own);
+    const AllocationBan own_ban = std::exchange(AllocationBan::current(), ban_);
 #if defined(__cpp_exceptions)
     try {
       body_(first, last);
@@ -39,6 +43,7 @@ class Job {
 #else
     body_(first, last);
 #endif
+    AllocationBan::current() = own_ban;
     own.replace(mode_);
   }
 
@@ -52,6 +57,7 @@ class Job {
   std::int64_t longer_shares_;
   int shares_;
   FloatMode mode_;
+  AllocationBan ban_ = AllocationBan::current();
   std::atomic<bool> has_failed_{false};
   std::exception_ptr failure_;
 };

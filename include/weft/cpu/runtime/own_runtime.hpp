@@ -34,20 +34,19 @@ WEFT_COLD inline int default_thread_count() {
 
 struct WEFT_TAGGED OwnRuntime {
   static Buffer allocate(std::size_t bytes) {
-    const SizeClass size(bytes);
-    HostBlock* block = ThreadBlocks::instance().take(size);
-    if (block == nullptr) block = take_shared_or_new_block(size);
+    HostBlock* block = ThreadBlocks::instance().take(SizeClass(bytes));
+    if (block == nullptr) block = take_shared_or_new_block(bytes);
     block->bytes = bytes;
     return owned(block, &release_block);
   }
 
   static Buffer allocate_scratch(std::size_t bytes) {
     if (bytes > tuning::most_scratch_bytes) return allocate(bytes);
-    HostBlock* block = ThreadBlocks::instance().take_scratch();
-    if (block != nullptr && block->size.bytes < bytes) std::exchange(block, nullptr)->destroy();
-    if (block == nullptr) {
-      block = take_shared_or_new_block(SizeClass(std::max(bytes, tuning::scratch_block_bytes)));
-    }
+    ThreadBlocks& own = ThreadBlocks::instance();
+    if (own.scratch_bytes() >= std::max<std::size_t>(bytes, 1))
+      return owned(own.take_scratch(), &release_scratch);
+    HostBlock* const block = take_shared_or_new_block(std::max(bytes, tuning::scratch_block_bytes));
+    if (HostBlock* const smaller = own.take_scratch()) smaller->destroy();
     return owned(block, &release_scratch);
   }
 

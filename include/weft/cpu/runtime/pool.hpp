@@ -69,6 +69,7 @@ class Pool {
   };
 
   WEFT_COLD static Pool* create() {
+    require_may_allocate(sizeof(Pool));
     // A forked child has none of the workers, and their locks may be held: it starts afresh.
     platform::on_fork(nullptr, nullptr, [] { new (&instance()) Pool; });
     return new Pool;
@@ -102,11 +103,12 @@ class Pool {
   }
 
   WEFT_TAGGED void run(Job& job) noexcept {
-    if (threads_ < job.shares()) hire(job.shares());
+    if (threads_ < job.shares() && job.may_allocate()) hire(job.shares());
     for (int share = 0; share < job.shares(); ++share) {
       next_of(share).store(job.share_start(share), std::memory_order_relaxed);
     }
     job_ = &job;
+    callers_scratch_ = ThreadBlocks::instance().scratch_bytes();
     offer_.store({++serial_, static_cast<std::uint16_t>(job.shares()), 0});
     for (int worker = 1; worker < job.shares(); ++worker) wake(bed_of(worker));
 
@@ -201,9 +203,17 @@ class Pool {
       ++joined.joined;
       if (!offer_.compare_exchange_weak(offer, joined, std::memory_order_acquire)) continue;
       served = offer.serial;
-      work_on(*job_, worker, served);
+      if (is_equipped()) work_on(*job_, worker, served);
       update_offer([](Offer& current) { --current.joined; });
     }
+  }
+
+  /// A worker keeps as much scratch as its callers. Where it may not allocate and has less, it sits
+  /// the job out, so that whether a loop is warm does not depend on who did which piece.
+  [[nodiscard]] WEFT_TAGGED bool is_equipped() const {
+    ThreadBlocks& own = ThreadBlocks::instance();
+    return job_->may_allocate() ? own.grow_scratch(callers_scratch_)
+                                : own.scratch_bytes() >= callers_scratch_;
   }
 
   template <class F>
@@ -231,6 +241,7 @@ class Pool {
   // What the workers watch has a cache line to itself.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};
   Job* job_ = nullptr;
+  std::size_t callers_scratch_ = 0;
 
   alignas(platform::cache_line) std::atomic<bool> is_taken_{false};
   std::atomic<Clock::time_point> last_lone_op_{};

@@ -11,14 +11,14 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Memory for each thread of an op, all taken before the op writes. To run out later would leave a
-/// donated operand half written.
+/// donated operand half written, and what workers take themselves differs from run to run.
 class Workspaces {
  public:
-  /// `bytes` is a multiple of the alignment that is wanted.
+  /// Each starts a cache line.
   WEFT_NOINLINE Workspaces(std::int64_t count, std::int64_t bytes)
-      : memory_(allocate_block(static_cast<std::size_t>(count * bytes))),
-        count_(static_cast<std::size_t>(count)),
-        bytes_(static_cast<std::size_t>(bytes)) {
+      : count_(static_cast<std::size_t>(count)),
+        bytes_((static_cast<std::size_t>(bytes) + line_bytes - 1) / line_bytes * line_bytes),
+        memory_(allocate_block(count_ * bytes_)) {
     // The pool's workers have such blocks for their kernels from the start.
     std::array<Local<std::array<std::byte, tuning::scratch_block_bytes>>, 2> blocks;
     for (auto& block : blocks) static_cast<void>(*block);
@@ -49,9 +49,11 @@ class Workspaces {
   };
 
  private:
-  Buffer memory_;
+  static constexpr std::size_t line_bytes = 64;
+
   std::size_t count_;
   std::size_t bytes_;
+  Buffer memory_;
   std::array<std::atomic<bool>, most_threads> is_taken_{};
 };
 

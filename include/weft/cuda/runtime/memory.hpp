@@ -113,6 +113,10 @@ class Allocator {
       // Atomics on short elements touch the whole word.
       shelf.bytes += (0 - shelf.bytes) % smallest;
     }
+    // Whether a pool grows is known only afterwards.
+    const bool is_watched = AllocationBan::current().is_on() && !shelf.is_on_host();
+    const std::uint64_t reserved = is_watched ? reserved_on(shelf.ordinal) : 0;
+    if (shelf.is_on_host()) require_may_allocate(shelf.bytes);
     auto block = std::make_unique<Block>(&release, shelf, stream);
     block->list = list;
     cudaError_t status = fill(*block);
@@ -123,7 +127,15 @@ class Allocator {
     }
     if (status != cudaSuccess)
       require_success(status, ("allocating " + std::to_string(shelf.bytes) + " bytes").c_str());
-    return Buffer(block.release());
+    Buffer buffer(block.release());
+    if (is_watched && reserved_on(shelf.ordinal) > reserved) require_may_allocate(shelf.bytes);
+    return buffer;
+  }
+
+  std::uint64_t reserved_on(int ordinal) {
+    std::uint64_t bytes = 0;
+    cudaMemPoolGetAttribute(pool_of(ordinal), cudaMemPoolAttrReservedMemCurrent, &bytes);
+    return bytes;
   }
 
   cudaError_t fill(Block& block) {

@@ -128,6 +128,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const Shape shape = broadcast(op, sources.shape()...);
+  note_op(op);
   require_preconditions(op, f, shape, sources...);
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
@@ -153,6 +154,7 @@ void require_distinct_elements(const char* op, const View<T, D>& out) {
 template <class T, class D, class F, Source... Sources>
 void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sources&... sources) {
   const D& device = common_device(op, out, sources...);
+  note_op(op);
   require_distinct_elements(op, out);
   (require_broadcast_to(op, sources.shape(), out.shape()), ...);
   if (out.size() == 0) return;

@@ -78,7 +78,7 @@ class Interpreter {
       const std::int64_t head =
           ceil_div(slots * size_of<Run>, widest_pack_bytes) * widest_pack_bytes;
       const auto bytes = static_cast<std::size_t>(head + slots * slot_bytes_);
-      if (bytes > usual_.size()) larger_ = allocate_block(bytes);
+      if (bytes > usual_.size()) larger_ = runtime().allocate_scratch(bytes);
       std::byte* const memory =
           bytes > usual_.size() ? static_cast<std::byte*>(larger_.data()) : usual_.data();
       runs_ = reinterpret_cast<Run*>(memory);

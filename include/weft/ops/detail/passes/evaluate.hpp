@@ -9,7 +9,6 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "weft/ops/detail/passes/steps.hpp"
 #include "weft/ops/detail/passes/tad_tiles.hpp"
@@ -39,7 +38,7 @@ WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& dev
   std::array<Location, Room> places;
   for (std::size_t i = 0; i < operands.size(); ++i)
     places[i] = {operands[i].data, operands[i].layout};
-  std::vector<Location> values(runner.value_count());
+  CachedVector<Location> values(runner.value_count());
   runner.run(places, values.data(), static_cast<std::byte*>(scratch.data()), elements, tads, {});
 }
 

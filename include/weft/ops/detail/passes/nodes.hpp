@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "weft/backend/repeats.hpp"
+#include "weft/cpu/runtime/cached_vector.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -115,7 +116,7 @@ SealedNode<typename Node::Value, FactsOf<Node>::varies, Context> sealed(const No
   const auto record = [](const Recorder<typename Context::Device>& recorder, const void* tree) {
     return recorder.value_of(*static_cast<const Node*>(tree));
   };
-  return {{}, std::make_shared<const Node>(node), record};
+  return {{}, std::allocate_shared<Node>(BlockAllocator<Node>{}, node), record};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <vector>
 
 #include "weft/backend/device.hpp"
 #include "weft/backend/raw_operand.hpp"
@@ -184,10 +183,10 @@ class PassList {
 
   std::size_t inputs_;
   std::size_t outputs_ = 0;
-  std::vector<Pass> passes_;
-  std::vector<ValueId> arguments_;
-  std::vector<Word> formulas_;
-  std::vector<Sealed> sealed_;
+  CachedVector<Pass> passes_;
+  CachedVector<ValueId> arguments_;
+  CachedVector<Word> formulas_;
+  CachedVector<Sealed> sealed_;
   Slots element_slots_;
   Slots tad_slots_;
   bool may_fail_ = false;
