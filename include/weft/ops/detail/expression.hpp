@@ -174,6 +174,7 @@ auto trace_over(F&& f) {
 }
 
 template <class... Sources, class F>
+  requires(!Source<F>)
 auto trace(F&& f) {
   return trace_over<false, Sources...>(f);
 }
