@@ -178,5 +178,11 @@ TEST_CASE("norms") {
   CHECK(WEFT_ERROR(ValueError, vector_norm(x, not_a_number)) == "vector_norm: p is NaN");
 }
 
+TEST_CASE("the norms of complex numbers are real") {
+  const Tensor<c128> z{{c128(3, 4), 12}, {0, c128(0, -1e200)}};
+  CHECK(near(norm(z, 1), Tensor<double>{13, 1e200}, 1e-15));
+  CHECK(is(vector_norm(z[0], 1, 0, keepdims), {17}));
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -30,6 +30,7 @@
 #include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/fused/fuse_tads.hpp"
 #include "weft/ops/fused/tad.hpp"
+#include "weft/ops/index/at.hpp"
 #include "weft/ops/index/compress.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/index/index_nd.hpp"

@@ -60,5 +60,30 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
 #elif defined(BORROWED_TEMPORARY)  // a temporary matrix would not last
   const Eigen::MatrixXf a;
   static_cast<void>(weft::borrow((a + a).eval()));
+#elif defined(ASSIGN_TO_ROW)       // write t.at
+  x[0] = 1;
+#elif defined(FILL_ROW)            // write t.at
+  x[0].fill(1);
+#elif defined(AT_OF_TEMPORARY)     // a write to a temporary tensor would be lost
+  x[0].at(1) = 1;
+#elif defined(AT_INDICES)          // for indices, use select_assign
+  auto t = x;
+  t.at(k) = 1;
+#elif defined(AT_MIXED_TYPES)      // different element types
+  auto t = x;
+  t.at(t > 0) = k;
+#elif defined(AT_READ_ONLY_VIEW)   // read-only; use mutable_view
+  x.view().at(0) = 1;
+#elif defined(ASSIGN_TO_VIEW)      // changes no element
+  x.view()[0] = x.view()[1];
+#elif defined(NUMBER_TO_VIEW)      // changes no element
+  auto t = x;
+  t.mutable_view()[0] = 1;
+#elif defined(DEVICE_VIEW_RANGE)   // only host views can be iterated
+  static_cast<void>(x.to(weft::test::Reference{}).view().begin());
+#elif defined(COMPLEX_SORT)        // no order
+  static_cast<void>(sort(make_complex(x, x)));
+#elif defined(COMPLEX_ARANGE)      // use linspace
+  static_cast<void>(weft::arange<std::complex<float>>(std::complex<float>(1, 1)));
 #endif
 }

@@ -56,7 +56,7 @@ Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T,
 namespace weft::inline WEFT_ISA {
 
 /// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
-template <class T, class D, class Kind>
+template <RealElement T, class D, class Kind>
 [[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const auto& t = tensor_of(input);
@@ -70,7 +70,7 @@ template <class T, class D, class Kind>
 
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
 /// and 0 the count of non-zero elements.
-template <class T, class D, class Kind>
+template <RealElement T, class D, class Kind>
 [[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& input, double p,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const auto& t = tensor_of(input);
@@ -87,6 +87,20 @@ template <class T, class D, class Kind>
   if (p < 0) return over.run<R, detail::Minimum, double>(x, Identity{}, t);
   return over.run<R, detail::Maximum, double>(
       x, [](auto largest) { return maximum(largest, 0); }, t);
+}
+
+// Those of complex numbers are those of their magnitudes.
+
+template <ComplexElement T, class D, class Kind>
+[[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+                        std::optional<KeepDims> keep = {}) {
+  return norm(abs(tensor_of(t)), axes, keep);
+}
+
+template <ComplexElement T, class D, class Kind>
+[[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& t, double p,
+                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  return vector_norm(abs(tensor_of(t)), p, axes, keep);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -142,5 +142,10 @@ TEST_CASE("a count or a container alone gives one axis") {
   CHECK(weft::from_data(std::move(values)).data() == memory);
 }
 
+TEST_CASE("ranges of complex numbers") {
+  CHECK(is(arange<c64>(1, 2, 0.5), {1, 1.5}));
+  CHECK(is(linspace<c128>(1, c64(0, 2), 3), {1, c128(0.5, 1), c128(0, 2)}));
+}
+
 }  // namespace
 }  // namespace weft::test

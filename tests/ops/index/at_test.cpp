@@ -1,5 +1,3 @@
-#include "weft/ops/index/at.hpp"
-
 #include <array>
 #include <utility>
 
@@ -47,6 +45,18 @@ TEST_CASE("at writes scalars, tensors, views and lists to a slice") {
   halves.at(1) += 0.5;
   halves.at(halves < 1.25) *= 4;
   CHECK(is(halves, {4, 1.5, 4}));
+}
+
+TEST_CASE("at and fill write complex numbers") {
+  auto z = zeros<c64>({2, 2});
+  z.fill(c128(1, 1));
+  z.at(0) = 2;
+  z.at({1, 0}) *= c64(0, 1);
+  z.at({Slice(), 1}) /= Tensor<float>{2, 4};
+  z.at(imag(z) == 0) = {c64(0, 3), c64(0, 4)};
+  z.at(real(z) == 0) /= c64(0, 1);
+  z.at(real(z) < 0) += z.transpose();
+  CHECK(is(z, {{3, 4}, {c64(3, 1), c64(0.25, 0.25)}}));
 }
 
 TEST_CASE("at has every compound operator, for slices and masks") {

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 #include "weft/ops/create/create.hpp"
+#include "weft/ops/elementwise/complex.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -128,8 +130,12 @@ template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Devic
 [[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
   using detail::to_element;
   detail::require_element<detail::Takes::numbers, T>();
+  static_assert(!(ComplexElement<A> || ComplexElement<B> || ComplexElement<S>),
+                "weft: arange takes real numbers; between complex ones, use linspace");
   if (step == S{}) detail::fail<ValueError>("arange: the step is 0");
-  if constexpr (FloatElement<T>) {
+  if constexpr (ComplexElement<T>) {
+    return cast<T>(arange<detail::RealOf<T>>(start, stop, step, device));
+  } else if constexpr (FloatElement<T>) {
     return detail::float_range<T, detail::Precision<A, B, S>>(
         static_cast<double>(start), static_cast<double>(stop), static_cast<double>(step), device);
   } else {
@@ -151,7 +157,7 @@ template <Element T, detail::Scalar B, Device D = Cpu>
 
 /// `count` evenly spaced values from `start` to `stop`, both included. For an integer type they are
 /// rounded down, and both ends must fit it.
-template <Element T, Device D = Cpu>
+template <RealElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> linspace(detail::Bound start, detail::Bound stop, detail::Amount count,
                                     const D& device = {}) {
   detail::require_element<detail::Takes::numbers, T>();
@@ -176,6 +182,15 @@ template <Element T, Device D = Cpu>
     }
   };
   return detail::enumerated<T, double>("linspace", {count}, value, device);
+}
+
+/// Likewise, on the line between two complex numbers.
+template <ComplexElement T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> linspace(std::complex<double> start, std::complex<double> stop,
+                                    detail::Amount count, const D& device = {}) {
+  using Part = detail::RealOf<T>;
+  return make_complex(linspace<Part>(start.real(), stop.real(), count, device),
+                      linspace<Part>(start.imag(), stop.imag(), count, device));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -113,6 +113,7 @@ struct TadComparison {
 template <class T, class D, TensorArg Scalars>
 void compare_tads(const char* name, const View<bool, D>& out, const Tensor<T, D>& x,
                   const Axes& axes, const Scalars& scalars, Compare op, double tolerance) {
+  require_order<T, ElementOf<Scalars>>();
   common_device(name, out, x, scalars);
   const CompareMeaning meaning = meaning_of(name, op);
   const auto spread = per_tad(name, x.shape(), axes, scalars);

@@ -9,11 +9,6 @@
 
 #include "weft/ops/detail/masked_write.hpp"
 
-#define WEFT_ONLY_WRITTEN                                                                       \
-  WEFT_UNAVAILABLE(                                                                             \
-      "weft: at() can only be the left side of an assignment; read with slice or mask_select, " \
-      "or keep a slice of mutable_view()")
-
 namespace weft::detail::inline WEFT_ISA {
 
 /// A scalar, or a tensor or view of any kind.
@@ -64,6 +59,7 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
 
 template <class T, class D, class V, class Write>
 void write_privately(const View<T, D>& view, V&& /*value*/, Write write) {
+  static_assert(Mutable<T>, "weft: the view is read-only; use mutable_view()");
   write(view);
 }
 
@@ -74,8 +70,9 @@ class WriteOnly {
 
  public:
   WriteOnly() = default;
-  WEFT_ONLY_WRITTEN WriteOnly(const WriteOnly&) = delete;
-  WEFT_ONLY_WRITTEN WriteOnly& operator=(const WriteOnly&) = delete;
+  // A compiler quotes these two lines in its error.
+  WriteOnly(const WriteOnly&) = delete;  // at() cannot be kept; keep a slice of mutable_view()
+  WriteOnly& operator=(const WriteOnly&) = delete;  // at() cannot be read; use slice()
   ~WriteOnly() = default;
 
   template <RightSide V = Listed>
@@ -128,5 +125,3 @@ class WriteOnly {
 };
 
 }  // namespace weft::detail::inline WEFT_ISA
-
-#undef WEFT_ONLY_WRITTEN

@@ -20,6 +20,7 @@ namespace weft::inline WEFT_ISA {
 template <class T, class D, detail::Value V, class Kind>
 [[nodiscard]] Tensor<std::int64_t, D> searchsorted(const detail::Readable<T, D, Kind>& input,
                                                    const V& values, Side side = Side::left) {
+  detail::require_order<T>();
   const auto& sorted = tensor_of(input);
   constexpr const char* op = "searchsorted";
   const auto wanted = detail::as_source<T>(op, values, sorted.device());

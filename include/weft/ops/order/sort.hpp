@@ -88,6 +88,7 @@ template <class T, class D, class Kind>
 [[nodiscard]] Tensor<T, D> sort(const detail::Readable<T, D, Kind>& input, detail::Axis axis = -1,
                                 Order order = ascending) {
   using detail::Access;
+  detail::require_order<T>();
   const auto& t = tensor_of(input);
   axis = detail::normalize_axis("sort", axis, t.rank());
   const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
@@ -106,6 +107,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] Tensor<std::int64_t, D> argsort(const detail::Readable<T, D, Kind>& t,
                                               detail::Axis axis = -1, Order order = ascending) {
+  detail::require_order<T>();
   axis = detail::normalize_axis("argsort", axis, t.rank());
   return detail::leading_positions("argsort", tensor_of(t), t.size(axis), axis, order);
 }
@@ -115,6 +117,7 @@ template <class T, class D, class Kind>
 template <class T, class D, class Kind>
 [[nodiscard]] ValuesAndIndices<T, D> topk(const detail::Readable<T, D, Kind>& t, detail::Amount k,
                                           detail::Axis axis = -1, Order order = descending) {
+  detail::require_order<T>();
   axis = detail::normalize_axis("topk", axis, t.rank());
   if (k < 0 || k > t.size(axis)) {
     detail::fail<ValueError>("topk: k is {}, but axis {} of shape {} allows 0 to {}", k, axis,

@@ -50,6 +50,7 @@ struct LogTotal {
 template <TensorArg A, class F>
 auto over_exponentials(const char* op, A&& t, const Axes& axes, F f) {
   using T = ElementOf<A>;
+  require_order<T>();
   require_element<Takes::floats, T>();
   const auto x = as_type<Computed<T>>(placeholder<0, A>());
   return evaluate_passes(op, axes, as_type<T>(f(x, reduction_of(Shift{}, x))), std::forward<A>(t));
