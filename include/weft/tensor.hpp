@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "weft/backend/allocation_ban.hpp"
 #include "weft/backend/device.hpp"
 #include "weft/backend/shortcuts.hpp"
 #include "weft/core/index_iterator.hpp"
@@ -101,6 +102,7 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() const {
     const detail::OpScope<D> scope("to_vector");
+    if (!this->empty()) detail::require_may_allocate(byte_count());
     if constexpr (detail::Boolean<T>) {
       const Tensor<T> host = contiguous().to(Cpu{});
       return std::vector<T>(host.data_, host.data_ + host.size());
@@ -264,6 +266,7 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   }
 
   WEFT_NOINLINE static Tensor allocate(const char* op, const Shape& shape, const D& device) {
+    detail::note_op(op);
     detail::require_valid_shape(op, shape, sizeof(T));
     return Tensor(device, shape);
   }

@@ -56,7 +56,7 @@ Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T,
 namespace weft::inline WEFT_ISA {
 
 /// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
-template <RealElement T, class D, class Kind>
+template <RealElement T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const auto& t = tensor_of(input);
@@ -70,7 +70,7 @@ template <RealElement T, class D, class Kind>
 
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
 /// and 0 the count of non-zero elements.
-template <RealElement T, class D, class Kind>
+template <RealElement T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& input, double p,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const auto& t = tensor_of(input);
@@ -91,13 +91,13 @@ template <RealElement T, class D, class Kind>
 
 // Those of complex numbers are those of their magnitudes.
 
-template <ComplexElement T, class D, class Kind>
+template <ComplexElement T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   return norm(abs(tensor_of(t)), axes, keep);
 }
 
-template <ComplexElement T, class D, class Kind>
+template <ComplexElement T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& t, double p,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   return vector_norm(abs(tensor_of(t)), p, axes, keep);

@@ -233,7 +233,7 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `softmax(q @ k.T * scale) @ v` of `[..., heads, tokens, features]`. The keys and values may have
 /// fewer heads, each of which then serves some neighbouring heads of the queries.
-template <class T, class D, detail::Source K, detail::Source V, class Kind>
+template <class T, class D, detail::Source K, detail::Source V, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
                                      const AttentionOptions& options = {}) {
   detail::require_layer_operands("attention", tensor_of(q), k, v);
@@ -242,7 +242,8 @@ template <class T, class D, detail::Source K, detail::Source V, class Kind>
 
 /// The `mask` broadcasts to the scores. It is true where a query sees a key, or else is added to
 /// them. A query that sees no key gives zeros.
-template <class T, class D, detail::Source K, detail::Source V, detail::Source Mask, class Kind>
+template <class T, class D, detail::Source K, detail::Source V, detail::Source Mask,
+          class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
                                      const Mask& mask, const AttentionOptions& options = {}) {
   using M = detail::ElementOf<Mask>;

@@ -147,26 +147,26 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The cross-correlation of `[batch, channels, length]` with a `weight` of
 /// `[outputs, channels / groups, length]`. The batch axis may be left out.
-template <class T, class D, detail::Source P, class Kind>
+template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv1d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                   const Conv1dOptions& options = {}) {
   return detail::convolved_lines(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind>
+template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv1d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                   const B& bias, const Conv1dOptions& options = {}) {
   return detail::convolved_lines(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 
 /// Likewise, of `[batch, channels, height, width]`.
-template <class T, class D, detail::Source P, class Kind>
+template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv2d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                   const Conv2dOptions& options = {}) {
   return detail::convolved_images(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind>
+template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv2d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                   const B& bias, const Conv2dOptions& options = {}) {
   return detail::convolved_images(tensor_of(x), tensor_of(weight), options, tensor_of(bias));

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
+#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
@@ -78,7 +78,7 @@ class TapPlanes {
     }
 
     Slide slide;
-    std::vector<std::int64_t> used;
+    CachedVector<std::int64_t> used;
   };
 
  public:
@@ -120,9 +120,9 @@ class TapPlanes {
   }
 
   /// Where the run of each tap of each of some channels starts.
-  [[nodiscard]] std::vector<std::int64_t> offsets(std::int64_t channels) const {
+  [[nodiscard]] CachedVector<std::int64_t> offsets(std::int64_t channels) const {
     const std::int64_t plane_size = down_.length() * pitch_;
-    std::vector<std::int64_t> all;
+    CachedVector<std::int64_t> all;
     for (std::int64_t i = 0; i < down_.slide.taps; ++i) {
       for (std::int64_t j = 0; j < across_.slide.taps; ++j) {
         const std::int64_t plane =

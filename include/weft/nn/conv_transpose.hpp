@@ -103,13 +103,13 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The transpose of `conv2d`, in which each input spreads over a window. The `weight` is
 /// `[channels, outputs / groups, height, width]`.
-template <class T, class D, detail::Source P, class Kind>
+template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                             const ConvTranspose2dOptions& options = {}) {
   return detail::convolved_backward(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind>
+template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
                                             const B& bias,
                                             const ConvTranspose2dOptions& options = {}) {

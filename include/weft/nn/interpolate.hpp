@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
+#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/index/index.hpp"
@@ -32,13 +32,13 @@ template <class T, class D>
 Tensor<T, D> nearest_along(const Tensor<T, D>& x, int axis, std::int64_t count) {
   const std::int64_t length = x.size(axis);
   const float scale = static_cast<float>(length) / static_cast<float>(count);
-  std::vector<std::int32_t> sources(static_cast<std::size_t>(count));
+  CachedVector<std::int32_t> sources(static_cast<std::size_t>(count));
   for (std::size_t i = 0; i < sources.size(); ++i) {
     sources[i] = static_cast<std::int32_t>(
         std::min(static_cast<std::int64_t>(static_cast<float>(i) * scale), length - 1));
   }
   const OpScope<D> scope("interpolate", BadIndex::ignored);
-  return select(x, axis, from_data(std::move(sources), {count}).to(x.device()));
+  return select(x, axis, from_data(sources, {count}).to(x.device()));
 }
 
 /// The weight of a sample at some `distance`, among 2 samples or 4.
@@ -59,8 +59,8 @@ Tensor<R, D> blended_along(const Tensor<T, D>& x, int axis, std::int64_t count, 
   const std::int64_t length = x.size(axis);
   const std::int64_t ends = aligns_corners ? 1 : 0;
   const C scale = count > ends ? static_cast<C>(length - ends) / static_cast<C>(count - ends) : 0;
-  std::vector<std::int32_t> sources;
-  std::vector<C> shares;
+  CachedVector<std::int32_t> sources;
+  CachedVector<C> shares;
   for (std::int64_t tap = 1 - taps / 2; tap <= taps / 2; ++tap) {
     for (std::int64_t i = 0; i < count; ++i) {
       const C middle = aligns_corners ? 0 : C{0.5};
@@ -72,9 +72,9 @@ Tensor<R, D> blended_along(const Tensor<T, D>& x, int axis, std::int64_t count, 
       shares.push_back(weight_at<taps>(std::abs(place - whole - static_cast<C>(tap))));
     }
   }
-  const auto index = from_data(std::move(sources), {taps, count}).to(x.device());
+  const auto index = from_data(sources, {taps, count}).to(x.device());
   const auto weights =
-      by_channel(from_data(std::move(shares), {taps, count}).to(x.device()), x.rank() - 1 - axis);
+      by_channel(from_data(shares, {taps, count}).to(x.device()), x.rank() - 1 - axis);
   const auto blend = [](auto... all) {
     return cast<R>((... + (cast<C>(nth<Taps>(all...)) * nth<taps + Taps>(all...))));
   };
@@ -106,7 +106,7 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `[batch, channels, height, width]` at another `size`, with no smoothing before it shrinks. The
 /// batch axis may be left out.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> interpolate(const detail::Readable<T, D, Kind>& x, Size2d size,
                                        Interpolation mode = Interpolation::nearest,
                                        const InterpolateOptions& options = {}) {

@@ -75,7 +75,7 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The largest element, or NaN, of each window over `[batch, channels, height, width]`. The batch
 /// axis may be left out.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> max_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
                                       const Pool2dOptions& options = {}) {
   return detail::pooled<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
@@ -83,7 +83,7 @@ template <class T, class D, class Kind>
 }
 
 /// Likewise, the mean.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
                                       const Pool2dOptions& options = {}) {
   const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
@@ -92,7 +92,7 @@ template <class T, class D, class Kind>
 }
 
 /// The means of windows that are chosen to give a result of this `size`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> adaptive_avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size) {
   constexpr const char* op = "adaptive_avg_pool2d";
   detail::require_layer_operands(op, tensor_of(x));

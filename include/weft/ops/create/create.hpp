@@ -121,34 +121,34 @@ template <Element T, IntegerElement N, Device D = Cpu>
 
 // The `_like` forms take the shape, the element type and, unless one is given, the device of `t`.
 
-template <class T, class D, detail::Scalar S, Device Target, class Kind>
+template <class T, class D, detail::Scalar S, Device Target, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, Target> full_like(const detail::Readable<T, D, Kind>& t, S value,
                                           const Target& device) {
   return full<T>(t.shape(), value, device);
 }
 
-template <class T, class D, detail::Scalar S, class Kind>
+template <class T, class D, detail::Scalar S, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> full_like(const detail::Readable<T, D, Kind>& t, S value) {
   return full_like(t, value, t.device());
 }
 
-template <class T, class D, Device... Target, class Kind>
+template <class T, class D, Device... Target, class Kind = Tensor<T, D>>
 [[nodiscard]] auto zeros_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
   return full_like(t, T{0}, device...);
 }
 
-template <class T, class D, Device... Target, class Kind>
+template <class T, class D, Device... Target, class Kind = Tensor<T, D>>
 [[nodiscard]] auto ones_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
   return full_like(t, T{1}, device...);
 }
 
-template <class T, class D, Device Target, class Kind>
+template <class T, class D, Device Target, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, Target> empty_like(const detail::Readable<T, D, Kind>& t,
                                            const Target& device) {
   return empty<T>(t.shape(), device);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> empty_like(const detail::Readable<T, D, Kind>& t) {
   return empty_like(t, t.device());
 }

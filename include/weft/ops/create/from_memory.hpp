@@ -25,6 +25,7 @@ inline void require_count(const char* op, const Shape& shape, std::int64_t count
 template <class T, class D>
 Tensor<T, D> borrowed(const T* data, const Layout& layout, const D& device,
                       std::shared_ptr<const void> owner) {
+  note_op("borrow");
   return Access::wrap(owner.use_count() > 0 ? Buffer::borrowing(std::move(owner)) : Buffer(), data,
                       layout, device);
 }
@@ -40,6 +41,7 @@ template <Element T>
   detail::require_count("from_data", shape, std::ssize(values), sizeof(T));
   T* const data = values.data();
   const std::size_t bytes = values.capacity() * sizeof(T);
+  detail::note_op("from_data");
   const Buffer buffer = Buffer::owning(data, std::move(values));
   header_of(buffer)->bytes = bytes;
   return detail::Access::wrap(buffer, data, Layout(shape), Cpu{});

@@ -128,7 +128,7 @@ namespace weft::inline WEFT_ISA {
 
 /// Compares each element of `x` with the scalar of its TAD, by true value whatever the two types.
 /// `scalars` has one element for each TAD, in any shape.
-template <class T, class D, detail::Source Scalars, class Kind>
+template <class T, class D, detail::Source Scalars, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<bool, D> compare_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
                                             const Scalars& scalars, Compare op,
                                             double tolerance = detail::default_tolerance) {
@@ -139,7 +139,7 @@ template <class T, class D, detail::Source Scalars, class Kind>
 }
 
 /// `compare_along` into existing memory of the shape of `x`, which may overlap the inputs.
-template <class T, class D, detail::Source Scalars, class Kind>
+template <class T, class D, detail::Source Scalars, class Kind = Tensor<T, D>>
 void compare_along_into(const View<bool, D>& out, const detail::Readable<T, D, Kind>& x,
                         const Axes& axes, const Scalars& scalars, Compare op,
                         double tolerance = detail::default_tolerance) {

@@ -83,14 +83,14 @@ inline namespace WEFT_ISA {
 
 /// The sub-tensors that span `axes`, with no copy. Their axes keep the order that they have in `x`.
 /// Those of a mutable view can be written.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tads<T, D, Kind> tads(const detail::Readable<T, D, Kind>& x, const Axes& axes) {
   return {static_cast<const Kind&>(x), detail::AxisSet("tads", axes, x.rank())};
 }
 
 /// Calls `f(index, view)` for each TAD, across threads. The views can be written if `x` is a
 /// mutable view.
-template <class T, class D, class F, class Kind>
+template <class T, class D, class F, class Kind = Tensor<T, D>>
 void for_each_tad(const detail::Readable<T, D, Kind>& x, const Axes& axes, const F& f) {
   static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
   const Tads<T, D, Kind> all(static_cast<const Kind&>(x),
@@ -115,7 +115,7 @@ template <detail::Source X, detail::Source Scalars, class F>
 }
 
 /// `map_elements` of `f(element, scalar)`, with each TAD's own scalar.
-template <class T, class D, detail::Source Scalars, class F, class Kind>
+template <class T, class D, detail::Source Scalars, class F, class Kind = Tensor<T, D>>
 [[nodiscard]] auto map_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
                              const Scalars& scalars, const F& f) {
   return detail::mapped("map_along", f, tensor_of(x),

@@ -51,7 +51,7 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
 namespace weft::inline WEFT_ISA {
 
 /// The slices along `axis` where a 1-D `mask` is true.
-template <class T, class D, detail::Source Mask, class Kind>
+template <class T, class D, detail::Source Mask, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> compress(const detail::Readable<T, D, Kind>& input, detail::Axis axis,
                                     const Mask& mask) {
   const auto& t = tensor_of(input);

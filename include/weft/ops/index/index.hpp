@@ -5,9 +5,7 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
-#include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/detail/rows.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -20,10 +18,10 @@ decltype(auto) index_on(const D& device, const Index& index) {
   if constexpr (Source<Index>) {
     return tensor_of(index);
   } else {
-    std::vector<std::int64_t> indices;
-    indices.reserve(index.size());
-    for (const Extent each : index) indices.push_back(each);
-    return from_data(std::move(indices)).to(device);
+    const auto listed = Access::allocate<std::int64_t>("index", {index.size()}, Cpu{});
+    std::int64_t* to = Access::output(listed).data;
+    for (const Extent each : index) *to++ = each;
+    return listed.to(device);
   }
 }
 
@@ -44,7 +42,7 @@ template <detail::Source A, detail::Value V>
 /// The elements of `t` at `index` along `axis`: for axis 1, `t(i, index(i, j))`. The index has the
 /// rank of `t`, and along the other axes its sizes or 1.
 template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
-          class Kind>
+          class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> gather(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
                                   const Index& index, Policy policy = {}) {
   return detail::gathered(
@@ -56,7 +54,7 @@ template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = d
 /// The whole slices of `t` along `axis` that a 1-D `index` names. Here, in `take` and in the
 /// `select_` ops, it may be a braced list or a `std::vector`.
 template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind>
+          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> select(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
                                   const Index& index, Policy policy = {}) {
   return detail::gathered(
@@ -68,7 +66,7 @@ template <class T, class D, detail::IndexList Index = Position,
 
 /// `select` with an index of any rank, whose axes take the place of `axis`.
 template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind>
+          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
                                 const Index& indices, Policy policy = {}) {
   const auto& index = detail::index_on(t.device(), indices);
@@ -83,7 +81,7 @@ template <class T, class D, detail::IndexList Index = Position,
 
 /// The elements at some row-major positions, in the shape of `indices`.
 template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind>
+          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& input, const Index& indices,
                                 Policy policy = {}) {
   const auto& t = tensor_of(input);
@@ -199,7 +197,8 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
 }
 
 /// For each index, a line of `classes` zeros with a one at that index. The new axis goes last.
-template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict, class Kind>
+template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict,
+          class Kind = Tensor<I, D>>
 [[nodiscard]] Tensor<T, D> one_hot(const detail::Readable<I, D, Kind>& index,
                                    detail::Amount classes, Policy policy = {}) {
   if (classes < 0)

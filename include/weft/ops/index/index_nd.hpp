@@ -74,7 +74,7 @@ namespace weft::inline WEFT_ISA {
 
 /// What each line of `index` names, in shape `index.shape[:-1] + t.shape[index.shape[-1]:]`.
 template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
-          class Kind>
+          class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> gather_nd(const detail::Readable<T, D, Kind>& t, const Index& index,
                                      Policy policy = {}) {
   detail::common_device("gather_nd", tensor_of(t), index);
@@ -105,13 +105,14 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 
 /// The coordinates of the non-zero elements, as one tensor for each axis: the columns of
 /// `argwhere`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<std::int64_t, D>> nonzero(const detail::Readable<T, D, Kind>& t) {
-  return unstack(detail::coordinates_by_axis(tensor_of(t)));
+  return detail::cut_into_slices(detail::piece_list<std::int64_t, D>("nonzero", t.rank()),
+                                 detail::coordinates_by_axis(tensor_of(t)), 0);
 }
 
 /// Likewise for a tensor of rank `Rank`, for structured bindings.
-template <std::size_t Rank, class T, class D, class Kind>
+template <std::size_t Rank, class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::array<Tensor<std::int64_t, D>, Rank> nonzero(
     const detail::Readable<T, D, Kind>& t) {
   if (t.shape().size() != Rank)

@@ -84,7 +84,7 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
 namespace weft::inline WEFT_ISA {
 
 /// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
-template <class I, class D, class Kind>
+template <class I, class D, class Kind = Tensor<I, D>>
 [[nodiscard]] Tensor<std::int64_t, D> bincount(const detail::Readable<I, D, Kind>& t,
                                                detail::Amount min_length = 0) {
   return detail::binned<std::int64_t>(
@@ -92,7 +92,7 @@ template <class I, class D, class Kind>
 }
 
 /// Likewise, but the sums of the elements' `weights`, in double.
-template <class I, class W, class D, class Kind, class WeightsKind>
+template <class I, class W, class D, class Kind = Tensor<I, D>, class WeightsKind = Tensor<W, D>>
 [[nodiscard]] Tensor<double, D> bincount(const detail::Readable<I, D, Kind>& t,
                                          const detail::Readable<W, D, WeightsKind>& weights,
                                          detail::Amount min_length = 0) {

@@ -17,7 +17,7 @@ namespace weft::inline WEFT_ISA {
 
 /// For each value, the index at which inserting it keeps a sorted `input` in ascending order. With
 /// more than one axis, each line along the last goes with a line of `values`.
-template <class T, class D, detail::Value V, class Kind>
+template <class T, class D, detail::Value V, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> searchsorted(const detail::Readable<T, D, Kind>& input,
                                                    const V& values, Side side = Side::left) {
   detail::require_order<T>();

@@ -84,7 +84,7 @@ ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& 
 namespace weft::inline WEFT_ISA {
 
 /// The elements in order along `axis`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> sort(const detail::Readable<T, D, Kind>& input, detail::Axis axis = -1,
                                 Order order = ascending) {
   using detail::Access;
@@ -104,7 +104,7 @@ template <class T, class D, class Kind>
 }
 
 /// The indices that put the elements in order along `axis`. Equal elements keep their order.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> argsort(const detail::Readable<T, D, Kind>& t,
                                               detail::Axis axis = -1, Order order = ascending) {
   detail::require_order<T>();
@@ -114,7 +114,7 @@ template <class T, class D, class Kind>
 
 /// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
 /// to the lower index. The rest of the axis is not sorted.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] ValuesAndIndices<T, D> topk(const detail::Readable<T, D, Kind>& t, detail::Amount k,
                                           detail::Axis axis = -1, Order order = descending) {
   detail::require_order<T>();
@@ -129,7 +129,7 @@ template <class T, class D, class Kind>
 }
 
 /// `min` and `argmin` along one axis.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const detail::Readable<T, D, Kind>& t,
                                                       detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {
@@ -138,7 +138,7 @@ template <class T, class D, class Kind>
 }
 
 /// `max` and `argmax` along one axis.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const detail::Readable<T, D, Kind>& t,
                                                       detail::Axis axis,
                                                       std::optional<KeepDims> keep = {}) {

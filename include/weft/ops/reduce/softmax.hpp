@@ -80,7 +80,7 @@ template <detail::Source A>
 }
 
 /// `log(sum(exp(t)))`, without overflow. Of no elements it is minus infinity.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> logsumexp(const detail::Readable<T, D, Kind>& t,
                                      const Axes& axes = Axes::all(),
                                      std::optional<KeepDims> keep = {}) {

@@ -57,7 +57,7 @@ template <detail::Source A>
 
 /// Diagonal `k` of a matrix, with no copy unless that is a view. Of a 1-D tensor, the square matrix
 /// with that diagonal.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> diag(const detail::Readable<T, D, Kind>& t, detail::Amount k = 0) {
   if (t.rank() == 2) return detail::detached(tensor_of(t).diagonal(k), t);
   if (t.rank() != 1)

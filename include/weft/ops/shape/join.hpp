@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weft/core/slabs.hpp"
+#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/ops/detail/evaluate.hpp"
 #include "weft/ops/shape/split.hpp"
 
@@ -23,8 +24,8 @@ template <class T, class D, std::size_t Count>
 using MixedList = const Placed<T, D> (&)[Count];  // NOLINT(modernize-avoid-c-arrays)
 
 template <class T, class D, class Parts>
-std::vector<Tensor<T, D>> tensors_of(const Parts& parts) {
-  std::vector<Tensor<T, D>> tensors;
+CachedVector<Tensor<T, D>> tensors_of(const Parts& parts) {
+  CachedVector<Tensor<T, D>> tensors;
   tensors.reserve(std::size(parts));
   for (const auto& part : parts) tensors.push_back(tensor_of(part));
   return tensors;
@@ -186,7 +187,7 @@ template <class V, class D, class T = std::remove_const_t<V>>
 }
 
 /// `times` copies of `t` one after another along `axis`: a b a b.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> repeat_dim(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
                                       detail::Amount times) {
   return detail::repeated("repeat_dim", tensor_of(t), axis, times);
@@ -194,7 +195,7 @@ template <class T, class D, class Kind>
 
 /// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
 /// for what either lacks.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> tile(const detail::Readable<T, D, Kind>& pattern, const Shape& times) {
   Tensor<T, D> t = tensor_of(pattern);
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
@@ -207,7 +208,7 @@ template <class T, class D, class Kind>
 
 /// The elements moved `shift` places `along` an axis, with those that pass one end put at the
 /// other. Without an axis, they move in row-major order.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> roll(const detail::Readable<T, D, Kind>& input, detail::Amount shift,
                                 detail::OptionalAxis along = {}) {
   const auto& t = tensor_of(input);

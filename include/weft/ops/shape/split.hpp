@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -28,6 +29,29 @@ inline std::int64_t piece_size(const Shape& shape, std::int64_t count, int axis)
   return shape[axis] / count;
 }
 
+template <class T, class D>
+std::vector<Tensor<T, D>> piece_list(const char* op, std::int64_t count) {
+  const auto length = static_cast<std::size_t>(count);
+  note_op(op);
+  if (length > 0) require_may_allocate(length * sizeof(Tensor<T, D>));
+  return std::vector<Tensor<T, D>>(length);
+}
+
+template <class T, class D, class Indices>
+std::vector<Tensor<T, D>> cut_at(const Tensor<T, D>& t, const Indices& indices, int axis) {
+  axis = normalize_axis("split", axis, t.rank());
+  const Tensor<T, D> lines = t.movedim(axis, 0);
+  auto pieces = piece_list<T, D>("split", std::ssize(indices) + 1);
+  auto piece = pieces.begin();
+  std::int64_t start = 0;
+  const auto cut = [&](std::int64_t stop) {
+    *piece++ = lines.slice(Slice(std::exchange(start, stop), stop)).movedim(0, axis);
+  };
+  for (const Extent index : indices) cut(index);
+  cut(t.size(axis));
+  return pieces;
+}
+
 template <class Pieces, class T, class D>
 Pieces cut_evenly(Pieces pieces, const Tensor<T, D>& t, std::int64_t size, int axis) {
   std::int64_t start = 0;
@@ -35,19 +59,20 @@ Pieces cut_evenly(Pieces pieces, const Tensor<T, D>& t, std::int64_t size, int a
   return pieces;
 }
 
-template <class T, class D, class Sizes>
-std::vector<Tensor<T, D>> cut_by_sizes(const Tensor<T, D>& t, const Sizes& sizes, int axis) {
+template <class Pieces, class T, class D, class Sizes>
+Pieces cut_by_sizes(Pieces pieces, const Tensor<T, D>& t, const Sizes& sizes, int axis) {
   constexpr const char* op = "split_with_sizes";
   axis = normalize_axis(op, axis, t.rank());
-  std::vector<Tensor<T, D>> pieces;
-  pieces.reserve(sizes.size());
+  if (sizes.size() != pieces.size())
+    fail<ValueError>("{}: {} sizes are given for {} pieces", op, sizes.size(), pieces.size());
+  auto piece = pieces.begin();
   std::int64_t start = 0;
   for (const Extent size : sizes) {
     if (size < 0) fail<ValueError>("{}: the size {} is negative", op, std::int64_t{size});
     if (size > t.size(axis) - start) break;
-    pieces.push_back(t.narrow(axis, std::exchange(start, start + size), size));
+    *piece++ = t.narrow(axis, std::exchange(start, start + size), size);
   }
-  if (pieces.size() != sizes.size() || start != t.size(axis)) {
+  if (piece != pieces.end() || start != t.size(axis)) {
     fail<ShapeError>("{}: the sizes do not add up to the {} of axis {} of shape {}", op,
                      t.size(axis), axis, t.shape());
   }
@@ -67,32 +92,34 @@ namespace weft::inline WEFT_ISA {
 
 /// Cuts a tensor along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
 /// shorter, and there may be fewer than `count`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<T, D>> chunk(const detail::Readable<T, D, Kind>& whole,
                                               detail::Amount count, detail::Axis axis = 0) {
   const auto& t = detail::owned_tensor(whole);
   axis = detail::normalize_axis("chunk", axis, t.rank());
   if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
   const std::int64_t size = t.size(axis);
-  if (size == 0) return std::vector<Tensor<T, D>>(static_cast<std::size_t>(count), t);
-  const std::int64_t piece = detail::ceil_div(size, count);
-  std::vector<Tensor<T, D>> pieces;
-  for (std::int64_t start = 0; start < size; start += piece) {
-    pieces.push_back(t.narrow(axis, start, std::min(piece, size - start)));
+  const std::int64_t step = detail::ceil_div(size, count);
+  auto pieces = detail::piece_list<T, D>(
+      "chunk", size == 0 ? std::int64_t{count} : detail::ceil_div(size, step));
+  std::int64_t start = 0;
+  for (auto& piece : pieces) {
+    piece = t.narrow(axis, start, std::min(step, size - start));
+    start += step;
   }
   return pieces;
 }
 
 /// `count` pieces of equal size along `axis`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
                                               detail::Amount count, detail::Axis axis = 0) {
   const std::int64_t size = detail::piece_size(t.shape(), count, axis);
-  return detail::cut_evenly(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)),
-                            detail::owned_tensor(t), size, axis);
+  return detail::cut_evenly(detail::piece_list<T, D>("split", count), detail::owned_tensor(t), size,
+                            axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind>
+template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::array<Tensor<T, D>, Count> split(const detail::Readable<T, D, Kind>& t,
                                                     detail::Axis axis = 0) {
   const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
@@ -100,58 +127,47 @@ template <std::size_t Count, class T, class D, class Kind>
 }
 
 /// The pieces before, between and after some indices along `axis`, which act as a slice's bounds.
-template <class T, class D, std::integral I, class Kind>
+template <class T, class D, std::integral I, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
                                               const std::vector<I>& indices,
                                               detail::Axis axis = 0) {
-  axis = detail::normalize_axis("split", axis, t.rank());
-  const Tensor<T, D> lines = detail::owned_tensor(t).movedim(axis, 0);
-  std::vector<Tensor<T, D>> pieces;
-  std::int64_t start = 0;
-  const auto cut_at = [&](std::int64_t stop) {
-    pieces.push_back(lines.slice({Slice(std::exchange(start, stop), stop)}).movedim(0, axis));
-  };
-  for (const detail::Extent index : indices) cut_at(index);
-  cut_at(t.size(axis));
-  return pieces;
+  return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
                                               std::initializer_list<std::int64_t> indices,
                                               detail::Axis axis = 0) {
-  return split(t, std::vector(indices), axis);
+  return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
 /// Pieces of the given `sizes`, which add up to the size of `axis`.
-template <class T, class D, class Kind, detail::IntegerList Sizes = Position>
+template <class T, class D, class Kind = Tensor<T, D>, detail::IntegerList Sizes = Position>
 [[nodiscard]] std::vector<Tensor<T, D>> split_with_sizes(const detail::Readable<T, D, Kind>& t,
                                                          const Sizes& sizes,
                                                          detail::Axis axis = 0) {
-  return detail::cut_by_sizes(detail::owned_tensor(t), sizes, axis);
+  return detail::cut_by_sizes(detail::piece_list<T, D>("split_with_sizes", std::ssize(sizes)),
+                              detail::owned_tensor(t), sizes, axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind, detail::IntegerList Sizes = Position>
+template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>,
+          detail::IntegerList Sizes = Position>
 [[nodiscard]] std::array<Tensor<T, D>, Count> split_with_sizes(
     const detail::Readable<T, D, Kind>& t, const Sizes& sizes, detail::Axis axis = 0) {
-  if (sizes.size() != Count)
-    detail::fail<ValueError>("split_with_sizes: {} sizes are given for {} pieces", sizes.size(),
-                             Count);
-  std::array<Tensor<T, D>, Count> pieces;
-  std::ranges::move(split_with_sizes(t, sizes, axis), pieces.begin());
-  return pieces;
+  return detail::cut_by_sizes(std::array<Tensor<T, D>, Count>{}, detail::owned_tensor(t), sizes,
+                              axis);
 }
 
 /// The slices along `axis`, each without that axis: the inverse of `stack`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::vector<Tensor<T, D>> unstack(const detail::Readable<T, D, Kind>& t,
                                                 detail::Axis axis = 0) {
   const std::int64_t count = t.size(detail::normalize_axis("unstack", axis, t.rank()));
-  return detail::cut_into_slices(std::vector<Tensor<T, D>>(static_cast<std::size_t>(count)),
+  return detail::cut_into_slices(detail::piece_list<T, D>("unstack", count),
                                  detail::owned_tensor(t), axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind>
+template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] std::array<Tensor<T, D>, Count> unstack(const detail::Readable<T, D, Kind>& t,
                                                       detail::Axis axis = 0) {
   axis = detail::normalize_axis("unstack", axis, t.rank());
