@@ -49,7 +49,7 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// Gives the last axes of `x`, as many as the `gain` has, a mean of 0 and a variance of 1, and then
 /// applies the `gain` and `bias`.
-template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = P>
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto layer_norm(A&& x, const P& gain, const B& bias, double eps = 1e-5) {
   constexpr const char* op = "layer_norm";
   detail::require_layer_operands(op, x, gain, bias);
@@ -75,7 +75,7 @@ template <detail::Source A, detail::Source P>
 
 /// Standardises each of some `groups` of the channels of each item of `[batch, channels, ...]`, and
 /// then applies a `gain` and `bias` for each channel.
-template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = P>
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto group_norm(A&& x, detail::Amount groups, const P& gain, const B& bias,
                               double eps = 1e-5) {
   constexpr const char* op = "group_norm";
@@ -99,8 +99,8 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
 
 /// Standardises each channel of `[batch, channels, ...]` by a known `mean` and `variance`, and then
 /// applies its `gain` and `bias`.
-template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V = P,
-          detail::Source G = P, detail::Source B = P>
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V = detail::Like<A>,
+          detail::Source G = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto batch_norm(A&& x, const P& mean, const V& variance, const G& gain, const B& bias,
                               double eps = 1e-5) {
   using T = detail::ElementOf<A>;

@@ -9,7 +9,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// Turns pairs of features of `[..., features]`, in which feature `i` goes with `i + features / 2`.
 /// `cos` and `sin` broadcast to the input, but their last axis has a value for each pair or each
 /// feature.
-template <class T, class D, detail::Source P = Tensor<T, D>, detail::Source S = P,
+template <class T, class D, detail::Source P = Tensor<T, D>, detail::Source S = Tensor<T, D>,
           class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> rotary(const detail::Readable<T, D, Kind>& input, const P& cos,
                                   const S& sin) {

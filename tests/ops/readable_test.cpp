@@ -1,0 +1,187 @@
+// Every op that only reads takes a view, gives what it gives for a tensor, and keeps no hold on the
+// view's memory.
+
+#include <vector>
+
+#include "support/allocations.hpp"
+#include "support/checks.hpp"
+#include "weft/nn.hpp"
+
+namespace weft::test {
+namespace {
+
+/// The operands of an op, all tensors or all views: a symmetric positive definite matrix, its first
+/// row, some indices, a mask, and a batch of one image.
+template <class Floats, class Indices, class Mask>
+struct ReadOperands {
+  Floats m;
+  Floats v;
+  Indices i;
+  Mask b;
+  Floats image;
+};
+
+using ReadTensors = ReadOperands<Tensor<float>, Tensor<int>, Tensor<bool>>;
+using ReadViews =
+    ReadOperands<View<float, Tested>, View<const int, Tested>, View<const bool, Tested>>;
+
+Verdict reads_alike(FunctionRef<Elements(const ReadTensors&)> of_tensors,
+                    FunctionRef<Elements(const ReadViews&)> of_views) {
+  const Tensor<float> m{{4, 1}, {1, 3}};
+  const ReadTensors t{m, m[0], {1, 0}, {true, false}, m.reshape({1, 1, 2, 2})};
+  auto floats = m.clone();
+  auto indices = t.i.clone();
+  const auto v = floats.mutable_view();
+  const Elements actual = of_views({v, v[0], indices.view(), t.b.view(), v[{new_axis, new_axis}]});
+  if (Verdict untouched = is(borrow(v), m); !untouched) return untouched;
+  floats.fill(-1);
+  indices.fill(-1);
+  return identical(actual, of_tensors(t));
+}
+
+/// Checks an expression in the members of `ReadOperands`.
+#define WEFT_READS(...)                                            \
+  do {                                                             \
+    const auto run = [](const auto& operands) -> Elements {        \
+      [[maybe_unused]] const auto& [m, v, i, b, image] = operands; \
+      return __VA_ARGS__;                                          \
+    };                                                             \
+    INFO(#__VA_ARGS__);                                            \
+    CHECK(reads_alike(run, run));                                  \
+  } while (false)
+
+Tensor<bool> as_flag(bool value) {
+  return {value};
+}
+
+TEST_CASE("reductions, scans and orders take views") {
+  WEFT_READS(sum(m, {0, 1}) + prod(m) + mean<float>(m, 0) + min(m, {0}) + max(m, 1));
+  WEFT_READS(var(m) + var(m, Correction(1)) + stddev(m, 0, Correction(1)));
+  WEFT_READS(any(b) ^ all(b));
+  WEFT_READS(count_nonzero(i) + argmin(m, 0) + argmax(m));
+  WEFT_READS(sum(m, {}));
+  WEFT_READS(nansum(m) + nanmean(m) + nanmin(m) + nanmax(m, {0}) + nan_to_num(m));
+  WEFT_READS(softmax(m) + log_softmax(m, {0, 1}) + logsumexp(m));
+  WEFT_READS(cumsum(m, 0) + cumprod(m, 1) + cummin(m, 0) + cummax(m, 0) + diff(m));
+  WEFT_READS(diff(m, 0));
+  WEFT_READS(sort(m) + topk(m, 1).values + min_with_indices(m, 0).values);
+  WEFT_READS(argsort(m) + max_with_indices(m, 0).indices + searchsorted(v.flip(0), m));
+  WEFT_READS(median(m) + quantile(m, 0.25, {0}));
+  WEFT_READS(unique(m) + unique_all(m).values);
+  WEFT_READS(cast<double>(bincount(i)) + bincount(i, v));
+}
+
+TEST_CASE("masks and indices take views") {
+  WEFT_READS(mask_select(m, b) + compress(m, 0, b) + where(b, m, v) + mask_fill(m, b, 0));
+  WEFT_READS(argwhere(i) + nonzero(i)[0] + nonzero<1>(i)[0]);
+  WEFT_READS(gather(v, 0, i) + select(m, 0, i) + select(m, 0, {1}) + take(m, 0, i) + take(m, i));
+  WEFT_READS(gather_nd(m, i) + one_hot<float>(i, 2));
+  WEFT_READS(slice_assign(m, {0}, v.flip(0)));
+  WEFT_READS(scatter(v, 0, i, v) + scatter_add(v, 0, i, v) + scatter_mul(v, 0, i, v));
+  WEFT_READS(scatter_min(v, 0, i, v) + scatter_max(v, 0, i, v));
+  WEFT_READS(scatter_or(i, 0, i, i) + select_or(i, 0, i, i));
+  WEFT_READS(select_assign(m, 0, i, v) + select_add(m, 0, i, v));
+  WEFT_READS(scatter_nd(m, i, v[0]) + scatter_nd_add(m, i, v[0]));
+}
+
+TEST_CASE("ops that could return their input copy a view") {
+  WEFT_READS(cat({m}));
+  WEFT_READS(stack(std::vector{v, v}) + cat(std::vector{m}) + stack({v, v}, 1));
+  WEFT_READS(chunk(m, 2)[1]);
+  WEFT_READS(split(m, 2)[1]);
+  WEFT_READS(split<2>(m)[1]);
+  WEFT_READS(split(m, {1})[1]);
+  WEFT_READS(split_with_sizes(m, {1, 1})[1]);
+  WEFT_READS(unstack(m)[1]);
+  WEFT_READS(unstack<2>(m)[1]);
+  WEFT_READS(tile(m, {1}));
+  WEFT_READS(repeat_dim(m, 0, 1));
+  WEFT_READS(roll(m, 0));
+  WEFT_READS(pad(m, {{0, 0}}));
+  WEFT_READS(pad(m, {{0, 0}}, Pad::edge));
+  WEFT_READS(diag(m));
+  WEFT_READS(diag(v) + tril(m) + triu(m));
+  WEFT_READS(std::get<1>(meshgrid(v, i)));
+  WEFT_READS(cast<float>(m));
+  WEFT_READS(round(i));
+  WEFT_READS(real(m));
+  WEFT_READS(conj(m));
+  WEFT_READS(bitcast<int>(m));
+  WEFT_READS(nn::interpolate(image, 2));
+  WEFT_READS(nn::max_pool2d(image, 1));
+}
+
+TEST_CASE("makers, comparisons and TAD transforms take views") {
+  WEFT_READS(zeros_like(m) + ones_like(v) + full_like(m, 2) + (empty_like(m).size() == 4));
+  WEFT_READS(as_flag(array_equal(m, m.transpose()) && allclose(m, m) && !to_string(m).empty()));
+  WEFT_READS(compare_along(m, {1}, v, Compare::less));
+  WEFT_READS(fuse_along(m, {1}, v, [](auto x, auto s) { return x + s; }));
+  WEFT_READS(fuse_tads(
+      {1}, [](auto x) { return x - sum(x); }, m));
+  WEFT_READS(fuse_sum([](auto x, auto y) { return x * y; }, m, v));
+  WEFT_READS([](const auto& weights) {
+    Philox random(1);
+    return categorical(random, weights) + cast<i64>(bernoulli(random, weights[{1, Slice(0, 1)}]));
+  }(m));
+}
+
+TEST_CASE("products and layers take views") {
+  WEFT_READS(matmul(m, v) + matmul<float>(m, m) + dot(v, m) + outer(v, v));
+  WEFT_READS(norm(m, {0}) + vector_norm(m, 1));
+  WEFT_READS(nn::linear(m, m) + nn::linear(m, m, v) + nn::relu(m) + nn::rotary(m, v, v));
+  WEFT_READS(nn::layer_norm(m, v, v) + nn::rms_norm(m, v) + nn::group_norm(m, 1, v, v) +
+             nn::batch_norm(m, v, v, v, v));
+  WEFT_READS(nn::attention(m, m, m) + nn::attention(m, m, m, b));
+  WEFT_READS(nn::conv2d(image, image) + nn::conv2d(image, image, v[Slice(0, 1)]) +
+             nn::conv_transpose2d(image, image) + nn::conv1d(image[0], image[0]));
+  WEFT_READS(nn::avg_pool2d(image, 2) + nn::adaptive_avg_pool2d(image, 1));
+}
+
+TEST_CASE("tensors, views and derived classes mix in one call") {
+  struct Derived : Tensor<float> {
+    explicit Derived(const Tensor<float>& t) : Tensor<float>(t) {}
+  };
+  Tensor<float> t{2, 1};
+  const auto v = t.mutable_view();
+  const Tensor<float> other{3, 4};
+  const Derived derived(other);
+  CHECK(is(cat({v, other, other.view(), derived}), {2, 1, 3, 4, 3, 4, 3, 4}));
+  CHECK(dot(derived, v).item() == 10);
+  CHECK(is(nn::batch_norm(v.unsqueeze(0), v, other, other.view(), {5, 6}), {{5, 6}}));
+  CHECK(is(sort<float, Tested>(derived, 0, descending), {4, 3}));
+  t.at({}) = derived;
+  CHECK(is(t, other));
+}
+
+#if !defined(__CUDACC__)
+TEST_CASE("an op reads a view where it lies") {
+  const ThreadCount threads(1);
+  const auto t = ones<float>({300, 1000});
+  const auto v = t.view().transpose();
+  const auto read = [&] {
+    static_cast<void>(sum(v, 0) + select(v, 0, {1}) + matmul(v[{Slice(), 0}], v) + diag(v));
+    static_cast<void>(map_along(v[0], {0}, v[{0, 0}], [](float x, float s) { return x + s; }));
+  };
+  read();
+  CHECK(uncached_allocations_of(read).bytes < sizeof(float) * static_cast<std::size_t>(t.size()));
+}
+
+#if !defined(WEFT_SANITIZED)
+TEST_CASE("lists of views and of indices take no memory in a warm loop") {
+  auto t = ones<float>({1, 1, 4, 4});
+  const auto round = [&] {
+    const auto [first, rest] = split_with_sizes<2>(t.view(), {1, 3}, 2);
+    t.at({}) = select(cat({first.view(), rest}, 2), 3, {3, 2, 1, 0});
+    static_cast<void>(nn::interpolate(nn::conv2d(t.view(), t), 3, nn::Interpolation::bilinear));
+  };
+  round();
+  const NoAllocationScope scope;
+  CHECK(allocations_of(round).calls == 0);
+  CHECK(WEFT_ERROR(AllocationError, chunk(t, 2)).starts_with("chunk: "));
+  CHECK(WEFT_ERROR(AllocationError, t.to_vector()).starts_with("to_vector: "));
+}
+#endif
+#endif
+
+}  // namespace
+}  // namespace weft::test
