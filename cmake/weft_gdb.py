@@ -21,6 +21,8 @@ TYPE_NAMES = {
     "bfloat16": "weft::detail::HalfFloat<7>",
     "float32": "float",
     "float64": "double",
+    "complex64": "std::complex<float>",
+    "complex128": "std::complex<double>",
 }
 
 

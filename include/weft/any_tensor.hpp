@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "weft/ops/detail/access.hpp"
+#include "weft/ops/detail/readable.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft {
@@ -22,6 +22,10 @@ class AnyTensor {
                                           reinterpret_cast<const unsigned char*>(t.view().data()),
                                           t.layout(), Cpu{})),
         dtype_(dtype_of<T>) {}
+
+  /// A copy of the elements of a view.
+  template <class T, class = detail::ThisIsa>
+  AnyTensor(const View<T>& view) : AnyTensor(detail::tensor_of(view).clone()) {}
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const Shape& shape() const { return first_bytes_.shape(); }

@@ -38,6 +38,16 @@ TEST_CASE("an import honours null and negative strides and the byte offset") {
   CHECK(from_dlpack(&producer.managed).shape() == Shape{2, 2});
 }
 
+TEST_CASE("complex numbers come in aligned only to their parts, and go out again") {
+  Producer producer;
+  DLTensor& given = producer.managed.dl_tensor;
+  given.ndim = 1;
+  given.dtype = {kDLComplex, 64, 1};
+  given.byte_offset = sizeof(float);
+  const AnyTensor held = from_dlpack(&producer.managed);
+  CHECK(is(from_dlpack(to_dlpack(held)).as<c64>(), {c64(1, 2), c64(3, 4)}));
+}
+
 TEST_CASE("a broadcast is exported as a copy, since a write would show in other elements") {
   DLManagedTensor* const managed = to_dlpack(Tensor<float>{1, 2}.expand({3, 2}));
   static_cast<float*>(managed->dl_tensor.data)[0] = 9;

@@ -6,7 +6,7 @@
 namespace weft::test {
 namespace {
 
-TEMPLATE_TEST_CASE("a map shows any layout in place", "", i32, float16, double) {
+TEMPLATE_TEST_CASE("a map shows any layout in place", "", i32, float16, double, c64) {
   Samples samples;
   for (int round = 0; round < 100; ++round) {
     const auto t = samples.tensor<TestType>({samples.below(20), samples.below(20)}, Values::small);

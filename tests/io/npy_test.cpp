@@ -38,7 +38,8 @@ std::string refusal(const std::string& bytes) {
   return cause;
 }
 
-TEMPLATE_TEST_CASE("every type and layout survives a round trip", "", WEFT_ELEMENTS, float16) {
+TEMPLATE_TEST_CASE("every type and layout survives a round trip", "", WEFT_ELEMENTS, float16,
+                   WEFT_COMPLEXES) {
   const ScratchDirectory directory;
   Samples samples;
   for (const Shape& shape : {Shape{}, Shape{0, 3}, Shape{2}, Shape{5, 1, 7}}) {
@@ -49,6 +50,8 @@ TEMPLATE_TEST_CASE("every type and layout survives a round trip", "", WEFT_ELEME
     CHECK(inspect_npy(directory / "t.npy") == TensorInfo{dtype_of<TestType>, shape});
     save_npy(directory / "t.npy", load_npy(directory / "t.npy"));
     CHECK(is(load_npy(directory / "t.npy").template as<TestType>(), t));
+    save_npy(directory / "t.npy", t.view());
+    CHECK(is(load_npy<TestType>(directory / "t.npy"), t));
   }
   CHECK(directory.entries() == 1);
 }
@@ -60,6 +63,7 @@ TEST_CASE("files are read as NumPy reads them") {
   }
   CHECK(is(load<i16>(npy(dict(">i2", "(2,)"), one_two)), {256, 512}));
   CHECK(is(load<double>(npy(dict(">f8", "()"), "\x3f\xf8\0\0\0\0\0\0"s)), full<double>({}, 1.5)));
+  CHECK(is(load<c64>(npy(dict(">c8", "(1,)"), "\x3f\x80\0\0\x40\0\0\0"s)), {c64(1, 2)}));
   CHECK(is(load<u8>(npy(dict("|u1", "(2, 3)", "True"), "\1\2\3\4\5\6")), {{1, 3, 5}, {2, 4, 6}}));
   CHECK(is(load<bool>(npy(dict("|b1", "(3,)"), "\2\4\0"s)), {true, true, false}));
   CHECK(load<float>(npy(dict("<f4", "(0, 3)"), "")).shape() == Shape{0, 3});
@@ -82,7 +86,7 @@ TEST_CASE("a bad file is refused, with its name and the cause") {
   CHECK(refusal("a,b\n1,2\n") == "it is not a .npy file: the magic string is missing");
   CHECK(refusal(npy(dict("<i2", "(2,)"), "", 4)) ==
         "version 4.0 of the .npy format is not supported");
-  CHECK(refusal(npy(dict("<c8", "(0,)"), "")) == "the element type '<c8' is not supported");
+  CHECK(refusal(npy(dict("<c32", "(0,)"), "")) == "the element type '<c32' is not supported");
   CHECK(refusal(npy(dict("|O", "(0,)"), "")) == "the element type '|O' is not supported");
   CHECK(refusal(npy("{'descr': [('a', '<i4')]}", "")) ==
         "structured element types are not supported");

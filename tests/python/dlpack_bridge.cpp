@@ -52,6 +52,6 @@ void add_one() {
 }
 
 const void* address() {
-  return held.visit([](const auto& t) -> const void* { return t.view().data(); });
+  return held.visit_all([](const auto& t) -> const void* { return t.view().data(); });
 }
 }

@@ -20,7 +20,7 @@ NAMES = {
 HAS_VERSIONS = hasattr(bridge, "hold_versioned")
 KINDS = list(NAMES) if HAS_VERSIONS else [""]
 MADE = [[2, 5], [1, 4], [0, 3]]
-TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"
+TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16"
 
 
 def pointer_from(function: str) -> int:

@@ -18,7 +18,7 @@ from safetensors.numpy import load_file, save_file
 CONVERT = os.path.abspath(sys.argv.pop(1))
 Arrays = dict[str, np.ndarray]
 
-TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"
+TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8"
 NAMES = ("größe/重み", '../"up"\\\'', "/absolute", "twice.npy", " ", "", "line\nbreak")
 ARRAYS: Arrays = {
     **{code: (np.arange(15) % 4 * 37).astype(code).reshape(3, 5) for code in TYPES.split()},
@@ -91,6 +91,13 @@ class Files(unittest.TestCase):
                 self.assert_same({"t": np.load("out.npy")}, {"t": array})
                 self.assert_same(load_file("OUT.SAFETENSORS"), {"t": array})
 
+    def test_complex_numbers_read_right_in_either_byte_order(self) -> None:
+        for code in ("<c8", ">c8", "<c16", ">c16"):
+            array = (np.arange(6) * (1 - 0.1j)).astype(code).reshape(2, 3).T
+            np.save("t.npy", array)
+            self.convert("t.npy", "t.npz")
+            self.assert_same(read_npz("t.npz"), {"t": array})
+
     def test_an_archive_from_another_zip_tool_loads(self) -> None:
         class Unseekable(io.BytesIO):
             def seek(self, *_: int) -> int:
@@ -135,6 +142,7 @@ class Files(unittest.TestCase):
         Path("old.npy").write_text("precious")
         np.savez("two.npz", a=[1], b=[2])
         np.savez("complex.npz", z=[1j])
+        np.savez("text.npz", s=["a"])
         np.savez("objects.npz", o=np.array([None]))
         with zipfile.ZipFile("twice.npz", "w") as archive, warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -148,7 +156,8 @@ class Files(unittest.TestCase):
             ("two.npz", "no/such/t.npz"): "No such file",
             ("missing.safetensors", "old.npy"): "No such file",
             ("old.npy", "t.npz"): "not a .npy file",
-            ("complex.npz", "old.npy"): "member 'z': the element type '<c16'",
+            ("complex.npz", "t.safetensors"): "member 'z': safetensors has no complex128",
+            ("text.npz", "old.npy"): "member 's': the element type '<U1'",
             ("objects.npz", "old.npy"): "member 'o': the element type '|O'",
             ("twice.npz", "old.npy"): "member 'a': it is listed twice",
             ("notes.npz", "old.npy"): "member 'notes.txt': it is not a .npy file",

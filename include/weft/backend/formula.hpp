@@ -48,7 +48,8 @@ struct ConstantNode {
     return Width::splat(value);
   }
 
-  T value;
+  // Off this alignment, GCC prints a note about the ABI of every node with a complex constant.
+  alignas(std::min(sizeof(T), sizeof(double))) T value;
 };
 
 /// About how many times longer an op takes than moving its operands through the cache.

@@ -72,12 +72,16 @@ struct Parts {
   V im;
 };
 
-// In a kernel, nvcc silently drops some members of `std::complex`. So only its bits are used.
+// In a kernel, nvcc silently drops calls of some members of `std::complex`, so there only its bits
+// are used. On the host, they would go through memory.
 
 template <class T>
 WEFT_INLINE Parts<T> parts_of(std::complex<T> z) {
-  const auto parts = std::bit_cast<Parts<T>>(z);
-  return {strict(parts.re), strict(parts.im)};
+#if defined(__CUDA_ARCH__)
+  return std::bit_cast<Parts<T>>(z);
+#else
+  return {strict(z.real()), strict(z.imag())};
+#endif
 }
 
 struct RealPart : Primitive<RealPart> {
@@ -97,7 +101,11 @@ struct ImagPart : Primitive<ImagPart> {
 struct JoinParts : Primitive<JoinParts> {
   template <class T>
   WEFT_INLINE static std::complex<T> scalar(T re, T im) {
-    return std::bit_cast<std::complex<T>>(Parts<T>{strict(re), strict(im)});
+#if defined(__CUDA_ARCH__)
+    return std::bit_cast<std::complex<T>>(Parts<T>{re, im});
+#else
+    return {strict(re), strict(im)};
+#endif
   }
 };
 

@@ -78,9 +78,9 @@ void save_npy(const std::filesystem::path& path, const Any& t) {
   file.commit();
 }
 
-template <class T, class D>
-void save_npy(const std::filesystem::path& path, const Tensor<T, D>& t) {
-  save_npy(path, AnyTensor(t.to(Cpu{})));
+template <class T, class D, class Kind>
+void save_npy(const std::filesystem::path& path, const detail::Readable<T, D, Kind>& t) {
+  save_npy(path, AnyTensor(detail::tensor_of(t).to(Cpu{})));
 }
 
 }  // namespace weft::inline WEFT_ISA

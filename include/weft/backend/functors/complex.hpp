@@ -96,15 +96,16 @@ struct TimesSigns {
 using Conjugate = TimesSigns<1, -1>;
 using ComplexNegate = TimesSigns<-1, -1>;
 
-/// A real op of the two parts, with the imaginary one first.
-template <class Op>
-struct OfParts {
-  static constexpr std::int64_t cost = Op::cost;
-
+/// A relation between the real parts and between the imaginary ones, with the two joined.
+template <Relation Op, BitwiseOp Join>
+struct RelatedParts {
   template <ComplexLanes Z>
-  WEFT_INLINE auto operator()(const Z& z) const {
-    return Op{}(ImagPart{}(z), RealPart{}(z));
+  WEFT_INLINE auto operator()(const Z& a, const Z& b) const {
+    return Join{}(Op{}(RealPart{}(a), RealPart{}(b)), Op{}(ImagPart{}(a), ImagPart{}(b)));
   }
 };
+
+using ComplexEqual = RelatedParts<Equal, And>;
+using ComplexNotEqual = RelatedParts<NotEqual, Or>;
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -12,8 +12,30 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-using Modulus = OfParts<Hypot>;
-using Phase = OfParts<Atan2>;
+struct Modulus {
+  static constexpr std::int64_t cost = 2;
+
+  template <ComplexLanes Z, class T = RealOf<ValueOf<Z>>>
+  WEFT_INLINE auto operator()(const Z& z) const {
+    const auto [re, im] = split(z);
+    const auto square = mul_add(re, re, im * im);
+    const auto quick = Sqrt{}(square);
+    constexpr T least_square = Limits<T>::min() / Limits<T>::epsilon();
+    const auto is_in_range = (square > least_square) & (square < infinity_of<T>);
+    if (!any_lane(!is_in_range)) [[likely]]
+      return quick;
+    return choose(is_in_range, quick, Hypot{}(re, im));
+  }
+};
+
+struct Phase {
+  static constexpr std::int64_t cost = Atan2::cost;
+
+  template <ComplexLanes Z>
+  WEFT_INLINE auto operator()(const Z& z) const {
+    return Atan2{}(ImagPart{}(z), RealPart{}(z));
+  }
+};
 
 /// `Of::parts` as an op on complex lanes.
 template <class Of>
@@ -89,8 +111,7 @@ struct SqrtOfParts {
   WEFT_INLINE static Parts<V> parts(const Parts<V>& z) {
     // The sum below could overflow, or be subnormal.
     constexpr T jump = integer_base<T> * 2;
-    const V extent = extent_of(z);
-    const auto is_large = extent > T{1};
+    const auto is_large = !((Abs{}(z.re) < T{1}) & (Abs{}(z.im) < T{1}));
     const Parts<V> scaled = z * choose(is_large, V(T{0.25}), V(jump * jump));
     const V larger = Sqrt{}((Abs{}(scaled.re) + Hypot{}(scaled.re, scaled.im)) * T{0.5}) *
                      choose(is_large, V(T{2}), V(1 / jump));
@@ -105,13 +126,12 @@ struct PowerOfParts {
   static constexpr std::int64_t cost = 16;
 
   template <class V, class T = ValueOf<V>>
-  WEFT_INLINE static Parts<V> parts(const Parts<V>& base, const Parts<V>& exponent) {
-    if (!any_lane((exponent.re != T{2}) | (exponent.im != T{}))) return base * base;
+  WEFT_NOINLINE WEFT_HOST_DEVICE static Parts<V> parts(Parts<V> base, Parts<V> exponent) {
     // As in NumPy, whole powers below this are products, so that i² is exactly -1.
     constexpr T most_factors = 100;
     const V count = Abs{}(exponent.re);
     const auto is_whole = (exponent.im == T{}) & (count < most_factors) & (Floor{}(count) == count);
-    Parts<V> value = product_of(base, choose(is_whole, count, V(T{})));
+    Parts<V> value = whole_power(base, choose(is_whole, count, V(T{})));
     if (const auto inverts = is_whole & (exponent.re < T{}); any_lane(inverts)) {
       value = choose(inverts, Parts<V>{T{1}, T{}} / value, value);
     }
@@ -127,7 +147,7 @@ struct PowerOfParts {
   /// By repeated squaring. The first factor is not multiplied by 1, whose zero part could meet an
   /// infinity.
   template <class V, class T = ValueOf<V>>
-  WEFT_INLINE static Parts<V> product_of(Parts<V> factor, V count) {
+  WEFT_INLINE static Parts<V> whole_power(Parts<V> factor, V count) {
     Parts<V> product{T{1}, T{}};
     auto is_empty = count == count;
     for (; any_lane(count > T{}); factor = factor * factor) {
@@ -145,5 +165,24 @@ using ComplexExp = OnParts<ExpOfParts>;
 using ComplexLog = OnParts<LogOfParts>;
 using ComplexSqrt = OnParts<SqrtOfParts>;
 using ComplexPower = OnParts<PowerOfParts>;
+
+/// `ComplexPower` with one real exponent for all elements. As in NumPy, ½ is the square root.
+struct ComplexPowerOf {
+  static constexpr std::int64_t cost = 8;
+
+  template <ComplexLanes Z>
+  WEFT_INLINE Z operator()(const Z& base) const {
+    return exponent == 2 ? base * base : other_power(base, exponent);
+  }
+
+  double exponent;
+
+ private:
+  template <ComplexLanes Z, class T = RealOf<ValueOf<Z>>>
+  WEFT_NOINLINE WEFT_HOST_DEVICE static Z other_power(Z base, double power) {
+    if (power == 0.5) return ComplexSqrt{}(base);
+    return ComplexPower{}(base, Z(JoinParts::scalar(static_cast<T>(power), T{})));
+  }
+};
 
 }  // namespace weft::detail::inline WEFT_ISA

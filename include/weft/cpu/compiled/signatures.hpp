@@ -187,7 +187,8 @@ constexpr auto listed(const library::ComplexLoops* /*family*/) {
          when<ComplexElement<T>, Identity(T), RealPart(T), ImagPart(T), Conjugate(T),
               CastTo<Other>(T), Add(T, T), Subtract(T, T), Multiply(T, T), ComplexQuotient(T, T),
               ComplexNegate(T), TimesReal(T, R), OverReal(T, R), Modulus(T), Phase(T),
-              ComplexExp(T), ComplexLog(T), ComplexSqrt(T), ComplexPower(T, T)>;
+              ComplexExp(T), ComplexLog(T), ComplexSqrt(T), ComplexPower(T, T), ComplexPowerOf(T),
+              ComplexEqual(T, T), ComplexNotEqual(T, T)>;
 }
 
 /// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.

@@ -25,11 +25,7 @@ struct Comparison {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& b) {
     if constexpr (ComplexArg<A> || ComplexArg<B>) {
-      if constexpr (!OneOf<Op, Exactly<Equal>, Exactly<NotEqual>>)
-        require_order<SharedComplex<A, B>>();
-      using Join = std::conditional_t<std::is_same_v<Op, Exactly<Equal>>, And, Or>;
-      return expression<bool>(call(Join{}, trace(op, real_part(a), real_part(b)).node,
-                                   trace(op, imag_part(a), imag_part(b)).node));
+      return of_complex(op, a, b);
     } else if constexpr (Scalar<A>) {
       return Comparison<Reversed<Op>>::trace(op, b, a);
     } else if constexpr (!Scalar<B>) {
@@ -45,6 +41,23 @@ struct Comparison {
       return expression<bool>(call(ThroughNeighbor<Op>{}, as_number(a).node,
                                    ConstantNode<T>{neighbor.value},
                                    ConstantNode<bool>{Op{}(neighbor, scalar).value}));
+    }
+  }
+
+ private:
+  template <class A, class B>
+  static auto of_complex(const char* op, const A& a, const B& b) {
+    using T = SharedElement<A, B>;
+    using U = SharedElement<B, A>;
+    constexpr bool is_equal = std::is_same_v<Op, Exactly<Equal>>;
+    if constexpr (!is_equal && !std::is_same_v<Op, Exactly<NotEqual>>) require_order<T, U, A, B>();
+    if constexpr (ComplexElement<T> && std::is_same_v<T, U>) {
+      return OnComplex<std::conditional_t<is_equal, ComplexEqual, ComplexNotEqual>>::trace(op, a,
+                                                                                           b);
+    } else {
+      return expression<bool>(call(std::conditional_t<is_equal, And, Or>{},
+                                   trace(op, real_part(a), real_part(b)).node,
+                                   trace(op, imag_part(a), imag_part(b)).node));
     }
   }
 };

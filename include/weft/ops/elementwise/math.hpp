@@ -25,7 +25,7 @@ struct Casting {
       static_assert(Boolean<U>,
                     "weft: a cast to a real type would drop the imaginary part; use real(z), "
                     "imag(z) or abs(z)");
-      return Casting<U>::trace(op, OnEachPart<CastTo<bool>, Or>::trace(op, a));
+      return Casting<U>::trace(op, OnComplex<ComplexNotEqual>::trace(op, a, 0));
     } else {
       return expression<U>(call(CastTo<Canonical<U>>{}, a.node));
     }

@@ -16,7 +16,9 @@ struct Power {
   template <class A, class B>
   static auto trace(const char* op, const A& base, const B& exponent) {
     using T = SharedElement<A, B>;
-    if constexpr (ComplexArg<A> || ComplexArg<B>) {
+    if constexpr (ComplexArg<A> && Scalar<B> && !ComplexArg<B>) {
+      return expression<T>(call(ComplexPowerOf{to_element<RealOf<T>>(op, exponent)}, base.node));
+    } else if constexpr (ComplexArg<A> || ComplexArg<B>) {
       return OnComplex<ComplexPower>::trace(op, base, exponent);
     } else if constexpr (!FloatElement<T>) {
       return Uniform<IntegerPower, Takes::numbers>::trace(op, base, exponent);

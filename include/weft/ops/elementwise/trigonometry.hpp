@@ -7,6 +7,7 @@
 #include "weft/backend/functors/hyperbolic.hpp"
 #include "weft/backend/functors/inverse_trigonometric.hpp"
 #include "weft/backend/functors/trigonometric.hpp"
+#include "weft/ops/detail/complex_trigonometry.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::inline WEFT_ISA {

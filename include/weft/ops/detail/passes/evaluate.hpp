@@ -99,7 +99,8 @@ class TadProgram {
   template <class... Nodes, class... Ts>
   bool run_as_steps([[maybe_unused]] const std::tuple<const Nodes&...>& trees,
                     [[maybe_unused]] Operand<Ts>... given) const {
-    if constexpr (Steppable<Nodes...>) {
+    // That kernel moves whole elements, but a complex one is aligned only to its parts.
+    if constexpr (Steppable<Nodes...> && !(ComplexElement<std::remove_const_t<Ts>> || ...)) {
       if (may_fail() || Layout(shape_).size() == 0) return false;
       TadSteps<std::index_sequence_for<Nodes...>, Nodes...> steps;
       const auto record = [&](const Nodes&... each) {

@@ -139,18 +139,21 @@ class Recorder<OneKernel> {
   bool& has_clash_;
 };
 
+/// Whether a node holds one that is sealed, or a complex total, for which a team has no room.
 template <class Node>
-inline constexpr bool has_sealed = false;
+inline constexpr bool defeats_steps = false;
 template <class T, Varies How, class Context>
-inline constexpr bool has_sealed<SealedNode<T, How, Context>> = true;
+inline constexpr bool defeats_steps<SealedNode<T, How, Context>> = true;
 template <class T, class Rule, class Node>
-inline constexpr bool has_sealed<ReductionNode<T, Rule, Node>> = has_sealed<Node>;
+inline constexpr bool defeats_steps<ReductionNode<T, Rule, Node>> =
+    ComplexElement<T> || defeats_steps<Node>;
 template <class Op, class Indices, class... Nodes>
-inline constexpr bool has_sealed<CallNode<Op, Indices, Nodes...>> = (has_sealed<Nodes> || ...);
+inline constexpr bool defeats_steps<CallNode<Op, Indices, Nodes...>> = (defeats_steps<Nodes> ||
+                                                                        ...);
 
-/// Whether some trees reduce, and have all their types.
+/// Whether some trees reduce, and can be steps.
 template <class... Nodes>
-concept Steppable = (FactsOf<Nodes>::needs_passes || ...) && !(has_sealed<Nodes> || ...);
+concept Steppable = (FactsOf<Nodes>::needs_passes || ...) && !(defeats_steps<Nodes> || ...);
 
 /// Room for a step, which need have no default value.
 template <class Step>
