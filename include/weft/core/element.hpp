@@ -142,6 +142,7 @@ namespace detail {
 
 /// A user's scalar as an element: rounded for a float type, and exact or an error otherwise.
 template <Element T, Scalar S>
+  requires(!ComplexElement<T> && !ComplexElement<S>)
 constexpr T to_element(const char* op, S scalar) {
   static_assert(FloatElement<T> || std::is_integral_v<S>,
                 "weft: a floating-point scalar needs a floating-point tensor; cast one of them");
