@@ -78,7 +78,7 @@ void save_npy(const std::filesystem::path& path, const Any& t) {
   file.commit();
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 void save_npy(const std::filesystem::path& path, const detail::Readable<T, D, Kind>& t) {
   save_npy(path, AnyTensor(detail::tensor_of(t).to(Cpu{})));
 }

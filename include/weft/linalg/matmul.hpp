@@ -240,7 +240,7 @@ namespace weft::inline WEFT_ISA {
 
 /// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
 /// `b` a column, and that axis is dropped from the result. Integers wrap. Nothing is conjugated.
-template <class T, class U, class D, class KindA, class KindB>
+template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
 [[nodiscard]] Tensor<detail::ProductElement<T, U>, D> matmul(
     const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
   return detail::multiplied<detail::ProductElement<T, U>>("matmul", detail::tensor_of(a),
@@ -248,7 +248,8 @@ template <class T, class U, class D, class KindA, class KindB>
 }
 
 /// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
-template <class R, class T, class U, class D, class KindA, class KindB>
+template <class R, class T, class U, class D, class KindA = Tensor<T, D>,
+          class KindB = Tensor<U, D>>
   requires(!std::is_same_v<R, T>)
 [[nodiscard]] Tensor<R, D> matmul(const detail::Readable<T, D, KindA>& a,
                                   const detail::Readable<U, D, KindB>& b) {
@@ -257,14 +258,14 @@ template <class R, class T, class U, class D, class KindA, class KindB>
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
 /// 0 multiplies.
-template <class T, class U, class D, class KindA, class KindB>
+template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
 [[nodiscard]] Tensor<detail::ProductElement<T, U>, D> dot(const detail::Readable<T, D, KindA>& a,
                                                           const detail::Readable<U, D, KindB>& b) {
   return detail::dot_of<detail::ProductElement<T, U>>(detail::tensor_of(a), detail::tensor_of(b));
 }
 
 /// The matrix of the products of each element of `a` with each of `b`, both flattened.
-template <class T, class U, class D, class KindA, class KindB>
+template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
 [[nodiscard]] Tensor<detail::ProductElement<T, U>, D> outer(
     const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
   return detail::tensor_of(a).flatten().unsqueeze(1) * detail::tensor_of(b).flatten();

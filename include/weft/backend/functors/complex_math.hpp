@@ -113,9 +113,10 @@ struct SqrtOfParts {
     constexpr T jump = integer_base<T> * 2;
     const auto is_large = !((Abs{}(z.re) < T{1}) & (Abs{}(z.im) < T{1}));
     const Parts<V> scaled = z * choose(is_large, V(T{0.25}), V(jump * jump));
-    const V larger = Sqrt{}((Abs{}(scaled.re) + Hypot{}(scaled.re, scaled.im)) * T{0.5}) *
-                     choose(is_large, V(T{2}), V(1 / jump));
+    const V root = Sqrt{}((Abs{}(scaled.re) + Hypot{}(scaled.re, scaled.im)) * T{0.5}) *
+                   choose(is_large, V(T{2}), V(1 / jump));
     const V y = Abs{}(z.im);
+    const V larger = choose(IsInf{}(y), y, root);
     const V lesser = choose(IsInf{}(y) | (larger == T{}), y, y / (larger + larger));
     const auto is_left = z.re < T{};
     return {choose(is_left, lesser, larger), with_sign_of(choose(is_left, larger, lesser), z.im)};

@@ -86,14 +86,14 @@ template <class A, class Mask, detail::Scalar S>
 }
 
 /// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
-template <class T, class D, detail::Source Mask, class Kind>
+template <class T, class D, detail::Source Mask, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> mask_select(const detail::Readable<T, D, Kind>& t, const Mask& mask) {
   return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
                          detail::tensor_of(t), detail::tensor_of(mask));
 }
 
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> argwhere(const detail::Readable<T, D, Kind>& t) {
   if constexpr (ComplexElement<T>) {
     return detail::coordinates_of_nonzero(cast<bool>(detail::tensor_of(t)));

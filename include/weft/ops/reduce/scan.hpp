@@ -62,35 +62,35 @@ Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> g
 namespace weft::inline WEFT_ISA {
 
 /// The sum of each element and those before it, with the result type of `sum`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto cumsum(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumsum", detail::tensor_of(t), axis.given);
 }
 
 /// The product of each element and those before it, with the result type of `sum`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto cumprod(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumprod", detail::tensor_of(t), axis.given);
 }
 
 /// The least element so far, or NaN once there has been one.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto cummin(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", detail::tensor_of(t),
                                                                   axis.given);
 }
 
 /// The largest element so far, or NaN once there has been one.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto cummax(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
   return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", detail::tensor_of(t),
                                                                   axis.given);
 }
 
 /// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> diff(const detail::Readable<T, D, Kind>& values,
                                 detail::Amount order = 1, detail::Axis axis = -1) {
   Tensor<T, D> t = detail::tensor_of(values);
