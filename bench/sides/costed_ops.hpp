@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <vector>
 #include <weft/linalg.hpp>
-#include <weft/ops/elementwise/float_bits.hpp>
-#include <weft/ops/elementwise/special.hpp>
 
 namespace bench {
 

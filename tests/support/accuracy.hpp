@@ -11,8 +11,6 @@
 #include <vector>
 
 #include "support/tested.hpp"
-#include "weft/ops/elementwise/float_bits.hpp"
-#include "weft/ops/elementwise/special.hpp"
 
 namespace weft::test {
 

@@ -95,6 +95,10 @@ TEST_CASE("the special functions agree with NumPy") {
     check_numpy("np.exp2(a)", exp2(a), {a}, 1e-15);
     check_numpy("np.cbrt(a)", cbrt(a), {a}, 1e-15);
     check_numpy("np.square(a)", square(a), {a});
+    const auto z = make_complex(a, b);
+    check_numpy("np.square(+a)", square(+z), {z}, 1e-15);
+    check_numpy("np.log10(a)", log10(z), {z}, 1e-15);
+    check_numpy("np.exp2(a)", exp2(z), {z}, 1e-14);
     check_numpy("np.logaddexp(a, b)", logaddexp(a, b), {a, b}, 1e-15);
     check_numpy("np.vectorize(__import__('math').erfc, 'd')(a)", erfc(a), {a}, 1e-14);
     check_numpy("np.vectorize(__import__('math').lgamma, 'd')(a)", lgamma(a), {a}, 1e-14);

@@ -53,26 +53,51 @@ struct LogAddExp {
   WEFT_INLINE V operator()(const V& a, const V& b) const {
     const V larger = Maximum{}(a, b);
     const V lesser = Lesser{}(a, b);
-    const V gain = gain_over(larger, lesser);
-    const V usual = choose(IsFinite{}(larger), larger + gain, larger);
-    const auto cancels = Abs{}(usual) < gain;
+    const auto gain = Gain<V>::of(larger, lesser);
+    const V usual = choose(IsFinite{}(larger), gain.added_to(larger), larger);
+    const auto cancels = Abs{}(usual) < gain.least_sum();
     if (!may_hold(cancels)) return usual;
     return choose(cancels, near_zero(larger, lesser), usual);
   }
 
  private:
+  /// `log(1 + exp(lesser - larger))`. Most of it is `exact`, which spares a few digits.
   template <FloatLanes V, class T = ValueOf<V>>
-  WEFT_INLINE static V gain_over(const V& larger, const V& lesser) {
-    const auto gap = exact_sum(lesser, Negate{}(larger));
-    const V correction = choose(gap.high > -exp_limit<T>, gap.low, V(T{}));
-    return Log1p{}(Exponential<V>::of(gap.high, correction).value());
-  }
+  struct Gain {
+    WEFT_INLINE static Gain of(const V& larger, const V& lesser) {
+      const auto gap = exact_sum(lesser, Negate{}(larger));
+      const V x = Larger{}(V(-exp_limit<T>), gap.high);
+      const V n = mul_add(x, std::numbers::log2e_v<T>, rounding_shift<T>) - rounding_shift<T>;
+      const V r_high = mul_add(n, -ln2_high<T>, x);
+      const V r_low = mul_add(n, -ln2_low<T>, choose(x == gap.high, gap.low, V(T{})));
+      const V r = r_high + r_low;
+      const auto linear = Doubled<V>::sum(T{1}, r_high);
+      const auto growth = Doubled<V>::sum(
+          linear.high, mul_add(r * r, polynomial<exp_series<T>>(r), linear.low + r_low));
+      const auto total = Doubled<V>::sum(T{1}, ScaleByPowerOfTwo{}(growth.high, n));
+      const V lost = (total.low + ScaleByPowerOfTwo{}(growth.low, n)) / total.high;
+      const auto parts = Binade<V>::of(total.high);
+      return {mul_add(parts.exponent, ln2_high<T>, parts.excess),
+              mul_add(parts.exponent, ln2_low<T>, lost) + parts.log_remainder()};
+    }
+
+    [[nodiscard]] WEFT_INLINE V added_to(const V& larger) const { return larger + exact + rounded; }
+
+    /// A sum below this has lost more than the spare digits, of which a tiny gain has none.
+    [[nodiscard]] WEFT_INLINE V least_sum() const {
+      const V whole = exact + rounded;
+      return Lesser{}(whole, mul_add(whole, T{1} / 5, Limits<T>::epsilon() * 4));
+    }
+
+    V exact;
+    V rounded;
+  };
 
   template <FloatLanes V>
   WEFT_NOINLINE WEFT_HOST_DEVICE static V near_zero(V larger, V lesser) {
     if constexpr (std::is_same_v<ValueOf<V>, float>) {
-      const auto wide = convert<double>(larger);
-      return convert<float>(wide + gain_over(wide, convert<double>(lesser)));
+      auto wide = convert<double>(larger);
+      return convert<float>(Gain<decltype(wide)>::of(wide, convert<double>(lesser)).added_to(wide));
     } else {
       const auto first = FineExponential<V>::of(larger);
       const auto second = FineExponential<V>::of(lesser);

@@ -21,8 +21,9 @@ struct BitCasting {
   static auto trace(const char* op, const A& a) {
     static_assert(sizeof(U) == sizeof(T),
                   "weft: bitcast needs two types of the same size; cast<U>() converts values");
-    static_assert(IntegerElement<U> || FloatElement<U>,
-                  "weft: bitcast gives integers or floats, since not all bits are a bool");
+    static_assert(!Boolean<U>, "weft: not all bits are a bool; use cast<bool>()");
+    static_assert(!ComplexElement<T> && !ComplexElement<U>,
+                  "weft: bitcast needs real types; use real(z), imag(z) and make_complex");
     if constexpr (Boolean<T> || sizeof(U) != sizeof(T)) {
       return Casting<U>::trace(op, a);
     } else {

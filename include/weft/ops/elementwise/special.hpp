@@ -3,6 +3,7 @@
 // Other bases, and the special functions of statistics. Special values follow C, and docs/edges.md
 // lists the errors.
 
+#include <numbers>
 #include <utility>
 
 #include "weft/backend/functors/bases.hpp"
@@ -10,7 +11,36 @@
 #include "weft/backend/functors/log_add_exp.hpp"
 #include "weft/backend/functors/log_gamma.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/complex.hpp"
+#include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/math.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <>
+struct ComplexRule<Identity> : OnComplex<Identity> {};
+
+template <>
+struct ComplexRule<Log10> {
+  template <class Z>
+  static auto trace(const char* op, const Z& z) {
+    return ComplexRule<Log>::trace(op, z) * std::numbers::log10e;
+  }
+};
+
+/// The real part stays in base 2, where a large one loses no digits.
+template <>
+struct ComplexRule<Exp2> {
+  template <class Z>
+  static auto trace(const char* op, const Z& z) {
+    const auto turn = ComplexRule<Exp>::trace(op, make_complex(0, imag(z) * std::numbers::ln2));
+    const auto size = OnFloats<Exp2>::trace(op, real(z));
+    return where(imag(z) == 0, make_complex(size, imag(z)), turn * size);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
