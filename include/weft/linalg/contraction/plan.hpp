@@ -1,0 +1,141 @@
+#pragma once
+
+// Which two operands of a contraction to multiply next, and how.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "weft/linalg/contraction/labels.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+namespace contraction_tuning {
+/// With more operands than this, trying every order would outlast a small contraction.
+inline constexpr std::size_t most_to_search = 5;
+/// Writing an element takes about as long as this many of a matrix product's terms.
+inline constexpr double terms_per_write = 8;
+/// A product with this many rows repays packing its other factor again.
+inline constexpr double rows_to_repay_packing = 128;
+/// It is quicker to copy a factor than to multiply it in pieces of fewer elements.
+inline constexpr double least_piece = 512;
+/// Where the batch is the innermost axis, `matmul` must gather its factors, which pays only if each
+/// element is used about this often.
+inline constexpr double uses_to_repay_gathering = 8;
+/// A matrix product with fewer terms than this is mostly overhead.
+inline constexpr double fewest_terms = 12;
+}  // namespace contraction_tuning
+
+/// The labels that the result, or an operand other than two, still needs.
+inline LabelSet needed_beyond(const std::vector<LabelSet>& operands, std::size_t first,
+                              std::size_t second, LabelSet output) {
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (i != first && i != second) output |= operands[i];
+  }
+  return output;
+}
+
+struct NextPair {
+  std::size_t first = 0;
+  std::size_t second = 1;
+  double cost = 0;
+};
+
+/// The start of the cheapest order. Among many operands it is instead the pair that shares a label
+/// and frees the most memory.
+WEFT_NOINLINE inline NextPair next_pair(const std::vector<LabelSet>& operands, LabelSet output,
+                                        const ByLabel& sizes) {
+  const auto cost_of_pair = [&](std::size_t first, std::size_t second) {
+    const LabelSet a = operands[first];
+    const LabelSet b = operands[second];
+    const LabelSet kept = (a | b) & needed_beyond(operands, first, second, output);
+    const double written = span_of(kept, sizes);
+    if (operands.size() > contraction_tuning::most_to_search)
+      return (a & b) == 0 ? byte_limit * written : written - span_of(a, sizes) - span_of(b, sizes);
+    const double cost = span_of(a | b, sizes) + written * contraction_tuning::terms_per_write;
+    if (operands.size() == 2) return cost;
+    std::vector<LabelSet> rest = operands;
+    rest[first] = kept;
+    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(second));
+    return cost + next_pair(rest, output, sizes).cost;
+  };
+  std::optional<NextPair> best;
+  for (std::size_t second = 1; second < operands.size(); ++second) {
+    for (std::size_t first = 0; first < second; ++first) {
+      const double cost = cost_of_pair(first, second);
+      if (!best || cost < best->cost) best = {first, second, cost};
+    }
+  }
+  return best.value_or(NextPair{});
+}
+
+/// Whether `matmul` is quicker than summing an element-wise product as it is computed.
+inline bool suits_matmul(const LabelledLayout& larger, const LabelledLayout& smaller, LabelSet kept,
+                         const ByLabel& sizes) {
+  const LabelSet both = larger.set() & smaller.set();
+  const LabelSet either = larger.set() | smaller.set();
+  if (both == either || (either & ~kept) == 0) return false;
+  if (std::popcount(either) > max_rank) return true;
+  const LabelSet batch = both & kept;
+  if (span_of(either & ~batch, sizes) < contraction_tuning::fewest_terms) return false;
+  const double uses =
+      2 / (1 / span_of(larger.set() & ~both, sizes) + 1 / span_of(smaller.set() & ~both, sizes));
+  return !is_among(larger.labels().back(), batch) ||
+         uses >= contraction_tuning::uses_to_repay_gathering;
+}
+
+/// How two operands are multiplied. Each label is in both of them or is kept.
+struct Pairing {
+  /// The result is to have the labels `kept`, and best in the order that they have in `output`.
+  WEFT_NOINLINE Pairing(const LabelledLayout& a, const LabelledLayout& b, LabelSet kept,
+                        const Labels& output, const ByLabel& sizes) {
+    const auto span = [&](LabelSet set) { return span_of(set, sizes); };
+    const bool is_a_larger = span(a.set()) >= span(b.set());
+    const LabelledLayout& larger = is_a_larger ? a : b;
+    const LabelledLayout& smaller = is_a_larger ? b : a;
+    const Labels as_they_lie = larger.labels() + smaller.labels();
+    const LabelSet both = a.set() & b.set();
+    const LabelSet result = (a.set() | b.set()) & kept;
+    const Labels wanted =
+        only_those((result & ~set_of(output)) == 0 ? output : as_they_lie, result);
+    batch = wanted;
+    depth = only_those(as_they_lie, ~kept);
+    uses_matmul = suits_matmul(larger, smaller, kept, sizes);
+    if (!uses_matmul) return;
+
+    // The right factor gives the result its last axis. Against a vector either side would, so a
+    // matrix takes the one on which its rows are dense.
+    is_swapped = smaller.set() == both ? is_among(larger.labels().back(), kept) == is_a_larger
+                                       : is_among(only_those(wanted, ~both).back(), a.set());
+    const auto lines_of = [&](const LabelledLayout& own, const LabelledLayout& other) {
+      // Whichever of the operand and the result is larger keeps its order, and is not copied.
+      const Labels all =
+          only_those(span(own.set()) > span(result) ? own.labels() : wanted, own.set() & ~both);
+      const Labels run = own.last_run(all, sizes);
+      const double count = span(set_of(run));
+      const bool stays_in_place =
+          own.last_run(depth, sizes) == depth &&
+          count * span(set_of(depth)) >= contraction_tuning::least_piece &&
+          count >= std::min(span(other.set() & ~both), contraction_tuning::rows_to_repay_packing);
+      return stays_in_place ? run : all;
+    };
+    rows = is_swapped ? lines_of(b, a) : lines_of(a, b);
+    columns = is_swapped ? lines_of(a, b) : lines_of(b, a);
+    batch = only_those(wanted, ~set_of(rows + columns));
+  }
+
+  /// The result has these three groups of axes, in this order. A factor may lack some of the batch.
+  Labels batch;
+  Labels rows;
+  Labels columns;
+  /// The labels that are summed.
+  Labels depth;
+  /// Otherwise it is an element-wise product, which is summed as it is computed.
+  bool uses_matmul = false;
+  /// Whether the second operand is the left factor.
+  bool is_swapped = false;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

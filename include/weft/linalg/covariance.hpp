@@ -1,0 +1,141 @@
+#pragma once
+
+// Covariances and correlations have the result type of `mean`. Each matrix in the last two axes is
+// one table of observations, and a 1-D tensor is one variable.
+
+#include <algorithm>
+#include <utility>
+
+#include "weft/linalg/matmul.hpp"
+#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/elementwise/complex.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+#include "weft/ops/shape/join.hpp"
+
+namespace weft {
+
+/// The options of `cov` and `corrcoef`, with NumPy's names.
+struct CovarianceOptions {
+  /// Whether each row is a variable, and each column an observation. Otherwise it is the reverse.
+  bool rowvar = true;
+  /// What `cov` takes from the count of observations before it divides. NumPy's `bias=True` is 0.
+  double ddof = 1;
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T, class D>
+Tensor<T, D> as_table(const char* op, const Tensor<T, D>& t, bool rowvar) {
+  if (t.rank() == 0) fail<ShapeError>("{}: shape {} has no axis of observations", op, t.shape());
+  return t.rank() > 1 ? t : t.unsqueeze(rowvar ? 0 : 1);
+}
+
+/// One table with the variables of both.
+template <class T, class U, class D>
+Tensor<T, D> joined_tables(const char* op, const Tensor<T, D>& x, const Tensor<U, D>& y,
+                           bool rowvar) {
+  require_same_element<T, U>();
+  common_device(op, x, y);
+  const int variables = rowvar ? -2 : -1;
+  const auto first = as_table(op, x, rowvar);
+  const auto second = as_table(op, Access::reinterpret<T>(y), rowvar);
+  const auto rest_of = [&](const Shape& shape) {
+    return AxisSet(op, variables, shape.rank()).collapse(shape);
+  };
+  if (rest_of(first.shape()) != rest_of(second.shape())) {
+    fail<ShapeError>("{}: shapes {} and {} may differ only in their number of variables", op,
+                     x.shape(), y.shape());
+  }
+  return weft::cat({first, second}, variables);
+}
+
+/// For each pair of variables, the sum of the products of their distances from their means.
+template <class T, class D, class C = Computed<Fractional<T>>>
+Tensor<C, D> scatter_matrices(const Tensor<T, D>& table, bool rowvar) {
+  const auto centered = fuse([](auto x, auto center) { return cast<C>(x) - center; }, table,
+                             mean<C>(table, rowvar ? -1 : -2, keepdims));
+  const auto rows = rowvar ? centered : centered.transpose();
+  if constexpr (ComplexElement<T>) {
+    return matmul(rows, rowvar ? conj(centered).transpose() : conj(centered));
+  } else {
+    return matmul(rows, rows.transpose());
+  }
+}
+
+/// NumPy gives a scalar for a single variable.
+template <class T, class D>
+Tensor<T, D> without_lone_axes(Tensor<T, D> matrices) {
+  if (matrices.rank() == 2 && matrices.size() == 1) Access::set_shape(matrices, {});
+  return matrices;
+}
+
+template <class T, class D>
+Tensor<Fractional<T>, D> covariances(const Tensor<T, D>& table, const CovarianceOptions& options) {
+  if (is_nan(options.ddof)) fail<ValueError>("cov: ddof is NaN");
+  const auto count = static_cast<double>(table.size(options.rowvar ? -1 : -2));
+  const auto average = [degrees = std::max(count - options.ddof, 0.0)](auto total) {
+    return cast<Fractional<T>>(total / degrees);
+  };
+  return without_lone_axes(fuse(average, scatter_matrices(table, options.rowvar)));
+}
+
+template <class T, class D>
+Tensor<Fractional<T>, D> correlations(const Tensor<T, D>& table, bool rowvar) {
+  auto totals = scatter_matrices(table, rowvar);
+  const auto lengths = fuse([](auto total) { return sqrt(real(total)); }, totals.diagonal());
+  const auto correlation = [](auto total, auto first, auto second) {
+    // Rounding may take a quotient just beyond 1.
+    const auto bounded = [&](auto part) { return clamp(part / (first * second), -1, 1); };
+    if constexpr (ComplexElement<T>) {
+      return make_complex(bounded(real(total)), bounded(imag(total)));
+    } else {
+      return cast<Fractional<T>>(bounded(total));
+    }
+  };
+  return without_lone_axes(
+      fuse(correlation, std::move(totals), lengths.unsqueeze(-1), lengths.unsqueeze(-2)));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The covariance of each pair of variables. By default those are the rows, and the divisor is one
+/// less than the count of observations.
+template <class T, class D, class Kind>
+[[nodiscard]] auto cov(const detail::Readable<T, D, Kind>& x,
+                       const CovarianceOptions& options = {}) {
+  return detail::covariances(detail::as_table("cov", tensor_of(x), options.rowvar), options);
+}
+
+/// Likewise for the variables of `x` followed by those of `y`.
+template <class T, class U, class D, class KindX, class KindY>
+[[nodiscard]] auto cov(const detail::Readable<T, D, KindX>& x,
+                       const detail::Readable<U, D, KindY>& y,
+                       const CovarianceOptions& options = {}) {
+  return detail::covariances(
+      detail::joined_tables("cov", tensor_of(x), tensor_of(y), options.rowvar), options);
+}
+
+/// Pearson's correlation of each pair of variables, from -1 to 1. It is NaN for one that is
+/// constant.
+template <class T, class D, class Kind>
+[[nodiscard]] auto corrcoef(const detail::Readable<T, D, Kind>& x,
+                            const CovarianceOptions& options = {}) {
+  return detail::correlations(detail::as_table("corrcoef", tensor_of(x), options.rowvar),
+                              options.rowvar);
+}
+
+/// Likewise for the variables of `x` followed by those of `y`.
+template <class T, class U, class D, class KindX, class KindY>
+[[nodiscard]] auto corrcoef(const detail::Readable<T, D, KindX>& x,
+                            const detail::Readable<U, D, KindY>& y,
+                            const CovarianceOptions& options = {}) {
+  return detail::correlations(
+      detail::joined_tables("corrcoef", tensor_of(x), tensor_of(y), options.rowvar),
+      options.rowvar);
+}
+
+}  // namespace weft::inline WEFT_ISA

@@ -1,0 +1,132 @@
+#pragma once
+
+// Products of vectors, the Kronecker product and the trace.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "weft/linalg/matmul.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A traced product, which for halves stays a float.
+inline constexpr auto unrounded_product = [](auto x, auto y) {
+  require_same_element<RealOf<ElementOf<decltype(x)>>, RealOf<ElementOf<decltype(y)>>>();
+  return as_type<Computed<ElementOf<decltype(x)>>>(x) *
+         as_type<Computed<ElementOf<decltype(y)>>>(y);
+};
+
+/// An operand whose vectors lie along its own `axis`, with that axis last.
+template <class T, class D>
+Tensor<T, D> vectors_along(const char* op, const Tensor<T, D>& t, int axis) {
+  return t.movedim(normalize_axis(op, axis, t.rank()), -1);
+}
+
+template <class T, class U, class D, class R = ProductElement<T, U>>
+Tensor<R, D> cross_product(const Tensor<T, D>& a, const Tensor<U, D>& b, int axis) {
+  constexpr int dimensions = 3;
+  const auto u = vectors_along("cross", a, axis);
+  const auto v = vectors_along("cross", b, axis);
+  if (u.size(-1) != dimensions || v.size(-1) != dimensions) {
+    fail<ShapeError>("cross: axis {} of shapes {} and {} must have size 3", axis, a.shape(),
+                     b.shape());
+  }
+  const Layout axis_last(broadcast("cross", u.shape(), v.shape()));
+  auto result =
+      Access::allocate<R>("cross", moved(axis_last, -1, axis).shape, common_device("cross", a, b));
+  const auto out = Access::output_view(result).movedim(axis, -1);
+  const auto determinant = [](auto p, auto q, auto r, auto s) {
+    return cast<R>(unrounded_product(p, q) - unrounded_product(r, s));
+  };
+  for (int i = 0; i < dimensions; ++i) {
+    const auto part = [i](const auto& t, int later) {
+      return t.narrow(-1, (i + later) % dimensions, 1);
+    };
+    fuse_into(part(out, 0), determinant, part(u, 1), part(v, 2), part(u, 2), part(v, 1));
+  }
+  return result;
+}
+
+/// Two layouts whose broadcast product is their Kronecker product, once it has this `shape`.
+struct Interleaving {
+  WEFT_NOINLINE Interleaving(const Layout& a, const Layout& b) {
+    const auto take = [](const Layout& from, int axis, Placement& own, Placement& other) {
+      const std::int64_t size = axis < -from.rank() ? 1 : from.shape()[axis];
+      if (size == 1) return size;
+      own.add_axis(size, from.strides()[axis]);
+      other.add_axis(1, 0);
+      return size;
+    };
+    for (int axis = -std::max(a.rank(), b.rank()); axis < 0; ++axis) {
+      const std::int64_t blocks = take(a, axis, outer, inner);
+      const std::int64_t within = take(b, axis, inner, outer);
+      require_valid_shape("kron", {blocks, within}, 1);
+      shape.push_back(blocks * within);
+    }
+  }
+
+  Placement outer;
+  Placement inner;
+  Shape shape;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The sum of `conj(a) * b` along an axis, which must have one size in both. The others broadcast.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] auto vecdot(const detail::Readable<T, D, KindA>& a,
+                          const detail::Readable<U, D, KindB>& b, detail::Axis axis = -1) {
+  const auto u = detail::vectors_along("vecdot", tensor_of(a), axis);
+  const auto v = detail::vectors_along("vecdot", tensor_of(b), axis);
+  if (u.size(-1) != v.size(-1)) {
+    detail::fail<ShapeError>("vecdot: axis {} of shapes {} and {} differs in size", int{axis},
+                             a.shape(), b.shape());
+  }
+  const auto term = [](auto x, auto y) { return detail::unrounded_product(conj(x), y); };
+  using R = detail::ProductElement<T, U>;
+  return detail::fused_reduced<detail::Accumulation<detail::Add, R>>("vecdot", -1, term, u, v);
+}
+
+/// The cross products of vectors of three elements, which lie along `axis` in both operands and in
+/// the result. The other axes broadcast.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] auto cross(const detail::Readable<T, D, KindA>& a,
+                         const detail::Readable<U, D, KindB>& b, detail::Axis axis = -1) {
+  return detail::cross_product(tensor_of(a), tensor_of(b), axis);
+}
+
+/// The Kronecker product: a block `a(i, j, ...) * b` for each element of `a`. The operand of lower
+/// rank gains leading axes.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] auto kron(const detail::Readable<T, D, KindA>& a,
+                        const detail::Readable<U, D, KindB>& b) {
+  using detail::Access;
+  const detail::Interleaving blocks(tensor_of(a).layout(), tensor_of(b).layout());
+  return detail::fused(
+             "kron", [](auto x, auto y) { return x * y; },
+             Access::rearranged(tensor_of(a), blocks.outer),
+             Access::rearranged(tensor_of(b), blocks.inner))
+      .reshape(blocks.shape);
+}
+
+/// The `sum` of a diagonal of each matrix in the last two axes, or in the two that are given. A
+/// positive `offset` is above the main diagonal.
+template <class T, class D, class Kind>
+[[nodiscard]] auto trace(const detail::Readable<T, D, Kind>& t, detail::Amount offset = 0,
+                         detail::Axis row_axis = -2, detail::Axis column_axis = -1) {
+  if (t.rank() < 2) detail::fail<ShapeError>("trace: shape {} has no matrix", t.shape());
+  const auto batch = detail::AxisSet("trace", {row_axis, column_axis}, t.rank()).others();
+  std::vector<int> order;
+  for (int axis = 0; axis < t.rank(); ++axis) {
+    if (batch.contains(axis)) order.push_back(axis);
+  }
+  order.insert(order.end(), {row_axis, column_axis});
+  return detail::reduced<detail::Accumulation<detail::Add>>(
+      "trace", tensor_of(t).permute(order).diagonal(offset), -1, std::nullopt);
+}
+
+}  // namespace weft::inline WEFT_ISA
