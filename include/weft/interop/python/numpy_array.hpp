@@ -1,0 +1,159 @@
+#pragma once
+
+// A NumPy array over a tensor's memory.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "weft/any_tensor.hpp"
+#include "weft/interop/python/errors.hpp"
+
+namespace weft::detail::python {
+
+/// The format of the `struct` module that NumPy reads as a type, or null.
+inline const char* format_of(DType type) {
+  constexpr bool is_long = std::is_same_v<std::int64_t, long>;
+  constexpr std::array<std::pair<DType, const char*>, 15> formats{
+      {{DType::boolean, "?"},
+       {DType::int8, "b"},
+       {DType::int16, "h"},
+       {DType::int32, "i"},
+       {DType::int64, is_long ? "l" : "q"},
+       {DType::uint8, "B"},
+       {DType::uint16, "H"},
+       {DType::uint32, "I"},
+       {DType::uint64, is_long ? "L" : "Q"},
+       {DType::float16, "e"},
+       {DType::bfloat16, "H"},
+       {DType::float32, "f"},
+       {DType::float64, "d"},
+       {DType::complex64, "Zf"},
+       {DType::complex128, "Zd"}}};
+  for (const auto& [listed, format] : formats) {
+    if (listed == type) return format;
+  }
+  return nullptr;
+}
+
+/// An object that is made once and kept. A guarded static would deadlock if `make` let the GIL go.
+template <class Make>
+PyObject* made_once(Make make) {
+  static std::atomic<PyObject*> kept{nullptr};
+  if (kept == nullptr) kept = make();
+  return kept;
+}
+
+/// The Python object that owns a tensor on an array's behalf, and lends it as a buffer.
+class Exporter {
+ public:
+  static Object of(AnyTensor tensor, bool is_writable) {
+    auto contents = std::unique_ptr<Exporter>(new Exporter(std::move(tensor), is_writable));
+    auto* const type = reinterpret_cast<PyTypeObject*>(made_once([] { return make_type(); }));
+    Object self(type != nullptr ? PyType_GenericAlloc(type, 0) : nullptr);
+    if (self) contents_of(self.get()) = contents.release();
+    return self;
+  }
+
+ private:
+  struct Instance {
+    PyObject head;
+    Exporter* contents;
+  };
+
+  Exporter(AnyTensor tensor, bool is_writable)
+      : tensor_(std::move(tensor)), is_writable_(is_writable) {
+    const Layout& layout = AnyAccess::first_bytes(tensor_).layout();
+    std::copy(layout.shape().begin(), layout.shape().end(), shape_.begin());
+    std::transform(layout.strides().begin(), layout.strides().end(), strides_.begin(),
+                   [&](std::int64_t stride) { return stride * item_size(); });
+  }
+
+  [[nodiscard]] Py_ssize_t item_size() const {
+    return static_cast<Py_ssize_t>(element_size(tensor_.dtype()));
+  }
+
+  static Exporter*& contents_of(PyObject* self) {
+    return reinterpret_cast<Instance*>(self)->contents;
+  }
+
+  static PyObject* make_type() {
+    std::array<PyType_Slot, 3> parts{{{Py_bf_getbuffer, reinterpret_cast<void*>(&lend)},
+                                      {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
+                                      {0, nullptr}}};
+    PyType_Spec spec{"weft.Tensor", sizeof(Instance), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, parts.data()};
+    return PyType_FromSpec(&spec);
+  }
+
+  static void destroy(PyObject* self) {
+    const Object type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
+    delete contents_of(self);
+    PyObject_Free(self);
+  }
+
+  static int lend(PyObject* self, Py_buffer* buffer, int flags) {
+    Exporter& contents = *contents_of(self);
+    const auto& bytes = AnyAccess::first_bytes(contents.tensor_);
+    const auto asks = [&](int flag) { return (flags & flag) == flag; };
+    const bool asks_dense =
+        !asks(PyBUF_STRIDES) || asks(PyBUF_C_CONTIGUOUS) || asks(PyBUF_ANY_CONTIGUOUS);
+    if (asks(PyBUF_F_CONTIGUOUS) || (asks_dense && !bytes.is_contiguous())) {
+      buffer->obj = nullptr;
+      set_error(PyExc_BufferError, "the tensor is not dense in that order");
+      return -1;
+    }
+    // An empty tensor has no address, but a buffer must.
+    const void* const data =
+        bytes.size() > 0 ? static_cast<const void*>(bytes.view().data()) : self;
+    if (PyBuffer_FillInfo(buffer, self, const_cast<void*>(data),
+                          bytes.size() * contents.item_size(), contents.is_writable_ ? 0 : 1,
+                          flags) != 0) {
+      return -1;
+    }
+    if (!asks(PyBUF_ND)) return 0;
+    buffer->itemsize = contents.item_size();
+    buffer->ndim = bytes.rank();
+    buffer->shape = contents.shape_.data();
+    if (asks(PyBUF_STRIDES)) buffer->strides = contents.strides_.data();
+    if (asks(PyBUF_FORMAT)) buffer->format = const_cast<char*>(format_of(contents.tensor_.dtype()));
+    return 0;
+  }
+
+  AnyTensor tensor_;
+  bool is_writable_;
+  std::array<Py_ssize_t, max_rank> shape_{};
+  std::array<Py_ssize_t, max_rank> strides_{};
+};
+
+inline PyObject* imported(const char* module_name, const char* name) {
+  const Object found(PyImport_ImportModule(module_name));
+  return found ? PyObject_GetAttrString(found.get(), name) : nullptr;
+}
+
+/// An array that keeps `tensor`, or null with Python's error set.
+inline Object numpy_array(AnyTensor tensor, bool is_writable) {
+  const DType dtype = tensor.dtype();
+  const Object added_type(dtype == DType::bfloat16 ? imported("ml_dtypes", "bfloat16") : nullptr);
+  if (format_of(dtype) == nullptr || (dtype == DType::bfloat16 && !added_type)) {
+    const char* const advice = dtype == DType::bfloat16 ? ", or install ml_dtypes" : "";
+    PyErr_Clear();
+    PyErr_Format(PyExc_TypeError, "NumPy has no %s; cast the result%s", to_string(dtype).data(),
+                 advice);
+    return nullptr;
+  }
+  PyObject* const as_array = made_once([] { return imported("numpy", "asarray"); });
+  const Object exporter =
+      as_array != nullptr ? Exporter::of(std::move(tensor), is_writable) : nullptr;
+  Object array(exporter ? PyObject_CallFunctionObjArgs(as_array, exporter.get(), nullptr)
+                        : nullptr);
+  if (array && added_type)
+    array.reset(PyObject_CallMethod(array.get(), "view", "O", added_type.get()));
+  return array;
+}
+
+}  // namespace weft::detail::python
