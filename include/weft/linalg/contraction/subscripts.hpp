@@ -86,7 +86,7 @@ class SubscriptReader {
       } else if (const auto label = alphabet.find(text[0], max_rank); label != Labels::npos) {
         term.letters += static_cast<char>(label);
       } else if (text[0] != ' ') {
-        fail<ValueError>("einsum: \"{}\" has '{}' where a letter or \"...\" is needed", text_,
+        fail<ValueError>(R"(einsum: "{}" has '{}' where a letter or "..." is needed)", text_,
                          text.substr(0, 1));
       }
     }
@@ -132,7 +132,7 @@ class SubscriptReader {
         fail<ValueError>("einsum: the result of \"{}\" has '{}' twice", text_, name_of(label));
     }
     if (ellipsis_rank_ > 0 && !term.has_ellipsis()) {
-      fail<ValueError>("einsum: the result of \"{}\" needs \"...\" for {} unnamed axes", text_,
+      fail<ValueError>(R"(einsum: the result of "{}" needs "..." for {} unnamed axes)", text_,
                        ellipsis_rank_);
     }
     result_.output = with_ellipsis(term, ellipsis_rank_);
