@@ -1,0 +1,103 @@
+#pragma once
+
+// Batches of matrices as cuSOLVER and cuBLAS take them.
+
+#include <algorithm>
+#include <cstdint>
+
+#include "weft/cuda/solvers/routines.hpp"
+
+namespace weft::detail::gpu {
+
+namespace tuning {
+/// Larger matrices keep a GPU busy one at a time.
+inline constexpr int most_batched_rows = 256;
+/// One thread makes each column of Q.
+inline constexpr int most_batched_qr_rows = 64;
+/// The limit of cuSOLVER's batched Jacobi methods.
+inline constexpr int most_jacobi_rows = 32;
+/// A batched routine may lay its matrices along a short axis of its grid.
+inline constexpr std::int64_t most_batched_matrices = 32768;
+}  // namespace tuning
+
+/// Column-major matrices that lie one after another.
+template <class T>
+struct Columns {
+  using Native = typename Routines<T>::Native;
+
+  /// The transposes of a row-major operand's. One with no matrices stands for none that are wanted.
+  explicit Columns(Operand<T> operand) : data(reinterpret_cast<Native*>(operand.data)) {
+    if (operand.layout.size() == 0) return;
+    const Shape& shape = operand.layout.shape();
+    if (shape[-1] * shape[-2] > Limits<int>::max())
+      fail<DeviceError>("cuda: matrices of shape {} are too large for cuSOLVER", shape);
+    rows = static_cast<int>(shape[-1]);
+    cols = static_cast<int>(shape[-2]);
+    count = operand.layout.size() / size();
+  }
+
+  [[nodiscard]] __host__ __device__ std::int64_t size() const { return std::int64_t{rows} * cols; }
+  [[nodiscard]] __host__ __device__ Native* operator[](std::int64_t matrix) const {
+    return data + matrix * size();
+  }
+
+  [[nodiscard]] bool suits_batch(int most_rows) const {
+    return count > 1 && rows <= most_rows && cols <= most_rows;
+  }
+
+  Native* data;
+  int rows = 0;
+  int cols = 0;
+  std::int64_t count = 0;
+};
+
+template <class Native>
+struct PointerItem {
+  __device__ void operator()(std::int64_t item) const { pointers[item] = data + item * step; }
+
+  Native** pointers;
+  Native* data;
+  std::int64_t step;
+};
+
+/// The list of its matrices that a batched routine wants.
+template <class T>
+Temporary<typename Routines<T>::Native*> pointers_to(const Queue& queue, const Columns<T>& batch) {
+  using Native = typename Routines<T>::Native;
+  Temporary<Native*> pointers(queue, batch.count);
+  queue.run_items(batch.count, PointerItem<Native>{pointers.data(), batch.data, batch.size()});
+  return pointers;
+}
+
+/// Calls `f(first, count)` on pieces of a batch that one call can take.
+template <class F>
+void in_pieces(std::int64_t count, const F& f) {
+  for (std::int64_t first = 0; first < count; first += tuning::most_batched_matrices) {
+    f(first, static_cast<int>(std::min(count - first, tuning::most_batched_matrices)));
+  }
+}
+
+/// The memory that a routine asks for, when `ask` is called with a place for the length.
+template <class T>
+class Workspace {
+ public:
+  template <class Ask>
+  Workspace(const Queue& queue, const Ask& ask)
+      : length_(asked(ask)), memory_(queue, std::max(length_, 1)) {}
+
+  [[nodiscard]] auto* data() const { return memory_.data(); }
+  [[nodiscard]] int length() const { return length_; }
+
+ private:
+  template <class Ask>
+  static int asked(const Ask& ask) {
+    int length = 0;
+    require_solver(ask(&length));
+    return length;
+  }
+
+  int length_;
+  Temporary<typename Routines<T>::Native> memory_;
+};
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,43 @@
+#pragma once
+
+// Where the CPU's solvers change their ways.
+
+#include <cstdint>
+
+#include "weft/cpu/runtime/thresholds.hpp"
+
+namespace weft::detail::tuning {
+
+/// Halving stops at this many rows, where products no longer repay their set-up. One such matrix is
+/// quicker in bundles than in blocks, even with the other lanes spare.
+inline constexpr std::int64_t solver_leaf_rows = 16;
+
+/// With more rows, the bundles of a group of matrices outgrow the L2 cache.
+inline constexpr std::int64_t most_bundled_rows = 56;
+
+/// With more right sides, lanes are better spent on those than on matrices.
+inline constexpr std::int64_t most_bundled_columns = 64;
+
+/// This many bundles of right sides are substituted together, to hide the latency of each.
+inline constexpr std::int64_t substituted_bundles = 4;
+
+/// A smaller matrix cannot keep several threads busy.
+inline constexpr std::int64_t least_rows_for_all_threads = 256;
+
+/// A column of this size leaves Eigen room in the 64 KiB of stack that an op may use.
+inline constexpr std::int64_t most_eigen_column_bytes = 16 * kib;
+
+/// From here on, Eigen's QR and bidiagonalisation work in blocks.
+inline constexpr std::int64_t least_eigen_blocked_columns = 48;
+
+/// A larger matrix is reflected by products.
+inline constexpr std::int64_t most_singly_reflected_elements = 1024;
+inline constexpr std::int64_t reflections_at_once = 48;
+
+/// The rotations of this many whole sweeps repay bringing a band of rows into the L1 cache.
+inline constexpr std::int64_t waiting_sweeps = 16;
+
+/// A tall matrix is factorised in bands of about this size, which stay in the L2 cache.
+inline constexpr std::int64_t factorised_band_bytes = 256 * kib;
+
+}  // namespace weft::detail::tuning

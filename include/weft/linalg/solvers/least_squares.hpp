@@ -1,0 +1,129 @@
+#pragma once
+
+// Matrices of any shape and rank, by the singular values that count.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "weft/linalg/solvers/factors.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::detail::inline WEFT_ISA::dense {
+
+inline double checked_tolerance(const char* op, double tolerance) {
+  if (is_nan(tolerance) || tolerance < 0)
+    fail<ValueError>("{}: the tolerance {} is not zero or more", op, tolerance);
+  return tolerance;
+}
+
+/// The share of the largest singular value that is lost in rounding an `R`.
+template <class R>
+double rounding_noise(const Shape& shape) {
+  return static_cast<double>(std::max(shape[-1], shape[-2])) *
+         static_cast<double>(Limits<R>::epsilon());
+}
+
+inline double cutoff_for(const char* op, const Shape& shape, std::optional<double> given) {
+  constexpr double least = 1e-15;
+  return checked_tolerance(op, given.value_or(std::max(rounding_noise<double>(shape), least)));
+}
+
+/// Which singular values are over a share of the largest.
+template <class R, class D>
+Tensor<bool, D> significant(const Tensor<R, D>& s, double share) {
+  return s > s.narrow(-1, 0, std::min<std::int64_t>(s.size(-1), 1)) * share;
+}
+
+/// `V * diag(1 / s) * right`, without the singular values that are not `kept`.
+template <class T, class D>
+Tensor<T, D> undone(const linalg::Svd<T, D>& factors, const Tensor<bool, D>& kept,
+                    const Tensor<T, D>& right) {
+  const auto divisors = where(kept, factors.s, infinity_of<double>);
+  return matmul(adjoint(factors.vh) / divisors.unsqueeze(-2), right);
+}
+
+template <class T, class D>
+Tensor<double, D> squares_down_columns(const Tensor<T, D>& t) {
+  return fuse_sum(
+      -2, [](auto x) { return abs(x) * abs(x); }, t);
+}
+
+/// Of doubles, real or complex.
+template <class T, class D>
+linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, double cutoff) {
+  const std::int64_t m = a.size(-2);
+  const std::int64_t n = a.size(-1);
+  const std::int64_t width = b.size(-1);
+  const Shape batch = broadcast(op, batch_of(a.shape()), batch_of(b.shape()));
+  if (a.size() > 0 && width <= n && m >= 2 * (n + width) && batch == batch_of(a.shape())) {
+    // The triangle of both together poses the same problem in few rows, and needs no Q.
+    const auto both = cat({a, b.expand(extended(batch, m, width))}, -1);
+    const auto triangle = tall_qr(op, both, Vectors::none).r;
+    a = triangle.narrow(-1, 0, n);
+    b = triangle.narrow(-1, n, width);
+  }
+  const auto factors = svd_of(op, a, Vectors::thin);
+  const auto kept = significant(factors.s, cutoff);
+  const auto projected = matmul(adjoint(factors.u), b);
+  const bool has_residuals = m > n && all(kept);
+  return {undone(factors, kept, projected),
+          has_residuals ? squares_down_columns(b - matmul(factors.u, projected))
+                        : Access::allocate<double>(op, {0}, a.device()),
+          count_nonzero(kept, -1), factors.s};
+}
+
+}  // namespace weft::detail::inline WEFT_ISA::dense
+
+namespace weft::linalg::inline WEFT_ISA {
+
+/// `{solution, residuals, rank, singular_values}`, with the shortest `x` that brings `matmul(a, x)`
+/// closest to `b`, which is as for `solve`. Singular values up to `rcond` times the largest count
+/// as zero.
+template <class T, class U, class D, class KindA, class KindB>
+[[nodiscard]] Lstsq<T, D> lstsq(const detail::Readable<T, D, KindA>& a,
+                                const detail::Readable<U, D, KindB>& b,
+                                std::optional<double> rcond = {}) {
+  using namespace detail::dense;
+  using detail::converted;
+  using Real = detail::RealOf<T>;
+  const char* const op = "lstsq";
+  require_matrices<T>(op, a.shape());
+  const detail::OpScope<D> scope(op);
+  const Tensor<T, D>& matrices = detail::tensor_of(a);
+  const auto sides = converted<Doubled<T>>(right_sides(op, matrices, detail::tensor_of(b)));
+  const auto [x, residuals, rank, values] =
+      fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for(op, a.shape(), rcond));
+  return {converted<T>(b.rank() == 1 ? x.squeeze(-1) : x), converted<Real>(residuals), rank,
+          converted<Real>(values)};
+}
+
+/// The Moore-Penrose pseudo-inverse. Singular values up to `rtol` times the largest count as zero.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<T, D> pinv(const detail::Readable<T, D, Kind>& a,
+                                std::optional<double> rtol = {}) {
+  using namespace detail::dense;
+  require_matrices<T>("pinv", a.shape());
+  const double cutoff = cutoff_for("pinv", a.shape(), rtol);
+  const auto factors =
+      svd_of("pinv", detail::converted<Doubled<T>>(detail::tensor_of(a)), Vectors::thin);
+  return detail::converted<T>(undone(factors, significant(factors.s, cutoff), adjoint(factors.u)));
+}
+
+/// The number of singular values over a tolerance: by default the largest, times the longer side,
+/// times the epsilon of `T`. A 1-D tensor is one row.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<std::int64_t, D> matrix_rank(const detail::Readable<T, D, Kind>& a,
+                                                  RankOptions options = {}) {
+  using namespace detail::dense;
+  const char* const op = "matrix_rank";
+  if (options.tol && options.rtol) detail::fail<ValueError>("{}: give tol or rtol, not both", op);
+  const Tensor<T, D>& given = detail::tensor_of(a);
+  const Tensor<T, D> matrices = a.rank() < 2 ? given.reshape({1, a.size()}) : given;
+  const auto s = singular_values_of(op, matrices);
+  if (options.tol) return count_nonzero(s > checked_tolerance(op, *options.tol), -1);
+  const double noise = rounding_noise<detail::RealOf<detail::Computed<T>>>(matrices.shape());
+  return count_nonzero(significant(s, checked_tolerance(op, options.rtol.value_or(noise))), -1);
+}
+
+}  // namespace weft::linalg::inline WEFT_ISA

@@ -1,0 +1,97 @@
+#pragma once
+
+// The norms of matrices, and condition numbers.
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "weft/linalg/norm.hpp"
+#include "weft/linalg/solvers/factors.hpp"
+#include "weft/linalg/solvers/systems.hpp"
+#include "weft/ops/reduce/reduce.hpp"
+
+namespace weft::linalg {
+
+/// Which norm of a matrix: `frobenius`, `nuclear`, or 1, 2 or infinity with either sign.
+struct NormOrder {
+  enum class Kind { number, frobenius, nuclear };
+
+  constexpr NormOrder(double number) : p(number) {}
+  constexpr explicit NormOrder(Kind named) : kind(named) {}
+
+  Kind kind = Kind::number;
+  double p = 0;
+};
+
+/// NumPy's `"fro"`: the root of the sum of the squares.
+inline constexpr NormOrder frobenius{NormOrder::Kind::frobenius};
+/// NumPy's `"nuc"`: the sum of the singular values.
+inline constexpr NormOrder nuclear{NormOrder::Kind::nuclear};
+
+}  // namespace weft::linalg
+
+namespace weft::detail::inline WEFT_ISA::dense {
+
+template <class T, class D>
+Tensor<RealOf<T>, D> norms_of(const char* op, const Tensor<T, D>& a, linalg::NormOrder order) {
+  using Kind = linalg::NormOrder::Kind;
+  if (order.kind == Kind::frobenius) return norm(a, {-2, -1});
+  if (order.kind == Kind::nuclear) return sum(singular_values_of(op, a), -1);
+  const double size = std::abs(order.p);
+  if (is_nan(size) || (is_finite(size) && size != 1 && size != 2))
+    fail<ValueError>("{}: the order {} is not 1, 2 or infinity, with either sign", op, order.p);
+  const Tensor<RealOf<T>, D> candidates = !is_finite(size) ? sum(abs(a), -1)
+                                          : size == 1      ? sum(abs(a), -2)
+                                                           : singular_values_of(op, a);
+  if (candidates.size(-1) > 0) return order.p > 0 ? max(candidates, -1) : min(candidates, -1);
+  if (order.p < 0) fail<ValueError>("{}: shape {} has no norm of order {}", op, a.shape(), order.p);
+  return sum(candidates, -1);
+}
+
+template <class T, class D>
+Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg::NormOrder order) {
+  constexpr auto infinity = infinity_of<RealOf<T>>;
+  if (a.size(-1) == 0 || a.size(-2) == 0)
+    fail<ValueError>("{}: shape {} has empty matrices", op, a.shape());
+  if (!is_nan(order.p) && std::abs(order.p) == 2) {
+    const auto s = singular_values_of(op, a);
+    const auto ratios = order.p > 0 ? max(s, -1) / min(s, -1) : min(s, -1) / max(s, -1);
+    return where(isnan(ratios), infinity, ratios);
+  }
+  require_square<T>(op, a.shape());
+  const auto own = norms_of(op, a, order);
+  FirstFault ignored;
+  const auto inverse = inverse_of(op, a, ignored);
+  const auto is_regular = all(isfinite(abs(inverse)), {-2, -1}, keepdims);
+  const auto products = own * norms_of(op, where(is_regular, inverse, T{1}), order);
+  return where(is_regular.reshape(own.shape()) | isnan(own), products, infinity);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA::dense
+
+namespace weft::linalg::inline WEFT_ISA {
+
+/// A norm of each matrix. An order of 1 is the largest sum of magnitudes down a column, infinity
+/// that along a row, and 2 the largest singular value; their negatives take the least.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<detail::RealOf<T>, D> matrix_norm(const detail::Readable<T, D, Kind>& a,
+                                                       NormOrder order = frobenius,
+                                                       std::optional<KeepDims> keep = {}) {
+  detail::dense::require_matrices<T>("matrix_norm", a.shape());
+  auto norms = detail::converted<detail::RealOf<T>>(detail::dense::norms_of(
+      "matrix_norm", detail::converted<detail::Computed<T>>(detail::tensor_of(a)), order));
+  return keep ? norms.unsqueeze(-1).unsqueeze(-1) : norms;
+}
+
+/// The norm of each matrix times that of its inverse, which is infinite for a singular one. Only
+/// the orders 2 and -2 take matrices that are not square.
+template <class T, class D, class Kind>
+[[nodiscard]] Tensor<detail::RealOf<T>, D> cond(const detail::Readable<T, D, Kind>& a,
+                                                NormOrder order = 2) {
+  detail::dense::require_matrices<T>("cond", a.shape());
+  return detail::converted<detail::RealOf<T>>(detail::dense::conditions_of(
+      "cond", detail::converted<detail::Computed<T>>(detail::tensor_of(a)), order));
+}
+
+}  // namespace weft::linalg::inline WEFT_ISA
