@@ -1,6 +1,7 @@
 // Every op that only reads takes a view, gives what it gives for a tensor, and keeps no hold on the
 // view's memory.
 
+#include <tuple>
 #include <vector>
 
 #include "support/allocations.hpp"
@@ -10,7 +11,7 @@
 namespace weft::test {
 namespace {
 
-/// The operands of an op, all tensors or all views: a symmetric positive definite matrix, its first
+/// The operands of an op, all tensors or all views: a matrix, its first
 /// row, some indices, a mask, and a batch of one image.
 template <class Floats, class Indices, class Mask>
 struct ReadOperands {
@@ -54,6 +55,23 @@ Tensor<bool> as_flag(bool value) {
   return {value};
 }
 
+// The element-wise ops share one way to a kernel, so only a few of them are run below.
+template <class Floats, class Mask>
+concept TakenByElementwiseOps = requires(Floats v, Mask b) {
+  std::tuple(abs(v), acos(v), acosh(v), angle(v), asin(v), asinh(v), atan(v), atanh(v), cbrt(v),
+             ceil(v), cos(v), cosh(v), erf(v), erfc(v), exp(v), exp2(v), expm1(v), floor(v),
+             imag(v), isfinite(v), isinf(v), isnan(v), lgamma(v), log(v), log10(v), log1p(v),
+             log2(v), recip(v), rsqrt(v), sigmoid(v), sign(v), signbit(v), sin(v), sinh(v), sqrt(v),
+             square(v), tan(v), tanh(v), trunc(v), nn::gelu(v), nn::gelu_tanh(v), nn::leaky_relu(v),
+             nn::silu(v), nn::softplus(v), atan2(v, v), copysign(v, v), floor_divide(v, v),
+             floor_mod(v, v), hypot(v, v), logaddexp(v, v), make_complex(v, v), maximum(v, v),
+             minimum(v, v), nextafter(v, v), pow(v, v), equal(v, v), not_equal(v, v), less(v, v),
+             less_equal(v, v), greater(v, v), greater_equal(v, v), isclose(v, v), clamp(v, v, v),
+             fma(v, v, v), mask_where(v, b, v), logical_not(b), logical_and(b, b), logical_or(b, b),
+             logical_xor(b, b));
+};
+static_assert(TakenByElementwiseOps<View<float, Tested>, View<const bool, Tested>>);
+
 TEST_CASE("reductions, scans and orders take views") {
   WEFT_READS(sum(m, {0, 1}) + prod(m) + mean<float>(m, 0) + min(m, {0}) + max(m, 1));
   WEFT_READS(var(m) + var(m, Correction(1)) + stddev(m, 0, Correction(1)));
@@ -69,6 +87,17 @@ TEST_CASE("reductions, scans and orders take views") {
   WEFT_READS(median(m) + quantile(m, 0.25, {0}));
   WEFT_READS(unique(m) + unique_all(m).values);
   WEFT_READS(cast<double>(bincount(i)) + bincount(i, v));
+}
+
+TEST_CASE("statistics and signals take views") {
+  WEFT_READS(nanvar(m) + nanstd(m, 0) + nanmedian(m) + nanquantile(m, {0.25, 0.5}));
+  WEFT_READS(quantile(m, m[0] / 4));
+  WEFT_READS(nanargmin(m) + nanargmax(m, 0) + histogram(m, v.flip(0)).counts);
+  WEFT_READS(histogram(m, 2).counts);
+  WEFT_READS(isin(m, v));
+  WEFT_READS(interp(m, v.flip(0), v) + convolve(v, v, Convolve::same) + gradient(m) +
+             trapezoid(m, v));
+  WEFT_READS(rolling_mean(m, 2) + rolling_max(m, 2) + rolling_median(m, 2));
 }
 
 TEST_CASE("masks and indices take views") {
@@ -96,7 +125,15 @@ TEST_CASE("ops that could return their input copy a view") {
   WEFT_READS(unstack<2>(m)[1]);
   WEFT_READS(tile(m, {1}));
   WEFT_READS(repeat_dim(m, 0, 1));
+  WEFT_READS(repeat(m, 1));
+  WEFT_READS(repeat(m, i, 0));
   WEFT_READS(roll(m, 0));
+  WEFT_READS(rolling_min(m, 1));
+  WEFT_READS(rolling_median(m, 1));
+  WEFT_READS(histogram(m, v.flip(0)).edges);
+  WEFT_READS(einsum("ij->ji", m));
+  WEFT_READS(einsum("ij->ij", m));
+  WEFT_READS(einsum("ii->i", m));
   WEFT_READS(pad(m, {{0, 0}}));
   WEFT_READS(pad(m, {{0, 0}}, Pad::edge));
   WEFT_READS(diag(m));
@@ -121,12 +158,17 @@ TEST_CASE("makers, comparisons and TAD transforms take views") {
   WEFT_READS(fuse_sum([](auto x, auto y) { return x * y; }, m, v));
   WEFT_READS([](const auto& weights) {
     Philox random(1);
-    return categorical(random, weights) + cast<i64>(bernoulli(random, weights[{1, Slice(0, 1)}]));
+    return categorical(random, permutation(random, weights)) +
+           cast<i64>(bernoulli(random, weights[{1, Slice(0, 1)}]));
   }(m));
 }
 
 TEST_CASE("products and layers take views") {
   WEFT_READS(matmul(m, v) + matmul<float>(m, m) + dot(v, m) + outer(v, v));
+  WEFT_READS(einsum("ij,j", m, v) + tensordot(m, m, 1) + vecdot(m, v) + trace(m));
+  WEFT_READS(kron(m, v));
+  WEFT_READS(cross(m.diagonal(1).expand({3}), v[0].expand({3})));
+  WEFT_READS(cov(m) + corrcoef(v, v));
   WEFT_READS(norm(m, {0}) + vector_norm(m, 1));
   WEFT_READS(nn::linear(m, m) + nn::linear(m, m, v) + nn::relu(m) + nn::rotary(m, v, v));
   WEFT_READS(nn::layer_norm(m, v, v) + nn::rms_norm(m, v) + nn::group_norm(m, 1, v, v) +
