@@ -90,6 +90,16 @@ TEST_CASE("safetensors from other writers load") {
   CHECK(safetensors_refusal(mixed) == "member 'a': the element type 'F8_E4M3' is not supported");
 }
 
+TEST_CASE("safetensors holds complex64, and refuses complex128") {
+  const ScratchDirectory directory;
+  const Tensor<c64> z{c64(1, -2)};
+  save_safetensors(directory / "t", {{"z", z.view()}});
+  CHECK(WEFT_ERROR(IoError, save_safetensors(directory / "t", {{"z", cast<c128>(z)}}))
+            .ends_with(
+                "member 'z': safetensors has no complex128; cast it to complex64, or use .npz"));
+  CHECK(is(load_safetensors<c64>(directory / "t", "z"), z));
+}
+
 TEST_CASE("a bad safetensors file is refused, with its cause") {
   const auto cause = [](const std::string& members) {
     return safetensors_refusal(safetensors("{" + members + "}", "12345678"));
