@@ -180,13 +180,11 @@ TEST_CASE("products and layers take views") {
 }
 
 TEST_CASE("tensors, views and derived classes mix in one call") {
-  struct Derived : Tensor<float> {
-    explicit Derived(const Tensor<float>& t) : Tensor<float>(t) {}
-  };
+  struct Derived : Tensor<float> {};
   Tensor<float> t{2, 1};
   const auto v = t.mutable_view();
   const Tensor<float> other{3, 4};
-  const Derived derived(other);
+  const Derived derived{other};
   CHECK(is(cat({v, other, other.view(), derived}), {2, 1, 3, 4, 3, 4, 3, 4}));
   CHECK(dot(derived, v).item() == 10);
   CHECK(is(nn::batch_norm(v.unsqueeze(0), v, other, other.view(), {5, 6}), {{5, 6}}));
