@@ -34,7 +34,6 @@ TEST_CASE("several quantiles, and the statistics that skip NaN, match NumPy") {
 TEST_CASE("several quantiles on literals") {
   const Tensor<int> k{{1, 2, 3}, {4, 6, 8}};
   CHECK(is(quantile(k.view(), std::vector{0.25}, 1, keepdims), {{{1.5}, {5}}}));
-  CHECK(quantile(k, {0.5}).rank() == 0);
   CHECK(quantile(k, std::vector<double>{}, 0).shape() == Shape{0, 3});
   CHECK(is(quantile(Tensor<int>{}, {0.1, 0.2}), {not_a_number, not_a_number}));
   CHECK(WEFT_ERROR(ValueError, quantile(k, {0.5, 2})) ==

@@ -8,12 +8,11 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "weft/backend/functors/random.hpp"
 #include "weft/core/slabs.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/lines.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/index/index.hpp"
@@ -95,9 +94,8 @@ Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tens
 /// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
 template <class D>
 Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
-  // Naming the host through `D` leaves all this to the files that use it.
-  using Host = std::conditional_t<Device<D>, Cpu, D>;
-  const auto order = drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, Host{});
+  const auto order =
+      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, HostOf<D>{});
   std::uint64_t* const items = Access::output(order).data;
   for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(count); ++i) {
     const std::uint64_t place = multiply_high(Lane(items[i]), Lane(i + 1)).value;
@@ -182,7 +180,7 @@ template <Device D = Cpu>
 }
 
 /// Bools that are true with each element's own probability.
-template <FloatElement T, class D, class Kind>
+template <FloatElement T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator,
                                         const detail::Readable<T, D, Kind>& given) {
   const Tensor<T, D>& probabilities = tensor_of(given);
@@ -202,7 +200,7 @@ template <FloatElement T, class D, class Kind>
 
 /// `count` indices into the last axis for each line along it, drawn with replacement and in
 /// proportion to the `weights`, which need not sum to 1.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
                                                   const detail::Readable<T, D, Kind>& weights,
                                                   detail::Amount count) {
@@ -232,7 +230,7 @@ template <class T, class D, class Kind>
 }
 
 /// One such index for each line, so the last axis is dropped.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
                                                   const detail::Readable<T, D, Kind>& weights) {
   return categorical(generator, weights, 1).squeeze(-1);
@@ -252,7 +250,7 @@ template <Device D = Cpu>
 }
 
 /// The slices along the first axis of `t` in a random order.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> permutation(Philox& generator, const detail::Readable<T, D, Kind>& t) {
   if (t.rank() == 0) detail::fail<ShapeError>("permutation: shape {} has no axis", t.shape());
   const detail::OpScope<D> scope("permutation", detail::BadIndex::ignored);

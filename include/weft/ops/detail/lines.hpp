@@ -1,9 +1,10 @@
 #pragma once
 
-// The arguments of ops that work along one axis.
+// Preparing the arguments of ops that work along one axis.
 
 #include <cstdint>
 #include <iterator>
+#include <type_traits>
 
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/detail/readable.hpp"
@@ -12,6 +13,10 @@
 #include "weft/ops/fused/fuse_reduce.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// The host, named through a device so that only the files that use an op compile its code for it.
+template <class D>
+using HostOf = std::conditional_t<Device<D>, Cpu, D>;
 
 /// `t` with three axes: all those before `axis`, that one, and all those after.
 template <class T, class D>

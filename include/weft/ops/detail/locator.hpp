@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "weft/backend/lanes.hpp"
+#include "weft/cpu/runtime/cached_vector.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -17,7 +17,7 @@ class Locator {
  public:
   /// There is at least one knot, and none is NaN. Few `queries` do not repay a grid.
   Locator(const T* knots, std::int64_t count, std::int64_t queries)
-      : knots_(knots), low_(static_cast<double>(knots[0])), span_(count) {
+      : knots_(knots), low_(static_cast<double>(knots[0])), span_(count), starts_(1) {
     constexpr std::int64_t most_knots_per_query = 8;
     const Lane width = Lane(static_cast<double>(knots[count - 1])) - low_;
     if (queries < count / most_knots_per_query || !is_finite(width.value) || width.value == 0)
@@ -58,7 +58,7 @@ class Locator {
   double first_cell_ = 0;
   double last_cell_ = 0;
   std::int64_t span_;
-  std::vector<std::int64_t> starts_{0};
+  CachedVector<std::int64_t> starts_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -37,20 +37,21 @@ auto counted_on_host(const Tensor<T>& t, const Tensor<C>& edges) {
   const std::int64_t slots = edges.size() + 1;
   const std::int64_t work = work_of(t.size(), tuning::indexed_element_cost);
   const auto pieces = std::clamp<std::int64_t>(t.size() / slots, 1, threads_for(work));
-  const std::int64_t limit = std::min(ceil_div(t.size(), pieces), slab_elements<Cpu>);
-  const std::int64_t slabs = Slab::count(t.shape(), limit);
   // The gap keeps two threads off one cache line.
   const auto totals = zeros<std::int64_t>({pieces, slots + most_lanes}, t.device());
-  parallel_for(pieces, work, [&](std::int64_t piece, std::int64_t last) {
-    std::int64_t* const counts = Access::output(totals).data + piece * totals.size(1);
-    const C last_edge = edges(-1);
-    for (std::int64_t slab = slabs * piece / pieces; slab < slabs * last / pieces; ++slab) {
-      const auto part = Slab(t.shape(), limit, slab).of(t).contiguous();
-      std::for_each_n(part.data(), part.size(), [&](T element) {
+  const C last_edge = edges(-1);
+  Slab::for_each(t.shape(), pieces * slab_elements<Cpu>, [&](const Slab& slab) {
+    const auto part = slab.of(t).contiguous();
+    const auto start_of = [&](std::int64_t piece) {
+      return part.data() + part.size() * piece / pieces;
+    };
+    parallel_for(pieces, work, [&](std::int64_t first, std::int64_t last) {
+      std::int64_t* const counts = Access::output(totals).data + first * totals.size(1);
+      std::for_each(start_of(first), start_of(last), [&, last_edge](T element) {
         const auto x = static_cast<C>(element);
         ++counts[count_up_to(x) - std::int64_t{Equal::scalar(x, last_edge)}];
       });
-    }
+    });
   });
   return sum(totals, 0);
 }
@@ -138,13 +139,13 @@ template <class T, class D, class Kind, detail::Source Edges>
 
 template <class T, class D, class Kind, Element E>
 [[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, const std::vector<E>& edges) {
-  return histogram(t, detail::line_of(edges, tensor_of(t).device()));
+  return histogram(t, detail::line_of(edges, t.device()));
 }
 
 template <class T, class D, class Kind>
 [[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t,
                              std::initializer_list<double> edges) {
-  return histogram(t, detail::line_of(edges, tensor_of(t).device()));
+  return histogram(t, detail::line_of(edges, t.device()));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -90,13 +90,13 @@ template <class T, class D, class Kind, detail::Source Values>
 template <class T, class D, class Kind, Element U>
 [[nodiscard]] Tensor<bool, D> isin(const detail::Readable<T, D, Kind>& t,
                                    const std::vector<U>& values) {
-  return isin(t, detail::line_of(values, tensor_of(t).device()));
+  return isin(t, detail::line_of(values, t.device()));
 }
 
 template <class T, class D, class Kind>
 [[nodiscard]] Tensor<bool, D> isin(const detail::Readable<T, D, Kind>& t,
                                    std::initializer_list<std::type_identity_t<T>> values) {
-  return isin(t, detail::line_of(values, tensor_of(t).device()));
+  return isin(t, detail::line_of(values, t.device()));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -112,8 +112,8 @@ void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
   const auto below = fuse([&](auto p) { return rank_of(floor(p)); }, places);
   const auto above = fuse([&](auto p) { return rank_of(ceil(p)); }, places);
   const auto weights = fuse([](auto p) { return p - floor(p); }, places);
-  // Without its NaNs, a line has one at its front only if it has nothing else.
-  const auto largest = nans == Nans::skipped ? keys.narrow(1, 0, 0) : (max)(keys, 1, keepdims);
+  // The largest key tells of a NaN. If they are skipped, a chosen key is one only if all are.
+  const auto largest = nans == Nans::skipped ? Tensor<K, D>() : (max)(keys, 1, keepdims);
   // A few ranks of a long line are quicker to select one by one than with all those between.
   constexpr std::int64_t most_selected = 4;
   constexpr std::int64_t shortest_selected = 1024;
@@ -135,13 +135,14 @@ void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
 /// The axes of `q` come first in the result.
 template <class T, class D>
 Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
-                                      const std::vector<double>& q, Shape shape, const Axes& axes,
+                                      const Tensor<double, HostOf<D>>& q, const Axes& axes,
                                       std::optional<KeepDims> keep, Nans nans) {
   using R = Fractional<T>;
   require_order<T>();
   for (const double share : q) require_share(op, share);
   const OpScope<D> scope(op, BadIndex::ignored);
   const ReductionShapes over(op, t.shape(), axes, keep);
+  Shape shape = q.shape();
   for (const std::int64_t size : over.result_shape) shape.push_back(size);
   if (t.size() == 0 || q.empty()) return filled(op, shape, nan_of<R>, t.device());
 
@@ -157,21 +158,21 @@ Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
   auto result = Access::allocate<R>(op, shape, t.device());
   const Layout by_line({keys.size(0), q.size()}, {1, keys.size(0)});
   write_quantiles<T>(make_view(Access::output(result).data, by_line, t.device()), keys, counts,
-                     line_of(q, t.device()), over.count / keys.size(1), nans);
+                     q.flatten().to(t.device()), over.count / keys.size(1), nans);
   return result;
 }
 
 /// The `q` of several quantiles: a braced list, a `std::vector`, or a tensor or view of floats.
+template <class Host>
 struct Shares {
-  Shares(std::initializer_list<double> given) : values(given), shape{given.size()} {}
+  Shares(std::initializer_list<double> given) : values(line_of(given, Host{})) {}
   template <std::floating_point Q>
-  Shares(const std::vector<Q>& given) : values(given.begin(), given.end()), shape{given.size()} {}
-  template <FloatElement Q, class Other, class Kind>
-  Shares(const Readable<Q, Other, Kind>& given)
-      : values(converted<double>(tensor_of(given)).to_vector()), shape(given.shape()) {}
+  Shares(const std::vector<Q>& given) : Shares(line_of(given, Host{})) {}
+  template <FloatElement Q, class D, class Kind>
+  Shares(const Readable<Q, D, Kind>& given)
+      : values(converted<double>(tensor_of(given)).to(Host{})) {}
 
-  std::vector<double> values;
-  Shape shape;
+  Tensor<double, Host> values;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -180,7 +181,7 @@ namespace weft::inline WEFT_ISA {
 
 /// The value that a share `q` of the elements lie below, by linear interpolation, with the result
 /// type of `mean`. It is NaN if there is one, or if there are no elements.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t, double q,
                             const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   return detail::quantile_of("quantile", tensor_of(t), q, axes, keep);
@@ -188,41 +189,43 @@ template <class T, class D, class Kind>
 
 /// Several quantiles at once. The axes of `q` come first in the result. One number in braces is
 /// still a scalar.
-template <class T, class D, class Kind>
-[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t, const detail::Shares& q,
+template <class T, class D, class Kind = Tensor<T, D>>
+[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t,
+                            const detail::Shares<detail::HostOf<D>>& q,
                             const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("quantile", tensor_of(t), q.values, q.shape, axes, keep,
+  return detail::quantiles_of("quantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::passed_on);
 }
 
 /// The middle element in order, or the mean of the middle two: `quantile` at one half.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto median(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   return detail::quantile_of("median", tensor_of(t), 0.5, axes, keep);
 }
 
 /// `quantile` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t, double q,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("nanquantile", tensor_of(t), {q}, {}, axes, keep,
-                              detail::Nans::skipped);
+  return detail::quantiles_of("nanquantile", tensor_of(t), full<double>({}, q, detail::HostOf<D>{}),
+                              axes, keep, detail::Nans::skipped);
 }
 
-template <class T, class D, class Kind>
-[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t, const detail::Shares& q,
+template <class T, class D, class Kind = Tensor<T, D>>
+[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t,
+                               const detail::Shares<detail::HostOf<D>>& q,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("nanquantile", tensor_of(t), q.values, q.shape, axes, keep,
+  return detail::quantiles_of("nanquantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::skipped);
 }
 
 /// `median` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanmedian(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                              std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("nanmedian", tensor_of(t), {0.5}, {}, axes, keep,
-                              detail::Nans::skipped);
+  return detail::quantiles_of("nanmedian", tensor_of(t), full<double>({}, 0.5, detail::HostOf<D>{}),
+                              axes, keep, detail::Nans::skipped);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -128,7 +128,7 @@ struct ReplaceNonFinite {
 namespace weft::inline WEFT_ISA {
 
 /// `sum` of the elements that are not NaN.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nansum(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   return detail::fused_reduced<detail::Accumulation<detail::Add>>(
@@ -136,7 +136,7 @@ template <class T, class D, class Kind>
 }
 
 /// `mean` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanmean(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
   if constexpr (detail::Inexact<T>) {
@@ -158,7 +158,7 @@ template <class T, class D, class Kind>
 }
 
 /// `var` of the elements that are not NaN, or NaN if there are no more than the `correction`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
@@ -166,19 +166,19 @@ template <class T, class D, class Kind>
                                                      correction.amount);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes,
                           Correction correction) {
   return nanvar(t, axes, std::nullopt, correction);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, Correction correction) {
   return nanvar(t, Axes::all(), correction);
 }
 
 /// The square root of `nanvar`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
@@ -186,19 +186,19 @@ template <class T, class D, class Kind>
                                                  correction.amount);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes,
                           Correction correction) {
   return nanstd(t, axes, std::nullopt, correction);
 }
 
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, Correction correction) {
   return nanstd(t, Axes::all(), correction);
 }
 
 /// `min` of the elements that are not NaN, or NaN if all are.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanmin(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, T>>(
@@ -206,7 +206,7 @@ template <class T, class D, class Kind>
 }
 
 /// `max` of the elements that are not NaN, or NaN if all are.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] auto nanmax(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, T>>("nanmax", tensor_of(t),
@@ -214,7 +214,7 @@ template <class T, class D, class Kind>
 }
 
 /// `argmin` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> nanargmin(const detail::Readable<T, D, Kind>& t,
                                                 detail::OptionalAxis axis = {},
                                                 std::optional<KeepDims> keep = {}) {
@@ -222,7 +222,7 @@ template <class T, class D, class Kind>
 }
 
 /// `argmax` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<std::int64_t, D> nanargmax(const detail::Readable<T, D, Kind>& t,
                                                 detail::OptionalAxis axis = {},
                                                 std::optional<KeepDims> keep = {}) {

@@ -75,7 +75,7 @@ namespace weft::inline WEFT_ISA {
 
 /// `t` with elements added at the ends of its axes: a constant, or those that a `Pad` says. There
 /// is one width for each axis, or one for all.
-template <class T, class D, class Fill = T, class Kind>
+template <class T, class D, class Fill = T, class Kind = Tensor<T, D>>
   requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
 [[nodiscard]] Tensor<T, D> pad(const detail::Readable<T, D, Kind>& given, const PadWidths& widths,
                                Fill fill = {}) {

@@ -131,14 +131,16 @@ template <class T, class D, class Kind, detail::Source Counts>
 template <class T, class D, class Kind, IntegerElement I>
 [[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t,
                                   const std::vector<I>& counts, detail::OptionalAxis axis = {}) {
-  return repeat(t, detail::line_of(counts, tensor_of(t).device()), axis);
+  return repeat(t, detail::line_of(counts, t.device()), axis);
 }
 
 template <class T, class D, class Kind>
 [[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t,
                                   std::initializer_list<detail::Extent> counts,
                                   detail::OptionalAxis axis = {}) {
-  return repeat(t, std::vector<std::int64_t>(counts.begin(), counts.end()), axis);
+  const auto line = empty<std::int64_t>({counts.size()}, detail::HostOf<D>{});
+  std::copy(counts.begin(), counts.end(), detail::Access::output(line).data);
+  return repeat(t, line.to(t.device()), axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
-#include <vector>
 
+#include "weft/cpu/runtime/cached_vector.hpp"
+#include "weft/ops/create/create.hpp"
 #include "weft/ops/detail/lines.hpp"
 #include "weft/ops/detail/mean.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
-#include "weft/ops/shape/pad.hpp"
+#include "weft/ops/shape/join.hpp"
 
 namespace weft {
 
@@ -37,15 +38,20 @@ Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps
   const std::int64_t count = std::min(reach, length - 1 + reach - first) + 1 - first_tap;
   const std::int64_t start = first - reach + first_tap;
   const std::int64_t stop = start + last - first + count - 1;
-  const PadWidth beyond{std::max<std::int64_t>(-start, 0),
-                        std::max<std::int64_t>(stop - length, 0)};
-  const bool is_inside = beyond.before + beyond.after == 0;
-  const auto windows_of = [&](const auto& lines) {
-    auto part =
-        lines.narrow(-1, start + beyond.before, stop - start - beyond.before - beyond.after);
-    std::vector<PadWidth> widths(lines.shape().size(), {0, 0});
-    widths.back() = beyond;
-    return (is_inside ? part : pad(part, widths)).unfold(-1, count, 1);
+  const std::int64_t before = std::max<std::int64_t>(-start, 0);
+  const std::int64_t inside = std::min(stop, length) - (start + before);
+  const bool is_inside = inside == stop - start;
+  const auto windows_of = [&]<class U>(const Tensor<U, D>& lines) {
+    const auto part = lines.narrow(-1, start + before, inside);
+    if (is_inside) return part.unfold(-1, count, 1);
+    Shape shape = lines.shape();
+    shape[-1] = stop - start;
+    const auto padded = Access::allocate<U>("convolve", shape, lines.device());
+    const auto view = Access::output_view(padded);
+    view.narrow(-1, 0, before).fill(U{});
+    view.narrow(-1, before, inside).assign(part);
+    view.narrow(-1, before + inside, shape[-1] - before - inside).fill(U{});
+    return padded.unfold(-1, count, 1);
   };
   const auto windows = windows_of(signal);
   const auto weights = taps.narrow(-1, first_tap, count).unsqueeze(-2);
@@ -91,13 +97,13 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
   constexpr std::int64_t most_steps = 16;
   if (reach < 2 * least_step) return convolved_part(signal, taps, first, last, masked);
   const std::int64_t step = std::max(least_step, reach / most_steps);
-  std::vector<Tensor<T, D>> parts;
+  CachedVector<Tensor<T, D>> parts;
   for (std::int64_t from = first; from < last; from += parts.back().size(-1)) {
     const std::int64_t to =
         from >= reach ? std::max(from + step, signal.size(-1)) : std::min(from + step, reach);
     parts.push_back(convolved_part(signal, taps, from, std::min(to, last), masked));
   }
-  return cat(parts, -1);
+  return concatenated<T, D>(parts, -1);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -71,8 +71,8 @@ Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, 
 template <class T>
 std::pair<Tensor<T>, Tensor<T>> sums_of_blocks(const char* op, const Tensor<T>& in,
                                                std::int64_t block) {
-  const std::pair sums{Access::allocate<T>(op, in.shape(), in.device()),
-                       Access::allocate<T>(op, in.shape(), in.device())};
+  std::pair sums{Access::allocate<T>(op, in.shape(), in.device()),
+                 Access::allocate<T>(op, in.shape(), in.device())};
   const T* const x = in.data();
   T* const ends = Access::output(sums.first).data;
   T* const starts = Access::output(sums.second).data;

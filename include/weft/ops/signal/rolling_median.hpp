@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
+#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/ops/create/ranges.hpp"
 #include "weft/ops/order/quantile.hpp"
 #include "weft/ops/shape/pad.hpp"
@@ -71,7 +71,6 @@ void slide_median(SortedBlock<K> old, SortedBlock<K> fresh, const K* keys,
     fresh.fill(keys + start + end, order + start + end);
     for (std::int64_t i = end; i-- > 0;) fresh.take_out(fresh.ranks[i]);
     std::int64_t b = end;
-    const auto is_a_next = [&] { return (a != end) & (old.nodes[a].key <= fresh.nodes[b].key); };
     for (std::int64_t i = 0, steps = std::min(end, count - start); i < steps; ++i) {
       const auto [at_a, at_b] = std::pair(old.nodes[a], fresh.nodes[b]);
       lows[start + i] = std::min(at_a.key, at_b.key);
@@ -91,7 +90,7 @@ void slide_median(SortedBlock<K> old, SortedBlock<K> fresh, const K* keys,
       b = picked(entering < b, fresh.nodes[b].previous, b);
 
       const bool lacks_one = was_low | steps_back;
-      const bool takes_a = is_a_next();
+      const bool takes_a = (a != end) & (old.nodes[a].key <= fresh.nodes[b].key);
       a = picked(lacks_one & takes_a, old.nodes[a].next, a);
       b = picked(lacks_one & !takes_a, fresh.nodes[b].next, b);
     }
@@ -106,9 +105,9 @@ template <class K>
 std::pair<Tensor<K>, Tensor<K>> middle_keys(const Tensor<K>& keys, std::int64_t window,
                                             std::int64_t count) {
   const auto order = argsort(keys.reshape({-1, window}));
-  const std::pair middles{empty<K>({keys.size(0), count}), empty<K>({keys.size(0), count})};
-  std::vector<typename SortedBlock<K>::Node> nodes(static_cast<std::size_t>(2 * window + 2));
-  std::vector<std::int64_t> ranks(nodes.size());
+  std::pair middles{empty<K>({keys.size(0), count}), empty<K>({keys.size(0), count})};
+  CachedVector<typename SortedBlock<K>::Node> nodes(static_cast<std::size_t>(2 * window + 2));
+  CachedVector<std::int64_t> ranks(nodes.size());
   for (std::int64_t line = 0; line < keys.size(0); ++line) {
     slide_median<K>({nodes.data(), ranks.data(), window},
                     {nodes.data() + window + 1, ranks.data() + window, window},
