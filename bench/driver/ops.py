@@ -22,6 +22,10 @@ def _numpy_top(k: int, source: str) -> str:
     return f"lib.sort(lib.partition({source}, -{k})[..., -{k}:])[..., ::-1]"
 
 
+def _windows(length: int) -> str:
+    return f"lib.lib.stride_tricks.sliding_window_view(line, {length})"
+
+
 FAMILIES: dict[str, Cases] = {
     "Math": {
         **_each("log log2 acosh", "above_one"),
@@ -107,6 +111,30 @@ FAMILIES: dict[str, Cases] = {
         ),
         "integers": ("random.integers(0, 1000, x.shape)", "lib.randint(1000, x.shape)"),
     },
+    "Statistics and signals": {
+        "repeat": ("lib.repeat(x, 2, 1)", "x.repeat_interleave(2, 1)"),
+        "isin": "lib.isin(k, keys)",
+        "histogram": ("lib.histogram(x, 128, (0, 1))[0]", "lib.histc(x, 128, 0, 1)"),
+        "interp": ("lib.interp(line, edges, edges * edges)", ""),
+        "convolve": (
+            "lib.convolve(line, taps, 'same')",
+            "lib.conv1d(line[None], taps.flip(0)[None, None], padding=7)",
+        ),
+        "gradient": ("lib.gradient(x, 0.5, axis=1)", "lib.gradient(x, spacing=0.5, dim=1)[0]"),
+        "trapezoid": "lib.trapezoid(x, dx=0.5)",
+        "nanstd": ("lib.nanstd(gappy, 1)", ""),
+        "nanmedian": ("lib.nanmedian(gappy, 1)", "gappy.nanquantile(0.5, 1)"),
+        "quartiles": (
+            "lib.quantile(x, [0.25, 0.5, 0.75], 1)",
+            "x.quantile(lib.tensor([0.25, 0.5, 0.75]), 1)",
+        ),
+        "rolling_mean": (f"{_windows(50)}.mean(1)", "line.unfold(0, 50, 1).mean(1)"),
+        "rolling_max": (f"{_windows(50)}.max(1)", "line.unfold(0, 50, 1).amax(1)"),
+        "rolling_median": (
+            f"lib.median({_windows(51)}, 1)",
+            "line.unfold(0, 51, 1).median(1).values",
+        ),
+    },
 }
 
 
@@ -137,10 +165,11 @@ def statements(library: str) -> dict[str, str]:
 
 def ops_inputs(n: int) -> dict[str, Array]:
     x, y = uniform("x", n, n), uniform("y", n, n)
+    k = below("k", 1000, n, n).astype(np.int32)
     return {
         "x": x,
         "y": y,
-        "k": below("k", 1000, n, n).astype(np.int32),
+        "k": k,
         "wide": x * 8 - 3,
         "above_one": x + 1,
         "near_one": x / 64 + 0.9921875,
@@ -150,4 +179,6 @@ def ops_inputs(n: int) -> dict[str, Array]:
         "gappy": np.where(y < 0.1, np.nan, x),
         "line": x.ravel()[: n * n // 16],
         "edges": np.sort(y[0]),
+        "taps": y[0, :15],
+        "keys": k[0, :50],
     }

@@ -20,6 +20,8 @@ void run_side(const std::vector<std::string>& arguments) {
   const auto gappy = mask_fill(x, y < 0.1F, std::numeric_limits<float>::quiet_NaN());
   const auto line = x.flatten().narrow(0, 0, n * n / 16);
   const auto edges = sort(y.slice({0}));
+  const auto taps = y.slice({0}).narrow(0, 0, 15);
+  const auto keys = k.slice({0}).narrow(0, 0, 50);
   weft::Philox random(1);
 
   Suite suite;
@@ -93,6 +95,20 @@ void run_side(const std::vector<std::string>& arguments) {
   suite.add("uniform", [&] { return weft::uniform<float>(random, {n, n}); });
   suite.add("normal", [&] { return weft::normal<float>(random, {n, n}, 5); });
   suite.add("integers", [&] { return weft::integers<std::int64_t>(random, {n, n}, 0, 1000); });
+
+  suite.add("repeat", [&] { return repeat(x, 2, 1); });
+  suite.add("isin", [&] { return isin(k, keys); });
+  suite.add("histogram", [&] { return histogram(x, 128, {0, 1}).counts; });
+  suite.add("interp", [&] { return interp(line, edges, edges * edges); });
+  suite.add("convolve", [&] { return convolve(line, taps, weft::Convolve::same); });
+  suite.add("gradient", [&] { return gradient(x, 0.5, 1); });
+  suite.add("trapezoid", [&] { return trapezoid(x, 0.5, 1); });
+  suite.add("nanstd", [&] { return nanstd(gappy, 1); });
+  suite.add("nanmedian", [&] { return nanmedian(gappy, 1); });
+  suite.add("quartiles", [&] { return quantile(x, {0.25, 0.5, 0.75}, 1); });
+  suite.add("rolling_mean", [&] { return rolling_mean(line, 50); });
+  suite.add("rolling_max", [&] { return rolling_max(line, 50); });
+  suite.add("rolling_median", [&] { return rolling_median(line, 51); });
   suite.run();
 }
 
