@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "support/allocations.hpp"
 #include "support/numpy.hpp"
 #include "weft/linalg.hpp"
 
@@ -103,6 +104,18 @@ TEST_CASE("einsum picks an order that needs little memory") {
   CHECK(einsum("i,j,i,j", v, v, v, v).item() == 0x1p40);
   CHECK(einsum("i,j,k,i,j,k", v, v, v, v, v, v).item() == 0x1p60);
 }
+
+#if !defined(__CUDACC__) && !defined(WEFT_SANITIZED)
+TEST_CASE("contractions take no memory in a warm loop") {
+  const auto a = ones<double>({4, 4, 4});
+  const auto round = [&] {
+    const auto b = einsum("abc,cde,efg,gax->bdf", a, a, a, a);
+    static_cast<void>(corrcoef(trace(tensordot(b, a, 1)), vecdot(a, b)));
+  };
+  round();
+  CHECK(allocations_of(round).calls == 0);
+}
+#endif
 
 TEST_CASE("einsum says what is wrong") {
   const auto a = zeros<double>({2, 3});

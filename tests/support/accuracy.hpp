@@ -80,6 +80,9 @@ struct MathFunction {
   bool (*can_judge)(long double, long double) = nullptr;
 };
 
+// A file with other flags gets copies of its own.
+inline namespace WEFT_ISA {
+
 inline long double exact_logaddexp(long double x, long double y) {
   if (std::isnan(x) || std::isnan(y)) return x + y;
   const long double larger = std::max(x, y);
@@ -109,6 +112,8 @@ inline bool can_judge_lgamma(long double x, long double /*y*/) {
   return !(std::abs(x) < 32);
 }
 #endif
+
+}  // namespace WEFT_ISA
 
 /// A file with other flags gets a copy of its own.
 template <class T, class = detail::ThisIsa>

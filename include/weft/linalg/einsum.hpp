@@ -2,9 +2,12 @@
 
 // Sums of products over named axes. The operands are multiplied two at a time.
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -22,12 +25,12 @@ class Contractor {
   Contractor(const char* op, const Contraction& contraction)
       : op_(op), contraction_(contraction), sizes_(contraction.sizes) {}
 
-  WEFT_NOINLINE Tensor<T, D> operator()(const std::vector<Tensor<T, D>>& operands) const {
+  WEFT_NOINLINE Tensor<T, D> operator()(std::span<const Tensor<T, D>> operands) const {
     const Shape shape = shape_of(contraction_.output, sizes_);
     require_valid_shape(op_, shape, sizeof(T));
     for (const auto& operand : operands) common_device(op_, operands.front(), operand);
-    std::vector<Term> terms;
-    std::vector<LabelSet> sets;
+    CachedVector<Term> terms;
+    CachedVector<LabelSet> sets;
     terms.reserve(operands.size());
     for (const auto& operand : operands) {
       if (operand.size() == 0) return filled(op_, shape, T{0}, operand.device());
@@ -69,15 +72,9 @@ class Contractor {
     return {t, {t.layout(), labels}};
   }
 
-  static Axes last_axes(std::size_t count) {
-    std::vector<int> axes;
-    while (axes.size() < count) axes.push_back(-1 - static_cast<int>(axes.size()));
-    return axes;
-  }
-
   /// Between steps, halves would lose digits and might overflow.
-  [[nodiscard]] auto in_float(const std::vector<Tensor<T, D>>& operands) const {
-    std::vector<Tensor<Computed<T>, D>> wide;
+  [[nodiscard]] auto in_float(std::span<const Tensor<T, D>> operands) const {
+    CachedVector<Tensor<Computed<T>, D>> wide;
     wide.reserve(operands.size());
     for (const auto& operand : operands) wide.push_back(cast<Computed<T>>(operand));
     return cast<T>(Contractor<Computed<T>, D>(op_, contraction_)(wide));
@@ -87,13 +84,21 @@ class Contractor {
     return Access::rearranged(term.tensor, term.axes.along(labels, sizes_));
   }
 
+  /// The sum of a traced `f` of some tensors, over all their axes after those of the `kept` labels.
+  template <class F, class... Tensors>
+  [[nodiscard]] Term sum_after(const Labels& kept, const F& f, const Tensors&... tensors) const {
+    const Shape shape = broadcast(op_, tensors.shape()...);
+    require_valid_shape(op_, shape, 1);
+    ReductionShapes whole(op_, shape, {}, std::nullopt);
+    whole.axes = AxisSet::before(static_cast<int>(kept.size())).others();
+    const ReductionShapes over(whole, shape);
+    return term_of(Accumulation<Add, T>::run(over, trace<Tensors...>(f), tensors...), kept);
+  }
+
   [[nodiscard]] Term summed(const Term& term, LabelSet needed) const {
     const Labels kept =
         only_those(contraction_.output + term.axes.labels(), term.axes.set() & needed);
-    const Labels dropped = only_those(term.axes.labels(), ~needed);
-    return term_of(reduced<Accumulation<Add, T>>(op_, along(term, kept + dropped),
-                                                 last_axes(dropped.size()), std::nullopt),
-                   kept);
+    return sum_after(kept, Identity{}, along(term, kept + only_those(term.axes.labels(), ~needed)));
   }
 
   /// A stack of matrices, whose rows and columns each stand for some labels.
@@ -119,10 +124,7 @@ class Contractor {
     }
     const auto x = along(a, labels + how.depth);
     const auto y = along(b, labels + how.depth);
-    if (how.depth.empty()) return term_of(x * y, labels);
-    return term_of(fused_reduced<Accumulation<Add, T>>(op_, last_axes(how.depth.size()),
-                                                       unrounded_product, x, y),
-                   labels);
+    return how.depth.empty() ? term_of(x * y, labels) : sum_after(labels, unrounded_product, x, y);
   }
 
   const char* op_;
@@ -148,46 +150,57 @@ Tensor<R, D> operand_as(const Readable<T, Other, Kind>& t) {
 }
 
 template <class T, class D>
-Tensor<T, D> contracted(std::string_view subscripts, const std::vector<Tensor<T, D>>& operands) {
+Tensor<T, D> contracted(std::string_view subscripts, std::span<const Tensor<T, D>> operands) {
   require_element<Takes::numbers, T>();
-  std::vector<Shape> shapes;
+  CachedVector<Shape> shapes;
   shapes.reserve(operands.size());
   for (const auto& operand : operands) shapes.push_back(operand.shape());
   return Contractor<T, D>("einsum", SubscriptReader(subscripts).read(shapes))(operands);
 }
 
-/// The axes that are not paired stay in their order, first those of `a`.
-WEFT_NOINLINE inline Contraction paired_axes(const Shape& a, const Shape& b, const Axes& a_axes,
-                                             const Axes& b_axes) {
-  const AxisSet summed_in_a("tensordot", a_axes, a.rank());
-  const AxisSet summed_in_b("tensordot", b_axes, b.rank());
-  if (a_axes.is_all() || b_axes.is_all())
+/// A user's axes, checked and in their order.
+inline Shape axes_to_pair(const Axes& axes, int rank) {
+  if (axes.is_all())
     fail<ValueError>("tensordot: Axes::all() has no order to pair by; give the rank instead");
-  if (a_axes.size() != b_axes.size()) {
+  [[maybe_unused]] const AxisSet distinct("tensordot", axes, rank);
+  Shape listed;
+  for (const std::int64_t axis : axes) listed.push_back(normalize_axis("tensordot", axis, rank));
+  return listed;
+}
+
+/// The axes that are not paired stay in their order, first those of `a`.
+WEFT_NOINLINE inline Contraction paired_axes(const Shape& a, const Shape& b, const Shape& a_axes,
+                                             const Shape& b_axes) {
+  if (a_axes.size() != b_axes.size())
     fail<ValueError>("tensordot: {} axes cannot be paired with {}", a_axes.size(), b_axes.size());
-  }
   Contraction result;
   char next = 0;
-  const auto add_operand = [&](const Shape& shape, AxisSet summed) {
+  const auto add_operand = [&](const Shape& shape, const Shape& paired) {
     Labels& labels = result.inputs.emplace_back();
     for (int axis = 0; axis < shape.rank(); ++axis, ++next) {
       labels += next;
       result.sizes[next] = shape[axis];
-      if (!summed.contains(axis)) result.output += next;
+      if (std::find(paired.begin(), paired.end(), axis) == paired.end()) result.output += next;
     }
   };
-  add_operand(a, summed_in_a);
-  add_operand(b, summed_in_b);
+  add_operand(a, a_axes);
+  add_operand(b, b_axes);
   for (std::size_t i = 0; i < a_axes.size(); ++i) {
-    const int in_a = normalize_axis("tensordot", a_axes.begin()[i], a.rank());
-    const int in_b = normalize_axis("tensordot", b_axes.begin()[i], b.rank());
-    if (a[in_a] != b[in_b]) {
+    if (a[a_axes[i]] != b[b_axes[i]]) {
       fail<ShapeError>("tensordot: axis {} of shape {} and axis {} of shape {} differ in size",
-                       in_a, a, in_b, b);
+                       a_axes[i], a, b_axes[i], b);
     }
-    result.inputs[1][static_cast<std::size_t>(in_b)] = static_cast<char>(in_a);
+    result.inputs[1][static_cast<std::size_t>(b_axes[i])] = static_cast<char>(a_axes[i]);
   }
   return result;
+}
+
+template <class T, class U, class D, class R = ProductElement<T, U>>
+Tensor<R, D> contracted_pairs(const Tensor<T, D>& a, const Tensor<U, D>& b, const Shape& a_axes,
+                              const Shape& b_axes) {
+  require_element<Takes::numbers, R>();
+  const std::array operands{operand_as<R, D>(a), operand_as<R, D>(b)};
+  return Contractor<R, D>("tensordot", paired_axes(a.shape(), b.shape(), a_axes, b_axes))(operands);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -200,16 +213,16 @@ template <class T, class D, class Kind, class... Ts, class... Ds, class... Kinds
 [[nodiscard]] auto einsum(std::string_view subscripts, const detail::Readable<T, D, Kind>& first,
                           const detail::Readable<Ts, Ds, Kinds>&... rest) {
   using R = detail::ContractedElement<T, Ts...>;
-  return detail::detached(detail::contracted<R, D>(subscripts, {detail::operand_as<R, D>(first),
-                                                                detail::operand_as<R, D>(rest)...}),
-                          first);
+  const std::array<Tensor<R, D>, 1 + sizeof...(Ts)> operands{detail::operand_as<R, D>(first),
+                                                             detail::operand_as<R, D>(rest)...};
+  return detail::detached(detail::contracted<R, D>(subscripts, operands), first);
 }
 
 /// Likewise, for a number of operands that is known only at run time.
 template <class T, class D>
 [[nodiscard]] Tensor<T, D> einsum(std::string_view subscripts,
                                   const std::vector<Tensor<T, D>>& operands) {
-  return detail::contracted(subscripts, operands);
+  return detail::contracted<T, D>(subscripts, operands);
 }
 
 /// The sums of products over pairs of axes, one from each list. The result has the other axes of
@@ -218,11 +231,9 @@ template <class T, class U, class D, class KindA, class KindB>
 [[nodiscard]] auto tensordot(const detail::Readable<T, D, KindA>& a,
                              const detail::Readable<U, D, KindB>& b, const Axes& a_axes,
                              const Axes& b_axes) {
-  using R = detail::ProductElement<T, U>;
-  detail::require_element<detail::Takes::numbers, R>();
-  const auto contraction = detail::paired_axes(a.shape(), b.shape(), a_axes, b_axes);
-  return detail::Contractor<R, D>(
-      "tensordot", contraction)({detail::operand_as<R, D>(a), detail::operand_as<R, D>(b)});
+  return detail::contracted_pairs(tensor_of(a), tensor_of(b),
+                                  detail::axes_to_pair(a_axes, a.rank()),
+                                  detail::axes_to_pair(b_axes, b.rank()));
 }
 
 /// Likewise over the last `count` axes of `a` and the first of `b`.
@@ -233,13 +244,13 @@ template <class T, class U, class D, class KindA, class KindB>
     detail::fail<ShapeError>("tensordot: shapes {} and {} do not each have {} axes", a.shape(),
                              b.shape(), std::int64_t{count});
   }
-  std::vector<int> last;
-  std::vector<int> first;
-  for (int axis = 0; axis < count; ++axis) {
-    last.push_back(axis - static_cast<int>(count));
+  Shape last;
+  Shape first;
+  for (std::int64_t axis = 0; axis < count; ++axis) {
+    last.push_back(a.rank() - count + axis);
     first.push_back(axis);
   }
-  return tensordot(a, b, last, first);
+  return detail::contracted_pairs(tensor_of(a), tensor_of(b), last, first);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "weft/linalg/matmul.hpp"
 
@@ -105,7 +104,7 @@ template <class T, class U, class D, class KindA, class KindB>
 [[nodiscard]] auto kron(const detail::Readable<T, D, KindA>& a,
                         const detail::Readable<U, D, KindB>& b) {
   using detail::Access;
-  const detail::Interleaving blocks(tensor_of(a).layout(), tensor_of(b).layout());
+  const detail::Interleaving blocks(a.layout(), b.layout());
   return detail::fused(
              "kron", [](auto x, auto y) { return x * y; },
              Access::rearranged(tensor_of(a), blocks.outer),
@@ -119,14 +118,13 @@ template <class T, class D, class Kind>
 [[nodiscard]] auto trace(const detail::Readable<T, D, Kind>& t, detail::Amount offset = 0,
                          detail::Axis row_axis = -2, detail::Axis column_axis = -1) {
   if (t.rank() < 2) detail::fail<ShapeError>("trace: shape {} has no matrix", t.shape());
-  const auto batch = detail::AxisSet("trace", {row_axis, column_axis}, t.rank()).others();
-  std::vector<int> order;
-  for (int axis = 0; axis < t.rank(); ++axis) {
-    if (batch.contains(axis)) order.push_back(axis);
-  }
-  order.insert(order.end(), {row_axis, column_axis});
-  return detail::reduced<detail::Accumulation<detail::Add>>(
-      "trace", tensor_of(t).permute(order).diagonal(offset), -1, std::nullopt);
+  const int rows = detail::normalize_axis("trace", row_axis, t.rank());
+  const int columns = detail::normalize_axis("trace", column_axis, t.rank());
+  if (rows == columns) detail::fail<IndexError>("trace: axis {} is listed twice", rows);
+  const auto matrices =
+      tensor_of(t).movedim(rows, -1).movedim(columns - (columns > rows ? 1 : 0), -1);
+  return detail::reduced<detail::Accumulation<detail::Add>>("trace", matrices.diagonal(offset), -1,
+                                                            std::nullopt);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -12,13 +12,14 @@
 #include <string>
 
 #include "weft/core/rearrange.hpp"
+#include "weft/cpu/runtime/cached_vector.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 inline constexpr int label_count = 64;
 
 /// Numbers below `label_count`, in order. A short string needs no allocation.
-using Labels = std::string;
+using Labels = std::basic_string<char, std::char_traits<char>, BlockAllocator<char>>;
 
 /// A bit for each label.
 using LabelSet = std::uint64_t;

@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstddef>
 #include <optional>
-#include <vector>
 
 #include "weft/linalg/contraction/labels.hpp"
 
@@ -29,7 +28,7 @@ inline constexpr double fewest_terms = 12;
 }  // namespace contraction_tuning
 
 /// The labels that the result, or an operand other than two, still needs.
-inline LabelSet needed_beyond(const std::vector<LabelSet>& operands, std::size_t first,
+inline LabelSet needed_beyond(const CachedVector<LabelSet>& operands, std::size_t first,
                               std::size_t second, LabelSet output) {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (i != first && i != second) output |= operands[i];
@@ -45,7 +44,7 @@ struct NextPair {
 
 /// The start of the cheapest order. Among many operands it is instead the pair that shares a label
 /// and frees the most memory.
-WEFT_NOINLINE inline NextPair next_pair(const std::vector<LabelSet>& operands, LabelSet output,
+WEFT_NOINLINE inline NextPair next_pair(const CachedVector<LabelSet>& operands, LabelSet output,
                                         const ByLabel& sizes) {
   const auto cost_of_pair = [&](std::size_t first, std::size_t second) {
     const LabelSet a = operands[first];
@@ -56,7 +55,7 @@ WEFT_NOINLINE inline NextPair next_pair(const std::vector<LabelSet>& operands, L
       return (a & b) == 0 ? byte_limit * written : written - span_of(a, sizes) - span_of(b, sizes);
     const double cost = span_of(a | b, sizes) + written * contraction_tuning::terms_per_write;
     if (operands.size() == 2) return cost;
-    std::vector<LabelSet> rest = operands;
+    CachedVector<LabelSet> rest = operands;
     rest[first] = kept;
     rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(second));
     return cost + next_pair(rest, output, sizes).cost;

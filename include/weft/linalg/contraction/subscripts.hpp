@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "weft/linalg/contraction/labels.hpp"
 
@@ -14,7 +12,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// A sum of products: the label of each axis of each operand, and of the result.
 struct Contraction {
-  std::vector<Labels> inputs;
+  CachedVector<Labels> inputs;
   Labels output;
   ByLabel sizes{1};
 };
@@ -23,7 +21,7 @@ class SubscriptReader {
  public:
   explicit SubscriptReader(std::string_view text) : text_(text) {}
 
-  WEFT_NOINLINE Contraction read(const std::vector<Shape>& shapes) {
+  WEFT_NOINLINE Contraction read(const CachedVector<Shape>& shapes) {
     const std::size_t arrow = text_.find("->");
     std::string_view inputs = text_.substr(0, arrow);
     const auto count = static_cast<std::size_t>(std::count(inputs.begin(), inputs.end(), ',')) + 1;
