@@ -197,9 +197,9 @@ TEST_CASE("frequencies and shifts agree with NumPy") {
   CHECK(is(fft::fftfreq(4, 0.5, Tested{}), {0, 0.5, -1, -0.5}));
   CHECK(is(fft::fftshift(Tensor<int>{0, 1, 2, -2, -1}), {-2, -1, 0, 1, 2}));
   for (const int n : {1, 2, 7, 1000}) {
-    const std::string arguments = "(" + std::to_string(n) + ", 0.3)";
-    check_numpy("np.fft.fftfreq" + arguments, fft::fftfreq<double>(n, 0.3, Tested{}));
-    check_numpy("np.fft.rfftfreq" + arguments, fft::rfftfreq<float>(n, 0.3, Tested{}), {}, 1e-7);
+    const std::string arguments = std::to_string(n) + ", 0.3)";
+    check_numpy("np.fft.fftfreq(" + arguments, fft::fftfreq<double>(n, 0.3, Tested{}));
+    check_numpy("np.fft.rfftfreq(" + arguments, fft::rfftfreq<float>(n, 0.3, Tested{}), {}, 1e-7);
   }
   Samples samples(22);
   for (const Shape& shape : {Shape{1}, Shape{0, 3}, Shape{5, 8}, Shape{3, 1, 4, 67}}) {

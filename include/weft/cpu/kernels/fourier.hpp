@@ -9,8 +9,7 @@
 #include "weft/cpu/kernels/fourier/line_plan.hpp"
 #include "weft/cpu/kernels/fourier/plan_cache.hpp"
 
-namespace weft::detail::inline WEFT_ISA {
-namespace fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 template <class T>
 bool goes_side_by_side(const Batch<T>& batch, const Problem& problem) {
@@ -41,7 +40,9 @@ void transform_one_by_one(const Batch<T>& batch, const LinePlan<T>& plan, T scal
   parallel_for(lines, batch.work(), transform);
 }
 
-}  // namespace fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
 
 /// Each operand holds `T`s or pairs of them, and at most one is real. The output may be the input.
 template <class T>

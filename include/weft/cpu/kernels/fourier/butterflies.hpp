@@ -11,7 +11,7 @@
 #include "weft/cpu/kernels/fourier/points.hpp"
 #include "weft/cpu/kernels/fourier/thresholds.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// The terms of one butterfly, which lie `span` apart.
 template <class T>
@@ -182,4 +182,4 @@ void run_stage(const Stage<T>& stage, Points<T>* line, std::int64_t length) {
   }
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

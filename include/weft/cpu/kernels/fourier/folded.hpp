@@ -9,7 +9,7 @@
 
 #include "weft/cpu/kernels/fourier/side_by_side.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// The height of a matrix of `length` points that leaves the fewest lanes idle, or 0 if none is
 /// near enough to a square.
@@ -91,4 +91,4 @@ class Folded {
   Array<Point<T>> by_group_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -8,7 +8,7 @@
 #include "weft/cpu/kernels/fourier/problem.hpp"
 #include "weft/cpu/kernels/fourier/stages.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// A line of points as one of twice as many real numbers: the address of the `i`-th.
 template <class T>
@@ -71,8 +71,9 @@ class LanePlan {
 
   [[nodiscard]] std::int64_t place_of(std::int64_t i) const {
     if (problem_.kind == Kind::to_real) return 2 * stages_.length() + i;
-    if (problem_.kind == Kind::from_real && !problem_.is_paired()) return 2 * slots_[i];
-    return 2 * slots_[i / 2] + i % 2;
+    if (problem_.kind == Kind::from_real && !problem_.is_paired())
+      return std::int64_t{2} * slots_[i];
+    return std::int64_t{2} * slots_[i / 2] + i % 2;
   }
 
   void transform_filter() {
@@ -150,4 +151,4 @@ class LanePlan {
   Array<std::int32_t> places_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -8,7 +8,7 @@
 
 #include "weft/cpu/kernels/fourier/folded.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// Calls `body(k, count)` across threads, for runs of up to a register's worth from `begin` to
 /// `end`.
@@ -182,4 +182,4 @@ class LinePlan {
   Array<Point<T>> twists_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -12,7 +12,7 @@
 #include "weft/cpu/kernels/fourier/lane_plan.hpp"
 #include "weft/cpu/plan/transpose.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// Evenly spaced lines of a tensor, each seen as `values` real numbers. Steps are in bytes.
 template <class T>
@@ -169,4 +169,4 @@ class Panel {
   std::int64_t lines_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -14,7 +14,7 @@
 #include "weft/cpu/kernels/fourier/thresholds.hpp"
 #include "weft/cpu/runtime/platform.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// A share in the plan for a problem, which stays valid when the cache drops it.
 template <class Plan>
@@ -80,4 +80,4 @@ class Cached {
   Buffer plan_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -10,7 +10,7 @@
 #include "weft/cpu/kernels/fourier/roots.hpp"
 #include "weft/cpu/plan/bytes.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 template <class T>
 inline constexpr std::int64_t lanes = register_lanes<T>;
@@ -164,4 +164,4 @@ WEFT_HOST_INLINE void write(Point<T>* first, std::int64_t count, const Points<T>
   }
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -6,7 +6,7 @@
 
 #include "weft/cpu/kernels/fourier/points.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 enum class Kind { complex, from_real, to_real };
 
@@ -64,4 +64,4 @@ WEFT_HOST_INLINE Mirrored<T> untangle(const Points<T>& low, const Points<T>& hig
   return {even + odd, {even.re - odd.re, odd.im - even.im}};
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

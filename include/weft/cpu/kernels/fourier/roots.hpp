@@ -13,7 +13,7 @@
 #include "weft/backend/fourier.hpp"
 #include "weft/cpu/runtime/memory.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// Uninitialised elements, aligned to a cache line.
 template <class E>
@@ -126,4 +126,4 @@ struct Chirp {
   Array<Point<T>> factors;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -12,7 +12,7 @@
 #include "weft/cpu/kernels/fourier/panel.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 inline Shape one_for_each_line(Shape shape, int axis) {
   shape[axis] = 1;
@@ -99,4 +99,4 @@ WEFT_NOINLINE void transform_side_by_side(const Batch<T>& batch, const LanePlan<
   });
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA

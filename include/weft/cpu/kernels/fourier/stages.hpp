@@ -9,7 +9,7 @@
 
 #include "weft/cpu/kernels/fourier/butterflies.hpp"
 
-namespace weft::detail::inline WEFT_ISA::fourier {
+namespace weft::detail::fourier::inline WEFT_ISA {
 
 /// Whether each prime factor of a length has a butterfly.
 inline bool is_smooth(std::int64_t length) {
@@ -118,4 +118,4 @@ class Stages {
   Array<Point<T>> constants_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::fourier
+}  // namespace weft::detail::fourier::inline WEFT_ISA
