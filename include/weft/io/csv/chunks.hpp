@@ -1,0 +1,98 @@
+#pragma once
+
+// Cutting text into runs of whole rows, so that threads can parse straight into the result.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "weft/cpu/runtime/threads.hpp"
+#include "weft/io/csv/scanner.hpp"
+
+namespace weft::detail::inline WEFT_ISA::csv {
+
+/// It fits the L2 cache, in which the searches for each kind of character then find it.
+inline constexpr std::int64_t chunk_bytes = 128 * tuning::kib;
+
+struct Chunk {
+  std::string_view text;
+  std::int64_t rows = 0;
+  std::int64_t first_row = 0;
+};
+
+/// The next place of one character. It searches again only once that place has been passed.
+class NextByte {
+ public:
+  NextByte(char wanted, const char* from, const char* end)
+      : wanted_(wanted), end_(end), found_(find_byte(from, end, wanted)) {}
+
+  const char* from(const char* place) {
+    if (found_ < place) found_ = find_byte(place, end_, wanted_);
+    return found_;
+  }
+
+ private:
+  char wanted_;
+  const char* end_;
+  const char* found_;
+};
+
+/// Whether a line that has a quote surely ends outside quotes. It does if the last one follows a
+/// cell's text, since that can neither open a cell nor be half of a doubled quote.
+inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte& quotes) {
+  // Often only a label at the start is quoted, and the search from the end would be a long one.
+  const char* last = quotes.from(quotes.from(row.at) + 1);
+  if (last >= line_end || quotes.from(last + 1) < line_end) {
+    last = line_end - 1;
+    while (*last != '"') --last;
+  }
+  return last != row.at && last[-1] != '"' && !row.is_space(last[-1]) && !row.ends_cell(last[-1]);
+}
+
+/// The rows that begin before `limit`, which is the end of a line. The last one may go past it.
+inline Chunk count_rows(const char* start, const char* limit, const char* end, Syntax syntax) {
+  if (start >= limit) return {{start, start}};
+  Scanner rows({start, limit}, syntax);
+  NextByte feeds('\n', start, limit);
+  NextByte returns('\r', start, limit);
+  NextByte quotes('"', start, limit);
+  std::int64_t count = 0;
+  while (rows.at < limit && rows.next_row()) {
+    ++count;
+    const char* const line_end = std::min(feeds.from(rows.at), returns.from(rows.at));
+    if (quotes.from(rows.at) >= line_end || closes_its_quotes(rows, line_end, quotes)) {
+      rows.at = line_end;
+    } else {
+      Scanner cells({rows.at, end}, syntax);
+      cells.skip_row();
+      rows.at = cells.at;
+    }
+  }
+  return {{start, rows.at}, count};
+}
+
+/// Threads count from line ends, as if none were inside quotes. Where one was, the chunk before it
+/// runs on, and the one after is counted again.
+inline std::vector<Chunk> cut_into_chunks(std::string_view text, Syntax syntax) {
+  const char* const end = text.data() + text.size();
+  std::vector<const char*> cuts{text.data()};
+  while (cuts.back() != end) {
+    const char* const least = cuts.back() + std::min<std::int64_t>(chunk_bytes, end - cuts.back());
+    cuts.push_back(std::find_if(least, end, is_line_end));
+  }
+  std::vector<Chunk> chunks(cuts.size() - 1);
+  parallel_for(std::ssize(chunks), std::ssize(text), [&](std::int64_t first, std::int64_t last) {
+    for (auto i = static_cast<std::size_t>(first); i < static_cast<std::size_t>(last); ++i)
+      chunks[i] = count_rows(cuts[i], cuts[i + 1], end, syntax);
+  });
+  for (std::size_t i = 1; i < chunks.size(); ++i) {
+    const Chunk& before = chunks[i - 1];
+    const char* const start = before.text.data() + before.text.size();
+    if (start != cuts[i]) chunks[i] = count_rows(start, cuts[i + 1], end, syntax);
+    chunks[i].first_row = before.first_row + before.rows;
+  }
+  return chunks;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA::csv

@@ -1,0 +1,179 @@
+#pragma once
+
+// Tables as text that the reader takes back with no options.
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/io/csv/reader.hpp"
+#include "weft/io/output_file.hpp"
+#include "weft/ops/print.hpp"
+
+namespace weft::detail::inline WEFT_ISA::csv {
+
+inline void append_cell(std::string& line, std::string_view text, bool guards, bool quotes) {
+  if (quotes) line += '"';
+  if (guards) line += '\'';
+  for (const char c : text) line.append(c == '"' ? 2 : 1, c);
+  if (quotes) line += '"';
+}
+
+inline std::string header_line(const Names& names, bool has_rows) {
+  const auto looks_like_data = [](const std::string& name) { return kind_of(name) != Kind::text; };
+  const bool quotes_all = std::any_of(names.begin(), names.end(), looks_like_data);
+  // In a lone name, a space could be taken for the separator.
+  const char* const special = names.size() == 1 ? ",;|\t\r\n\"#= " : ",;|\t\r\n\"#=";
+  std::string line;
+  for (const std::string& name : names) {
+    if (!is_utf8(name) || name.find('\0') != std::string::npos)
+      fail<ValueError>("save_csv: the name {} is not UTF-8 text", shown(name));
+    const bool quotes_tell = has_rows && !name.empty() && name.find(',') == std::string::npos;
+    const bool guards =
+        starts_like_formula(name) || is_guarded(name) || (looks_like_data(name) && !quotes_tell);
+    append_cell(line, name, guards,
+                quotes_all || name.find_first_of(special) != std::string::npos ||
+                    trimmed(name) != name || name.starts_with(utf8_mark));
+    line += &name == &names.back() ? '\n' : ',';
+  }
+  return line;
+}
+
+/// Room for any number and the separator after it.
+inline constexpr std::int64_t longest_cell = 32;
+
+template <class T>
+WEFT_HOST_INLINE char* write_number(char* to, T value) {
+  if constexpr (Half<T>) {
+    const std::string text = element_text(value, {});
+    return std::copy(text.begin(), text.end(), to);
+  } else {
+    if constexpr (FloatElement<T>) {
+      if (is_nan(value)) return std::copy_n("nan", 3, to);
+    }
+    return std::to_chars(to, to + longest_cell, static_cast<Parsed<T>>(value)).ptr;
+  }
+}
+
+/// The elements of a host table of any strides.
+template <class T>
+struct Grid {
+  /// Writes the cells from `first` up to `last` in row-major order, and returns their end.
+  char* write(char* to, std::int64_t first, std::int64_t last) const {
+    std::int64_t row = first / columns;
+    for (std::int64_t i = first, column = first % columns; i < last; ++i) {
+      to = write_number(to, at(row, column));
+      *to++ = ++column < columns ? ',' : '\n';
+      if (column == columns) {
+        column = 0;
+        ++row;
+      }
+    }
+    return to;
+  }
+
+  /// Whether its first row would pass for pandas' header of column numbers: 0, 1, 2 above floats.
+  [[nodiscard]] bool starts_like_header() const {
+    std::array<char, longest_cell> cell{};
+    const auto text = [&](std::int64_t row, std::int64_t column) {
+      return std::string_view(cell.data(), write_number(cell.data(), at(row, column)));
+    };
+    for (std::int64_t column = 0; column < columns && rows > 1; ++column) {
+      if (text(0, column) != std::to_string(column) || is_bare_integer(text(1, column))) return false;
+    }
+    return rows > 1;
+  }
+
+  [[nodiscard]] T at(std::int64_t row, std::int64_t column) const {
+    return data[row * row_stride + column * column_stride];
+  }
+
+  const T* data;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+};
+
+/// Threads turn a batch of pieces into text, which is then written in order.
+template <class T>
+void write_grid(OutputFile& file, const Grid<T>& grid, std::int64_t first) {
+  constexpr std::int64_t piece_cells = 1 << 13;
+  constexpr std::int64_t most_pieces = 64;
+  constexpr std::int64_t cell_cost = 256;
+  const std::int64_t size = grid.rows * grid.columns;
+  const std::int64_t batch_cells = std::min(size, piece_cells * most_pieces);
+  const Buffer room = allocate_block(static_cast<std::size_t>(batch_cells * longest_cell));
+  std::array<std::string_view, most_pieces> texts;
+  for (; first < size; first += batch_cells) {
+    const std::int64_t cells = std::min(batch_cells, size - first);
+    const std::int64_t pieces = (cells + piece_cells - 1) / piece_cells;
+    parallel_for(pieces, cells * cell_cost, [&](std::int64_t from, std::int64_t to) {
+      for (std::int64_t i = from; i < to; ++i) {
+        char* const text = static_cast<char*>(room.data()) + i * piece_cells * longest_cell;
+        const std::int64_t start = first + i * piece_cells;
+        texts[static_cast<std::size_t>(i)] = {
+            text, grid.write(text, start, std::min(start + piece_cells, size))};
+      }
+    });
+    for (const std::string_view text : std::span(texts).first(static_cast<std::size_t>(pieces)))
+      file.write(text.data(), text.size());
+  }
+}
+
+template <class T>
+void save_grid(const std::filesystem::path& path, const Grid<T>& grid, const Names& names) {
+  std::string start = header_line(names, grid.rows > 0);
+  const bool spells_zero_out = names.empty() && grid.starts_like_header();
+  if (spells_zero_out) start = grid.columns > 1 ? "0.0," : "0.0\n";
+  OutputFile file("save_csv", path);
+  file.write(start.data(), start.size());
+  write_grid(file, grid, spells_zero_out ? 1 : 0);
+  file.commit();
+}
+
+/// Appends another file's cell with its own text.
+inline void carry_cell(std::string& line, const Cell& cell, char separator) {
+  const std::string_view text = cell.text;
+  const bool guards =
+      starts_like_formula(text) && trimmed(text).size() > 1 && kind_of(text) == Kind::text;
+  const auto is_special = [=](char c) { return c == separator || c == '"' || c == '\t'; };
+  if (guards || cell.is_quoted || std::any_of(text.begin(), text.end(), is_special)) {
+    append_cell(line, cell.unquoted(), guards, true);
+  } else {
+    line += text;
+  }
+}
+
+/// Saves the header and the rows for which `keeps(row)` holds.
+inline void copy_rows(const Reader& reader, const std::filesystem::path& path,
+                      FunctionRef<bool(std::int64_t)> keeps) {
+  constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
+  const Outline& outline = reader.outline;
+  const char separator = outline.syntax.separator == ';' || reader.marks.decimal == ',' ? ';' : ',';
+  OutputFile file("save_rows", path);
+  std::string text(reader.source.has_byte_order_mark() ? utf8_mark : "");
+  const auto carry = [&](std::size_t column, const Cell& cell) {
+    if (column >= outline.width) return;
+    carry_cell(text, cell, separator);
+    text += column + 1 < outline.width ? separator : '\n';
+  };
+  for (std::size_t i = 0; i < outline.header.size(); ++i) carry(i, outline.header[i]);
+  Scanner scanner(outline.body, outline.syntax);
+  for (std::int64_t row = 0; row < reader.rows() && scanner.next_row(); ++row) {
+    Scanner cells = scanner;
+    reader.check_row(scanner);
+    if (keeps(row)) cells.read_row(carry);
+    if (text.size() < piece_bytes) continue;
+    file.write(text.data(), text.size());
+    text.clear();
+  }
+  file.write(text.data(), text.size());
+  file.commit();
+}
+
+}  // namespace weft::detail::inline WEFT_ISA::csv
