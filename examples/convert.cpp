@@ -1,6 +1,5 @@
-// Converts between .npy, .npz and .safetensors, or lists what a file holds.
+// Converts between .npy, .npz, .safetensors and CSV, or lists what a file holds.
 
-#include <cctype>
 #include <cstdint>
 #include <filesystem>
 #include <iostream>
@@ -8,9 +7,12 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <weft/io/csv.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
+
+#include "csv_flags.hpp"
 
 namespace {
 
@@ -19,79 +21,138 @@ using std::filesystem::path;
 const std::string usage =
     "usage: convert IN                  lists the names, types and shapes\n"
     "       convert IN OUT [OPTIONS]    converts\n"
-    "Each file ends in .npy, .npz or .safetensors.\n"
+    "Each file ends in .npy, .npz, .safetensors or .csv. An input may also be .tsv or .txt.\n"
     "  --deflate           compresses a .npz output\n"
-    "  --no-inflate-limit  lets a .npz input inflate to more than 4 GiB";
+    "  --no-inflate-limit  lets a .npz input inflate to more than 4 GiB\n"
+    "  --type float32      the type of a CSV input's numbers, if not float64\n"
+    "  --skip-text         leaves out a CSV input's columns of text\n" +
+    example::csv_usage;
 
-enum class Format { npy, npz, safetensors };
+struct Options {
+  weft::Compression compression = weft::Compression::stored;
+  weft::InflateLimit limit;
+  std::string type;
+  weft::CsvOptions csv;
+};
+
+enum class Format { npy, npz, safetensors, csv };
 
 Format format_of(const path& file) {
-  std::string extension = file.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (extension == ".npy") return Format::npy;
-  if (extension == ".npz") return Format::npz;
-  if (extension == ".safetensors") return Format::safetensors;
-  throw std::invalid_argument("'" + file.string() + "' does not end in .npy, .npz or .safetensors");
+  const std::string ending = example::ending_of(file);
+  if (ending == ".npy") return Format::npy;
+  if (ending == ".npz") return Format::npz;
+  if (ending == ".safetensors") return Format::safetensors;
+  if (ending == ".csv") return Format::csv;
+  throw std::invalid_argument("'" + file.string() +
+                              "' does not end in .npy, .npz, .safetensors or .csv");
 }
 
-/// The one tensor of a .npy file is named for the file.
+struct Contents {
+  weft::NamedTensors tensors;
+  weft::Metadata metadata;
+  std::vector<std::string> column_names;
+};
+
+/// Loads a table as the first of the types that has the name which the options give.
+template <class T, class... Others>
+Contents load_table(const path& in, const Options& options) {
+  if (options.type == to_string(weft::dtype_of<T>)) {
+    const auto [values, names] = weft::load_csv<T>(in, options.csv);
+    return {{{in.stem().string(), values}}, {}, names};
+  }
+  if constexpr (sizeof...(Others) > 0) return load_table<Others...>(in, options);
+  throw std::invalid_argument("a table cannot be read as '" + options.type + "'");
+}
+
+/// The one tensor of a .npy file or a table is named for the file.
+Contents load(const path& in, const Options& options) {
+  if (example::is_text_table(in)) {
+    return load_table<double, float, weft::float16, weft::bfloat16, std::int64_t, std::int32_t,
+                      std::int16_t, std::int8_t, std::uint64_t, std::uint32_t, std::uint16_t,
+                      std::uint8_t, bool>(in, options);
+  }
+  const Format format = format_of(in);
+  if (format == Format::npy) return {{{in.stem().string(), weft::map_npy(in)}}, {}, {}};
+  if (format == Format::npz) return {weft::load_npz(in, options.limit), {}, {}};
+  return {weft::map_safetensors(in), weft::safetensors_metadata(in), {}};
+}
+
 std::map<std::string, weft::TensorInfo> inspect(const path& in) {
   const Format format = format_of(in);
   if (format == Format::npy) return {{in.stem().string(), weft::inspect_npy(in)}};
   return format == Format::npz ? weft::inspect_npz(in) : weft::inspect_safetensors(in);
 }
 
-weft::NamedTensors load(const path& in, weft::InflateLimit limit) {
-  const Format format = format_of(in);
-  if (format == Format::npy) return {{in.stem().string(), weft::map_npy(in)}};
-  return format == Format::npz ? weft::load_npz(in, limit) : weft::map_safetensors(in);
-}
-
-void list(const path& in) {
-  for (const auto& [name, info] : inspect(in)) {
-    // A name must not be able to send commands to the terminal.
-    for (const char c : name)
-      std::cout << (std::iscntrl(static_cast<unsigned char>(c)) != 0 ? '?' : c);
-    std::cout << ": " << info.dtype << ' ' << info.shape << '\n';
+void list(const path& in, const Options& options) {
+  const auto show = [](const std::string& name, weft::DType dtype, const weft::Shape& shape) {
+    std::cout << example::harmless(name) << ": " << dtype << ' ' << shape << '\n';
+  };
+  if (!example::is_text_table(in)) {
+    for (const auto& [name, info] : inspect(in)) show(name, info.dtype, info.shape);
+    return;
   }
+  const Contents table = load(in, options);
+  for (const auto& [name, values] : table.tensors) show(name, values.dtype(), values.shape());
+  for (const std::string& name : table.column_names)
+    std::cout << "  " << example::harmless(name) << '\n';
 }
 
-void convert(const path& in, const path& out, weft::Compression compression,
-             weft::InflateLimit limit) {
+void save_table(const path& out, const weft::AnyTensor& t, const std::vector<std::string>& names) {
+  t.visit_all([&]<class T>(const weft::Tensor<T>& values) {
+    if constexpr (weft::ComplexElement<T>) {
+      throw std::invalid_argument("a .csv file holds real numbers, but the tensor is " +
+                                  std::string(to_string(t.dtype())) + "; convert it to .npy");
+    } else {
+      weft::save_csv(out, values, names);
+    }
+  });
+}
+
+void convert(const path& in, const path& out, const Options& options) {
   const Format format = format_of(out);
-  if (compression == weft::Compression::deflated && format != Format::npz) {
+  if (options.compression == weft::Compression::deflated && format != Format::npz) {
     throw std::invalid_argument("only a .npz file can be deflated");
   }
-  const weft::NamedTensors tensors = load(in, limit);
-  const auto metadata =
-      format_of(in) == Format::safetensors ? weft::safetensors_metadata(in) : weft::Metadata{};
-  if (format == Format::safetensors) return weft::save_safetensors(out, tensors, metadata);
-  if (format == Format::npz) {
-    weft::save_npz(out, tensors, compression);
-  } else if (tensors.size() == 1) {
+  const auto [tensors, metadata, column_names] = load(in, options);
+  if (format == Format::safetensors) {
+    weft::save_safetensors(out, tensors, metadata);
+  } else if (format == Format::npz) {
+    weft::save_npz(out, tensors, options.compression);
+  } else if (tensors.size() != 1) {
+    throw std::invalid_argument("'" + in.string() + "' has " + std::to_string(tensors.size()) +
+                                " tensors, but a " + example::ending_of(out) + " file holds one");
+  } else if (format == Format::npy) {
     weft::save_npy(out, tensors.begin()->second);
   } else {
-    throw std::invalid_argument("'" + in.string() + "' has " + std::to_string(tensors.size()) +
-                                " tensors, but a .npy file holds one");
+    save_table(out, tensors.begin()->second, column_names);
   }
-  if (!metadata.empty())
+  if (!metadata.empty() && format != Format::safetensors)
     std::cerr << "convert: warning: the metadata has no place in " << out << '\n';
+  if (!column_names.empty() && format != Format::csv)
+    std::cerr << "convert: warning: the columns' names have no place in " << out << '\n';
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   std::vector<std::string> files(argv + 1, argv + argc);
+  const bool wants_help = std::erase(files, "--help") + std::erase(files, "-h") > 0;
   const bool deflates = std::erase(files, "--deflate") > 0;
-  weft::InflateLimit limit;
-  if (std::erase(files, "--no-inflate-limit") > 0) limit.bytes = UINT64_MAX;
-  if (std::erase(files, "--help") + std::erase(files, "-h") > 0) {
+  Options options;
+  if (deflates) options.compression = weft::Compression::deflated;
+  if (std::erase(files, "--no-inflate-limit") > 0) options.limit.bytes = UINT64_MAX;
+  const std::size_t with_csv_flags = files.size();
+  options.csv = example::take_csv_flags(files);
+  options.csv.skip_text = std::erase(files, "--skip-text") > 0;
+  options.type = example::take_flag(files, "--type").value_or("float64");
+  if (wants_help) {
     std::cout << usage << '\n';
+  } else if (!files.empty() && files.size() < with_csv_flags && !example::is_text_table(files[0])) {
+    throw std::invalid_argument("the flags for reading CSV need a .csv, .tsv or .txt input");
   } else if (files.size() == 1 && !deflates) {
-    list(files[0]);
+    list(files[0], options);
   } else if (files.size() == 2) {
-    convert(files[0], files[1], deflates ? weft::Compression::deflated : weft::Compression::stored,
-            limit);
+    convert(files[0], files[1], options);
   } else {
     throw std::invalid_argument(usage);
   }

@@ -7,7 +7,7 @@
 #include <weft/io/npy.hpp>
 #include <weft/weft.hpp>
 
-#include "screening.hpp"
+#include "screen_report.hpp"
 
 namespace {
 
@@ -24,11 +24,12 @@ weft::Tensor<float> generate_table() {
 }
 
 void run(const example::Options& options) {
-  const weft::AnyTensor table = options.table ? weft::load_npy(*options.table) : generate_table();
-  example::require_table(options, table);
+  const auto load = [](const std::string& path) { return weft::load_npy(path); };
+  const example::Table table =
+      options.table ? example::open_table(options, load) : example::Table(generate_table());
 
   const auto start = std::chrono::steady_clock::now();
-  const example::Screening found = example::screen_on(options.device, table, options.sigma);
+  const example::Screening found = example::screen_on(options.device, table.values, options.sigma);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   example::report(options, table, found);

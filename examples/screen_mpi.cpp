@@ -1,5 +1,5 @@
-// The job of screen.cpp across machines. Each rank maps the table and touches only its share of the
-// rows. MPI adds up the statistics, and brings the flagged cells to rank 0, which reports.
+// The job of screen.cpp across machines. Each rank maps a .npy table and touches only its share of
+// the rows. MPI adds up the statistics, and brings the flagged cells to rank 0, which reports.
 
 #include <mpi.h>
 
@@ -12,7 +12,7 @@
 #include <vector>
 #include <weft/io/npy.hpp>
 
-#include "screening.hpp"
+#include "screen_report.hpp"
 
 namespace {
 
@@ -46,11 +46,11 @@ Tensor<std::int64_t> gather_cells(const Tensor<std::int64_t>& own, int rank, int
 void run(const example::Options& options, int rank, int ranks) {
   if (!options.table) throw std::invalid_argument("it needs a table that every rank can open");
   if (options.device != "cpu") throw std::invalid_argument("it runs only on the CPU");
-  const weft::AnyTensor table = weft::map_npy(*options.table);
-  example::require_table(options, table);
-  const std::int64_t first = table.shape()[0] * rank / ranks;
-  const std::int64_t last = table.shape()[0] * (rank + 1) / ranks;
-  auto found = table.visit([&](const auto& all) {
+  const example::Table table =
+      example::open_table(options, [](const std::string& path) { return weft::map_npy(path); });
+  const std::int64_t first = table.values.shape()[0] * rank / ranks;
+  const std::int64_t last = table.values.shape()[0] * (rank + 1) / ranks;
+  auto found = table.values.visit([&](const auto& all) {
     return example::screen(all.narrow(0, first, last - first), options.sigma, sum_over_ranks);
   });
   found.cells = gather_cells(found.cells + Tensor<std::int64_t>{first, 0}, rank, ranks);

@@ -30,7 +30,9 @@ def floats(columns: int, decimals: int | None = None) -> pd.DataFrame:
 
 
 def integers(columns: int, digits: int) -> pd.DataFrame:
-    return pd.DataFrame(RANDOM.integers(0, 10**digits, (400_000 // columns, columns))).add_prefix("c")
+    return pd.DataFrame(RANDOM.integers(0, 10**digits, (400_000 // columns, columns))).add_prefix(
+        "c"
+    )
 
 
 def with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +60,9 @@ CASES = {
     "integers as floats": Case(lambda: integers(20, 6)),
     "5,000 columns": Case(lambda: floats(5000, 4)),
     "one column": Case(lambda: floats(1, 4)),
-    "quoted, CRLF": Case(lambda: floats(20, 4), style={"quoting": QUOTE_ALL, "lineterminator": "\r\n"}),
+    "quoted, CRLF": Case(
+        lambda: floats(20, 4), style={"quoting": QUOTE_ALL, "lineterminator": "\r\n"}
+    ),
     "decimal commas": Case(lambda: floats(20, 4), style={"sep": ";", "decimal": ","}),
     "20% gaps": Case(lambda: with_gaps(floats(20, 4))),
     "a text column": Case(lambda: with_text(floats(8, 4)), "mixed"),
@@ -82,7 +86,9 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
     kind = "int64" if case.type == "int64" else "float64"
     # The others are told the dialect, the columns and their type, which weft works out.
     arrow_options = {
-        "parse_options": pyarrow.csv.ParseOptions(separator, newlines_in_values=case.type == "mixed"),
+        "parse_options": pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=case.type == "mixed"
+        ),
         "convert_options": pyarrow.csv.ConvertOptions(
             decimal_point=decimal, include_columns=names, column_types=dict.fromkeys(names, kind)
         ),
@@ -91,7 +97,9 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
     pandas_times, arrow_times = [], []
     runs: dict[Path, list[list[float]]] = {side: [] for side in sides}
     for _ in range(rounds):
-        seconds, frame = timed(lambda: pd.read_csv(path, sep=separator, decimal=decimal, usecols=names, dtype=kind))
+        seconds, frame = timed(
+            lambda: pd.read_csv(path, sep=separator, decimal=decimal, usecols=names, dtype=kind)
+        )
         pandas_times.append(seconds)
         seconds, table = timed(lambda: pyarrow.csv.read_csv(path, **arrow_options))
         arrow_times.append(seconds)
@@ -106,8 +114,13 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
         load, save, growth, size, total = np.array(results).T
         if (size != values.size).any() or not np.allclose(total, values[values > 0].sum(), 1e-9):
             raise RuntimeError("weft and pandas read different numbers")
-        cells += [f"{load.min() * 1e3:.0f}", times(min(pandas_times) / load.min()), times(min(arrow_times) / load.min())]
-    cells.append(f"{growth.max() / MEGABYTE:.0f} of {(path.stat().st_size + 1.2 * values.nbytes) / MEGABYTE:.0f}")
+        cells += [
+            f"{load.min() * 1e3:.0f}",
+            times(min(pandas_times) / load.min()),
+            times(min(arrow_times) / load.min()),
+        ]
+    bound = path.stat().st_size + 1.2 * values.nbytes
+    cells.append(f"{growth.max() / MEGABYTE:.0f} of {bound / MEGABYTE:.0f}")
     if saves:
         out.unlink()
         cells.append(times(timed(lambda: pyarrow.csv.write_csv(table, out))[0] / save.min()))
@@ -127,10 +140,29 @@ def main() -> None:
         path = Path(folder) / "table.csv"
         for name in arguments.cases:
             write(CASES[name], path, arguments.megabytes * MEGABYTE)
-            rows.append([name, *measure(CASES[name], path, arguments.sides, arguments.rounds, arguments.saves)])
-    titles = [title for side in arguments.sides for title in (f"{side.name}, ms", "pandas", "pyarrow")]
-    print(f"pandas {pd.__version__}, pyarrow {pyarrow.__version__} on {pyarrow.cpu_count()} threads\n")
-    print(markdown(["Table", *titles, "Peak MB, of the bound", *(["Saving, pyarrow"] if arguments.saves else [])], rows))
+            rows.append(
+                [
+                    name,
+                    *measure(CASES[name], path, arguments.sides, arguments.rounds, arguments.saves),
+                ]
+            )
+    titles = [
+        title for side in arguments.sides for title in (f"{side.name}, ms", "pandas", "pyarrow")
+    ]
+    print(
+        f"pandas {pd.__version__}, pyarrow {pyarrow.__version__} on {pyarrow.cpu_count()} threads\n"
+    )
+    print(
+        markdown(
+            [
+                "Table",
+                *titles,
+                "Peak MB, of the bound",
+                *(["Saving, pyarrow"] if arguments.saves else []),
+            ],
+            rows,
+        )
+    )
 
 
 if __name__ == "__main__":

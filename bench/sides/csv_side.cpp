@@ -6,6 +6,7 @@
 #include <exception>
 #include <fstream>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 #include <weft/io/csv.hpp>
@@ -32,8 +33,8 @@ template <class T>
 void measure(const std::vector<std::string>& arguments) {
   weft::CsvTable<T> table;
   const std::int64_t before = peak_bytes();
-  const double load =
-      seconds_of([&] { table = weft::load_csv<T>(arguments[1], {.skip_text = arguments[0] == "mixed"}); });
+  const double load = seconds_of(
+      [&] { table = weft::load_csv<T>(arguments[1], {.skip_text = arguments[0] == "mixed"}); });
   const std::int64_t growth = peak_bytes() - before;
   const double save = seconds_of([&] {
     if (arguments.size() > 2) weft::save_csv(arguments[2], table.values, table.names);
@@ -41,14 +42,16 @@ void measure(const std::vector<std::string>& arguments) {
   double total = 0;
   for (const T value : table.values) total += value > 0 ? static_cast<double>(value) : 0;
   std::cout.precision(17);
-  std::cout << load << ' ' << save << ' ' << growth << ' ' << table.values.size() << ' ' << total << '\n';
+  std::cout << load << ' ' << save << ' ' << growth << ' ' << table.values.size() << ' ' << total
+            << '\n';
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() < 2) throw std::invalid_argument("usage: csv_side int64|float64|mixed IN [OUT]");
+  if (arguments.size() < 2)
+    throw std::invalid_argument("usage: csv_side int64|float64|mixed IN [OUT]");
   arguments[0] == "int64" ? measure<std::int64_t>(arguments) : measure<double>(arguments);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

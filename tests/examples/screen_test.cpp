@@ -2,6 +2,7 @@
 
 #include "support/checks.hpp"
 #include "support/files.hpp"
+#include "weft/io/csv.hpp"
 #include "weft/io/npy.hpp"
 
 namespace weft::test {
@@ -60,6 +61,35 @@ TEST_CASE("screen reports NaN, and still screens that column") {
   CHECK(screen.says("clean rows: 97 of 100"));
 }
 
+TEST_CASE("screen names a CSV file's columns, counts its gaps apart, and carries its text") {
+  Screen screen;
+  std::string kept = "who;size;note;mass\n";
+  for (int row = 0; row < 30; ++row)
+    kept += "\"Al; " + std::to_string(row) + "\";" + std::to_string(row % 2) + ",50;5\" pipe;007\n";
+  screen.write("t.CSV", "A title\n" + kept + "Bo;99;x;7\nCy;;x;NA\nDi;1;x;\nEd;1;=A1;7\n");
+  REQUIRE(screen.run("t.CSV --out clean.csv --cells cells.csv"));
+  CHECK(screen.says("columns not screened: 'who', 'note'\n"));
+  CHECK(screen.says("flagged cells: 4 (gaps: 3, outliers: 1 beyond 3 sigma)\n"));
+  CHECK(screen.says("worst columns:\n  column 'size': 1 flagged\nwarning: column 'mass' has 2 "));
+  CHECK(screen.says("; column 'size' has 1\n"));
+  CHECK(screen.read("cells.csv") == "row,column\n30,1\n31,1\n31,3\n32,3\n");
+  const std::string clean = screen.read("clean.csv");
+  CHECK(clean.starts_with("who;size;note;mass\n\"Al; 0\";0,50;\"5\"\" pipe\";007\n"));
+  CHECK(clean.ends_with(";007\nEd;1;\"'=A1\";7\n"));
+
+  REQUIRE(screen.run("t.CSV --columns mass --out clean.npy"));
+  CHECK(screen.says("only the screened columns"));
+  CHECK(is(load_npy<double>(screen / "clean.npy"), full<double>({32, 1}, 7)));
+}
+
+TEST_CASE("screen saves the rows of a .npy file as CSV") {
+  Screen screen;
+  save_npy(screen / "t.npy", table());
+  REQUIRE(screen.run("t.npy --out clean.npy"));
+  REQUIRE(screen.run("t.npy --out clean.csv"));
+  CHECK(is(load_csv<i16>(screen / "clean.csv").values, load_npy<i16>(screen / "clean.npy")));
+}
+
 TEST_CASE("screen takes an empty table, or none") {
   Screen screen;
   save_npy(screen / "t.npy", zeros<float>({0, 3}));
@@ -72,12 +102,22 @@ TEST_CASE("screen takes an empty table, or none") {
 TEST_CASE("screen names what is wrong with its input") {
   Screen screen;
   save_npy(screen / "line.npy", zeros<float>({3}));
-  for (const auto& [arguments, cause] : {std::pair{"none.npy", "'none.npy': No such file"},
-                                         {"line.npy", "has shape [3]"},
-                                         {"--sigma 3x", "not '3x'"},
-                                         {"--sigma -1", "positive"},
-                                         {"--out", "--out needs a value"},
-                                         {"--fast", "unexpected argument '--fast'"}}) {
+  save_npy(screen / "z.npy", zeros<c64>({3, 2}));
+  screen.write("bad.csv", "a,b\n1,2\n3,?\n");
+  screen.write("book.xlsx", "PK, and a workbook");
+  CHECK(screen.run("bad.csv --gaps '?'"));
+  for (const auto& [arguments, cause] :
+       {std::pair{"none.npy", "'none.npy': No such file"},
+        {"line.npy", "has shape [3]"},
+        {"z.npy", "has complex numbers"},
+        {"bad.csv", "line 3, column 2 ('b'): '?' is not a number\nMend the file, or use"},
+        {"book.xlsx", "Save the table as CSV"},
+        {"line.npy --decimal ,", "need a .csv"},
+        {"bad.csv --header maybe", "yes or no"},
+        {"--sigma 3x", "not '3x'"},
+        {"--sigma -1", "positive"},
+        {"--out", "--out needs a value"},
+        {"--fast", "unexpected argument '--fast'"}}) {
     CHECK_FALSE(screen.run(arguments));
     CHECK(screen.says(cause));
   }

@@ -1,11 +1,16 @@
 // A libFuzzer target for the reader that WEFT_FUZZ_FORMAT names. Any input must load or throw
-// `IoError`, and whatever loads must be readable to its last element.
+// `IoError`, and whatever loads must be readable to its last element. A table must also read
+// back as it was, once it is saved.
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <weft/io/csv.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
@@ -35,12 +40,42 @@ std::string contents(bool maps) try {
   return "refused";
 }
 
+template <class T>
+void check_table(const weft::CsvOptions& options) {
+  weft::CsvTable<T> table;
+  try {
+    const weft::CsvFile file(path, options);
+    table = file.load<T>();
+    file.save_rows("/dev/null", weft::full<bool>({file.rows()}, true).view());
+  } catch (const weft::IoError& error) {
+    // This would mean that two ways of reading a row disagree.
+    if (std::string(error.what()).ends_with("while it was being read")) std::abort();
+    return;
+  }
+  const auto has_zero = [](const std::string& name) {
+    return name.find('\0') != std::string::npos;
+  };
+  if (table.values.size() == 0 && table.names.empty()) return;
+  if (std::any_of(table.names.begin(), table.names.end(), has_zero)) return;
+  std::remove("saved.csv");  // A save over a file would wait for the disk.
+  weft::save_csv("saved.csv", table.values, table.names);
+  const auto [values, names] = weft::load_csv<T>("saved.csv");
+  if (names != table.names || values.shape() != table.values.shape()) std::abort();
+  const auto same = [](T a, T b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  if (!std::equal(values.begin(), values.end(), table.values.begin(), same)) std::abort();
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
-  if (contents(false) != contents(true)) std::abort();
+  if (format == "csv") {
+    check_table<double>({});
+    check_table<std::int64_t>({.skip_text = true, .header = true});
+  } else if (contents(false) != contents(true)) {
+    std::abort();
+  }
   return 0;
 }

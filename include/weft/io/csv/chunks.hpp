@@ -61,10 +61,13 @@ inline Chunk count_rows(const char* start, const char* limit, const char* end, S
   while (rows.at < limit && rows.next_row()) {
     ++count;
     const char* const line_end = std::min(feeds.from(rows.at), returns.from(rows.at));
-    if (quotes.from(rows.at) >= line_end || closes_its_quotes(rows, line_end, quotes)) {
+    const char* const quote = quotes.from(rows.at);
+    if (quote >= line_end || closes_its_quotes(rows, line_end, quotes)) {
       rows.at = line_end;
     } else {
-      Scanner cells({rows.at, end}, syntax);
+      // The cells before the first quote cannot hide the row's end.
+      Scanner cells({quote, end}, syntax);
+      while (cells.at != rows.at && !cells.ends_cell(cells.at[-1])) --cells.at;
       cells.skip_row();
       rows.at = cells.at;
     }

@@ -36,7 +36,8 @@ inline std::size_t column_named(const Source& source, const Names& names, const 
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (is_exact ? names[i] == name : equal_in_any_case(names[i], name)) found.push_back(i);
   }
-  if (found.size() > 1) source.reject("several columns are named {}; choose by number", shown(name));
+  if (found.size() > 1)
+    source.reject("several columns are named {}; choose by number", shown(name));
   if (found.size() == 1) return found[0];
   constexpr std::size_t most_shown = 12;
   std::string list;

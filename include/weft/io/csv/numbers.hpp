@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -158,8 +160,7 @@ enum class Flaw : std::uint8_t { none, gap, text, fraction, range };
 
 /// What `from_chars` reads a `T` as.
 template <class T>
-using Parsed =
-    std::conditional_t<Half<T>, double, std::conditional_t<Boolean<T>, std::uint8_t, T>>;
+using Parsed = std::conditional_t<Half<T>, double, std::conditional_t<Boolean<T>, std::uint8_t, T>>;
 
 /// Stores a parsed value, and says whether it fits.
 template <class T>
@@ -208,23 +209,35 @@ WEFT_NOINLINE Flaw read_number(std::string_view text, const Notation& notation, 
   return narrow_into(to, value) ? Flaw::none : Flaw::range;
 }
 
-/// Reads a number in its usual form from the start of some text, and returns its end, or null.
+/// Reads the number that some text starts with, and returns its end, or null.
 template <class T>
-WEFT_HOST_INLINE const char* read_usual_number(const char* start, const char* end, char decimal,
-                                               T& to) {
+WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* end, T& to) {
+  // `from_chars` branches on a sign, and in real data that would be mispredicted half the time.
+  const bool is_negative = FloatElement<T> && *start == '-';
   Parsed<T> value{};
-  if (!FloatElement<T> || decimal == '.') {
-    const auto [stop, error] = std::from_chars(start, end, value);
-    return error == std::errc{} && narrow_into(to, value) ? stop : nullptr;
+  const auto [stop, error] = std::from_chars(start + int{is_negative}, end, value);
+  if (error != std::errc{}) return nullptr;
+  if constexpr (FloatElement<T>) {
+    using Bits = Unsigned<sizeof(value)>;
+    constexpr int sign = Limits<Bits>::digits - 1;
+    const auto bits = std::bit_cast<Bits>(value);
+    if (bits >> sign != 0) return nullptr;
+    value = std::bit_cast<Parsed<T>>(bits | Bits{is_negative} << sign);
   }
+  return narrow_into(to, value) ? stop : nullptr;
+}
+
+/// Likewise, with a decimal comma.
+template <class T>
+WEFT_HOST_INLINE const char* read_leading_comma_number(const char* start, const char* end, T& to) {
   // A copy has the two marks swapped. Its fixed size makes that a few vector instructions.
-  std::array<char, 32> copy;
+  std::array<char, 32> copy{};
   if (end - start < std::ssize(copy)) return nullptr;
-  std::copy_n(start, copy.size(), copy.data());
+  std::memcpy(copy.data(), start, copy.size());
   for (char& c : copy) c = static_cast<char>(c == ',' || c == '.' ? c ^ ',' ^ '.' : c);
-  const auto [stop, error] = std::from_chars(copy.data(), copy.data() + copy.size(), value);
-  const bool is_whole = error == std::errc{} && stop != copy.data() + copy.size() && stop[-1] != '.';
-  return is_whole && narrow_into(to, value) ? start + (stop - copy.data()) : nullptr;
+  const char* const stop = read_leading_number(copy.data(), copy.data() + copy.size(), to);
+  if (stop == nullptr || stop == copy.data() + copy.size() || stop[-1] == '.') return nullptr;
+  return start + (stop - copy.data());
 }
 
 }  // namespace weft::detail::inline WEFT_ISA::csv

@@ -30,6 +30,8 @@ struct CsvOptions {
   std::int64_t skip_lines = 0;
   /// Rows to ignore just below the header, such as one of units.
   std::int64_t skip_below_header = 0;
+  /// Lines to ignore at the end, blank ones aside. If it is not set, a row of totals is refused.
+  std::optional<std::int64_t> skip_footer{};
   /// More words for a missing value, such as "?" or "-".
   std::vector<std::string> gaps{};
   /// Takes a row of bare separators for a row of gaps, and not for a blank one.

@@ -59,7 +59,7 @@ class OutlineFinder {
     if (is_header) {
       take_header(top, found);
     } else if (wants_header_ != false) {
-      take_header_from_comment(top, found);
+      found.header = header_in_comment(top);
     }
     return found;
   }
@@ -99,8 +99,8 @@ class OutlineFinder {
       const SampledRow& above = top[-1];
       if (above.used > 1 && !above.text.starts_with('#')) reject_as_misfit(above, *top);
     }
-    if (wants_header_ && !(*wants_header_ && !comment_above(top).empty())) return {top, *wants_header_};
-    return {top, numbers_are_names(top)};
+    if (wants_header_ == false || !header_in_comment(top).empty()) return {top, false};
+    return {top, wants_header_ == true || numbers_are_names(top)};
   }
 
   /// The first of the rows above the data that have the most text over the numbers. A later one
@@ -196,23 +196,15 @@ class OutlineFinder {
     found.body = {below.at, below.end};
   }
 
-  /// The text of the comment just above a row, if there is one.
-  [[nodiscard]] std::string_view comment_above(Row row) const {
-    std::string_view above(text_.data(), row->text.data());
-    above = above.substr(0, above.find_last_not_of("\r\n") + 1);
-    above.remove_prefix(above.find_last_of("\r\n") + 1);
-    return take_prefix(above, "# ") ? above : std::string_view();
-  }
-
-  /// NumPy's savetxt writes the header as a comment.
-  void take_header_from_comment(Row top, Outline& found) const {
-    const std::string_view comment = comment_above(top);
-    if (comment.empty() || (found.width == 1 && !wants_header_)) return;
-    Scanner scanner(comment, found.syntax);
-    const SampledRow names(scanner, options_);
-    if (names.used != found.width || names.has(Kind::number)) return;
-    found.header.assign(names.cells.begin(), names.cells.end());
-    found.header.resize(found.width);
+  /// NumPy's savetxt writes the header as a comment, just above the first row.
+  [[nodiscard]] std::vector<Cell> header_in_comment(Row top) const {
+    std::string_view above = last_line({text_.data(), top->text.data()});
+    if (!take_prefix(above, "# ") || (sample_.used == 1 && !wants_header_)) return {};
+    Scanner scanner(above, {sample_.separator});
+    SampledRow names(scanner, options_);
+    if (names.used != sample_.used || names.has(Kind::number) || names.has_stray_quote) return {};
+    names.cells.resize(names.used);
+    return {names.cells.begin(), names.cells.end()};
   }
 
   void require_title(const SampledRow& row) const {
@@ -222,9 +214,10 @@ class OutlineFinder {
         source_.reject_cell(cell.text, i, broken_quote);
     }
     if (row.has(Kind::number) && !row.has(Kind::text)) {
-      source_.reject("line {}: {} has numbers, but does not fit the table of {} columns below it; "
-                     "set skip_lines if it is no part of it",
-                     source_.line_of(row.text.data()), shown(row.text), sample_.used);
+      source_.reject(
+          "line {}: {} has numbers, but does not fit the table of {} columns below it; "
+          "set skip_lines if it is no part of it",
+          source_.line_of(row.text.data()), shown(row.text), sample_.used);
     }
   }
 
@@ -254,6 +247,16 @@ class OutlineFinder {
   Row first_data_;
 };
 
+/// Its numbers are sound, and its label may be in a column that is not loaded.
+inline void require_no_totals(const Source& source, const Outline& outline) {
+  const std::string_view label = Scanner(last_line(outline.body), outline.syntax).cell().text;
+  for (const std::string_view word : {"total", "totals", "total:", "grand total", "sum"}) {
+    if (equal_in_any_case(label, word))
+      source.reject_cell(label, 0,
+                         "may start a row of totals; set skip_footer to 1, or 0 to keep it");
+  }
+}
+
 inline Outline find_outline(const Source& source, const CsvOptions& options) {
   Scanner top(source.text(), {});
   for (std::int64_t i = 0; i < options.skip_lines && top.at != top.end; ++i) top.skip_line();
@@ -264,10 +267,14 @@ inline Outline find_outline(const Source& source, const CsvOptions& options) {
     separator = separator.value_or(rest[0]);
     top.skip_line();
   }
-  const std::string_view text(top.at, top.end);
+  std::string_view text(top.at, top.end);
+  for (std::int64_t i = 0; i < options.skip_footer.value_or(0) && !text.empty(); ++i)
+    text = {text.data(), last_line(text).data()};
   Sample sample =
       separator ? Sample(text, *separator, options) : best_sample(source, text, options);
-  return OutlineFinder(source, text, std::move(sample), options).outline();
+  Outline outline = OutlineFinder(source, text, std::move(sample), options).outline();
+  if (!options.skip_footer) require_no_totals(source, outline);
+  return outline;
 }
 
 }  // namespace weft::detail::inline WEFT_ISA::csv

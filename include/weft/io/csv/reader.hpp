@@ -19,7 +19,8 @@ inline const CsvOptions& checked(const char* op, const CsvOptions& options) {
     fail<ValueError>("{}: {} cannot be a separator", op, shown({&*options.separator, 1}));
   if (options.decimal && options.decimal != '.' && options.decimal != ',')
     fail<ValueError>("{}: decimal is {}, not '.' or ','", op, shown({&*options.decimal, 1}));
-  if (options.skip_lines < 0 || options.skip_below_header < 0)
+  if (options.skip_lines < 0 || options.skip_below_header < 0 ||
+      options.skip_footer.value_or(0) < 0)
     fail<ValueError>("{}: a number of lines to skip is negative", op);
   return options;
 }
@@ -101,14 +102,15 @@ class Reader {
     const std::size_t* const first_slot = slots_.data();
     const std::size_t* const last_slot = first_slot + slots_.size() - 1;
     // A word for a gap may also be a number, such as -999.
-    const bool may_hurry =
-        std::none_of(gaps.begin(), gaps.end(), [](auto& gap) { return kind_of(gap) == Kind::number; });
+    const bool may_hurry = std::none_of(gaps.begin(), gaps.end(),
+                                        [](auto& gap) { return kind_of(gap) == Kind::number; });
+    const bool has_commas = FloatElement<T> && how.decimal == ',';
     T* row = table + static_cast<std::size_t>(chunk.first_row) * stride;
     Scanner scanner(chunk.text, outline.syntax);
     for (std::int64_t i = 0; i < chunk.rows && scanner.next_row(); ++i, row += stride) {
       const char* const start = scanner.at;
       for (const std::size_t* slot = first_slot;; ++slot) {
-        if (*slot == skipped || !may_hurry || !read_usual_cell(scanner, how.decimal, row[*slot])) {
+        if (*slot == skipped || !may_hurry || !read_usual_cell(scanner, has_commas, row[*slot])) {
           scanner.at = read_any_cell(scanner, how, *slot == skipped ? nullptr : row + *slot);
           if (scanner.at == nullptr) return start;
         }
@@ -125,14 +127,20 @@ class Reader {
   /// Parses where the text lies, with no search for the cell's end first. If the number turns out
   /// not to be the whole cell, the scanner stays.
   template <class T>
-  WEFT_HOST_INLINE static bool read_usual_cell(Scanner& scanner, char decimal, T& to) {
+  WEFT_HOST_INLINE static bool read_usual_cell(Scanner& scanner, bool has_commas, T& to) {
     const char* at = scanner.at;
-    while (at != scanner.end && *at == ' ') ++at;
-    const bool is_quoted = at != scanner.end && *at == '"';
-    if (!is_quoted && decimal == scanner.syntax.separator) return false;
-    at = read_usual_number(is_quoted ? at + 1 : at, scanner.end, decimal, to);
-    if (at == nullptr || (is_quoted && (at == scanner.end || *at++ != '"'))) return false;
-    if (at != scanner.end && !scanner.ends_cell(*at)) return false;
+    const char* const end = scanner.end;
+    while (end - at > 1 && *at == ' ') ++at;
+    if (end - at < 2) return false;
+    const bool is_quoted = *at == '"';
+    if (is_quoted) {
+      ++at;
+    } else if (has_commas && scanner.syntax.separator == ',') {
+      return false;
+    }
+    at = has_commas ? read_leading_comma_number(at, end, to) : read_leading_number(at, end, to);
+    if (at == nullptr || (is_quoted && (at == end || *at++ != '"'))) return false;
+    if (at != end && !scanner.ends_cell(*at)) return false;
     scanner.at = at;
     return true;
   }
@@ -160,7 +168,8 @@ class Reader {
     source.reject("line {} changed while it was being read", source.line_of(row));
   }
 
-  [[nodiscard]] std::string cause_of(Flaw flaw, const Cell& cell, DType type, const char* row) const {
+  [[nodiscard]] std::string cause_of(Flaw flaw, const Cell& cell, DType type,
+                                     const char* row) const {
     const std::string name(to_string(type));
     if (flaw == Flaw::gap) return "is a gap, which " + name + " cannot hold; load a float type";
     if (flaw == Flaw::fraction) return "is not a whole number, as " + name + " needs";

@@ -26,6 +26,7 @@ struct SampledRow {
     scanner.read_row([&](std::size_t column, const Cell& cell) {
       cells.push_back({cell, kind_of(cell.text, options.gaps)});
       if (!cell.text.empty()) used = column + 1;
+      has_stray_quote |= !cell.is_quoted && cell.text.find('"') != std::string_view::npos;
     });
     text = {start, scanner.at};
   }
@@ -38,6 +39,7 @@ struct SampledRow {
   std::vector<SampledCell> cells;
   /// The cells up to the last that is not empty.
   std::size_t used = 0;
+  bool has_stray_quote = false;
   bool follows_blank_row = false;
 };
 
@@ -57,7 +59,8 @@ class Sample {
       if (scanner.at_blank_row()) {
         after_blank_row = true;
       } else if (!scanner.at_comment()) {
-        rows.emplace_back(scanner, options).follows_blank_row = std::exchange(after_blank_row, false);
+        rows.emplace_back(scanner, options).follows_blank_row =
+            std::exchange(after_blank_row, false);
         bytes += std::ssize(rows.back().text);
       }
       scanner.skip_line();
@@ -102,7 +105,9 @@ class Sample {
     const auto is_split = [](const SampledRow& row) { return row.cells.size() > 1; };
     const auto has_numbers = [](const SampledRow& row) { return row.has(Kind::number); };
     // The rows that vote are those with numbers and separators, or else as near to that as any are.
-    const auto rank = [&](const SampledRow& row) { return std::pair(has_numbers(row), is_split(row)); };
+    const auto rank = [&](const SampledRow& row) {
+      return std::pair(has_numbers(row), is_split(row));
+    };
     std::pair<bool, bool> best{};
     for (const SampledRow& row : rows) best = std::max(best, rank(row));
     std::map<std::size_t, int> votes;
@@ -125,7 +130,10 @@ struct Merit {
     const SampledRow* above = nullptr;
     for (const SampledRow& row : sample.rows) {
       if (sample.is_data(row)) {
-        if (data_rows++ == 0) has_header = above != nullptr && sample.fits(*above);
+        if (data_rows++ == 0 && above != nullptr) {
+          has_header = sample.fits(*above);
+          splits_header = above->used > 1;
+        }
         has_text |= row.has(Kind::text);
       }
       above = &row;
@@ -140,6 +148,7 @@ struct Merit {
 
   int data_rows = 0;
   bool has_header = false;
+  bool splits_header = false;
   bool has_text = false;
 };
 
@@ -156,7 +165,10 @@ inline Sample best_sample(const Source& source, std::string_view text, const Csv
     };
     if (std::none_of(lines.rows.begin(), lines.rows.end(), has_it)) continue;
     Sample sample(text, separator, options);
-    if (const Merit tried(sample); sample.usual_size > 1 && (!best || tried.beats(merit))) {
+    const Merit tried(sample);
+    // With no numbers to go by, a separator that is only ever inside quotes must not win.
+    if (sample.usual_size < 2 || (tried.data_rows == 0 && sample.rows[0].has_stray_quote)) continue;
+    if (!best || tried.beats(merit)) {
       best = std::move(sample);
       merit = tried;
     }
@@ -166,7 +178,7 @@ inline Sample best_sample(const Source& source, std::string_view text, const Csv
   // Rows with too few cells must not pass for one column, unless it has a name of its own.
   const Merit alone(lines);
   const bool may_be_one_column =
-      merit.data_rows == 0 || best->separator == ' ' || (alone.has_header && !merit.has_header);
+      merit.data_rows == 0 || best->separator == ' ' || (alone.has_header && !merit.splits_header);
   if (!may_be_one_column || alone.rows() <= merit.rows()) return *std::move(best);
   if (alone.data_rows == merit.data_rows && options.decimal != ',') {
     source.reject_cell(lines.rows.back().text, 0,

@@ -29,6 +29,12 @@ inline const char* find_byte(const char* from, const char* end, char c) {
   return found != nullptr ? static_cast<const char*>(found) : end;
 }
 
+/// The last line that has more than spaces and the usual separators.
+inline std::string_view last_line(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of("\r\n\t ,;") + 1);
+  return text.substr(text.find_last_of("\r\n") + 1);
+}
+
 struct Syntax {
   /// A space stands for any run of spaces and tabs.
   char separator = ',';
@@ -59,20 +65,20 @@ struct Scanner {
   Scanner(std::string_view text, Syntax rules)
       : at(text.data()), end(text.data() + text.size()), syntax(rules) {}
 
-  [[nodiscard]] bool is_space(char c) const {
+  [[nodiscard]] WEFT_HOST_INLINE bool is_space(char c) const {
     return c == ' ' || (c == '\t' && syntax.separator != '\t');
   }
-  [[nodiscard]] bool ends_cell(char c) const {
+  [[nodiscard]] WEFT_HOST_INLINE bool ends_cell(char c) const {
     return c == syntax.separator || is_line_end(c) || (c == '\t' && syntax.separator == ' ');
   }
-  [[nodiscard]] bool at_row_end() const { return at == end || is_line_end(*at); }
+  [[nodiscard]] WEFT_HOST_INLINE bool at_row_end() const { return at == end || is_line_end(*at); }
 
-  void skip_spaces() {
+  WEFT_HOST_INLINE void skip_spaces() {
     while (at != end && is_space(*at)) ++at;
   }
 
   /// Goes to the start of the next line, whatever quotes this one has.
-  void skip_line() {
+  WEFT_HOST_INLINE void skip_line() {
     while (!at_row_end()) ++at;
     if (at != end && *at++ == '\r' && at != end && *at == '\n') ++at;
   }
@@ -88,11 +94,11 @@ struct Scanner {
   }
 
   /// Reads a cell, up to the separator or the line end after it.
-  Cell cell() {
+  WEFT_HOST_INLINE Cell cell() {
     skip_spaces();
     const char* const start = at;
     const bool is_quoted = at != end && *at == '"';
-    const char* const quote = is_quoted ? closing_quote() : nullptr;
+    const char* const quote = is_quoted ? closing_quote(at, end) : nullptr;
     if (quote == end) return {{start, at = end}, false, true};
     if (is_quoted) at = quote + 1;
     while (at != end && !ends_cell(*at)) ++at;
@@ -124,11 +130,12 @@ struct Scanner {
   }
 
   /// The space after the sign tells it from a spreadsheet's error, such as #DIV/0!.
-  [[nodiscard]] bool at_comment() const {
-    return *at == '#' && syntax.has_comments && (at + 1 == end || at[1] == ' ' || is_line_end(at[1]));
+  [[nodiscard]] WEFT_HOST_INLINE bool at_comment() const {
+    return *at == '#' && syntax.has_comments &&
+           (at + 1 == end || at[1] == ' ' || is_line_end(at[1]));
   }
 
-  [[nodiscard]] bool at_blank_row() const {
+  [[nodiscard]] WEFT_HOST_INLINE bool at_blank_row() const {
     const char* p = at;
     while (p != end && (is_space(*p) || (*p == syntax.separator && !syntax.keeps_empty_rows))) ++p;
     return p == end || is_line_end(*p);
@@ -139,8 +146,8 @@ struct Scanner {
   Syntax syntax;
 
  private:
-  [[nodiscard]] const char* closing_quote() const {
-    const char* quote = find_byte(at + 1, end, '"');
+  static const char* closing_quote(const char* opening, const char* end) {
+    const char* quote = find_byte(opening + 1, end, '"');
     while (end - quote > 1 && quote[1] == '"') quote = find_byte(quote + 2, end, '"');
     return quote;
   }

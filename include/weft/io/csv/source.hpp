@@ -40,8 +40,8 @@ inline std::size_t write_utf8(std::u16string_view units, char*& to) {
 inline bool is_utf8(std::string_view text) {
   std::mbstate_t state{};
   const auto* const start = reinterpret_cast<const char8_t*>(text.data());
-  return static_cast<std::size_t>(utf_converter().length(state, start, start + text.size(),
-                                                         text.size())) == text.size();
+  return static_cast<std::size_t>(
+             utf_converter().length(state, start, start + text.size(), text.size())) == text.size();
 }
 
 /// The text itself if it is UTF-8. Otherwise it is read as Windows-1252, which Excel saves.
@@ -50,7 +50,8 @@ inline std::string as_utf8(std::string_view text) {
   // Its other letters have their Unicode numbers.
   constexpr std::u16string_view from_0x80 =
       u"\u20AC\x81\u201A\u0192\u201E\u2026\u2020\u2021\u02C6\u2030\u0160\u2039\u0152\x8D\u017D\x8F"
-      u"\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
+      u"\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC\u2122\u0161\u203A\u0153\x9D\u017E"
+      u"\u0178";
   std::u16string units;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);

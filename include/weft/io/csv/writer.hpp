@@ -83,7 +83,8 @@ struct Grid {
       return std::string_view(cell.data(), write_number(cell.data(), at(row, column)));
     };
     for (std::int64_t column = 0; column < columns && rows > 1; ++column) {
-      if (text(0, column) != std::to_string(column) || is_bare_integer(text(1, column))) return false;
+      if (text(0, column) != std::to_string(column) || is_bare_integer(text(1, column)))
+        return false;
     }
     return rows > 1;
   }
