@@ -61,6 +61,9 @@ TEST_CASE("interp on literals") {
   CHECK(is(interp(x, Tensor<double>{2}, Tensor<double>{5}, 1), {1, 1, 5, 5}));
   CHECK(WEFT_ERROR(ValueError, interp(x, xp.flip(0), xp)) ==
         "interp: xp must ascend, and not be NaN");
+  const auto many = arange<double>(50000);
+  CHECK(is(interp(x, many, many), {0, 0.5, 2, 4}));
+  CHECK(WEFT_ERROR(ValueError, interp(x, many.flip(0), many)) != "no error");
   CHECK(WEFT_ERROR(ShapeError, interp(x, xp, x)) ==
         "interp: xp has shape [3] and fp has shape [4], but their last axes must agree");
   CHECK(WEFT_ERROR(ShapeError, interp(x, Tensor<double>{}, Tensor<double>{})) ==

@@ -88,7 +88,12 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& knots,
   common_device(op, x, knots, heights);
   const auto xp = converted<double>(knots).contiguous();
   const auto fp = converted<double>(heights).contiguous();
-  require_ascending(op, "xp must ascend, and not be NaN", xp);
+  // A few values take log steps each, so far more knots than that are checked only here and there.
+  constexpr std::int64_t always_checked = 4096;
+  const std::int64_t step =
+      xp.rank() == 1 ? xp.size() / std::max(work_of(x.size(), 8), always_checked) : 0;
+  require_ascending(op, "xp must ascend, and not be NaN",
+                    step > 1 ? xp.slice({Slice({}, {}, step)}) : xp);
   const std::int64_t count = xp.size(-1);
   if (fp.rank() == 0 || fp.size(-1) != count) {
     fail<ShapeError>("{}: xp has shape {} and fp has shape {}, but their last axes must agree", op,
