@@ -1,7 +1,7 @@
 #include <array>
+#include <iterator>
 #include <list>
 #include <memory>
-#include <ranges>
 #include <span>
 #include <sstream>
 
@@ -133,13 +133,18 @@ TEST_CASE("a count or a container alone gives one axis") {
   const int* const memory = values.data();
   CHECK(identical(weft::from_data(values), Tensor<int>{1, 2, 3, 4}));
   CHECK(identical(weft::from_data(std::vector{true, false}), Tensor<bool>{true, false}));
-  std::istringstream text("5 6");
-  CHECK(identical(weft::from_data(std::ranges::istream_view<int>(text)), Tensor<int>{5, 6}));
+  struct ReadOnce {
+    [[nodiscard]] auto begin() { return std::istream_iterator<int>(text); }
+    [[nodiscard]] static auto end() { return std::istream_iterator<int>(); }
+    std::istringstream text{"5 6"};
+  };
+  CHECK(identical(weft::from_data(ReadOnce{}), Tensor<int>{5, 6}));
   CHECK(borrow(std::span(values)).shape() == Shape{4});
   CHECK(borrow(std::span(values), {2, 2}).data() == memory);
   CHECK(WEFT_ERROR(ShapeError, borrow(std::span<const int>(values), {5})) ==
         "borrow: shape [5] needs 5 elements, but 4 are given");
-  CHECK(weft::from_data(std::move(values)).data() == memory);
+  const auto adopted = weft::from_data(std::move(values));
+  CHECK(adopted.data() == memory);
 }
 
 TEST_CASE("ranges of complex numbers") {
