@@ -15,9 +15,11 @@ from typing import Any
 
 import numpy as np
 
+import fft
 import ops
 import products
 import programs
+import solvers
 import tads
 from inputs import Array, below, checksum, scoreboard_inputs
 from variants import Variant
@@ -156,7 +158,10 @@ def check(statement: str, names: dict[str, Any]) -> float:
     steps, _, result = statement.rpartition("; ")
     scope = dict(names)
     exec(steps, scope)
-    return checksum(eval(result, scope))
+    value = eval(result, scope)
+    if np.iscomplexobj(value):
+        value = np.ascontiguousarray(value).view(value.real.dtype)
+    return checksum(value)
 
 
 def serve(cases: dict[str, str], names: dict[str, Any], least_time: float) -> None:
@@ -194,6 +199,11 @@ def main() -> None:
         n = int(arguments[0])
         if part == "products":
             cases, arrays = products.CASES, products.inputs()
+        elif part == "solvers":
+            cases, arrays = solvers.CASES, solvers.inputs()
+        elif part == "fft":
+            cases, arrays = fft.statements(library), fft.inputs()
+            names["lib"] = importlib.import_module(f"{library}.fft")
         elif part == "ops":
             cases, arrays = ops.statements(library), ops.ops_inputs(n)
             names |= {"random": np.random.default_rng(1), "folder": os.getenv("BENCH_FOLDER")}

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import report_fft
 from ops import FAMILIES
 from report_programs import matmul, model_starts, model_times, programs, tads
 from sides import Table
@@ -234,6 +235,17 @@ def compiling_users(seconds: dict[str, dict[str, float]]) -> str:
     return markdown(["Seconds at `-O2`", "Header-only", "`weft::compiled`", "Share"], rows)
 
 
+def solvers(table: Table) -> str:
+    by_peer = {peer: ratios(table, [peer]) for peer in PEERS if peer in table}
+    rows = [
+        [case, *(time_of(table, side, case) for side in table)]
+        + [times(by_case[case]) for by_case in by_peer.values()]
+        for case in table["weft"]
+    ]
+    rows.append(["All", *("" for _ in table), *map(summary, by_peer.values())])
+    return markdown(["Microseconds", *table, *(f"Against {peer}" for peer in by_peer)], rows)
+
+
 def sections(results: dict[str, Any]) -> dict[str, str]:
     writers: list[tuple[str, str, Any]] = [
         ("headline", "scoreboard", headline),
@@ -248,6 +260,10 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("tads", "tads", tads),
         ("programs", "programs", programs),
         ("matmul", "matmul", matmul),
+        ("fft_summary", "fft", report_fft.builds),
+        ("fft_cases", "fft", report_fft.cases),
+        ("fft_libraries", "fft", report_fft.libraries),
+        ("solvers", "solvers", solvers),
         ("models", "models", model_times),
         ("starts", "models", model_starts),
         ("files", "files", files),
@@ -297,6 +313,16 @@ def setup(build: Path, missing: list[str]) -> str:
         f"- {', '.join(libraries)}\n"
         f"- Peers not installed: {', '.join(missing) or 'none'}"
     )
+
+
+def page_setup(build: Path, peers: list[str]) -> str:
+    packages = {name: name.lower().removeprefix("py") for name in peers}
+    versions = (
+        f"{name} {importlib.metadata.version(package)}"
+        for name, package in packages.items()
+        if importlib.util.find_spec(package)
+    )
+    return f"{machine(build)}\n- {', '.join(versions)}"
 
 
 def publish(texts: dict[str, str], page: Path) -> None:

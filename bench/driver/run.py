@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+import fft
 import models
 import report
 import tables
@@ -91,6 +92,29 @@ class Benchmark:
             python_side("PyTorch, MKL", "torch", "torch_products"),
         ]
         return compare([*sides, *filter(None, peers)], ["1"], self.rounds, self.only, 0.05)
+
+    def fft(self) -> Table:
+        programs = {
+            "weft": "fft_side",
+            tables.COMPILED: "fft_compiled_side",
+            tables.BASELINE: "fft_baseline_side",
+        }
+        sides = [self.own(name, program) for name, program in programs.items()]
+        scipy = python_side("SciPy", "scipy", "scipy_fft")
+        warm = scipy and scipy.under(tables.KEEPING_PAGES, KEEP_PAGES)
+        sides += filter(None, [python_side("NumPy", "numpy", "numpy_fft"), scipy, warm])
+        if (self.build / "bench/fft_peers_side").exists():
+            sides += [self.own(name, "fft_peers_side", name) for name in fft.LIBRARIES]
+        return compare(sides, ["1"], self.few_rounds, self.only)
+
+    def solvers(self) -> Table:
+        modes = {"weft": "weft", "weft, one thread": "serial"}
+        sides = [self.own(name, "solvers_side", mode) for name, mode in modes.items()]
+        peers = [
+            python_side("NumPy", "numpy", "numpy_solvers"),
+            python_side("PyTorch", "torch", "torch_solvers"),
+        ]
+        return compare([*sides, *filter(None, peers)], ["1"], self.few_rounds, self.only)
 
     def models(self) -> dict[str, dict[str, Table]]:
         """For each case, its times and the cost of its first result."""
@@ -244,6 +268,12 @@ BUILD_PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "compiling_users": Benchmark.compiling_users,
 }
 PARTS |= BUILD_PARTS
+# So has each of these, whose line on the machine is `NAME_setup`, with the peers' versions.
+PAGE_PARTS = {
+    "fft": (Benchmark.fft, ["NumPy", "SciPy"]),
+    "solvers": (Benchmark.solvers, ["NumPy", "PyTorch"]),
+}
+PARTS |= {name: measure for name, (measure, _) in PAGE_PARTS.items()}
 
 
 def main() -> None:
@@ -262,20 +292,22 @@ def main() -> None:
     results = {part: PARTS[part](benchmark) for part in options.parts}
     (options.build / "results.json").write_text(json.dumps(results))
     sections = report.sections(results)
-    if results.keys() - BUILD_PARTS.keys():
+    if results.keys() - BUILD_PARTS.keys() - PAGE_PARTS.keys():
         missing = [name for name, side in benchmark.peers.items() if not side]
         sections["setup"] = report.setup(options.build, missing)
     if results.keys() & BUILD_PARTS.keys():
         sections["machine"] = report.machine(options.build)
+    for part in results.keys() & PAGE_PARTS.keys():
+        sections[f"{part}_setup"] = report.page_setup(options.build, PAGE_PARTS[part][1])
     for name, text in sections.items():
         print(f"## {name}\n\n{text}\n")
     if options.publish:
-        import chart
-
         docs = ROOT / "docs"
-        for page in ("performance.md", "edges.md", "compiled.md", "nn.md"):
+        for page in ("performance.md", "edges.md", "compiled.md", "nn.md", "fft.md", "linalg.md"):
             report.publish(sections, docs / page)
         if "scoreboard" in results:
+            import chart
+
             chart.draw(results["scoreboard"], docs / "scoreboard.svg")
         print(f"The figures in {docs} are rewritten.", file=sys.stderr)
 

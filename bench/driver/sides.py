@@ -13,9 +13,11 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import fft
 import models
 import products
 import programs
+import solvers
 import tads
 from ops import FAMILIES
 
@@ -31,6 +33,9 @@ TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
 TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e-4) | {
     "column_z_score": 1e-2
 }
+# A spectrum's terms nearly cancel too.
+TOLERANCES |= {case: 1e-2 if fft.is_single(case) else 1e-8 for case in fft.CASES}
+TOLERANCES |= dict.fromkeys(solvers.CASES, 1e-4)
 # NumPy's long chains of floats drift, and random draws only share a distribution.
 TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
 # With so few digits the likeliest token can differ, and then so do all that follow it.
