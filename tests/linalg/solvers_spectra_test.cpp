@@ -109,6 +109,13 @@ TEST_CASE("lstsq takes batches, and a cutoff") {
     check_numpy("((a @ c - b) ** 2).sum(-2)", fit.residuals, {a, b, fit.solution}, 1e-10);
     check_numpy("np.linalg.matrix_rank(a)", fit.rank, {a});
   }
+  const auto tall = matrices.any({30, 3});
+  const auto x = linalg::lstsq(tall, tall).solution;
+  CHECK(allclose(linalg::lstsq(tall * 1e-200, tall, -1).solution * 1e-200, x));
+  auto gappy = tall;
+  gappy.set({4, 0}, not_a_number);
+  CHECK(allclose(linalg::lstsq(tall, gappy).solution.narrow(1, 1, 2), x.narrow(1, 1, 2)));
+
   const auto uneven = diag(Tensor<double>{2, 1e-3});
   CHECK(allclose(linalg::lstsq(uneven, Tensor<double>{2, 1}, 0.01).solution, Tensor<double>{1, 0}));
   CHECK(allclose(linalg::pinv(uneven, 0.01), diag(Tensor<double>{0.5, 0})));
@@ -122,13 +129,17 @@ TEST_CASE("factorisations of low rank, of repeated values, and at the ends of th
   RandomMatrices<double> matrices;
   const auto low = matrices.of_rank(40, 30, 7);
   const auto plain = matrices.any({20, 18});
+  const auto graded = plain * pow(1e-9, arange<double>(18).flip(0));
+  const auto nilpotent = triu(tril(ones<double>({9, 9}), 1), 1);
   for (const auto& a :
-       {low, zeros<double>({3, 20, 20}), ones<double>({40, 40}), eye<double>(33),
+       {graded, nilpotent, low, zeros<double>({3, 20, 20}), ones<double>({40, 40}), eye<double>(33),
         ones<double>({3, 4, 3}), plain * 1e300, plain * 1e-300, matrices.any({25013, 3})}) {
     INFO(a.shape());
     check_svd(a, false);
     const auto [q, r] = linalg::qr(a);
     check_numpy("a @ b", a, {q, r}, 1e-10);
+    const auto square = a.narrow(-2, 0, a.size(-1));
+    check_numpy("np.linalg.eigvalsh(a)", linalg::eigvalsh(square), {square}, 1e-10);
   }
   check_numpy("np.linalg.pinv(a, 1e-10)", linalg::pinv(low), {low}, 1e-10);
   CHECK(linalg::matrix_rank(low).item() == 7);
@@ -191,6 +202,17 @@ TEST_CASE("a matrix that is not finite has no spectrum") {
 }
 
 #if !defined(__CUDACC__)
+TEST_CASE("factorisations have the same bits on any number of threads") {
+  const auto a = RandomMatrices<double>().any({2, 90, 90});
+  const auto on = [&](int threads, const auto& matrices) {
+    const ThreadCount thread_count(threads);
+    return stack(
+        {linalg::qr(matrices).q, linalg::svd(matrices).u, linalg::eigh(matrices).eigenvectors}, 0);
+  };
+  CHECK(is(on(7, a), on(1, a)));
+  CHECK(is(on(7, a[0]), on(1, a[0])));
+}
+
 TEST_CASE("a user's device factorises through the host") {
   const auto a = RandomMatrices<double>().any({5, 3, 3});
   CHECK(agrees([](const auto& x) { return linalg::qr(x).q; }, a));
@@ -209,7 +231,7 @@ TEST_CASE("the solvers fit a stack of 64 KiB") {
   const auto solve = [](void* verdict) -> void* {
     const SerialScope serial;
     bool is_finite = true;
-    for (const int n : {39, 130}) {
+    for (const int n : {45, 130}) {
       const auto a = RandomMatrices<double>().definite({n, n});
       is_finite = is_finite && all(isfinite(linalg::qr(a).q + linalg::svd(a).u + linalg::inv(a) +
                                             linalg::eigh(a).eigenvectors + linalg::cholesky(a)));

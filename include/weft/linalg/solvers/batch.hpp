@@ -12,7 +12,7 @@
 #include "weft/ops/detail/readable.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// `double`, or its complex type.
 template <class T>
@@ -130,4 +130,4 @@ class FirstFault {
   std::atomic<std::int64_t> first_{none};
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

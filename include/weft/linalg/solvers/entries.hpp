@@ -6,7 +6,7 @@
 
 #include "weft/linalg/solvers/on_cpu.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// A device's own solvers are a specialisation; any other's run on the host. Elements are `float`,
 /// `double` or complex. No tensor is empty, inputs have any strides, and results are row-major. An
@@ -61,4 +61,4 @@ struct Solvers {
   }
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

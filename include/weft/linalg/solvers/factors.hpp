@@ -9,7 +9,7 @@
 #include "weft/linalg/solvers/entries.hpp"
 #include "weft/ops/shape/join.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 inline constexpr const char* has_no_spectrum = "holds NaN or infinity, or did not converge";
 
@@ -102,7 +102,7 @@ linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper,
   return {converted<RealOf<T>>(values), converted<T>(columns)};
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA
 
 namespace weft::linalg::inline WEFT_ISA {
 

@@ -7,9 +7,10 @@
 #include <optional>
 
 #include "weft/linalg/solvers/factors.hpp"
+#include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 inline double checked_tolerance(const char* op, double tolerance) {
   if (is_nan(tolerance) || tolerance < 0)
@@ -45,8 +46,17 @@ Tensor<T, D> undone(const linalg::Svd<T, D>& factors, const Tensor<bool, D>& kep
 
 template <class T, class D>
 Tensor<double, D> squares_down_columns(const Tensor<T, D>& t) {
-  return fuse_sum(
-      -2, [](auto x) { return abs(x) * abs(x); }, t);
+  const auto squared = [](auto x) { return abs(x) * abs(x); };
+  return fuse_sum(-2, squared, t);
+}
+
+/// Whether each matrix is finite, and of a size at which it can be reflected beside another.
+template <class T, class D>
+bool is_moderate(const Tensor<T, D>& t) {
+  if (t.size() == 0) return false;
+  const auto magnitude = [](auto x) { return abs(x); };
+  const auto largest = fuse_max({-2, -1}, magnitude, t);
+  return all((largest > 0x1p-100) & (largest < 0x1p100)).item();
 }
 
 /// Of doubles, real or complex.
@@ -56,7 +66,8 @@ linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, doubl
   const std::int64_t n = a.size(-1);
   const std::int64_t width = b.size(-1);
   const Shape batch = broadcast(op, batch_of(a.shape()), batch_of(b.shape()));
-  if (a.size() > 0 && width <= n && m >= 2 * (n + width) && batch == batch_of(a.shape())) {
+  if (width <= n && m >= 2 * (n + width) && batch == batch_of(a.shape()) && is_moderate(a) &&
+      is_moderate(b)) {
     // The triangle of both together poses the same problem in few rows, and needs no Q.
     const auto both = cat({a, b.expand(extended(batch, m, width))}, -1);
     const auto triangle = tall_qr(op, both, Vectors::none).r;
@@ -73,13 +84,13 @@ linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, doubl
           count_nonzero(kept, -1), factors.s};
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA
 
 namespace weft::linalg::inline WEFT_ISA {
 
 /// `{solution, residuals, rank, singular_values}`, with the shortest `x` that brings `matmul(a, x)`
 /// closest to `b`, which is as for `solve`. Singular values up to `rcond` times the largest count
-/// as zero.
+/// as zero, and a negative `rcond` stands for the epsilon of `double`.
 template <class T, class U, class D, class KindA, class KindB>
 [[nodiscard]] Lstsq<T, D> lstsq(const detail::Readable<T, D, KindA>& a,
                                 const detail::Readable<U, D, KindB>& b,
@@ -92,6 +103,7 @@ template <class T, class U, class D, class KindA, class KindB>
   const detail::OpScope<D> scope(op);
   const Tensor<T, D>& matrices = detail::tensor_of(a);
   const auto sides = converted<Doubled<T>>(right_sides(op, matrices, detail::tensor_of(b)));
+  if (rcond && *rcond < 0) rcond = detail::Limits<double>::epsilon();
   const auto [x, residuals, rank, values] =
       fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for(op, a.shape(), rcond));
   return {converted<T>(b.rank() == 1 ? x.squeeze(-1) : x), converted<Real>(residuals), rank,

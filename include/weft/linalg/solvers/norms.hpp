@@ -31,7 +31,7 @@ inline constexpr NormOrder nuclear{NormOrder::Kind::nuclear};
 
 }  // namespace weft::linalg
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 template <class T, class D>
 Tensor<RealOf<T>, D> norms_of(const char* op, const Tensor<T, D>& a, linalg::NormOrder order) {
@@ -68,7 +68,7 @@ Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg
   return where(is_regular.reshape(own.shape()) | isnan(own), products, infinity);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA
 
 namespace weft::linalg::inline WEFT_ISA {
 

@@ -3,15 +3,13 @@
 // The solvers on the CPU: which way each batch goes, and how threads share it.
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
-#include "weft/backend/allocation_ban.hpp"
 #include "weft/linalg/solvers/cpu/blocked.hpp"
-#include "weft/linalg/solvers/cpu/by_eigen.hpp"
+#include "weft/linalg/solvers/cpu/orthogonal.hpp"
 #include "weft/linalg/solvers/pivots.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// Which vectors a factorisation gives. Those that it does not give are empty.
 enum class Vectors { none, thin, full };
@@ -45,11 +43,8 @@ struct Workload {
   /// Calls `body(solver, number)` for each matrix, with a solver for that many `columns` of
   /// vectors.
   template <class Solver, class Body>
-  void run_by_eigen(const char* op, std::int64_t columns, const Body& body) const {
+  void run_solver(std::int64_t columns, const Body& body) const {
     constexpr std::int64_t slowness = 16;
-    // Eigen's matrices come from the heap.
-    note_op(op);
-    require_may_allocate(static_cast<std::size_t>(rows * cols) * sizeof(Doubled<T>));
     share_matrices(work(slowness), [&](std::int64_t first, std::int64_t last) {
       for (Solver solver(rows, cols, columns); first < last; ++first) body(solver, first);
     });
@@ -169,7 +164,7 @@ struct Solvers<T, Cpu> {
       solver.factorise(matrices[number], r[number]);
       if (columns > 0) solver.store_q(q[number]);
     };
-    workload_of(a).template run_by_eigen<QrSolver<T>>(op, columns, factorise);
+    workload_of(a).template run_solver<QrSolver<T>>(columns, factorise);
     return result;
   }
 
@@ -186,7 +181,7 @@ struct Solvers<T, Cpu> {
         return fault.note(number);
       if (columns > 0) solver.store_vectors(u[number], vh[number]);
     };
-    workload_of(a).template run_by_eigen<SvdSolver<T>>(op, columns, factorise);
+    workload_of(a).template run_solver<SvdSolver<T>>(columns, factorise);
     return result;
   }
 
@@ -201,14 +196,15 @@ struct Solvers<T, Cpu> {
         return fault.note(number);
       if (columns > 0) solver.store_vectors(eigenvectors[number]);
     };
-    workload_of(a).template run_by_eigen<EighSolver<T>>(op, columns, factorise);
+    workload_of(a).template run_solver<EighSolver<T>>(columns, factorise);
     return result;
   }
 
  private:
   /// A copy whose rows are an odd number of cache lines apart, so that a column fits the cache.
   struct Padded {
-    static constexpr std::int64_t line = platform::cache_line / size_of<T>;
+    static constexpr std::int64_t line_bytes = 64;
+    static constexpr std::int64_t line = line_bytes / size_of<T>;
 
     explicit Padded(const Matrix<T>& from)
         : room(from.rows, (ceil_div(from.cols, line) | 1) * line),
@@ -256,4 +252,4 @@ struct Solvers<T, Cpu> {
   }
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

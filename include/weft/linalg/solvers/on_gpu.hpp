@@ -13,7 +13,7 @@
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/shape/grid.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 template <class T>
 struct DeterminantItem {
@@ -49,9 +49,9 @@ struct Solvers<T, Cuda> {
     const auto statuses = statuses_for(factors);
     gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
     gpu::substitute(on, columns_of(factors), data_of(swaps), columns_of(x));
-    const Flags is_singular = statuses != 0;
-    Values result = where(is_singular.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
-    note_first(is_singular, fault);
+    const Flags faults = statuses != 0;
+    Values result = where(faults.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
+    note_first(faults, fault);
     return result;
   }
 
@@ -217,4 +217,4 @@ struct Solvers<T, Cuda> {
   }
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

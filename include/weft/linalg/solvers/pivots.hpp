@@ -7,7 +7,7 @@
 
 #include "weft/core/strict_float.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// A product whose exponent is kept apart, so that it cannot overflow or vanish on the way.
 template <class T>
@@ -74,4 +74,4 @@ class PivotProduct {
   std::int64_t exponent_ = 0;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

@@ -7,7 +7,7 @@
 
 #include "weft/linalg/solvers/entries.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 inline constexpr const char* is_singular = "is singular";
 
@@ -78,7 +78,7 @@ Tensor<T, D> raised(const Tensor<T, D>& base, std::uint64_t power) {
   return power % 2 == 0 ? matmul(root, root) : matmul(matmul(root, root), base);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA
 
 namespace weft::linalg::inline WEFT_ISA {
 

@@ -11,7 +11,7 @@
 #include "weft/linalg/solvers/cpu/tuning.hpp"
 #include "weft/linalg/solvers/results.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// About half, in whole leaves.
 inline std::int64_t first_half(std::int64_t size) {
@@ -225,4 +225,4 @@ bool take_root_by_blocks(const Matrix<T>& a) {
   return take_root_by_blocks(a.square(half, n));
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

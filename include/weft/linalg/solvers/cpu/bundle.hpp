@@ -14,7 +14,7 @@
 #include "weft/cpu/simd/simd.hpp"
 #include "weft/linalg/solvers/cpu/matrix.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// Two registers hide each other's latency.
 template <class T>
@@ -186,4 +186,4 @@ struct Group {
   std::int64_t count;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

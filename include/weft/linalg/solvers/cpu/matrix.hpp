@@ -8,7 +8,7 @@
 
 #include "weft/linalg/solvers/batch.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// Its strides count elements.
 template <class T>
@@ -30,9 +30,6 @@ struct Matrix {
   [[nodiscard]] Matrix square(std::int64_t first, std::int64_t last) const {
     return band(first, last).strip(first, last);
   }
-
-  /// As one row, of a matrix that is no wider than it is tall.
-  [[nodiscard]] Matrix diagonal() const { return {data, 1, cols, 0, row_stride + col_stride}; }
 
   /// Tells the compiler what the caller knows.
   [[nodiscard]] Matrix with_dense_rows() const { return {data, rows, cols, row_stride, 1}; }
@@ -121,4 +118,4 @@ class Matrices {
   Strides strides_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

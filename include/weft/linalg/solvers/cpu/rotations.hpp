@@ -12,7 +12,7 @@
 #include "weft/linalg/solvers/cpu/bundle.hpp"
 #include "weft/linalg/solvers/cpu/tuning.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// The rotation that turns a vector `(x, y)` into `(length, 0)`.
 struct Rotation {
@@ -103,10 +103,13 @@ class TwoDiagonals {
   explicit TwoDiagonals(std::int64_t n)
       : room_(2, n), order_(1, n), main_(room_.data), side_(room_.data + n) {}
 
-  /// The last of the side diagonal is not read.
-  void set(std::int64_t k, double main, double side) {
-    main_[k] = main;
-    side_[k] = side;
+  /// The real parts of a matrix's diagonal, and of the one above it.
+  template <class T>
+  void load(const Matrix<T>& a) {
+    for (std::int64_t k = 0; k < a.cols; ++k) {
+      main_[k] = std::real(a(k, k));
+      side_[k] = k + 1 < a.cols ? std::real(a(k, k + 1)) : 0;
+    }
   }
 
   /// For a symmetric tridiagonal matrix. Returns whether it converged.
@@ -143,7 +146,6 @@ class TwoDiagonals {
   bool deflate(const Sweep& sweep) {
     constexpr std::int64_t most_sweeps_for_each = 40;
     const std::int64_t n = room_.cols;
-    side_[n - 1] = 0;
     double largest = 0;
     for (std::int64_t k = 0; k < 2 * n; ++k) largest = std::max(largest, std::abs(room_.data[k]));
     floor_ = largest * epsilon * epsilon;
@@ -256,4 +258,4 @@ class TwoDiagonals {
   double floor_ = 0;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

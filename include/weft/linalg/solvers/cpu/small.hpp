@@ -9,7 +9,7 @@
 
 #include "weft/linalg/solvers/cpu/bundle.hpp"
 
-namespace weft::detail::inline WEFT_ISA::dense {
+namespace weft::detail::dense::inline WEFT_ISA {
 
 /// Takes the product of a `row` and some columns, which `terms` starts with, from the row `out`.
 template <class T, bool Conjugates, std::size_t Columns, class Coefficient>
@@ -177,4 +177,4 @@ int take_root(const Matrix<Bundle<T>> a) {
   return first_bad;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::dense
+}  // namespace weft::detail::dense::inline WEFT_ISA

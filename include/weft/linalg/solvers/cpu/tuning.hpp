@@ -24,15 +24,9 @@ inline constexpr std::int64_t substituted_bundles = 4;
 /// A smaller matrix cannot keep several threads busy.
 inline constexpr std::int64_t least_rows_for_all_threads = 256;
 
-/// A column of this size leaves Eigen room in the 64 KiB of stack that an op may use.
-inline constexpr std::int64_t most_eigen_column_bytes = 16 * kib;
-
-/// From here on, Eigen's QR and bidiagonalisation work in blocks.
-inline constexpr std::int64_t least_eigen_blocked_columns = 48;
-
 /// A larger matrix is reflected by products.
 inline constexpr std::int64_t most_singly_reflected_elements = 1024;
-inline constexpr std::int64_t reflections_at_once = 48;
+inline constexpr std::int64_t reflections_at_once = 32;
 
 /// The rotations of this many whole sweeps repay bringing a band of rows into the L1 cache.
 inline constexpr std::int64_t waiting_sweeps = 16;
