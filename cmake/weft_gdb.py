@@ -21,6 +21,8 @@ TYPE_NAMES = {
     "bfloat16": "weft::detail::HalfFloat<7>",
     "float32": "float",
     "float64": "double",
+    "float8_e4m3": "weft::detail::ByteFloat<3>",
+    "float8_e5m2": "weft::detail::ByteFloat<2>",
     "complex64": "std::complex<float>",
     "complex128": "std::complex<double>",
 }
@@ -47,6 +49,21 @@ class HalfPrinter:
         is_brain = str(self.value.type.strip_typedefs()).endswith("<7>")
         (number,) = struct.unpack("<f", b"\0\0" + bits) if is_brain else struct.unpack("<e", bits)
         return f"{number:.5g}"
+
+
+class BytePrinter:
+    def __init__(self, value: gdb.Value) -> None:
+        self.value = value
+
+    def to_string(self) -> str:
+        bits = int(self.value["bits_"])
+        if str(self.value.type.strip_typedefs()).endswith("<2>"):
+            return f"{struct.unpack('<e', bytes([0, bits]))[0]:.5g}"
+        if bits & 0x7F == 0x7F:
+            return "nan"
+        # With one more bit of exponent it is a float16, whose bias is 8 more.
+        half = (bits & 0x80) << 8 | (bits & 0x7F) << 7
+        return f"{struct.unpack('<e', half.to_bytes(2, 'little'))[0] * 2**8:.5g}"
 
 
 class TensorPrinter:
@@ -92,4 +109,5 @@ printers.add_printer("Tensor", r"^weft::(Tensor|View)<.*>$", TensorPrinter)
 printers.add_printer("AnyTensor", r"^weft::AnyTensor$", AnyTensorPrinter)
 printers.add_printer("Shape", r"^weft::Shape$", ShapePrinter)
 printers.add_printer("half", r"^weft::detail::HalfFloat<\d+>$", HalfPrinter)
+printers.add_printer("float8", r"^weft::detail::ByteFloat<\d>$", BytePrinter)
 gdb.printing.register_pretty_printer(gdb.current_objfile(), printers, replace=True)

@@ -43,7 +43,7 @@ class AnyTensor {
 
   /// Calls `f` with the typed tensor. It must return the same type for every element type. It need
   /// not accept the half types, which then throw `ValueError`. It is never instantiated for a
-  /// complex type, which throws too.
+  /// complex type or a float of 8 bits, which throw too.
   template <class F>
   decltype(auto) visit(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_dtype(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
@@ -51,7 +51,7 @@ class AnyTensor {
     });
   }
 
-  /// `visit` for the complex types as well.
+  /// `visit` for every type.
   template <class F>
   decltype(auto) visit_all(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_all_dtypes(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
@@ -71,6 +71,8 @@ class AnyTensor {
         detail::fail<ValueError>("cast: {} does not convert to {}; use real, imag or abs", dtype_,
                                  dtype_of<T>);
       }
+      if (dtype_ == DType::float8_e4m3) return converted(as<float8_e4m3>());
+      if (dtype_ == DType::float8_e5m2) return converted(as<float8_e5m2>());
       return visit(converted);
     }
   }
@@ -83,7 +85,8 @@ class AnyTensor {
     Tensor<T> typed = as<T>();
     if constexpr (std::is_invocable_v<F, Tensor<T>>) {
       return std::forward<F>(f)(std::move(typed));
-    } else if constexpr (std::is_invocable_v<F, Tensor<T>&> || !detail::Half<T>) {
+    } else if constexpr (std::is_invocable_v<F, Tensor<T>&> ||
+                         !(detail::Half<T> || Float8Element<T>)) {
       return std::forward<F>(f)(typed);
     } else {
       detail::fail<ValueError>("visit: the callable does not accept {}", dtype_);

@@ -42,6 +42,25 @@ TEST_CASE("a .npz keeps every type, layout and name") {
   }
 }
 
+TEST_CASE("the members of a .npz that weft has no type for can be skipped") {
+  const ScratchDirectory directory;
+  std::string bytes = npz_of({{"kept", Tensor<int>{7}},
+                              {"notes", ones<u8>({9})},
+                              {"record", ones<i16>({9})},
+                              {"text", ones<float>({9})}});
+  bytes.replace(bytes.find("<f4"), 3, "<U1");
+  bytes.replace(bytes.find("'<i2'"), 5, "[(),]");
+  bytes.replace(bytes.find("NUMPY", bytes.find("notes")), 5, "OTHER");
+  const std::string path = directory.write("t.npz", bytes);
+  SkippedMembers skipped{{"stale", ""}};
+  CHECK(same_tensors(load_npz(path, skipped), {{"kept", Tensor<int>{7}}}));
+  CHECK(skipped == SkippedMembers{{"notes", "it is not a .npy file: the magic string is missing"},
+                                  {"record", "structured element types are not supported"},
+                                  {"text", "the element type '<U1' is not supported"}});
+  CHECK(inspect_npz(path, skipped).size() == 1);
+  CHECK(npz_refusal(bytes).starts_with("member 'notes': it is not a .npy file"));
+}
+
 TEST_CASE("the names and the bytes of a .npz are exact") {
   const ScratchDirectory directory;
   const NamedTensors tensors{{"a\1b", Tensor<int>{1}}, {"first", Tensor<int>{2}}};

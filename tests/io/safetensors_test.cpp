@@ -85,9 +85,14 @@ TEST_CASE("safetensors from other writers load") {
           0);
   }
   const std::string mixed = safetensors(
-      "{" + entry("a", "F8_E4M3", "1", "0,1") + "," + entry("b", "U8", "", "1,2") + "}", "xy");
+      "{" + entry("a", "F8_E8M0", "1", "0,1") + "," + entry("b", "U8", "", "1,2") + "}", "xy");
   CHECK(load_safetensors<u8>(directory.write("t", mixed), "b").item() == 'y');
-  CHECK(safetensors_refusal(mixed) == "member 'a': the element type 'F8_E4M3' is not supported");
+  CHECK(safetensors_refusal(mixed) == "member 'a': the element type 'F8_E8M0' is not supported");
+  SkippedMembers skipped;
+  CHECK(same_tensors(load_safetensors(directory / "t", skipped), {{"b", full<u8>({}, 121)}}));
+  CHECK(skipped == SkippedMembers{{"a", "the element type 'F8_E8M0' is not supported"}});
+  CHECK(map_safetensors(directory / "t", skipped).size() == 1);
+  CHECK(inspect_safetensors(directory / "t", skipped).size() == 1);
 }
 
 TEST_CASE("safetensors holds complex64, and refuses complex128") {

@@ -10,7 +10,7 @@
 
 #include "weft/core/dtype.hpp"
 #include "weft/core/error.hpp"
-#include "weft/core/half.hpp"
+#include "weft/core/float8.hpp"
 
 namespace weft {
 
@@ -32,13 +32,17 @@ concept FloatElement = detail::OneOf<T, float16, bfloat16, float, double>;
 template <class T>
 concept ComplexElement = detail::OneOf<T, std::complex<float>, std::complex<double>>;
 
+/// A type that a tensor can hold and move, but that must be cast before any arithmetic.
+template <class T>
+concept Float8Element = detail::OneOf<T, float8_e4m3, float8_e5m2>;
+
 /// A type that a tensor can hold, and whose values have an order.
 template <class T>
 concept RealElement = std::is_same_v<T, bool> || IntegerElement<T> || FloatElement<T>;
 
 /// A type that a tensor can hold.
 template <class T>
-concept Element = RealElement<T> || ComplexElement<T>;
+concept Element = RealElement<T> || ComplexElement<T> || Float8Element<T>;
 
 namespace detail {
 
@@ -69,7 +73,7 @@ using Computed = std::conditional_t<Half<T>, float, T>;
 /// A C++ value that can stand beside a tensor in an op.
 template <class T>
 concept Scalar = std::is_arithmetic_v<Computed<std::remove_cvref_t<T>>> ||
-    ComplexElement<std::remove_cvref_t<T>>;
+    ComplexElement<std::remove_cvref_t<T>> || Float8Element<std::remove_cvref_t<T>>;
 
 template <class T>
 concept Boolean = std::is_same_v<T, bool>;
@@ -125,6 +129,8 @@ constexpr DType find_dtype() {
     return static_cast<DType>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
   } else if constexpr (Half<T>) {
     return std::is_same_v<T, float16> ? DType::float16 : DType::bfloat16;
+  } else if constexpr (Float8Element<T>) {
+    return std::is_same_v<T, float8_e4m3> ? DType::float8_e4m3 : DType::float8_e5m2;
   } else if constexpr (ComplexElement<T>) {
     return std::is_same_v<RealOf<T>, float> ? DType::complex64 : DType::complex128;
   } else {
@@ -144,10 +150,11 @@ namespace detail {
 template <Element T, Scalar S>
   requires(!ComplexElement<T> && !ComplexElement<S>)
 constexpr T to_element(const char* op, S scalar) {
-  static_assert(FloatElement<T> || std::is_integral_v<S>,
+  constexpr bool is_float = FloatElement<T> || Float8Element<T>;
+  static_assert(is_float || std::is_integral_v<S>,
                 "weft: a floating-point scalar needs a floating-point tensor; cast one of them");
   const auto element = static_cast<T>(scalar);
-  if constexpr (!FloatElement<T> && std::is_integral_v<S> && !holds_all<S, T>) {
+  if constexpr (!is_float && std::is_integral_v<S> && !holds_all<S, T>) {
     if (static_cast<S>(element) != scalar || (element > T{}) != (scalar > S{})) {
       fail<ValueError>("{}: the scalar {} does not fit {}", op, scalar, dtype_of<T>);
     }
@@ -171,6 +178,13 @@ constexpr T to_element(const char* /*op*/, S scalar) {
 }
 
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class T>
+constexpr auto require_computable() {
+  static_assert(!Float8Element<T>,
+                "weft: floats of 8 bits only store values; use cast<float>() on the tensor first");
+}
+
+/// Likewise.
 template <class... Ts>
 constexpr auto require_order() {
   static_assert(!(ComplexElement<Ts> || ...),
@@ -196,7 +210,9 @@ decltype(auto) visit_dtype(DType type, F&& f) {
     case DType::float32: return f(type_identity<float>{});
     case DType::float64: return f(type_identity<double>{});
     case DType::complex64:
-    case DType::complex128: fail<ValueError>("visit: the tensor holds {}; use visit_all", type);
+    case DType::complex128:
+    case DType::float8_e4m3:
+    case DType::float8_e5m2: fail<ValueError>("visit: the tensor holds {}; use visit_all", type);
     default: fail<ValueError>("visit: {} is not a value of DType", static_cast<int>(type));
   }
 }
@@ -206,6 +222,8 @@ template <class F>
 decltype(auto) visit_all_dtypes(DType type, F&& f) {
   if (type == DType::complex64) return f(std::type_identity<std::complex<float>>{});
   if (type == DType::complex128) return f(std::type_identity<std::complex<double>>{});
+  if (type == DType::float8_e4m3) return f(std::type_identity<float8_e4m3>{});
+  if (type == DType::float8_e5m2) return f(std::type_identity<float8_e5m2>{});
   return visit_dtype(type, f);
 }
 

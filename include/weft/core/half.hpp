@@ -34,6 +34,27 @@ constexpr double with_sticky_digit(S value) {
   }
 }
 
+/// Of a double's bits, since -ffast-math takes every value to equal itself.
+constexpr bool is_nan_by_bits(std::uint64_t wide) {
+  return wide << 1U > ~std::uint64_t{} << std::numeric_limits<double>::digits;
+}
+
+/// The exponent and fraction of a shorter float that are nearest to a double's. They may overflow.
+constexpr std::uint64_t rounded_magnitude(std::uint64_t wide, int fraction_bits, int bias) {
+  using Double = std::numeric_limits<double>;
+  constexpr int wide_fraction = Double::digits - 1;
+  constexpr std::uint64_t one = std::uint64_t{1} << wide_fraction;
+  const int exponent =
+      static_cast<int>(wide << 1U >> Double::digits) - (Double::max_exponent - 1) + bias;
+  // A subnormal drops more digits. Rounding up may carry into the exponent.
+  const int shift =
+      std::min(wide_fraction - fraction_bits + std::max(1 - exponent, 0), Double::digits + 1);
+  const std::uint64_t digits = one | wide % one;
+  const std::uint64_t rounded =
+      (digits + (std::uint64_t{1} << (shift - 1)) - 1 + (digits >> shift & 1U)) >> shift;
+  return (static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << fraction_bits) + rounded;
+}
+
 /// A sign, an exponent, and `FractionBits` of fraction, by the rules of IEEE 754.
 template <int FractionBits>
 class HalfFloat {
@@ -80,27 +101,15 @@ class HalfFloat {
 
  private:
   static constexpr std::uint16_t encode(double value) {
-    using Double = std::numeric_limits<double>;
-    constexpr int wide_fraction = Double::digits - 1;
-    constexpr int dropped = wide_fraction - fraction_bits;
-    constexpr std::uint64_t one = std::uint64_t{1} << wide_fraction;
+    constexpr int wide_fraction = std::numeric_limits<double>::digits - 1;
     const auto wide = std::bit_cast<std::uint64_t>(value);
-    const std::uint64_t sign = wide >> 48U & sign_mask;
-    const std::uint64_t fraction = wide % one;
-    // By its bits, since -ffast-math takes every value to equal itself.
-    if (wide << 1U > ~std::uint64_t{} << Double::digits) {
-      return static_cast<std::uint16_t>(sign | exponent_mask | quiet_bit | fraction >> dropped);
-    }
-    const int exponent =
-        static_cast<int>(wide << 1U >> Double::digits) - (Double::max_exponent - 1) + bias;
-    // A subnormal drops more digits. Rounding up may carry into the exponent, even to infinity.
-    const int shift = std::min(dropped + std::max(1 - exponent, 0), Double::digits + 1);
-    const std::uint64_t digits = one | fraction;
-    const std::uint64_t rounded =
-        (digits + (std::uint64_t{1} << (shift - 1)) - 1 + (digits >> shift & 1U)) >> shift;
-    const auto scale = static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << fraction_bits;
-    return static_cast<std::uint16_t>(sign |
-                                      std::min<std::uint64_t>(scale + rounded, exponent_mask));
+    const std::uint64_t payload =
+        wide % (std::uint64_t{1} << wide_fraction) >> (wide_fraction - fraction_bits);
+    const std::uint64_t magnitude =
+        is_nan_by_bits(wide)
+            ? exponent_mask | quiet_bit | payload
+            : std::min<std::uint64_t>(rounded_magnitude(wide, fraction_bits, bias), exponent_mask);
+    return static_cast<std::uint16_t>((wide >> 48U & sign_mask) | magnitude);
   }
 
   std::uint16_t bits_;

@@ -30,11 +30,16 @@ namespace weft::detail::inline WEFT_ISA {
 /// `kDLBool`, which headers before 0.8 do not name.
 inline constexpr std::uint8_t dlpack_bool = 6;
 
+/// `kDLFloat8_e4m3fn` and `kDLFloat8_e5m2`, which those before 1.1 do not.
+inline constexpr std::uint8_t dlpack_e4m3 = 10;
+inline constexpr std::uint8_t dlpack_e5m2 = 12;
+
 inline DLDataType dlpack_type(DType type) {
   std::uint8_t code = type >= DType::float16 ? kDLFloat : type >= DType::uint8 ? kDLUInt : kDLInt;
   if (type == DType::boolean) code = dlpack_bool;
   if (type == DType::bfloat16) code = kDLBfloat;
   if (is_complex(type)) code = kDLComplex;
+  if (is_float8(type)) code = type == DType::float8_e4m3 ? dlpack_e4m3 : dlpack_e5m2;
   return {code, static_cast<std::uint8_t>(element_size(type) * CHAR_BIT), 1};
 }
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "weft/io/stored.hpp"
 
@@ -53,9 +54,11 @@ inline constexpr std::array type_names{
 /// Reads the dict, with the freedom that Python gives: any key order, quotes, spaces and commas.
 class DictParser {
  public:
-  DictParser(const File& file, std::string_view text) : file_(file), rest_(text) {}
+  DictParser(const File& file, std::string_view text, std::string& lack)
+      : file_(file), rest_(text), lack_(lack) {}
 
-  StoredForm parse() {
+  /// It is empty for a type that weft lacks.
+  std::optional<StoredForm> parse() {
     std::optional<std::string_view> descr;
     std::optional<bool> is_fortran_order;
     std::optional<Shape> shape;
@@ -64,7 +67,8 @@ class DictParser {
       const std::string_view key = quoted();
       expect(":");
       if (key == "descr") {
-        if (accept("[") || accept("(")) file_.reject("structured element types are not supported");
+        // The rest of a record's header is left unread.
+        if (accept("[") || accept("(")) return lacks("structured element types are not supported");
         descr = quoted();
       } else if (key == "fortran_order") {
         is_fortran_order = accept("True");
@@ -75,16 +79,22 @@ class DictParser {
         file_.reject("the header has the unknown key '{}'", excerpt(key));
       }
     });
+    if (!lack_.empty()) return {};
     skip_space();
     if (!rest_.empty()) reject("its end");
     if (!descr || !is_fortran_order || !shape) {
       file_.reject("the header must have 'descr', 'fortran_order' and 'shape'");
     }
     const bool is_byte_swapped = descr->starts_with(native_order == '<' ? '>' : '<');
-    return {{find_type(*descr), *shape}, is_byte_swapped, *is_fortran_order};
+    if (const auto type = find_type(*descr))
+      return StoredForm{{*type, *shape}, is_byte_swapped, *is_fortran_order};
+    lacks("the element type '" + excerpt(*descr) + "' is not supported");
+    return {};
   }
 
  private:
+  void lacks(std::string reason) { lack_ = std::move(reason); }
+
   /// The header may be in Latin-1, so only its ASCII is shown.
   static std::string excerpt(std::string_view text) {
     constexpr std::size_t most = 24;
@@ -117,6 +127,7 @@ class DictParser {
   void for_each_item(std::string_view closer, F read_item) {
     while (!accept(closer)) {
       read_item();
+      if (!lack_.empty()) return;
       if (!accept(",")) return expect(closer);
     }
   }
@@ -146,7 +157,7 @@ class DictParser {
     return shape;
   }
 
-  [[nodiscard]] DType find_type(std::string_view descr) const {
+  static std::optional<DType> find_type(std::string_view descr) {
     const std::string_view name = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
     for (const TypeName& type : type_names) {
       if (name.empty()) break;
@@ -155,22 +166,27 @@ class DictParser {
         return type.dtype;
       }
     }
-    file_.reject("the element type '{}' is not supported", excerpt(descr));
+    return {};
   }
 
   const File& file_;
   std::string_view rest_;
+  std::string& lack_;
 };
 
-/// Reads the header, and checks that the rest of the file holds what it describes.
-inline StoredForm read_header(Input& file) {
+/// Reads the header, and checks that the rest of the file holds what it describes. If the file is
+/// of another format or of a type that weft lacks, it gives nothing, and says why in `lack`.
+inline std::optional<StoredForm> read_header(Input& file, std::string& lack) {
   constexpr int newest_version = 3;
   constexpr std::size_t longest_header = std::size_t{1} << 20U;
 
   std::string start(std::min<std::uintmax_t>(magic.size(), file.remaining()), '\0');
   file.read(start.data(), start.size(), "the magic string");
-  if (start.empty()) file.reject("the file is empty");
-  if (!magic.starts_with(start)) file.reject("it is not a .npy file: the magic string is missing");
+  if (start.empty() || !magic.starts_with(start)) {
+    lack =
+        start.empty() ? "the file is empty" : "it is not a .npy file: the magic string is missing";
+    return {};
+  }
 
   std::array<std::uint8_t, 2> version{};
   file.read(version.data(), version.size(), "the version");
@@ -180,10 +196,19 @@ inline StoredForm read_header(Input& file) {
 
   const std::uint64_t length = file.read_length(version[0] == 1 ? 2 : 4, "the header's length");
   const std::string text = file.read_header(length, longest_header);
-  const StoredForm form = DictParser(file, text).parse();
-  form.require_countable(file);
-  file.require(form.bytes(), "the data of shape " + to_string(form.shape));
+  auto form = DictParser(file, text, lack).parse();
+  if (form) {
+    form->require_countable(file);
+    file.require(form->bytes(), "the data of shape " + to_string(form->shape));
+  }
   return form;
+}
+
+inline StoredForm read_header(Input& file) {
+  std::string lack;
+  const auto form = read_header(file, lack);
+  if (!form) file.reject("{}", lack);
+  return *form;
 }
 
 /// A header of version 1, which has room for any shape that a tensor can have.

@@ -31,11 +31,13 @@ namespace weft::inline WEFT_ISA {
 /// Loads every member.
 [[nodiscard]] inline NamedTensors load_npz(const std::filesystem::path& path,
                                            InflateLimit limit = {}) {
-  detail::NpzReader reader("load_npz", path);
-  for (const auto& [name, entry] : reader.entries()) reader.charge(name, limit.bytes);
-  NamedTensors tensors;
-  for (const auto& [name, entry] : reader.entries()) tensors.emplace(name, reader.load(name));
-  return tensors;
+  return detail::NpzReader("load_npz", path).load_all(limit.bytes);
+}
+
+/// Likewise, but it lists those that are no .npy files, or of a type that weft lacks, in `skipped`.
+[[nodiscard]] inline NamedTensors load_npz(const std::filesystem::path& path,
+                                           SkippedMembers& skipped, InflateLimit limit = {}) {
+  return detail::NpzReader("load_npz", path).skipping(skipped).load_all(limit.bytes);
 }
 
 /// Loads one member, and reads no other.
@@ -58,10 +60,12 @@ template <Element T>
 /// The type and the shape of each member, from the headers alone.
 [[nodiscard]] inline std::map<std::string, TensorInfo> inspect_npz(
     const std::filesystem::path& path) {
-  const detail::NpzReader reader("inspect_npz", path);
-  std::map<std::string, TensorInfo> members;
-  for (const auto& [name, entry] : reader.entries()) members.emplace(name, reader.inspect(name));
-  return members;
+  return detail::NpzReader("inspect_npz", path).inspect_all();
+}
+
+[[nodiscard]] inline std::map<std::string, TensorInfo> inspect_npz(
+    const std::filesystem::path& path, SkippedMembers& skipped) {
+  return detail::NpzReader("inspect_npz", path).skipping(skipped).inspect_all();
 }
 
 /// Saves tensors. It replaces any file at `path` only once the new one is whole.

@@ -27,7 +27,16 @@ class NpzReader {
   NpzReader(const char* op, const std::filesystem::path& path)
       : NpzReader(InputFile(op, path), path) {}
 
-  [[nodiscard]] const std::map<std::string, zip_stat_t>& entries() const { return entries_; }
+  /// Leaves out the members that are no .npy files, or of a type that weft lacks, and lists them.
+  NpzReader& skipping(SkippedMembers& skipped) {
+    skipped.clear();
+    for (const auto& [name, entry] : entries_) {
+      ZipInput input = open(name);
+      if (std::string lack; !npy::read_header(input, lack)) skipped.emplace(name, lack);
+    }
+    for (const auto& [name, reason] : skipped) entries_.erase(name);
+    return *this;
+  }
 
   /// Counts a member towards a limit on what is inflated. It is for before anything is read.
   void charge(const std::string& name, std::uint64_t limit) {
@@ -48,9 +57,20 @@ class NpzReader {
     return tensor;
   }
 
-  [[nodiscard]] TensorInfo inspect(const std::string& name) const {
-    ZipInput input = open(name);
-    return npy::read_header(input);
+  [[nodiscard]] NamedTensors load_all(std::uint64_t limit) {
+    for (const auto& [name, entry] : entries_) charge(name, limit);
+    NamedTensors tensors;
+    for (const auto& [name, entry] : entries_) tensors.emplace(name, load(name));
+    return tensors;
+  }
+
+  [[nodiscard]] std::map<std::string, TensorInfo> inspect_all() const {
+    std::map<std::string, TensorInfo> members;
+    for (const auto& [name, entry] : entries_) {
+      ZipInput input = open(name);
+      members.emplace(name, npy::read_header(input));
+    }
+    return members;
   }
 
  private:

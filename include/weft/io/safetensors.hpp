@@ -1,6 +1,7 @@
 #pragma once
 
-// safetensors files, through nlohmann/json. Any fault in a file throws `IoError`.
+// safetensors files, through nlohmann/json. Any fault in a file throws `IoError`. A path that
+// ends in .json is the index of a checkpoint in shards.
 
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -11,103 +12,72 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "weft/io/elements.hpp"
-#include "weft/io/safetensors_header.hpp"
-
-namespace weft::detail::inline WEFT_ISA {
-
-class SafetensorsReader {
- public:
-  SafetensorsReader(const char* op, const std::filesystem::path& path)
-      : file_(op, path), header_(safetensors::read_header(file_)), data_start_(file_.position()) {}
-
-  [[nodiscard]] const Metadata& metadata() const { return header_.metadata; }
-
-  [[nodiscard]] StoredForm form_of(const std::string& name) const {
-    return find(name).form(file_.member(name));
-  }
-
-  [[nodiscard]] AnyTensor load(const std::string& name, std::optional<DType> wanted = {}) {
-    const StoredForm form = form_of(name);
-    form.require_type(file_.member(name), wanted);
-    file_.seek(data_start_ + find(name).begin);
-    return read_elements(file_, form);
-  }
-
-  [[nodiscard]] AnyTensor map(const std::string& name) {
-    if (!mapping_) mapping_ = file_.map();
-    return mapped_elements(mapping_, data_start_ + find(name).begin, form_of(name));
-  }
-
-  /// `f` of each name, once all the types are known to be supported.
-  template <class R, class F>
-  [[nodiscard]] std::map<std::string, R> collect(F f) const {
-    for (const auto& [name, entry] : header_.entries) static_cast<void>(form_of(name));
-    std::map<std::string, R> results;
-    for (const auto& [name, entry] : header_.entries) results.emplace(name, f(name));
-    return results;
-  }
-
- private:
-  [[nodiscard]] const safetensors::Entry& find(const std::string& name) const {
-    const auto found = header_.entries.find(name);
-    if (found == header_.entries.end()) file_.reject("there is no member '{}'", printable(name));
-    return found->second;
-  }
-
-  InputFile file_;
-  safetensors::Header header_;
-  std::uintmax_t data_start_;
-  std::shared_ptr<const void> mapping_;
-};
-
-}  // namespace weft::detail::inline WEFT_ISA
+#include "weft/io/safetensors_reader.hpp"
 
 namespace weft::inline WEFT_ISA {
 
 /// Loads every tensor.
 [[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path) {
-  detail::SafetensorsReader reader("load_safetensors", path);
-  return reader.collect<AnyTensor>([&](const std::string& name) { return reader.load(name); });
+  return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
+                                  nullptr);
+}
+
+/// Likewise, but it lists those of a type that weft lacks in `skipped`, and does not throw for
+/// them.
+[[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path,
+                                                   SkippedMembers& skipped) {
+  return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
+                                  &skipped);
 }
 
 /// Loads one tensor, and reads no other.
 [[nodiscard]] inline AnyTensor load_safetensors(const std::filesystem::path& path,
                                                 const std::string& name) {
-  return detail::SafetensorsReader("load_safetensors", path).load(name);
+  return detail::reader_of("load_safetensors", path, name).load(name);
 }
 
 /// Loads one tensor that must hold `T`.
 template <Element T>
 [[nodiscard]] Tensor<T> load_safetensors(const std::filesystem::path& path,
                                          const std::string& name) {
-  return detail::SafetensorsReader("load_safetensors", path)
-      .load(name, dtype_of<T>)
-      .template as<T>();
+  return detail::reader_of("load_safetensors", path, name).template load_as<T>(name);
 }
 
 /// Every tensor, over the file itself, as `map_npy` gives one.
 [[nodiscard]] inline NamedTensors map_safetensors(const std::filesystem::path& path) {
-  detail::SafetensorsReader reader("map_safetensors", path);
-  return reader.collect<AnyTensor>([&](const std::string& name) { return reader.map(name); });
+  return detail::read_safetensors("map_safetensors", path, &detail::SafetensorsReader::map,
+                                  nullptr);
 }
 
-/// The type and the shape of each tensor, from the header alone.
+[[nodiscard]] inline NamedTensors map_safetensors(const std::filesystem::path& path,
+                                                  SkippedMembers& skipped) {
+  return detail::read_safetensors("map_safetensors", path, &detail::SafetensorsReader::map,
+                                  &skipped);
+}
+
+/// The type and the shape of each tensor, from the headers alone.
 [[nodiscard]] inline std::map<std::string, TensorInfo> inspect_safetensors(
     const std::filesystem::path& path) {
-  const detail::SafetensorsReader reader("inspect_safetensors", path);
-  return reader.collect<TensorInfo>([&](const std::string& name) { return reader.form_of(name); });
+  return detail::read_safetensors("inspect_safetensors", path, &detail::SafetensorsReader::inspect,
+                                  nullptr);
 }
 
-/// The file's free text, which may be none.
+[[nodiscard]] inline std::map<std::string, TensorInfo> inspect_safetensors(
+    const std::filesystem::path& path, SkippedMembers& skipped) {
+  return detail::read_safetensors("inspect_safetensors", path, &detail::SafetensorsReader::inspect,
+                                  &skipped);
+}
+
+/// The free text of a file or an index, which may be none.
 [[nodiscard]] inline Metadata safetensors_metadata(const std::filesystem::path& path) {
-  return detail::SafetensorsReader("safetensors_metadata", path).metadata();
+  constexpr const char* op = "safetensors_metadata";
+  if (detail::safetensors::is_index(path))
+    return detail::safetensors::ShardIndex(op, path).metadata();
+  return detail::SafetensorsReader(op, path).metadata();
 }
 
 /// Saves tensors. It replaces any file at `path` only once the new one is whole.

@@ -37,15 +37,19 @@ inline constexpr std::string_view metadata_key = "__metadata__";
 /// The limit of the format's own library.
 inline constexpr std::uint64_t longest_header = 100'000'000;
 
-/// In the order of `DType`, whose last type the format lacks.
-inline constexpr std::array<std::string_view, dtype_count - 1> type_names{
-    "BOOL", "I8",  "I16", "I32",  "I64", "U8",  "U16",
-    "U32",  "U64", "F16", "BF16", "F32", "F64", "C64"};
+/// In the order of `DType`, with a gap for the type that the format lacks.
+inline constexpr std::array<std::string_view, dtype_count> type_names{
+    "BOOL", "I8",   "I16", "I32", "I64", "U8", "U16",     "U32",    "U64",
+    "F16",  "BF16", "F32", "F64", "C64", "",   "F8_E4M3", "F8_E5M2"};
 
 struct Entry {
+  [[nodiscard]] std::string why_unsupported() const {
+    return "the element type '" + type_name + "' is not supported";
+  }
+
   /// It throws for a type that weft lacks, which need not keep the other members from loading.
   [[nodiscard]] StoredForm form(const File& member) const {
-    if (!dtype) member.reject("the element type '{}' is not supported", type_name);
+    if (!dtype) member.reject("{}", why_unsupported());
     return {{*dtype, shape}};
   }
 
@@ -143,7 +147,7 @@ class HeaderParser final : public nlohmann::json::json_sax_t {
     Entry entry{*fields_.type_name, std::nullopt, *fields_.shape,
                 static_cast<std::uint64_t>(offsets[0]), static_cast<std::uint64_t>(offsets[1])};
     if (const auto known = std::ranges::find(type_names, entry.type_name) - type_names.begin();
-        known < std::ssize(type_names)) {
+        known < std::ssize(type_names) && !entry.type_name.empty()) {
       entry.dtype = static_cast<DType>(known);
       const StoredForm form = entry.form(member);
       form.require_countable(member);

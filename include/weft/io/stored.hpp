@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "weft/core/layout.hpp"
@@ -17,6 +19,9 @@ struct TensorInfo {
 
   friend bool operator==(const TensorInfo&, const TensorInfo&) = default;
 };
+
+/// The members of an archive that weft has no type for, each with the reason.
+using SkippedMembers = std::map<std::string, std::string>;
 
 namespace detail {
 

@@ -55,6 +55,11 @@ std::string element_text(T value, const PrintOptions& options) {
   }
 }
 
+template <Float8Element T>
+std::string element_text(T value, const PrintOptions& options) {
+  return element_text(float{value}, options);
+}
+
 /// A complex number as Python writes it, such as `1-2.5j`.
 inline std::string complex_text(const std::string& re, const std::string& im) {
   return re + (im.starts_with('-') || im.starts_with('+') ? "" : "+") + im + 'j';

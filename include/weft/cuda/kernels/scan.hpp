@@ -114,7 +114,7 @@ void scan_kernel(const Queue& queue, Total identity, int axis, Operand<R> out,
                                                      AxisSet("scan", axis, shape.rank()).others())),
                                         identity};
   // A part of a product may overflow where the whole, which has met a zero, does not.
-  if constexpr (FloatElement<Total> && std::is_same_v<Op, Multiply>) {
+  if constexpr (Inexact<Total> && std::is_same_v<Op, Multiply>) {
     queue.run_items(lines.starts.items(), ScanByThread<Op, Total, R, T>{lines});
   } else if (lines.out_step == sizeof(R) && lines.length > warp_threads) {
     scan_by_warps<Op>(queue, lines);

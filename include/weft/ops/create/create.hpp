@@ -16,7 +16,11 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, class D>
 Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device) {
   auto result = Access::allocate<T>(op, shape, device);
-  if (result.size() > 0) device.map(Formula{node_of<T>(op, value)}, Access::output(result));
+  if constexpr (Float8Element<T>) {
+    write_view(op, Access::output_view(result), value);
+  } else if (result.size() > 0) {
+    device.map(Formula{node_of<T>(op, value)}, Access::output(result));
+  }
   return result;
 }
 

@@ -46,6 +46,14 @@ struct Access {
     return {t.buffer_, reinterpret_cast<U*>(t.data_), t.layout_, t.device_};
   }
 
+  /// The bytes of floats of 8 bits, which is what kernels take them for.
+  template <class Source>
+  static auto bytes_of(const Source& source) {
+    return make_view(
+        reinterpret_cast<std::uint8_t*>(const_cast<typename Source::value_type*>(source.data_)),
+        source.layout_, source.device_);
+  }
+
   template <class T, class D>
   static Tensor<T, D> rearranged(const Tensor<T, D>& t, const Placement& placement) {
     return t.rearranged(placement);

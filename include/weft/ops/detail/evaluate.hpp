@@ -171,7 +171,9 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
 template <class T, class D, class A>
 void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
   static_assert(Value<A>, "weft: the value must be a tensor, a view or a scalar");
-  if constexpr (Scalar<A>) {
+  if constexpr (Scalar<A> && Float8Element<T>) {
+    write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
+  } else if constexpr (Scalar<A>) {
     evaluate_into(op, out, Formula{node_of<T>(op, value)});
   } else {
     require_same_element<T, ElementOf<A>>();

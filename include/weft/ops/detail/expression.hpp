@@ -125,6 +125,7 @@ auto constant(T value) {
 
 template <std::size_t I, Source A, class Context = void>
 Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>> placeholder() {
+  require_computable<ElementOf<A>>();
   return {};
 }
 

@@ -69,7 +69,13 @@ namespace weft::inline WEFT_ISA {
 template <Element U, class A>
   requires detail::Operands<A>
 [[nodiscard]] auto bitcast(A&& a) {
-  return detail::elementwise<detail::BitCasting<U>>("bitcast", std::forward<A>(a));
+  if constexpr (Float8Element<U>) {
+    return detail::Access::reinterpret<U>(bitcast<std::uint8_t>(std::forward<A>(a)));
+  } else if constexpr (Float8Element<detail::ElementOf<A>>) {
+    return bitcast<U>(detail::Access::bytes_of(a));
+  } else {
+    return detail::elementwise<detail::BitCasting<U>>("bitcast", std::forward<A>(a));
+  }
 }
 
 /// Whether each element has its sign bit set, as -0.0 does and a NaN may.

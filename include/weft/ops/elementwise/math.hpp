@@ -3,6 +3,7 @@
 #include "weft/backend/functors/arithmetic.hpp"
 #include "weft/backend/functors/cast.hpp"
 #include "weft/backend/functors/exponential.hpp"
+#include "weft/backend/functors/float8.hpp"
 #include "weft/ops/detail/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -32,6 +33,35 @@ struct Casting {
   }
 };
 
+/// A cast from `T` to `U`, with bytes in the place of floats of 8 bits.
+template <class U, class T>
+struct CastingBytes {
+  template <class A>
+  static auto trace(const char* op, const A& a) {
+    if constexpr (Float8Element<T>) {
+      return CastingBytes<U, float>::trace(op, expression<float>(call(FromFloat8<T>{}, a.node)));
+    } else if constexpr (Float8Element<U>) {
+      using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
+      return expression<std::uint8_t>(call(ToFloat8<U>{}, Casting<Wide>::trace(op, a).node));
+    } else {
+      return Casting<U>::trace(op, a);
+    }
+  }
+};
+
+template <class U, class A, class T = ElementOf<A>>
+auto cast_by_bytes(const A& a) {
+  static_assert(Source<A>, "weft: a fused lambda cannot give floats of 8 bits; cast its result");
+  const auto converted = [](const auto& from) {
+    return elementwise<CastingBytes<U, T>>("cast", from);
+  };
+  if constexpr (Float8Element<T>) {
+    return Access::reinterpret<U>(converted(Access::bytes_of(a)));
+  } else {
+    return Access::reinterpret<U>(converted(a));
+  }
+}
+
 /// An expression as a `U`.
 template <class U, Traced E>
 auto as_type(const E& traced) {
@@ -48,7 +78,11 @@ namespace weft::inline WEFT_ISA {
 template <Element U, class A>
   requires detail::Operands<A>
 [[nodiscard]] auto cast(A&& a) {
-  return detail::elementwise<detail::Casting<U>>("cast", std::forward<A>(a));
+  if constexpr (Float8Element<U> || Float8Element<detail::ElementOf<A>>) {
+    return detail::cast_by_bytes<U>(a);
+  } else {
+    return detail::elementwise<detail::Casting<U>>("cast", std::forward<A>(a));
+  }
 }
 
 /// The absolute value of each element. That of the least signed integer wraps to itself. That of

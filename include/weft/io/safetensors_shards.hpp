@@ -1,0 +1,83 @@
+#pragma once
+
+// A checkpoint in several safetensors files has an index, which says which of them holds each
+// tensor.
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <system_error>
+
+#include "weft/io/safetensors_header.hpp"
+
+namespace weft::detail::safetensors {
+
+inline bool is_index(const std::filesystem::path& path) {
+  return path.extension() == ".json";
+}
+
+class ShardIndex {
+ public:
+  ShardIndex(const char* op, const std::filesystem::path& path) : file_(op, path), path_(path) {
+    const auto index =
+        nlohmann::json::parse(file_.read_header(file_.remaining(), longest_header), nullptr, false);
+    if (index.is_discarded()) file_.reject("the index is not valid JSON");
+    const auto weights = index.find("weight_map");
+    if (weights == index.end() || !weights->is_object())
+      file_.reject("it is not an index of shards: it has no object 'weight_map'");
+    for (const auto& item : weights->items()) {
+      if (!item.value().is_string())
+        file_.member(item.key()).reject("its shard is not a file's name");
+      shards_.emplace(item.key(), item.value().get<std::string>());
+    }
+    if (const auto notes = index.find("metadata"); notes != index.end() && notes->is_object()) {
+      for (const auto& item : notes->items()) {
+        if (item.value().is_structured()) continue;
+        metadata_.emplace(item.key(), item.value().is_string() ? item.value().get<std::string>()
+                                                               : item.value().dump());
+      }
+    }
+  }
+
+  /// The name of each tensor's shard.
+  [[nodiscard]] const std::map<std::string, std::string>& shards() const { return shards_; }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+
+  /// The file that holds a tensor. It is in the index's folder, or in that of the file that the
+  /// index is a link to, as in Hugging Face's cache.
+  [[nodiscard]] std::filesystem::path path_of(const std::string& name) const {
+    namespace fs = std::filesystem;
+    const auto found = shards_.find(name);
+    if (found == shards_.end()) file_.reject("there is no member '{}'", printable(name));
+    const std::string& shard = found->second;
+    const fs::path relative(std::u8string(shard.begin(), shard.end()));
+    const auto require_inside = [&](bool is_inside) {
+      if (!is_inside)
+        file_.member(name).reject("its shard '{}' is outside the index's folder", printable(shard));
+    };
+    require_inside(!relative.has_root_path() && shard.find('\0') == std::string::npos &&
+                   std::find(relative.begin(), relative.end(), "..") == relative.end());
+    const auto resolved = [&](const fs::path& path) {
+      std::error_code error;
+      fs::path real = fs::canonical(path, error);
+      if (error) file_.member(name).reject("its shard '{}': {}", printable(shard), error.message());
+      return real;
+    };
+    const fs::path folder = path_.has_parent_path() ? path_.parent_path() : ".";
+    const fs::path target = resolved(folder / relative);
+    const fs::path home = resolved(folder);
+    require_inside(std::mismatch(home.begin(), home.end(), target.begin(), target.end()).first ==
+                       home.end() ||
+                   target.parent_path() == resolved(path_).parent_path());
+    return folder / relative;
+  }
+
+ private:
+  InputFile file_;
+  std::filesystem::path path_;
+  std::map<std::string, std::string> shards_;
+  Metadata metadata_;
+};
+
+}  // namespace weft::detail::safetensors
