@@ -115,6 +115,11 @@ TEMPLATE_TEST_CASE("the library has the functions of floats", "", float, double,
   check(WEFT_OP(sin), WEFT_OP(cos), WEFT_OP(tan), WEFT_OP(asin), WEFT_OP(acos), WEFT_OP(atan));
   check(WEFT_OP(sinh), WEFT_OP(cosh), WEFT_OP(tanh), WEFT_OP(asinh), WEFT_OP(acosh),
         WEFT_OP(atanh));
+  check(WEFT_OP(log10), WEFT_OP(exp2), WEFT_OP(cbrt), WEFT_OP(square), WEFT_OP(erfc),
+        WEFT_OP(lgamma), WEFT_OP(signbit));
+  CHECK(runs(WEFT_OP(logaddexp), a, samples.tensor<TestType>(awkward)));
+  CHECK(runs(WEFT_OP(copysign), a, samples.tensor<TestType>(awkward)));
+  CHECK(runs(WEFT_OP(nextafter), a, samples.tensor<TestType>(awkward)));
   CHECK(runs(WEFT_OP(hypot), a, samples.tensor<TestType>(awkward)));
   CHECK(runs(WEFT_OP(atan2), a, samples.tensor<TestType>(awkward)));
 }

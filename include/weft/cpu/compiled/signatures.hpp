@@ -11,14 +11,18 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/functors/bases.hpp"
 #include "weft/backend/functors/bits.hpp"
 #include "weft/backend/functors/compare_as.hpp"
 #include "weft/backend/functors/complex_math.hpp"
 #include "weft/backend/functors/division.hpp"
-#include "weft/backend/functors/erf.hpp"
+#include "weft/backend/functors/erfc.hpp"
+#include "weft/backend/functors/float_bits.hpp"
 #include "weft/backend/functors/hyperbolic.hpp"
 #include "weft/backend/functors/integer_power.hpp"
 #include "weft/backend/functors/inverse_trigonometric.hpp"
+#include "weft/backend/functors/log_add_exp.hpp"
+#include "weft/backend/functors/log_gamma.hpp"
 #include "weft/backend/functors/order.hpp"
 #include "weft/backend/functors/power.hpp"
 #include "weft/backend/functors/random.hpp"
@@ -117,12 +121,21 @@ constexpr auto listed(const library::CastLoops* /*family*/) {
   }
 }
 
+template <class T, class Float>
+constexpr auto on_bits_of() {
+  return when<std::is_same_v<T, Signed<sizeof(Float)>>, NextBits<Float>(T, T)>;
+}
+
 template <class T>
 constexpr auto listed(const library::MathLoops* /*family*/) {
   return when<Real<T>, Exp(T), Expm1(T), Sigmoid(T), Erf(T), Log(T), Log2(T), Log1p(T),
               FloatPower(T, T), FloatPowerOf(T), Hypot(T, T), Periodic<Sine>(T),
               Periodic<Cosine>(T), Periodic<Tangent>(T), Asin(T), Acos(T), Atan(T), Atan2(T, T),
-              Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T)>;
+              Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T), Log10(T), Exp2(T), Cbrt(T),
+              Erfc(T), LogGamma(T), LogAddExp(T, T)> +
+         on_bits_of<T, float16>() + on_bits_of<T, bfloat16>() + on_bits_of<T, float>() +
+         on_bits_of<T, double>() +
+         when<OneOf<T, std::int16_t, std::int32_t, std::int64_t>, CopySignBit(T, T)>;
 }
 
 template <class K, class... Ts>
