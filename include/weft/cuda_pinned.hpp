@@ -33,13 +33,18 @@ template <class T>
   return detail::gpu::Allocator::is_staging(detail::Access::buffer(t));
 }
 
+/// A row-major copy in pinned memory.
+template <class T>
+[[nodiscard]] auto pinned(const View<T>& view) {
+  auto result = empty_pinned<std::remove_const_t<T>>(view.shape());
+  result.mutable_view().assign(view);
+  return result;
+}
+
 /// `t` if it is pinned and row-major, and otherwise a copy that is.
 template <class T>
 [[nodiscard]] Tensor<T> pinned(const Tensor<T>& t) {
-  if (is_pinned(t) && t.is_contiguous()) return t;
-  auto result = empty_pinned<T>(t.shape());
-  result.mutable_view().assign(t);
-  return result;
+  return is_pinned(t) && t.is_contiguous() ? t : pinned(t.view());
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/ops/detail/access.hpp"
+#include "weft/ops/detail/readable.hpp"
 
 namespace weft {
 
@@ -14,8 +14,10 @@ namespace weft {
 template <Element T>
 class ReadBack {
  public:
-  template <class = detail::ThisIsa>
-  explicit ReadBack(const Tensor<T, Cuda>& t) : device_(t.device()) {
+  template <class Kind, class = detail::ThisIsa>
+  explicit ReadBack(const detail::Readable<T, Cuda, Kind>& source) {
+    const auto& t = detail::tensor_of(source);
+    device_ = t.device();
     const detail::gpu::Queue queue(t.device().ordinal, t.device().stream);
     detail::gpu::require_waitable(queue, "ReadBack");
     const std::size_t bytes = static_cast<std::size_t>(t.size()) * sizeof(T);

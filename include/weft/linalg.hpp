@@ -18,6 +18,13 @@
 #include "weft/linalg/products.hpp"
 #include "weft/weft.hpp"
 
+namespace weft::inline WEFT_ISA {
+WEFT_EXACT_UNARY(norm)
+WEFT_EXACT_BINARY(dot)
+WEFT_EXACT_BINARY(matmul)
+WEFT_EXACT_BINARY(outer)
+}  // namespace weft::inline WEFT_ISA
+
 namespace weft::linalg {
 using weft::corrcoef;
 using weft::cov;

@@ -25,6 +25,7 @@
 #include "weft/ops/elementwise/special.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
 #include "weft/ops/elementwise/trigonometry.hpp"
+#include "weft/ops/exact_overloads.hpp"
 #include "weft/ops/fused/compare_along.hpp"
 #include "weft/ops/fused/fuse.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"

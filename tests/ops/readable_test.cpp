@@ -223,5 +223,26 @@ TEST_CASE("lists of views and of indices take no memory in a warm loop") {
 #endif
 #endif
 
+namespace own_templates {
+
+template <class V>
+int mean(const V& /*values*/) {
+  return -1;
+}
+
+template <class V>
+int dot(const V& /*a*/, const V& /*b*/) {
+  return -1;
+}
+
+TEST_CASE("a program's own templates do not take a tensor from an op of their name") {
+  const Tensor<float> t{1, 3};
+  CHECK(mean(std::vector{1}) == dot(1, 2));
+  CHECK(mean(t).item() == 2);
+  CHECK(dot(t, t).item() == 10);
+}
+
+}  // namespace own_templates
+
 }  // namespace
 }  // namespace weft::test

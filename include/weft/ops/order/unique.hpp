@@ -111,7 +111,7 @@ Unique<T> unique_by_tally(const Tensor<T>& flat) {
 namespace weft::inline WEFT_ISA {
 
 /// The distinct values, in ascending order.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Tensor<T, D> unique(const detail::Readable<T, D, Kind>& t) {
   const detail::OpScope<D> scope("unique");
   auto flat = detail::distinct(tensor_of(t)).flatten();
@@ -128,7 +128,7 @@ template <class T, class D, class Kind>
 }
 
 /// The distinct values, which of them each element is, and how many of each there are.
-template <class T, class D, class Kind>
+template <class T, class D, class Kind = Tensor<T, D>>
 [[nodiscard]] Unique<T, D> unique_all(const detail::Readable<T, D, Kind>& t) {
   const detail::OpScope<D> scope("unique_all", detail::BadIndex::ignored);
   Unique<T, D> result = [&] {
