@@ -72,7 +72,7 @@ if(WEFT_CUDA)
 elseif(WEFT_BUILD_TESTS)
   list(APPEND weft_needed ${weft_optional})
 elseif(WEFT_BUILD_BENCHMARKS)
-  list(APPEND weft_needed linalg nn eigen safetensors)
+  list(APPEND weft_needed linalg nn fft eigen safetensors)
 endif()
 # The library is defined below.
 list(REMOVE_ITEM weft_needed compiled)

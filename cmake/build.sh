@@ -47,6 +47,11 @@ case $command in
     target=screen build example
     exec "$root/build/example/examples/screen" "$@"
     ;;
+  spectrogram)
+    install_packages "${toolchain[@]}"
+    target=spectrogram build example
+    exec "$root/build/example/examples/spectrogram" "$@"
+    ;;
   convert)
     install_packages "${toolchain[@]}" "${components[@]}"
     target=convert build example
@@ -68,7 +73,7 @@ case $command in
     exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2
     ;;
   bench)
-    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev nlohmann-json3-dev python3 python3-venv
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev libkissfft-dev nlohmann-json3-dev python3 python3-venv
     peers=${WEFT_PEERS:-$root/build/peers}
     install_peers "$peers"
     build bench -DCMAKE_PREFIX_PATH="$peers"
@@ -97,6 +102,7 @@ case $command in
   *)
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
+       cmake/build.sh spectrogram [sound.npy] [--rate 8000] [--frame 256]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh classify PHOTO [--labels FILE]
        cmake/build.sh generate TOKEN... [--count 32] [--type bfloat16]

@@ -1,6 +1,6 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg nn eigen npz safetensors dlpack cuda cudnn compiled)
+set(weft_all_components linalg nn fft eigen npz safetensors dlpack cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -42,7 +42,7 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
       find_library(WEFT_${package}_LIBRARY ${library} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
-  elseif(NOT name MATCHES "^(linalg|nn)$")
+  elseif(NOT name MATCHES "^(linalg|nn|fft)$")
     set(links NOTFOUND)
   endif()
   if("${includes};${links}" MATCHES NOTFOUND)
@@ -64,7 +64,7 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   target_include_directories(${component} SYSTEM INTERFACE ${includes})
   if(name STREQUAL cuda)
     target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-    target_link_libraries(${component} INTERFACE CUDA::cublasLt)
+    target_link_libraries(${component} INTERFACE CUDA::cublasLt CUDA::cufft)
   elseif(name STREQUAL cudnn)
     target_compile_definitions(${component} INTERFACE WEFT_CUDNN)
   endif()

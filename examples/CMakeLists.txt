@@ -7,6 +7,7 @@ endfunction()
 add_example(screen)
 add_example(detect)
 add_example(sample)
+add_example(spectrogram weft::fft)
 
 # The others are built where their dependencies are found.
 if(TARGET weft::npz AND TARGET weft::safetensors)

@@ -89,10 +89,12 @@ if(WEFT_BUILD_LIBRARY AND "linking/" MATCHES "${WEFT_TEST_FILES}")
 endif()
 
 if(WEFT_TEST_USAGE)
-  add_dependencies(weft_tests detect sample)
+  add_dependencies(weft_tests detect sample spectrogram)
   add_test(NAME programs/detect COMMAND detect)
   set_tests_properties(programs/detect PROPERTIES PASS_REGULAR_EXPRESSION "^3 detections.*\n0 detections")
   add_test(NAME programs/sample COMMAND sample)
+  add_test(NAME programs/spectrogram COMMAND spectrogram)
+  set_tests_properties(programs/spectrogram PROPERTIES PASS_REGULAR_EXPRESSION "from 438 Hz to 356[23] Hz")
   if(TARGET openmp)
     add_dependencies(weft_tests openmp)
     add_test(NAME programs/openmp COMMAND openmp)
@@ -109,6 +111,7 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
   endif()
   include(docs.cmake)
   weft_docs_program(docs_source cpp "#include <Eigen/LU>
+#include <weft/fft.hpp>
 #include <weft/interop/dlpack.hpp>
 #include <weft/interop/eigen.hpp>
 #include <weft/io/npz.hpp>

@@ -16,7 +16,7 @@ export -f compile
 
 # libstdc++ undefines the two macros in the first of its headers that it reads.
 macros='#include <cstddef>\n#define min(a, b) (a)\n#define max(a, b) (b)'
-printf 'weft/%s.hpp\n' weft linalg nn with_device version io/{npy,npz,safetensors} \
+printf 'weft/%s.hpp\n' weft linalg nn fft with_device version io/{npy,npz,safetensors} \
   interop/{dlpack,eigen,format,mdspan} |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER "$macros" "$@" -fno-exceptions -fno-rtti
 

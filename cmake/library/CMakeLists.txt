@@ -95,6 +95,7 @@ add_kernels(selections sets_with_vbmi2 Gathers)
 add_kernels(selections sets_with_vbmi2 Compactions Finds)
 add_kernels(scatters sets Scatters)
 add_kernels(sorts sets Sorts Argsorts Tallies)
+add_kernels(fourier sets FourierTransforms)
 
 target_link_libraries(weft_objects PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_warnings>)
 target_compile_definitions(weft_objects PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <string>
+#include <weft/fft.hpp>
 #include <weft/linalg.hpp>
 
 namespace {
@@ -21,7 +22,7 @@ bool all_agree() {
          array_equal(cumsum(k, 1).narrow(1, 599, 1), sum(k, 1, keepdims)) &&
          argwhere(k == 0).size(0) == mask_select(x, k == 0).size() &&
          argmax(sorted).item() == 599 && allclose(log(exp(x / 100 + 1)), x / 100 + 1) &&
-         all(uniform<float>(random, {999}) < 1);
+         allclose(fft::irfft(fft::rfft(x)), x, 0, 1e-3) && all(uniform<float>(random, {999}) < 1);
 }
 
 }  // namespace
