@@ -114,8 +114,10 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/fft.hpp>
 #include <weft/interop/dlpack.hpp>
 #include <weft/interop/eigen.hpp>
+#include <weft/io/csv.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
+#include <weft/linalg/solvers.hpp>
 #include <weft/nn.hpp>")
   add_executable(docs ${docs_source})
   target_link_libraries(docs PRIVATE weft::nn weft::eigen weft::npz weft::safetensors weft::dlpack

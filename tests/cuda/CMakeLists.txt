@@ -6,7 +6,7 @@ weft_require(Catch2)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.cpp
   ${tests}/cuda/*_test.cu)
-list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|core/half|cuda/)")
+list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|linalg/|core/half|cuda/)")
 list(REMOVE_ITEM sources cuda/mixed_test.cu cuda/device_test.cu)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(APPEND sources cuda/device_test.cu)
