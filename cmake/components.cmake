@@ -1,19 +1,20 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg nn fft eigen npz safetensors dlpack cuda cudnn compiled)
+set(weft_all_components linalg fft nn eigen npz safetensors dlpack opencv cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
   # The dependency, its target, and its Debian package. Without a usable CMake package everywhere,
   # it also names its header and any library.
   set(facts_eigen Eigen3 Eigen3::Eigen libeigen3-dev)
-  # Only EIGEN_USE_BLAS needs Eigen here, so it comes along if it is there.
+  # Only the solvers and EIGEN_USE_BLAS need Eigen here, so it comes along if it is there.
   set(facts_linalg ${facts_eigen})
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
   set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
   set(facts_cuda CUDAToolkit CUDA::cublas nvidia-cuda-toolkit)
   set(facts_cudnn cuDNN CUDNN::cudnn nvidia-cudnn cudnn.h cudnn)
   set(facts_dlpack dlpack dlpack::dlpack libdlpack-dev dlpack/dlpack.h)
+  set(facts_opencv OpenCV opencv_core libopencv-core-dev opencv2/core.hpp opencv_core)
 
   if(TARGET weft::${name})
     return()
@@ -30,19 +31,28 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   set(links "")
   set(facts ${facts_${name}})
   list(POP_FRONT facts package target debian header library)
-  if(package AND NOT TARGET "${target}" AND NOT header)
+  if(NOT package OR TARGET "${target}")
+    # There is nothing to look for.
+  elseif(NOT header)
     find_package(${package} QUIET)
+  elseif(name STREQUAL opencv AND (name IN_LIST WEFT_COMPONENTS OR NOT TARGET weft))
+    # Its package can stop the configuration, so that is read only if the component is asked for.
+    find_package(OpenCV QUIET COMPONENTS core)
+  elseif(name STREQUAL npz AND WEFT_LIBZIP_PACKAGE)
+    # Only the package knows what a static libzip links to.
+    find_package(libzip CONFIG QUIET)
   endif()
   if(TARGET "${target}")
     set(links ${target})
   elseif(header)
-    find_path(WEFT_${package}_INCLUDE_DIR ${header} HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+    find_path(WEFT_${package}_INCLUDE_DIR ${header} HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES}
+      PATH_SUFFIXES opencv4)
     set(includes ${WEFT_${package}_INCLUDE_DIR})
     if(library)
       find_library(WEFT_${package}_LIBRARY ${library} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
-  elseif(NOT name MATCHES "^(linalg|nn|fft)$")
+  elseif(NOT name MATCHES "^(linalg|fft|nn)$")
     set(links NOTFOUND)
   endif()
   if("${includes};${links}" MATCHES NOTFOUND)
@@ -64,9 +74,23 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   target_include_directories(${component} SYSTEM INTERFACE ${includes})
   if(name STREQUAL cuda)
     target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-    target_link_libraries(${component} INTERFACE CUDA::cublasLt CUDA::cufft CUDA::cusolver)
+    target_link_libraries(${component} INTERFACE CUDA::cublasLt)
   elseif(name STREQUAL cudnn)
     target_compile_definitions(${component} INTERFACE WEFT_CUDNN)
+  endif()
+  weft_link_for_gpu(${component} ${name})
+endfunction()
+
+# weft_link_for_gpu(<target> <name>): in a project that uses CUDA, adds the library that the
+# component's GPU code calls. weft::cuda has neither, since they are large and few programs need them.
+function(weft_link_for_gpu component name)
+  set(library_fft CUDA::cufft)
+  set(library_linalg CUDA::cusolver)
+  if(library_${name} AND (CMAKE_CUDA_COMPILER_LOADED OR cuda IN_LIST weft_FIND_COMPONENTS))
+    find_package(CUDAToolkit QUIET)
+    if(TARGET ${library_${name}})
+      target_link_libraries(${component} INTERFACE ${library_${name}})
+    endif()
   endif()
 endfunction()
 

@@ -7,7 +7,14 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/linalg.hpp>
 
+#if defined(WITH_OPENCV)
+#include <weft/interop/opencv.hpp>
+#endif
+
 int main() {
+#if defined(WITH_OPENCV)
+  if (weft::from_opencv<float>(cv::Mat::eye(2, 2, CV_32F))(1, 1, 0) != 1) return 1;
+#endif
   weft::save_npz("t.npz", {{"t", weft::from_eigen(Eigen::Vector2i(3, 4))}});
   weft::save_safetensors("t.safetensors", weft::load_npz("t.npz"));
   const auto t = weft::from_dlpack(to_dlpack(weft::load_safetensors("t.safetensors", "t")));
