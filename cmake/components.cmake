@@ -31,16 +31,16 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   set(links "")
   set(facts ${facts_${name}})
   list(POP_FRONT facts package target debian header library)
-  if(NOT package OR TARGET "${target}")
-    # There is nothing to look for.
-  elseif(NOT header)
+  if(package AND NOT TARGET "${target}" AND NOT header)
     find_package(${package} QUIET)
-  elseif(name STREQUAL opencv AND (name IN_LIST WEFT_COMPONENTS OR NOT TARGET weft))
-    # Its package can stop the configuration, so that is read only if the component is asked for.
-    find_package(OpenCV QUIET COMPONENTS core)
-  elseif(name STREQUAL npz AND WEFT_LIBZIP_PACKAGE)
-    # Only the package knows what a static libzip links to.
-    find_package(libzip CONFIG QUIET)
+  elseif(NOT TARGET "${target}" AND (name IN_LIST WEFT_COMPONENTS OR NOT TARGET weft))
+    # These packages know what a static library links to. A broken one, as Debian's libzip is, stops
+    # the configuration, so they are read only for a component that is asked for.
+    if(name STREQUAL opencv)
+      find_package(OpenCV QUIET COMPONENTS core)
+    elseif(name STREQUAL npz AND WEFT_LIBZIP_PACKAGE)
+      find_package(libzip CONFIG QUIET)
+    endif()
   endif()
   if(TARGET "${target}")
     set(links ${target})

@@ -28,6 +28,7 @@ class Weft(ConanFile):
     name = "weft"
     description = "A fast header-only tensor library"
     license = "MIT"
+    package_type = "library"
     topics = ("tensor", "numpy", "simd", "cuda")
     settings = ("os", "arch", "compiler", "build_type")
     options = {name: [True, False] for name in (*COMPONENTS, "compiled", "shared")}
@@ -55,8 +56,6 @@ class Weft(ConanFile):
         if not self.options.compiled:
             self.options.rm_safe("shared")
             self.package_type = "header-library"
-        else:
-            self.package_type = "shared-library" if self.options.shared else "static-library"
 
     def requirements(self) -> None:
         wanted = {COMPONENTS[name][0] for name in self.chosen() if COMPONENTS[name]}

@@ -14,6 +14,12 @@ vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}"
   OPTIONS ${options} -DWEFT_BUILD_TESTS=OFF -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_LIBZIP_PACKAGE=ON)
 vcpkg_cmake_install()
 vcpkg_cmake_config_fixup(CONFIG_PATH share/cmake/weft)
+foreach(prefix "${CURRENT_PACKAGES_DIR}" "${CURRENT_PACKAGES_DIR}/debug")
+  if(EXISTS "${prefix}/share/pkgconfig")
+    file(MAKE_DIRECTORY "${prefix}/lib")
+    file(RENAME "${prefix}/share/pkgconfig" "${prefix}/lib/pkgconfig")
+  endif()
+endforeach()
 vcpkg_fixup_pkgconfig()
 vcpkg_copy_pdbs()
 
