@@ -75,22 +75,14 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
   if(name STREQUAL cuda)
     target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
     target_link_libraries(${component} INTERFACE CUDA::cublasLt)
+    # Only the Fourier transforms and the solvers call these, so a toolkit may lack them.
+    foreach(optional CUDA::cufft CUDA::cusolver)
+      if(TARGET ${optional})
+        target_link_libraries(${component} INTERFACE ${optional})
+      endif()
+    endforeach()
   elseif(name STREQUAL cudnn)
     target_compile_definitions(${component} INTERFACE WEFT_CUDNN)
-  endif()
-  weft_link_for_gpu(${component} ${name})
-endfunction()
-
-# weft_link_for_gpu(<target> <name>): in a project that uses CUDA, adds the library that the
-# component's GPU code calls. weft::cuda has neither, since they are large and few programs need them.
-function(weft_link_for_gpu component name)
-  set(library_fft CUDA::cufft)
-  set(library_linalg CUDA::cusolver)
-  if(library_${name} AND (CMAKE_CUDA_COMPILER_LOADED OR cuda IN_LIST weft_FIND_COMPONENTS))
-    find_package(CUDAToolkit QUIET)
-    if(TARGET ${library_${name}})
-      target_link_libraries(${component} INTERFACE ${library_${name}})
-    endif()
   endif()
 endfunction()
 
