@@ -81,7 +81,7 @@ class AnyTensor {
   friend struct detail::AnyAccess;
 
   template <class T, class F>
-  decltype(auto) call(F&& f) const {
+  decltype(auto) call(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     Tensor<T> typed = as<T>();
     if constexpr (std::is_invocable_v<F, Tensor<T>>) {
       return std::forward<F>(f)(std::move(typed));

@@ -56,7 +56,7 @@ template <class R, class T, class D, class Even, class Odd>
 Tensor<R, D> doubled_rows(const char* op, const Tensor<T, D>& t, Even even, Odd odd) {
   Shape shape = t.shape();
   shape[-2] *= 2;
-  const auto result = Access::allocate<R>(op, shape, t.device());
+  auto result = Access::allocate<R>(op, shape, t.device());
   fuse_into(alternate_rows(result, 0), even, t);
   fuse_into(alternate_rows(result, 1), odd, t);
   return result;

@@ -169,7 +169,7 @@ TEMPLATE_TEST_CASE("complex ops give the scalar bits in any layout", "", WEFT_CO
         const auto w = samples.tensor<T>(samples.broadcastable_to(shape));
         const auto x = samples.tensor<R>(samples.broadcastable_to(shape));
         const auto formula = [](auto a, auto b, auto c) {
-          return where(a != b, conj(a) * b - c * a, b / c + 2i);
+          return where(a != b, conj(a) * b - c * a, b / c + c128(0, 2));
         };
         const auto fused = [&](const auto&... operands) { return fuse(formula, operands...); };
         CHECK(agrees(fused, z, w, x));

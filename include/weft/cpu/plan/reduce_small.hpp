@@ -93,8 +93,9 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
   const Partials partials{totals.data(), results, most_results};
   // Finishing may take a whole pack, which needs values to read and room to write. That of a
   // complex type fills two registers.
+  constexpr std::int64_t whole_pack = std::int64_t{2} * most_lanes;
   const bool is_short =
-      results > 1 && results * std::min(out.element_size, kernel.partial_size) < 2 * most_lanes;
+      results > 1 && results * std::min(out.element_size, kernel.partial_size) < whole_pack;
   if (is_short) std::memset(totals.data(), 0, most_lanes * sizeof(double));
   fold(kernel.reduction, leaf, partials);
   kernel.finish(kernel.reduction, partials, is_short ? finished.data() : out.data);
