@@ -2,6 +2,7 @@
 
 // Single elements in untyped memory.
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -20,6 +21,13 @@ WEFT_HOST_INLINE T load_as(const std::byte* from) {
 template <class T>
 WEFT_HOST_INLINE void store_as(std::byte* to, T value) {
   std::memcpy(to, &value, sizeof value);
+}
+
+/// Copied whole, parts that were just computed would go through the stack, and stall that load.
+template <class T>
+WEFT_HOST_INLINE void store_as(std::byte* to, std::complex<T> value) {
+  store_as(to, value.real());
+  store_as(to + sizeof(T), value.imag());
 }
 
 template <class T>
