@@ -33,7 +33,7 @@ void run_side(const std::vector<std::string>& arguments) {
   // A case is named by its op, and by the count and the shape of its matrices.
   const auto add = [&](const std::string& op, const Matrices& a, auto f) {
     std::string name = op;
-    for (const std::int64_t size : a.shape()) name += "_" + std::to_string(size);
+    for (const std::int64_t size : a.shape()) name.append("_").append(std::to_string(size));
     suite.add(name.c_str(), [=] { return f(a); });
   };
   using Sizes = std::initializer_list<std::pair<std::int64_t, std::int64_t>>;

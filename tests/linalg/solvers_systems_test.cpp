@@ -82,7 +82,7 @@ TEST_CASE("small systems have their exact answers") {
   CHECK(is(linalg::solve(a, Tensor<double>{5, 12}), {1, 2}));
   CHECK(is(linalg::inv(a), {{-1, 0.5}, {1, -0.25}}));
   CHECK(is(linalg::solve_triangular(a, Tensor<double>{5, 8}), {1, 2}));
-  CHECK(is(linalg::cholesky(Tensor<double>{{4, 2}, {2, 10}}), {{2, 0}, {1, 3}}));
+  CHECK(is(linalg::cholesky(Tensor<double>{{4, 2}, {2, 17}}), {{2, 0}, {1, 4}}));
   CHECK(linalg::det(a).item() == -4);
   CHECK(is(linalg::inv(cast<float16>(a)), cast<float16>(linalg::inv(a))));
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "weft/linalg/solvers/entries.hpp"
@@ -52,8 +53,7 @@ linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors,
     if (vectors == Vectors::none) return {u, s, vh};
     return {vh.transpose().contiguous(), s, u.transpose().contiguous()};
   }
-  if (!std::is_same_v<D, Cpu> || vectors == Vectors::full || m < 2 * n ||
-      m * n < least_worth_reducing) {
+  if (vectors == Vectors::full || m < 2 * n || m * n < least_worth_reducing) {
     return Solvers<T, D>::svd(op, a, vectors, fault);
   }
   // Floats are widened first, since rounding the triangle would blur the small singular values.

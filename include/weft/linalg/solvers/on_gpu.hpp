@@ -49,7 +49,7 @@ struct Solvers<T, Cuda> {
     const auto statuses = statuses_for(factors);
     gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
     gpu::substitute(on, columns_of(factors), data_of(swaps), columns_of(x));
-    const Flags faults = statuses != 0;
+    const Flags faults = any(factors.diagonal() == T{}, -1);
     Values result = where(faults.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
     note_first(faults, fault);
     return result;

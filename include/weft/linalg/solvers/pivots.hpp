@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "weft/backend/primitives.hpp"
 #include "weft/core/strict_float.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
@@ -19,7 +20,7 @@ class PivotProduct {
 
   WEFT_HOST_DEVICE void multiply(const T& pivot) {
     if constexpr (ComplexElement<T>) {
-      const Wide by = tamed({pivot.real(), pivot.imag()});
+      const Wide by = tamed({parts_of(pivot).re, parts_of(pivot).im});
       value_ =
           tamed({value_.re * by.re - value_.im * by.im, value_.re * by.im + value_.im * by.re});
     } else {
@@ -47,17 +48,14 @@ class PivotProduct {
       result = {std::ldexp(result.re, shift), std::ldexp(result.im, shift)};
     }
     if constexpr (ComplexElement<T>) {
-      *value = T(static_cast<Real>(result.re), static_cast<Real>(result.im));
+      *value = JoinParts::scalar(static_cast<Real>(result.re), static_cast<Real>(result.im));
     } else {
       *value = static_cast<T>(result.re);
     }
   }
 
  private:
-  struct Wide {
-    double re;
-    double im;
-  };
+  using Wide = Parts<double>;
 
   /// Moves the exponent of a number that is far from 1 to that of the whole.
   WEFT_HOST_DEVICE Wide tamed(Wide z) {

@@ -2,6 +2,7 @@
 
 // One matrix of a batch in host memory.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -17,7 +18,10 @@ struct Matrix {
     return data[row * row_stride + col * col_stride];
   }
 
-  operator Matrix<const T>() const { return {data, rows, cols, row_stride, col_stride}; }
+  template <std::same_as<const T> Constant>
+  operator Matrix<Constant>() const {
+    return {data, rows, cols, row_stride, col_stride};
+  }
 
   /// The rows from `first` up to `last`.
   [[nodiscard]] Matrix band(std::int64_t first, std::int64_t last) const {
