@@ -28,19 +28,21 @@ TEMPLATE_TEST_CASE("complex tensors are made, read and written", "", WEFT_COMPLE
 }
 
 TEMPLATE_TEST_CASE("complex elements move as plain loops move them", "", WEFT_COMPLEXES) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto z = samples.tensor<TestType>(shape);
-    CHECK(is(z.clone(), z));
-    CHECK(agrees(WEFT_OP(mask_select), z, samples.tensor<bool>(shape)));
-    if (z.size() == 0 || z.rank() == 0) return;
-    const auto axis = static_cast<int>(samples.below(shape.rank()));
-    const auto index = samples.indices<i32>(shape, shape[axis]);
-    const auto small = samples.tensor<TestType>(shape, Values::small);
-    CHECK(agrees(WEFT_OP(gather), z, axis, index));
-    CHECK(agrees(WEFT_OP(select), z, axis, samples.indices<i32>({3}, shape[axis])));
-    CHECK(agrees(WEFT_OP(scatter), small, axis, index, z));
-    CHECK(agrees(WEFT_OP(scatter_add), small, axis, index, small));
-  });
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto z = samples.tensor<TestType>(shape);
+        CHECK(is(z.clone(), z));
+        CHECK(agrees(WEFT_OP(mask_select), z, samples.tensor<bool>(shape)));
+        if (z.size() == 0 || z.rank() == 0) return;
+        const auto axis = static_cast<int>(samples.below(shape.rank()));
+        const auto index = samples.indices<i32>(shape, shape[axis]);
+        const auto small = samples.tensor<TestType>(shape, Values::small);
+        CHECK(agrees(WEFT_OP(gather), z, axis, index));
+        CHECK(agrees(WEFT_OP(select), z, axis, samples.indices<i32>({3}, shape[axis])));
+        CHECK(agrees(WEFT_OP(scatter), small, axis, index, z));
+        CHECK(agrees(WEFT_OP(scatter_add), small, axis, index, small));
+      },
+      1);
 }
 
 TEMPLATE_TEST_CASE("complex memory need only be aligned to its parts", "", WEFT_COMPLEXES) {

@@ -5,17 +5,19 @@
 namespace weft::test {
 
 TEMPLATE_TEST_CASE("complex totals agree with plain loops", "", WEFT_COMPLEXES) {
-  sweep([](Samples& samples, const Shape& shape) {
-    const auto axes = samples.axes(shape.rank());
-    const auto small = samples.tensor<TestType>(shape, Values::small);
-    const auto units = samples.tensor<TestType>(shape, Values::units);
-    CHECK(has_same_sums([&](const auto& t) { return sum(t, axes); }, small));
-    CHECK(has_same_sums([&](const auto& t) { return prod(t, axes); }, units));
-    if (shape.rank() == 0) return;
-    const auto axis = static_cast<int>(samples.below(shape.rank()));
-    CHECK(has_same_sums([&](const auto& t) { return cumsum(t, axis); }, small));
-    CHECK(has_same_sums([&](const auto& t) { return cumprod(t, axis); }, units));
-  });
+  sweep(
+      [](Samples& samples, const Shape& shape) {
+        const auto axes = samples.axes(shape.rank());
+        const auto small = samples.tensor<TestType>(shape, Values::small);
+        const auto units = samples.tensor<TestType>(shape, Values::units);
+        CHECK(has_same_sums([&](const auto& t) { return sum(t, axes); }, small));
+        CHECK(has_same_sums([&](const auto& t) { return prod(t, axes); }, units));
+        if (shape.rank() == 0) return;
+        const auto axis = static_cast<int>(samples.below(shape.rank()));
+        CHECK(has_same_sums([&](const auto& t) { return cumsum(t, axis); }, small));
+        CHECK(has_same_sums([&](const auto& t) { return cumprod(t, axis); }, units));
+      },
+      2);
 }
 
 TEMPLATE_TEST_CASE("complex statistics are NumPy's", "", WEFT_COMPLEXES) {
