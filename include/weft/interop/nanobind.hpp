@@ -37,7 +37,7 @@ class WEFT_PER_MODULE NanobindModule {
 
   /// Conversions call it too, for a module whose `NB_MODULE` is in a file without this header.
   static void translate_errors() {
-    if (is_translating_.load(std::memory_order_relaxed) || is_translating_.exchange(true)) return;
+    if (is_translating.load(std::memory_order_relaxed) || is_translating.exchange(true)) return;
     nanobind::register_exception_translator(
         [](const std::exception_ptr& thrown, void*) { translate(thrown); });
   }
@@ -50,7 +50,7 @@ class WEFT_PER_MODULE NanobindModule {
   static PyObject* call(PyObject* function, PyObject* const* arguments, std::size_t count,
                         PyObject* names) {
     refusals.clear();
-    PyObject* const result = dispatchers_.find(function)->second(function, arguments, count, names);
+    PyObject* const result = dispatchers.find(function)->second(function, arguments, count, names);
     if (result == nullptr && !refusals.empty() && PyErr_Occurred() == PyExc_TypeError) {
       const Object error = take_error();
       const std::string message = text_of(error.get());
@@ -91,13 +91,13 @@ class WEFT_PER_MODULE NanobindModule {
     } else if (kind.ends_with("nb_func") || kind.ends_with("nb_method")) {
       Vectorcall* const entry = entry_of(found.ptr());
       if (entry != nullptr && text("__doc__").find(annotation_start) != std::string::npos) {
-        dispatchers_[found.ptr()] = std::exchange(*entry, &call);
+        dispatchers[found.ptr()] = std::exchange(*entry, &call);
       }
     }
   }
 
-  static inline std::atomic<bool> is_translating_{false};
-  static inline std::unordered_map<PyObject*, Vectorcall> dispatchers_;
+  static inline std::atomic<bool> is_translating{false};
+  static inline std::unordered_map<PyObject*, Vectorcall> dispatchers;
 };
 
 }  // namespace weft::detail::python

@@ -26,7 +26,7 @@ class WEFT_PER_MODULE Pybind11Module {
   /// It is called when Python loads the module, and by conversions for a program that embeds
   /// Python.
   static bool translate_errors() {
-    if (is_translating_.load(std::memory_order_relaxed) || is_translating_.exchange(true))
+    if (is_translating.load(std::memory_order_relaxed) || is_translating.exchange(true))
       return true;
     // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is pybind11's.
     pybind11::register_exception_translator([](std::exception_ptr thrown) { translate(thrown); });
@@ -40,11 +40,11 @@ class WEFT_PER_MODULE Pybind11Module {
   static bool try_overload(const pybind11::detail::function_call& call, Load load) {
     const auto* last = &call.func;
     while (last->next != nullptr) last = last->next;
-    if (std::exchange(awaited_, nullptr) != last) refusals.clear();
+    if (std::exchange(awaited, nullptr) != last) refusals.clear();
     if (load()) return true;
     if (refusals.empty() || last->is_operator || !is_final_pass(call)) return false;
     if (last != &call.func) {
-      awaited_ = last;
+      awaited = last;
       return false;
     }
     throw pybind11::type_error(std::string(last->name) + "(): incompatible function arguments:" +
@@ -60,9 +60,9 @@ class WEFT_PER_MODULE Pybind11Module {
     return call.func.next == nullptr && call.func.sibling.is_none();
   }
 
-  static inline std::atomic<bool> is_translating_{false};
+  static inline std::atomic<bool> is_translating{false};
   /// The last overload of the function that the reasons so far belong to.
-  static inline thread_local const void* awaited_ = nullptr;
+  static inline thread_local const void* awaited = nullptr;
 };
 
 WEFT_PER_MODULE inline const bool translates_from_import =

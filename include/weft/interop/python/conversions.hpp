@@ -49,9 +49,9 @@ inline constexpr auto annotation = [] {
   constexpr std::string_view name = !dtype                    ? "generic"
                                     : dtype == DType::boolean ? "bool_"
                                                               : to_string(*dtype);
+  constexpr auto length = annotation_start.size() + package.size() + name.size() + sizeof("]");
   struct {
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-    char text[annotation_start.size() + package.size() + name.size() + sizeof("]")];
+    char text[length];  // NOLINT(modernize-avoid-c-arrays)
   } joined{};
   char* end = joined.text;
   for (const auto part : {annotation_start, package, name}) end += part.copy(end, part.size());

@@ -50,14 +50,14 @@ inline std::string text_of(PyObject* object) {
 class Loan : BufferHeader {
  public:
   static Buffer of(Object lender) {
-    if (!is_watching_exit_.exchange(true)) watch_exit();
+    if (!is_watching_exit.exchange(true)) watch_exit();
     return Buffer(new Loan(std::move(lender)));
   }
 
   /// Lets go of the objects that threads without the GIL have left. The caller holds it.
   static void settle() noexcept {
-    if (ended_.load(std::memory_order_relaxed) == nullptr) return;
-    for (Loan* loan = ended_.exchange(nullptr); loan != nullptr;) {
+    if (ended.load(std::memory_order_relaxed) == nullptr) return;
+    for (Loan* loan = ended.exchange(nullptr); loan != nullptr;) {
       delete std::exchange(loan, loan->next_);
     }
   }
@@ -81,24 +81,24 @@ class Loan : BufferHeader {
       delete loan;
       return;
     }
-    while (!ended_.compare_exchange_weak(loan->next_, loan)) {
+    while (!ended.compare_exchange_weak(loan->next_, loan)) {
     }
-    if (is_scheduled_.exchange(true)) return;
+    if (is_scheduled.exchange(true)) return;
     const auto run = [](void*) {
-      is_scheduled_ = false;
+      is_scheduled = false;
       settle();
       return 0;
     };
-    const std::lock_guard lock(exit_mutex_);
-    if (is_exiting_ || Py_AddPendingCall(run, nullptr) != 0) is_scheduled_ = false;
+    const std::lock_guard lock(exit_mutex);
+    if (is_exiting || Py_AddPendingCall(run, nullptr) != 0) is_scheduled = false;
   }
 
   /// A call must not be scheduled while the interpreter is taken apart.
   static void watch_exit() {
     static PyMethodDef on_exit{"weft_on_exit",
                                [](PyObject*, PyObject*) {
-                                 const std::lock_guard lock(exit_mutex_);
-                                 is_exiting_ = true;
+                                 const std::lock_guard lock(exit_mutex);
+                                 is_exiting = true;
                                  return Py_BuildValue("");
                                },
                                METH_NOARGS, nullptr};
@@ -109,11 +109,11 @@ class Loan : BufferHeader {
     }
   }
 
-  static inline std::atomic<Loan*> ended_{nullptr};
-  static inline std::atomic<bool> is_scheduled_{false};
-  static inline std::atomic<bool> is_watching_exit_{false};
-  static inline std::mutex exit_mutex_;
-  static inline bool is_exiting_ = false;
+  static inline std::atomic<Loan*> ended{nullptr};
+  static inline std::atomic<bool> is_scheduled{false};
+  static inline std::atomic<bool> is_watching_exit{false};
+  static inline std::mutex exit_mutex;
+  static inline bool is_exiting = false;
 
   Object lender_;
   Loan* next_ = nullptr;
