@@ -129,7 +129,8 @@ struct Merit {
     if (sample.usual_size < 2 && sample.separator != no_separator) return;
     const SampledRow* above = nullptr;
     for (const SampledRow& row : sample.rows) {
-      if (sample.is_data(row)) {
+      // A header's quoted names may have numbers in them, which a wrong separator lays bare.
+      if (sample.is_data(row) && !(above == nullptr && row.has_stray_quote)) {
         if (data_rows++ == 0 && above != nullptr) {
           has_header = sample.fits(*above);
           splits_header = above->used > 1;

@@ -23,11 +23,19 @@ inline void append_cell(std::string& line, std::string_view text, bool guards, b
   if (quotes) line += '"';
 }
 
+inline bool needs_quotes(const std::string& name, bool is_alone) {
+  if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos || name.starts_with(utf8_mark) ||
+      trimmed(name) != name)
+    return true;
+  // Its spaces could pass for separators.
+  Scanner scanner(name, {' '});
+  const SampledRow words(scanner, {});
+  return words.cells.size() > 1 && (is_alone || words.has(Kind::number));
+}
+
 inline std::string header_line(const Names& names, bool has_rows) {
   const auto looks_like_data = [](const std::string& name) { return kind_of(name) != Kind::text; };
   const bool quotes_all = std::any_of(names.begin(), names.end(), looks_like_data);
-  // In a lone name, a space could be taken for the separator.
-  const char* const special = names.size() == 1 ? ",;|\t\r\n\"#= " : ",;|\t\r\n\"#=";
   std::string line;
   for (const std::string& name : names) {
     if (!is_utf8(name) || name.find('\0') != std::string::npos)
@@ -35,9 +43,7 @@ inline std::string header_line(const Names& names, bool has_rows) {
     const bool quotes_tell = has_rows && !name.empty() && name.find(',') == std::string::npos;
     const bool guards =
         starts_like_formula(name) || is_guarded(name) || (looks_like_data(name) && !quotes_tell);
-    append_cell(line, name, guards,
-                quotes_all || name.find_first_of(special) != std::string::npos ||
-                    trimmed(name) != name || name.starts_with(utf8_mark));
+    append_cell(line, name, guards, quotes_all || needs_quotes(name, names.size() == 1));
     line += &name == &names.back() ? '\n' : ',';
   }
   return line;
