@@ -1,10 +1,10 @@
 """load_csv and save_csv against pandas and pyarrow, on tables of several kinds.
 
-Each ratio is their best time over weft's. weft runs in a new process each time, so its time
-includes starting its threads and faulting in the result; the others are warm.
+Each ratio is their best time over weft's. Every side repeats the load within one process.
 """
 
 import argparse
+import math
 import subprocess
 import tempfile
 import time
@@ -74,10 +74,14 @@ def write(case: Case, path: Path, size: float) -> None:
     path.write_bytes(header + b"\n" + rows * max(round(size / len(rows)), 1))
 
 
-def timed(run: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = run()
-    return time.perf_counter() - start, result
+def best_of(rounds: int, run: Callable[[], Any]) -> tuple[float, Any]:
+    least = math.inf
+    for _ in range(rounds):
+        result = None
+        start = time.perf_counter()
+        result = run()
+        least = min(least, time.perf_counter() - start)
+    return least, result
 
 
 def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool) -> list[str]:
@@ -93,37 +97,25 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
             decimal_point=decimal, include_columns=names, column_types=dict.fromkeys(names, kind)
         ),
     }
-    out = path.with_name("out.csv")
-    pandas_times, arrow_times = [], []
-    runs: dict[Path, list[list[float]]] = {side: [] for side in sides}
-    for _ in range(rounds):
-        seconds, frame = timed(
-            lambda: pd.read_csv(path, sep=separator, decimal=decimal, usecols=names, dtype=kind)
-        )
-        pandas_times.append(seconds)
-        seconds, table = timed(lambda: pyarrow.csv.read_csv(path, **arrow_options))
-        arrow_times.append(seconds)
-        for side in sides:
-            out.unlink(missing_ok=True)
-            printed = subprocess.check_output([side, case.type, path, *([out] if saves else [])])
-            runs[side].append([float(word) for word in printed.split()])
-
+    pandas_time, frame = best_of(
+        rounds, lambda: pd.read_csv(path, sep=separator, decimal=decimal, usecols=names, dtype=kind)
+    )
+    arrow_time, table = best_of(rounds, lambda: pyarrow.csv.read_csv(path, **arrow_options))
     values = frame.to_numpy()
+    out = path.with_name("out.csv")
     cells = []
-    for results in runs.values():
-        load, save, growth, size, total = np.array(results).T
-        if (size != values.size).any() or not np.allclose(total, values[values > 0].sum(), 1e-9):
+    for side in sides:
+        command = [str(side), case.type, str(rounds), str(path), *([str(out)] if saves else [])]
+        load, save, growth, size, total = map(float, subprocess.check_output(command).split())
+        out.unlink(missing_ok=True)
+        if size != values.size or not math.isclose(total, values[values > 0].sum()):
             raise RuntimeError("weft and pandas read different numbers")
-        cells += [
-            f"{load.min() * 1e3:.0f}",
-            times(min(pandas_times) / load.min()),
-            times(min(arrow_times) / load.min()),
-        ]
+        cells += [f"{load * 1e3:.0f}", times(pandas_time / load), times(arrow_time / load)]
     bound = path.stat().st_size + 1.2 * values.nbytes
-    cells.append(f"{growth.max() / MEGABYTE:.0f} of {bound / MEGABYTE:.0f}")
+    cells.append(f"{growth / MEGABYTE:.0f} of {bound / MEGABYTE:.0f}")
     if saves:
+        cells.append(times(best_of(1, lambda: pyarrow.csv.write_csv(table, out))[0] / save))
         out.unlink()
-        cells.append(times(timed(lambda: pyarrow.csv.write_csv(table, out))[0] / save.min()))
     return cells
 
 

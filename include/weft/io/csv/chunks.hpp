@@ -3,6 +3,7 @@
 // Cutting text into runs of whole rows, so that threads can parse straight into the result.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -50,14 +51,42 @@ inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte
   return last != row.at && last[-1] != '"' && !row.is_space(last[-1]) && !row.ends_cell(last[-1]);
 }
 
+/// Counts rows with no search for each, while the text has no quote and no line that may be blank
+/// or a comment. It leaves the scanner at the end of a line.
+inline std::int64_t count_plain_rows(Scanner& rows) {
+  // A loop of a fixed length with no branch becomes vector instructions.
+  constexpr std::ptrdiff_t block = 128;
+  const char separator = rows.syntax.separator;
+  const char* at = rows.at;
+  if (!is_line_end(*at)) return 0;
+  std::int64_t count = 0;
+  for (; rows.end - at > block; at += block) {
+    std::uint8_t starts = 0;
+    std::uint8_t doubts = 0;
+    for (std::ptrdiff_t i = 0; i < block; ++i) {
+      const auto is = [c = at[i + 1]](char wanted) { return std::uint8_t{c == wanted}; };
+      const auto after_line = std::uint8_t{at[i] == '\n'} | std::uint8_t{at[i] == '\r'};
+      const auto begins = static_cast<std::uint8_t>(after_line & ~(is('\n') | is('\r')));
+      starts += begins;
+      doubts |= static_cast<std::uint8_t>(
+          is('"') | (begins & (is(' ') | is('\t') | is('#') | is(separator))));
+    }
+    if (doubts != 0) break;
+    count += starts;
+  }
+  // The line that it stopped in is left to be counted again.
+  for (rows.at = at; !is_line_end(*rows.at);) --rows.at;
+  return rows.at == at ? count : count - 1;
+}
+
 /// The rows that begin before `limit`, which is the end of a line. The last one may go past it.
 inline Chunk count_rows(const char* start, const char* limit, const char* end, Syntax syntax) {
   if (start >= limit) return {{start, start}};
   Scanner rows({start, limit}, syntax);
-  NextByte feeds('\n', start, limit);
-  NextByte returns('\r', start, limit);
-  NextByte quotes('"', start, limit);
-  std::int64_t count = 0;
+  std::int64_t count = count_plain_rows(rows);
+  NextByte feeds('\n', rows.at, limit);
+  NextByte returns('\r', rows.at, limit);
+  NextByte quotes('"', rows.at, limit);
   while (rows.at < limit && rows.next_row()) {
     ++count;
     const char* const line_end = std::min(feeds.from(rows.at), returns.from(rows.at));

@@ -132,6 +132,11 @@ class Reader {
     const char* const end = scanner.end;
     while (end - at > 1 && *at == ' ') ++at;
     if (end - at < 2) return false;
+    if (FloatElement<T> && *at == scanner.syntax.separator) {
+      to = Limits<T>::quiet_NaN();
+      scanner.at = at;
+      return true;
+    }
     const bool is_quoted = *at == '"';
     if (is_quoted) {
       ++at;
