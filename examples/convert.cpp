@@ -102,6 +102,8 @@ void save_table(const path& out, const weft::AnyTensor& t, const std::vector<std
     if constexpr (weft::ComplexElement<T>) {
       throw std::invalid_argument("a .csv file holds real numbers, but the tensor is " +
                                   std::string(to_string(t.dtype())) + "; convert it to .npy");
+    } else if constexpr (weft::Float8Element<T>) {
+      weft::save_csv(out, cast<float>(values), names);
     } else {
       weft::save_csv(out, values, names);
     }

@@ -31,7 +31,7 @@ struct CsvTable {
 
 }  // namespace weft
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 template <class T>
 CsvTable<T> load_table(const Reader& reader) {
@@ -43,7 +43,7 @@ CsvTable<T> load_table(const Reader& reader) {
   return table;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 

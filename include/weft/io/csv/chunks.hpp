@@ -11,7 +11,7 @@
 #include "weft/cpu/runtime/threads.hpp"
 #include "weft/io/csv/scanner.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 /// It fits the L2 cache, in which the searches for each kind of character then find it.
 inline constexpr std::int64_t chunk_bytes = 128 * tuning::kib;
@@ -51,6 +51,13 @@ inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte
   return last != row.at && last[-1] != '"' && !row.is_space(last[-1]) && !row.ends_cell(last[-1]);
 }
 
+/// All ones or zero, with no branch.
+template <class... Chars>
+WEFT_HOST_INLINE std::uint8_t is_among(char c, Chars... options) {
+  return static_cast<std::uint8_t>(
+      (static_cast<std::uint8_t>(-static_cast<int>(c == options)) | ...));
+}
+
 /// Counts rows with no search for each, while the text has no quote and no line that may be blank
 /// or a comment. It leaves the scanner at the end of a line.
 inline std::int64_t count_plain_rows(Scanner& rows) {
@@ -64,12 +71,11 @@ inline std::int64_t count_plain_rows(Scanner& rows) {
     std::uint8_t starts = 0;
     std::uint8_t doubts = 0;
     for (std::ptrdiff_t i = 0; i < block; ++i) {
-      const auto is = [c = at[i + 1]](char wanted) { return std::uint8_t{c == wanted}; };
-      const auto after_line = std::uint8_t{at[i] == '\n'} | std::uint8_t{at[i] == '\r'};
-      const auto begins = static_cast<std::uint8_t>(after_line & ~(is('\n') | is('\r')));
-      starts += begins;
-      doubts |= static_cast<std::uint8_t>(
-          is('"') | (begins & (is(' ') | is('\t') | is('#') | is(separator))));
+      const char c = at[i + 1];
+      const std::uint8_t begins = is_among(at[i], '\n', '\r') & ~is_among(c, '\n', '\r');
+      starts -= begins;
+      doubts |= static_cast<std::uint8_t>(is_among(c, '"') |
+                                          (begins & is_among(c, ' ', '\t', '#', separator)));
     }
     if (doubts != 0) break;
     count += starts;
@@ -127,4 +133,4 @@ inline std::vector<Chunk> cut_into_chunks(std::string_view text, Syntax syntax) 
   return chunks;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

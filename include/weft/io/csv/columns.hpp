@@ -15,7 +15,7 @@
 #include "weft/io/csv/formulas.hpp"
 #include "weft/io/csv/outline.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 using Names = std::vector<std::string>;
 using Columns = std::vector<std::size_t>;
@@ -167,4 +167,4 @@ inline Notation find_notation(const Source& source, const Outline& outline,
   return {separator == ';' ? ',' : '.', false};
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

@@ -8,7 +8,7 @@
 
 #include "weft/io/csv/numbers.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 inline bool starts_like_formula(std::string_view text) {
   text = trimmed(text);
@@ -22,4 +22,4 @@ inline bool is_guarded(std::string_view name) {
   return starts_like_formula(name) || kind_of(name) != Kind::text;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

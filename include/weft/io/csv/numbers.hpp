@@ -17,7 +17,7 @@
 #include "weft/core/element.hpp"
 #include "weft/core/strict_float.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 /// How a file writes numbers.
 struct Notation {
@@ -215,14 +215,14 @@ WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* 
   // `from_chars` branches on a sign, and in real data that would be mispredicted half the time.
   const bool is_negative = FloatElement<T> && *start == '-';
   Parsed<T> value{};
-  const auto [stop, error] = std::from_chars(start + int{is_negative}, end, value);
+  const auto [stop, error] = std::from_chars(start + static_cast<int>(is_negative), end, value);
   if (error != std::errc{}) return nullptr;
   if constexpr (FloatElement<T>) {
     using Bits = Unsigned<sizeof(value)>;
     constexpr int sign = Limits<Bits>::digits - 1;
     const auto bits = std::bit_cast<Bits>(value);
     if (bits >> sign != 0) return nullptr;
-    value = std::bit_cast<Parsed<T>>(bits | Bits{is_negative} << sign);
+    value = std::bit_cast<Parsed<T>>(bits | static_cast<Bits>(is_negative) << sign);
   }
   return narrow_into(to, value) ? stop : nullptr;
 }
@@ -240,4 +240,4 @@ WEFT_HOST_INLINE const char* read_leading_comma_number(const char* start, const 
   return start + (stop - copy.data());
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

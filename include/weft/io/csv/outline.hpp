@@ -14,7 +14,7 @@
 
 #include "weft/io/csv/sample.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 struct Outline {
   Syntax syntax;
@@ -40,8 +40,9 @@ class OutlineFinder {
     }
     std::vector<int> lead(sample_.usual_size);
     for (const SampledRow& row : rows()) {
-      for (std::size_t i = 0; sample_.is_data(row) && i < row.used; ++i)
-        lead[i] += int{row.cells[i].kind == Kind::number} - int{row.cells[i].kind == Kind::text};
+      for (std::size_t i = 0; sample_.is_data(row) && i < row.used; ++i) {
+        if (row.cells[i].kind != Kind::gap) lead[i] += row.cells[i].kind == Kind::number ? 1 : -1;
+      }
     }
     for (const int numbers : lead) holds_numbers_.push_back(numbers >= 0);
     first_data_ = std::find_if(rows().begin(), rows().end(), [&](const SampledRow& row) {
@@ -277,4 +278,4 @@ inline Outline find_outline(const Source& source, const CsvOptions& options) {
   return outline;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

@@ -12,7 +12,7 @@
 
 #include "weft/io/csv/columns.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 inline const CsvOptions& checked(const char* op, const CsvOptions& options) {
   if (options.separator && !may_separate(*options.separator))
@@ -117,9 +117,7 @@ class Reader {
         if (slot == last_slot) break;
         if (!scanner.next_cell()) return start;
       }
-      while (scanner.next_cell()) {
-        if (!scanner.cell().text.empty()) return start;
-      }
+      if (!scanner.skip_empty_cells()) return start;
     }
     return nullptr;
   }
@@ -198,4 +196,4 @@ class Reader {
   std::vector<std::size_t> slots_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

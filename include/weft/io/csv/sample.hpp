@@ -14,7 +14,7 @@
 #include "weft/io/csv/scanner.hpp"
 #include "weft/io/csv/source.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 struct SampledCell : Cell {
   Kind kind = Kind::gap;
@@ -188,4 +188,4 @@ inline Sample best_sample(const Source& source, std::string_view text, const Csv
   return lines;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

@@ -9,7 +9,7 @@
 
 #include "weft/core/config.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 /// The separator of a table with one column: a control character that text does not have.
 inline constexpr char no_separator = '\x1F';
@@ -116,6 +116,14 @@ struct Scanner {
     return true;
   }
 
+  /// After a cell, passes the rest of the row. False if any of it is not empty.
+  WEFT_HOST_INLINE bool skip_empty_cells() {
+    while (next_cell()) {
+      if (!cell().text.empty()) return false;
+    }
+    return true;
+  }
+
   /// Calls `take(column, cell)` for each cell of a row.
   template <class F>
   void read_row(F take) {
@@ -153,4 +161,4 @@ struct Scanner {
   }
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

@@ -16,7 +16,7 @@
 #include "weft/cpu/runtime/memory.hpp"
 #include "weft/io/file.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 inline constexpr std::size_t most_bytes_per_unit = 3;
@@ -140,4 +140,4 @@ class Source : public File {
   bool has_mark_ = false;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA

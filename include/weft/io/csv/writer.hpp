@@ -14,7 +14,7 @@
 #include "weft/io/output_file.hpp"
 #include "weft/ops/print.hpp"
 
-namespace weft::detail::inline WEFT_ISA::csv {
+namespace weft::detail::csv::inline WEFT_ISA {
 
 inline void append_cell(std::string& line, std::string_view text, bool guards, bool quotes) {
   if (quotes) line += '"';
@@ -183,4 +183,4 @@ inline void copy_rows(const Reader& reader, const std::filesystem::path& path,
   file.commit();
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::csv
+}  // namespace weft::detail::csv::inline WEFT_ISA
