@@ -24,7 +24,8 @@ inline void append_cell(std::string& line, std::string_view text, bool guards, b
 }
 
 inline bool needs_quotes(const std::string& name, bool is_alone) {
-  if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos || name.starts_with(utf8_mark) ||
+  if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos ||
+      name.find(no_separator) != std::string::npos || name.starts_with(utf8_mark) ||
       trimmed(name) != name)
     return true;
   // Its spaces could pass for separators.
