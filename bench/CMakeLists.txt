@@ -76,6 +76,10 @@ if(xtensor_FOUND)
   target_compile_options(xtensor_side PRIVATE -march=native -w)
 endif()
 
+add_executable(csv_side sides/csv_side.cpp)
+target_link_libraries(csv_side PRIVATE weft::weft weft_warnings)
+target_compile_options(csv_side PRIVATE -O2)
+
 add_executable(costs sides/costs.cpp)
 target_link_libraries(costs PRIVATE weft::compiled weft::linalg weft_warnings)
 

@@ -35,7 +35,7 @@ install_peers() {
 install_python_peers() {
   [[ -e $1/.complete ]] && return
   python3 -m venv "$1"
-  "$1/bin/pip" install -q 'numpy>=2.1' safetensors >&2
+  "$1/bin/pip" install -q 'numpy>=2.1' safetensors ml_dtypes nanobind pybind11 scikit-build-core >&2
   touch "$1/.complete"
 }
 
@@ -65,7 +65,7 @@ case $command in
     ;;
   test)
     install_packages "${toolchain[@]}" "${components[@]}" libstb-dev catch2 git gdb pkg-config python3-venv \
-      libopenmpi-dev openmpi-bin qemu-user
+      libopenmpi-dev openmpi-bin qemu-user libopencv-core-dev pybind11-dev python3-dev
     install_python_peers "$root/build/python"
     preset=test
     if [[ $# -gt 0 && $1 != -* ]]; then preset=$1 && shift; fi
@@ -79,6 +79,13 @@ case $command in
     build bench -DCMAKE_PREFIX_PATH="$peers"
     exec "$peers/bin/python" "$root/bench/driver/run.py" --build "$root/build/bench" "$@"
     ;;
+  csv-bench)
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev nlohmann-json3-dev python3-venv
+    python3 -m venv "$root/build/csv-peers"
+    "$root/build/csv-peers/bin/pip" install -q pandas pyarrow >&2
+    target=csv_side build bench
+    exec "$root/build/csv-peers/bin/python" "$root/bench/driver/csv_files.py" "$root/build/bench/bench/csv_side" "$@"
+    ;;
   matrix)
     exec "$root/cmake/matrix.sh" "$@"
     ;;
@@ -90,7 +97,7 @@ case $command in
     "$root/build/python/bin/python" "$root/tests/fuzz/seeds.py"
     clang++ -std=c++20 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
       -I "$root/include" "$root/tests/fuzz/readers.cpp" -lzip -o readers
-    printf '%s\n' npy npz safetensors | xargs -P 3 -I {} env WEFT_FUZZ_FORMAT={} \
+    printf '%s\n' npy npz safetensors csv | xargs -P 4 -I {} env WEFT_FUZZ_FORMAT={} \
       ./readers {} -max_total_time="${1:-600}" -timeout=10 -malloc_limit_mb=256 -verbosity=0 \
       -print_funcs=0 -print_final_stats=1
     ;;
@@ -101,7 +108,7 @@ case $command in
     ;;
   *)
     cat >&2 <<USAGE
-usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
+usage: cmake/build.sh example [table.csv] [--sigma 3] [--out clean.csv]
        cmake/build.sh spectrogram [sound.npy] [--rate 8000] [--frame 256]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh classify PHOTO [--labels FILE]
@@ -110,6 +117,7 @@ usage: cmake/build.sh example [table.npy] [--sigma 3] [--out clean.npy]
        cmake/build.sh matrix [NAME...]
        cmake/build.sh fuzz [SECONDS]
        cmake/build.sh bench [--help]
+       cmake/build.sh csv-bench [--help]
        cmake/build.sh gpu-bench [--help]
 USAGE
     exit 2

@@ -50,6 +50,20 @@ check_library() {
     "$root/tests/consumers/run.sh" vendored_library /usr/include
 }
 
+# The Conan recipe and the vcpkg port, header-only and with the library.
+check_packages() {
+  local tools=$root/build/conda-managers manager
+  install_packages g++ cmake ninja-build pkg-config curl zip unzip python3-venv libxsimd-dev \
+    libeigen3-dev libzip-dev nlohmann-json3-dev libdlpack-dev libopencv-core-dev &&
+    conda "$tools" vcpkg && python3 -m venv "$tools/conan" && "$tools/conan/bin/pip" install -q conan ||
+    return
+  local -x VCPKG_ROOT=$tools/share/vcpkg PATH=$PATH:$tools/conan/bin:$tools/bin
+  for manager in conan vcpkg; do
+    "$root/tests/consumers/managers.sh" $manager &&
+      "$root/tests/consumers/managers.sh" $manager compiled || return
+  done
+}
+
 run() {
   case $1 in
     headers) check_headers ;;
@@ -67,6 +81,7 @@ run() {
         suite mingw
       ;;
     library) check_library ;;
+    packages) check_packages ;;
     undefined) suite library-undefined ;;
     neon-undefined)
       install_packages g++-aarch64-linux-gnu && conda_headers && suite library-neon-undefined
@@ -81,7 +96,7 @@ export WINEPREFIX=$root/build/wine WINEDEBUG=-all
 export TSAN_OPTIONS=die_after_fork=0
 
 all=(headers baseline avx2 gcc clang14 clang19 plain library neon mingw sanitize undefined
-  neon-undefined thread long fuzz)
+  neon-undefined thread long packages fuzz)
 failed=()
 (($#)) || set -- "${all[@]}"
 for name in "$@"; do

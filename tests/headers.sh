@@ -14,11 +14,16 @@ compile() {
 }
 export -f compile
 
+# libc++ 19 cannot read a float with from_chars.
+lacking=$([[ $* == *=libc++* ]] && echo csv || echo '^$')
+
 # libstdc++ undefines the two macros in the first of its headers that it reads.
 macros='#include <cstddef>\n#define min(a, b) (a)\n#define max(a, b) (b)'
-printf 'weft/%s.hpp\n' weft linalg nn fft with_device version io/{npy,npz,safetensors} \
-  interop/{dlpack,eigen,format,mdspan} |
+printf 'weft/%s.hpp\n' weft linalg nn fft linalg/solvers with_device version io/{csv,npy,npz,safetensors} \
+  interop/{dlpack,eigen,format,mdspan} | grep -Ev "$lacking" |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER "$macros" "$@" -fno-exceptions -fno-rtti
 
+# The headers for Python and OpenCV are the first of weft's that their own tests include.
 [[ $which == public ]] || find weft -name '*.hpp' -not -path 'weft/cuda*' |
+  grep -Ev 'interop/(python/|nanobind|pybind11|opencv)|on_gpu' | grep -Ev "$lacking" |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER '' "$@"

@@ -83,6 +83,12 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   static_cast<void>(x.to(weft::test::Reference{}).view().begin());
 #elif defined(COMPLEX_SORT)        // no order
   static_cast<void>(sort(make_complex(x, x)));
+#elif defined(COMPLEX_LESS)        // no order
+  static_cast<void>(make_complex(x, x) < make_complex(x, x));
+#elif defined(COMPLEX_TO_REAL)     // would drop the imaginary part
+  static_cast<void>(cast<float>(make_complex(x, x)));
+#elif defined(BYTE_FLOAT_SUM)      // only store values
+  static_cast<void>(sum(cast<weft::float8_e4m3>(x)));
 #elif defined(COMPLEX_ARANGE)      // use linspace
   static_cast<void>(weft::arange<std::complex<float>>(std::complex<float>(1, 1)));
 #endif

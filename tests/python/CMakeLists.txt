@@ -12,8 +12,9 @@ target_link_options(dlpack_bridge PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static-libst
 add_dependencies(dlpack_bridge convert)
 
 add_test(NAME python/files COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/files_test.py $<TARGET_FILE:convert>)
+add_test(NAME python/csv COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/csv_test.py $<TARGET_FILE:convert>)
 add_test(NAME python/dlpack COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/dlpack_test.py $<TARGET_FILE:dlpack_bridge>)
-set_tests_properties(python/files python/dlpack PROPERTIES DISABLED "$<BOOL:${lacks_packages}>")
+set_tests_properties(python/files python/csv python/dlpack PROPERTIES DISABLED "$<BOOL:${lacks_packages}>")
 # A sanitizer's runtime cannot join a Python that was built without it.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
   set_tests_properties(python/dlpack PROPERTIES DISABLED TRUE)

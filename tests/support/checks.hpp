@@ -134,7 +134,7 @@ class ThreadCount {
   explicit ThreadCount(int count) { set_num_threads(count); }
   ThreadCount(const ThreadCount&) = delete;
   ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { set_num_threads(before_); }
+  ~ThreadCount() { set_num_threads(before_); }  // NOLINT(bugprone-exception-escape)
 
  private:
   int before_ = num_threads();

@@ -105,12 +105,12 @@ template <class T, class D, class Kind = Tensor<T, D>>
 
 // Without these two, `std::min` and `std::max` would take a braced list of axes for a tensor.
 
-template <class T, class D>
+template <std::nullptr_t = nullptr, class T, class D>
 [[nodiscard]] auto min(const Tensor<T, D>& t, std::initializer_list<int> axes) {
   return min(t, Axes(axes));
 }
 
-template <class T, class D>
+template <std::nullptr_t = nullptr, class T, class D>
 [[nodiscard]] auto max(const Tensor<T, D>& t, std::initializer_list<int> axes) {
   return max(t, Axes(axes));
 }
