@@ -9,9 +9,9 @@ TEMPLATE_TEST_CASE("complex matrix products are NumPy's, in every layout", "", W
   Samples samples;
   // Each of the ways to rewrite a factor is the cheapest for one of these.
   const std::vector<std::pair<Shape, Shape>> shapes{
-      {{70, 33}, {33, 2}},  {{2, 33}, {33, 70}},       {{17, 19}, {19, 23}}, {{1, 1}, {1, 1}},
-      {{40, 9}, {9}},       {{9}, {3, 9, 40}},         {{301}, {301}},       {{5, 4, 4}, {4, 4}},
-      {{3, 0}, {0, 2}},     {{2, 1, 3, 5}, {4, 5, 2}}, {{0, 3}, {3, 2}},     {{6, 1}, {1, 7}}};
+      {{70, 33}, {33, 2}}, {{2, 33}, {33, 70}},       {{17, 19}, {19, 23}}, {{1, 1}, {1, 1}},
+      {{40, 9}, {9}},      {{9}, {3, 9, 40}},         {{301}, {301}},       {{5, 4, 4}, {4, 4}},
+      {{3, 0}, {0, 2}},    {{2, 1, 3, 5}, {4, 5, 2}}, {{0, 3}, {3, 2}},     {{6, 1}, {1, 7}}};
   for (int round = 0; round < 4; ++round) {
     for (const auto& [left, right] : shapes) {
       const auto a = samples.tensor<T>(left, Values::small);
