@@ -296,11 +296,11 @@ TEST_CASE("save_csv writes the shortest digits, whatever the locale") {
 
 TEST_CASE("names stay text in a spreadsheet, and read back as they were") {
   CHECK(to_csv(zeros<int>({0, 4}), {"=1+1", "+a", "-b", "@c"}) == "\"'=1+1\",'+a,'-b,'@c\n");
-  const CsvNames awkward{"",    "=A1",  "'=A1", "'",     "it's", "'tis",  "2019",   "1,5",
-                         "nan", "TRUE", "a;b",  " a ",   "a b",  "a 2 b", "a\x1Fz", "# a",
-                         "\"",  "a\nb", "\tx",  "Größe", "sep=", "0"};
+  const CsvNames odd_names{"",    "=A1",  "'=A1", "'",     "it's", "'tis",  "2019",   "1,5",
+                           "nan", "TRUE", "a;b",  " a ",   "a b",  "a 2 b", "a\x1Fz", "# a",
+                           "\"",  "a\nb", "\tx",  "Größe", "sep=", "0"};
   for (const std::int64_t rows : {0, 2}) {
-    for (const std::string& name : awkward) {
+    for (const std::string& name : odd_names) {
       for (const CsvNames& names : {CsvNames{name}, {name, name}, {name, "x"}, {"x", name}}) {
         const auto values = full<double>({rows, std::ssize(names)}, 1.5);
         INFO(to_csv(values, names));
