@@ -35,10 +35,29 @@ std::size_t share_latest(Program& program) {
   return program.count - 1;
 }
 
+/// The vector loop for this would bring all the complex loops into every program.
+void copy_double_words(const void* /*state*/, const Block& block) {
+  constexpr std::int64_t size = sizeof(DoubleWord);
+  const Run& from = block.runs[0];
+  const Run& to = block.runs[1];
+  for (std::int64_t row = 0; row < block.rows; ++row) {
+    for (std::int64_t col = 0; col < block.cols; ++col) {
+      std::memmove(to.data + row * to.row_step + col * size,
+                   from.data + row * from.row_step + (from.repeats ? 0 : col * size), size);
+    }
+  }
+}
+
 void append_copy(Program& program, Argument value) {
   with_word(value.size, [&]<class Word>(Word) {
-    using T = std::conditional_t<std::is_same_v<Word, DoubleWord>, std::complex<double>, Word>;
-    append_loop<T>(program, Identity{}, Symbol<T>(&program, value));
+    if constexpr (std::is_same_v<Word, DoubleWord>) {
+      static constexpr MapKernel loop{&copy_double_words, nullptr, 1, 1};
+      Step& step = append_step<Word>(program, Symbol<std::complex<double>>(&program, value));
+      step.loop = &loop;
+      step.state_size = 0;
+    } else {
+      append_loop<Word>(program, Identity{}, Symbol<Word>(&program, value));
+    }
   });
 }
 
