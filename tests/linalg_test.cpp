@@ -157,7 +157,7 @@ TEST_CASE("products on literals") {
 TEST_CASE("matmul takes its operands' types as template arguments") {
   const Tensor<float> a{{1, 2}};
   const Tensor<float> b{3, 4};
-  const auto product = &matmul<float, float, Cpu>;
+  const auto product = &matmul<float, float, Tested>;
   CHECK(is(product(a, b), {11}));
   CHECK(is(matmul<float, float>(a, b), {11}));
   CHECK(is(matmul<float>(a, b), {11}));
