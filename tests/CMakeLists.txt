@@ -64,8 +64,9 @@ if(interop/opencv_test.cpp IN_LIST sources)
   target_link_libraries(weft_tests PRIVATE weft::opencv)
 endif()
 target_precompile_headers(weft_tests PRIVATE support/checks.hpp)
-# Neighbouring files instantiate much the same. Header-only, several at once would take too much memory.
-set_target_properties(weft_tests PROPERTIES UNITY_BUILD ${WEFT_BUILD_LIBRARY} UNITY_BUILD_BATCH_SIZE 8)
+# Neighbouring files instantiate much the same. Header-only, the longer ones together would take much memory.
+option(WEFT_TEST_BATCHES "Compile the unit tests several files at a time" ${WEFT_BUILD_LIBRARY})
+set_target_properties(weft_tests PROPERTIES UNITY_BUILD ${WEFT_TEST_BATCHES} UNITY_BUILD_BATCH_SIZE 8)
 # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
 target_compile_options(weft_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
 # It is long, its inputs are small, and it stands for users' debug builds.
