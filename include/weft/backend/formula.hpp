@@ -71,13 +71,32 @@ struct Child {
   Node node;
 };
 
+/// The operands of an op. `std::tuple` compiles slowly and is not trivially copyable, and with a
+/// `Child` base for each, nvcc's time would double at each level of a tree.
+template <class... Nodes>
+struct Children;
+template <class A>
+struct Children<A> {
+  A first;
+};
+template <class A, class B>
+struct Children<A, B> {
+  A first;
+  B second;
+};
+template <class A, class B, class C>
+struct Children<A, B, C> {
+  A first;
+  B second;
+  C third;
+};
+
 template <class Op, class Indices, class... Nodes>
 struct CallNode;
 
-/// `Op` of its children. They are bases: `std::tuple` compiles slowly and is not trivially
-/// copyable.
+/// `Op` of its children.
 template <class Op, std::size_t... Is, class... Nodes>
-struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... {
+struct CallNode<Op, std::index_sequence<Is...>, Nodes...> {
   using Value = ValueOf<std::invoke_result_t<const Op&, Lane<typename Nodes::Value>...>>;
   static constexpr std::size_t arity = sizeof...(Nodes);
   // A computed bool is a mask, which is as wide as the values that it came from.
@@ -89,21 +108,35 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> : Child<Is, Nodes>... 
 
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
-    return op(Child<Is, Nodes>::node.evaluate(width, inputs...)...);
+    return op(child<Is>().evaluate(width, inputs...)...);
+  }
+
+  template <std::size_t I>
+  [[nodiscard]] WEFT_INLINE const auto& child() const {
+    if constexpr (I == 0) {
+      return children.first;
+    } else if constexpr (I == 1) {
+      return children.second;
+    } else {
+      return children.third;
+    }
   }
 
   template <class F>
   [[nodiscard]] auto with_children(F f) const {
-    return f(Child<Is, Nodes>::node...);
+    return f(child<Is>()...);
   }
 
+  Children<Nodes...> children;
   Op op;
 };
 
 /// `op` of some nodes, just as they are.
 template <class Op, class... Nodes>
 auto call_node(const Op& op, const Nodes&... children) {
-  return CallNode<Op, std::index_sequence_for<Nodes...>, Nodes...>{{children}..., op};
+  // nvcc walks the arguments of an alias too, so `index_sequence_for` would double its time at
+  // each level of the tree.
+  return CallNode<Op, std::make_index_sequence<sizeof...(Nodes)>, Nodes...>{{children...}, op};
 }
 
 /// A half as a float. Any other node stays as it is.

@@ -35,6 +35,25 @@ TEST_CASE("a long chain of reused values gives the bits of the eager ops") {
   });
 }
 
+TEST_CASE("a chain may be deep, in halves and through reductions too") {
+  const auto x = linspace<float>(-0.9F, 0.9F, 6000).reshape({60, 100});
+  const auto series = [](const auto& v) {
+    return repeated<30>([&](const auto& y, int term) { return y * v + term; }, v);
+  };
+  CHECK(is(fuse(series, x), series(x)));
+  const auto halves = cast<bfloat16>(x);
+  CHECK(is(fuse(series, halves), series(halves)));
+  const auto folds = [](const auto& v) {
+    return repeated<20>([&](const auto& y, int) { return where(v > 0, clamp(y, -1, 1), v); }, v);
+  };
+  CHECK(is(fuse(folds, x), folds(x)));
+  const auto spread = [](const auto& v) {
+    return repeated<12>([&](const auto& y, int) { return v - max(y) * 0.5F; }, v);
+  };
+  const auto by_rows = [&](const auto& y, int) { return x - max(y, 1, keepdims) * 0.5F; };
+  CHECK(is(fuse_tads(1, spread, x), repeated<12>(by_rows, x)));
+}
+
 TEST_CASE("values of one type with other constants are told apart") {
   const auto x = linspace<float>(0, 1, 5001);
   const auto waves = [](const auto& v) {

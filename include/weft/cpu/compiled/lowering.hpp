@@ -142,7 +142,7 @@ class Lowering {
   [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_to(
       const Op& op, const CallNode<Own, std::index_sequence<Is...>, Nodes...>& node,
       const Rest&... rest) const {
-    return lower_call<Target, R>(op, static_cast<const Child<Is, Nodes>&>(node).node..., rest...);
+    return lower_call<Target, R>(op, node.template child<Is>()..., rest...);
   }
 
   /// Takes as many of the ops before `op` into its step as the library has a kernel for.

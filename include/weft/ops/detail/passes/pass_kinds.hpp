@@ -67,7 +67,7 @@ auto numbered(const StoredNode<T, How, Origin>& node, ValueId* arguments) {
 template <class Earlier, class Op, std::size_t... Is, class... Nodes>
 auto numbered(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node, ValueId* arguments) {
   return call_node(node.op, numbered<typename ReadsAfter<Earlier, Is, Nodes...>::type>(
-                                static_cast<const Child<Is, Nodes>&>(node).node, arguments)...);
+                                node.template child<Is>(), arguments)...);
 }
 
 // What a pass does with the values of its formula.

@@ -137,8 +137,8 @@ class Recorder {
   template <class Whole, class Op, std::size_t... Is, class... Nodes>
   [[nodiscard]] auto cut(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node) const {
     using Node = CallNode<Op, std::index_sequence<Is...>, Nodes...>;
-    const auto tree = call_node(node.op, cut_operand<Whole, ByElement<Node>>(
-                                             static_cast<const Child<Is, Nodes>&>(node).node)...);
+    const auto tree =
+        call_node(node.op, cut_operand<Whole, ByElement<Node>>(node.template child<Is>())...);
     if constexpr (is_kept<Whole, Node, std::remove_const_t<decltype(tree)>>()) {
       return store<Node>(tree);
     } else {

@@ -122,8 +122,7 @@ class Recorder<OneKernel> {
   template <class Op, std::size_t... Is, class... Nodes>
   [[nodiscard]] auto cut(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node) const {
     constexpr bool by_element = (ByElement<Nodes> || ...);
-    return call_node(node.op,
-                     cut_operand<by_element>(static_cast<const Child<Is, Nodes>&>(node).node)...);
+    return call_node(node.op, cut_operand<by_element>(node.template child<Is>())...);
   }
 
   template <bool ForEachElement, class Node>
