@@ -31,6 +31,22 @@ TEST_CASE("no GPU, no memory and mixed devices throw, and leave the library usab
   CHECK(sum(x + x).item() == 6);
 }
 
+TEST_CASE("a NoAllocationScope lets a warm loop run, and refuses to grow the pool or to pin") {
+  Cuda::empty_cache();
+  auto level = zeros<float>({512, 1024});
+  const auto step = [&] { level = level * 0.5F + softmax(level, 1); };
+  step();
+  step();
+  {
+    const NoAllocationScope scope;
+    for (int round = 0; round < 50; ++round) step();
+    CHECK(WEFT_ERROR(AllocationError, exp(level.expand({512, 512, 1024})))
+              .starts_with("exp: it would ask the system for 1073741824 bytes"));
+    CHECK_THROWS_AS(empty_pinned<float>({1 << 20}), AllocationError);
+  }
+  CHECK(near(sum(level, 1), full<float>({512}, 2), 1e-5));
+}
+
 TEST_CASE("another GPU's context is put over the thread's own, and taken off again") {
   const auto current = [] {
     CUcontext context = nullptr;
