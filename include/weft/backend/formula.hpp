@@ -90,6 +90,13 @@ struct Children<A, B, C> {
   B second;
   C third;
 };
+template <class A, class B, class C, class D>
+struct Children<A, B, C, D> {
+  A first;
+  B second;
+  C third;
+  D fourth;
+};
 
 template <class Op, class Indices, class... Nodes>
 struct CallNode;
@@ -117,8 +124,10 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> {
       return children.first;
     } else if constexpr (I == 1) {
       return children.second;
-    } else {
+    } else if constexpr (I == 2) {
       return children.third;
+    } else {
+      return children.fourth;
     }
   }
 
