@@ -147,7 +147,8 @@ struct ScanByBlocks : ScannedLines<Total, R, T> {
   using Part = WarpPart<Op, Total, R, T, tuning::groups_held_by_scan>;
 
   __device__ void operator()(std::int64_t block) const {
-    __shared__ Total of_warps[block_warps];
+    // Off this alignment, a wide load also takes in the variable before, which racecheck reports.
+    __shared__ __align__(sizeof(uint4)) Total of_warps[block_warps];
     const Combiner<Op> combine;
     const unsigned piece = static_cast<unsigned>(block) % pieces;
     const unsigned warp = threadIdx.x / warp_threads;
