@@ -19,8 +19,10 @@ namespace {
 class NumpyJudge {
  public:
   NumpyJudge() {
-    const std::string command =
-        "'" WEFT_PYTHON "' '" WEFT_TESTS_DIR "/support/numpy_judge.py' < '" + pipe_ + "'";
+    // OpenBLAS's idle threads spin, and starve the tests that run beside this one.
+    const std::string command = "OPENBLAS_NUM_THREADS=1 '" WEFT_PYTHON "' '" WEFT_TESTS_DIR
+                                "/support/numpy_judge.py' < '" +
+                                pipe_ + "'";
     REQUIRE(mkfifo(pipe_.c_str(), S_IRWXU) == 0);
     answers_.reset(popen(command.c_str(), "r"));  // NOLINT(cert-env33-c)
     REQUIRE(answers_ != nullptr);
