@@ -9,6 +9,7 @@
 #undef max
 
 #include "weft/any_tensor.hpp"
+#include "weft/ops/addresses.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/create/random.hpp"

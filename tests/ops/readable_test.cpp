@@ -1,11 +1,14 @@
 // Every op that only reads takes a view, gives what it gives for a tensor, and keeps no hold on the
 // view's memory.
 
+#include <array>
+#include <optional>
 #include <tuple>
 #include <vector>
 
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
+#include "weft/linalg.hpp"
 #include "weft/nn.hpp"
 
 namespace weft::test {
@@ -222,6 +225,22 @@ TEST_CASE("lists of views and of indices take no memory in a warm loop") {
 }
 #endif
 #endif
+
+TEST_CASE("an op fits a pointer to a function of tensors") {
+  using Floats = Tensor<float>;
+  const Floats t{{1, 4}, {3, 2}};
+  using Reduction = Floats (*)(const Floats&, const Axes&, std::optional<KeepDims>);
+  const std::array<Reduction, 3> reductions{weft::sum, &weft::max, weft::mean<void, float, Tested>};
+  CHECK(is(reductions[0](t, 0, {}), {4, 6}));
+  CHECK(is(reductions[1](t, 0, {}), {3, 4}));
+  CHECK(is(reductions[2](t, 0, {}), {2, 3}));
+  Floats (*const product)(const Floats&, const Floats&) = weft::matmul;
+  CHECK(is(product(t, t), {{13, 12}, {9, 16}}));
+  Floats (*const distinct)(const Floats&) = weft::unique;
+  CHECK(is(distinct(t), {1, 2, 3, 4}));
+  std::array<Floats, 2> (*const rows)(const Floats&, int) = weft::unstack<2>;
+  CHECK(is(rows(t, 0)[1], {3, 2}));
+}
 
 namespace own_templates {
 

@@ -15,6 +15,7 @@
 
 #include "weft/io/elements.hpp"
 #include "weft/io/npy_header.hpp"
+#include "weft/ops/detail/addressable.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -82,6 +83,8 @@ template <class T, class D, class Kind = Tensor<T, D>>
 void save_npy(const std::filesystem::path& path, const detail::Readable<T, D, Kind>& t) {
   save_npy(path, AnyTensor(detail::tensor_of(t).to(Cpu{})));
 }
+
+WEFT_ADDRESSABLE(save_npy)
 
 }  // namespace weft::inline WEFT_ISA
 
