@@ -1,31 +1,16 @@
 """Tables of NumPy and Python's csv module, through `convert` (the argument) and back."""
 
 import csv
-import os
-import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
+from converting import Converting
 
-CONVERT = os.path.abspath(sys.argv.pop(1))
 TABLE = np.random.default_rng(1).normal(0, 50, (40, 3))
 
 
-class Tables(unittest.TestCase):
-    def setUp(self) -> None:
-        directory = tempfile.TemporaryDirectory()
-        self.addCleanup(directory.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(directory.name)
-
-    def convert(self, *arguments: str, status: int = 0) -> str:
-        done = subprocess.run([CONVERT, *arguments], capture_output=True, text=True)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stdout + done.stderr
-
+class Tables(Converting):
     def test_numpy_reads_each_type_back_exactly(self) -> None:
         for array in (TABLE, TABLE.astype("f4"), TABLE.astype("f2"), (TABLE * 1e16).astype("i8")):
             np.save("t.npy", array)

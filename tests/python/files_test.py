@@ -3,9 +3,6 @@
 import io
 import itertools
 import os
-import subprocess
-import sys
-import tempfile
 import unittest
 import warnings
 import zipfile
@@ -13,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import safetensors
+from converting import Converting
 from safetensors.numpy import load_file, save_file
 
-CONVERT = os.path.abspath(sys.argv.pop(1))
 Arrays = dict[str, np.ndarray]
 
 TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8"
@@ -40,18 +37,7 @@ def read_npz(path: str) -> Arrays:
         return dict(archive)
 
 
-class Files(unittest.TestCase):
-    def setUp(self) -> None:
-        directory = tempfile.TemporaryDirectory()
-        self.addCleanup(directory.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(directory.name)
-
-    def convert(self, *arguments: str, status: int = 0) -> str:
-        done = subprocess.run([CONVERT, *arguments], capture_output=True, text=True)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stdout + done.stderr
-
+class Files(Converting):
     def refusal(self, source: str, target: str) -> str:
         before = {path: path.read_bytes() for path in Path().iterdir()}
         message = self.convert(source, target, status=1)

@@ -5,12 +5,16 @@
 #include "weft/core/config.hpp"
 
 #if defined(__CUDACC__)
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 20012
+#define WEFT_BEGIN_EIGEN \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20012") WEFT_BEGIN_INTRINSICS
+#define WEFT_END_EIGEN \
+  WEFT_END_INTRINSICS  \
+  _Pragma("nv_diagnostic pop")
+#else
+#define WEFT_BEGIN_EIGEN WEFT_BEGIN_INTRINSICS
+#define WEFT_END_EIGEN WEFT_END_INTRINSICS
 #endif
-WEFT_BEGIN_INTRINSICS
+
+WEFT_BEGIN_EIGEN
 #include <Eigen/Core>
-WEFT_END_INTRINSICS
-#if defined(__CUDACC__)
-#pragma nv_diagnostic pop
-#endif
+WEFT_END_EIGEN

@@ -11,16 +11,9 @@
 
 #include "weft/linalg/solvers/cpu/reflections.hpp"
 
-#if defined(__CUDACC__)
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 20012
-#endif
-WEFT_BEGIN_INTRINSICS
+WEFT_BEGIN_EIGEN
 #include <Eigen/Eigenvalues>
-WEFT_END_INTRINSICS
-#if defined(__CUDACC__)
-#pragma nv_diagnostic pop
-#endif
+WEFT_END_EIGEN
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
