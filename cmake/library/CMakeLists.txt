@@ -108,6 +108,8 @@ if(NOT MSVC)
   # Whatever the build type. Link-time optimisation could mix the instruction sets, and debug
   # information would be many times the size of the code.
   target_compile_options(weft_objects PRIVATE -O3 -g0 -fno-lto -fno-fast-math -fexceptions)
+  # On Arm, GCC prints thousands of notes about how versions before 10 passed small structs.
+  target_compile_options(weft_objects PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 endif()
 
 add_library(weft_compiled $<TARGET_OBJECTS:weft_objects>)
