@@ -61,6 +61,8 @@ void order() {
   const auto logits = floats(Stream::y, {256, 50257});
   const auto labels = Maker::integers<std::int64_t>(Stream::k, {1 << 24}, 1000);
   const auto ids = Maker::integers<std::int32_t>(Stream::l, {1 << 24}, 1 << 20);
+  const auto square = floats(Stream::y, {5000, 5000});
+  Timer::add("add_transposed", [&] { return square + square.transpose(); });
   Timer::add("cumsum_rows", [&] { return cumsum(x, 1); });
   Timer::add("cumsum_columns", [&] { return cumsum(x, 0); });
   Timer::add("cumsum_flat", [&] { return cumsum(x.flatten()); });

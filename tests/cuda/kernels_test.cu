@@ -50,6 +50,25 @@ TEMPLATE_TEST_CASE("a TAD in a thread, a warp, a block, a cluster and none of th
   }
 }
 
+TEMPLATE_TEST_CASE("a transposed input, in whole tiles and with edges", "", float, u8) {
+  Philox random(1);
+  for (const Shape& shape :
+       {Shape{2048, 1024}, Shape{1499, 1427}, Shape{3, 700, 1001}, Shape{60001, 35},
+        Shape{5, 70, 6007}, Shape{2, 2, 2, 2, 2, 2, 181, 182}}) {
+    CAPTURE(shape);
+    const auto x = cast<TestType>(integers<int>(random, shape, 0, 100));
+    const auto turned = x.transpose();
+    const auto dense = turned.contiguous();
+    const auto other = dense.flip(-1).contiguous();
+    CHECK(all(turned == dense).item());
+    CHECK(all(other + turned.flip(-2) == other + dense.flip(-2)).item());
+    auto written = other.clone();
+    written += turned;
+    CHECK(identical(written, other + dense));
+    CHECK(all(x.swap_dims(0, -1) * 2 == x.swap_dims(0, -1).contiguous() * 2).item());
+  }
+}
+
 TEST_CASE("a mean that overflows is taken again, in teams of every size") {
   for (const i64 length : {8, 1024, 40000}) {
     auto x = ones<float>({300, length});

@@ -1,5 +1,8 @@
 // The GPU's own layers, against the same in double.
 
+#include <optional>
+#include <thread>
+
 #include "support/checks.hpp"
 #include "weft/nn.hpp"
 
@@ -23,6 +26,8 @@ template <class T>
 constexpr double allowed = std::is_same_v<T, float>     ? 1e-5
                            : std::is_same_v<T, float16> ? 2e-3
                                                         : 2e-2;
+
+constexpr double allowed_by_winograd = 5e-5;
 
 TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
   using T = TestType;
@@ -112,6 +117,83 @@ TEMPLATE_TEST_CASE("convolutions of a real size, also in a graph", "", float, bf
       CudaGraph(Cuda{}, [&] { result = filter(x, weight, bias); }).launch();
       CHECK(identical(result, filter(x, weight, bias)));
       CHECK(error_of(filter, x, weight, bias) < allowed<T>);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("convolutions of many channels", "", float, WEFT_HALVES) {
+  using T = TestType;
+  const auto x = draw<T>({5, 136, 27, 30});
+  const auto weight = draw<T>({128, 136, 3, 3});
+  for (const nn::Conv2dOptions options : {nn::Conv2dOptions{},
+                                          {.padding = 1},
+                                          {.padding = {3, 0}},
+                                          {.padding = 2, .dilation = 2},
+                                          {.stride = {1, 2}, .padding = 1}}) {
+    const auto filter = [&](auto... given) { return nn::conv2d(given..., options); };
+    Tensor<T> result;
+    CudaGraph(Cuda{}, [&] { result = filter(x, weight); }).launch();
+    CHECK(identical(result, filter(x, weight)));
+    CHECK(error_of(filter, x, weight) < std::max(allowed<T>, allowed_by_winograd));
+  }
+}
+
+TEST_CASE("a graph of a convolution outlives the thread that recorded it") {
+  const auto x = draw<float>({8, 96, 28, 28});
+  const auto weight = draw<float>({96, 1, 3, 3});
+  const auto filter = [&] { return nn::conv2d(x, weight, {.padding = 1, .groups = 96}); };
+  Tensor<float> result;
+  std::optional<CudaGraph> graph;
+  std::thread([&] { graph.emplace(Cuda{}, [&] { result = filter(); }); }).join();
+  graph->launch();
+  CHECK(identical(result, filter()));
+}
+
+TEST_CASE("a convolution keeps a NaN near to where it was") {
+  auto x = draw<float>({5, 128, 28, 28});
+  x.set({1, 7, 14, 14}, std::numeric_limits<float>::quiet_NaN());
+  const auto spoilt = isnan(nn::conv2d(x, draw<float>({128, 128, 3, 3}), {.padding = 1}));
+  CHECK(all(spoilt.slice({1, ellipsis, Slice(13, 16), Slice(13, 16)})).item());
+  CHECK(count_nonzero(spoilt).item() <= 128 * 8 * 8);
+}
+
+TEMPLATE_TEST_CASE("batch_norm in one kernel has the bits of the fused ops", "", float,
+                   WEFT_HALVES) {
+  using T = TestType;
+  for (const Shape& shape : {Shape{1, 1, 8}, Shape{3, 5, 7, 7}, Shape{2, 3, 9}, Shape{2, 70, 4},
+                             Shape{2, 6, 32, 33}, Shape{7, 1, 1001}}) {
+    CAPTURE(shape);
+    const auto values = draw<T>({shape[1], 4});
+    const auto normalized = [&](auto&& x) {
+      return nn::batch_norm(std::forward<decltype(x)>(x), values.slice({ellipsis, 0}),
+                            abs(values.slice({ellipsis, 1})), values.slice({ellipsis, 2}).flip(0),
+                            values.slice({0, 3}).expand({shape[1]}));
+    };
+    auto x = draw<T>(shape);
+    const auto expected = normalized(x.flip(-1)).flip(-1);
+    CHECK(identical(normalized(x), expected));
+    const auto unaligned = pad(x.flatten(), {{1, 0}}).narrow(0, 1, x.size()).reshape(shape);
+    CHECK(identical(normalized(unaligned), expected));
+    const T* const buffer = x.data();
+    const auto in_place = normalized(std::move(x));
+    CHECK(in_place.data() == buffer);
+    CHECK(identical(in_place, expected));
+  }
+}
+
+TEST_CASE("windows of each size, with borders, gaps and strides") {
+  const auto x = draw<float>({2, 13, 3, 11}).swap_dims(1, 2).flip(-1);
+  for (const nn::Size2d taps : {nn::Size2d{2, 2}, {3, 3}, {3, 2}, {4, 5}}) {
+    for (const int padding : {0, 1}) {
+      CAPTURE(taps.height, taps.width, padding);
+      const auto largest = [&](auto given) {
+        return nn::max_pool2d(given, taps, {.stride = {2, 1}, .padding = padding});
+      };
+      const auto filter = [&](auto... given) {
+        return nn::conv2d(given..., {.stride = {1, 2}, .padding = padding, .dilation = {2, 1}});
+      };
+      CHECK(error_of(largest, x) == 0);
+      CHECK(error_of(filter, x, draw<float>({4, 3, taps.height, taps.width})) < allowed<float>);
     }
   }
 }

@@ -34,6 +34,16 @@ TEST_CASE("a convolution sees an infinity only in the windows that hold it") {
   CHECK(is(nn::max_pool2d(x, 3), {{{not_a_number, infinity}}}));
 }
 
+TEST_CASE("a pool's stride is a number, a pair, or left out") {
+  const auto x = zeros<float>({1, 8, 8});
+  CHECK(nn::max_pool2d(x, 2, {.stride = 3}).shape() == Shape{1, 3, 3});
+  CHECK(nn::max_pool2d(x, 2, {.stride = {3, 1}}).shape() == Shape{1, 3, 7});
+  CHECK(nn::avg_pool2d(x, 2, {.stride = std::optional<nn::Size2d>(1)}).shape() == Shape{1, 7, 7});
+  nn::Pool2dOptions options{.stride = std::optional<int>(3)};
+  options.stride = {};
+  CHECK(nn::avg_pool2d(x, 2, options).shape() == Shape{1, 4, 4});
+}
+
 TEST_CASE("neither the unfolded image nor all the scores are ever held") {
   const ThreadCount one(1);
   const auto x = ones<float>({1, 4, 256, 256});

@@ -66,13 +66,8 @@ template <class Op>
   requires(Op::narrowest > 0)
 inline constexpr std::size_t narrowest_of<Op> = Op::narrowest;
 
-template <std::size_t I, class Node>
-struct Child {
-  Node node;
-};
-
 /// The operands of an op. `std::tuple` compiles slowly and is not trivially copyable, and with a
-/// `Child` base for each, nvcc's time would double at each level of a tree.
+/// `Numbered` base for each, nvcc's time would double at each level of a tree.
 template <class... Nodes>
 struct Children;
 template <class A>

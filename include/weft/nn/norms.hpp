@@ -114,14 +114,25 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
   detail::require_shape(op, "variance", variance.shape(), channels);
   detail::require_shape(op, "gain", gain.shape(), channels);
   detail::require_shape(op, "bias", bias.shape(), channels);
-  const auto scale =
-      fuse([eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); }, gain, variance);
-  const auto shift =
-      fuse([](auto b, auto m, auto by) { return cast<C>(b) - cast<C>(m) * by; }, bias, mean, scale);
+  const auto scale_of = [eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); };
+  const auto shift_of = [](auto b, auto m, auto by) { return cast<C>(b) - cast<C>(m) * by; };
+  const auto applied = [](auto v, auto by, auto plus) { return cast<T>(cast<C>(v) * by + plus); };
+  using Kernels = detail::LayerKernels<T, detail::DeviceOf<A>>;
+  if constexpr (Kernels::are_there) {
+    const auto at_once = [&](auto value, auto m, auto v, auto g, auto b) {
+      const auto by = scale_of(g, v);
+      return applied(value, by, shift_of(b, m, by));
+    };
+    if (auto result = Kernels::mapped_by_channel(op, at_once, std::forward<A>(x), mean, variance,
+                                                 gain, bias)) {
+      return *std::move(result);
+    }
+  }
+  const auto scale = fuse(scale_of, gain, variance);
+  const auto shift = fuse(shift_of, bias, mean, scale);
   const int later = x.rank() - 2;
-  return detail::fused(
-      op, [](auto v, auto by, auto plus) { return cast<T>(cast<C>(v) * by + plus); },
-      std::forward<A>(x), detail::by_channel(scale, later), detail::by_channel(shift, later));
+  return detail::fused(op, applied, std::forward<A>(x), detail::by_channel(scale, later),
+                       detail::by_channel(shift, later));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

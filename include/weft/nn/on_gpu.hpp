@@ -2,11 +2,14 @@
 
 // The layers that have kernels of their own on a GPU.
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <type_traits>
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/layers/attention.hpp"
+#include "weft/cuda/layers/channels.hpp"
 #include "weft/cuda/layers/linear.hpp"
 #include "weft/cuda/layers/windows.hpp"
 #include "weft/linalg/matmul.hpp"
@@ -51,6 +54,24 @@ struct LayerKernels<T, Cuda> {
     return attend(out, q, k, v, scale, is_causal, Operand<const bool>{nullptr, Layout({1, 1})});
   }
 
+  /// `f` of each element of `[batch, channels, ...]` and of its channel's `parameters`.
+  template <class F, Source A, Source... Parameters>
+  static std::optional<Values> mapped_by_channel(const char* op, F f, A&& x,
+                                                 const Parameters&... parameters) {
+    if (!x.layout().is_contiguous() || x.size() == 0 ||
+        x.size() / (x.size(0) * x.size(1)) < gpu::group_lanes<T>) {
+      return {};
+    }
+    Values* const donor = find_donor<Values, A, const Parameters&...>(x.shape(), x, parameters...);
+    Values result = donor != nullptr ? Access::share_row_major(*donor)
+                                     : Access::allocate<T>(op, x.shape(), x.device());
+    gpu::by_channel_kernel(queue_of(result), Formula{trace<A, Parameters...>(f).node},
+                           Access::output(result).data, Access::input(x),
+                           Access::input(parameters)...);
+    let_go<A>(x, donor);
+    return result;
+  }
+
   /// The windows of images that are not empty, as `[batch, channels, taps, places]`.
   static std::optional<Values> unfolded(const char* op, const Values& x, const Slides& slides) {
     if (unfolded_size(x, slides) > slab_elements<Cuda>) return {};
@@ -81,21 +102,30 @@ struct LayerKernels<T, Cuda> {
 #if defined(WEFT_CUDNN)
   static std::optional<Values> convolution(const char* op, const Shape& shape, const Values& x,
                                            const Values& weight, const Slides& slides) {
-    if (x.size() == 0 || weight.size() == 0 ||
-        unfolded_size(x, slides) < gpu::tuning::least_unfolded_for_cudnn) {
+    if (x.size() == 0 || weight.size() == 0) return {};
+    const double unfolded = unfolded_size(x, slides);
+    const double products = unfolded * static_cast<double>(weight.size(0) * weight.size(1)) /
+                            static_cast<double>(x.size(1));
+    if (unfolded < gpu::tuning::least_unfolded_for_cudnn &&
+        !(Half<T> && products >= gpu::tuning::least_half_products_for_cudnn)) {
       return {};
     }
     const auto dense = [](const Values& t) {
       const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;
       return is_aligned ? t.contiguous() : t.clone();
     };
-    const auto narrow = [](auto... steps) { return gpu::WindowSteps{static_cast<int>(steps)...}; };
+    const auto both = [&](std::int64_t Slide::*step) {
+      return std::array<std::int64_t, 2>{slides.down.*step, slides.across.*step};
+    };
+    const gpu::ConvProblem problem{shape,
+                                   x.shape(),
+                                   weight.shape(),
+                                   both(&Slide::padding),
+                                   both(&Slide::stride),
+                                   both(&Slide::dilation)};
     auto result = Access::allocate<T>(op, shape, x.device());
-    if (!gpu::conv_kernel(
-            queue_of(x), Access::output(result), Access::input(dense(x)),
-            Access::input(dense(weight)),
-            narrow(slides.down.padding, slides.across.padding, slides.down.stride,
-                   slides.across.stride, slides.down.dilation, slides.across.dilation))) {
+    if (!gpu::conv_kernel(queue_of(x), problem, Access::output(result).data,
+                          Access::input(dense(x)).data, Access::input(dense(weight)).data)) {
       return {};
     }
     return result;

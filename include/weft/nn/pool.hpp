@@ -10,11 +10,22 @@
 #include "weft/nn/windows.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
+namespace weft::detail {
+
+/// Unlike its base, it takes `{height, width}`.
+struct OptionalSize2d : std::optional<nn::Size2d> {
+  using optional::optional;
+  constexpr OptionalSize2d(optional given) : optional(given) {}
+  constexpr OptionalSize2d(Extent down, Extent across) : optional(nn::Size2d(down, across)) {}
+};
+
+}  // namespace weft::detail
+
 namespace weft::nn {
 
 struct Pool2dOptions {
   /// If it is not given, it is the size of a window.
-  std::optional<Size2d> stride = std::nullopt;
+  detail::OptionalSize2d stride = std::nullopt;
   /// At most half a window. It counts towards an average, and never wins a maximum.
   Size2d padding = 0;
 };

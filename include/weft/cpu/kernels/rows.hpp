@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weft/backend/formula.hpp"
+#include "weft/core/numbered.hpp"
 #include "weft/cpu/plan/block.hpp"
 #include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/runtime/platform.hpp"
@@ -73,44 +74,45 @@ struct RowReaders;
 
 /// One row of all the inputs.
 template <std::size_t... Is, class... Ts>
-struct RowReaders<std::index_sequence<Is...>, Ts...> : Child<Is, RowReader<Ts>>... {
+struct RowReaders<std::index_sequence<Is...>, Ts...> : Numbered<Is, RowReader<Ts>>... {
   WEFT_HOST_INLINE RowReaders([[maybe_unused]] const Run* runs, [[maybe_unused]] std::int64_t row)
-      : Child<Is, RowReader<Ts>>{{runs[Is], row}}... {}
+      : Numbered<Is, RowReader<Ts>>{{runs[Is], row}}... {}
 
   /// A formula's values in `N` columns from `col`.
   template <int N, class Node>
   [[nodiscard]] WEFT_HOST_INLINE auto evaluate(const Formula<Node>& formula,
                                                [[maybe_unused]] std::int64_t col) const {
     return formula.root.evaluate(LaneCount<N>{},
-                                 Child<Is, RowReader<Ts>>::node.template load<N>(col)...);
+                                 Numbered<Is, RowReader<Ts>>::value.template load<N>(col)...);
   }
 
   /// Asks for what lies some bytes on from a column of the first input.
   WEFT_HOST_INLINE void prefetch([[maybe_unused]] std::int64_t col,
                                  [[maybe_unused]] std::int64_t ahead) const {
-    if constexpr (sizeof...(Ts) > 0) nth<0>(Child<Is, RowReader<Ts>>::node...).prefetch(col, ahead);
+    if constexpr (sizeof...(Ts) > 0)
+      nth<0>(Numbered<Is, RowReader<Ts>>::value...).prefetch(col, ahead);
   }
 
   /// Writes a formula's values, of type `R`, in the first `count` columns, a multiple of `N`.
   template <int N, class R, class Node>
   WEFT_HOST_INLINE void write_packs(const Formula<Node>& formula, std::byte* to,
                                     std::int64_t count) const {
-    struct Spares : Child<Is, Pack<Ts, N>>... {};
-    struct Readers : Child<Is, PackReader<Ts, N>>... {};
+    struct Spares : Numbered<Is, Pack<Ts, N>>... {};
+    struct Readers : Numbered<Is, PackReader<Ts, N>>... {};
     [[maybe_unused]] Spares spares;
-    [[maybe_unused]] Readers readers{
-        {{Child<Is, RowReader<Ts>>::node, static_cast<Child<Is, Pack<Ts, N>>&>(spares).node}}...};
+    [[maybe_unused]] Readers readers{{{Numbered<Is, RowReader<Ts>>::value,
+                                       static_cast<Numbered<Is, Pack<Ts, N>>&>(spares).value}}...};
     for (const std::byte* const end = to + count * size_of<R>; to != end; to += N * size_of<R>) {
-      storable(
-          formula.root.evaluate(LaneCount<N>{},
-                                static_cast<Child<Is, PackReader<Ts, N>>&>(readers).node.next()...))
+      storable(formula.root.evaluate(
+                   LaneCount<N>{},
+                   static_cast<Numbered<Is, PackReader<Ts, N>>&>(readers).value.next()...))
           .store(to);
     }
   }
 
   template <class F>
   [[nodiscard]] WEFT_HOST_INLINE auto invoke(const F& f, [[maybe_unused]] std::int64_t col) const {
-    return f(Child<Is, RowReader<Ts>>::node[col]...);
+    return f(Numbered<Is, RowReader<Ts>>::value[col]...);
   }
 };
 

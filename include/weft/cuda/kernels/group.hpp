@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "weft/backend/formula.hpp"
+#include "weft/core/numbered.hpp"
 #include "weft/cuda/kernels/grid.hpp"
 
 namespace weft::detail::gpu {
@@ -111,10 +112,10 @@ struct Groups;
 
 /// A group of each input, which are the first operands of a grid.
 template <int N, std::size_t... Is, class... Ts>
-struct Groups<N, std::index_sequence<Is...>, Ts...> : Child<Is, Group<Ts, N>>... {
+struct Groups<N, std::index_sequence<Is...>, Ts...> : Numbered<Is, Group<Ts, N>>... {
   template <class F, class... Leading>
   __device__ auto apply(const F& f, [[maybe_unused]] int lane, Leading... leading) const {
-    return f(leading..., Child<Is, Group<Ts, N>>::node[lane]...);
+    return f(leading..., Numbered<Is, Group<Ts, N>>::value[lane]...);
   }
 };
 
@@ -122,13 +123,19 @@ template <class Indices, class... Ts>
 struct InputPointers;
 
 template <std::size_t... Is, class... Ts>
-struct InputPointers<std::index_sequence<Is...>, Ts...> : Child<Is, const Ts*>... {
-  explicit InputPointers(Operand<const Ts>... inputs) : Child<Is, const Ts*>{inputs.data}... {}
+struct InputPointers<std::index_sequence<Is...>, Ts...> : Numbered<Is, const Ts*>... {
+  explicit InputPointers(Operand<const Ts>... inputs) : Numbered<Is, const Ts*>{inputs.data}... {}
+
+  template <std::size_t Room>
+  InputPointers& moved_to([[maybe_unused]] const Offsets<Room>& start) {
+    ((Numbered<Is, const Ts*>::value = moved_by(Numbered<Is, const Ts*>::value, start[Is])), ...);
+    return *this;
+  }
 
   template <int N, std::size_t Room>
   __device__ Groups<N, std::index_sequence<Is...>, Ts...> load(
       [[maybe_unused]] const Grid<Room>& grid, [[maybe_unused]] const Place<Room>& place) const {
-    return {{Group<Ts, N>::load(moved_by(Child<Is, const Ts*>::node, place.offsets[Is]),
+    return {{Group<Ts, N>::load(moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]),
                                 grid.step(Is), place.count)}...};
   }
 
@@ -136,7 +143,7 @@ struct InputPointers<std::index_sequence<Is...>, Ts...> : Child<Is, const Ts*>..
   template <int N, std::size_t Room>
   __device__ bool are_whole(const Grid<Room>& grid, const Place<Room>& place,
                             const Offsets<Room>& hop) const {
-    return ((Group<Ts, N>::is_whole(moved_by(Child<Is, const Ts*>::node, place.offsets[Is]),
+    return ((Group<Ts, N>::is_whole(moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]),
                                     grid.step(Is), place.count) &&
              hop[Is] % alignof(Group<Ts, N>) == 0) &&
             ...);
@@ -146,7 +153,7 @@ struct InputPointers<std::index_sequence<Is...>, Ts...> : Child<Is, const Ts*>..
   __device__ Groups<N, std::index_sequence<Is...>, Ts...> load_whole(
       const Place<Room>& place) const {
     return {{*reinterpret_cast<const Group<Ts, N>*>(
-        moved_by(Child<Is, const Ts*>::node, place.offsets[Is]))}...};
+        moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]))}...};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/kernels/tiles.hpp"
 
 namespace weft::detail::gpu {
 
@@ -13,6 +14,7 @@ template <class F, class R, class... Ts>
 struct MapItem {
   static constexpr int lanes = group_lanes<R, Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
+  static constexpr std::size_t room = operand_room(output + 1);
 
   __device__ void operator()(std::int64_t item) const {
     const auto place = grid[item];
@@ -26,16 +28,20 @@ struct MapItem {
   F f;
   Inputs<Ts...> inputs;
   R* out;
-  Grid<operand_room(output + 1)> grid;
+  Grid<room> grid;
 };
 
 template <class F, class R, class... Ts>
 void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts>... inputs) {
   using Item = MapItem<F, R, Ts...>;
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  const Item item{f, Inputs<Ts...>(inputs...), out.data,
-                  Grid(nest_by_output(operands), Item::lanes)};
-  queue.run_items(item.grid.items(), item);
+  const auto launch = [&](const LoopNest<Item::room>& piece, const Offsets<Item::room>& start) {
+    const Item item{f, Inputs<Ts...>(inputs...).moved_to(start),
+                    moved_by(out.data, start[Item::output]), Grid(piece, Item::lanes)};
+    queue.run_items(item.grid.items(), item);
+  };
+  for_each_piece<Item::room>(nest_by_output(operands), {operands.data(), sizeof...(Ts)},
+                             Item::lanes, launch);
 }
 
 /// `f` of each position, as a `W`.

@@ -18,7 +18,9 @@ struct Windows {
         across(along_width),
         places(Shape{images.layout.shape()[0], images.layout.shape()[1], down.count(),
                      across.count()}),
-        plane_places(down.count() * across.count()) {
+        plane_places(down.count() * across.count()),
+        hop_down(down.dilation * images.layout.strides()[2]),
+        hop_across(across.dilation * images.layout.strides()[3]) {
     for (int axis = 0; axis < 4; ++axis) strides[axis] = images.layout.strides()[axis];
   }
 
@@ -28,16 +30,30 @@ struct Windows {
     const std::int64_t left = places.split(0, item) * across.stride - across.padding;
     const std::int64_t top = places.split(1, item) * down.stride - down.padding;
     const std::int64_t channel = places.split(2, item);
-    const T* const plane = data + item * strides[0] + channel * strides[1];
-    for (int i = 0; i < down.taps; ++i) {
-      const std::int64_t row = top + i * down.dilation;
+    const std::int64_t corner =
+        item * strides[0] + channel * strides[1] + top * strides[2] + left * strides[3];
+    const auto visit_row = [&](int i, int taps) {
+      const bool has_row = is_below(top + i * down.dilation, down.length);
 #pragma unroll 3
-      for (int j = 0; j < across.taps; ++j) {
-        const std::int64_t col = left + j * across.dilation;
-        const bool is_inside = row >= 0 && row < down.length && col >= 0 && col < across.length;
-        f(is_inside ? plane[row * strides[2] + col * strides[3]] : padding);
+      for (int j = 0; j < taps; ++j) {
+        const bool is_inside = has_row && is_below(left + j * across.dilation, across.length);
+        f(is_inside ? data[corner + i * hop_down + j * hop_across] : padding);
       }
+    };
+    // The usual windows are spelt out, so that all their loads are in flight at once.
+    if (down.taps == 3 && across.taps == 3) {
+      for (int i = 0; i < 3; ++i) visit_row(i, 3);
+    } else if (down.taps == 2 && across.taps == 2) {
+      for (int i = 0; i < 2; ++i) visit_row(i, 2);
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < down.taps; ++i) visit_row(i, static_cast<int>(across.taps));
     }
+  }
+
+  /// A negative index is not.
+  __device__ static bool is_below(std::int64_t index, std::int64_t length) {
+    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(length);
   }
 
   const T* data;
@@ -45,6 +61,9 @@ struct Windows {
   Slide across;
   Grid<usual_operands> places;
   std::int64_t plane_places;
+  /// From one tap to the next.
+  std::int64_t hop_down;
+  std::int64_t hop_across;
   std::int64_t strides[4];
 };
 

@@ -17,6 +17,9 @@ inline constexpr std::int64_t enough_threads = std::int64_t{1} << 18U;
 
 inline constexpr std::int64_t cache_line_bytes = 128;
 
+/// The least that is fetched of a cache line.
+inline constexpr std::int64_t sector_bytes = 32;
+
 /// The most shared memory that one of weft's kernels declares, and what it can have besides without
 /// asking first.
 inline constexpr std::size_t declared_shared_bytes = std::size_t{12} << 10U;
@@ -64,6 +67,16 @@ inline constexpr std::int64_t attention_cache_bytes = std::int64_t{32} << 20U;
 
 /// A smaller convolution is unfolded and multiplied in less time than cuDNN takes to start.
 inline constexpr double least_unfolded_for_cudnn = 0x1p22;
+
+/// But not one with this many products of halves, whose unfolded rows the tensor cores read badly.
+inline constexpr double least_half_products_for_cudnn = 0x1p29;
+
+/// The workspace that cuDNN may take, in sizes of its operands: enough to pad one channel to eight.
+inline constexpr std::int64_t conv_workspace_times = 8;
+
+/// With fewer, Winograd's transforms cost what they save. A shorter side leaves its tiles empty.
+inline constexpr std::int64_t fewest_winograd_channels = 128;
+inline constexpr std::int64_t least_winograd_side = 4;
 
 /// A larger window is left to the reductions, whose threads share it.
 inline constexpr std::int64_t most_pooled_taps = 64;
@@ -141,7 +154,13 @@ inline constexpr std::int64_t fewest_histograms = 32;
 /// Two such tables fit a multiprocessor.
 inline constexpr std::size_t most_histogram_bytes = std::size_t{96} << 10U;
 
-// Copies.
+// Copies, and element-wise ops on a transposed input.
+
+/// The groups across a tile of such an op. A warp then has a sector of floats down it.
+inline constexpr int map_tile_groups = 4;
+
+/// With fewer, tiles save less than the launches for their edges cost.
+inline constexpr std::int64_t fewest_tiled_elements = std::int64_t{1} << 21U;
 
 /// The side of a transposed tile, in elements. Each thread then has many loads in flight.
 inline constexpr int tile_side = 64;
