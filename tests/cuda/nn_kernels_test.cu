@@ -27,8 +27,6 @@ constexpr double allowed = std::is_same_v<T, float>     ? 1e-5
                            : std::is_same_v<T, float16> ? 2e-3
                                                         : 2e-2;
 
-constexpr double allowed_by_winograd = 5e-5;
-
 TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
   using T = TestType;
   struct Sizes {
@@ -134,7 +132,7 @@ TEMPLATE_TEST_CASE("convolutions of many channels", "", float, WEFT_HALVES) {
     Tensor<T> result;
     CudaGraph(Cuda{}, [&] { result = filter(x, weight); }).launch();
     CHECK(identical(result, filter(x, weight)));
-    CHECK(error_of(filter, x, weight) < std::max(allowed<T>, allowed_by_winograd));
+    CHECK(error_of(filter, x, weight) < allowed<T>);
   }
 }
 
@@ -149,12 +147,20 @@ TEST_CASE("a graph of a convolution outlives the thread that recorded it") {
   CHECK(identical(result, filter()));
 }
 
-TEST_CASE("a convolution keeps a NaN near to where it was") {
-  auto x = draw<float>({5, 128, 28, 28});
+TEST_CASE("a convolution of many channels sees a NaN or an infinity only in its own windows") {
+  auto x = draw<float>({5, 128, 28, 27});
   x.set({1, 7, 14, 14}, std::numeric_limits<float>::quiet_NaN());
-  const auto spoilt = isnan(nn::conv2d(x, draw<float>({128, 128, 3, 3}), {.padding = 1}));
-  CHECK(all(spoilt.slice({1, ellipsis, Slice(13, 16), Slice(13, 16)})).item());
-  CHECK(count_nonzero(spoilt).item() <= 128 * 8 * 8);
+  x.set({4, 0, 27, 3}, std::numeric_limits<float>::infinity());
+  const auto weight = draw<float>({128, 128, 3, 3});
+  const auto result = nn::conv2d(x, weight, {.padding = 1});
+  CHECK(all(isnan(result.slice({1, ellipsis, Slice(13, 16), Slice(13, 16)}))).item());
+  CHECK(count_nonzero(isnan(result)).item() == 128 * 9);
+  CHECK(count_nonzero(isinf(result)).item() == 128 * 6);
+  const auto finite_part = [](auto... given) {
+    const auto whole = nn::conv2d(given..., {.padding = 1});
+    return where(isfinite(whole), whole, 0);
+  };
+  CHECK(error_of(finite_part, x, weight) < allowed<float>);
 }
 
 TEMPLATE_TEST_CASE("batch_norm in one kernel has the bits of the fused ops", "", float,

@@ -17,6 +17,7 @@
 
 #if defined(WEFT_CUDNN)
 #include "weft/cuda/layers/conv.hpp"
+#include "weft/nn/winograd_on_gpu.hpp"
 #endif
 
 namespace weft::detail::inline WEFT_ISA {
@@ -109,6 +110,10 @@ struct LayerKernels<T, Cuda> {
     if (unfolded < gpu::tuning::least_unfolded_for_cudnn &&
         !(Half<T> && products >= gpu::tuning::least_half_products_for_cudnn)) {
       return {};
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      if (repays_winograd(shape, x.shape(), weight.shape(), slides))
+        return by_winograd(op, shape, x.contiguous(), weight.contiguous(), slides);
     }
     const auto dense = [](const Values& t) {
       const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;

@@ -26,18 +26,15 @@ inline void require_dnn(cudnnStatus_t status) {
     fail<DeviceError>("cuda: cuDNN failed: {}", cudnnGetErrorString(status));
 }
 
-template <class T>
-std::shared_ptr<T> dnn_object(cudnnStatus_t (*create)(T**), cudnnStatus_t (*destroy)(T*)) {
-  T* made = nullptr;
-  require_dnn(create(&made));
-  return {made, destroy};
-}
-
 /// The calling thread's handle for a queue's GPU, set to its stream.
 inline const std::shared_ptr<cudnnContext>& dnn_for(const Queue& queue) {
   static thread_local std::map<int, std::shared_ptr<cudnnContext>> handles;
   auto& handle = handles[queue.ordinal()];
-  if (!handle) handle = dnn_object(&cudnnCreate, &cudnnDestroy);
+  if (!handle) {
+    cudnnHandle_t made = nullptr;
+    require_dnn(cudnnCreate(&made));
+    handle.reset(made, &cudnnDestroy);
+  }
   require_dnn(cudnnSetStream(handle.get(), queue.stream()));
   return handle;
 }

@@ -9,6 +9,11 @@
 
 namespace weft::detail::gpu {
 
+/// Whether an index is from 0 up to a length, in one comparison.
+WEFT_INLINE bool is_below(std::int64_t index, std::int64_t length) {
+  return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(length);
+}
+
 /// `Slide` is the geometry along one axis.
 template <class T, class Slide>
 struct Windows {
@@ -49,11 +54,6 @@ struct Windows {
 #pragma unroll 1
       for (int i = 0; i < down.taps; ++i) visit_row(i, static_cast<int>(across.taps));
     }
-  }
-
-  /// A negative index is not.
-  __device__ static bool is_below(std::int64_t index, std::int64_t length) {
-    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(length);
   }
 
   const T* data;

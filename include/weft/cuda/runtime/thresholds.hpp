@@ -74,9 +74,8 @@ inline constexpr double least_half_products_for_cudnn = 0x1p29;
 /// The workspace that cuDNN may take, in sizes of its operands: enough to pad one channel to eight.
 inline constexpr std::int64_t conv_workspace_times = 8;
 
-/// With fewer, Winograd's transforms cost what they save. A shorter side leaves its tiles empty.
-inline constexpr std::int64_t fewest_winograd_channels = 128;
-inline constexpr std::int64_t least_winograd_side = 4;
+/// With fewer, Winograd's transforms cost what they save.
+inline constexpr std::int64_t fewest_winograd_channels = 64;
 
 /// A larger window is left to the reductions, whose threads share it.
 inline constexpr std::int64_t most_pooled_taps = 64;
