@@ -89,9 +89,9 @@ TEST_CASE("the bits of a TAD program do not depend on the threads") {
   for (const auto& [shape, axes] : cases) {
     const auto x = sin(arange<float>(Layout(shape).size()).reshape(shape));
     const auto gain = linspace<float>(1, 2, shape[-1]);
-    const auto on_threads = [&, &axes = axes](int count) {
+    const auto on_threads = [&, &spanned = axes](int count) {
       const ThreadCount threads(count);
-      return fuse_tads(axes, layer_norm, x, gain, gain);
+      return fuse_tads(spanned, layer_norm, x, gain, gain);
     };
     const auto y = on_threads(1);
     const auto centred = x - mean(x, axes, keepdims);
