@@ -1,4 +1,5 @@
 #include <atomic>
+#include <cstdint>
 #include <stdexcept>
 
 #include "support/checks.hpp"
@@ -17,6 +18,24 @@ TEMPLATE_TEST_CASE("fuse gives the bits of the eager ops", "", float, double) {
     CHECK(is(fuse(chain, a, b), chain(a, b)));
     CHECK(agrees(WEFT_OP(fuse), chain, a, b));
   });
+}
+
+// On AVX-512, a compiler may make one masked instruction of each.
+TEMPLATE_TEST_CASE("where picks between a mix of two inputs' bits and either input", "", float,
+                   double, int, std::int64_t) {
+  const auto mix = [](const auto& a, const auto& b) {
+    if constexpr (FloatElement<TestType>) {
+      return copysign(a, b);
+    } else {
+      return (a & 60) | (b & ~60);
+    }
+  };
+  const auto a = arange<TestType>(-100, 100);
+  const auto b = 7 - 3 * a;
+  const auto fuses_right = [&](const auto& f) { return is(fuse(f, a, b), f(a, b)); };
+  CHECK(fuses_right([&](auto x, auto y) { return where(x < y, mix(x, y), x); }));
+  CHECK(fuses_right([&](auto x, auto y) { return where(x < y, mix(x, y), y); }));
+  CHECK(fuses_right([&](auto x, auto y) { return where(x < y, y, mix(x, y)); }));
 }
 
 TEST_CASE("a fused product is rounded before it is added") {

@@ -107,8 +107,13 @@ WEFT_INLINE std::uint64_t mask_bits(MaskRegister<Width> mask) {
 
 /// xsimd 8's `select` does not compile in an unoptimised build.
 template <class T>
-WEFT_INLINE Register<T> choose_register(MaskRegister<sizeof(T)> mask, const Register<T>& a,
-                                        const Register<T>& b) {
+WEFT_INLINE Register<T> choose_register(MaskRegister<sizeof(T)> mask, Register<T> a,
+                                        Register<T> b) {
+#if defined(__clang__)
+  // LLVM may merge the choice and the logic before it into a masked vpternlog with a wrong truth
+  // table: https://github.com/llvm/llvm-project/issues/157929. Narrower lanes have no such form.
+  if constexpr (sizeof(T) >= sizeof(std::int32_t)) __asm__("" : "+v"(a.data), "+v"(b.data));
+#endif
   if constexpr (std::is_same_v<T, float>) {
     return _mm512_mask_mov_ps(b, mask, a);
   } else if constexpr (std::is_same_v<T, double>) {
