@@ -120,8 +120,9 @@ struct LogGamma {
       return convert<float>(reflected(convert<double>(x)));
     } else {
       const auto is_near = (x > double{-most_steps}) & (x < 0.0);
-      const V far = may_hold(x <= double{-most_steps}) ? reflected(x) : x;
-      return may_hold(is_near) ? choose(is_near, stepped_up(choose(is_near, x, V(0.0))), far) : far;
+      const V beyond = may_hold(x <= double{-most_steps}) ? reflected(x) : x;
+      return may_hold(is_near) ? choose(is_near, stepped_up(choose(is_near, x, V(0.0))), beyond)
+                               : beyond;
     }
   }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "weft/backend/device.hpp"
+#include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 #include "weft/cpu/runtime/workspaces.hpp"
 

@@ -20,22 +20,22 @@ struct Solvers;
 /// The sizes of a batch's matrices, with any right sides beside them.
 template <class T>
 struct Workload {
-  /// Calls `small(group, bundles)` for each group if the matrices suit bundles, and otherwise
-  /// `large(number)` for each matrix. The choice never depends on the threads.
-  template <class Small, class Large>
-  void run(const Small& small, const Large& large) const {
+  /// Calls `bundled(group, bundles)` for each group if the matrices suit bundles, and otherwise
+  /// `alone(number)` for each matrix. The choice never depends on the threads.
+  template <class Bundled, class Alone>
+  void run(const Bundled& bundled, const Alone& alone) const {
     constexpr std::int64_t lanes = bundle_lanes<T>;
     const bool fills_lanes = 2 * count >= lanes;
     if (rows > (fills_lanes ? tuning::most_bundled_rows : tuning::solver_leaf_rows) ||
         cols - rows > (fills_lanes ? tuning::most_bundled_columns : lanes)) {
       return share_matrices(work(1), [&](std::int64_t first, std::int64_t last) {
-        for (; first < last; ++first) large(first);
+        for (; first < last; ++first) alone(first);
       });
     }
     parallel_for(ceil_div(count, lanes), work(1), [&](std::int64_t first, std::int64_t last) {
       const Room<Bundle<T>> bundles(rows, cols, runtime().allocate_scratch);
       for (std::int64_t at = first * lanes; at < last * lanes; at += lanes) {
-        small(Group<T>{at, std::min(lanes, count - at)}, bundles);
+        bundled(Group<T>{at, std::min(lanes, count - at)}, bundles);
       }
     });
   }
@@ -76,34 +76,35 @@ struct Solvers<T, Cpu> {
 
   static Values solve(const char* op, const Shape& shape, const Values& a, const Values& b,
                       FirstFault& fault) {
-    const auto small = [](const Bundles& system, const Bundles& square, const Bundles& sides) {
+    const auto bundled = [](const Bundles& system, const Bundles& square, const Bundles& sides) {
       eliminate<T>(system);
       substitute<T>(square.turned(), sides.upside_down(), false);
       return first_singular_lane<T>(square);
     };
-    const auto large = [](const Matrix<T>& matrix, const Matrix<T>& x) {
+    const auto alone = [](const Matrix<T>& matrix, const Matrix<T>& x) {
       const Padded factors(matrix);
       const Elimination<T> elimination(factors.matrix, x);
       substitute_blocks(factors.matrix, x, {.lower = true, .unit_diagonal = true});
       substitute_blocks(factors.matrix, x, {.lower = false});
       return has_zero_on_diagonal(factors.matrix);
     };
-    return solve_each(op, shape, a, b, fault, small, large);
+    return solve_each(op, shape, a, b, fault, bundled, alone);
   }
 
   static Values solve_triangular(const char* op, const Shape& shape, const Values& a,
                                  const Values& b, linalg::TriangularOptions options,
                                  FirstFault& fault) {
-    const auto small = [=](const Bundles& /*system*/, const Bundles& square, const Bundles& sides) {
+    const auto bundled = [=](const Bundles& /*system*/, const Bundles& square,
+                             const Bundles& sides) {
       substitute<T>(options.lower ? square : square.turned(),
                     options.lower ? sides : sides.upside_down(), options.unit_diagonal);
       return options.unit_diagonal ? bundle_lanes<T> : first_singular_lane<T>(square);
     };
-    const auto large = [=](const Matrix<T>& matrix, const Matrix<T>& x) {
+    const auto alone = [=](const Matrix<T>& matrix, const Matrix<T>& x) {
       substitute_blocks(matrix, x, options);
       return !options.unit_diagonal && has_zero_on_diagonal(matrix);
     };
-    return solve_each(op, shape, a, b, fault, small, large);
+    return solve_each(op, shape, a, b, fault, bundled, alone);
   }
 
   static linalg::Slogdet<T> determinants(const char* op, const Values& a, bool takes_logs) {
@@ -117,7 +118,7 @@ struct Solvers<T, Cpu> {
       product.store(data_of(result.sign) + number,
                     takes_logs ? data_of(result.logabsdet) + number : nullptr);
     };
-    const auto small = [&](Group<T> group, const Bundles& square) {
+    const auto bundled = [&](Group<T> group, const Bundles& square) {
       group.load(square, matrices);
       const Reals<T> signs = eliminate<T>(square);
       for (std::int64_t lane = 0; lane < group.count; ++lane) {
@@ -125,30 +126,30 @@ struct Solvers<T, Cpu> {
                  [&](std::int64_t k) { return lane_of<T>(square(k, k), lane); });
       }
     };
-    const auto large = [&](std::int64_t number) {
+    const auto alone = [&](std::int64_t number) {
       const Padded factors(matrices[number]);
       const Elimination<T> elimination(factors.matrix, factors.matrix.strip(0, 0));
       multiply(number, elimination.has_odd_swaps(),
                [&](std::int64_t k) { return factors.matrix(k, k); });
     };
-    workload_of(a).run(small, large);
+    workload_of(a).run(bundled, alone);
     return result;
   }
 
   static Values cholesky(const char* op, const Values& a, FirstFault& fault) {
     Values result = Access::allocate<T>(op, a.shape(), Cpu{});
     const Matrices<T> matrices(a);
-    const auto small = [&](Group<T> group, const Bundles& square) {
+    const auto bundled = [&](Group<T> group, const Bundles& square) {
       group.load(square, matrices);
       group.note(fault, take_root<T>(square));
       group.store(data_of(result), square);
     };
-    const auto large = [&](std::int64_t number) {
+    const auto alone = [&](std::int64_t number) {
       const Matrix<T> root = Matrices<T>(result)[number];
       copy(root, matrices[number]);
       if (!take_root_by_blocks(root)) fault.note(number);
     };
-    workload_of(a).run(small, large);
+    workload_of(a).run(bundled, alone);
     return result;
   }
 
@@ -226,10 +227,10 @@ struct Solvers<T, Cpu> {
     return {count_of(a.shape()), a.size(-2), a.size(-1)};
   }
 
-  /// `small` returns the first lane that is singular, and `large` whether its matrix is.
-  template <class Small, class Large>
+  /// `bundled` returns the first lane that is singular, and `alone` whether its matrix is.
+  template <class Bundled, class Alone>
   static Values solve_each(const char* op, const Shape& shape, const Values& a, const Values& b,
-                           FirstFault& fault, const Small& small, const Large& large) {
+                           FirstFault& fault, const Bundled& bundled, const Alone& alone) {
     Values result = Access::allocate<T>(op, shape, Cpu{});
     const std::int64_t n = shape[-2];
     const Matrices<T> matrices(a, shape);
@@ -239,13 +240,13 @@ struct Solvers<T, Cpu> {
       const Bundles sides = system.strip(n, system.cols);
       group.load(square, matrices);
       group.load(sides, given);
-      group.note(fault, small(system, square, sides));
+      group.note(fault, bundled(system, square, sides));
       group.store(data_of(result), sides);
     };
     const auto solve_one = [&](std::int64_t number) {
       const Matrix<T> x = Matrices<T>(result)[number];
       copy(x, given[number]);
-      if (large(matrices[number], x)) fault.note(number);
+      if (alone(matrices[number], x)) fault.note(number);
     };
     Workload<T>{count_of(shape), n, n + shape[-1]}.run(solve_group, solve_one);
     return result;

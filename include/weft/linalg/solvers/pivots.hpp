@@ -33,7 +33,7 @@ class PivotProduct {
   /// Writes the product, or if there is a place for the `log` of its magnitude, its sign.
   WEFT_HOST_DEVICE void store(T* value, Real* log) const {
     constexpr double ln2 = 0.6931471805599453;
-    constexpr std::int64_t far = 1 << 20;
+    constexpr std::int64_t widest = 1 << 20;
     // Adding zero turns a singular matrix's -0 into NumPy's 0.
     Wide result{value_.re + 0.0, value_.im + 0.0};
     if (log != nullptr) {
@@ -42,9 +42,9 @@ class PivotProduct {
       *log = static_cast<Real>(std::log(size) + static_cast<double>(exponent_) * ln2);
       if (size != 0) result = {result.re / size, result.im / size};
     } else if (exponent_ != 0) {
-      const auto shift = static_cast<int>(exponent_ > far    ? far
-                                          : exponent_ < -far ? -far
-                                                             : exponent_);
+      const auto shift = static_cast<int>(exponent_ > widest    ? widest
+                                          : exponent_ < -widest ? -widest
+                                                                : exponent_);
       result = {std::ldexp(result.re, shift), std::ldexp(result.im, shift)};
     }
     if constexpr (ComplexElement<T>) {
