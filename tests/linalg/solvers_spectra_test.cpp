@@ -226,7 +226,8 @@ TEST_CASE("the solvers fit a stack of 64 KiB") {
   // The guard is wider than any of Eigen's arrays, so that none can jump it.
   pthread_attr_t small;
   pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, std::max<std::size_t>(64 << 10U, PTHREAD_STACK_MIN));
+  pthread_attr_setstacksize(&small,
+                            static_cast<std::size_t>(std::max<long>(64 << 10U, PTHREAD_STACK_MIN)));
   pthread_attr_setguardsize(&small, 1 << 20U);
   const auto solve = [](void* verdict) -> void* {
     const SerialScope serial;
