@@ -43,6 +43,10 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
 
   Pack() = default;
   WEFT_INLINE Pack(T value) {
+#if defined(WEFT_FAST_MATH)
+    // g++ 16 would turn a constant infinity into the largest number on its way into the register.
+    value = strict(value);
+#endif
     WEFT_UNROLL
     for (std::size_t i = 0; i < count; ++i) parts[i] = strict(filled_register(value));
   }
