@@ -72,7 +72,8 @@ TEST_CASE("only visit_all gives a callable a complex tensor") {
         "visit: the tensor holds complex64; use visit_all");
   const auto bytes = [](const auto& t) { return sizeof(t.item()); };
   CHECK(held.visit_all(bytes) == 8);
-  CHECK(AnyTensor(Tensor<i16, Cpu>{1}.view()).visit_all(bytes) == 2);
+  const Tensor<i16, Cpu> one{1};
+  CHECK(AnyTensor(one.view()).visit_all(bytes) == 2);
   CHECK(held.cast<c128>().item() == c128(3, 4));
   CHECK(WEFT_ERROR(ValueError, held.cast<float>()) ==
         "cast: complex64 does not convert to float32; use real, imag or abs");

@@ -154,12 +154,9 @@ TEST_CASE("products on literals") {
         "matmul: shapes [2] and [3] do not broadcast together");
 }
 
-TEST_CASE("matmul takes its operands' types as template arguments") {
+TEST_CASE("matmul can be asked for the type that its operands have") {
   const Tensor<float> a{{1, 2}};
   const Tensor<float> b{3, 4};
-  const auto product = &matmul<float, float, Tested>;
-  CHECK(is(product(a, b), {11}));
-  CHECK(is(matmul<float, float>(a, b), {11}));
   CHECK(is(matmul<float>(a, b), {11}));
 }
 

@@ -154,7 +154,7 @@ TEST_CASE("tensors move between devices") {
   const auto there = t.to(Reference{1});
   CHECK(is(there.flip(0).to(Reference{2}).to(Tested{}), t.flip(0)));
   CHECK(there.to(Reference{1}).data() == there.data());
-  CHECK(t.to(Tested{}).view().data() == t.view().data());
+  CHECK(origin_of(t.to(Tested{})) == t.view().data());
   CHECK(WEFT_ERROR(DeviceError, there + t.to(Reference{2})) ==
         "operator+: the operands are on different devices");
 }
@@ -164,7 +164,7 @@ TEST_CASE("AnyTensor holds any element type") {
   const AnyTensor held = t;
   CHECK(held.dtype() == DType::int16);
   CHECK(held.shape() == Shape{2, 2});
-  CHECK(held.as<i16>().view().data() == t.view().data());
+  CHECK(origin_of(held.as<i16>()) == t.view().data());
   CHECK(identical(held.cast<double>(), Tensor<double>{{1, 3}, {2, 4}}));
   CHECK(held.visit([](const auto& typed) { return sizeof(typed(0, 0)); }) == 2);
   CHECK(WEFT_ERROR(ValueError, held.as<float>()) == "as: the tensor holds int16, not float32");
@@ -216,7 +216,7 @@ TEST_CASE("diagonal shares the buffer, and agrees with NumPy") {
   auto t = zeros<int>({2, 3});
   t.mutable_view().diagonal(1).fill(1);
   CHECK(is(t, {{0, 1, 0}, {0, 0, 1}}));
-  CHECK(t.diagonal().view().data() == t.data());
+  CHECK(origin_of(t.diagonal()) == t.data());
   CHECK(t.diagonal(lowest<i64>).empty());
   CHECK(WEFT_ERROR(ShapeError, t[0].diagonal()) == "diagonal: shape [3] has no rows and columns");
 }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft {
@@ -16,8 +16,9 @@ class AnyTensor {
   /// A `float32` tensor of shape `[0]`.
   AnyTensor() = default;
 
+  /// The copy `t` has elements of its own if the tensor has a `MutableView`.
   template <Element T>
-  AnyTensor(const Tensor<T>& t)
+  AnyTensor(Tensor<T> t)  // NOLINT(performance-unnecessary-value-param)
       : first_bytes_(detail::Access::wrap(detail::Access::buffer(t),
                                           reinterpret_cast<const unsigned char*>(t.view().data()),
                                           t.layout(), Cpu{})),

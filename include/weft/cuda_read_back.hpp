@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft {
 
@@ -14,8 +14,8 @@ namespace weft {
 template <Element T>
 class ReadBack {
  public:
-  template <class Kind, class = detail::ThisIsa>
-  explicit ReadBack(const detail::Readable<T, Cuda, Kind>& source) {
+  template <class = detail::ThisIsa>
+  explicit ReadBack(const detail::Placed<T, Cuda>& source) {
     const auto& t = detail::tensor_of(source);
     device_ = t.device();
     const detail::gpu::Queue queue(t.device().ordinal, t.device().stream);

@@ -18,18 +18,6 @@
 #include "weft/linalg/products.hpp"
 #include "weft/weft.hpp"
 
-namespace weft::inline WEFT_ISA {
-WEFT_EXACT_UNARY(norm)
-WEFT_EXACT_BINARY(dot)
-WEFT_EXACT_BINARY(matmul)
-WEFT_EXACT_BINARY(outer)
-WEFT_ADDRESSABLE(dot)
-WEFT_ADDRESSABLE(matmul)
-WEFT_ADDRESSABLE(norm)
-WEFT_ADDRESSABLE(outer)
-WEFT_ADDRESSABLE(vector_norm)
-}  // namespace weft::inline WEFT_ISA
-
 namespace weft::linalg {
 using weft::corrcoef;
 using weft::cov;

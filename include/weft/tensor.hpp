@@ -8,13 +8,12 @@
 
 #include "weft/backend/allocation_ban.hpp"
 #include "weft/backend/device.hpp"
+#include "weft/backend/mutable_view.hpp"
+#include "weft/backend/owned.hpp"
 #include "weft/backend/shortcuts.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/literal.hpp"
-#include "weft/core/overlap.hpp"
-#include "weft/core/strided.hpp"
 #include "weft/core/temporary.hpp"
-#include "weft/core/view.hpp"
 #include "weft/cpu/cpu.hpp"
 
 namespace weft {
@@ -22,8 +21,8 @@ namespace weft {
 /// An array of up to `max_rank` axes, with value semantics. Copies and slices share a buffer in
 /// O(1), and a write first makes the buffer private, so it never shows in another tensor.
 template <Element T, Device D = Cpu>
-class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpdatesOfTemporaries {
-  using Base = detail::Strided<T, D, Tensor>;
+class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdatesOfTemporaries {
+  using Base = detail::Owned<T, D, Tensor>;
 
   [[nodiscard]] const T& element(std::int64_t index) const {
     static_assert(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
@@ -46,71 +45,61 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     }
   }
 
-  Tensor(const Tensor& other)
-      : Base(other.data_, other.layout_, other.device_), buffer_(other.buffer_) {}
+  Tensor(const Tensor&) = default;
+  Tensor& operator=(const Tensor&) & = default;
 
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each member allows it.
-  Tensor& operator=(const Tensor& other) & {
-    buffer_ = other.buffer_;
-    data_ = other.data_;
-    this->set_layout(other.layout_);
-    device_ = other.device_;
-    return *this;
-  }
-
-  // NOLINTBEGIN(bugprone-exception-escape): a layout of one axis is never over the limit.
   /// A tensor that has been moved from has shape `[0]`.
-  Tensor(Tensor&& other) noexcept
-      : Base(std::exchange(other.data_, nullptr), other.layout_, other.device_),
-        buffer_(std::move(other.buffer_)) {
-    other.set_layout(Layout());
-  }
-
-  Tensor& operator=(Tensor&& other) & noexcept {
-    if (this == &other) return *this;
-    buffer_ = std::move(other.buffer_);
-    data_ = std::exchange(other.data_, nullptr);
-    this->set_layout(other.layout_);
-    other.set_layout(Layout());
-    device_ = other.device_;
-    return *this;
-  }
-  // NOLINTEND(bugprone-exception-escape)
+  Tensor(Tensor&&) noexcept = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
 
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   WEFT_LOST_WRITE detail::WriteToATemporaryTensor operator=(detail::AnyValue) &&;
 
   ~Tensor() = default;
 
+  // On a temporary slice, the members that read let go of the buffer, as the ops do.
+
   /// One element. A negative coordinate counts from the end.
   template <std::integral... Is>
-  [[nodiscard]] T operator()(Is... coordinates) const {
+  [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) const& {
     return read("operator()", offset_of("operator()", {coordinates...}));
+  }
+  template <std::integral... Is>
+  [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) && {
+    return letting_go((*this)(coordinates...));
   }
 
   /// The element of a tensor that has exactly one.
-  [[nodiscard]] T item() const { return only_element("item", ""); }
+  [[nodiscard]] T item() const& { return only_element("item", ""); }
+  [[nodiscard]] T item() && { return letting_go(item()); }
 
   /// The element of a bool tensor that has exactly one, as in `if (any(m))`.
-  explicit operator bool() const requires detail::Boolean<T> {
+  explicit operator bool() const& requires detail::Boolean<T> {
     return only_element("operator bool",
                         "; combine masks with & and |, not && and ||, test one with any or all, "
                         "and compare whole tensors with array_equal");
   }
+  explicit operator bool() && requires detail::Boolean<T> {
+    return letting_go(static_cast<bool>(*this));
+  }
 
   /// The elements in row-major order.
   template <class = detail::ThisIsa>
-  [[nodiscard]] std::vector<T> to_vector() const {
+  [[nodiscard]] std::vector<T> to_vector() const& {
     const detail::OpScope<D> scope("to_vector");
     if (!this->empty()) detail::require_may_allocate(byte_count());
     if constexpr (detail::Boolean<T>) {
-      const Tensor<T> host = contiguous().to(Cpu{});
+      const Tensor<T> host = unowned().contiguous().to(Cpu{});
       return std::vector<T>(host.data_, host.data_ + host.size());
     } else {
       std::vector<T> result(static_cast<std::size_t>(layout_.size()));
       download_to(result.data());
       return result;
     }
+  }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] std::vector<T> to_vector() && {
+    return letting_go(to_vector());
   }
 
   /// The elements of a row-major tensor; any other throws `ShapeError`. A write invalidates it.
@@ -126,17 +115,19 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   [[nodiscard]] auto end() const { return begin() + layout_.size(); }
 
   /// A read-only view. Any write to this tensor invalidates it.
-  [[nodiscard]] View<const T, D> view() const {
+  [[nodiscard]] View<const T, D> view() const& {
     return detail::make_view<const T>(data_, layout_, device_);
   }
+  WEFT_DANGLING_VIEW void view() const&& = delete;
 
-  /// A writable row-major view of a private buffer. Copying, slicing, assigning or destroying this
-  /// tensor invalidates it.
+  /// A writable row-major view, whose writes reach this tensor and no other for as long as it
+  /// lives.
   template <class = detail::ThisIsa>
-  [[nodiscard]] View<T, D> mutable_view() & {
+  [[nodiscard]] MutableView<T, D> mutable_view() & {
     if (!is_writable()) *this = clone();
-    return detail::make_view(data_, layout_, device_);
+    return {detail::make_view(data_, layout_, device_), this->claim()};
   }
+  WEFT_DANGLING_VIEW void mutable_view() && = delete;
 
   /// Writes one element. A negative coordinate counts from the end.
   template <detail::Scalar S = T, class = detail::ThisIsa>
@@ -167,9 +158,12 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   WEFT_LOST_WRITE detail::WriteToATemporaryTensor at(const SliceList&) &&;
 
   /// Likewise, the elements where a `mask` over the first axes is true.
-  template <class M, class E, class Kind, class Proxy = detail::WriteOnly<Tensor, Kind>>
-  [[nodiscard]] Proxy&& at(const detail::Strided<M, E, Kind>& mask, Proxy&& proxy = {}) & {
-    return proxy.aim(*this, static_cast<const Kind&>(mask));
+  template <detail::Source Mask, class Proxy = detail::WriteOnly<Tensor, detail::KindOf<Mask>>>
+  [[nodiscard]] Proxy&& at(Mask&& mask, Proxy&& proxy = {}) & {
+    if constexpr (std::is_same_v<Mask, Tensor>) {
+      if (header_of(mask.buffer_) == header_of(buffer_)) unshared(mask);
+    }
+    return proxy.aim(*this, mask);
   }
 
   /// The same elements in row-major order with another shape, in which one size may be -1. It
@@ -219,20 +213,25 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
 
   /// A row-major copy in a buffer of its own.
   template <class = detail::ThisIsa>
-  [[nodiscard]] WEFT_NOINLINE Tensor clone() const {
+  [[nodiscard]] WEFT_NOINLINE Tensor clone() const& {
     Tensor result = allocate("clone", layout_.shape(), device_);
     copy_to(result.data_, result.layout_);
     return result;
   }
+  template <class = detail::ThisIsa>
+  [[nodiscard]] Tensor clone() && {
+    return letting_go(clone());
+  }
 
   /// This tensor if `target` can use its memory, and otherwise a row-major copy there.
   template <Device Target, class = detail::ThisIsa>
-  [[nodiscard]] Tensor<T, Target> to(const Target& target) const {
+  [[nodiscard]] Tensor<T, Target> to(const Target& target) const& {
     if constexpr (std::is_same_v<Target, D>) {
       if (target == device_) return *this;
       if constexpr (requires { target.adopt(device_, buffer_); }) {
-        if (auto loan = target.adopt(device_, buffer_))
-          return {*std::move(loan), data_, layout_, target};
+        const Tensor shared = *this;
+        if (auto loan = target.adopt(device_, shared.buffer_))
+          return {*std::move(loan), shared.data_, shared.layout_, target};
       }
     }
     const detail::OpScope<D> scope("to");
@@ -244,26 +243,31 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     }
     return result;
   }
+  template <Device Target, class = detail::ThisIsa>
+  [[nodiscard]] Tensor<T, Target> to(const Target& target) && {
+    return letting_go(to(target));
+  }
 
  private:
   template <Element, Device>
   friend class Tensor;
   friend Base;
+  friend detail::Strided<T, D, Tensor>;
   friend struct detail::Access;
 
+  using Base::buffer_;
+  using Base::byte_count;
+  using Base::copy_to;
   using Base::data_;
   using Base::device_;
+  using Base::is_writable;
   using Base::layout_;
+  using Base::rearranged;
 
   Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
-      : Base(data, layout, device), buffer_(std::move(buffer)) {}
+      : Base(std::move(buffer), data, layout, device) {}
 
-  WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
-    if (layout_.size() == 0) return;
-    buffer_ = device.allocate(byte_count());
-    if (auto* const header = header_of(buffer_)) header->bytes = byte_count();
-    data_ = static_cast<T*>(buffer_.data());
-  }
+  WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape) : Base(device, valid_shape) {}
 
   WEFT_NOINLINE static Tensor allocate(const char* op, const Shape& shape, const D& device) {
     detail::note_op(op);
@@ -271,31 +275,21 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     return Tensor(device, shape);
   }
 
-  [[nodiscard]] std::size_t byte_count() const {
-    return static_cast<std::size_t>(layout_.size()) * sizeof(T);
+  /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.
+  [[nodiscard]] Tensor unowned() const { return {Buffer(), data_, layout_, device_}; }
+
+  template <class Result>
+  [[nodiscard]] Result letting_go(Result result) {
+    if (this->is_slice_or_copy()) this->let_go();
+    return result;
   }
 
-  [[nodiscard]] bool is_writable() const { return layout_.is_contiguous() && buffer_.is_private(); }
-
-  /// A small result must not keep a large buffer alive.
-  [[nodiscard]] bool can_donate() const {
-    return is_writable() && byte_count() >= header_of(buffer_)->bytes / 2;
+  /// Gives a temporary that must outlive its op a buffer of its own.
+  WEFT_TAGGED friend const Tensor& unshared(Tensor& t) {
+    if (const auto* header = header_of(t.buffer_); header != nullptr && header->tensor_count() > 1)
+      t = t.clone();
+    return t;
   }
-
-  [[nodiscard]] WEFT_NOINLINE bool is_part_of_buffer() const {
-    if (header_of(buffer_) == nullptr) return false;
-    const std::int64_t span =
-        detail::farthest_offset(layout_, 1) - detail::farthest_offset(layout_, -1) + 1;
-    return layout_.size() == 0 ||
-           static_cast<std::size_t>(span) * sizeof(T) < header_of(buffer_)->bytes;
-  }
-
-  [[nodiscard]] WEFT_NOINLINE Tensor rearranged(const detail::Placement& placement) const {
-    return {buffer_, placement.origin(data_), Layout(placement.shape, placement.strides), device_};
-  }
-
-  /// Empties a moved-in tensor, which until the end of its statement would still count as an owner.
-  WEFT_NOINLINE void let_go() noexcept { [[maybe_unused]] const Tensor ended = std::move(*this); }
 
   [[nodiscard]] std::int64_t offset_of(const char* op, Position position) const {
     if (position.size() != layout_.shape().size()) {
@@ -327,16 +321,11 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
   }
 
   template <class = detail::ThisIsa>
-  void copy_to(T* to, const Layout& layout) const {
-    if (layout.size() > 0) device_.copy(Operand<T>{to, layout}, Operand<const T>{data_, layout_});
-  }
-
-  template <class = detail::ThisIsa>
   void download_to(T* host) const {
     if constexpr (D::is_host) {
       copy_to(host, Layout(layout_.shape()));
     } else if (layout_.size() > 0) {
-      device_.download(host, contiguous().data_, byte_count());
+      device_.download(host, unowned().contiguous().data_, byte_count());
     }
   }
 
@@ -347,8 +336,6 @@ class Tensor : public detail::Strided<T, D, Tensor<T, D>>, public detail::NoUpda
     }
     target.upload(to, data_, byte_count());
   }
-
-  Buffer buffer_;
 };
 
 }  // namespace weft

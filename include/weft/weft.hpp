@@ -9,7 +9,6 @@
 #undef max
 
 #include "weft/any_tensor.hpp"
-#include "weft/ops/addresses.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/create/random.hpp"
@@ -26,7 +25,6 @@
 #include "weft/ops/elementwise/special.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
 #include "weft/ops/elementwise/trigonometry.hpp"
-#include "weft/ops/exact_overloads.hpp"
 #include "weft/ops/fused/compare_along.hpp"
 #include "weft/ops/fused/fuse.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"

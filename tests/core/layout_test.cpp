@@ -16,7 +16,7 @@ TEST_CASE("layout ops share the buffer") {
   CHECK(is(t.narrow(0, 0, 1).expand({2, 1, 3}), {{{1, 2, 3}}, {{1, 2, 3}}}));
   CHECK(is(t.unfold(1, 2, 1), {{{1, 2}, {2, 3}}, {{4, 5}, {5, 6}}}));
   CHECK(is(t.unfold(0, 2, highest<i64>), {{{1, 4}, {2, 5}, {3, 6}}}));
-  CHECK(t.transpose().unsqueeze(0).view().data() == t.data());
+  CHECK(origin_of(t.transpose().unsqueeze(0)) == t.data());
   CHECK(t.narrow(0, 1, 1).is_contiguous());
   CHECK_FALSE(t.narrow(1, 0, 2).is_contiguous());
   CHECK(t.narrow(1, 3, 0).flip(1).shape() == Shape{2, 0});
@@ -49,7 +49,7 @@ TEST_CASE("reshape copies only if it must") {
 
   const auto stepped = t.slice({ellipsis, Slice({}, {}, 2)});
   CHECK(stepped.reshape({3, 4}).strides() == Strides{8, 2});
-  CHECK(t.narrow(2, 0, 3).reshape({3, 2, 1, 3}).view().data() == t.data());
+  CHECK(origin_of(t.narrow(2, 0, 3).reshape({3, 2, 1, 3})) == t.data());
   CHECK(is(t.narrow(0, 0, 1).narrow(2, 0, 2).reshape({2, 3}), {{0, 1, 4}, {5, 8, 9}}));
   CHECK(zeros<int>({0, 3}).reshape({-1, 5}).shape() == Shape{0, 5});
   CHECK(Tensor<int>{7}.reshape({}).rank() == 0);

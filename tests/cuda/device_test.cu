@@ -228,14 +228,15 @@ TEST_CASE("a view works in a user's kernel") {
 // A trap ends the process's use of the GPU, so this runs only when it is named.
 TEST_CASE("what would throw traps in a kernel", "[.trap]") {
   auto out = zeros<int>({2});
-  probe<<<1, 1>>>(ones<int>({2, 2}).view(), out.mutable_view());
+  const auto probed = ones<int>({2, 2});
+  probe<<<1, 1>>>(probed.view(), out.mutable_view());
   CHECK_THROWS_AS(Cuda{}.synchronize(), DeviceError);
 }
 
 TEST_CASE("DLPack carries tensors on a GPU") {
   auto t = arange<float>(6).reshape({2, 3}).transpose();
   const float* const memory = t.view().data();
-  CHECK(from_dlpack<float>(to_dlpack(t), Cuda{}).view().data() != memory);
+  CHECK(origin_of(from_dlpack<float>(to_dlpack(t), Cuda{})) != memory);
   CHECK(WEFT_ERROR(DeviceError, from_dlpack(to_dlpack(t))) ==
         "from_dlpack: device type 2 is not host memory");
   CHECK(WEFT_ERROR(DeviceError, from_dlpack<float>(to_dlpack(t), Cuda{1})) ==

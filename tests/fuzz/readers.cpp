@@ -46,7 +46,8 @@ void check_table(const weft::CsvOptions& options) {
   try {
     const weft::CsvFile file(path, options);
     table = file.load<T>();
-    file.save_rows("/dev/null", weft::full<bool>({file.rows()}, true).view());
+    const auto all_rows = weft::full<bool>({file.rows()}, true);
+    file.save_rows("/dev/null", all_rows.view());
   } catch (const weft::IoError& error) {
     // This would mean that two ways of reading a row disagree.
     if (std::string(error.what()).ends_with("while it was being read")) std::abort();

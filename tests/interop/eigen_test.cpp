@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("tensors come from matrices in either storage order", "", Eig
   CHECK(is(borrow(m.rightCols(2)), {{2, 3}, {5, 6}}));
   CHECK(is(borrow(m.row(1)), {4, 5, 6}));
   const double* const memory = m.data();
-  CHECK(borrow(m).view().data() == memory);
+  CHECK(origin_of(borrow(m)) == memory);
   const auto adopted = from_eigen(std::move(m));
   CHECK(adopted.view().data() == memory);
   CHECK(is(adopted, expected));

@@ -48,7 +48,8 @@ TEST_CASE("std::format applies its options to each element") {
   CHECK(std::format("{}", x) == to_string(x));
   CHECK(std::format("{:.1f}", x) == "[[ 0.5, 12.3],\n [-1.0,  0.1]]");
   CHECK(std::format("{:#x} {:d}", Tensor<u8>{255}, Tensor<bool>{true}) == "[0xff] [1]");
-  CHECK(std::format("{:.2f} {}", Tensor<float16>{0.1}.view(), float16(2)) == "[0.10] 2");
+  const Tensor<float16> tenth{0.1};
+  CHECK(std::format("{:.2f} {}", tenth.view(), float16(2)) == "[0.10] 2");
   CHECK(std::format("{} {:>8}", x.shape(), dtype_of<float>) == "[2, 2]  float32");
 }
 #endif

@@ -271,7 +271,7 @@ TEMPLATE_TEST_CASE("what save_csv writes reads back exactly", "", bool, i8, i64,
   Samples samples;
   const auto t = samples.tensor<TestType>({67, 5});
   CHECK(is(from_csv<TestType>(to_csv(t)).values, t));
-  CHECK(is(from_csv<TestType>(to_csv(t.transpose().view())).values, t.transpose()));
+  CHECK(is(from_csv<TestType>(to_csv(t.view().transpose())).values, t.transpose()));
 }
 
 TEST_CASE("save_csv writes the shortest digits, whatever the locale") {

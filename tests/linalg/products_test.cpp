@@ -75,7 +75,7 @@ TEMPLATE_TEST_CASE("cov and corrcoef agree with NumPy", "", i16, float, c128) {
     const auto b = draw({shape[1]});
     const auto batch = draw({3, 4, shape[1]});
     check_numpy("np.cov(a)", cov(a), {a}, tolerance);
-    check_numpy("np.cov(a.T)", cov(a.transpose().view()), {a}, tolerance);
+    check_numpy("np.cov(a.T)", cov(a.view().transpose()), {a}, tolerance);
     check_numpy("np.cov(a)", cov(b), {b}, tolerance);
     check_numpy("np.cov(a, b)", cov(a, b), {a, b}, tolerance);
     check_numpy("np.cov(a, rowvar=False, bias=True)", cov(a, {.rowvar = false, .ddof = 0}), {a},

@@ -80,7 +80,8 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   auto t = x;
   t.mutable_view()[0] = 1;
 #elif defined(DEVICE_VIEW_RANGE)   // only host views can be iterated
-  static_cast<void>(x.to(weft::test::Reference{}).view().begin());
+  const auto there = x.to(weft::test::Reference{});
+  static_cast<void>(there.view().begin());
 #elif defined(COMPLEX_SORT)        // no order
   static_cast<void>(sort(make_complex(x, x)));
 #elif defined(COMPLEX_LESS)        // no order

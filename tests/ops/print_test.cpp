@@ -17,7 +17,8 @@ TEST_CASE("tensors print as nested lists") {
   CHECK(text_of(Tensor<float>{0.9F, 0.8F, -infinity, -not_a_number}) == "[0.9, 0.8, -inf, nan]");
   CHECK(text_of(Tensor<i8>{{1, -20}, {3, 4}}) == "[[  1, -20],\n [  3,   4]]");
   CHECK(text_of(arange<int>(4).reshape({2, 2, 1})) == "[[[0],\n  [1]],\n\n [[2],\n  [3]]]");
-  CHECK(text_of(Tensor<bool>{true, false}.flip(0).view()) == "[false, true]");
+  const Tensor<bool> flags{true, false};
+  CHECK(text_of(flags.view().flip(0)) == "[false, true]");
   CHECK(text_of(full<double>({}, 2.5, Reference{})) == "2.5");
   CHECK(text_of(zeros<int>({2, 0})) == "[]");
   CHECK(text_of(Shape{2, 3}) == "[2, 3]");

@@ -51,7 +51,7 @@ struct Elements {
  private:
   /// The reference device's memory is the host's too.
   template <class T, class D>
-  static AnyTensor held(const Tensor<T, D>& t) {
+  static AnyTensor held(Tensor<T, D> t) {  // NOLINT(performance-unnecessary-value-param)
     return detail::AnyAccess::wrap(dtype_of<T>, detail::Access::buffer(t), t.view().data(),
                                    t.layout());
   }
@@ -176,7 +176,7 @@ Verdict is_each(const Tensor<R>& actual, const F& f, const Tensor<Ts>&... args) 
   auto expected = weft::empty<R>(actual.shape());
   Reference::map([&](Ts... values) { return static_cast<R>(f(values...)); },
                  Operand<R>{expected.mutable_view().data(), expected.layout()},
-                 Operand<const Ts>{on_host(args).view().data(), args.layout()}...);
+                 Operand<const Ts>{origin_of(on_host(args)), args.layout()}...);
   return identical(actual, expected);
 }
 

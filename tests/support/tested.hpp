@@ -127,6 +127,12 @@ inline constexpr auto from_data = [](auto&& values, const Shape& shape) {
 
 #endif
 
+/// The address of the element at coordinates (0, 0, ...), whatever the strides.
+template <class T, class D>
+const T* origin_of(const weft::Tensor<T, D>& t) {
+  return t.view().data();
+}
+
 /// `map_elements`, for working out what a test expects on any device.
 template <class F, class... Tensors>
 auto by_hand(const F& f, const Tensors&... tensors) {

@@ -12,10 +12,19 @@ namespace weft {
 namespace detail {
 /// The count of a buffer's owners, and what to do when the last has gone.
 struct BufferHeader {
+  /// What a `MutableView` adds to `owners`, where a tensor adds 1.
+  static constexpr std::int64_t writer = std::int64_t{1} << 40;
+
   BufferHeader(void* memory, void (*on_release)(BufferHeader*) noexcept, bool borrowed)
       : data(memory), release(on_release), is_borrowed(borrowed) {}
 
   [[nodiscard]] bool has_one_owner() const { return owners.load(std::memory_order_acquire) == 1; }
+
+  [[nodiscard]] bool has_writer() const { return owners.load(std::memory_order_acquire) >= writer; }
+
+  [[nodiscard]] std::int64_t tensor_count() const {
+    return owners.load(std::memory_order_acquire) & (writer - 1);
+  }
 
   /// A sole owner cannot race with anyone, so it skips the locked instruction.
   WEFT_NOINLINE void drop_owner() noexcept {
@@ -27,6 +36,8 @@ struct BufferHeader {
   void (*release)(BufferHeader*) noexcept;
   /// Those of the tensor that it was made for, or 0 if that is not known.
   std::size_t bytes = 0;
+  /// How to copy the elements while there is a writer. `Owned` knows its type.
+  const void* copiers = nullptr;
   bool is_borrowed;
 };
 }  // namespace detail
@@ -92,5 +103,48 @@ class Buffer {
 
   detail::BufferHeader* header_ = nullptr;
 };
+
+namespace detail {
+
+inline bool has_writer(const Buffer& buffer) {
+  const BufferHeader* const header = header_of(buffer);
+  return header != nullptr && header->has_writer();
+}
+
+/// Ownership of a buffer that counts as a writer there. A CUDA kernel's copies count for nothing.
+class WriterClaim {
+ public:
+  WriterClaim() = default;
+
+  WriterClaim(const Buffer& buffer, const void* copiers) : header_(header_of(buffer)) {
+    if (header_ != nullptr && !header_->has_writer()) header_->copiers = copiers;
+    count(BufferHeader::writer);
+  }
+
+  WEFT_HOST_DEVICE WriterClaim(const WriterClaim& other) noexcept : header_(other.header_) {
+    count(BufferHeader::writer);
+  }
+  WEFT_HOST_DEVICE WriterClaim(WriterClaim&& other) noexcept : header_(other.header_) {
+    other.header_ = nullptr;
+  }
+  WriterClaim& operator=(WriterClaim other) noexcept {
+    std::swap(header_, other.header_);
+    return *this;
+  }
+  WEFT_HOST_DEVICE ~WriterClaim() { count(-BufferHeader::writer); }
+
+ private:
+  WEFT_HOST_DEVICE void count([[maybe_unused]] std::int64_t change) noexcept {
+#if !defined(__CUDA_ARCH__)
+    if (header_ != nullptr &&
+        header_->owners.fetch_add(change, std::memory_order_acq_rel) == -change)
+      header_->release(header_);
+#endif
+  }
+
+  BufferHeader* header_ = nullptr;
+};
+
+}  // namespace detail
 
 }  // namespace weft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <type_traits>
 #include <utility>
 
 #include "weft/core/layout.hpp"
@@ -16,8 +18,20 @@ class Placed {
   using value_type = T;
   using device_type = D;
 
-  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const { return layout_; }
-  [[nodiscard]] WEFT_HOST_DEVICE const D& device() const { return device_; }
+  // Those of a temporary are copies, so that a reference to them does not dangle.
+  [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const& { return layout_; }
+  [[nodiscard]] WEFT_HOST_DEVICE Layout layout() const&& { return layout_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const D& device() const& { return device_; }
+  [[nodiscard]] WEFT_HOST_DEVICE D device() const&& { return device_; }
+
+  /// An entry of a braced list that mixes tensors and views. Such a list cannot let go of a
+  /// temporary slice afterwards, so the slice first gives up its share of the buffer.
+  template <std::derived_from<Placed> Temporary>
+    requires requires(Temporary t) {
+      unshared(t);
+    }
+  Placed(Temporary&& t)  // NOLINT(bugprone-forwarding-reference-overload)
+      : Placed(static_cast<const Placed&>(unshared(t))) {}
 
  protected:
   friend struct Access;
@@ -43,5 +57,19 @@ class Placed {
   Layout layout_;
   [[no_unique_address]] D device_{};
 };
+
+template <class A>
+using ElementOf = typename std::remove_cvref_t<A>::value_type;
+
+template <class A>
+using DeviceOf = typename std::remove_cvref_t<A>::device_type;
+
+/// The `Tensor` or the `View` that `A` is, or is derived from.
+template <class A>
+using KindOf = typename std::remove_cvref_t<A>::self_type;
+
+/// A tensor or a view. Every op takes its tensors by this concept.
+template <class A>
+concept Source = std::is_base_of_v<Placed<ElementOf<A>, DeviceOf<A>>, KindOf<A>>;
 
 }  // namespace weft::detail

@@ -61,7 +61,8 @@ inline constexpr bool is_integer_vector<std::vector<I>> = true;
 
 /// A `std::vector` of integers or, where `Position` is the default, a braced list of them.
 template <class A>
-concept IntegerList = std::is_same_v<A, Position> || is_integer_vector<A>;
+concept IntegerList =
+    std::is_same_v<std::remove_cvref_t<A>, Position> || is_integer_vector<std::remove_cvref_t<A>>;
 
 }  // namespace detail
 

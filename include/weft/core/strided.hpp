@@ -22,10 +22,14 @@ class WriteOnly;
 template <class T, class D, class Self>
 class Strided : public Placed<T, D> {
  public:
-  /// The size of each axis.
-  [[nodiscard]] WEFT_HOST_DEVICE const Shape& shape() const { return own().shape(); }
+  using self_type = Self;
+
+  /// The size of each axis. That of a temporary is a copy, so that a loop over it does not dangle.
+  [[nodiscard]] WEFT_HOST_DEVICE const Shape& shape() const& { return own().shape(); }
+  [[nodiscard]] WEFT_HOST_DEVICE Shape shape() const&& { return own().shape(); }
   /// The distance in elements between neighbours along each axis.
-  [[nodiscard]] WEFT_HOST_DEVICE const Strides& strides() const { return own().strides(); }
+  [[nodiscard]] WEFT_HOST_DEVICE const Strides& strides() const& { return own().strides(); }
+  [[nodiscard]] WEFT_HOST_DEVICE Strides strides() const&& { return own().strides(); }
   /// The number of axes.
   [[nodiscard]] WEFT_HOST_DEVICE int rank() const { return own().rank(); }
   /// The number of elements.

@@ -204,9 +204,9 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   }
 
   /// Likewise, the elements where a `mask` over the first axes is true.
-  template <class M, class E, class Kind, class Proxy = detail::WriteOnly<const View, Kind>>
-  [[nodiscard]] Proxy&& at(const detail::Strided<M, E, Kind>& mask, Proxy&& proxy = {}) const {
-    return proxy.aim(*this, static_cast<const Kind&>(mask));
+  template <detail::Source Mask, class Proxy = detail::WriteOnly<const View, detail::KindOf<Mask>>>
+  [[nodiscard]] Proxy&& at(const Mask& mask, Proxy&& proxy = {}) const {
+    return proxy.aim(*this, mask);
   }
 
   /// These only word the error of asking a view for a tile.

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "weft/ops/create/ranges.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -67,17 +67,17 @@ template <Element T = double, Device D = Cpu>
 }
 
 /// `t` rolled by half its size along some axes, which puts a spectrum's frequencies in order.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> fftshift(const detail::Readable<T, D, Kind>& t,
-                                    const Axes& axes = Axes::all()) {
-  return detail::with_halves_exchanged("fftshift", detail::tensor_of(t), axes, false);
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> fftshift(A&& t, const Axes& axes = Axes::all()) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::with_halves_exchanged("fftshift", tensor_of(t), axes, false);
 }
 
 /// The inverse of `fftshift`, from which it differs along an axis of odd size.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> ifftshift(const detail::Readable<T, D, Kind>& t,
-                                     const Axes& axes = Axes::all()) {
-  return detail::with_halves_exchanged("ifftshift", detail::tensor_of(t), axes, true);
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> ifftshift(A&& t, const Axes& axes = Axes::all()) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::with_halves_exchanged("ifftshift", tensor_of(t), axes, true);
 }
 
 }  // namespace weft::fft::inline WEFT_ISA

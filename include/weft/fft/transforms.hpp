@@ -5,7 +5,7 @@
 
 #include "weft/fft/on_cpu.hpp"
 #include "weft/ops/create/create.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -61,88 +61,102 @@ auto real_signal(const char* op, FourierWay way, const Tensor<T, D>& t, const Op
 namespace weft::fft::inline WEFT_ISA {
 
 /// The discrete Fourier transform along an axis: term `k` is the sum of `t[j] * exp(-2πi jk / n)`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto fft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::spectrum("fft", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto fft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("fft", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fft`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto ifft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::spectrum("ifft", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto ifft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("ifft", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// The first `n / 2 + 1` terms of the `fft` of a real tensor. The others are their conjugates.
-template <class T, class D, class Kind>
-[[nodiscard]] auto rfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::half_spectrum("rfft", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto rfft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::half_spectrum("rfft", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `rfft`. Of `m` terms it makes `2 * (m - 1)` points, so an odd `n` must be given.
-template <class T, class D, class Kind>
-[[nodiscard]] auto irfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::real_signal("irfft", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto irfft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::real_signal("irfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// The real spectrum of a signal with conjugate symmetry, of which `t` is the first half. Its
 /// default `n` is that of `irfft`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto hfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::real_signal("hfft", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto hfft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::real_signal("hfft", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `hfft`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto ihfft(const detail::Readable<T, D, Kind>& t, const FftOptions& options = {}) {
-  return detail::half_spectrum("ihfft", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto ihfft(A&& t, const FftOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::half_spectrum("ihfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// `fft` along each of the last two axes.
-template <class T, class D, class Kind>
-[[nodiscard]] auto fft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
-  return detail::spectrum("fft2", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto fft2(A&& t, const Fft2Options& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("fft2", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fft2`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto ifft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
-  return detail::spectrum("ifft2", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto ifft2(A&& t, const Fft2Options& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("ifft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// `rfft` along the last axis, and `fft` along the one before it.
-template <class T, class D, class Kind>
-[[nodiscard]] auto rfft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
-  return detail::half_spectrum("rfft2", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto rfft2(A&& t, const Fft2Options& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::half_spectrum("rfft2", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `rfft2`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto irfft2(const detail::Readable<T, D, Kind>& t, const Fft2Options& options = {}) {
-  return detail::real_signal("irfft2", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto irfft2(A&& t, const Fft2Options& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::real_signal("irfft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// `fft` along each of some axes.
-template <class T, class D, class Kind>
-[[nodiscard]] auto fftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
-  return detail::spectrum("fftn", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto fftn(A&& t, const FftnOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("fftn", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fftn`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto ifftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
-  return detail::spectrum("ifftn", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto ifftn(A&& t, const FftnOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::spectrum("ifftn", detail::inverse_fourier, tensor_of(t), options);
 }
 
 /// `rfft` along the last of the listed axes, and `fft` along the others.
-template <class T, class D, class Kind>
-[[nodiscard]] auto rfftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
-  return detail::half_spectrum("rfftn", detail::forward_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto rfftn(A&& t, const FftnOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::half_spectrum("rfftn", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `rfftn`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto irfftn(const detail::Readable<T, D, Kind>& t, const FftnOptions& options = {}) {
-  return detail::real_signal("irfftn", detail::inverse_fourier, detail::tensor_of(t), options);
+template <detail::Source A>
+[[nodiscard]] auto irfftn(A&& t, const FftnOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::real_signal("irfftn", detail::inverse_fourier, tensor_of(t), options);
 }
 
 }  // namespace weft::fft::inline WEFT_ISA

@@ -73,6 +73,9 @@ struct std::formatter<weft::Tensor<T, D>> : formatter<weft::View<const T, D>> {
   }
 };
 
+template <class T, class D>
+struct std::formatter<weft::MutableView<T, D>> : formatter<weft::View<T, D>> {};
+
 template <>
 struct std::formatter<weft::Shape> : formatter<string> {
   template <class Context>

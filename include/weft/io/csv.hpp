@@ -56,9 +56,12 @@ template <RealElement T>
 
 /// Saves a matrix, or a vector as one column, with the shortest digits that read back exactly. It
 /// replaces any file at `path` only once the new one is whole.
-template <RealElement T, class D, class Kind>
-void save_csv(const std::filesystem::path& path, const detail::Readable<T, D, Kind>& t,
+template <detail::Source A>
+  requires RealElement<detail::ElementOf<A>>
+void save_csv(const std::filesystem::path& path, A&& t,
               const std::vector<std::string>& names = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   if (t.rank() < 1 || t.rank() > 2 || (t.rank() == 2 && t.size(1) == 0)) {
     detail::fail<ShapeError>("save_csv: shape {} is not that of a table or a column", t.shape());
   }

@@ -15,7 +15,6 @@
 
 #include "weft/io/elements.hpp"
 #include "weft/io/npy_header.hpp"
-#include "weft/ops/detail/addressable.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -79,12 +78,11 @@ void save_npy(const std::filesystem::path& path, const Any& t) {
   file.commit();
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-void save_npy(const std::filesystem::path& path, const detail::Readable<T, D, Kind>& t) {
-  save_npy(path, AnyTensor(detail::tensor_of(t).to(Cpu{})));
+template <detail::Source A>
+void save_npy(const std::filesystem::path& path, A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
+  save_npy(path, AnyTensor(tensor_of(t).to(Cpu{})));
 }
-
-WEFT_ADDRESSABLE(save_npy)
 
 }  // namespace weft::inline WEFT_ISA
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "weft/linalg/matmul.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/shape/join.hpp"
@@ -104,35 +104,33 @@ namespace weft::inline WEFT_ISA {
 
 /// The covariance of each pair of variables. By default those are the rows, and the divisor is one
 /// less than the count of observations.
-template <class T, class D, class Kind>
-[[nodiscard]] auto cov(const detail::Readable<T, D, Kind>& x,
-                       const CovarianceOptions& options = {}) {
+template <detail::Source A>
+[[nodiscard]] auto cov(A&& x, const CovarianceOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(x);
   return detail::covariances(detail::as_table("cov", tensor_of(x), options.rowvar), options);
 }
 
 /// Likewise for the variables of `x` followed by those of `y`.
-template <class T, class U, class D, class KindX, class KindY>
-[[nodiscard]] auto cov(const detail::Readable<T, D, KindX>& x,
-                       const detail::Readable<U, D, KindY>& y,
-                       const CovarianceOptions& options = {}) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto cov(A&& x, B&& y, const CovarianceOptions& options = {}) {
+  const detail::LetGoOnReturn<A, B> operands(x, y);
   return detail::covariances(
       detail::joined_tables("cov", tensor_of(x), tensor_of(y), options.rowvar), options);
 }
 
 /// Pearson's correlation of each pair of variables, from -1 to 1. It is NaN for one that is
 /// constant.
-template <class T, class D, class Kind>
-[[nodiscard]] auto corrcoef(const detail::Readable<T, D, Kind>& x,
-                            const CovarianceOptions& options = {}) {
+template <detail::Source A>
+[[nodiscard]] auto corrcoef(A&& x, const CovarianceOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(x);
   return detail::correlations(detail::as_table("corrcoef", tensor_of(x), options.rowvar),
                               options.rowvar);
 }
 
 /// Likewise for the variables of `x` followed by those of `y`.
-template <class T, class U, class D, class KindX, class KindY>
-[[nodiscard]] auto corrcoef(const detail::Readable<T, D, KindX>& x,
-                            const detail::Readable<U, D, KindY>& y,
-                            const CovarianceOptions& options = {}) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto corrcoef(A&& x, B&& y, const CovarianceOptions& options = {}) {
+  const detail::LetGoOnReturn<A, B> operands(x, y);
   return detail::correlations(
       detail::joined_tables("corrcoef", tensor_of(x), tensor_of(y), options.rowvar),
       options.rowvar);

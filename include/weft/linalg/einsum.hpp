@@ -15,7 +15,7 @@
 #include "weft/linalg/contraction/plan.hpp"
 #include "weft/linalg/contraction/subscripts.hpp"
 #include "weft/linalg/products.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -137,8 +137,8 @@ template <class T, class... Ts>
 using ContractedElement = std::conditional_t<(ComplexElement<Ts> || ...), ComplexOf<T>, T>;
 
 /// A tensor or a view as a factor of a product of type `R`.
-template <class R, class D, class T, class Other, class Kind>
-Tensor<R, D> operand_as(const Readable<T, Other, Kind>& t) {
+template <class R, class D, class T, class Other>
+Tensor<R, D> operand_as(const Placed<T, Other>& t) {
   require_same_element<RealOf<R>, RealOf<T>>();
   static_assert(std::is_same_v<D, Other>,
                 "weft: the operands are on different types of device; move one with to(device)");
@@ -209,37 +209,41 @@ namespace weft::inline WEFT_ISA {
 
 /// NumPy's `einsum`: a letter names each axis, and the products of the operands are summed over the
 /// letters that do not follow `->`. It picks a cheap order, and keeps the element type.
-template <class T, class D, class Kind, class... Ts, class... Ds, class... Kinds>
-[[nodiscard]] auto einsum(std::string_view subscripts, const detail::Readable<T, D, Kind>& first,
-                          const detail::Readable<Ts, Ds, Kinds>&... rest) {
-  using R = detail::ContractedElement<T, Ts...>;
-  const std::array<Tensor<R, D>, 1 + sizeof...(Ts)> operands{detail::operand_as<R, D>(first),
-                                                             detail::operand_as<R, D>(rest)...};
-  return detail::detached(detail::contracted<R, D>(subscripts, operands), first);
+template <detail::Source A, detail::Source... Rest>
+[[nodiscard]] auto einsum(std::string_view subscripts, A&& first, Rest&&... rest) {
+  using R = detail::ContractedElement<detail::ElementOf<A>, detail::ElementOf<Rest>...>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A, Rest...> operands(first, rest...);
+  const std::array<Tensor<R, D>, 1 + sizeof...(Rest)> factors{detail::operand_as<R, D>(first),
+                                                              detail::operand_as<R, D>(rest)...};
+  return detail::detached(detail::contracted<R, D>(subscripts, factors), first);
 }
 
 /// Likewise, for a number of operands that is known only at run time.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> einsum(std::string_view subscripts,
-                                  const std::vector<Tensor<T, D>>& operands) {
-  return detail::contracted<T, D>(subscripts, operands);
+template <detail::SourceList List>
+[[nodiscard]] auto einsum(std::string_view subscripts, List&& list) {
+  using A = detail::ElementOf<List>;
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<List> operands(list);
+  auto result = detail::contracted<T, D>(subscripts, detail::tensors_of<T, D>(list));
+  return detail::detached(std::move(result), list.front());
 }
 
 /// The sums of products over pairs of axes, one from each list. The result has the other axes of
 /// `a`, and then those of `b`.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] auto tensordot(const detail::Readable<T, D, KindA>& a,
-                             const detail::Readable<U, D, KindB>& b, const Axes& a_axes,
-                             const Axes& b_axes) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto tensordot(A&& a, B&& b, const Axes& a_axes, const Axes& b_axes) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   return detail::contracted_pairs(tensor_of(a), tensor_of(b),
                                   detail::axes_to_pair(a_axes, a.rank()),
                                   detail::axes_to_pair(b_axes, b.rank()));
 }
 
 /// Likewise over the last `count` axes of `a` and the first of `b`.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] auto tensordot(const detail::Readable<T, D, KindA>& a,
-                             const detail::Readable<U, D, KindB>& b, detail::Amount count = 2) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto tensordot(A&& a, B&& b, detail::Amount count = 2) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   if (count < 0 || count > a.rank() || count > b.rank()) {
     detail::fail<ShapeError>("tensordot: shapes {} and {} do not each have {} axes", a.shape(),
                              b.shape(), std::int64_t{count});

@@ -9,7 +9,7 @@
 #include "weft/core/slabs.hpp"
 #include "weft/linalg/complex_product.hpp"
 #include "weft/ops/create/create.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -240,35 +240,33 @@ namespace weft::inline WEFT_ISA {
 
 /// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
 /// `b` a column, and that axis is dropped from the result. Integers wrap. Nothing is conjugated.
-template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
-[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> matmul(
-    const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
-  return detail::multiplied<detail::ProductElement<T, U>>("matmul", detail::tensor_of(a),
-                                                          detail::tensor_of(b));
-}
-
 /// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
-template <class R, class T, class U, class D, class KindA = Tensor<T, D>,
-          class KindB = Tensor<U, D>>
-  requires(!std::is_same_v<R, T>)
-[[nodiscard]] Tensor<R, D> matmul(const detail::Readable<T, D, KindA>& a,
-                                  const detail::Readable<U, D, KindB>& b) {
-  return detail::multiplied<R>("matmul", detail::tensor_of(a), detail::tensor_of(b));
+template <class R = void, detail::Source A, detail::Source B>
+[[nodiscard]] auto matmul(A&& a, B&& b) {
+  using Usual = detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>;
+  const detail::LetGoOnReturn<A, B> operands(a, b);
+  return detail::multiplied<std::conditional_t<std::is_void_v<R>, Usual, R>>("matmul", tensor_of(a),
+                                                                             tensor_of(b));
 }
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
 /// 0 multiplies.
-template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
-[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> dot(const detail::Readable<T, D, KindA>& a,
-                                                          const detail::Readable<U, D, KindB>& b) {
-  return detail::dot_of<detail::ProductElement<T, U>>(detail::tensor_of(a), detail::tensor_of(b));
+template <detail::Source A, detail::Source B>
+[[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
+                     detail::DeviceOf<A>>
+dot(A&& a, B&& b) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
+  return detail::dot_of<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>>(
+      tensor_of(a), tensor_of(b));
 }
 
 /// The matrix of the products of each element of `a` with each of `b`, both flattened.
-template <class T, class U, class D, class KindA = Tensor<T, D>, class KindB = Tensor<U, D>>
-[[nodiscard]] Tensor<detail::ProductElement<T, U>, D> outer(
-    const detail::Readable<T, D, KindA>& a, const detail::Readable<U, D, KindB>& b) {
-  return detail::tensor_of(a).flatten().unsqueeze(1) * detail::tensor_of(b).flatten();
+template <detail::Source A, detail::Source B>
+[[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
+                     detail::DeviceOf<A>>
+outer(A&& a, B&& b) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
+  return tensor_of(a).flatten().unsqueeze(1) * tensor_of(b).flatten();
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -8,7 +8,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/detail/redo.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
@@ -56,30 +56,35 @@ Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T,
 namespace weft::inline WEFT_ISA {
 
 /// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
-template <RealElement T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& input, const Axes& axes = Axes::all(),
+template <detail::Source A>
+  requires RealElement<detail::ElementOf<A>>
+[[nodiscard]] auto norm(A&& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(input);
   const auto& t = tensor_of(input);
-  const auto x = cast<double>(detail::placeholder<0, Tensor<T, D>>());
+  const auto x = cast<double>(detail::placeholder<0, detail::Like<A>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
-  auto result = over.run<detail::Fractional<T>, detail::Add, double>(x * x, detail::root, t);
-  if constexpr (std::is_same_v<T, double>)
+  auto result = over.run<detail::Fractional<detail::ElementOf<A>>, detail::Add, double>(
+      x * x, detail::root, t);
+  if constexpr (std::is_same_v<detail::ElementOf<A>, double>)
     detail::rescale_norms(over, t, over.broadcastable(result));
   return result;
 }
 
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
 /// and 0 the count of non-zero elements.
-template <RealElement T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& input, double p,
-                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+  requires RealElement<detail::ElementOf<A>>
+[[nodiscard]] auto vector_norm(A&& input, double p, const Axes& axes = Axes::all(),
+                               std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(input);
   const auto& t = tensor_of(input);
-  using R = detail::Fractional<T>;
+  using R = detail::Fractional<detail::ElementOf<A>>;
   using detail::Add;
   using detail::Identity;
   const detail::ReductionShapes over("vector_norm", t.shape(), axes, keep);
   if (detail::is_nan(p)) detail::fail<ValueError>("vector_norm: p is NaN");
-  const auto x = abs(cast<double>(detail::placeholder<0, Tensor<T, D>>()));
+  const auto x = abs(cast<double>(detail::placeholder<0, detail::Like<A>>()));
   if (p == 2) return norm(t, axes, keep);
   if (p == 1) return over.run<R, Add, double>(x, Identity{}, t);
   if (p == 0) return over.run<R, Add, std::int64_t>(x != 0, Identity{}, t);
@@ -91,15 +96,18 @@ template <RealElement T, class D, class Kind = Tensor<T, D>>
 
 // Those of complex numbers are those of their magnitudes.
 
-template <ComplexElement T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto norm(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
-                        std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+  requires ComplexElement<detail::ElementOf<A>>
+[[nodiscard]] auto norm(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return norm(abs(tensor_of(t)), axes, keep);
 }
 
-template <ComplexElement T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto vector_norm(const detail::Readable<T, D, Kind>& t, double p,
-                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+  requires ComplexElement<detail::ElementOf<A>>
+[[nodiscard]] auto vector_norm(A&& t, double p, const Axes& axes = Axes::all(),
+                               std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return vector_norm(abs(tensor_of(t)), p, axes, keep);
 }
 

@@ -76,9 +76,9 @@ struct Interleaving {
 namespace weft::inline WEFT_ISA {
 
 /// The sum of `conj(a) * b` along an axis, which must have one size in both. The others broadcast.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] auto vecdot(const detail::Readable<T, D, KindA>& a,
-                          const detail::Readable<U, D, KindB>& b, detail::Axis axis = -1) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto vecdot(A&& a, B&& b, detail::Axis axis = -1) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   const auto u = detail::vectors_along("vecdot", tensor_of(a), axis);
   const auto v = detail::vectors_along("vecdot", tensor_of(b), axis);
   if (u.size(-1) != v.size(-1)) {
@@ -86,23 +86,23 @@ template <class T, class U, class D, class KindA, class KindB>
                              a.shape(), b.shape());
   }
   const auto term = [](auto x, auto y) { return detail::unrounded_product(conj(x), y); };
-  using R = detail::ProductElement<T, U>;
+  using R = detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>;
   return detail::fused_reduced<detail::Accumulation<detail::Add, R>>("vecdot", -1, term, u, v);
 }
 
 /// The cross products of vectors of three elements, which lie along `axis` in both operands and in
 /// the result. The other axes broadcast.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] auto cross(const detail::Readable<T, D, KindA>& a,
-                         const detail::Readable<U, D, KindB>& b, detail::Axis axis = -1) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto cross(A&& a, B&& b, detail::Axis axis = -1) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   return detail::cross_product(tensor_of(a), tensor_of(b), axis);
 }
 
 /// The Kronecker product: a block `a(i, j, ...) * b` for each element of `a`. The operand of lower
 /// rank gains leading axes.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] auto kron(const detail::Readable<T, D, KindA>& a,
-                        const detail::Readable<U, D, KindB>& b) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] auto kron(A&& a, B&& b) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   using detail::Access;
   const detail::Interleaving blocks(a.layout(), b.layout());
   return detail::fused(
@@ -114,9 +114,10 @@ template <class T, class U, class D, class KindA, class KindB>
 
 /// The `sum` of a diagonal of each matrix in the last two axes, or in the two that are given. A
 /// positive `offset` is above the main diagonal.
-template <class T, class D, class Kind>
-[[nodiscard]] auto trace(const detail::Readable<T, D, Kind>& t, detail::Amount offset = 0,
-                         detail::Axis row_axis = -2, detail::Axis column_axis = -1) {
+template <detail::Source A>
+[[nodiscard]] auto trace(A&& t, detail::Amount offset = 0, detail::Axis row_axis = -2,
+                         detail::Axis column_axis = -1) {
+  const detail::LetGoOnReturn<A> operands(t);
   if (t.rank() < 2) detail::fail<ShapeError>("trace: shape {} has no matrix", t.shape());
   const int rows = detail::normalize_axis("trace", row_axis, t.rank());
   const int columns = detail::normalize_axis("trace", column_axis, t.rank());

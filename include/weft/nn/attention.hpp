@@ -233,19 +233,19 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `softmax(q @ k.T * scale) @ v` of `[..., heads, tokens, features]`. The keys and values may have
 /// fewer heads, each of which then serves some neighbouring heads of the queries.
-template <class T, class D, detail::Source K, detail::Source V, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
-                                     const AttentionOptions& options = {}) {
+template <detail::Source A, detail::Source K, detail::Source V>
+[[nodiscard]] detail::Like<A> attention(A&& q, K&& k, V&& v, const AttentionOptions& options = {}) {
+  const detail::LetGoOnReturn<A, K, V> operands(q, k, v);
   detail::require_layer_operands("attention", tensor_of(q), k, v);
   return detail::attended(tensor_of(q), tensor_of(k), tensor_of(v), options);
 }
 
 /// The `mask` broadcasts to the scores. It is true where a query sees a key, or else is added to
 /// them. A query that sees no key gives zeros.
-template <class T, class D, detail::Source K, detail::Source V, detail::Source Mask,
-          class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> attention(const detail::Readable<T, D, Kind>& q, const K& k, const V& v,
-                                     const Mask& mask, const AttentionOptions& options = {}) {
+template <detail::Source A, detail::Source K, detail::Source V, detail::Source Mask>
+[[nodiscard]] detail::Like<A> attention(A&& q, K&& k, V&& v, Mask&& mask,
+                                        const AttentionOptions& options = {}) {
+  const detail::LetGoOnReturn<A, K, V, Mask> operands(q, k, v, mask);
   using M = detail::ElementOf<Mask>;
   static_assert(detail::Boolean<M> || FloatElement<M>,
                 "weft: an attention mask is bool, or floats to add; use cast<bool>()");

@@ -147,28 +147,30 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The cross-correlation of `[batch, channels, length]` with a `weight` of
 /// `[outputs, channels / groups, length]`. The batch axis may be left out.
-template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv1d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                  const Conv1dOptions& options = {}) {
+template <detail::Source A, detail::Source P>
+[[nodiscard]] detail::Like<A> conv1d(A&& x, P&& weight, const Conv1dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P> operands(x, weight);
   return detail::convolved_lines(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv1d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                  const B& bias, const Conv1dOptions& options = {}) {
+template <detail::Source A, detail::Source P, detail::Source B>
+[[nodiscard]] detail::Like<A> conv1d(A&& x, P&& weight, B&& bias,
+                                     const Conv1dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
   return detail::convolved_lines(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 
 /// Likewise, of `[batch, channels, height, width]`.
-template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv2d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                  const Conv2dOptions& options = {}) {
+template <detail::Source A, detail::Source P>
+[[nodiscard]] detail::Like<A> conv2d(A&& x, P&& weight, const Conv2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P> operands(x, weight);
   return detail::convolved_images(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv2d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                  const B& bias, const Conv2dOptions& options = {}) {
+template <detail::Source A, detail::Source P, detail::Source B>
+[[nodiscard]] detail::Like<A> conv2d(A&& x, P&& weight, B&& bias,
+                                     const Conv2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
   return detail::convolved_images(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 

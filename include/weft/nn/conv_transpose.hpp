@@ -103,16 +103,17 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The transpose of `conv2d`, in which each input spreads over a window. The `weight` is
 /// `[channels, outputs / groups, height, width]`.
-template <class T, class D, detail::Source P, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                            const ConvTranspose2dOptions& options = {}) {
+template <detail::Source A, detail::Source P>
+[[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight,
+                                               const ConvTranspose2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P> operands(x, weight);
   return detail::convolved_backward(tensor_of(x), tensor_of(weight), options);
 }
 
-template <class T, class D, detail::Source P, detail::Source B, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> conv_transpose2d(const detail::Readable<T, D, Kind>& x, const P& weight,
-                                            const B& bias,
-                                            const ConvTranspose2dOptions& options = {}) {
+template <detail::Source A, detail::Source P, detail::Source B>
+[[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight, B&& bias,
+                                               const ConvTranspose2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
   return detail::convolved_backward(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 

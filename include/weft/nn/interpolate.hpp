@@ -106,14 +106,15 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// `[batch, channels, height, width]` at another `size`, with no smoothing before it shrinks. The
 /// batch axis may be left out.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> interpolate(const detail::Readable<T, D, Kind>& x, Size2d size,
-                                       Interpolation mode = Interpolation::nearest,
-                                       const InterpolateOptions& options = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> interpolate(A&& x, Size2d size,
+                                          Interpolation mode = Interpolation::nearest,
+                                          const InterpolateOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(x);
   constexpr const char* op = "interpolate";
   detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 1);
-  return detail::as_batch(op, tensor_of(x), [&](const Tensor<T, D>& images) {
+  return detail::as_batch(op, tensor_of(x), [&](const detail::Like<A>& images) {
     detail::require_at_least(op, "size of the input", {x.size(-2), x.size(-1)}, 1);
     const Shape shape{images.size(0), images.size(1), size.height, size.width};
     detail::require_valid_shape(op, shape, sizeof(double));

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/fused/fuse.hpp"
 
@@ -18,10 +18,6 @@ template <class T, class D>
 struct LayerKernels {
   static constexpr bool are_there = false;
 };
-
-/// What a braced list stands for as a parameter of a layer on `A`.
-template <class A>
-using Like = Tensor<ElementOf<A>, DeviceOf<A>>;
 
 /// All the tensors of a layer have one floating-point type, and one device.
 template <Source First, Source... Rest>

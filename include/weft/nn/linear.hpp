@@ -39,18 +39,16 @@ Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const 
 namespace weft::nn::inline WEFT_ISA {
 
 /// `x` of `[..., inputs]` times the transpose of a `weight` of `[outputs, inputs]`.
-template <class T, class W, class D, class Kind = Tensor<T, D>, class WeightKind = Tensor<W, D>>
-[[nodiscard]] Tensor<T, D> linear(const detail::Readable<T, D, Kind>& x,
-                                  const detail::Readable<W, D, WeightKind>& weight) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] detail::Like<A> linear(A&& x, B&& weight) {
+  const detail::LetGoOnReturn<A, B> operands(x, weight);
   return detail::projected(tensor_of(x), tensor_of(weight));
 }
 
 /// Likewise, plus a `bias` of `[outputs]`.
-template <class T, class W, class B, class D, class Kind = Tensor<T, D>,
-          class WeightKind = Tensor<W, D>, class BiasKind = Tensor<B, D>>
-[[nodiscard]] Tensor<T, D> linear(const detail::Readable<T, D, Kind>& x,
-                                  const detail::Readable<W, D, WeightKind>& weight,
-                                  const detail::Readable<B, D, BiasKind>& bias) {
+template <detail::Source A, detail::Source C, detail::Source E>
+[[nodiscard]] detail::Like<A> linear(A&& x, C&& weight, E&& bias) {
+  const detail::LetGoOnReturn<A, C, E> operands(x, weight, bias);
   return detail::projected(tensor_of(x), tensor_of(weight), tensor_of(bias));
 }
 

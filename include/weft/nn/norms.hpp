@@ -50,7 +50,8 @@ namespace weft::nn::inline WEFT_ISA {
 /// Gives the last axes of `x`, as many as the `gain` has, a mean of 0 and a variance of 1, and then
 /// applies the `gain` and `bias`.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
-[[nodiscard]] auto layer_norm(A&& x, const P& gain, const B& bias, double eps = 1e-5) {
+[[nodiscard]] auto layer_norm(A&& x, P&& gain, B&& bias, double eps = 1e-5) {
+  const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
   constexpr const char* op = "layer_norm";
   detail::require_layer_operands(op, x, gain, bias);
   detail::require_epsilon(op, eps);
@@ -63,8 +64,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
 /// the epsilon of the type that it computes in.
 template <detail::Source A, detail::Source P>
 [[nodiscard]] auto rms_norm(
-    A&& x, const P& gain,
+    A&& x, P&& gain,
     double eps = detail::Limits<detail::Computed<detail::ElementOf<A>>>::epsilon()) {
+  const detail::LetGoOnReturn<A, P> operands(x, gain);
   constexpr const char* op = "rms_norm";
   detail::require_layer_operands(op, x, gain);
   detail::require_epsilon(op, eps);
@@ -76,8 +78,8 @@ template <detail::Source A, detail::Source P>
 /// Standardises each of some `groups` of the channels of each item of `[batch, channels, ...]`, and
 /// then applies a `gain` and `bias` for each channel.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
-[[nodiscard]] auto group_norm(A&& x, detail::Amount groups, const P& gain, const B& bias,
-                              double eps = 1e-5) {
+[[nodiscard]] auto group_norm(A&& x, detail::Amount groups, P&& gain, B&& bias, double eps = 1e-5) {
+  const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
   constexpr const char* op = "group_norm";
   detail::require_layer_operands(op, x, gain, bias);
   detail::require_epsilon(op, eps);
@@ -101,8 +103,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
 /// applies its `gain` and `bias`.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V = detail::Like<A>,
           detail::Source G = detail::Like<A>, detail::Source B = detail::Like<A>>
-[[nodiscard]] auto batch_norm(A&& x, const P& mean, const V& variance, const G& gain, const B& bias,
+[[nodiscard]] auto batch_norm(A&& x, P&& mean, V&& variance, G&& gain, B&& bias,
                               double eps = 1e-5) {
+  const detail::LetGoOnReturn<A, P, V, G, B> operands(x, mean, variance, gain, bias);
   using T = detail::ElementOf<A>;
   using C = detail::Computed<T>;
   constexpr const char* op = "batch_norm";

@@ -69,7 +69,7 @@ struct LayerKernels<T, Cuda> {
     gpu::by_channel_kernel(queue_of(result), Formula{trace<A, Parameters...>(f).node},
                            Access::output(result).data, Access::input(x),
                            Access::input(parameters)...);
-    let_go<A>(x, donor);
+    let_go<A>(x);
     return result;
   }
 

@@ -86,35 +86,37 @@ namespace weft::nn::inline WEFT_ISA {
 
 /// The largest element, or NaN, of each window over `[batch, channels, height, width]`. The batch
 /// axis may be left out.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> max_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
-                                      const Pool2dOptions& options = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> max_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(x);
   return detail::pooled<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
                                          detail::Identity{});
 }
 
 /// Likewise, the mean.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size,
-                                      const Pool2dOptions& options = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> avg_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
+  const detail::LetGoOnReturn<A> operands(x);
   const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
   return detail::pooled<detail::Add>("avg_pool2d", tensor_of(x), size, options,
                                      detail::averaged(count));
 }
 
 /// The means of windows that are chosen to give a result of this `size`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> adaptive_avg_pool2d(const detail::Readable<T, D, Kind>& x, Size2d size) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> adaptive_avg_pool2d(A&& x, Size2d size) {
+  const detail::LetGoOnReturn<A> operands(x);
   constexpr const char* op = "adaptive_avg_pool2d";
   detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 0);
-  return detail::as_batch(op, tensor_of(x), [&](const Tensor<T, D>& images) {
+  return detail::as_batch(op, tensor_of(x), [&](const detail::Like<A>& images) {
     if (x.size(-2) == 0 || x.size(-1) == 0) {
       detail::fail<ShapeError>("{}: the images of shape {} are empty", op, x.shape());
     }
     if (size.height == 1 && size.width == 1) return mean(images, {2, 3}, keepdims);
     const auto rows = detail::means_of_stretches(op, images, 2, size.height);
-    return detail::converted<T>(detail::means_of_stretches(op, rows, 3, size.width));
+    return detail::converted<detail::ElementOf<A>>(
+        detail::means_of_stretches(op, rows, 3, size.width));
   });
 }
 

@@ -9,10 +9,10 @@ namespace weft::nn::inline WEFT_ISA {
 /// Turns pairs of features of `[..., features]`, in which feature `i` goes with `i + features / 2`.
 /// `cos` and `sin` broadcast to the input, but their last axis has a value for each pair or each
 /// feature.
-template <class T, class D, detail::Source P = Tensor<T, D>, detail::Source S = Tensor<T, D>,
-          class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> rotary(const detail::Readable<T, D, Kind>& input, const P& cos,
-                                  const S& sin) {
+template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S = detail::Like<A>>
+[[nodiscard]] detail::Like<A> rotary(A&& input, P&& cos, S&& sin) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A, P, S> operands(input, cos, sin);
   const auto& x = tensor_of(input);
   using C = detail::Computed<T>;
   constexpr const char* op = "rotary";
@@ -39,8 +39,8 @@ template <class T, class D, detail::Source P = Tensor<T, D>, detail::Source S = 
       return cast<T>(cast<C>(own) * cast<C>(c) + cast<C>(other) * cast<C>(s) * sign);
     };
     fuse_into(half(detail::Access::output_view(result)), turned, half(x.view()),
-              x.view().narrow(-1, pairs - start, pairs), half(tensor_of(cos).view()),
-              half(tensor_of(sin).view()));
+              x.view().narrow(-1, pairs - start, pairs), half(tensor_of(cos)),
+              half(tensor_of(sin)));
   }
   return result;
 }

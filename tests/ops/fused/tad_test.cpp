@@ -16,7 +16,7 @@ TEST_CASE("tads are the sub-tensors, with no copy") {
   CHECK(lines.size() == 8);
   CHECK(is(lines[5], {13, 17, 21}));
   CHECK(is(*(lines.end() - 1), {15, 19, 23}));
-  CHECK(lines[1].view().data() == x.data() + 1);
+  CHECK(origin_of(lines[1]) == x.data() + 1);
   CHECK(is(tads(x, {2, 0})[1], {{4, 5, 6, 7}, {16, 17, 18, 19}}));
   CHECK(tads(x, {}).size() == 24);
   CHECK(tads(zeros<int>({3, 0}), 1)[2].shape() == Shape{0});

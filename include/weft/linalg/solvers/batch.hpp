@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "weft/linalg/matmul.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {

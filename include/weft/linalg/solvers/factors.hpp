@@ -109,15 +109,17 @@ namespace weft::linalg::inline WEFT_ISA {
 /// The lower triangle `l` that gives `a` when multiplied by its conjugate transpose, or with
 /// `{.upper = true}` that transpose. It reads only that triangle of `a`, and throws `ValueError`
 /// for a matrix that is not positive definite.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> cholesky(const detail::Readable<T, D, Kind>& a,
-                                    HermitianOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> cholesky(A&& a, HermitianOptions options = {}) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   using C = detail::Computed<T>;
   const char* const op = "cholesky";
   require_square<T>(op, a.shape());
   const detail::OpScope<D> scope(op);
-  const auto matrices = detail::converted<C>(detail::tensor_of(a));
+  const auto matrices = detail::converted<C>(tensor_of(a));
   if (a.size() == 0) return detail::Access::allocate<T>(op, a.shape(), matrices.device());
   FirstFault fault;
   // The transpose of a Hermitian matrix is its conjugate, and has the conjugate factor.
@@ -128,13 +130,16 @@ template <class T, class D, class Kind>
 
 /// `{q, r}` by Householder's method, with LAPACK's signs. `q` has no more columns than `a`, or with
 /// `{.complete = true}` is square.
-template <class T, class D, class Kind>
-[[nodiscard]] Qr<T, D> qr(const detail::Readable<T, D, Kind>& a, QrOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] Qr<detail::ElementOf<A>, detail::DeviceOf<A>> qr(A&& a, QrOptions options = {}) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   using C = detail::Computed<T>;
   require_matrices<T>("qr", a.shape());
   const detail::OpScope<D> scope("qr");
-  const Tensor<T, D>& matrices = detail::tensor_of(a);
+  const Tensor<T, D>& matrices = tensor_of(a);
   if (a.size() == 0) {
     const std::int64_t m = a.size(-2);
     const std::int64_t k = options.complete ? m : std::min(m, a.size(-1));
@@ -149,39 +154,43 @@ template <class T, class D, class Kind>
 
 /// The singular value decomposition `{u, s, vh}`. It is thin unless `{.full_matrices = true}`. A
 /// matrix that holds NaN or infinity throws `ValueError`.
-template <class T, class D, class Kind>
-[[nodiscard]] Svd<T, D> svd(const detail::Readable<T, D, Kind>& a, SvdOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] Svd<detail::ElementOf<A>, detail::DeviceOf<A>> svd(A&& a, SvdOptions options = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   require_matrices<T>("svd", a.shape());
-  const auto [u, s, vh] =
-      svd_of("svd", detail::converted<detail::Computed<T>>(detail::tensor_of(a)),
-             options.full_matrices ? Vectors::full : Vectors::thin);
+  const auto [u, s, vh] = svd_of("svd", detail::converted<detail::Computed<T>>(tensor_of(a)),
+                                 options.full_matrices ? Vectors::full : Vectors::thin);
   return {detail::converted<T>(u), detail::converted<detail::RealOf<T>>(s),
           detail::converted<T>(vh)};
 }
 
 /// The singular values, in descending order.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<detail::RealOf<T>, D> svdvals(const detail::Readable<T, D, Kind>& a) {
-  return detail::converted<detail::RealOf<T>>(
-      detail::dense::singular_values_of("svdvals", detail::tensor_of(a)));
+template <detail::Source A>
+[[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> svdvals(A&& a) {
+  const detail::LetGoOnReturn<A> operands(a);
+  return detail::converted<detail::RealOf<detail::ElementOf<A>>>(
+      detail::dense::singular_values_of("svdvals", tensor_of(a)));
 }
 
 /// `{eigenvalues, eigenvectors}` of symmetric or Hermitian matrices, of which it reads the lower
 /// triangle unless `{.upper = true}`. NaN or infinity there throws `ValueError`.
-template <class T, class D, class Kind>
-[[nodiscard]] Eigh<T, D> eigh(const detail::Readable<T, D, Kind>& a,
-                              HermitianOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] Eigh<detail::ElementOf<A>, detail::DeviceOf<A>> eigh(A&& a,
+                                                                   HermitianOptions options = {}) {
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
-  return eigh_of("eigh", detail::tensor_of(a), options.upper, Vectors::thin);
+  return eigh_of("eigh", tensor_of(a), options.upper, Vectors::thin);
 }
 
 /// The eigenvalues of `eigh`, in ascending order.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<detail::RealOf<T>, D> eigvalsh(const detail::Readable<T, D, Kind>& a,
-                                                    HermitianOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> eigvalsh(
+    A&& a, HermitianOptions options = {}) {
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
-  return eigh_of("eigvalsh", detail::tensor_of(a), options.upper, Vectors::none).eigenvalues;
+  return eigh_of("eigvalsh", tensor_of(a), options.upper, Vectors::none).eigenvalues;
 }
 
 }  // namespace weft::linalg::inline WEFT_ISA

@@ -91,18 +91,20 @@ namespace weft::linalg::inline WEFT_ISA {
 /// `{solution, residuals, rank, singular_values}`, with the shortest `x` that brings `matmul(a, x)`
 /// closest to `b`, which is as for `solve`. Singular values up to `rcond` times the largest count
 /// as zero, and a negative `rcond` stands for the epsilon of `double`.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] Lstsq<T, D> lstsq(const detail::Readable<T, D, KindA>& a,
-                                const detail::Readable<U, D, KindB>& b,
-                                std::optional<double> rcond = {}) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] Lstsq<detail::ElementOf<A>, detail::DeviceOf<A>> lstsq(
+    A&& a, B&& b, std::optional<double> rcond = {}) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   using namespace detail::dense;
   using detail::converted;
   using Real = detail::RealOf<T>;
   const char* const op = "lstsq";
   require_matrices<T>(op, a.shape());
   const detail::OpScope<D> scope(op);
-  const Tensor<T, D>& matrices = detail::tensor_of(a);
-  const auto sides = converted<Doubled<T>>(right_sides(op, matrices, detail::tensor_of(b)));
+  const Tensor<T, D>& matrices = tensor_of(a);
+  const auto sides = converted<Doubled<T>>(right_sides(op, matrices, tensor_of(b)));
   if (rcond && *rcond < 0) rcond = detail::Limits<double>::epsilon();
   const auto [x, residuals, rank, values] =
       fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for(op, a.shape(), rcond));
@@ -111,26 +113,29 @@ template <class T, class U, class D, class KindA, class KindB>
 }
 
 /// The Moore-Penrose pseudo-inverse. Singular values up to `rtol` times the largest count as zero.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> pinv(const detail::Readable<T, D, Kind>& a,
-                                std::optional<double> rtol = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> pinv(A&& a, std::optional<double> rtol = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   require_matrices<T>("pinv", a.shape());
   const double cutoff = cutoff_for("pinv", a.shape(), rtol);
-  const auto factors =
-      svd_of("pinv", detail::converted<Doubled<T>>(detail::tensor_of(a)), Vectors::thin);
+  const auto factors = svd_of("pinv", detail::converted<Doubled<T>>(tensor_of(a)), Vectors::thin);
   return detail::converted<T>(undone(factors, significant(factors.s, cutoff), adjoint(factors.u)));
 }
 
 /// The number of singular values over a tolerance: by default the largest, times the longer side,
 /// times the epsilon of `T`. A 1-D tensor is one row.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<std::int64_t, D> matrix_rank(const detail::Readable<T, D, Kind>& a,
-                                                  RankOptions options = {}) {
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> matrix_rank(A&& a,
+                                                                    RankOptions options = {}) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   const char* const op = "matrix_rank";
   if (options.tol && options.rtol) detail::fail<ValueError>("{}: give tol or rtol, not both", op);
-  const Tensor<T, D>& given = detail::tensor_of(a);
+  const Tensor<T, D>& given = tensor_of(a);
   const Tensor<T, D> matrices = a.rank() < 2 ? given.reshape({1, a.size()}) : given;
   const auto s = singular_values_of(op, matrices);
   if (options.tol) return count_nonzero(s > checked_tolerance(op, *options.tol), -1);

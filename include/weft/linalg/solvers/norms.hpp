@@ -74,24 +74,27 @@ namespace weft::linalg::inline WEFT_ISA {
 
 /// A norm of each matrix. An order of 1 is the largest sum of magnitudes down a column, infinity
 /// that along a row, and 2 the largest singular value; their negatives take the least.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<detail::RealOf<T>, D> matrix_norm(const detail::Readable<T, D, Kind>& a,
-                                                       NormOrder order = frobenius,
-                                                       std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> matrix_norm(
+    A&& a, NormOrder order = frobenius, std::optional<KeepDims> keep = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   detail::dense::require_matrices<T>("matrix_norm", a.shape());
   auto norms = detail::converted<detail::RealOf<T>>(detail::dense::norms_of(
-      "matrix_norm", detail::converted<detail::Computed<T>>(detail::tensor_of(a)), order));
+      "matrix_norm", detail::converted<detail::Computed<T>>(tensor_of(a)), order));
   return keep ? norms.unsqueeze(-1).unsqueeze(-1) : norms;
 }
 
 /// The norm of each matrix times that of its inverse, which is infinite for a singular one. Only
 /// the orders 2 and -2 take matrices that are not square.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<detail::RealOf<T>, D> cond(const detail::Readable<T, D, Kind>& a,
-                                                NormOrder order = 2) {
+template <detail::Source A>
+[[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> cond(
+    A&& a, NormOrder order = 2) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   detail::dense::require_matrices<T>("cond", a.shape());
   return detail::converted<detail::RealOf<T>>(detail::dense::conditions_of(
-      "cond", detail::converted<detail::Computed<T>>(detail::tensor_of(a)), order));
+      "cond", detail::converted<detail::Computed<T>>(tensor_of(a)), order));
 }
 
 }  // namespace weft::linalg::inline WEFT_ISA

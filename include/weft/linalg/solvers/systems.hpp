@@ -84,62 +84,68 @@ namespace weft::linalg::inline WEFT_ISA {
 
 /// The `x` for which `matmul(a, x)` is `b`. A 1-D `b` is one vector, and any other holds matrices
 /// whose batch broadcasts with that of `a`. A singular matrix throws `ValueError`.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] Tensor<T, D> solve(const detail::Readable<T, D, KindA>& a,
-                                 const detail::Readable<U, D, KindB>& b) {
-  using Solvers = detail::dense::Solvers<detail::Computed<T>, D>;
-  return detail::dense::solved("solve", detail::tensor_of(a), detail::tensor_of(b),
+template <detail::Source A, detail::Source B>
+[[nodiscard]] detail::Like<A> solve(A&& a, B&& b) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
+  using Solvers =
+      detail::dense::Solvers<detail::Computed<detail::ElementOf<A>>, detail::DeviceOf<A>>;
+  return detail::dense::solved("solve", tensor_of(a), tensor_of(b),
                                [](auto&&... system) { return Solvers::solve("solve", system...); });
 }
 
 /// `solve` that reads only one triangle of `a`: as in SciPy, the upper unless `{.lower = true}`.
-template <class T, class U, class D, class KindA, class KindB>
-[[nodiscard]] Tensor<T, D> solve_triangular(const detail::Readable<T, D, KindA>& a,
-                                            const detail::Readable<U, D, KindB>& b,
-                                            TriangularOptions options = {}) {
-  using Solvers = detail::dense::Solvers<detail::Computed<T>, D>;
+template <detail::Source A, detail::Source B>
+[[nodiscard]] detail::Like<A> solve_triangular(A&& a, B&& b, TriangularOptions options = {}) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
+  using Solvers =
+      detail::dense::Solvers<detail::Computed<detail::ElementOf<A>>, detail::DeviceOf<A>>;
   const char* const op = "solve_triangular";
   const auto entry = [&](const Shape& shape, const auto& triangle, const auto& sides, auto& fault) {
     return Solvers::solve_triangular(op, shape, triangle, sides, options, fault);
   };
-  return detail::dense::solved(op, detail::tensor_of(a), detail::tensor_of(b), entry);
+  return detail::dense::solved(op, tensor_of(a), tensor_of(b), entry);
 }
 
 /// The inverse of each matrix. A singular one throws `ValueError`.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> inv(const detail::Readable<T, D, Kind>& a) {
-  detail::dense::require_square<T>("inv", a.shape());
-  return detail::dense::inverse_of("inv", detail::tensor_of(a));
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> inv(A&& a) {
+  const detail::LetGoOnReturn<A> operands(a);
+  detail::dense::require_square<detail::ElementOf<A>>("inv", a.shape());
+  return detail::dense::inverse_of("inv", tensor_of(a));
 }
 
 /// The determinant of each matrix.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> det(const detail::Readable<T, D, Kind>& a) {
-  return detail::converted<T>(
-      detail::dense::determinants_of("det", detail::tensor_of(a), false).sign);
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> det(A&& a) {
+  const detail::LetGoOnReturn<A> operands(a);
+  return detail::converted<detail::ElementOf<A>>(
+      detail::dense::determinants_of("det", tensor_of(a), false).sign);
 }
 
 /// The sign of each determinant and the logarithm of its magnitude, which cannot overflow. A
 /// singular matrix gives 0 and minus infinity.
-template <class T, class D, class Kind>
-[[nodiscard]] Slogdet<T, D> slogdet(const detail::Readable<T, D, Kind>& a) {
-  const auto [sign, logs] = detail::dense::determinants_of("slogdet", detail::tensor_of(a), true);
+template <detail::Source A>
+[[nodiscard]] Slogdet<detail::ElementOf<A>, detail::DeviceOf<A>> slogdet(A&& a) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
+  const auto [sign, logs] = detail::dense::determinants_of("slogdet", tensor_of(a), true);
   return {detail::converted<T>(sign), detail::converted<detail::RealOf<T>>(logs)};
 }
 
 /// Each matrix multiplied by itself. A negative power is that of the inverse. Integers wrap, and
 /// have no negative powers.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> matrix_power(const detail::Readable<T, D, Kind>& a,
-                                        detail::Amount power) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> matrix_power(A&& a, detail::Amount power) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   const char* const op = "matrix_power";
   detail::require_element<detail::Takes::numbers, T>();
   require_square<Doubled<T>>(op, a.shape());
   const std::int64_t times = power;
-  const auto base = detail::converted<detail::Computed<T>>(detail::tensor_of(a));
+  const auto base = detail::converted<detail::Computed<T>>(tensor_of(a));
   const auto bits = static_cast<std::uint64_t>(times);
-  if (times == 0) return identities(detail::tensor_of(a), a.size(-1)).contiguous();
+  if (times == 0) return identities(tensor_of(a), a.size(-1)).contiguous();
   if (times > 0) return detail::detached(detail::converted<T>(raised(base, bits)), a);
   if constexpr (IntegerElement<T>) {
     detail::fail<ValueError>("{}: integers have no power of {}; cast them to double", op, times);

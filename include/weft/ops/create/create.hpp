@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/masks.hpp"
@@ -65,7 +65,7 @@ auto as_source(const char* op, const V& value, const D& device) {
     return filled(op, {}, to_element<T>(op, value), device);
   } else {
     require_same_element<T, ElementOf<V>>();
-    return value;
+    return tensor_of(value);
   }
 }
 
@@ -125,35 +125,41 @@ template <Element T, IntegerElement N, Device D = Cpu>
 
 // The `_like` forms take the shape, the element type and, unless one is given, the device of `t`.
 
-template <class T, class D, detail::Scalar S, Device Target, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, Target> full_like(const detail::Readable<T, D, Kind>& t, S value,
-                                          const Target& device) {
-  return full<T>(t.shape(), value, device);
+template <detail::Source A, detail::Scalar S, Device Target>
+[[nodiscard]] Tensor<detail::ElementOf<A>, Target> full_like(A&& t, S value, const Target& device) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return full<detail::ElementOf<A>>(t.shape(), value, device);
 }
 
-template <class T, class D, detail::Scalar S, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> full_like(const detail::Readable<T, D, Kind>& t, S value) {
+template <detail::Source A, detail::Scalar S>
+[[nodiscard]] detail::Like<A> full_like(A&& t, S value) {
+  const detail::LetGoOnReturn<A> operands(t);
   return full_like(t, value, t.device());
 }
 
-template <class T, class D, Device... Target, class Kind = Tensor<T, D>>
-[[nodiscard]] auto zeros_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
+template <detail::Source A, Device... Target>
+[[nodiscard]] auto zeros_like(A&& t, const Target&... device) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   return full_like(t, T{0}, device...);
 }
 
-template <class T, class D, Device... Target, class Kind = Tensor<T, D>>
-[[nodiscard]] auto ones_like(const detail::Readable<T, D, Kind>& t, const Target&... device) {
+template <detail::Source A, Device... Target>
+[[nodiscard]] auto ones_like(A&& t, const Target&... device) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   return full_like(t, T{1}, device...);
 }
 
-template <class T, class D, Device Target, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, Target> empty_like(const detail::Readable<T, D, Kind>& t,
-                                           const Target& device) {
-  return empty<T>(t.shape(), device);
+template <detail::Source A, Device Target>
+[[nodiscard]] Tensor<detail::ElementOf<A>, Target> empty_like(A&& t, const Target& device) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return empty<detail::ElementOf<A>>(t.shape(), device);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> empty_like(const detail::Readable<T, D, Kind>& t) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> empty_like(A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
   return empty_like(t, t.device());
 }
 

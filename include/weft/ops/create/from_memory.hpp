@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/access.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -50,6 +50,7 @@ template <Element T>
 /// Copies a range of elements, in row-major order.
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
+  const detail::LetGoOnReturn<Range> operands(values);
   if constexpr (std::ranges::forward_range<Range>) {
     detail::require_count("from_data", shape,
                           static_cast<std::int64_t>(std::ranges::distance(values)), sizeof(T));
@@ -74,6 +75,7 @@ template <Element T>
 
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values) {
+  const detail::LetGoOnReturn<Range> operands(values);
   if constexpr (std::ranges::forward_range<Range>) {
     return from_data<Range&, T>(values, {static_cast<std::int64_t>(std::ranges::distance(values))});
   } else {

@@ -180,31 +180,34 @@ template <Device D = Cpu>
 }
 
 /// Bools that are true with each element's own probability.
-template <FloatElement T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator,
-                                        const detail::Readable<T, D, Kind>& given) {
-  const Tensor<T, D>& probabilities = tensor_of(given);
+template <detail::Source A>
+  requires FloatElement<detail::ElementOf<A>>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
+  const detail::LetGoOnReturn<A> operands(given);
+  const detail::Like<A>& probabilities = tensor_of(given);
   detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
                            fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
   Philox advanced = generator;
-  const D& device = probabilities.device();
+  const detail::DeviceOf<A>& device = probabilities.device();
   auto result = detail::Access::allocate<bool>("bernoulli", probabilities.shape(), device);
-  detail::Slab::for_each(result.shape(), detail::slab_elements<D>, [&](const detail::Slab& slab) {
-    fuse_into(
-        slab.of(detail::Access::output_view(result)), [](auto draw, auto p) { return draw < p; },
-        uniform<double>(advanced, slab.shape(), 0, 1, device), slab.of(probabilities));
-  });
+  detail::Slab::for_each(
+      result.shape(), detail::slab_elements<detail::DeviceOf<A>>, [&](const detail::Slab& slab) {
+        fuse_into(
+            slab.of(detail::Access::output_view(result)),
+            [](auto draw, auto p) { return draw < p; },
+            uniform<double>(advanced, slab.shape(), 0, 1, device), slab.of(probabilities));
+      });
   generator = advanced;
   return result;
 }
 
 /// `count` indices into the last axis for each line along it, drawn with replacement and in
 /// proportion to the `weights`, which need not sum to 1.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
-                                                  const detail::Readable<T, D, Kind>& weights,
-                                                  detail::Amount count) {
-  detail::require_order<T>();
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator, A&& weights,
+                                                                    detail::Amount count) {
+  const detail::LetGoOnReturn<A> operands(weights);
+  detail::require_order<detail::ElementOf<A>>();
   if (weights.rank() == 0 || weights.size(-1) == 0) {
     detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
   }
@@ -218,21 +221,23 @@ template <class T, class D, class Kind = Tensor<T, D>>
   const bool is_one_line = given.size() == given.size(-1);
   const auto length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
   shape[-1] = 1;
-  detail::Slab::for_each(
-      shape, detail::ceil_div(detail::slab_elements<D>, length), [&](const detail::Slab& slab) {
-        const auto out = slab.of(detail::Access::output_view(result));
-        out.assign(
-            detail::categories_of(uniform<double>(advanced, out.shape(), 0, 1, given.device()),
-                                  slab.of(given), weights.size(-1)));
-      });
+  detail::Slab::for_each(shape,
+                         detail::ceil_div(detail::slab_elements<detail::DeviceOf<A>>, length),
+                         [&](const detail::Slab& slab) {
+                           const auto out = slab.of(detail::Access::output_view(result));
+                           out.assign(detail::categories_of(
+                               uniform<double>(advanced, out.shape(), 0, 1, given.device()),
+                               slab.of(given), weights.size(-1)));
+                         });
   generator = advanced;
   return result;
 }
 
 /// One such index for each line, so the last axis is dropped.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> categorical(Philox& generator,
-                                                  const detail::Readable<T, D, Kind>& weights) {
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator,
+                                                                    A&& weights) {
+  const detail::LetGoOnReturn<A> operands(weights);
   return categorical(generator, weights, 1).squeeze(-1);
 }
 
@@ -250,10 +255,11 @@ template <Device D = Cpu>
 }
 
 /// The slices along the first axis of `t` in a random order.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> permutation(Philox& generator, const detail::Readable<T, D, Kind>& t) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> permutation(Philox& generator, A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
   if (t.rank() == 0) detail::fail<ShapeError>("permutation: shape {} has no axis", t.shape());
-  const detail::OpScope<D> scope("permutation", detail::BadIndex::ignored);
+  const detail::OpScope<detail::DeviceOf<A>> scope("permutation", detail::BadIndex::ignored);
   Philox advanced = generator;
   auto result = select(tensor_of(t), 0, permutation(advanced, t.size(0), tensor_of(t).device()));
   generator = advanced;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include "weft/tensor.hpp"
@@ -19,6 +20,7 @@ struct Access {
     return {std::move(buffer), const_cast<T*>(data), layout, device};
   }
 
+  /// A buffer that `has_writer` must get no second tensor, so share that of a copy of `t`.
   template <class T, class D>
   static const Buffer& buffer(const Tensor<T, D>& t) {
     return t.buffer_;
@@ -30,8 +32,18 @@ struct Access {
   }
 
   template <class T, class D>
-  static void let_go(Tensor<T, D>& t, bool is_donated) {
-    if (is_donated || t.is_part_of_buffer()) t.let_go();
+  static bool is_writable(const Tensor<T, D>& t, std::int64_t ending_owners = 0) {
+    return t.is_writable(ending_owners);
+  }
+
+  template <class T, class D>
+  static bool is_slice_or_copy(const Tensor<T, D>& t) {
+    return t.is_slice_or_copy();
+  }
+
+  template <class T, class D>
+  static void let_go(Tensor<T, D>& t) {
+    t.let_go();
   }
 
   /// Another owner of a row-major tensor's buffer, with the strides that a new tensor would have.

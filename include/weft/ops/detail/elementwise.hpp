@@ -65,21 +65,30 @@ auto elementwise(const char* op, Args&&... args) {
 
 /// `target = rule(target, value)`, in place.
 template <class Rule, Updatable Target, Value V>
-Target update(const char* op, Target&& target, const V& value) {
+Target update(const char* op, Target&& target, V&& value) {
   static_assert(ComplexArg<Target> || !ComplexArg<V>,
                 "weft: a real tensor cannot hold a complex result; use real(z), imag(z) or abs(z), "
                 "or cast<std::complex<float>>() the tensor");
-  if constexpr (TensorArg<Target>) {
-    if constexpr (Source<V>) require_broadcast_to(op, value.shape(), target.shape());
-    auto& tensor = target;
-    tensor = elementwise<Rule>(op, std::move(tensor), value);
-  } else {
-    const Formula formula{trace_rule<Rule>(op, std::index_sequence<0, 1>{}, target, value).node};
-    if constexpr (Source<V>) {
-      evaluate_into(op, target, formula, target, value);
+  const LetGoOnReturn<V> operands(value);
+  const Formula formula{trace_rule<Rule>(op, std::index_sequence<0, 1>{}, target, value).node};
+  const auto write = [&](const auto&... given) {
+    if constexpr (TensorArg<Target>) {
+      Like<Target>& t = target;
+      (require_broadcast_to(op, given.shape(), t.shape()), ...);
+      detach<Like<Target>, V>(t, value);
+      if (Access::is_writable(t)) {
+        evaluate_into(op, Access::output_view(t), formula, t, given...);
+      } else {
+        t = evaluate<ElementOf<Target>>(op, formula, std::as_const(t), given...);
+      }
     } else {
-      evaluate_into(op, target, formula, target);
+      evaluate_into(op, target, formula, target, given...);
     }
+  };
+  if constexpr (Source<V>) {
+    write(value);
+  } else {
+    write();
   }
   return target;
 }

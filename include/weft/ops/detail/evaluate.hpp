@@ -7,7 +7,7 @@
 #include "weft/backend/preconditions.hpp"
 #include "weft/backend/reduction.hpp"
 #include "weft/core/overlap.hpp"
-#include "weft/ops/detail/expression.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -30,19 +30,6 @@ Footprint footprint(const A& source) {
 template <class T, class D>
 Tensor<T, D> distinct(const Tensor<T, D>& t, AxisSet axes = AxisSet::all()) {
   return Access::rearranged(t, unexpanded(t.layout(), axes));
-}
-
-/// Whether an argument of deduced type `A` was moved in.
-template <class A>
-concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
-
-/// Empties a moved-in argument that is the `donor`, or is a slice. A temporary slice would
-/// otherwise share its buffer until the end of the statement, and keep the whole tensor from being
-/// donated. It comes last, so that a throw leaves the argument whole.
-template <class A>
-void let_go([[maybe_unused]] std::remove_reference_t<A>& argument,
-            [[maybe_unused]] const void* donor) {
-  if constexpr (Donor<A>) Access::let_go(argument, &argument == donor);
 }
 
 /// Whether a formula is true anywhere over sources that broadcast to `shape`, which is not empty.
@@ -137,7 +124,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   Result result =
       donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
   if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
-  (let_go<Sources>(sources, donor), ...);
+  (let_go<Sources>(sources), ...);
   return result;
 }
 
@@ -189,14 +176,18 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
   }
 }
 
-/// A temporary slice of `t` as the value to write would keep `t` from being donated. So it becomes
-/// a copy, which is the smaller of the two.
-template <class A, class V>
+/// Turns each of the `operands` that is a temporary slice of `t` into a copy, which is the smaller
+/// of the two. The slice would keep a moved-in `t` from being written in place.
+template <class A, class... Operands>
 void detach([[maybe_unused]] const std::remove_reference_t<A>& t,
-            [[maybe_unused]] std::remove_reference_t<V>& value) {
-  if constexpr (Donor<A> && Donor<V>) {
-    if (value.size() < t.size() && footprint(t).overlaps(footprint(value))) value = value.clone();
-  }
+            [[maybe_unused]] std::remove_reference_t<Operands>&... operands) {
+  [[maybe_unused]] const auto copy_if_slice = [&]<class V>(std::type_identity<V>, auto& operand) {
+    if constexpr (Donor<A> && Donor<V>) {
+      if (operand.size() < t.size() && footprint(t).overlaps(footprint(operand)))
+        static_cast<Like<V>&>(operand) = operand.clone();
+    }
+  };
+  (copy_if_slice(std::type_identity<Operands>{}, operands), ...);
 }
 
 /// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
@@ -213,7 +204,7 @@ auto updated(A&& t, Write write, const Reads&... reads) {
   }
   std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
   write(result, is_donated);
-  let_go<A>(t, is_donated ? &t : nullptr);
+  let_go<A>(t);
   return result;
 }
 

@@ -69,17 +69,13 @@ template <class T, class Node>
 inline constexpr bool is_expression<Expression<T, Node>> = true;
 
 template <class A>
-concept TensorArg = is_tensor<std::remove_cvref_t<A>>;
+concept TensorArg = Source<A> && is_tensor<KindOf<A>>;
 
 template <class A>
-concept ViewArg = is_view<std::remove_cvref_t<A>>;
+concept ViewArg = Source<A> && is_view<KindOf<A>>;
 
 template <class A>
 concept Traced = is_expression<std::remove_cvref_t<A>>;
-
-/// Something with elements in memory.
-template <class A>
-concept Source = TensorArg<A> || ViewArg<A>;
 
 /// A complex scalar, or anything with complex elements.
 template <class A>
@@ -100,12 +96,6 @@ concept Updatable = (TensorArg<A> && std::is_lvalue_reference_v<A> &&
                      !std::is_const_v<std::remove_reference_t<A>>) ||
                     (ViewArg<A> &&
                      Mutable<std::remove_pointer_t<decltype(std::declval<A>().data())>>);
-
-template <class A>
-using ElementOf = typename std::remove_cvref_t<A>::value_type;
-
-template <class A>
-using DeviceOf = typename std::remove_cvref_t<A>::device_type;
 
 template <class T, class Node>
 auto expression(const Node& node) {

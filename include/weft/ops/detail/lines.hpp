@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "weft/ops/create/from_memory.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"

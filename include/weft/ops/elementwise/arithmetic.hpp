@@ -104,28 +104,33 @@ template <class A, class B, class C>
 // In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.
 
 template <detail::Updatable A, detail::Value B>
-A operator+=(A&& a, const B& b) {
-  return detail::update<detail::Arithmetic<detail::Add>>("operator+=", std::forward<A>(a), b);
+A operator+=(A&& a, B&& b) {
+  return detail::update<detail::Arithmetic<detail::Add>>("operator+=", std::forward<A>(a),
+                                                         std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator-=(A&& a, const B& b) {
-  return detail::update<detail::Arithmetic<detail::Subtract>>("operator-=", std::forward<A>(a), b);
+A operator-=(A&& a, B&& b) {
+  return detail::update<detail::Arithmetic<detail::Subtract>>("operator-=", std::forward<A>(a),
+                                                              std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator*=(A&& a, const B& b) {
-  return detail::update<detail::Arithmetic<detail::Multiply>>("operator*=", std::forward<A>(a), b);
+A operator*=(A&& a, B&& b) {
+  return detail::update<detail::Arithmetic<detail::Multiply>>("operator*=", std::forward<A>(a),
+                                                              std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator/=(A&& a, const B& b) {
-  return detail::update<detail::Division<detail::Quotient>>("operator/=", std::forward<A>(a), b);
+A operator/=(A&& a, B&& b) {
+  return detail::update<detail::Division<detail::Quotient>>("operator/=", std::forward<A>(a),
+                                                            std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator%=(A&& a, const B& b) {
-  return detail::update<detail::Division<detail::Remainder>>("operator%=", std::forward<A>(a), b);
+A operator%=(A&& a, B&& b) {
+  return detail::update<detail::Division<detail::Remainder>>("operator%=", std::forward<A>(a),
+                                                             std::forward<B>(b));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -118,28 +118,33 @@ template <class A, class B>
 // In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.
 
 template <detail::Updatable A, detail::Value B>
-A operator&=(A&& a, const B& b) {
-  return detail::update<detail::OnBits<detail::And>>("operator&=", std::forward<A>(a), b);
+A operator&=(A&& a, B&& b) {
+  return detail::update<detail::OnBits<detail::And>>("operator&=", std::forward<A>(a),
+                                                     std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator|=(A&& a, const B& b) {
-  return detail::update<detail::OnBits<detail::Or>>("operator|=", std::forward<A>(a), b);
+A operator|=(A&& a, B&& b) {
+  return detail::update<detail::OnBits<detail::Or>>("operator|=", std::forward<A>(a),
+                                                    std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator^=(A&& a, const B& b) {
-  return detail::update<detail::OnBits<detail::Xor>>("operator^=", std::forward<A>(a), b);
+A operator^=(A&& a, B&& b) {
+  return detail::update<detail::OnBits<detail::Xor>>("operator^=", std::forward<A>(a),
+                                                     std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator<<=(A&& a, const B& b) {
-  return detail::update<detail::Shifting<detail::ShiftLeft>>("operator<<=", std::forward<A>(a), b);
+A operator<<=(A&& a, B&& b) {
+  return detail::update<detail::Shifting<detail::ShiftLeft>>("operator<<=", std::forward<A>(a),
+                                                             std::forward<B>(b));
 }
 
 template <detail::Updatable A, detail::Value B>
-A operator>>=(A&& a, const B& b) {
-  return detail::update<detail::Shifting<detail::ShiftRight>>("operator>>=", std::forward<A>(a), b);
+A operator>>=(A&& a, B&& b) {
+  return detail::update<detail::Shifting<detail::ShiftRight>>("operator>>=", std::forward<A>(a),
+                                                              std::forward<B>(b));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -62,7 +62,8 @@ operator!=(A&& a, B&& b);
 
 /// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing.
 template <detail::Source A, detail::Source B>
-[[nodiscard]] bool array_equal(const A& a, const B& b) {
+[[nodiscard]] bool array_equal(A&& a, B&& b) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   const auto differ = [](auto x, auto y) { return x != y; };
   return a.shape() == b.shape() &&
          !detail::holds_anywhere("array_equal", detail::Formula{detail::trace<A, B>(differ).node},
@@ -80,7 +81,8 @@ template <class A, class B>
 
 /// Whether `isclose` holds for every pair of the broadcast tensors.
 template <detail::Source A, detail::Source B>
-[[nodiscard]] bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
+[[nodiscard]] bool allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   const auto are_far = [&](auto x, auto y) { return !isclose(x, y, rtol, atol); };
   return !detail::holds_anywhere("allclose", detail::Formula{detail::trace<A, B>(are_far).node},
                                  detail::broadcast("allclose", a.shape(), b.shape()), a, b);

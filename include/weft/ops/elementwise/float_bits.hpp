@@ -72,6 +72,7 @@ template <Element U, class A>
   if constexpr (Float8Element<U>) {
     return detail::Access::reinterpret<U>(bitcast<std::uint8_t>(std::forward<A>(a)));
   } else if constexpr (Float8Element<detail::ElementOf<A>>) {
+    const detail::LetGoOnReturn<A> operands(a);
     return bitcast<U>(detail::Access::bytes_of(a));
   } else {
     return detail::elementwise<detail::BitCasting<U>>("bitcast", std::forward<A>(a));

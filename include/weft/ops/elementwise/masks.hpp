@@ -1,7 +1,7 @@
 #pragma once
 
 #include "weft/backend/functors/arithmetic.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -86,19 +86,21 @@ template <class A, class Mask, detail::Scalar S>
 }
 
 /// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
-template <class T, class D, detail::Source Mask, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> mask_select(const detail::Readable<T, D, Kind>& t, const Mask& mask) {
+template <detail::Source A, detail::Source Mask>
+[[nodiscard]] detail::Like<A> mask_select(A&& t, Mask&& mask) {
+  const detail::LetGoOnReturn<A, Mask> operands(t, mask);
   return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
-                         detail::tensor_of(t), detail::tensor_of(mask));
+                         tensor_of(t), tensor_of(mask));
 }
 
 /// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> argwhere(const detail::Readable<T, D, Kind>& t) {
-  if constexpr (ComplexElement<T>) {
-    return detail::coordinates_of_nonzero(cast<bool>(detail::tensor_of(t)));
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argwhere(A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
+  if constexpr (ComplexElement<detail::ElementOf<A>>) {
+    return detail::coordinates_of_nonzero(cast<bool>(tensor_of(t)));
   } else {
-    return detail::coordinates_of_nonzero(detail::tensor_of(t));
+    return detail::coordinates_of_nonzero(tensor_of(t));
   }
 }
 

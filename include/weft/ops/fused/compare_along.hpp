@@ -128,10 +128,11 @@ namespace weft::inline WEFT_ISA {
 
 /// Compares each element of `x` with the scalar of its TAD, by true value whatever the two types.
 /// `scalars` has one element for each TAD, in any shape.
-template <class T, class D, detail::Source Scalars, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<bool, D> compare_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
-                                            const Scalars& scalars, Compare op,
-                                            double tolerance = detail::default_tolerance) {
+template <detail::Source A, detail::Source Scalars>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> compare_along(
+    A&& x, const Axes& axes, Scalars&& scalars, Compare op,
+    double tolerance = detail::default_tolerance) {
+  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
   auto result = detail::Access::allocate<bool>("compare_along", x.shape(), x.device());
   detail::compare_tads("compare_along", detail::Access::output_view(result), tensor_of(x), axes,
                        tensor_of(scalars), op, tolerance);
@@ -139,10 +140,11 @@ template <class T, class D, detail::Source Scalars, class Kind = Tensor<T, D>>
 }
 
 /// `compare_along` into existing memory of the shape of `x`, which may overlap the inputs.
-template <class T, class D, detail::Source Scalars, class Kind = Tensor<T, D>>
-void compare_along_into(const View<bool, D>& out, const detail::Readable<T, D, Kind>& x,
-                        const Axes& axes, const Scalars& scalars, Compare op,
+template <detail::Source A, detail::Source Scalars>
+void compare_along_into(const View<bool, detail::DeviceOf<A>>& out, A&& x, const Axes& axes,
+                        Scalars&& scalars, Compare op,
                         double tolerance = detail::default_tolerance) {
+  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
   constexpr const char* name = "compare_along_into";
   detail::require_distinct_elements(name, out);
   if (out.shape() != x.shape()) {

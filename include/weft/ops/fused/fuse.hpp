@@ -49,12 +49,14 @@ namespace weft::inline WEFT_ISA {
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse(F&& f, Sources&&... tensors) {
+  const detail::LetGoOnReturn<Sources...> operands(tensors...);
   return detail::fused("fuse", f, std::forward<Sources>(tensors)...);
 }
 
 /// `fuse` into existing memory, which the tensors broadcast to and may overlap.
 template <class T, class D, class F, detail::Source... Sources>
-void fuse_into(const View<T, D>& out, F&& f, const Sources&... tensors) {
+void fuse_into(const View<T, D>& out, F&& f, Sources&&... tensors) {
+  const detail::LetGoOnReturn<Sources...> operands(tensors...);
   const auto traced = detail::trace<Sources...>(f);
   detail::require_result_for_view<T, decltype(traced)>();
   if constexpr (detail::needs_passes<decltype(traced)>) {
@@ -67,7 +69,8 @@ void fuse_into(const View<T, D>& out, F&& f, const Sources&... tensors) {
 /// Calls `f` once on the values at each position of the broadcast tensors, across threads.
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
-[[nodiscard]] auto map_elements(const F& f, const Sources&... tensors) {
+[[nodiscard]] auto map_elements(const F& f, Sources&&... tensors) {
+  const detail::LetGoOnReturn<Sources...> operands(tensors...);
   return detail::mapped("map_elements", f, tensors...);
 }
 

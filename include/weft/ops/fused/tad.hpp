@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "weft/core/index_iterator.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/fused/fuse.hpp"
 
 namespace weft {
@@ -28,11 +28,12 @@ class Tads {
   [[nodiscard]] Kind operator[](std::int64_t index) const { return at(index); }
 
   /// One TAD as a view, which is cheaper where threads would contend for the buffer's count.
-  [[nodiscard]] auto view(std::int64_t index) const {
+  [[nodiscard]] auto view(std::int64_t index) const& {
     index = detail::normalize_index("tads", index, 0, size());
     auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
     return detail::make_view(start, each_, whole_.device());
   }
+  WEFT_DANGLING_VIEW void view(std::int64_t) const&& requires(!detail::is_view<Kind>) = delete;
 
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
@@ -83,18 +84,29 @@ inline namespace WEFT_ISA {
 
 /// The sub-tensors that span `axes`, with no copy. Their axes keep the order that they have in `x`.
 /// Those of a mutable view can be written.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tads<T, D, Kind> tads(const detail::Readable<T, D, Kind>& x, const Axes& axes) {
-  return {static_cast<const Kind&>(x), detail::AxisSet("tads", axes, x.rank())};
+template <detail::Source A>
+[[nodiscard]] auto tads(A&& x, const Axes& axes) {
+  const detail::LetGoOnReturn<A> operands(x);
+  return Tads<detail::ElementOf<A>, detail::DeviceOf<A>, detail::KindOf<A>>(
+      x, detail::AxisSet("tads", axes, x.rank()));
 }
 
 /// Calls `f(index, view)` for each TAD, across threads. The views can be written if `x` is a
 /// mutable view.
-template <class T, class D, class F, class Kind = Tensor<T, D>>
-void for_each_tad(const detail::Readable<T, D, Kind>& x, const Axes& axes, const F& f) {
+template <detail::Source A, class F>
+void for_each_tad(A&& x, const Axes& axes, const F& f) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A> operands(x);
   static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
-  const Tads<T, D, Kind> all(static_cast<const Kind&>(x),
-                             detail::AxisSet("for_each_tad", axes, x.rank()));
+  const auto all = [&] {
+    const detail::AxisSet checked("for_each_tad", axes, x.rank());
+    if constexpr (detail::ViewArg<A>) {
+      return Tads<T, D, detail::KindOf<A>>(x, checked);
+    } else {
+      return Tads<T, D>(tensor_of(x), checked);
+    }
+  }();
   const std::int64_t work =
       detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
       detail::work_of(all.size(), sizeof(View<T, D>));
@@ -102,22 +114,23 @@ void for_each_tad(const detail::Readable<T, D, Kind>& x, const Axes& axes, const
     for (std::int64_t index = first; index < last; ++index) f(index, all.view(index));
   };
   // Threads would race to write TADs that share elements.
-  if (std::is_same_v<Kind, View<T, D>> && detail::may_repeat_elements(x.layout()))
+  if (std::is_same_v<detail::KindOf<A>, View<T, D>> && detail::may_repeat_elements(x.layout()))
     return visit(0, all.size());
   detail::parallel_for(all.size(), work, visit);
 }
 
 /// `fuse` of `f(element, scalar)`, with each TAD's own scalar.
 template <detail::Source X, detail::Source Scalars, class F>
-[[nodiscard]] auto fuse_along(X&& x, const Axes& axes, const Scalars& scalars, F&& f) {
+[[nodiscard]] auto fuse_along(X&& x, const Axes& axes, Scalars&& scalars, F&& f) {
+  const detail::LetGoOnReturn<X, Scalars> operands(x, scalars);
   const auto spread = detail::per_tad("fuse_along", x.shape(), axes, tensor_of(scalars));
   return detail::fused("fuse_along", f, std::forward<X>(x), spread);
 }
 
 /// `map_elements` of `f(element, scalar)`, with each TAD's own scalar.
-template <class T, class D, detail::Source Scalars, class F, class Kind = Tensor<T, D>>
-[[nodiscard]] auto map_along(const detail::Readable<T, D, Kind>& x, const Axes& axes,
-                             const Scalars& scalars, const F& f) {
+template <detail::Source A, detail::Source Scalars, class F>
+[[nodiscard]] auto map_along(A&& x, const Axes& axes, Scalars&& scalars, const F& f) {
+  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
   return detail::mapped("map_along", f, tensor_of(x),
                         detail::per_tad("map_along", x.shape(), axes, tensor_of(scalars)));
 }

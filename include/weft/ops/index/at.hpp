@@ -11,12 +11,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A scalar, or a tensor or view of any kind.
-template <class V>
-concept RightSide = Scalar<V> || requires(V value) {
-  tensor_of(value);
-};
-
 template <class T, class D, class Combine, Value V>
 void write_part(const char* op, const View<T, D>& whole, const SliceList& items, Combine combine,
                 const V& value) {
@@ -29,26 +23,18 @@ void write_part(const char* op, const View<T, D>& whole, const Mask& mask, Combi
   write_masked(op, whole, tensor_of(mask), combine, value);
 }
 
-/// Whether the only owners of a row-major buffer are `t` and some that are about to end.
-template <class T, class D>
-bool is_writable_beside(const Tensor<T, D>& t, std::int64_t ending_owners) {
-  const BufferHeader* const header = header_of(Access::buffer(t));
-  return t.is_contiguous() && header != nullptr && !header->is_borrowed &&
-         header->owners.load(std::memory_order_acquire) == 1 + ending_owners;
-}
-
 /// Calls `write` with a view of `t` that no other tensor sees. A `value` that is a temporary slice
 /// of `t` does not count as one, since it is emptied afterwards.
 template <class T, class D, class V, class Write>
 void write_privately(Tensor<T, D>& t, V&& value, Write write) {
+  const LetGoOnReturn<V> operands(value);
   bool is_own_slice = false;
   if constexpr (Donor<V>) {
     is_own_slice = static_cast<const void*>(&value) != &t &&
                    header_of(Access::buffer(value)) == header_of(Access::buffer(t));
   }
-  if (is_writable_beside(t, is_own_slice ? 1 : 0)) {
+  if (Access::is_writable(t, is_own_slice ? 1 : 0)) {
     write(Access::output_view(t));
-    if constexpr (Donor<V>) Access::let_go(value, is_own_slice);
   } else {
     // The value may be a view of the old buffer, so that goes last.
     Tensor<T, D> copy = t.clone();
@@ -58,7 +44,8 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
 }
 
 template <class T, class D, class V, class Write>
-void write_privately(const View<T, D>& view, V&& /*value*/, Write write) {
+void write_privately(const View<T, D>& view, V&& value, Write write) {
+  const LetGoOnReturn<V> operands(value);
   static_assert(Mutable<T>, "weft: the view is read-only; use mutable_view()");
   write(view);
 }
@@ -75,13 +62,13 @@ class WriteOnly {
   WriteOnly& operator=(const WriteOnly&) = delete;  // at() cannot be read; use slice()
   ~WriteOnly() = default;
 
-  template <RightSide V = Listed>
+  template <Value V = Listed>
   void operator=(V&& value) && {  // NOLINT(misc-unconventional-assign-operator)
     write("at", Replace{}, std::forward<V>(value));
   }
 
 #define WEFT_COMPOUND(sign, assignment)                                       \
-  template <RightSide V = Listed>                                             \
+  template <Value V = Listed>                                                 \
   void operator assignment(V&& value)&& {                                     \
     const auto combine = [](auto old, auto given) { return old sign given; }; \
     write("operator" #assignment, combine, std::forward<V>(value));           \
@@ -115,7 +102,8 @@ class WriteOnly {
       if constexpr (Scalar<V>) {
         write_part(op, whole, *choice_, combine, value);
       } else {
-        write_part(op, whole, *choice_, combine, tensor_of(value).view());
+        const auto given = tensor_of(value);
+        write_part(op, whole, *choice_, combine, given.view());
       }
     });
   }

@@ -51,9 +51,9 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
 namespace weft::inline WEFT_ISA {
 
 /// The slices along `axis` where a 1-D `mask` is true.
-template <class T, class D, detail::Source Mask, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> compress(const detail::Readable<T, D, Kind>& input, detail::Axis axis,
-                                    const Mask& mask) {
+template <detail::Source A, detail::Source Mask>
+[[nodiscard]] detail::Like<A> compress(A&& input, detail::Axis axis, Mask&& mask) {
+  const detail::LetGoOnReturn<A, Mask> operands(input, mask);
   const auto& t = tensor_of(input);
   detail::require_element<detail::Takes::bools, detail::ElementOf<Mask>>();
   detail::common_device("compress", t, mask);
@@ -62,8 +62,9 @@ template <class T, class D, detail::Source Mask, class Kind = Tensor<T, D>>
     detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
                              mask.shape(), axis, t.shape(), t.size(axis));
   }
-  const detail::OpScope<D> scope("compress", detail::BadIndex::ignored);
-  const std::int64_t slice_bytes = Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(T)};
+  const detail::OpScope<detail::DeviceOf<A>> scope("compress", detail::BadIndex::ignored);
+  const std::int64_t slice_bytes =
+      Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(detail::ElementOf<A>)};
   return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
              ? detail::compress_elements(t, axis, tensor_of(mask))
              : detail::compress_slices(t, axis, tensor_of(mask));

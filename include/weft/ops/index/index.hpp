@@ -32,6 +32,7 @@ namespace weft::inline WEFT_ISA {
 /// `t` with `value`, a scalar or a tensor that broadcasts, in the given slice.
 template <detail::Source A, detail::Value V>
 [[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
+  const detail::LetGoOnReturn<A, V> operands(t, value);
   detail::detach<A, V>(t, value);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
@@ -41,10 +42,9 @@ template <detail::Source A, detail::Value V>
 
 /// The elements of `t` at `index` along `axis`: for axis 1, `t(i, index(i, j))`. The index has the
 /// rank of `t`, and along the other axes its sizes or 1.
-template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
-          class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> gather(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
-                                  const Index& index, Policy policy = {}) {
+template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] detail::Like<A> gather(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index> operands(t, index);
   return detail::gathered(
       tensor_of(t),
       detail::Indexing("gather", t.shape(), axis, tensor_of(index), detail::Reach::elements),
@@ -53,10 +53,10 @@ template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = d
 
 /// The whole slices of `t` along `axis` that a 1-D `index` names. Here, in `take` and in the
 /// `select_` ops, it may be a braced list or a `std::vector`.
-template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> select(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
-                                  const Index& index, Policy policy = {}) {
+template <detail::Source A, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] detail::Like<A> select(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index> operands(t, index);
   return detail::gathered(
       tensor_of(t),
       detail::Indexing("select", t.shape(), axis, detail::index_on(t.device(), index),
@@ -65,10 +65,10 @@ template <class T, class D, detail::IndexList Index = Position,
 }
 
 /// `select` with an index of any rank, whose axes take the place of `axis`.
-template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
-                                const Index& indices, Policy policy = {}) {
+template <detail::Source A, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] detail::Like<A> take(A&& t, detail::Axis axis, Index&& indices, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index> operands(t, indices);
   const auto& index = detail::index_on(t.device(), indices);
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::Reach::slices);
   Shape shape;
@@ -80,10 +80,10 @@ template <class T, class D, detail::IndexList Index = Position,
 }
 
 /// The elements at some row-major positions, in the shape of `indices`.
-template <class T, class D, detail::IndexList Index = Position,
-          detail::IndexPolicy Policy = detail::Strict, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> take(const detail::Readable<T, D, Kind>& input, const Index& indices,
-                                Policy policy = {}) {
+template <detail::Source A, detail::IndexList Index = Position,
+          detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] detail::Like<A> take(A&& input, Index&& indices, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index> operands(input, indices);
   const auto& t = tensor_of(input);
   const auto& index = detail::index_on(t.device(), indices);
   // Finding an element by its coordinates costs about as much as copying this many.
@@ -100,9 +100,9 @@ template <class T, class D, detail::IndexList Index = Position,
 /// `t` with `value` written where `gather` would read. Of repeated indices, the last wins.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter(A&& t, detail::Axis axis, const Index& index, V&& value,
-                           Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+[[nodiscard]] auto scatter(A&& t, detail::Axis axis, Index&& index, V&& value, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
       "scatter", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
       value, policy);
@@ -111,9 +111,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` with `value` added where `gather` would read. Repeated indices accumulate.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_add(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto scatter_add(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
       "scatter_add", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
       value, policy);
@@ -122,9 +123,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` multiplied by `value` where `gather` would read.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_mul(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto scatter_mul(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Multiply, detail::Takes::numbers>(
       "scatter_mul", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
       value, policy);
@@ -133,9 +135,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` lowered to `value` where `gather` would read. A NaN is passed on.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_min(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto scatter_min(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Minimum, detail::Takes::anything>(
       "scatter_min", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
       value, policy);
@@ -144,9 +147,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` raised to `value` where `gather` would read. A NaN is passed on.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_max(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto scatter_max(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Maximum, detail::Takes::anything>(
       "scatter_max", detail::Reach::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
       value, policy);
@@ -155,9 +159,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` with `value` or-ed in where `gather` would read.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_or(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto scatter_or(A&& t, detail::Axis axis, Index&& index, V&& value,
                               Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Or, detail::Takes::bits>("scatter_or", detail::Reach::elements,
                                                             tensor_of(std::forward<A>(t)), axis,
                                                             tensor_of(index), value, policy);
@@ -166,9 +171,10 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` with `value` written where `select` would read. Of repeated indices, the last wins.
 template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_assign(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto select_assign(A&& t, detail::Axis axis, Index&& index, V&& value,
                                  Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Overwrite, detail::Takes::anything>(
       "select_assign", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
       detail::index_on(t.device(), index), value, policy);
@@ -177,9 +183,10 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
 /// `t` with `value` added where `select` would read. Repeated indices accumulate.
 template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_add(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto select_add(A&& t, detail::Axis axis, Index&& index, V&& value,
                               Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Add, detail::Takes::numbers>(
       "select_add", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
       detail::index_on(t.device(), index), value, policy);
@@ -188,19 +195,20 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
 /// `t` with `value` or-ed in where `select` would read.
 template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto select_or(A&& t, detail::Axis axis, const Index& index, V&& value,
+[[nodiscard]] auto select_or(A&& t, detail::Axis axis, Index&& index, V&& value,
                              Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered<detail::Or, detail::Takes::bits>(
       "select_or", detail::Reach::slices, tensor_of(std::forward<A>(t)), axis,
       detail::index_on(t.device(), index), value, policy);
 }
 
 /// For each index, a line of `classes` zeros with a one at that index. The new axis goes last.
-template <Element T, class I, class D, detail::IndexPolicy Policy = detail::Strict,
-          class Kind = Tensor<I, D>>
-[[nodiscard]] Tensor<T, D> one_hot(const detail::Readable<I, D, Kind>& index,
-                                   detail::Amount classes, Policy policy = {}) {
+template <Element T, detail::Source A, detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] Tensor<T, detail::DeviceOf<A>> one_hot(A&& index, detail::Amount classes,
+                                                     Policy policy = {}) {
+  const detail::LetGoOnReturn<A> operands(index);
   if (classes < 0)
     detail::fail<ValueError>("one_hot: the count of classes {} is negative", classes);
   Shape shape = index.shape();

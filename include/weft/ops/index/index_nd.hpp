@@ -73,10 +73,10 @@ Tensor<std::int64_t, D> coordinates_by_axis(const Tensor<T, D>& t) {
 namespace weft::inline WEFT_ISA {
 
 /// What each line of `index` names, in shape `index.shape[:-1] + t.shape[index.shape[-1]:]`.
-template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = detail::Strict,
-          class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> gather_nd(const detail::Readable<T, D, Kind>& t, const Index& index,
-                                     Policy policy = {}) {
+template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
+[[nodiscard]] detail::Like<A> gather_nd(A&& t, Index&& index, Policy policy = {}) {
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A, Index> operands(t, index);
   detail::common_device("gather_nd", tensor_of(t), index);
   const detail::Rows<D> rows("gather_nd", t.layout(), tensor_of(index), policy);
   const detail::OpScope<D> scope("gather_nd", detail::BadIndex::ignored);
@@ -87,8 +87,9 @@ template <class T, class D, detail::Source Index, detail::IndexPolicy Policy = d
 /// `t` with `value` written where `gather_nd` would read. Of repeated coordinates, the last wins.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_nd(A&& t, const Index& index, V&& value, Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+[[nodiscard]] auto scatter_nd(A&& t, Index&& index, V&& value, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   return detail::scattered_at<detail::Overwrite>("scatter_nd", tensor_of(std::forward<A>(t)),
                                                  tensor_of(index), value, policy);
 }
@@ -96,8 +97,9 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// `t` with `value` added where `gather_nd` would read. Repeated coordinates accumulate.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
-[[nodiscard]] auto scatter_nd_add(A&& t, const Index& index, V&& value, Policy policy = {}) {
-  detail::detach<A, V>(t, value);
+[[nodiscard]] auto scatter_nd_add(A&& t, Index&& index, V&& value, Policy policy = {}) {
+  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  detail::detach<A, Index, V>(t, index, value);
   detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
   return detail::scattered_at<detail::Add>("scatter_nd_add", tensor_of(std::forward<A>(t)),
                                            tensor_of(index), value, policy);
@@ -105,16 +107,18 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 
 /// The coordinates of the non-zero elements, as one tensor for each axis: the columns of
 /// `argwhere`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<std::int64_t, D>> nonzero(const detail::Readable<T, D, Kind>& t) {
-  return detail::cut_into_slices(detail::piece_list<std::int64_t, D>("nonzero", t.rank()),
-                                 detail::coordinates_by_axis(tensor_of(t)), 0);
+template <detail::Source A>
+[[nodiscard]] std::vector<Tensor<std::int64_t, detail::DeviceOf<A>>> nonzero(A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::cut_into_slices(
+      detail::piece_list<std::int64_t, detail::DeviceOf<A>>("nonzero", t.rank()),
+      detail::coordinates_by_axis(tensor_of(t)), 0);
 }
 
 /// Likewise for a tensor of rank `Rank`, for structured bindings.
-template <std::size_t Rank, class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::array<Tensor<std::int64_t, D>, Rank> nonzero(
-    const detail::Readable<T, D, Kind>& t) {
+template <std::size_t Rank, detail::Source A>
+[[nodiscard]] std::array<Tensor<std::int64_t, detail::DeviceOf<A>>, Rank> nonzero(A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
   if (t.shape().size() != Rank)
     detail::fail<ShapeError>("nonzero: shape {} does not have rank {}", t.shape(), Rank);
   return unstack<Rank>(detail::coordinates_by_axis(tensor_of(t)));

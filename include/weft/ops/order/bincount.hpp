@@ -84,18 +84,19 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
 namespace weft::inline WEFT_ISA {
 
 /// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
-template <class I, class D, class Kind = Tensor<I, D>>
-[[nodiscard]] Tensor<std::int64_t, D> bincount(const detail::Readable<I, D, Kind>& t,
-                                               detail::Amount min_length = 0) {
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> bincount(A&& t,
+                                                                 detail::Amount min_length = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::binned<std::int64_t>(
       tensor_of(t), ones<std::int64_t>({}, t.device()).expand(t.shape()), min_length);
 }
 
 /// Likewise, but the sums of the elements' `weights`, in double.
-template <class I, class W, class D, class Kind = Tensor<I, D>, class WeightsKind = Tensor<W, D>>
-[[nodiscard]] Tensor<double, D> bincount(const detail::Readable<I, D, Kind>& t,
-                                         const detail::Readable<W, D, WeightsKind>& weights,
-                                         detail::Amount min_length = 0) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] Tensor<double, detail::DeviceOf<A>> bincount(A&& t, B&& weights,
+                                                           detail::Amount min_length = 0) {
+  const detail::LetGoOnReturn<A, B> operands(t, weights);
   if (weights.shape() != t.shape()) {
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());

@@ -107,28 +107,30 @@ namespace weft::inline WEFT_ISA {
 
 /// The counts of the elements in `bins` equal bins over a `range` of `{low, high}`, and their
 /// edges, which have the result type of `mean`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, detail::Amount bins,
-                             std::pair<double, double> range) {
-  detail::require_order<T>();
+template <detail::Source A>
+[[nodiscard]] auto histogram(A&& t, detail::Amount bins, std::pair<double, double> range) {
+  const detail::LetGoOnReturn<A> operands(t);
+  detail::require_order<detail::ElementOf<A>>();
   return detail::even_histogram(tensor_of(t), bins, range.first, range.second);
 }
 
 /// Likewise from the least element to the largest, which must be finite.
-template <class T, class D, class Kind>
-[[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, detail::Amount bins = 10) {
-  detail::require_order<T>();
-  using P = detail::Computed<detail::Fractional<T>>;
+template <detail::Source A>
+[[nodiscard]] auto histogram(A&& t, detail::Amount bins = 10) {
+  const detail::LetGoOnReturn<A> operands(t);
+  detail::require_order<detail::ElementOf<A>>();
+  using P = detail::Computed<detail::Fractional<detail::ElementOf<A>>>;
   if (t.size() == 0) return detail::even_histogram(tensor_of(t), bins, 0.0, 1.0);
-  const detail::OpScope<D> scope("histogram");
+  const detail::OpScope<detail::DeviceOf<A>> scope("histogram");
   return detail::even_histogram(tensor_of(t), bins, static_cast<P>((min)(tensor_of(t)).item()),
                                 static_cast<P>((max)(tensor_of(t)).item()));
 }
 
 /// The counts of the elements between some 1-D `edges` in ascending order, and those edges.
-template <class T, class D, class Kind, detail::Source Edges>
-[[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, const Edges& edges) {
-  const detail::OpScope<D> scope("histogram");
+template <detail::Source A, detail::Source Edges>
+[[nodiscard]] auto histogram(A&& t, Edges&& edges) {
+  const detail::LetGoOnReturn<A, Edges> operands(t, edges);
+  const detail::OpScope<detail::DeviceOf<A>> scope("histogram");
   detail::common_device("histogram", tensor_of(t), edges);
   detail::require_ascending("histogram", "the edges must ascend, and not be NaN", tensor_of(edges));
   if (edges.rank() != 1) {
@@ -137,14 +139,15 @@ template <class T, class D, class Kind, detail::Source Edges>
   return detail::histogram_by(tensor_of(t), tensor_of(edges).clone());
 }
 
-template <class T, class D, class Kind, Element E>
-[[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t, const std::vector<E>& edges) {
+template <detail::Source A, Element E>
+[[nodiscard]] auto histogram(A&& t, const std::vector<E>& edges) {
+  const detail::LetGoOnReturn<A> operands(t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 
-template <class T, class D, class Kind>
-[[nodiscard]] auto histogram(const detail::Readable<T, D, Kind>& t,
-                             std::initializer_list<double> edges) {
+template <detail::Source A>
+[[nodiscard]] auto histogram(A&& t, std::initializer_list<double> edges) {
+  const detail::LetGoOnReturn<A> operands(t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 

@@ -82,20 +82,22 @@ namespace weft::inline WEFT_ISA {
 
 /// Whether each element of `t` equals one of `values`, which may have any shape and element type.
 /// As with `==`, NaN is never found.
-template <class T, class D, class Kind, detail::Source Values>
-[[nodiscard]] Tensor<bool, D> isin(const detail::Readable<T, D, Kind>& t, const Values& values) {
+template <detail::Source A, detail::Source Values>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, Values&& values) {
+  const detail::LetGoOnReturn<A, Values> operands(t, values);
   return detail::found_among(tensor_of(t), tensor_of(values));
 }
 
-template <class T, class D, class Kind, Element U>
-[[nodiscard]] Tensor<bool, D> isin(const detail::Readable<T, D, Kind>& t,
-                                   const std::vector<U>& values) {
+template <detail::Source A, Element U>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, const std::vector<U>& values) {
+  const detail::LetGoOnReturn<A> operands(t);
   return isin(t, detail::line_of(values, t.device()));
 }
 
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<bool, D> isin(const detail::Readable<T, D, Kind>& t,
-                                   std::initializer_list<std::type_identity_t<T>> values) {
+template <detail::Source A>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(
+    A&& t, std::initializer_list<detail::ElementOf<A>> values) {
+  const detail::LetGoOnReturn<A> operands(t);
   return isin(t, detail::line_of(values, t.device()));
 }
 

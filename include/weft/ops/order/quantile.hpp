@@ -168,11 +168,12 @@ struct Shares {
   Shares(std::initializer_list<double> given) : values(line_of(given, Host{})) {}
   template <std::floating_point Q>
   Shares(const std::vector<Q>& given) : Shares(line_of(given, Host{})) {}
-  template <FloatElement Q, class D, class Kind>
-  Shares(const Readable<Q, D, Kind>& given)
-      : values(converted<double>(tensor_of(given)).to(Host{})) {}
+  template <Source A>
+    requires FloatElement<ElementOf<A>> Shares(
+        A&& given)  // NOLINT(bugprone-forwarding-reference-overload)
+        : values(cast<double>(std::forward<A>(given)).to(Host{})) {}
 
-  Tensor<double, Host> values;
+    Tensor<double, Host> values;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -181,51 +182,57 @@ namespace weft::inline WEFT_ISA {
 
 /// The value that a share `q` of the elements lie below, by linear interpolation, with the result
 /// type of `mean`. It is NaN if there is one, or if there are no elements.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t, double q,
-                            const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] auto quantile(A&& t, double q, const Axes& axes = Axes::all(),
+                            std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::quantile_of("quantile", tensor_of(t), q, axes, keep);
 }
 
 /// Several quantiles at once. The axes of `q` come first in the result. One number in braces is
 /// still a scalar.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto quantile(const detail::Readable<T, D, Kind>& t,
-                            const detail::Shares<detail::HostOf<D>>& q,
+template <detail::Source A>
+[[nodiscard]] auto quantile(A&& t, const detail::Shares<detail::HostOf<detail::DeviceOf<A>>>& q,
                             const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::quantiles_of("quantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::passed_on);
 }
 
 /// The middle element in order, or the mean of the middle two: `quantile` at one half.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto median(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto median(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::quantile_of("median", tensor_of(t), 0.5, axes, keep);
 }
 
 /// `quantile` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t, double q,
-                               const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("nanquantile", tensor_of(t), full<double>({}, q, detail::HostOf<D>{}),
-                              axes, keep, detail::Nans::skipped);
+template <detail::Source A>
+[[nodiscard]] auto nanquantile(A&& t, double q, const Axes& axes = Axes::all(),
+                               std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::quantiles_of("nanquantile", tensor_of(t),
+                              full<double>({}, q, detail::HostOf<detail::DeviceOf<A>>{}), axes,
+                              keep, detail::Nans::skipped);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanquantile(const detail::Readable<T, D, Kind>& t,
-                               const detail::Shares<detail::HostOf<D>>& q,
+template <detail::Source A>
+[[nodiscard]] auto nanquantile(A&& t, const detail::Shares<detail::HostOf<detail::DeviceOf<A>>>& q,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::quantiles_of("nanquantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::skipped);
 }
 
 /// `median` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanmedian(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto nanmedian(A&& t, const Axes& axes = Axes::all(),
                              std::optional<KeepDims> keep = {}) {
-  return detail::quantiles_of("nanmedian", tensor_of(t), full<double>({}, 0.5, detail::HostOf<D>{}),
-                              axes, keep, detail::Nans::skipped);
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::quantiles_of("nanmedian", tensor_of(t),
+                              full<double>({}, 0.5, detail::HostOf<detail::DeviceOf<A>>{}), axes,
+                              keep, detail::Nans::skipped);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -17,9 +17,12 @@ namespace weft::inline WEFT_ISA {
 
 /// For each value, the index at which inserting it keeps a sorted `input` in ascending order. With
 /// more than one axis, each line along the last goes with a line of `values`.
-template <class T, class D, detail::Value V, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> searchsorted(const detail::Readable<T, D, Kind>& input,
-                                                   const V& values, Side side = Side::left) {
+template <detail::Source A, detail::Value V>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> searchsorted(A&& input, V&& values,
+                                                                     Side side = Side::left) {
+  using T = detail::ElementOf<A>;
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A, V> operands(input, values);
   detail::require_order<T>();
   const auto& sorted = tensor_of(input);
   constexpr const char* op = "searchsorted";

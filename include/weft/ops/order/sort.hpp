@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "weft/backend/functors/order.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
@@ -84,9 +84,10 @@ ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& 
 namespace weft::inline WEFT_ISA {
 
 /// The elements in order along `axis`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> sort(const detail::Readable<T, D, Kind>& input, detail::Axis axis = -1,
-                                Order order = ascending) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> sort(A&& input, detail::Axis axis = -1, Order order = ascending) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(input);
   using detail::Access;
   detail::require_order<T>();
   const auto& t = tensor_of(input);
@@ -104,44 +105,46 @@ template <class T, class D, class Kind = Tensor<T, D>>
 }
 
 /// The indices that put the elements in order along `axis`. Equal elements keep their order.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> argsort(const detail::Readable<T, D, Kind>& t,
-                                              detail::Axis axis = -1, Order order = ascending) {
-  detail::require_order<T>();
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argsort(A&& t, detail::Axis axis = -1,
+                                                                Order order = ascending) {
+  const detail::LetGoOnReturn<A> operands(t);
+  detail::require_order<detail::ElementOf<A>>();
   axis = detail::normalize_axis("argsort", axis, t.rank());
   return detail::leading_positions("argsort", tensor_of(t), t.size(axis), axis, order);
 }
 
 /// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
 /// to the lower index. The rest of the axis is not sorted.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] ValuesAndIndices<T, D> topk(const detail::Readable<T, D, Kind>& t, detail::Amount k,
-                                          detail::Axis axis = -1, Order order = descending) {
-  detail::require_order<T>();
+template <detail::Source A>
+[[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> topk(
+    A&& t, detail::Amount k, detail::Axis axis = -1, Order order = descending) {
+  const detail::LetGoOnReturn<A> operands(t);
+  detail::require_order<detail::ElementOf<A>>();
   axis = detail::normalize_axis("topk", axis, t.rank());
   if (k < 0 || k > t.size(axis)) {
     detail::fail<ValueError>("topk: k is {}, but axis {} of shape {} allows 0 to {}", k, axis,
                              t.shape(), t.size(axis));
   }
   const auto indices = detail::leading_positions("topk", tensor_of(t), k, axis, order);
-  const detail::OpScope<D> scope("topk", detail::BadIndex::ignored);
+  const detail::OpScope<detail::DeviceOf<A>> scope("topk", detail::BadIndex::ignored);
   return {gather(t, axis, indices), indices};
 }
 
 /// `min` and `argmin` along one axis.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] ValuesAndIndices<T, D> min_with_indices(const detail::Readable<T, D, Kind>& t,
-                                                      detail::Axis axis,
-                                                      std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> min_with_indices(
+    A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::extreme_with_indices<detail::Minimum>("min_with_indices", tensor_of(t), axis,
                                                        keep);
 }
 
 /// `max` and `argmax` along one axis.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] ValuesAndIndices<T, D> max_with_indices(const detail::Readable<T, D, Kind>& t,
-                                                      detail::Axis axis,
-                                                      std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> max_with_indices(
+    A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::extreme_with_indices<detail::Maximum>("max_with_indices", tensor_of(t), axis,
                                                        keep);
 }

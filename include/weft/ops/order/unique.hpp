@@ -111,8 +111,10 @@ Unique<T> unique_by_tally(const Tensor<T>& flat) {
 namespace weft::inline WEFT_ISA {
 
 /// The distinct values, in ascending order.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> unique(const detail::Readable<T, D, Kind>& t) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> unique(A&& t) {
+  using D = detail::DeviceOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   const detail::OpScope<D> scope("unique");
   auto flat = detail::distinct(tensor_of(t)).flatten();
   if constexpr (std::is_same_v<D, Cpu>) {
@@ -128,11 +130,12 @@ template <class T, class D, class Kind = Tensor<T, D>>
 }
 
 /// The distinct values, which of them each element is, and how many of each there are.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Unique<T, D> unique_all(const detail::Readable<T, D, Kind>& t) {
-  const detail::OpScope<D> scope("unique_all", detail::BadIndex::ignored);
-  Unique<T, D> result = [&] {
-    if constexpr (std::is_same_v<D, Cpu>) {
+template <detail::Source A>
+[[nodiscard]] Unique<detail::ElementOf<A>, detail::DeviceOf<A>> unique_all(A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
+  const detail::OpScope<detail::DeviceOf<A>> scope("unique_all", detail::BadIndex::ignored);
+  Unique<detail::ElementOf<A>, detail::DeviceOf<A>> result = [&] {
+    if constexpr (std::is_same_v<detail::DeviceOf<A>, Cpu>) {
       return detail::unique_by_tally(tensor_of(t).flatten());
     } else {
       return detail::unique_by_sorting(tensor_of(t).flatten());

@@ -10,7 +10,7 @@
 
 #include "weft/backend/functors/order.hpp"
 #include "weft/ops/detail/mean.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
 #include "weft/ops/fused/fuse_tads.hpp"
@@ -128,21 +128,25 @@ struct ReplaceNonFinite {
 namespace weft::inline WEFT_ISA {
 
 /// `sum` of the elements that are not NaN.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nansum(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto nansum(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::fused_reduced<detail::Accumulation<detail::Add>>(
       "nansum", axes, keep, detail::nan_as_zero, tensor_of(t));
 }
 
 /// `mean` of the elements that are not NaN, or NaN if there are none.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanmean(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto nanmean(A&& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
-  if constexpr (detail::Inexact<T>) {
+  const detail::LetGoOnReturn<A> operands(t);
+  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
     const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
     auto result = detail::mean_of_numbers(over, tensor_of(t), detail::Identity{}, 1);
-    if constexpr (detail::MayOverflow<T, detail::MeanTotal<T, T, D>>) {
+    if constexpr (detail::MayOverflow<detail::ElementOf<A>,
+                                      detail::MeanTotal<detail::ElementOf<A>, detail::ElementOf<A>,
+                                                        detail::DeviceOf<A>>>) {
       const auto shrunk = [](const detail::ReductionShapes& shapes, const auto& part, const auto&) {
         const double factor = detail::shrinkage(shapes.count);
         return detail::mean_of_numbers(
@@ -158,74 +162,78 @@ template <class T, class D, class Kind = Tensor<T, D>>
 }
 
 /// `var` of the elements that are not NaN, or NaN if there are no more than the `correction`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
-                          std::optional<KeepDims> keep = {},
+template <detail::Source A>
+[[nodiscard]] auto nanvar(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::spread_of_numbers<detail::Identity>("nanvar", tensor_of(t), axes, keep,
                                                      correction.amount);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, const Axes& axes,
-                          Correction correction) {
+template <detail::Source A>
+[[nodiscard]] auto nanvar(A&& t, const Axes& axes, Correction correction) {
+  const detail::LetGoOnReturn<A> operands(t);
   return nanvar(t, axes, std::nullopt, correction);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanvar(const detail::Readable<T, D, Kind>& t, Correction correction) {
+template <detail::Source A>
+[[nodiscard]] auto nanvar(A&& t, Correction correction) {
+  const detail::LetGoOnReturn<A> operands(t);
   return nanvar(t, Axes::all(), correction);
 }
 
 /// The square root of `nanvar`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
-                          std::optional<KeepDims> keep = {},
+template <detail::Source A>
+[[nodiscard]] auto nanstd(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::spread_of_numbers<detail::Sqrt>("nanstd", tensor_of(t), axes, keep,
                                                  correction.amount);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, const Axes& axes,
-                          Correction correction) {
+template <detail::Source A>
+[[nodiscard]] auto nanstd(A&& t, const Axes& axes, Correction correction) {
+  const detail::LetGoOnReturn<A> operands(t);
   return nanstd(t, axes, std::nullopt, correction);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanstd(const detail::Readable<T, D, Kind>& t, Correction correction) {
+template <detail::Source A>
+[[nodiscard]] auto nanstd(A&& t, Correction correction) {
+  const detail::LetGoOnReturn<A> operands(t);
   return nanstd(t, Axes::all(), correction);
 }
 
 /// `min` of the elements that are not NaN, or NaN if all are.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanmin(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto nanmin(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, T>>(
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, detail::ElementOf<A>>>(
       "nanmin", tensor_of(t), axes, keep);
 }
 
 /// `max` of the elements that are not NaN, or NaN if all are.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto nanmax(const detail::Readable<T, D, Kind>& t, const Axes& axes = Axes::all(),
+template <detail::Source A>
+[[nodiscard]] auto nanmax(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, T>>("nanmax", tensor_of(t),
-                                                                             axes, keep);
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, detail::ElementOf<A>>>(
+      "nanmax", tensor_of(t), axes, keep);
 }
 
 /// `argmin` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> nanargmin(const detail::Readable<T, D, Kind>& t,
-                                                detail::OptionalAxis axis = {},
-                                                std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmin(
+    A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::position_of_number<detail::Minimum>("nanargmin", tensor_of(t), axis.given, keep);
 }
 
 /// `argmax` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<std::int64_t, D> nanargmax(const detail::Readable<T, D, Kind>& t,
-                                                detail::OptionalAxis axis = {},
-                                                std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmax(
+    A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::position_of_number<detail::Maximum>("nanargmax", tensor_of(t), axis.given, keep);
 }
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "weft/core/slabs.hpp"
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 
@@ -62,44 +62,52 @@ Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> g
 namespace weft::inline WEFT_ISA {
 
 /// The sum of each element and those before it, with the result type of `sum`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto cumsum(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
+template <detail::Source A>
+[[nodiscard]] auto cumsum(A&& t, detail::OptionalAxis axis = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
-      "cumsum", detail::tensor_of(t), axis.given);
+      "cumsum", tensor_of(t), axis.given);
 }
 
 /// The product of each element and those before it, with the result type of `sum`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto cumprod(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
+template <detail::Source A>
+[[nodiscard]] auto cumprod(A&& t, detail::OptionalAxis axis = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
-      "cumprod", detail::tensor_of(t), axis.given);
+      "cumprod", tensor_of(t), axis.given);
 }
 
 /// The least element so far, or NaN once there has been one.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto cummin(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
-  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", detail::tensor_of(t),
+template <detail::Source A>
+[[nodiscard]] auto cummin(A&& t, detail::OptionalAxis axis = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", tensor_of(t),
                                                                   axis.given);
 }
 
 /// The largest element so far, or NaN once there has been one.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] auto cummax(const detail::Readable<T, D, Kind>& t, detail::OptionalAxis axis = {}) {
-  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", detail::tensor_of(t),
+template <detail::Source A>
+[[nodiscard]] auto cummax(A&& t, detail::OptionalAxis axis = {}) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", tensor_of(t),
                                                                   axis.given);
 }
 
 /// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> diff(const detail::Readable<T, D, Kind>& values,
-                                detail::Amount order = 1, detail::Axis axis = -1) {
-  Tensor<T, D> t = detail::tensor_of(values);
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> diff(A&& values, detail::Amount order = 1, detail::Axis axis = -1) {
+  const detail::LetGoOnReturn<A> operands(values);
+  detail::Like<A> t = tensor_of(values);
   axis = detail::normalize_axis("diff", axis, t.rank());
   if (order < 0) detail::fail<ValueError>("diff: the order {} is negative", order);
   for (std::int64_t left = order; left > 0 && t.size(axis) > 0; --left) {
     const auto later = t.narrow(axis, 1, t.size(axis) - 1);
     const auto earlier = t.narrow(axis, 0, t.size(axis) - 1);
-    if constexpr (detail::Boolean<T>) {
+    if constexpr (detail::Boolean<detail::ElementOf<A>>) {
       t = later != earlier;
     } else {
       t = later - earlier;

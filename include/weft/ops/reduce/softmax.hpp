@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
 #include "weft/ops/reduce/reduce.hpp"
@@ -63,6 +63,7 @@ namespace weft::inline WEFT_ISA {
 /// `exp(t)` over its sum along `axes`. A moved-in tensor donates its buffer.
 template <detail::Source A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::over_exponentials(
       "softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         const auto weight = exp(x - shift);
@@ -73,6 +74,7 @@ template <detail::Source A>
 /// The logarithm of `softmax`, which stays finite where that underflows.
 template <detail::Source A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::over_exponentials(
       "log_softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         return x - shift - detail::reduction_of(detail::LogTotal{detail::infinity_of<double>}, x);
@@ -80,10 +82,10 @@ template <detail::Source A>
 }
 
 /// `log(sum(exp(t)))`, without overflow. Of no elements it is minus infinity.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> logsumexp(const detail::Readable<T, D, Kind>& t,
-                                     const Axes& axes = Axes::all(),
-                                     std::optional<KeepDims> keep = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> logsumexp(A&& t, const Axes& axes = Axes::all(),
+                                        std::optional<KeepDims> keep = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   const detail::ReductionShapes over("logsumexp", t.shape(), axes, keep);
   auto result = detail::over_exponentials(over.op, tensor_of(t), axes, [](auto x, auto shift) {
     return detail::reduction_of(detail::LogTotal{1}, x) + shift;

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <tuple>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::inline WEFT_ISA {
 
@@ -25,7 +25,8 @@ template <std::convertible_to<Shape>... Others>
 /// a view.
 template <detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
-[[nodiscard]] std::tuple<Sources...> broadcast_arrays(const Sources&... tensors) {
+[[nodiscard]] std::tuple<detail::KindOf<Sources>...> broadcast_arrays(Sources&&... tensors) {
+  const detail::LetGoOnReturn<Sources...> operands(tensors...);
   const Shape shape = detail::broadcast("broadcast_arrays", tensors.shape()...);
   return {tensors.expand(shape)...};
 }

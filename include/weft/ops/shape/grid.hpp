@@ -45,20 +45,24 @@ namespace weft::inline WEFT_ISA {
 /// The last two axes with zeros above diagonal `k`. The main one is 0, and those above it positive.
 template <detail::Source A>
 [[nodiscard]] auto tril(A&& t, detail::Amount k = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::triangle<detail::LessEqual>("tril", tensor_of(std::forward<A>(t)), k);
 }
 
 /// The last two axes with zeros below diagonal `k`.
 template <detail::Source A>
 [[nodiscard]] auto triu(A&& t, detail::Amount k = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::triangle<detail::Reversed<detail::LessEqual>>("triu",
                                                                tensor_of(std::forward<A>(t)), k);
 }
 
 /// Diagonal `k` of a matrix, with no copy unless that is a view. Of a 1-D tensor, the square matrix
 /// with that diagonal.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> diag(const detail::Readable<T, D, Kind>& t, detail::Amount k = 0) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> diag(A&& t, detail::Amount k = 0) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   if (t.rank() == 2) return detail::detached(tensor_of(t).diagonal(k), t);
   if (t.rank() != 1)
     detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
@@ -71,25 +75,25 @@ template <class T, class D, class Kind = Tensor<T, D>>
 
 /// Each flattened tensor spread over the grid of them all, with no copy but of a view. The `i`-th
 /// lies along axis `i`.
-template <class D, class... Ts, class... Kinds>
-[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(
-    MatrixIndexing /*tag*/, const detail::Readable<Ts, D, Kinds>&... lines) {
+template <detail::Source... Lines>
+[[nodiscard]] std::tuple<detail::Like<Lines>...> meshgrid(MatrixIndexing /*tag*/,
+                                                          Lines&&... lines) {
+  const detail::LetGoOnReturn<Lines...> operands(lines...);
   const Shape shape{lines.size()...};
   const auto spread = [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
     return std::tuple(detail::along_axis(detail::owned_tensor(lines).flatten(), Axes, shape.rank())
                           .expand(shape)...);
   };
-  return spread(std::make_integer_sequence<int, sizeof...(Ts)>{});
+  return spread(std::make_integer_sequence<int, sizeof...(Lines)>{});
 }
 
 /// Likewise, but as in a plot: the first goes across the columns, and the second down the rows.
-template <class D, class... Ts, class... Kinds>
-[[nodiscard]] std::tuple<Tensor<Ts, D>...> meshgrid(
-    const detail::Readable<Ts, D, Kinds>&... lines) {
+template <detail::Source... Lines>
+[[nodiscard]] std::tuple<detail::Like<Lines>...> meshgrid(Lines&&... lines) {
   const auto swap_first_two = [](const auto&... grids) {
-    return std::tuple(grids.swap_dims(0, sizeof...(Ts) > 1 ? 1 : 0)...);
+    return std::tuple(grids.swap_dims(0, sizeof...(Lines) > 1 ? 1 : 0)...);
   };
-  return std::apply(swap_first_two, meshgrid(matrix_indexing, lines...));
+  return std::apply(swap_first_two, meshgrid(matrix_indexing, std::forward<Lines>(lines)...));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "weft/core/slabs.hpp"
-#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/ops/detail/evaluate.hpp"
 #include "weft/ops/shape/split.hpp"
 
@@ -23,12 +21,18 @@ inline std::int64_t add_sizes(std::int64_t a, std::int64_t b) {
 template <class T, class D, std::size_t Count>
 using MixedList = const Placed<T, D> (&)[Count];  // NOLINT(modernize-avoid-c-arrays)
 
-template <class T, class D, class Parts>
-CachedVector<Tensor<T, D>> tensors_of(const Parts& parts) {
-  CachedVector<Tensor<T, D>> tensors;
-  tensors.reserve(std::size(parts));
-  for (const auto& part : parts) tensors.push_back(tensor_of(part));
-  return tensors;
+/// A braced list of tensors. Unlike those of a `std::initializer_list`, they can be let go.
+template <class T, class D, std::size_t Count>
+using TensorList = Tensor<T, D> (&&)[Count];  // NOLINT(modernize-avoid-c-arrays)
+
+/// A vector of tensors as it is, since a copy of a long one would take memory.
+template <SourceList List, class A = ElementOf<List>>
+decltype(auto) as_tensors(const List& list) {
+  if constexpr (std::is_same_v<List, std::vector<Like<A>>>) {
+    return list;
+  } else {
+    return tensors_of<ElementOf<A>, DeviceOf<A>>(list);
+  }
 }
 
 template <class T, class D>
@@ -144,14 +148,11 @@ Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int6
 namespace weft::inline WEFT_ISA {
 
 /// Joins tensors or views along an axis that they have. Their other sizes must agree.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> cat(std::initializer_list<Tensor<T, D>> tensors, detail::Axis axis = 0) {
-  return detail::concatenated<T, D>(tensors, axis);
-}
-
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> cat(const std::vector<Tensor<T, D>>& tensors, detail::Axis axis = 0) {
-  return detail::concatenated<T, D>(tensors, axis);
+template <class T, class D, std::size_t Count>
+[[nodiscard]] Tensor<T, D> cat(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
+  auto result = detail::concatenated<T, D>(parts, axis);
+  for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
+  return result;
 }
 
 template <class T, class D, std::size_t Count>
@@ -159,21 +160,19 @@ template <class T, class D, std::size_t Count>
   return detail::concatenated<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
-template <class V, class D, class T = std::remove_const_t<V>>
-[[nodiscard]] Tensor<T, D> cat(const std::vector<View<V, D>>& views, detail::Axis axis = 0) {
-  return detail::concatenated<T, D>(detail::tensors_of<T, D>(views), axis);
+template <detail::SourceList List, class A = detail::ElementOf<List>>
+[[nodiscard]] detail::Like<A> cat(List&& parts, detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<List> operands(parts);
+  return detail::concatenated<detail::ElementOf<A>, detail::DeviceOf<A>>(detail::as_tensors(parts),
+                                                                         axis);
 }
 
 /// Joins tensors or views of one shape along a new axis.
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> stack(std::initializer_list<Tensor<T, D>> tensors,
-                                 detail::Axis axis = 0) {
-  return detail::stacked<T, D>(tensors, axis);
-}
-
-template <class T, class D>
-[[nodiscard]] Tensor<T, D> stack(const std::vector<Tensor<T, D>>& tensors, detail::Axis axis = 0) {
-  return detail::stacked<T, D>(tensors, axis);
+template <class T, class D, std::size_t Count>
+[[nodiscard]] Tensor<T, D> stack(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
+  auto result = detail::stacked<T, D>(parts, axis);
+  for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
+  return result;
 }
 
 template <class T, class D, std::size_t Count>
@@ -181,23 +180,26 @@ template <class T, class D, std::size_t Count>
   return detail::stacked<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
-template <class V, class D, class T = std::remove_const_t<V>>
-[[nodiscard]] Tensor<T, D> stack(const std::vector<View<V, D>>& views, detail::Axis axis = 0) {
-  return detail::stacked<T, D>(detail::tensors_of<T, D>(views), axis);
+template <detail::SourceList List, class A = detail::ElementOf<List>>
+[[nodiscard]] detail::Like<A> stack(List&& parts, detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<List> operands(parts);
+  return detail::stacked<detail::ElementOf<A>, detail::DeviceOf<A>>(detail::as_tensors(parts),
+                                                                    axis);
 }
 
 /// `times` copies of `t` one after another along `axis`: a b a b.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> repeat_dim(const detail::Readable<T, D, Kind>& t, detail::Axis axis,
-                                      detail::Amount times) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> repeat_dim(A&& t, detail::Axis axis, detail::Amount times) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::repeated("repeat_dim", tensor_of(t), axis, times);
 }
 
 /// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
 /// for what either lacks.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> tile(const detail::Readable<T, D, Kind>& pattern, const Shape& times) {
-  Tensor<T, D> t = tensor_of(pattern);
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> tile(A&& pattern, const Shape& times) {
+  const detail::LetGoOnReturn<A> operands(pattern);
+  detail::Like<A> t = tensor_of(pattern);
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
   for (int axis = -1; axis >= -times.rank(); --axis) {
@@ -208,9 +210,10 @@ template <class T, class D, class Kind = Tensor<T, D>>
 
 /// The elements moved `shift` places `along` an axis, with those that pass one end put at the
 /// other. Without an axis, they move in row-major order.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] Tensor<T, D> roll(const detail::Readable<T, D, Kind>& input, detail::Amount shift,
-                                detail::OptionalAxis along = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> roll(A&& input, detail::Amount shift,
+                                   detail::OptionalAxis along = {}) {
+  const detail::LetGoOnReturn<A> operands(input);
   const auto& t = tensor_of(input);
   const std::optional<int> axis = along.given;
   if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/shape/join.hpp"
 
 namespace weft {
@@ -75,11 +75,11 @@ namespace weft::inline WEFT_ISA {
 
 /// `t` with elements added at the ends of its axes: a constant, or those that a `Pad` says. There
 /// is one width for each axis, or one for all.
-template <class T, class D, class Fill = T, class Kind = Tensor<T, D>>
+template <detail::Source A, class Fill = detail::ElementOf<A>>
   requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
-[[nodiscard]] Tensor<T, D> pad(const detail::Readable<T, D, Kind>& given, const PadWidths& widths,
-                               Fill fill = {}) {
-  const Tensor<T, D>& t = tensor_of(given);
+[[nodiscard]] detail::Like<A> pad(A&& given, const PadWidths& widths, Fill fill = {}) {
+  const detail::LetGoOnReturn<A> operands(given);
+  const detail::Like<A>& t = tensor_of(given);
   if (widths.size() != 1 && widths.size() != t.shape().size()) {
     detail::fail<ShapeError>("pad: {} widths are given for shape {}", widths.size(), t.shape());
   }
@@ -96,7 +96,7 @@ template <class T, class D, class Fill = T, class Kind = Tensor<T, D>>
     }
     shape[axis] = detail::add_sizes(detail::add_sizes(shape[axis], before), after);
   }
-  auto result = detail::Access::allocate<T>("pad", shape, t.device());
+  auto result = detail::Access::allocate<detail::ElementOf<A>>("pad", shape, t.device());
   // All of the axes before `first_inner`, and the original part of the others.
   const auto region = [&](int first_inner) {
     auto view = detail::Access::output_view(result);

@@ -111,34 +111,35 @@ namespace weft::inline WEFT_ISA {
 
 /// Each slice along `axis`, `count` times in a row: a a b b. Without an axis, it is of the
 /// flattened `t`.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t, detail::Amount count,
-                                  detail::OptionalAxis axis = {}) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> repeat(A&& t, detail::Amount count, detail::OptionalAxis axis = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   if (!axis.given) return detail::repeated_evenly(tensor_of(t).flatten(), count, 0);
   return detail::repeated_evenly(tensor_of(t), count,
                                  detail::normalize_axis("repeat", *axis.given, t.rank()));
 }
 
 /// Likewise, with a count for each slice, or one for all.
-template <class T, class D, class Kind, detail::Source Counts>
-[[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t, const Counts& counts,
-                                  detail::OptionalAxis axis = {}) {
+template <detail::Source A, detail::Source Counts>
+[[nodiscard]] detail::Like<A> repeat(A&& t, Counts&& counts, detail::OptionalAxis axis = {}) {
+  const detail::LetGoOnReturn<A, Counts> operands(t, counts);
   if (!axis.given) return detail::repeated_by(tensor_of(t).flatten(), tensor_of(counts), 0);
   return detail::repeated_by(tensor_of(t), tensor_of(counts),
                              detail::normalize_axis("repeat", *axis.given, t.rank()));
 }
 
-template <class T, class D, class Kind, IntegerElement I>
-[[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t,
-                                  const std::vector<I>& counts, detail::OptionalAxis axis = {}) {
+template <detail::Source A, IntegerElement I>
+[[nodiscard]] detail::Like<A> repeat(A&& t, const std::vector<I>& counts,
+                                     detail::OptionalAxis axis = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
   return repeat(t, detail::line_of(counts, t.device()), axis);
 }
 
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> repeat(const detail::Readable<T, D, Kind>& t,
-                                  std::initializer_list<detail::Extent> counts,
-                                  detail::OptionalAxis axis = {}) {
-  const auto line = empty<std::int64_t>({counts.size()}, detail::HostOf<D>{});
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> repeat(A&& t, std::initializer_list<detail::Extent> counts,
+                                     detail::OptionalAxis axis = {}) {
+  const detail::LetGoOnReturn<A> operands(t);
+  const auto line = empty<std::int64_t>({counts.size()}, detail::HostOf<detail::DeviceOf<A>>{});
   std::copy(counts.begin(), counts.end(), detail::Access::output(line).data);
   return repeat(t, line.to(t.device()), axis);
 }

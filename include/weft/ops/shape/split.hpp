@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/readable.hpp"
+#include "weft/ops/detail/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -92,15 +92,16 @@ namespace weft::inline WEFT_ISA {
 
 /// Cuts a tensor along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
 /// shorter, and there may be fewer than `count`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<T, D>> chunk(const detail::Readable<T, D, Kind>& whole,
-                                              detail::Amount count, detail::Axis axis = 0) {
+template <detail::Source A>
+[[nodiscard]] std::vector<detail::Like<A>> chunk(A&& whole, detail::Amount count,
+                                                 detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(whole);
   const auto& t = detail::owned_tensor(whole);
   axis = detail::normalize_axis("chunk", axis, t.rank());
   if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
   const std::int64_t size = t.size(axis);
   const std::int64_t step = detail::ceil_div(size, count);
-  auto pieces = detail::piece_list<T, D>(
+  auto pieces = detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>(
       "chunk", size == 0 ? std::int64_t{count} : detail::ceil_div(size, step));
   std::int64_t start = 0;
   for (auto& piece : pieces) {
@@ -111,71 +112,77 @@ template <class T, class D, class Kind = Tensor<T, D>>
 }
 
 /// `count` pieces of equal size along `axis`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
-                                              detail::Amount count, detail::Axis axis = 0) {
+template <detail::Source A>
+[[nodiscard]] std::vector<detail::Like<A>> split(A&& t, detail::Amount count,
+                                                 detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   const std::int64_t size = detail::piece_size(t.shape(), count, axis);
-  return detail::cut_evenly(detail::piece_list<T, D>("split", count), detail::owned_tensor(t), size,
+  return detail::cut_evenly(
+      detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>("split", count),
+      detail::owned_tensor(t), size, axis);
+}
+
+template <std::size_t Count, detail::Source A>
+[[nodiscard]] std::array<detail::Like<A>, Count> split(A&& t, detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
+  const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
+  return detail::cut_evenly(std::array<detail::Like<A>, Count>{}, detail::owned_tensor(t), size,
                             axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::array<Tensor<T, D>, Count> split(const detail::Readable<T, D, Kind>& t,
-                                                    detail::Axis axis = 0) {
-  const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
-  return detail::cut_evenly(std::array<Tensor<T, D>, Count>{}, detail::owned_tensor(t), size, axis);
-}
-
 /// The pieces before, between and after some indices along `axis`, which act as a slice's bounds.
-template <class T, class D, std::integral I, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
-                                              const std::vector<I>& indices,
-                                              detail::Axis axis = 0) {
+template <detail::Source A, std::integral I>
+[[nodiscard]] std::vector<detail::Like<A>> split(A&& t, const std::vector<I>& indices,
+                                                 detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<T, D>> split(const detail::Readable<T, D, Kind>& t,
-                                              std::initializer_list<std::int64_t> indices,
-                                              detail::Axis axis = 0) {
+template <detail::Source A>
+[[nodiscard]] std::vector<detail::Like<A>> split(A&& t, std::initializer_list<std::int64_t> indices,
+                                                 detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
 /// Pieces of the given `sizes`, which add up to the size of `axis`.
-template <class T, class D, class Kind = Tensor<T, D>, detail::IntegerList Sizes = Position>
-[[nodiscard]] std::vector<Tensor<T, D>> split_with_sizes(const detail::Readable<T, D, Kind>& t,
-                                                         const Sizes& sizes,
-                                                         detail::Axis axis = 0) {
-  return detail::cut_by_sizes(detail::piece_list<T, D>("split_with_sizes", std::ssize(sizes)),
+template <detail::Source A, detail::IntegerList Sizes = Position>
+[[nodiscard]] std::vector<detail::Like<A>> split_with_sizes(A&& t, const Sizes& sizes,
+                                                            detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::cut_by_sizes(detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>(
+                                  "split_with_sizes", std::ssize(sizes)),
                               detail::owned_tensor(t), sizes, axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>,
-          detail::IntegerList Sizes = Position>
-[[nodiscard]] std::array<Tensor<T, D>, Count> split_with_sizes(
-    const detail::Readable<T, D, Kind>& t, const Sizes& sizes, detail::Axis axis = 0) {
-  return detail::cut_by_sizes(std::array<Tensor<T, D>, Count>{}, detail::owned_tensor(t), sizes,
+template <std::size_t Count, detail::Source A, detail::IntegerList Sizes = Position>
+[[nodiscard]] std::array<detail::Like<A>, Count> split_with_sizes(A&& t, const Sizes& sizes,
+                                                                  detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::cut_by_sizes(std::array<detail::Like<A>, Count>{}, detail::owned_tensor(t), sizes,
                               axis);
 }
 
 /// The slices along `axis`, each without that axis: the inverse of `stack`.
-template <class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::vector<Tensor<T, D>> unstack(const detail::Readable<T, D, Kind>& t,
-                                                detail::Axis axis = 0) {
+template <detail::Source A>
+[[nodiscard]] std::vector<detail::Like<A>> unstack(A&& t, detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   const std::int64_t count = t.size(detail::normalize_axis("unstack", axis, t.rank()));
-  return detail::cut_into_slices(detail::piece_list<T, D>("unstack", count),
-                                 detail::owned_tensor(t), axis);
+  return detail::cut_into_slices(
+      detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>("unstack", count),
+      detail::owned_tensor(t), axis);
 }
 
-template <std::size_t Count, class T, class D, class Kind = Tensor<T, D>>
-[[nodiscard]] std::array<Tensor<T, D>, Count> unstack(const detail::Readable<T, D, Kind>& t,
-                                                      detail::Axis axis = 0) {
+template <std::size_t Count, detail::Source A>
+[[nodiscard]] std::array<detail::Like<A>, Count> unstack(A&& t, detail::Axis axis = 0) {
+  const detail::LetGoOnReturn<A> operands(t);
   axis = detail::normalize_axis("unstack", axis, t.rank());
   if (t.size(axis) != std::int64_t{Count}) {
     detail::fail<ShapeError>("unstack: axis {} of shape {} does not have size {}", axis, t.shape(),
                              Count);
   }
-  return detail::cut_into_slices(std::array<Tensor<T, D>, Count>{}, detail::owned_tensor(t), axis);
+  return detail::cut_into_slices(std::array<detail::Like<A>, Count>{}, detail::owned_tensor(t),
+                                 axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

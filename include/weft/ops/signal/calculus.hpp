@@ -35,9 +35,10 @@ Tensor<C, D> gaps_between(const char* op, const Tensor<T, D>& t, const Tensor<X,
 namespace weft::inline WEFT_ISA {
 
 /// The slope at each sample: by central differences, and by one-sided ones at the two ends.
-template <class T, class D, class Kind, detail::Value Spacing = double>
-[[nodiscard]] auto gradient(const detail::Readable<T, D, Kind>& samples, const Spacing& spacing = 1,
-                            detail::Axis along = -1) {
+template <detail::Source A, detail::Value Spacing = double>
+[[nodiscard]] auto gradient(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A, Spacing> operands(samples, spacing);
   constexpr const char* op = "gradient";
   detail::require_element<detail::Takes::numbers, T>();
   using R = detail::Fractional<T>;
@@ -82,9 +83,10 @@ template <class T, class D, class Kind, detail::Value Spacing = double>
 }
 
 /// The area under the straight lines between the samples. The axis is dropped.
-template <class T, class D, class Kind, detail::Value Spacing = double>
-[[nodiscard]] auto trapezoid(const detail::Readable<T, D, Kind>& samples,
-                             const Spacing& spacing = 1, detail::Axis along = -1) {
+template <detail::Source A, detail::Value Spacing = double>
+[[nodiscard]] auto trapezoid(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A, Spacing> operands(samples, spacing);
   constexpr const char* op = "trapezoid";
   detail::require_element<detail::Takes::numbers, T>();
   using R = detail::Fractional<T>;

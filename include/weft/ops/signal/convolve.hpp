@@ -111,13 +111,13 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
 namespace weft::inline WEFT_ISA {
 
 /// The convolution along the last axes of two tensors, whose other axes broadcast.
-template <class T, class D, class Kind, detail::Source B>
-[[nodiscard]] Tensor<T, D> convolve(const detail::Readable<T, D, Kind>& a, const B& b,
-                                    Convolve mode = Convolve::full) {
+template <detail::Source A, detail::Source B>
+[[nodiscard]] detail::Like<A> convolve(A&& a, B&& b, Convolve mode = Convolve::full) {
+  const detail::LetGoOnReturn<A, B> operands(a, b);
   constexpr const char* op = "convolve";
-  detail::require_element<detail::Takes::numbers, T>();
-  detail::require_same_element<T, detail::ElementOf<B>>();
-  const detail::OpScope<D> scope(op);
+  detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
+  detail::require_same_element<detail::ElementOf<A>, detail::ElementOf<B>>();
+  const detail::OpScope<detail::DeviceOf<A>> scope(op);
   detail::common_device(op, tensor_of(a), b);
   if (a.rank() == 0 || b.rank() == 0 || a.size(-1) == 0 || b.size(-1) == 0) {
     detail::fail<ShapeError>("{}: shapes {} and {} must both have elements along a last axis", op,
@@ -128,10 +128,10 @@ template <class T, class D, class Kind, detail::Source B>
     detail::fail<ShapeError>("{}: shapes {} and {} do not broadcast before their last axes", op,
                              a.shape(), b.shape());
   }
-  const auto x = detail::converted<detail::Computed<T>>(tensor_of(a));
-  const auto y = detail::converted<detail::Computed<T>>(tensor_of(b));
-  return detail::converted<T>(x.size(-1) >= y.size(-1) ? detail::convolved(x, y, mode)
-                                                       : detail::convolved(y, x, mode));
+  const auto x = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(a));
+  const auto y = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(b));
+  return detail::converted<detail::ElementOf<A>>(
+      x.size(-1) >= y.size(-1) ? detail::convolved(x, y, mode) : detail::convolved(y, x, mode));
 }
 
 }  // namespace weft::inline WEFT_ISA

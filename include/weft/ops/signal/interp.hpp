@@ -133,8 +133,9 @@ namespace weft::inline WEFT_ISA {
 /// the ends they are `left` and `right`, or else those of the end points. If `xp` or `fp` has more
 /// than one axis, the axes before the last of all three broadcast.
 template <detail::Value X, detail::Source Xp, detail::Source Fp>
-[[nodiscard]] auto interp(const X& x, const Xp& xp, const Fp& fp, std::optional<double> left = {},
+[[nodiscard]] auto interp(X&& x, Xp&& xp, Fp&& fp, std::optional<double> left = {},
                           std::optional<double> right = {}) {
+  const detail::LetGoOnReturn<X, Xp, Fp> operands(x, xp, fp);
   using F = detail::ElementOf<Fp>;
   using Knot = detail::ElementOf<Xp>;
   if constexpr (ComplexElement<F>) {

@@ -163,27 +163,29 @@ Tensor<R, D> rolled_with(const char* op, const Tensor<T, D>& t, std::int64_t win
 namespace weft::inline WEFT_ISA {
 
 /// The mean of each window, with the result type of `mean`.
-template <class T, class D, class Kind>
-[[nodiscard]] auto rolling_mean(const detail::Readable<T, D, Kind>& t, detail::Amount window,
-                                detail::Axis axis = -1) {
-  return detail::rolled_with<detail::Add, detail::Fractional<T>>(
+template <detail::Source A>
+[[nodiscard]] auto rolling_mean(A&& t, detail::Amount window, detail::Axis axis = -1) {
+  const detail::LetGoOnReturn<A> operands(t);
+  return detail::rolled_with<detail::Add, detail::Fractional<detail::ElementOf<A>>>(
       "rolling_mean", tensor_of(t), window, axis,
       [count = std::int64_t{window}](auto total) { return total / count; });
 }
 
 /// The least element of each window, or NaN if it has one.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> rolling_min(const detail::Readable<T, D, Kind>& t, detail::Amount window,
-                                       detail::Axis axis = -1) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> rolling_min(A&& t, detail::Amount window, detail::Axis axis = -1) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
   return detail::rolled_with<detail::Minimum, T>("rolling_min", tensor_of(t), window, axis,
                                                  detail::Identity{});
 }
 
 /// The largest element of each window, or NaN if it has one.
-template <class T, class D, class Kind>
-[[nodiscard]] Tensor<T, D> rolling_max(const detail::Readable<T, D, Kind>& t, detail::Amount window,
-                                       detail::Axis axis = -1) {
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> rolling_max(A&& t, detail::Amount window, detail::Axis axis = -1) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
   return detail::rolled_with<detail::Maximum, T>("rolling_max", tensor_of(t), window, axis,
                                                  detail::Identity{});

@@ -183,9 +183,10 @@ void write_medians(const char* op, const View<R, D>& out, const Tensor<T, D>& in
 namespace weft::inline WEFT_ISA {
 
 /// The `median` of each `window` neighbours along an axis, or NaN if they have one.
-template <class T, class D, class Kind>
-[[nodiscard]] auto rolling_median(const detail::Readable<T, D, Kind>& t, detail::Amount window,
-                                  detail::Axis axis = -1) {
+template <detail::Source A>
+[[nodiscard]] auto rolling_median(A&& t, detail::Amount window, detail::Axis axis = -1) {
+  using T = detail::ElementOf<A>;
+  const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
   constexpr const char* op = "rolling_median";
   return detail::rolled<detail::Fractional<T>>(

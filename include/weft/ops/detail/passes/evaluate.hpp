@@ -154,7 +154,7 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& t
                             : find_donor<Result, Sources...>(program.shape_of(traced), sources...);
   Result result = donor != nullptr ? Access::share_row_major(*donor) : program.allocate(traced);
   program.run(std::tie(traced), Access::input(sources)..., Access::output(result));
-  (let_go<Sources>(sources, donor), ...);
+  (let_go<Sources>(sources), ...);
   return result;
 }
 

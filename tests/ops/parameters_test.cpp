@@ -191,7 +191,7 @@ TEST_CASE("tensors, views and derived classes mix in one call") {
   CHECK(is(cat({v, other, other.view(), derived}), {2, 1, 3, 4, 3, 4, 3, 4}));
   CHECK(dot(derived, v).item() == 10);
   CHECK(is(nn::batch_norm(v.unsqueeze(0), v, other, other.view(), {5, 6}), {{5, 6}}));
-  CHECK(is(sort<float, Tested>(derived, 0, descending), {4, 3}));
+  CHECK(is(sort(derived, 0, descending), {4, 3}));
   t.at({}) = derived;
   CHECK(is(t, other));
 }
@@ -225,43 +225,6 @@ TEST_CASE("lists of views and of indices take no memory in a warm loop") {
 }
 #endif
 #endif
-
-TEST_CASE("an op fits a pointer to a function of tensors") {
-  using Floats = Tensor<float>;
-  const Floats t{{1, 4}, {3, 2}};
-  using Reduction = Floats (*)(const Floats&, const Axes&, std::optional<KeepDims>);
-  const std::array<Reduction, 3> reductions{weft::sum, &weft::max, weft::mean<void, float, Tested>};
-  CHECK(is(reductions[0](t, 0, {}), {4, 6}));
-  CHECK(is(reductions[1](t, 0, {}), {3, 4}));
-  CHECK(is(reductions[2](t, 0, {}), {2, 3}));
-  Floats (*const product)(const Floats&, const Floats&) = weft::matmul;
-  CHECK(is(product(t, t), {{13, 12}, {9, 16}}));
-  Floats (*const distinct)(const Floats&) = weft::unique;
-  CHECK(is(distinct(t), {1, 2, 3, 4}));
-  std::array<Floats, 2> (*const rows)(const Floats&, int) = weft::unstack<2>;
-  CHECK(is(rows(t, 0)[1], {3, 2}));
-}
-
-namespace own_templates {
-
-template <class V>
-int mean(const V& /*values*/) {
-  return -1;
-}
-
-template <class V>
-int dot(const V& /*a*/, const V& /*b*/) {
-  return -1;
-}
-
-TEST_CASE("a program's own templates do not take a tensor from an op of their name") {
-  const Tensor<float> t{1, 3};
-  CHECK(mean(std::vector{1}) == dot(1, 2));
-  CHECK(mean(t).item() == 2);
-  CHECK(dot(t, t).item() == 10);
-}
-
-}  // namespace own_templates
 
 }  // namespace
 }  // namespace weft::test

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "weft/backend/allocation_ban.hpp"
+#include "weft/backend/buffer.hpp"
+#include "weft/backend/device.hpp"
+#include "weft/core/overlap.hpp"
+#include "weft/core/strided.hpp"
+
+namespace weft::detail {
+
+/// The ownership of a `Tensor`, which is `Self`. Copies and slices share its buffer, except while a
+/// `MutableView` writes there: such a buffer has one tensor, which keeps it through assignments.
+template <class T, class D, class Self>
+class Owned : public Strided<T, D, Self> {
+  using Base = Strided<T, D, Self>;
+
+ protected:
+  friend Base;
+  friend struct Access;
+
+  Owned() = default;
+  ~Owned() = default;
+
+  Owned(Buffer buffer, T* data, const Layout& layout, const D& device)
+      : Base(data, layout, device), buffer_(std::move(buffer)) {}
+
+  WEFT_TAGGED Owned(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
+    if (layout_.size() == 0) return;
+    buffer_ = device.allocate(byte_count());
+    if (auto* const header = header_of(buffer_)) header->bytes = byte_count();
+    data_ = static_cast<T*>(buffer_.data());
+  }
+
+  Owned(const Owned& other)
+      : Base(other.data_, other.layout_, other.device_), buffer_(other.buffer_) {
+    if (has_writer(buffer_)) copiers().separate(*this);
+  }
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each member allows it.
+  Owned& operator=(const Owned& other) {
+    if (has_writer(buffer_) || has_writer(other.buffer_)) {
+      if (this != &other) *this = Owned(other);
+    } else {
+      buffer_ = other.buffer_;
+      place_as(other);
+    }
+    return *this;
+  }
+
+  // NOLINTBEGIN(bugprone-exception-escape): a layout of one axis is never over the limit.
+  Owned(Owned&& other) noexcept
+      : Base(std::exchange(other.data_, nullptr), other.layout_, other.device_),
+        buffer_(std::move(other.buffer_)) {
+    other.set_layout(Layout());
+  }
+
+  Owned& operator=(Owned&& other) noexcept {
+    if (this == &other) return *this;
+    if (has_writer(buffer_) && copiers().overwrite(*this, other)) {
+      other.let_go();
+    } else {
+      take(other);
+    }
+    return *this;
+  }
+
+  /// Empties a moved-in tensor, which until the end of its statement would still count as an owner.
+  WEFT_NOINLINE void let_go() noexcept {
+    if (!has_writer(buffer_)) [[maybe_unused]]
+      const Owned ended = std::move(*this);
+  }
+  // NOLINTEND(bugprone-exception-escape)
+
+  [[nodiscard]] std::size_t byte_count() const {
+    return static_cast<std::size_t>(layout_.size()) * sizeof(T);
+  }
+
+  /// Whether a write in place would show in no other tensor, once `ending_owners` have let go.
+  [[nodiscard]] bool is_writable(std::int64_t ending_owners = 0) const {
+    const BufferHeader* const header = header_of(buffer_);
+    return layout_.is_contiguous() && header != nullptr && !header->is_borrowed &&
+           header->tensor_count() == 1 + ending_owners;
+  }
+
+  /// A small result must not keep a large buffer alive.
+  [[nodiscard]] bool can_donate() const {
+    return layout_.is_contiguous() && buffer_.is_private() &&
+           byte_count() >= header_of(buffer_)->bytes / 2;
+  }
+
+  /// Whether the buffer has another owner, or more elements than this tensor.
+  [[nodiscard]] bool is_slice_or_copy() const {
+    const BufferHeader* const header = header_of(buffer_);
+    return header != nullptr && (!header->has_one_owner() || byte_count() < header->bytes);
+  }
+
+  [[nodiscard]] WEFT_NOINLINE Self rearranged(const Placement& placement) const {
+    Self result(buffer_, placement.origin(data_), Layout(placement.shape, placement.strides),
+                device_);
+    if (has_writer(buffer_)) [[unlikely]] {
+      // A broadcast or a set of windows is larger than the elements that it is made from.
+      const bool repeats = result.size() > layout_.size();
+      if (repeats) {
+        const Owned copy = *this;
+        result.buffer_ = copy.buffer_;
+        result.data_ = placement.origin(copy.data_);
+      } else {
+        copiers().separate(result);
+      }
+    }
+    return result;
+  }
+
+  /// A claim for a `MutableView` on the buffer of a tensor that is writable.
+  template <class Isa = ThisIsa>
+  [[nodiscard]] WriterClaim claim() {
+    static constexpr Copiers copiers{&separate<Isa>, &overwrite<Isa>};
+    return {buffer_, &copiers};
+  }
+
+  template <class = ThisIsa>
+  void copy_to(T* to, const Layout& layout) const {
+    if (layout.size() > 0) device_.copy(Operand<T>{to, layout}, Operand<const T>{data_, layout_});
+  }
+
+  using Base::data_;
+  using Base::device_;
+  using Base::layout_;
+
+  Buffer buffer_;
+
+ private:
+  /// What copying and assigning need beside a writer. The writer leaves them in the buffer's
+  /// header, so that only a file that calls `mutable_view` compiles a kernel for them.
+  struct Copiers {
+    void (*separate)(Owned& t);
+    bool (*overwrite)(Owned& t, const Owned& values) noexcept;
+  };
+
+  [[nodiscard]] const Copiers& copiers() const {
+    return *static_cast<const Copiers*>(header_of(buffer_)->copiers);
+  }
+
+  /// Moves the elements of `t` to a row-major buffer of its own.
+  template <class Isa>
+  static void separate(Owned& t) {
+    note_op("a copy beside a mutable_view");
+    Owned copy(t.device_, t.shape());
+    t.copy_to<Isa>(copy.data_, copy.layout_);
+    t.take(copy);
+  }
+
+  /// Gives `t` the shape and the elements of `values` in the memory that it has, if they fit there.
+  template <class Isa>
+  static bool overwrite(Owned& t, const Owned& values) noexcept {
+    if (t.size() != values.size() || !(t.device_ == values.device_) ||
+        Footprint(t.data_, t.layout_).overlaps({values.data_, values.layout_})) {
+      return false;
+    }
+    const Layout layout(values.shape());
+#if defined(__cpp_exceptions)
+    try {
+      values.copy_to<Isa>(t.data_, layout);
+    } catch (...) {
+      return false;  // A move cannot throw, so `t` takes the buffer of `values` after all.
+    }
+#else
+    values.copy_to<Isa>(t.data_, layout);
+#endif
+    t.set_layout(layout);
+    return true;
+  }
+
+  void place_as(const Owned& other) {
+    data_ = other.data_;
+    this->set_layout(other.layout_);
+    device_ = other.device_;
+  }
+
+  void take(Owned& other) {
+    buffer_ = std::move(other.buffer_);
+    place_as(other);
+    other.data_ = nullptr;
+    other.set_layout(Layout());
+  }
+};
+
+}  // namespace weft::detail
