@@ -25,7 +25,7 @@ inline AnyTensor read_npy(Input& input, std::optional<DType> wanted) {
 }
 
 inline AnyTensor npy_mapping(const std::filesystem::path& path, std::optional<DType> wanted) {
-  InputFile file("map_npy", path);
+  InputFile file = open_stored("map_npy", path);
   const StoredForm form = npy::read_header(file);
   form.require_type(file, wanted);
   return mapped_elements(file.map(), file.position(), form);
@@ -38,14 +38,14 @@ namespace weft::inline WEFT_ISA {
 /// Loads a file that must hold `T`.
 template <Element T>
 [[nodiscard]] Tensor<T> load_npy(const std::filesystem::path& path) {
-  detail::InputFile file("load_npy", path);
+  detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, dtype_of<T>).template as<T>();
 }
 
 /// Loads a file of any element type.
 template <std::same_as<void> = void>
 [[nodiscard]] AnyTensor load_npy(const std::filesystem::path& path) {
-  detail::InputFile file("load_npy", path);
+  detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, std::nullopt);
 }
 
@@ -62,7 +62,7 @@ template <Element T>
 
 /// The type and the shape, from the header alone.
 [[nodiscard]] inline TensorInfo inspect_npy(const std::filesystem::path& path) {
-  detail::InputFile file("inspect_npy", path);
+  detail::InputFile file = detail::open_stored("inspect_npy", path);
   return detail::npy::read_header(file);
 }
 

@@ -25,7 +25,7 @@ inline constexpr std::string_view npz_suffix = ".npy";
 class NpzReader {
  public:
   NpzReader(const char* op, const std::filesystem::path& path)
-      : NpzReader(InputFile(op, path), path) {}
+      : NpzReader(open_stored(op, path), path) {}
 
   /// Leaves out the members that are no .npy files, or of a type that weft lacks, and lists them.
   NpzReader& skipping(SkippedMembers& skipped) {

@@ -17,7 +17,9 @@ namespace weft::detail::inline WEFT_ISA {
 class SafetensorsReader {
  public:
   SafetensorsReader(const char* op, const std::filesystem::path& path)
-      : file_(op, path), header_(safetensors::read_header(file_)), data_start_(file_.position()) {}
+      : file_(open_stored(op, path)),
+        header_(safetensors::read_header(file_)),
+        data_start_(file_.position()) {}
 
   [[nodiscard]] const Metadata& metadata() const { return header_.metadata; }
 

@@ -19,7 +19,8 @@ inline bool is_index(const std::filesystem::path& path) {
 
 class ShardIndex {
  public:
-  ShardIndex(const char* op, const std::filesystem::path& path) : file_(op, path), path_(path) {
+  ShardIndex(const char* op, const std::filesystem::path& path)
+      : file_(open_stored(op, path)), path_(path) {
     const auto index =
         nlohmann::json::parse(file_.read_header(file_.remaining(), longest_header), nullptr, false);
     if (index.is_discarded()) file_.reject("the index is not valid JSON");
@@ -44,33 +45,23 @@ class ShardIndex {
   [[nodiscard]] const std::map<std::string, std::string>& shards() const { return shards_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
-  /// The file that holds a tensor. It is in the index's folder, or in that of the file that the
-  /// index is a link to, as in Hugging Face's cache.
+  /// The file that holds a tensor. The index may not name one outside its folder. Links in that
+  /// folder are the user's own, as in Hugging Face's cache, so they may lead anywhere.
   [[nodiscard]] std::filesystem::path path_of(const std::string& name) const {
     namespace fs = std::filesystem;
     const auto found = shards_.find(name);
     if (found == shards_.end()) file_.reject("there is no member '{}'", printable(name));
     const std::string& shard = found->second;
     const fs::path relative(std::u8string(shard.begin(), shard.end()));
-    const auto require_inside = [&](bool is_inside) {
-      if (!is_inside)
-        file_.member(name).reject("its shard '{}' is outside the index's folder", printable(shard));
-    };
-    require_inside(!relative.has_root_path() && shard.find('\0') == std::string::npos &&
-                   std::find(relative.begin(), relative.end(), "..") == relative.end());
-    const auto resolved = [&](const fs::path& path) {
-      std::error_code error;
-      fs::path real = fs::canonical(path, error);
-      if (error) file_.member(name).reject("its shard '{}': {}", printable(shard), error.message());
-      return real;
-    };
-    const fs::path folder = path_.has_parent_path() ? path_.parent_path() : ".";
-    const fs::path target = resolved(folder / relative);
-    const fs::path home = resolved(folder);
-    require_inside(std::mismatch(home.begin(), home.end(), target.begin(), target.end()).first ==
-                       home.end() ||
-                   target.parent_path() == resolved(path_).parent_path());
-    return folder / relative;
+    if (relative.has_root_path() || shard.find('\0') != std::string::npos ||
+        std::find(relative.begin(), relative.end(), "..") != relative.end()) {
+      file_.member(name).reject("its shard '{}' is outside the index's folder", printable(shard));
+    }
+    fs::path file = (path_.has_parent_path() ? path_.parent_path() : ".") / relative;
+    std::error_code error;
+    static_cast<void>(fs::file_size(file, error));
+    if (error) file_.member(name).reject("its shard '{}': {}", printable(shard), error.message());
+    return file;
   }
 
  private:

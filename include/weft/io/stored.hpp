@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "weft/core/layout.hpp"
@@ -24,6 +28,31 @@ struct TensorInfo {
 using SkippedMembers = std::map<std::string, std::string>;
 
 namespace detail {
+
+/// Opens a file of tensors. What a clone or a download often leaves in its place is refused by
+/// name.
+inline InputFile open_stored(const char* op, const std::filesystem::path& path) {
+  constexpr const char* lfs = "a Git LFS pointer, not the file itself; run 'git lfs pull'";
+  constexpr const char* annex = "a git-annex pointer, not the file itself; run 'git annex get'";
+  constexpr const char* page =
+      "a web page, not the file itself; download that from its raw address";
+  constexpr std::array<std::pair<std::string_view, const char*>, 6> stand_ins{
+      {{"version https://git-lfs", lfs},
+       {"version https://hawser", lfs},
+       {"/annex/objects/", annex},
+       {"<!DOCTYPE html", page},
+       {"<!doctype html", page},
+       {"<html", page}}};
+  constexpr std::uintmax_t most = 64;
+  InputFile file(op, path);
+  std::string start = file.read_header(std::min(most, file.remaining()), most);
+  start.erase(0, start.find_first_not_of(" \r\n"));
+  for (const auto& [opening, what] : stand_ins) {
+    if (start.starts_with(opening)) file.reject("it is {}", what);
+  }
+  file.seek(0);
+  return file;
+}
 
 /// How a tensor lies in a file.
 struct StoredForm : TensorInfo {
