@@ -27,7 +27,7 @@ TEMPLATE_TEST_CASE("a region goes to OpenCV and back in place", "", std::uint8_t
 }
 
 TEST_CASE("a tensor keeps its Mat alive and never writes to it") {
-  cv::Mat image = (cv::Mat_<float>(3, 3) << 0, 1, 2, 3, 4, 5, 6, 7, 8);
+  cv::Mat image = cv::Mat(std::vector<float>{0, 1, 2, 3, 4, 5, 6, 7, 8}, true).reshape(1, 3);
   auto region = from_opencv<float>(image(cv::Rect(1, 1, 2, 2)));
   CHECK(region.view().data() == &image.at<float>(1, 1));
   CHECK(image.u->refcount == 2);
@@ -62,11 +62,24 @@ TEST_CASE("a Mat may have any number of axes, or no element") {
   CHECK(as_opencv(View<float>()).empty());
 }
 
+#if CV_VERSION_MAJOR >= 5
+TEST_CASE("a Mat of one axis or none keeps its elements") {
+  const auto scalar = from_opencv<float>(cv::Mat(0, nullptr, CV_32F, cv::Scalar(7)));
+  CHECK(is(scalar, full<float>({}, 7)));
+  CHECK(is(from_opencv<float>(cv::Mat(0, nullptr, CV_32FC2, cv::Scalar(7, 8))), {7, 8}));
+  CHECK_THROWS_AS(from_opencv<int>(cv::Mat(0, nullptr, CV_32F, cv::Scalar(7))), ValueError);
+  const int length = 2;
+  CHECK(is(from_opencv<float>(cv::Mat(1, &length, CV_32F, cv::Scalar(7))), full<float>({2, 1}, 7)));
+}
+#endif
+
 TEST_CASE("what a Mat or a tensor cannot hold is refused") {
   CHECK(WEFT_ERROR(ValueError, from_opencv<float>(cv::Mat(2, 2, CV_8UC3))) ==
         "from_opencv: the Mat holds uint8 (CV_8UC3), not float32");
+#if CV_VERSION_MAJOR < 5  // A later Mat has too few axes for this.
   CHECK(WEFT_ERROR(ShapeError, from_opencv<float>(cv::Mat(std::vector<int>(12, 1), CV_32F))) ==
         "from_opencv: the Mat's 12 axes and its channels are more than 12 axes");
+#endif
   alignas(float) std::array<char, 8> bytes{};
   CHECK(WEFT_ERROR(ValueError, from_opencv<float>(cv::Mat(1, 1, CV_32F, &bytes[1]))) ==
         "from_opencv: the pointer is not aligned to 4 bytes");
@@ -82,10 +95,9 @@ TEST_CASE("what a Mat or a tensor cannot hold is refused") {
     CHECK_THROWS_AS(as_opencv(view), ShapeError);
   }
   const auto one = image.slice({0, 0, 0});
-  CHECK(
-      WEFT_ERROR(ShapeError, as_opencv(one.expand({1, 1, 513}))) ==
-      "as_opencv: the last axis of shape [1, 1, 513] is the channels, of which a Mat has 1 to 512; "
-      "unsqueeze(-1) gives one channel");
+  CHECK(WEFT_ERROR(ShapeError, as_opencv(one.expand({1, 1, 513}))) ==
+        "as_opencv: the last axis of shape [1, 1, 513] is the channels, of which a Mat has 1 to " +
+            std::to_string(CV_CN_MAX) + "; unsqueeze(-1) gives one channel");
   CHECK(WEFT_ERROR(ShapeError, as_opencv(one.expand({std::int64_t{1} << 31}))) ==
         "as_opencv: a size of shape [2147483648] does not fit a Mat's int");
 }

@@ -37,10 +37,11 @@ constexpr int opencv_depth() {
   return static_cast<int>(depth);
 }
 
-/// The matrix's axes, and then its channels.
+/// The matrix's axes, and then its channels. From OpenCV 5 on, a matrix of no axes may hold one
+/// element; if that is one number, it has rank 0.
 inline Layout layout_of_opencv(const cv::Mat& mat, int depth) {
   constexpr const char* op = "from_opencv";
-  if (mat.dims == 0) return Layout(Shape{0, 0, mat.channels()});
+  if (mat.dims == 0 && mat.empty()) return Layout(Shape{0, 0, mat.channels()});
   const DType wanted = opencv_types[static_cast<std::size_t>(depth)];
   if (const auto held = static_cast<std::size_t>(mat.depth()); mat.depth() != depth) {
     fail<ValueError>("{}: the Mat holds {} ({}), not {}", op,
@@ -58,8 +59,10 @@ inline Layout layout_of_opencv(const cv::Mat& mat, int depth) {
     shape.push_back(mat.size[axis]);
     strides.push_back(static_cast<std::int64_t>(mat.step[axis] / width));
   }
-  shape.push_back(mat.channels());
-  strides.push_back(1);
+  if (mat.dims > 0 || mat.channels() > 1) {
+    shape.push_back(mat.channels());
+    strides.push_back(1);
+  }
   return external_layout(op, mat.data, width, width, shape, &strides);
 }
 
