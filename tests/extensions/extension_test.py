@@ -3,7 +3,9 @@
 import array
 import gc
 import importlib
+import importlib.util
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -35,6 +37,9 @@ def installed(name: str) -> ModuleType | None:
 
 torch = installed("torch")
 ml_dtypes = installed("ml_dtypes")
+SUBINTERPRETERS = next(
+    filter(importlib.util.find_spec, ("_interpreters", "_xxsubinterpreters")), None
+)
 
 
 def floats(*shape: int) -> np.ndarray:
@@ -127,7 +132,7 @@ class Passing(Case):
         assert_array_equal(x, floats(100))
 
     def test_a_view_writes_in_place(self) -> None:
-        for wrap in (np.asarray, OnlyDlpack, OldDlpack):
+        for wrap in (np.asarray, OnlyDlpack):
             x, expected = floats(4, 6), floats(4, 6)
             m.fill(wrap(x[::-2, 1::2].T), 7)
             expected[::-2, 1::2] = 7
@@ -136,11 +141,24 @@ class Passing(Case):
     def test_a_writable_view_refuses_what_it_must_not_write(self) -> None:
         x = floats(4)
         self.assertIn("overlap", self.refusal(m.fill, as_strided(x, (2, 4), (0, 4)), 9))
+        self.assertIn("DLPack has no version", self.refusal(m.fill, OldDlpack(x), 9))
         x.flags.writeable = False
         for given in (x, OnlyDlpack(x), np.broadcast_to(x, (2, 4))):
             self.assertIn("read-only", self.refusal(m.fill, given, 9))
         self.assertIn("cannot be shared", self.refusal(m.fill, OldDlpack(x), 9))
         assert_array_equal(x, floats(4))
+
+    def test_a_masked_array_is_refused(self) -> None:
+        class Derived(np.ma.MaskedArray):
+            pass
+
+        x = np.ma.array(floats(3), mask=[False, True, False])
+        functions = (m.same, m.same_any, m.copy_view, lambda x: m.fill(x, 0), m.size_if_any)
+        for given in (x, x.view(Derived), np.ma.array(floats(3))):
+            for function in functions:
+                self.assertIn("got a masked one", self.refusal(function, given))
+        assert_array_equal(m.same(x.filled(7)), [0, 7, 2])
+        assert_array_equal(m.same(floats(3).view(np.recarray)), floats(3))
 
     def test_optional_arrays(self) -> None:
         self.assertEqual((m.size_if_any(), m.size_if_any(t=floats(3))), (-1, 3))
@@ -163,6 +181,27 @@ class Results(Case):
         view += 10
         assert_array_equal(view, [[11, 14], [10, 13]])
         assert_array_equal(others[0][0], [[2, 5], [1, 4], [0, 3]])
+
+    def test_a_flipped_result_exports_no_negative_stride(self) -> None:
+        made = m.made()[0]
+        self.assertGreater(min(np.from_dlpack(made).strides), 0)
+        assert_array_equal(np.from_dlpack(made), made)
+        self.assertTrue(np.shares_memory(np.from_dlpack(made[::-1]), made))
+        for derived in (made + 1, made.sum(0), pickle.loads(pickle.dumps(made)), m.copy(made)):
+            self.assertIs(type(derived), np.ndarray)
+        self.assertIs(type(made.sum()), np.float32)
+        self.assertEqual(repr(made), repr(np.asarray(made)))
+        made += 1
+        assert_array_equal(made, [[3, 6], [2, 5], [1, 4]])
+
+    @unittest.skipUnless(ml_dtypes, "ml_dtypes is not installed")
+    def test_a_bfloat16_result_exports_its_type(self) -> None:
+        x = floats(3, 4).astype(ml_dtypes.bfloat16)
+        for given in (x, x[::-1]):
+            back = m.same_any(OnlyDlpack(m.same_any(given)))
+            self.assertEqual(back.dtype, x.dtype)
+            assert_array_equal(back.astype("f4"), given.astype("f4"))
+        self.assertEqual(m.same_any(OldDlpack(m.same_any(x).copy())).dtype, x.dtype)
 
     def test_a_write_never_changes_what_cpp_holds(self) -> None:
         m.hold_clone(floats(3))
@@ -220,6 +259,18 @@ class Lifetimes(Case):
             while alive() is not None and time.monotonic() < deadline:
                 time.sleep(0.001)
             self.assertIsNone(alive())
+
+    @unittest.skipUnless(SUBINTERPRETERS, "this Python has no module for subinterpreters")
+    def test_a_thread_drops_a_tensor_after_a_subinterpreter(self) -> None:
+        ended = python(
+            f"import {SUBINTERPRETERS} as sub, numpy as np, threading, weakref\n"
+            "sub.destroy(sub.create())\n"
+            "for drop in (m.drop_on_thread, m.drop_without_gil):\n"
+            "    x = np.ones(9, 'f4')\n"
+            "    weakref.finalize(x, lambda: print(threading.current_thread().name))\n"
+            "    m.hold(x); del x; drop(); m.made()\n"
+        )
+        self.assertEqual((ended.returncode, ended.stdout), (0, "MainThread\n" * 2))
 
     def test_calls_leave_no_reference(self) -> None:
         x = floats(3)
@@ -317,10 +368,20 @@ class PyTorch(Case):
         torch.zeros(100_000)
         self.assertEqual((m.held().sum(), result.sum().item()), (100_000, 200_000))
 
+    def test_flipped_and_bfloat16_results_pass(self) -> None:
+        self.assertEqual(torch.from_dlpack(m.made()[0]).tolist(), [[2, 5], [1, 4], [0, 3]])
+        if ml_dtypes:
+            x = torch.arange(6.0).bfloat16()
+            back = torch.from_dlpack(m.same_any(x))
+            self.assertEqual((back.dtype, back.data_ptr()), (x.dtype, x.data_ptr()))
+            self.assertTrue(torch.equal(torch.from_dlpack(m.same_any(x)[::-1]), x.flip(0)))
+
     def test_refusals(self) -> None:
         for dtype in (torch.float64, torch.bfloat16, torch.float8_e4m3fnuz):
             message = self.refusal(m.same, torch.zeros(2, dtype=dtype))
             self.assertRegex(message, "float32, but got one of .*" + str(dtype).split(".")[1])
+        masked = torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False]))
+        self.assertIn("masked", self.refusal(m.same, masked))
         z = torch.tensor([1 + 2j])
         self.assertIn("detach", self.refusal(m.same, torch.ones(2, requires_grad=True)))
         self.assertIn("conjugate", self.refusal(m.same_any, z.conj()))

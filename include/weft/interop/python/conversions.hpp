@@ -70,6 +70,11 @@ bool load(A& value, PyObject* source, bool may_copy, Keep keep) {
     return refuse("{}", error.what());
   }
   if constexpr (is_writable_view<A>) {
+    if (array.is_unversioned) {
+      return refuse(
+          "expected a writable array, but got one that counts as read-only, since its DLPack has "
+          "no version to say otherwise; of an older PyTorch's tensor, pass its numpy()");
+    }
     if (!array.is_writable) return refuse("expected a writable array, but got a read-only one");
     if (may_repeat_elements(array.layout)) {
       return refuse("expected a writable array, but got one whose elements may overlap");

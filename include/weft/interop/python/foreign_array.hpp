@@ -63,6 +63,22 @@ struct VersionedDlpackTensor {
   DlpackTensor tensor;
 };
 
+/// What a capsule of that name holds, or null for any other object.
+template <class Struct>
+Struct* in_capsule(PyObject* capsule, const char* name) {
+  if (PyCapsule_IsValid(capsule, name) == 0) return nullptr;
+  return static_cast<Struct*>(PyCapsule_GetPointer(capsule, name));
+}
+
+/// Whether an array has a mask, which its buffer leaves out. That of NumPy or Astropy is a property
+/// of the class, and PyTorch's has a getter. A plain array's class is static, and is not asked.
+inline bool is_masked(PyObject* array) {
+  auto* const type = reinterpret_cast<PyObject*>(Py_TYPE(array));
+  if ((PyType_GetFlags(Py_TYPE(array)) & Py_TPFLAGS_HEAPTYPE) == 0) return false;
+  const Object mask = attribute(type, "mask");
+  return mask ? PyCallable_Check(mask.get()) == 0 : attribute(type, "get_mask") != nullptr;
+}
+
 /// An argument's elements, which last as long as `owner`.
 class ForeignArray {
  public:
@@ -71,8 +87,12 @@ class ForeignArray {
   bool open(PyObject* source, std::optional<DType> wanted, bool may_copy) {
     source_ = source;
     wanted_ = wanted;
-    if (PyObject_CheckBuffer(source) != 0) return open_buffer(may_copy);
-    return PyObject_HasAttrString(source, "__dlpack__") != 0 && open_dlpack();
+    const bool has_buffer = PyObject_CheckBuffer(source) != 0;
+    if (!has_buffer && PyObject_HasAttrString(source, "__dlpack__") == 0) return false;
+    if (is_masked(source)) {
+      return refuse("expected an array with no mask, but got a masked one; pass its filled(value)");
+    }
+    return has_buffer ? open_buffer(may_copy) : open_dlpack();
   }
 
   Object owner;
@@ -80,6 +100,8 @@ class ForeignArray {
   void* data = nullptr;
   Layout layout;
   bool is_writable = false;
+  /// DLPack before 1.0 cannot mark memory as read-only, so none of its memory counts as writable.
+  bool is_unversioned = false;
   bool is_copy = false;
 
  private:
@@ -187,23 +209,17 @@ class ForeignArray {
     }
     if (!owner) return refuse("the array cannot be shared: {}", text_of(take_error().get()));
 
-    if (const auto* const tensor = in_capsule<DlpackTensor>("dltensor")) {
-      is_writable = true;
+    if (const auto* const tensor = in_capsule<DlpackTensor>(owner.get(), "dltensor")) {
+      is_unversioned = true;
       return take_dlpack(*tensor);
     }
     using Versioned = VersionedDlpackTensor;
-    const auto* const versioned = in_capsule<Versioned>("dltensor_versioned");
+    const auto* const versioned = in_capsule<Versioned>(owner.get(), "dltensor_versioned");
     if (versioned == nullptr || versioned->major_version != 1) {
       return refuse("the array's __dlpack__ gave no tensor of DLPack 0 or 1");
     }
     is_writable = (versioned->flags & (Versioned::read_only | Versioned::copied)) == 0;
     return take_dlpack(versioned->tensor);
-  }
-
-  template <class Struct>
-  [[nodiscard]] const Struct* in_capsule(const char* name) const {
-    if (PyCapsule_IsValid(owner.get(), name) == 0) return nullptr;
-    return static_cast<const Struct*>(PyCapsule_GetPointer(owner.get(), name));
   }
 
   bool take_dlpack(const DlpackTensor& given) {

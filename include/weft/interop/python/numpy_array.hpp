@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "weft/any_tensor.hpp"
-#include "weft/interop/python/errors.hpp"
+#include "weft/interop/python/torch_ready.hpp"
 
 namespace weft::detail::python {
 
@@ -94,6 +94,7 @@ class Exporter {
     const Object type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
     delete contents_of(self);
     PyObject_Free(self);
+    Loan::settle();
   }
 
   static int lend(PyObject* self, Py_buffer* buffer, int flags) {
@@ -146,6 +147,9 @@ inline Object numpy_array(AnyTensor tensor, bool is_writable) {
                  advice);
     return nullptr;
   }
+  const Strides& strides = AnyAccess::first_bytes(tensor).layout().strides();
+  const bool is_flipped =
+      std::any_of(strides.begin(), strides.end(), [](std::int64_t stride) { return stride < 0; });
   PyObject* const as_array = made_once([] { return imported("numpy", "asarray"); });
   const Object exporter =
       as_array != nullptr ? Exporter::of(std::move(tensor), is_writable) : nullptr;
@@ -153,7 +157,10 @@ inline Object numpy_array(AnyTensor tensor, bool is_writable) {
                         : nullptr);
   if (array && added_type)
     array.reset(PyObject_CallMethod(array.get(), "view", "O", added_type.get()));
-  return array;
+  if (!array || !(added_type || is_flipped)) return array;
+  PyObject* const subclass = made_once([] { return make_torch_ready_type(); });
+  return Object(subclass != nullptr ? PyObject_CallMethod(array.get(), "view", "O", subclass)
+                                    : nullptr);
 }
 
 }  // namespace weft::detail::python

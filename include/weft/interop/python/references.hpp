@@ -46,7 +46,9 @@ inline std::string text_of(PyObject* object) {
 
 /// A buffer that keeps a Python object alive. Its last owner may go on any thread, and never waits
 /// for the GIL, whose holder may be waiting for that thread or for one of its locks. The object is
-/// left for the next conversion, or for the interpreter's main thread.
+/// left for the next conversion, or for the interpreter's main thread. That is so even on a
+/// thread that holds the GIL: once there has been a subinterpreter, `PyGILState_Check` says that
+/// all do.
 class Loan : BufferHeader {
  public:
   static Buffer of(Object lender) {
@@ -54,7 +56,7 @@ class Loan : BufferHeader {
     return Buffer(new Loan(std::move(lender)));
   }
 
-  /// Lets go of the objects that threads without the GIL have left. The caller holds it.
+  /// Lets go of the objects whose buffers have ended. The caller holds the GIL.
   static void settle() noexcept {
     if (ended.load(std::memory_order_relaxed) == nullptr) return;
     for (Loan* loan = ended.exchange(nullptr); loan != nullptr;) {
@@ -65,22 +67,10 @@ class Loan : BufferHeader {
  private:
   explicit Loan(Object lender) : BufferHeader(nullptr, &end, true), lender_(std::move(lender)) {}
 
-  static bool is_known_to_hold_gil() {
-#if defined(Py_LIMITED_API)
-    return false;
-#else
-    return PyGILState_Check() != 0;
-#endif
-  }
-
   static void end(BufferHeader* header) noexcept {
     auto* const loan = static_cast<Loan*>(header);
     // No object may be touched once the interpreter has ended.
     if (Py_IsInitialized() == 0) return;
-    if (is_known_to_hold_gil()) {
-      delete loan;
-      return;
-    }
     while (!ended.compare_exchange_weak(loan->next_, loan)) {
     }
     if (is_scheduled.exchange(true)) return;
