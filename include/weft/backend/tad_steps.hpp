@@ -99,6 +99,17 @@ struct StepsIn<SlotNode<RedoStep<Quick, Doubt, Tree>>, WithRedone>
                                           std::conditional_t<WithRedone, Tree, void>>{} |
                                   NodeSet<RedoStep<Quick, Doubt, Tree>>{})> {};
 
+/// The steps that have been run for the sake of `Step`, wherever the value of `Doubt` is true.
+template <class Doubt, class Step>
+struct RedoneFor : std::type_identity<NodeSet<>> {};
+
+template <class Doubt, class Quick, class Tree>
+struct RedoneFor<Doubt, RedoStep<Quick, Doubt, Tree>> : StepsIn<Tree, false> {};
+
+/// The steps that need not be run again where `Doubt` is true, after those that are `Done`.
+template <class Doubt, class... Done>
+using DoneInDoubt = decltype((NodeSet<Done...>{} | ... | typename RedoneFor<Doubt, Done>::type{}));
+
 template <class Steps>
 struct SlotsOf;
 

@@ -4,9 +4,11 @@
 // one table of observations, and a 1-D tensor is one variable.
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "weft/linalg/matmul.hpp"
+#include "weft/ops/detail/deviations.hpp"
 #include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/reduce/reduce.hpp"
@@ -51,14 +53,34 @@ Tensor<T, D> joined_tables(const char* op, const Tensor<T, D>& x, const Tensor<U
   return weft::cat({first, second}, variables);
 }
 
-/// For each pair of variables, the sum of the products of their distances from their means.
+/// The distances of each variable from its mean, multiplied by a scale of its own, and the scales.
 template <class T, class D, class C = Computed<Fractional<T>>>
-Tensor<C, D> scatter_matrices(const Tensor<T, D>& table, bool rowvar) {
-  const auto centered = fuse([](auto x, auto center) { return cast<C>(x) - center; }, table,
-                             mean<C>(table, rowvar ? -1 : -2, keepdims));
-  const auto rows = rowvar ? centered : centered.transpose();
+std::tuple<Tensor<C, D>, Tensor<RealOf<C>, D>> scaled_deviations(const char* op,
+                                                                 const Tensor<T, D>& table,
+                                                                 bool rowvar) {
   if constexpr (ComplexElement<T>) {
-    return matmul(rows, rowvar ? conj(centered).transpose() : conj(centered));
+    const auto [re, re_scales] = scaled_deviations(op, real(table), rowvar);
+    const auto [im, im_scales] = scaled_deviations(op, imag(table), rowvar);
+    const auto scales = minimum(re_scales, im_scales);
+    const auto joined = [](auto a, auto a_by, auto b, auto b_by) {
+      return make_complex(a * a_by, b * b_by);
+    };
+    return {fuse(joined, re, scales / re_scales, im, scales / im_scales), scales};
+  } else {
+    const auto x = as_type<Computed<T>>(placeholder<0, Tensor<T, D>>());
+    return evaluate_passes(op, Axes(rowvar ? -1 : -2),
+                           std::tuple(reduction_of(Deviation<DeviationPart::scaled>(), x),
+                                      reduction_of(Deviation<DeviationPart::scale>(), x)),
+                           table);
+  }
+}
+
+/// For each pair of variables, the sum of the products of their `deviations`.
+template <class C, class D>
+Tensor<C, D> scatter_matrices(const Tensor<C, D>& deviations, bool rowvar) {
+  const auto rows = rowvar ? deviations : deviations.transpose();
+  if constexpr (ComplexElement<C>) {
+    return matmul(rows, rowvar ? conj(deviations).transpose() : conj(deviations));
   } else {
     return matmul(rows, rows.transpose());
   }
@@ -75,15 +97,20 @@ template <class T, class D>
 Tensor<Fractional<T>, D> covariances(const Tensor<T, D>& table, const CovarianceOptions& options) {
   if (is_nan(options.ddof)) fail<ValueError>("cov: ddof is NaN");
   const auto count = static_cast<double>(table.size(options.rowvar ? -1 : -2));
-  const auto average = [degrees = std::max(count - options.ddof, 0.0)](auto total) {
-    return cast<Fractional<T>>(total / degrees);
+  const auto [deviations, scales] = scaled_deviations("cov", table, options.rowvar);
+  const auto units = recip(scales);
+  // Equal units may have a product that does not fit, and opposite ones cancel.
+  const auto unscaled = [degrees = std::max(count - options.ddof, 0.0)](auto total, auto a,
+                                                                        auto b) {
+    return cast<Fractional<T>>(total / degrees * where(a == b, a, a * b) * where(a == b, b, 1));
   };
-  return without_lone_axes(fuse(average, scatter_matrices(table, options.rowvar)));
+  return without_lone_axes(
+      fuse(unscaled, scatter_matrices(deviations, options.rowvar), units, units.transpose()));
 }
 
 template <class T, class D>
 Tensor<Fractional<T>, D> correlations(const Tensor<T, D>& table, bool rowvar) {
-  auto totals = scatter_matrices(table, rowvar);
+  auto totals = scatter_matrices(std::get<0>(scaled_deviations("corrcoef", table, rowvar)), rowvar);
   const auto lengths = fuse([](auto total) { return sqrt(real(total)); }, totals.diagonal());
   const auto correlation = [](auto total, auto first, auto second) {
     // Rounding may take a quotient just beyond 1.

@@ -22,13 +22,19 @@ template <class D>
 void rescale_norms(const ReductionShapes& over, const Tensor<double, D>& t,
                    const View<double, D>& norms) {
   using Doubles = Tensor<double, D>;
-  const auto is_doubtful = [](auto norm) { return isinf(norm) | (norm < 1 / largest_to_square); };
-  const auto scaled = [](const ReductionShapes& shapes, const Doubles& part, const auto& rough) {
-    const Doubles scales = fuse(scale_for_squares, rough);
-    const auto x = placeholder<0, Doubles>() * placeholder<1, Doubles>();
-    return shapes.run<double, Add, double>(x * x, root, part, scales) / scales;
+  const auto is_doubtful = [](auto norm) {
+    return isinf(norm) | (norm < 1 / largest_to_square<double>);
   };
-  redo_where(over, t, is_doubtful, scaled, norms);
+  const auto scaled = [&](const Slab& slab, const View<double, D>& out) {
+    const Doubles part = slab.of(t);
+    fuse_into(out, ScaleForSquares<double>{}, slab.of(norms));
+    const auto x = placeholder<0, Doubles>() * placeholder<1, Doubles>();
+    ReductionShapes(over, part.shape()).run_into<Add, double>(out, x * x, root, part, out);
+    fuse_into(
+        out, [](auto norm, auto rough) { return norm / ScaleForSquares<double>{}(rough); }, out,
+        slab.of(norms));
+  };
+  redo_where(over.op, norms, over.count, is_doubtful, scaled);
 }
 
 /// Magnitudes are taken relative to the one that counts most, so that no power leaves the range.

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "weft/nn/layer.hpp"
-#include "weft/ops/elementwise/transcendental.hpp"
-#include "weft/ops/fused/fuse_tads.hpp"
+#include "weft/ops/detail/deviations.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -38,8 +37,7 @@ auto normalized(const char* op, AxisSet axes, F f, A&& x, const Parameters&... p
 
 inline auto standardized(double eps) {
   return [eps](auto v, auto gain, auto bias) {
-    const auto centred = v - weft::mean(v);
-    return centred * rsqrt(weft::mean(centred * centred) + eps) * gain + bias;
+    return reduction_of(Deviation<DeviationPart::standardized>(eps), v) * gain + bias;
   };
 }
 
@@ -71,7 +69,8 @@ template <detail::Source A, detail::Source P>
   detail::require_layer_operands(op, x, gain);
   detail::require_epsilon(op, eps);
   const auto axes = detail::normalized_axes(op, x.shape(), gain.shape());
-  const auto scaled = [eps](auto v, auto by) { return v * rsqrt(weft::mean(v * v) + eps) * by; };
+  using Rule = detail::Deviation<detail::DeviationPart::standardized, detail::Centre::zero>;
+  const auto scaled = [eps](auto v, auto by) { return detail::reduction_of(Rule(eps), v) * by; };
   return detail::normalized(op, axes, scaled, std::forward<A>(x), gain);
 }
 
@@ -117,25 +116,28 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
   detail::require_shape(op, "variance", variance.shape(), channels);
   detail::require_shape(op, "gain", gain.shape(), channels);
   detail::require_shape(op, "bias", bias.shape(), channels);
-  const auto scale_of = [eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps); };
-  const auto shift_of = [](auto b, auto m, auto by) { return cast<C>(b) - cast<C>(m) * by; };
-  const auto applied = [](auto v, auto by, auto plus) { return cast<T>(cast<C>(v) * by + plus); };
+  // The mean is taken from each element first, so that an offset costs no digits. Both are halved,
+  // so that their difference cannot overflow.
+  const auto centre_of = [](auto m) { return cast<C>(m) * 0.5; };
+  const auto scale_of = [eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps) * 2; };
+  const auto applied = [](auto v, auto centre, auto by, auto b) {
+    return cast<T>((cast<C>(v) * 0.5 - centre) * by + cast<C>(b));
+  };
   using Kernels = detail::LayerKernels<T, detail::DeviceOf<A>>;
   if constexpr (Kernels::are_there) {
     const auto at_once = [&](auto value, auto m, auto v, auto g, auto b) {
-      const auto by = scale_of(g, v);
-      return applied(value, by, shift_of(b, m, by));
+      return applied(value, centre_of(m), scale_of(g, v), b);
     };
     if (auto result = Kernels::mapped_by_channel(op, at_once, std::forward<A>(x), mean, variance,
                                                  gain, bias)) {
       return *std::move(result);
     }
   }
-  const auto scale = fuse(scale_of, gain, variance);
-  const auto shift = fuse(shift_of, bias, mean, scale);
-  const int later = x.rank() - 2;
-  return detail::fused(op, applied, std::forward<A>(x), detail::by_channel(scale, later),
-                       detail::by_channel(shift, later));
+  const auto spread_out = [later = x.rank() - 2](const auto& values) {
+    return detail::by_channel(values, later);
+  };
+  return detail::fused(op, applied, std::forward<A>(x), spread_out(fuse(centre_of, mean)),
+                       spread_out(fuse(scale_of, gain, variance)), spread_out(tensor_of(bias)));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "weft/linalg/matmul.hpp"
@@ -57,8 +58,13 @@ Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
     const auto columns = ReductionShapes(op, tall.shape(), -1, {})
                              .run<C, Combine, C>(placeholder<0, Tensor<T, D>>(), Identity{}, tall);
     const auto wide = slides.across.windows_of(columns, 3);
-    return ReductionShapes(op, wide.shape(), -1, {})
-        .run<T, Combine, C>(placeholder<0, Tensor<C, D>>(), finish, wide);
+    auto result = ReductionShapes(op, wide.shape(), -1, {})
+                      .run<T, Combine, C>(placeholder<0, Tensor<C, D>>(), finish, wide);
+    if constexpr (std::is_same_v<Combine, Add>) {
+      const auto windows = slides.across.windows_of(tall, 3);
+      redo_overflowed<C>(ReductionShapes(op, windows.shape(), {-2, -1}, {}), windows, result);
+    }
+    return result;
   });
 }
 

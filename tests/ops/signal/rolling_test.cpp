@@ -50,6 +50,13 @@ TEST_CASE("rolling reductions cross tiles, and keep a NaN or an infinity to its 
   }
 }
 
+TEST_CASE("a long window of doubles keeps its digits") {
+  for (const i64 lines : {1, 40}) {
+    CHECK(near(rolling_mean(full<double>({20100, lines}, 0.1), 20000, 0),
+               full<double>({101, lines}, 0.1), 1e-15));
+  }
+}
+
 TEST_CASE("rolling reductions on literals") {
   const Tensor<float> x{1, 5, 3, 1e30F, 2, 4, 6};
   CHECK(is(rolling_mean(x, 2), {3, 4, 5e29F, 5e29F, 3, 5}));

@@ -176,12 +176,13 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     slot<ValueStep<Tree>>() = of_slots<ValueStep<Tree>>();
   }
 
-  template <class Quick, class Doubt, class Tree, class Done>
-  __device__ __forceinline__ void take_step(RedoStep<Quick, Doubt, Tree>* /*kind*/, Done done) {
+  template <class Quick, class Doubt, class Tree, class... Done>
+  __device__ __forceinline__ void take_step(RedoStep<Quick, Doubt, Tree>* /*kind*/,
+                                            NodeSet<Done...> /*done*/) {
     using Step = RedoStep<Quick, Doubt, Tree>;
     slot<Step>() = slot<Quick>();
     if (!team_.anywhere(is_inside_ && slot<Doubt>())) return;
-    run_steps(done, StepsOf<false, Tree>{});
+    run_steps(DoneInDoubt<Doubt, Done...>{}, StepsOf<false, Tree>{});
     if (slot<Doubt>()) slot<Step>() = of_slots<Step>();
   }
 

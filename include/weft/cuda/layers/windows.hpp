@@ -2,7 +2,9 @@
 
 // A thread for each window over some images, with no padded copy of them.
 
+#include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/grid.hpp"
@@ -87,11 +89,24 @@ struct UnfoldItem {
 template <class Combine, class T, class Slide, class Finish>
 struct PoolItem {
   __device__ void operator()(std::int64_t item) const {
+    const float total = total_of(item, [](Lane<float> value) { return value; });
+    out[item] = finish(total);
+    if constexpr (std::is_same_v<Combine, Add>) {
+      // As for any mean, a sum that may have overflowed is taken again, of shrunk values.
+      if (IsFinite{}(Lane(total)).value) return;
+      constexpr float growth = 2 * std::bit_ceil(std::uint64_t{tuning::most_pooled_taps});
+      const float shrunk = total_of(item, [](Lane<float> value) { return value * (1 / growth); });
+      out[item] = convert<T>(convert<float>(Lane<T>(finish(shrunk))) * growth).value;
+    }
+  }
+
+  template <class F>
+  [[nodiscard]] __device__ float total_of(std::int64_t item, F term_of) const {
     float total = identity_of<Combine, float>;
     windows.for_each_tap(item, padding, [&](T value) {
-      total = Combiner<Combine>{}(total, convert<float>(Lane(value)).value);
+      total = Combiner<Combine>{}(total, term_of(convert<float>(Lane(value))).value);
     });
-    out[item] = finish(total);
+    return total;
   }
 
   Windows<T, Slide> windows;

@@ -8,8 +8,10 @@
 
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/detail/parameters.hpp"
+#include "weft/ops/detail/wide_integers.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -35,10 +37,35 @@ Tensor<U, D> converted(const Tensor<T, D>& t) {
   }
 }
 
+/// `value * weight` in a formula, but nothing for a weight of 0, even of a NaN or an infinity.
+template <Traced Value, Traced Weight>
+auto weighted(const Value& value, const Weight& weight) {
+  return where(weight == 0, -0.0, value * weight);
+}
+
 /// A braced list or a vector as a 1-D tensor on `device`.
 template <class Range, class D>
 auto line_of(const Range& values, const D& device) {
   return from_data(values, {std::size(values)}).to(device);
+}
+
+/// Whether a sum of some `terms` from `t` may be so large that doubles skip integers near it. A
+/// device that is not the host is not asked, since that would wait.
+template <class T, class D>
+bool may_pass_exact_doubles(const Tensor<T, D>& t, std::int64_t terms = 1) {
+  const double limit = exact_doubles / static_cast<double>(terms);
+  return !D::is_host ||
+         fuse_any([limit](auto x) { return abs(cast<double>(x)) >= limit; }, t).item();
+}
+
+/// What to seek among knots of type `Knot`, to count those that are at most each element of `t`.
+template <class Knot, class T, class D>
+Tensor<Knot, D> search_keys(const Tensor<T, D>& t) {
+  if constexpr (holds_all<T, Knot>) {
+    return converted<Knot>(t);
+  } else {
+    return fuse([](auto x) { return rounded_down<Knot>(x); }, t);
+  }
 }
 
 /// Throws unless the last axis has at least one knot, and they are in order. NaN never is.

@@ -1,5 +1,8 @@
 #pragma once
 
+// The mean, for every op that takes one. A sum that has overflowed is taken again, of values that
+// are shrunk by a power of two.
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -12,13 +15,18 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Whether a NaN makes a statistic NaN, or is left out of it.
+enum class Nans { passed_on, skipped };
+
 template <class T>
 using InDoublePrecision = std::conditional_t<ComplexElement<T>, std::complex<double>, double>;
 
-/// Divides in double, where a count is exact.
-inline auto divided_by(double count) {
+/// Divides a sum. A float keeps its type, since among tiny groups a division in double is much of
+/// the work.
+inline auto averaged(double count) {
   return [count](auto total) {
-    return as_type<InDoublePrecision<ElementOf<decltype(total)>>>(total) / count;
+    using C = Fractional<ElementOf<decltype(total)>>;
+    return as_type<C>(total) / static_cast<RealOf<C>>(count);
   };
 }
 
@@ -38,8 +46,6 @@ inline double shrinkage(std::int64_t count) {
   return 1 / static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)) * 2);
 }
 
-inline constexpr auto is_not_finite = [](auto x) { return !isfinite(x); };
-
 /// The mean of `count` wide integers from two sums. One that wraps has all the low digits, and a
 /// rough one in double tells how often it wrapped.
 template <class R>
@@ -52,11 +58,66 @@ auto unwrapped_mean(std::int64_t count) {
   };
 }
 
-template <class Asked = void>
+/// The sum of the `terms` of each TAD, over `divisor` of their count. The term of an `x` that is
+/// skipped is neither added nor counted.
+template <class R, class Total, Nans Gaps, class D, class E, class Terms, class Divisor = Identity>
+auto average(const Recorder<D>& over, [[maybe_unused]] const E& x, const Terms& terms,
+             Divisor divisor = {}) {
+  if constexpr (Gaps == Nans::skipped) {
+    const auto total = over.template run<Total, Add, Total>(where(isnan(x), 0, terms), Identity{});
+    return as_type<R>(total / over.template run<RealOf<Total>, Add, std::int64_t>(
+                                  !isnan(x), [&](auto n) { return divisor(as_type<double>(n)); }));
+  } else {
+    return over.template run<R, Add, Total>(terms,
+                                            averaged(divisor(static_cast<double>(over.count))));
+  }
+}
+
+/// Takes those of the `means` of `t` again whose sums, in a `Total`, may have overflowed.
+template <class Total, class R, class T, class D>
+void redo_overflowed(const ReductionShapes& over, const Tensor<T, D>& t,
+                     const Tensor<R, D>& means) {
+  if constexpr (Inexact<R> && MayOverflow<T, Total>) {
+    const auto shrunk = [&](const Slab& slab, const View<R, D>& out) {
+      const double factor = shrinkage(over.count);
+      const Tensor<T, D> part = slab.of(t);
+      ReductionShapes(over, part.shape())
+          .run_into<Add, Total>(out, as_type<Total>(placeholder<0, Tensor<T, D>>()) * factor,
+                                averaged(static_cast<double>(over.count) * factor), part);
+    };
+    redo_where(over.op, over.broadcastable(means), over.count, is_not_finite, shrunk);
+  }
+}
+
+/// The rule of the mean. Only a program over TADs can skip NaN.
+template <class Asked = void, Nans Gaps = Nans::passed_on>
 struct Mean {
+  template <class T>
+  using Result = OrDefault<Asked, Fractional<T>>;
+
+  template <class D, class E, class T = ElementOf<E>, class R = Result<T>>
+  static auto run(const Recorder<D>& over, const E& x) {
+    require_element<Takes::floats, RealOf<R>>();
+    using Total = MeanTotal<T, R, D>;
+    if constexpr (WideInteger<T>) {
+      return unwrapped_mean<R>(over.count)(over.template run<double, Add, double>(x, Identity{}),
+                                           over.template run<T, Add, T>(x, Identity{}));
+    } else if constexpr (MayOverflow<T, Total>) {
+      const auto quick = over.stored(average<R, Total, Gaps>(over, x, x));
+      return over.redone(quick, is_not_finite(quick), [&] {
+        const double factor = shrinkage(over.count);
+        return average<R, Total, Gaps>(over, x, as_type<Total>(x) * factor,
+                                       [factor](auto count) { return count * factor; });
+      });
+    } else {
+      return average<R, Total, Gaps>(over, x, x);
+    }
+  }
+
   template <class E, class T, class D>
+    requires(Gaps == Nans::passed_on)
   static auto run(const ReductionShapes& over, const E& element, const Tensor<T, D>& t) {
-    using R = OrDefault<Asked, Fractional<T>>;
+    using R = Result<T>;
     require_element<Takes::numbers, R>();
     if constexpr (ComplexElement<R> && !ComplexElement<T>) {
       return cast<R>(Mean<RealOf<R>>::run(over, element, t));
@@ -68,17 +129,9 @@ struct Mean {
                    over.run<T, Add, T>(element, Identity{}, t));
     } else {
       using Total = MeanTotal<T, R, D>;
-      const auto count = static_cast<double>(over.count);
-      auto result = over.run<R, Add, Total>(element, divided_by(count), t);
-      if constexpr (Inexact<R> && MayOverflow<T, Total>) {
-        const auto shrunk = [&](const ReductionShapes& shapes, const auto& part, const auto&) {
-          const double factor = shrinkage(shapes.count);
-          return shapes.run<R, Add, Total>(as_type<Total>(element) * factor,
-                                           divided_by(count * factor), part);
-        };
-        redo_where(over, t, is_not_finite, shrunk, over.broadcastable(result));
-      }
-      return result;
+      auto means = over.run<R, Add, Total>(element, averaged(static_cast<double>(over.count)), t);
+      redo_overflowed<Total>(over, t, means);
+      return means;
     }
   }
 
@@ -95,7 +148,7 @@ struct Mean {
     }
     // The sum may not fit 64 bits, but the sum of the distances from a close estimate does.
     auto estimate =
-        over.run<W, Add, double>(element, divided_by(static_cast<double>(count)), sources...);
+        over.run<W, Add, double>(element, averaged(static_cast<double>(count)), sources...);
     const auto center = placeholder<sizeof...(Sources), decltype(estimate)>();
     const auto excess = over.run<std::int64_t, Add, W>(as_type<W>(element) - center, Identity{},
                                                        sources..., over.broadcastable(estimate));

@@ -1,9 +1,11 @@
 #pragma once
 
-// A reduction is first done in the quickest way. The few results that may have overflowed, vanished
-// or lost their digits are then done again, with more care.
+// A statistic is first computed in the quickest way. The few results that may have overflowed,
+// vanished or lost their digits are then computed again, with more care. Results in memory go
+// through `redo_where`, and those inside a program over TADs through `Recorder::redone`.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "weft/core/slabs.hpp"
@@ -15,73 +17,92 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Calls `redo` with slabs of the results that cover all the doubtful ones. Many narrow slabs take
-/// longer than one whole.
-WEFT_NOINLINE inline void redo_slabs(const ReductionShapes& over,
+inline constexpr auto is_not_finite = [](auto x) { return !isfinite(x); };
+
+/// Calls `redo` with slabs no larger than `widest` that cover all the doubtful results, each of
+/// which is made of `count` elements. Many narrow slabs take longer than a few wide ones.
+WEFT_NOINLINE inline void redo_slabs(const Shape& results, std::int64_t count, std::int64_t widest,
                                      FunctionRef<bool(const Slab&)> has_doubt,
                                      FunctionRef<void(const Slab&)> redo) {
   constexpr std::int64_t wanted_slabs = 32;
-  const Shape& results = over.kept.shape();
-  const std::int64_t limit =
-      std::max(ceil_div(over.kept.size(), wanted_slabs), ceil_div(slab_elements<Cpu>, over.count));
+  const std::int64_t narrow = std::clamp(ceil_div(AxisSet::all().count(results), wanted_slabs),
+                                         ceil_div(widest, count), widest);
   std::int64_t doubtful = 0;
-  Slab::for_each(results, limit, [&](const Slab& slab) { doubtful += has_doubt(slab) ? 1 : 0; });
-  if (4 * doubtful > Slab::count(results, limit)) return redo(Slab(results, over.kept.size(), 0));
-  Slab::for_each(results, limit, [&](const Slab& slab) {
+  Slab::for_each(results, narrow, [&](const Slab& slab) { doubtful += has_doubt(slab) ? 1 : 0; });
+  const bool are_many = 4 * doubtful > Slab::count(results, narrow);
+  Slab::for_each(results, are_many ? widest : narrow, [&](const Slab& slab) {
     if (has_doubt(slab)) redo(slab);
   });
 }
 
-/// Whether a formula is true anywhere over some row-major views of one shape in host memory.
-template <class Node, class First, class... Rest>
-bool holds_on_host(const char* op, const Formula<Node>& test, const First& results,
-                   const Rest&... others) {
-  constexpr std::int64_t fewest_for_a_kernel = 64;
-  if (results.size() >= fewest_for_a_kernel)
-    return holds_anywhere(op, test, results.shape(), results, others...);
+/// So few results are looked at without a kernel, and redone on the stack.
+inline constexpr std::int64_t few_results = 64;
+
+template <class Node, class R, class D>
+bool holds_on_host(const char* op, const Formula<Node>& test, const View<R, D>& results) {
+  if (results.size() > few_results || !results.layout().is_contiguous())
+    return holds_anywhere(op, test, results.shape(), results);
   bool holds = false;
-  for (std::int64_t i = 0; i < results.size(); ++i)
-    holds |= test(results.data()[i], others.data()[i]...);
+  for (std::int64_t i = 0; i < results.size(); ++i) holds |= test(results.data()[i]);
   return holds;
 }
 
-/// Replaces each of the `results` for which `is_doubtful(result, others...)` with that of
-/// `careful(shapes, input, results, others...)`, which is given a part of each. The views have the
-/// reduced axes in place. A device that is not the host redoes all, since asking it would wait.
-template <class T, class D, class Test, class Careful, class R, class... Others>
-void redo_where(const ReductionShapes& over, const Tensor<T, D>& t, Test is_doubtful,
-                Careful careful, const View<R, D>& results, const Others&... others) {
-  if (t.size() == 0) return;
+/// Whether some elements in host memory include a NaN or an infinity.
+template <class T, class D>
+bool has_non_finite(const char* op, const View<T, D>& values) {
+  return holds_on_host(op, Formula{trace<View<T, D>>(is_not_finite).node}, values);
+}
+
+/// Replaces each of the `results` that `is_doubtful`. Each is made of `count` elements, and
+/// `careful(slab, view)` writes up to `widest` of them anew to a row-major view. A device that is
+/// not the host redoes all, since asking it would wait.
+template <class R, class D, class Test, class Careful>
+void redo_where(const char* op, const View<R, D>& results, std::int64_t count, Test is_doubtful,
+                Careful careful, std::int64_t widest = slab_elements<D>) {
+  if (results.size() == 0 || count == 0) return;
+  // The room is taken even if nothing is doubtful, so that the first NaN finds a warm loop ready.
+  alignas(R) std::array<std::byte, few_results * sizeof(R)> on_stack;
+  const bool fits_stack = std::is_same_v<D, Cpu> && results.size() <= few_results;
+  const auto bytes = static_cast<std::size_t>(std::min(results.size(), widest)) * sizeof(R);
+  const Buffer room = fits_stack ? Buffer() : results.device().allocate(bytes);
   const auto redo = [&](const Slab& slab) {
-    const Tensor<T, D> part = slab.of(t);
-    const auto better =
-        careful(ReductionShapes(over, part.shape()), part, slab.of(results), slab.of(others)...);
-    const auto pick = [&](auto redone, auto first, auto... rest) {
-      return where(is_doubtful(first, rest...), redone, first);
+    const auto better = make_view(static_cast<R*>(fits_stack ? on_stack.data() : room.data()),
+                                  Layout(slab.shape()), results.device());
+    careful(slab, better);
+    const auto pick = [&](auto again, auto first) {
+      return where(is_doubtful(first), again, first);
     };
-    fuse_into(slab.of(results), pick, better, slab.of(results), slab.of(others)...);
+    fuse_into(slab.of(results), pick, better, slab.of(results));
   };
   if constexpr (D::is_host) {
-    const Formula test{trace<View<R, D>, Others...>(is_doubtful).node};
-    if (!holds_on_host(over.op, test, results, others...)) [[likely]]
+    const Formula test{trace<View<R, D>>(is_doubtful).node};
+    if (!holds_on_host(op, test, results)) [[likely]]
       return;
     const auto has_doubt = [&](const Slab& slab) {
-      return holds_on_host(over.op, test, slab.of(results), slab.of(others)...);
+      return holds_on_host(op, test, slab.of(results));
     };
-    redo_slabs(over, has_doubt, redo);
+    redo_slabs(results.shape(), count, widest, has_doubt, redo);
   } else {
-    redo(Slab(results.shape(), results.size(), 0));
+    Slab::for_each(results.shape(), widest, redo);
   }
 }
 
-/// Doubles between this and its inverse have squares that can be summed.
-inline constexpr double largest_to_square = 0x1p400;
+/// Values of type `C` between this and its inverse have squares that can be summed.
+template <class C>
+inline constexpr double largest_to_square = std::is_same_v<C, float> ? 0x1p48 : 0x1p400;
 
-/// The power of two that brings a magnitude into that range.
-inline constexpr auto scale_for_squares = [](auto magnitude) {
-  constexpr double jump = 0x1p600;
-  return where(magnitude > largest_to_square, 1 / jump,
-               where(magnitude < 1 / largest_to_square, jump, 1.0));
+/// A power of two that brings any larger value of type `C` into that range, by division, and any
+/// smaller one, by multiplication.
+template <class C>
+inline constexpr double range_step = std::is_same_v<C, float> ? 0x1p96 : 0x1p600;
+
+/// The factor that brings a magnitude, which is traced as a double, into that range.
+template <class C>
+struct ScaleForSquares {
+  auto operator()(const auto& magnitude) const {
+    return where(magnitude > largest_to_square<C>, 1 / range_step<C>,
+                 where(magnitude < 1 / largest_to_square<C>, range_step<C>, 1.0));
+  }
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

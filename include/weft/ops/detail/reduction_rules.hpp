@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/core/slabs.hpp"
 #include "weft/ops/detail/reduction_shapes.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/fused/fuse.hpp"
@@ -91,6 +92,26 @@ template <class Rule, class T, class D>
 WEFT_NOINLINE auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,
                            std::optional<KeepDims> keep) {
   return Rule::run(ReductionShapes(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
+}
+
+/// `reduced`, for a rule that runs only as a program over TADs.
+template <class Rule, class T, class D>
+WEFT_NOINLINE auto reduced_in_passes(const char* op, const Rule& rule, const Tensor<T, D>& t,
+                                     const Axes& axes, std::optional<KeepDims> keep) {
+  const ReductionShapes over(op, t.shape(), axes, keep);
+  auto result = over.allocate<typename Rule::template Result<T>>(t.device());
+  const auto out = over.broadcastable(result);
+  const auto traced = reduction_of(rule, placeholder<0, Tensor<T, D>>());
+  // Over sliding windows there are about as many results as inputs, and each needs room for its
+  // sums. The CPU works in tiles anyway.
+  if constexpr (std::is_same_v<D, Cpu>) {
+    write_passes(op, out, over.axes, traced, t);
+  } else {
+    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? 8 : 1), [&](const Slab& slab) {
+      write_passes(op, slab.of(out), over.axes, traced, slab.of(t));
+    });
+  }
+  return result;
 }
 
 template <class Rule, class F, Source... Sources>

@@ -8,12 +8,17 @@
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/float_bits.hpp"
 #include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/elementwise/rounding.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
 concept WideInteger = IntegerElement<T> && !holds_all<T, double>;
+
+/// Every integer below this is a double.
+inline constexpr double exact_doubles = 0x1p53;
 
 /// The last digits of an integer, if a double has no room for them, and otherwise 0.
 template <Traced E, class T = ElementOf<E>>
@@ -50,6 +55,21 @@ auto difference(const A& a, const B& b) {
     return a_high - b_high + (a_low - b_low);
   } else {
     return as_type<double>(a) - as_type<double>(b);
+  }
+}
+
+/// The largest `U` that is at most `x`, or the least `U` if there is none. Among values of type
+/// `U`, it has the place of `x`.
+template <class U, Traced E, class T = ElementOf<E>>
+auto rounded_down(const E& x) {
+  if constexpr (FloatElement<U>) {
+    const auto nearest = as_type<U>(x);
+    return where(nearest > x, nextafter(nearest, -infinity_of<Computed<U>>), nearest);
+  } else if constexpr (FloatElement<T>) {
+    return as_type<U>(floor(x));
+  } else {
+    return where(x < Limits<U>::lowest(), Limits<U>::lowest(),
+                 where(x > Limits<U>::max(), Limits<U>::max(), as_type<U>(x)));
   }
 }
 

@@ -60,7 +60,7 @@ template <class T, class Node>
 /// Inside `fuse_tads`, the mean of the TAD, as a floating-point `U` if that is given.
 template <class U = void, class T, class Node>
 [[nodiscard]] auto mean(const Expression<T, Node>& v) {
-  return detail::over_tad(detail::TadMean<U>{}, v);
+  return detail::over_tad(detail::Mean<U>{}, v);
 }
 
 /// Inside `fuse_tads`, the variance of the TAD.

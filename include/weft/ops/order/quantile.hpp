@@ -93,9 +93,6 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   return result;
 }
 
-/// Whether a line's NaNs make its quantiles NaN, or are left out.
-enum class Nans { passed_on, skipped };
-
 /// Writes the quantiles of each row of `keys` to a row of `out`. Each key stands for `repeats`
 /// elements, and of each row only the least `counts` are ranked.
 template <class T, class R, class K, class D>

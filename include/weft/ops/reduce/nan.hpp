@@ -2,18 +2,16 @@
 
 // Data with gaps. The reductions skip each NaN as they read it.
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "weft/backend/functors/order.hpp"
-#include "weft/ops/detail/mean.hpp"
 #include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
-#include "weft/ops/fused/fuse_tads.hpp"
+#include "weft/ops/reduce/reduce.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -22,66 +20,6 @@ inline constexpr auto nan_as_zero = [](auto x) { return where(isnan(x), 0, x); }
 template <class Pick, class OnBools, class T>
 using NanExtremum =
     Extremum<std::conditional_t<FloatElement<T>, SkippingNan<Pick>, Extreme<Pick, OnBools>>>;
-
-/// `mean` without the NaNs. The values are summed through `shrink`, which multiplies by `factor`.
-template <class T, class D, class Shrink>
-Tensor<T, D> mean_of_numbers(const ReductionShapes& over, const Tensor<T, D>& t, Shrink shrink,
-                             double factor) {
-  using Total = MeanTotal<T, T, D>;
-  auto result = over.allocate<T>(t.device());
-  const auto out = over.broadcastable(result);
-  const auto x = placeholder<0, Tensor<T, D>>();
-  const auto divide = [factor](auto sum, auto count) {
-    return cast<T>(cast<InDoublePrecision<T>>(sum) / (cast<double>(count) * factor));
-  };
-  // A rolling mean has about as many results as inputs, and each needs a sum and a count.
-  Slab::for_each(out.shape(), slab_elements<D> / 2, [&](const Slab& slab) {
-    const auto part = slab.of(t);
-    const ReductionShapes shapes(over, part.shape());
-    fuse_into(slab.of(out), divide,
-              shapes.run<Total, Add, Total>(shrink(cast<Total>(nan_as_zero(x))), Identity{}, part),
-              Count::run(shapes, !isnan(x), part));
-  });
-  return result;
-}
-
-/// `Finish` of the variance without the NaNs, in double. The distances from a rounded mean do not
-/// quite sum to 0, and what they sum to takes that rounding out again.
-template <class Finish, class T, class D>
-Tensor<Fractional<RealOf<T>>, D> spread_of_numbers(const char* op, const Tensor<T, D>& t,
-                                                   const Axes& axes, std::optional<KeepDims> keep,
-                                                   double correction) {
-  if constexpr (ComplexElement<T>) {
-    const auto z = mask_fill(t, isnan(t), T(nan_of<RealOf<T>>, nan_of<RealOf<T>>));
-    return fuse([](auto re, auto im) { return OnFloats<Finish>::trace("nanvar", re + im); },
-                spread_of_numbers<Identity>(op, real(z), axes, keep, correction),
-                spread_of_numbers<Identity>(op, imag(z), axes, keep, correction));
-  } else if constexpr (FloatElement<T>) {
-    const auto spread = [correction](auto x) {
-      const auto count = cast<double>(count_nonzero(!isnan(x)));
-      const auto center = sum<double>(nan_as_zero(x)) / count;
-      const auto distance = where(isnan(x), 0, cast<double>(x) - center);
-      const auto squares = [&] {
-        if constexpr (std::is_same_v<T, double>) {
-          const auto excess = sum(distance);
-          const auto rough = sum(distance * distance);
-          return where(isinf(rough), rough, maximum(rough - excess * (excess / count), 0));
-        } else {
-          return sum(distance * distance);
-        }
-      }();
-      const auto variance =
-          where(count > std::max(correction, 0.0), squares / (count - correction), nan_of<double>);
-      return cast<T>(OnFloats<Finish>::trace("nanvar", variance));
-    };
-    const ReductionShapes over(op, t.shape(), axes, keep);
-    auto result = evaluate_passes(op, over.axes, trace_over<true, Tensor<T, D>>(spread), t);
-    Access::set_shape(result, over.result_shape);
-    return result;
-  } else {
-    return spread_of<Finish>(op, t, axes, keep, correction);
-  }
-}
 
 /// The position of the first least or largest element that is not NaN. NaN has the largest key,
 /// with either sign.
@@ -142,20 +80,8 @@ template <detail::Source A>
                            std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   if constexpr (detail::Inexact<detail::ElementOf<A>>) {
-    const detail::ReductionShapes over("nanmean", t.shape(), axes, keep);
-    auto result = detail::mean_of_numbers(over, tensor_of(t), detail::Identity{}, 1);
-    if constexpr (detail::MayOverflow<detail::ElementOf<A>,
-                                      detail::MeanTotal<detail::ElementOf<A>, detail::ElementOf<A>,
-                                                        detail::DeviceOf<A>>>) {
-      const auto shrunk = [](const detail::ReductionShapes& shapes, const auto& part, const auto&) {
-        const double factor = detail::shrinkage(shapes.count);
-        return detail::mean_of_numbers(
-            shapes, part, [factor](auto x) { return x * factor; }, factor);
-      };
-      detail::redo_where(over, tensor_of(t), detail::is_not_finite, shrunk,
-                         over.broadcastable(result));
-    }
-    return result;
+    return detail::reduced_in_passes("nanmean", detail::Mean<void, detail::Nans::skipped>{},
+                                     tensor_of(t), axes, keep);
   } else {
     return detail::reduced<detail::Mean<>>("nanmean", tensor_of(t), axes, keep);
   }
@@ -166,8 +92,8 @@ template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of_numbers<detail::Identity>("nanvar", tensor_of(t), axes, keep,
-                                                     correction.amount);
+  return detail::spread_of<detail::Identity, detail::Nans::skipped>("nanvar", tensor_of(t), axes,
+                                                                    keep, correction.amount);
 }
 
 template <detail::Source A>
@@ -187,8 +113,8 @@ template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of_numbers<detail::Sqrt>("nanstd", tensor_of(t), axes, keep,
-                                                 correction.amount);
+  return detail::spread_of<detail::Sqrt, detail::Nans::skipped>("nanstd", tensor_of(t), axes, keep,
+                                                                correction.amount);
 }
 
 template <detail::Source A>

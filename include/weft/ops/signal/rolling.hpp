@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/mean.hpp"
 #include "weft/ops/reduce/scan.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -70,8 +71,33 @@ Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, 
   return result;
 }
 
-/// For each window of a row-major tile, the sums of its parts in two blocks. With too few lines to
-/// fill a vector, the two chains of additions at least run side by side.
+/// A running sum of `T` whose error does not grow with its length. Floats are added in double. The
+/// latest doubles are added apart, and what is lost in joining them to the rest starts the next
+/// few.
+template <class T>
+class RunningSum {
+ public:
+  /// The sum up to term `number`, which is `term`.
+  WEFT_HOST_INLINE T add(std::int64_t number, T term) {
+    constexpr std::int64_t terms_apart = 16;
+    latest_ = latest_ + static_cast<double>(term);
+    if (!std::is_same_v<T, double>) return static_cast<T>(latest_.value);
+    const Lane total = earlier_ + latest_;
+    if ((number & (terms_apart - 1)) == 0) {
+      const Lane lost = latest_ - (total - earlier_);
+      latest_ = is_finite(lost.value) ? lost.value : 0.0;
+      earlier_ = total;
+    }
+    return static_cast<T>(total.value);
+  }
+
+ private:
+  Lane<double> earlier_ = 0;
+  Lane<double> latest_ = 0;
+};
+
+/// For each window of a row-major tile, the sums of its parts in two blocks, as below. With too few
+/// lines to fill a vector, the two chains of additions at least run side by side.
 template <class T>
 std::pair<Tensor<T>, Tensor<T>> sums_of_blocks(const char* op, const Tensor<T>& in,
                                                std::int64_t block) {
@@ -86,31 +112,37 @@ std::pair<Tensor<T>, Tensor<T>> sums_of_blocks(const char* op, const Tensor<T>& 
     const std::int64_t origin = line / step * length * step + line % step;
     for (std::int64_t first = 0; first + block < length; first += block) {
       const std::int64_t cut = origin + (first + block) * step;
-      const std::int64_t used = std::min(block, length - first - block) * step;
-      Lane<RunningTotal<T>> backward = 0;
-      Lane<RunningTotal<T>> forward = 0;
-      for (std::int64_t i = 0; i < block * step; i += step) {
-        backward = backward + x[cut - step - i];
-        ends[cut - step - i] = static_cast<T>(backward.value);
-        if (i >= used) continue;
-        forward = forward + x[cut + i];
-        starts[cut - block * step + i] = static_cast<T>(forward.value);
+      const std::int64_t used = std::min(block, length - first - block);
+      RunningSum<T> backward;
+      RunningSum<T> forward;
+      for (std::int64_t i = 0; i < block; ++i) {
+        const std::int64_t before = cut - (i + 1) * step;
+        ends[before] = backward.add(i, x[before]);
+        if (i < used) starts[cut + (i - block) * step] = forward.add(i, x[cut + i * step]);
       }
     }
   }
   return sums;
 }
 
-/// Writes `finish` of the `Combine` of each window of a tile.
+/// Writes `finish` of the `Combine` of each window of a tile. If it `needs_all_digits` of a sum, it
+/// uses no plain running total, whose error grows with the window.
 template <class Combine, class R, class T, class D, class Finish>
 void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
-                   std::int64_t window, Finish finish) {
+                   std::int64_t window, Finish finish, bool needs_all_digits = false) {
   const auto both = [op](auto a, auto b) { return OnAnything<Combine>::trace(op, a, b); };
   const auto finish_both = [&](auto a, auto b) { return finish(both(a, b)); };
   const std::int64_t results = out.size(1);
   constexpr std::int64_t longest_doubled = 32;
   if (window == 1) return fuse_into(out, finish, in);
-  if (window <= longest_doubled) {
+  constexpr bool is_sum = std::is_same_v<Combine, Add>;
+  if constexpr (is_sum && FloatElement<T> && std::is_same_v<D, Cpu>) {
+    if (window > longest_doubled && in.size(2) < tuning::shortest_row) {
+      const auto [ends, starts] = sums_of_blocks(op, in, window - 1);
+      return fuse_into(out, finish_both, ends.narrow(1, 0, results), starts.narrow(1, 0, results));
+    }
+  }
+  if (window <= longest_doubled || needs_all_digits) {
     // Each pass joins two runs, and one more element if the length that it needs is odd.
     Tensor<T, D> runs = in;
     for (auto shift = std::bit_width(static_cast<std::uint64_t>(window)) - 1; shift-- > 0;) {
@@ -127,14 +159,7 @@ void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in
   // After van Herk, and Gil and Werman: with blocks one shorter than a window, each window is the
   // end of one block and the start of the next, and scans give all of both.
   const std::int64_t block = window - 1;
-  constexpr bool is_sum = std::is_same_v<Combine, Add>;
   using Total = std::conditional_t<is_sum, RunningTotal<T>, T>;
-  if constexpr (is_sum && FloatElement<T> && std::is_same_v<D, Cpu>) {
-    if (in.size(2) < tuning::shortest_row) {
-      const auto [ends, starts] = sums_of_blocks(op, in, block);
-      return fuse_into(out, finish_both, ends.narrow(1, 0, results), starts.narrow(1, 0, results));
-    }
-  }
   const auto write_blocks = [&](std::int64_t start, std::int64_t blocks, std::int64_t used) {
     if (blocks * used == 0) return;
     const auto cut = [&](const auto& whole, std::int64_t first, std::int64_t size) {
@@ -148,14 +173,51 @@ void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in
   write_blocks(results - results % block, 1, results % block);
 }
 
-template <class Combine, class R, class T, class D, class Finish>
-Tensor<R, D> rolled_with(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis,
-                         Finish finish) {
-  const auto write = [&](const View<R, D>& out, const Tensor<T, D>& in) {
-    write_windows<Combine>(op, out, converted<Computed<R>>(in).contiguous(), window,
-                           [&](auto total) { return cast<R>(finish(total)); });
+/// Writes the mean of each window of a tile.
+template <class R, class T, class D>
+void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
+                 std::int64_t window) {
+  using Total = MeanTotal<R, R, D>;
+  const auto write = [&](const View<R, D>& to, const Tensor<Total, D>& values, double count) {
+    const auto divided = averaged(count);
+    // Floats have running totals in double, and those of integers are exact.
+    write_windows<Add>(
+        op, to, values, window, [&](auto total) { return cast<R>(divided(total)); },
+        std::is_same_v<RealOf<T>, double>);
   };
-  return rolled<R>(op, t, window, axis, tuning::scanned_element_cost, write);
+  const auto values = converted<Total>(in).contiguous();
+  if constexpr (WideInteger<T>) {
+    if (may_pass_exact_doubles(values, window)) {
+      const auto rough = Access::allocate<R>(op, out.shape(), out.device());
+      const auto wrapped = Access::allocate<T>(op, out.shape(), out.device());
+      write(Access::output_view(rough), values, 1);
+      write_windows<Add>(op, Access::output_view(wrapped), in.contiguous(), window, Identity{});
+      return fuse_into(out, unwrapped_mean<R>(window), rough, wrapped);
+    }
+  }
+  write(out, values, static_cast<double>(window));
+  if constexpr (MayOverflow<T, Total>) {
+    const double factor = shrinkage(window);
+    // Most results that are not finite come from gaps in the data, and not from large values.
+    const double safe = static_cast<double>(Limits<RealOf<Total>>::max()) * factor;
+    using Largest = Extremum<SkippingNan<Larger>>;
+    const auto magnitude = [](auto x) { return abs(x); };
+    if (D::is_host && fused_reduced<Largest>(op, Axes::all(), magnitude, values).item() <= safe)
+      return;
+    const auto shrunk = [&](const Slab& /*all*/, const View<R, D>& to) {
+      write(to, values * factor, static_cast<double>(window) * factor);
+    };
+    redo_where(op, out, 1, is_not_finite, shrunk, out.size());
+  }
+}
+
+template <class Combine, class T, class D>
+Tensor<T, D> rolled_extremes(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis) {
+  const auto write = [&](const View<T, D>& out, const Tensor<T, D>& in) {
+    write_windows<Combine>(op, out, converted<Computed<T>>(in).contiguous(), window,
+                           [](auto extreme) { return cast<T>(extreme); });
+  };
+  return rolled<T>(op, t, window, axis, tuning::scanned_element_cost, write);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -166,9 +228,10 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto rolling_mean(A&& t, detail::Amount window, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::rolled_with<detail::Add, detail::Fractional<detail::ElementOf<A>>>(
-      "rolling_mean", tensor_of(t), window, axis,
-      [count = std::int64_t{window}](auto total) { return total / count; });
+  constexpr const char* op = "rolling_mean";
+  return detail::rolled<detail::Fractional<detail::ElementOf<A>>>(
+      op, tensor_of(t), window, axis, detail::tuning::scanned_element_cost,
+      [&](const auto& out, const auto& in) { detail::write_means(op, out, in, window); });
 }
 
 /// The least element of each window, or NaN if it has one.
@@ -177,8 +240,7 @@ template <detail::Source A>
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
-  return detail::rolled_with<detail::Minimum, T>("rolling_min", tensor_of(t), window, axis,
-                                                 detail::Identity{});
+  return detail::rolled_extremes<detail::Minimum>("rolling_min", tensor_of(t), window, axis);
 }
 
 /// The largest element of each window, or NaN if it has one.
@@ -187,8 +249,7 @@ template <detail::Source A>
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
-  return detail::rolled_with<detail::Maximum, T>("rolling_max", tensor_of(t), window, axis,
-                                                 detail::Identity{});
+  return detail::rolled_extremes<detail::Maximum>("rolling_max", tensor_of(t), window, axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

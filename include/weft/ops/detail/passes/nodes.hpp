@@ -45,6 +45,10 @@ struct ReductionNode : PassNode<T, Node::calls + 4> {
   Node node;
 };
 
+/// Whether a rule gives a value for each element of a TAD, and not one for the whole.
+template <class Rule>
+concept GivesElements = Rule::gives_elements;
+
 template <class D>
 class Recorder;
 
@@ -99,7 +103,8 @@ struct FactsOf<CallNode<Op, Indices, Nodes...>>
             (FactsOf<Nodes>::needs_passes || ...)> {};
 template <class T, class Rule, class Node>
 struct FactsOf<ReductionNode<T, Rule, Node>>
-    : Facts<Varies::by_tad, typename FactsOf<Node>::Context, true> {};
+    : Facts<GivesElements<Rule> ? Varies::by_element : Varies::by_tad,
+            typename FactsOf<Node>::Context, true> {};
 template <class T, Varies How, class Context>
 struct FactsOf<SealedNode<T, How, Context>> : Facts<How, Context, true> {};
 template <class T, Varies How, class Origin>

@@ -130,7 +130,11 @@ class Recorder {
   template <class Whole, class T, class Rule, class Node>
   [[nodiscard]] auto cut(const ReductionNode<T, Rule, Node>& node) const {
     const auto element = expression<typename Node::Value>(cut_operand<Whole, true>(node.node));
-    return store<ReductionNode<T, Rule, Node>>(node.rule.run(*this, element).node);
+    if constexpr (GivesElements<Rule>) {
+      return node.rule.run(*this, element).node;
+    } else {
+      return store<ReductionNode<T, Rule, Node>>(node.rule.run(*this, element).node);
+    }
   }
 
   /// Only the CPU stores elements for another pass to use, since there they stay in the cache.

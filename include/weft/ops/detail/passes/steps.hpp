@@ -116,7 +116,11 @@ class Recorder<OneKernel> {
   template <class T, class Rule, class Node>
   [[nodiscard]] auto cut(const ReductionNode<T, Rule, Node>& node) const {
     const auto element = expression<typename Node::Value>(cut_operand<true>(node.node));
-    return store(node.rule.run(*this, element).node);
+    if constexpr (GivesElements<Rule>) {
+      return node.rule.run(*this, element).node;
+    } else {
+      return store(node.rule.run(*this, element).node);
+    }
   }
 
   template <class Op, std::size_t... Is, class... Nodes>
