@@ -65,6 +65,70 @@ TEST_CASE("a query that sees no key gives zeros") {
   CHECK(is(nn::attention(q, q.narrow(0, 0, 0), v.narrow(0, 0, 0)), {{0}, {0}}));
 }
 
+TEMPLATE_TEST_CASE("what attention does not see has no effect", "", float, double, bfloat16) {
+  using T = TestType;
+  Philox random(5);
+  constexpr i64 tokens = 600;
+  const auto drawn = [&] { return cast<T>(uniform<float>(random, {2, tokens, 8}, 1, 2)); };
+  const auto q = drawn();
+  const auto k = drawn();
+  const auto v = drawn();
+  const auto is_filled = arange<int>(tokens) < tokens - 1;
+  const auto added = cast<T>(where(is_filled, 0.F, -infinity));
+  const auto expected = nn::attention(q, k, v, is_filled);
+  const auto causal = nn::attention(q, k, v, {.causal = true});
+  const double tolerance = 32 * static_cast<double>(std::numeric_limits<T>::epsilon());
+  for (const float junk : {not_a_number, infinity, -infinity}) {
+    CAPTURE(junk);
+    const auto spoilt = [&](const Tensor<T>& t) { return where(is_filled.unsqueeze(1), t, junk); };
+    CHECK(near(nn::attention(q, spoilt(k), spoilt(v), is_filled), expected, tolerance));
+    CHECK(near(nn::attention(q, spoilt(k), spoilt(v), added), expected, tolerance));
+    CHECK(near(nn::attention(q.narrow(1, 0, 1), k, spoilt(v), added), expected.narrow(1, 0, 1),
+               tolerance));
+    // A GPU's own kernel may give NaN for an infinity that is seen.
+    const auto result = nn::attention(q, k, spoilt(v), {.causal = true});
+    CHECK(near(Tested::is_host ? result : where(isfinite(result), result, junk), spoilt(causal),
+               tolerance));
+  }
+}
+
+TEMPLATE_TEST_CASE("attention over huge or tiny values is their mean", "", float, double) {
+  using T = TestType;
+  const auto q = ones<T>({3, 8});
+  const auto k = ones<T>({1000, 8});
+  for (const T value : {highest<T> / 300, std::numeric_limits<T>::min() * 0x1p30F}) {
+    CHECK(near(nn::attention(q, k, full<T>({1000, 8}, value)), full<T>({3, 8}, value), 1e-4));
+  }
+}
+
+TEST_CASE("a pixel of no weight has no effect on interpolate") {
+  const Tensor<float> x{{{1, -0.F, 3, -infinity}, {4, not_a_number, 6, 1e-45F}}};
+  for (const auto mode : {nn::Interpolation::bilinear, nn::Interpolation::bicubic}) {
+    const auto wide = repeat_dim(x, 2, 40000);
+    CHECK(is(nn::interpolate(wide, {2, wide.size(2)}, mode), wide));
+    // These results lie on the samples, though a float does not hold their scales.
+    for (const i64 times : {3, 7, 41}) {
+      const auto larger = nn::interpolate(x, {2 * times, 4 * times}, mode);
+      const Slice centres(times / 2, {}, times);
+      CHECK(is(larger.slice({ellipsis, centres, centres}), x));
+      const auto aligned =
+          nn::interpolate(x, {times + 1, 3 * times + 1}, mode, {.align_corners = true});
+      const Slice corners({}, {}, times);
+      CHECK(is(aligned.slice({ellipsis, corners, corners}), x));
+    }
+  }
+}
+
+TEST_CASE("batch_norm takes the mean away before it scales") {
+  const auto normed = [](float value, float middle, float variance) {
+    const auto one = [](float each) { return full<float>({2}, each); };
+    return nn::batch_norm(full<float>({3, 2, 30000}, value), one(middle), one(variance), one(1),
+                          one(0.25));
+  };
+  CHECK(all(normed(50000.3F, 50000.3F, 0) == 0.25F).item());
+  CHECK(near(normed(3e38F, -3e38F, 1e38F), full<float>({3, 2, 30000}, 6e19), 1e-6));
+}
+
 TEST_CASE("rotary turns the two halves of the features") {
   const Tensor<float> x{{1, 2, 3, 4}, {1, 2, 3, 4}};
   const Tensor<float> cosines{{1, 1}, {0, -1}};

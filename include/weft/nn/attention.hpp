@@ -4,9 +4,11 @@
 // is weighed against the largest score so far, and what came before is scaled down to match.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -101,50 +103,90 @@ class Attention {
     const auto masked = [scale = scale_](auto score, auto... given) {
       if constexpr ((Boolean<ElementOf<Mask>> || ...)) {
         return where(given..., score * scale, unseen);
+      } else if constexpr (sizeof...(Mask) > 0) {
+        // Adding minus infinity would not hide a score that is NaN or infinite.
+        const auto added = cast<C>(given...);
+        return where(added == unseen, unseen, score * scale + added);
       } else {
-        return ((score * scale) + ... + cast<C>(given));
+        return score * scale;
       }
     };
     return {fuse(masked, std::move(scores), mask...), 1};
   }
 
-  WEFT_NOINLINE void attend(const Slab& slab, const View<T, D>& out, const Tensor<T, D>& q,
-                            const Mask&... mask) const {
+  /// For each of the `values`, leaves their weighted sum in `sums`. Returns the sum of the weights.
+  Sums weigh(const Slab& slab, const Tensor<T, D>& q, std::span<const Tensor<T, D>> values,
+             std::span<Sums> sums, const Mask&... mask) const {
     const Tensor<T, D> k = heads_of(slab, k_);
-    const Tensor<T, D> v = heads_of(slab, v_);
-    const std::int64_t first_query = slab.start(-2);
-    const std::int64_t keys =
-        is_causal_ ? std::min(k.size(-2), first_query + out.size(-2)) : k.size(-2);
-    const std::int64_t block = ceil_div(held_scores, out.size() / out.size(-1));
+    const std::int64_t keys = values[0].size(-2);
+    const std::int64_t block = ceil_div(held_scores, AxisSet::all().count(slab.shape()));
     Sums top;
     Sums total;
-    Sums sums;
     for (std::int64_t first = 0; first < keys; first += block) {
       const std::int64_t count = std::min(block, keys - first);
       auto [scores, scale] =
           scores_of(q, k.narrow(-2, first, count), mask.narrow(-1, first, count)...);
-      if (is_causal_) hide_later(scores, first_query - first);
+      if (is_causal_) hide_later(scores, slab.start(-2) - first);
       Sums new_top = (max)(scores, -1, keepdims) * scale;
       if (first > 0) new_top = maximum(std::move(new_top), top);
       // A query that has seen no key yet takes nothing from its scores.
       const Sums shift = where(new_top == unseen, 0, new_top);
       Sums weights = fuse([by = scale](auto score, auto less) { return exp(score * by - less); },
                           std::move(scores), shift);
-      Sums new_total = sum(weights, -1, keepdims);
-      Sums new_sums =
-          multiplied<C>(op, converted<T>(std::move(weights)), v.narrow(-2, first, count));
-      if (first > 0) {
-        const Sums fade = exp(std::move(top) - shift);
-        const auto carry = [](auto fresh, auto old, auto by) { return fresh + old * by; };
-        new_total = fuse(carry, std::move(new_total), total, fade);
-        new_sums = fuse(carry, std::move(new_sums), sums, fade);
-      }
+      const Sums fade = first > 0 ? exp(std::move(top) - shift) : Sums();
+      const auto carry = [&](Sums& all, Sums fresh) {
+        const auto joined = [](auto added, auto old, auto by) { return added + old * by; };
+        all = first > 0 ? fuse(joined, std::move(fresh), all, fade) : std::move(fresh);
+      };
+      carry(total, sum(weights, -1, keepdims));
+      const Tensor<T, D> rounded = converted<T>(std::move(weights));
+      for (std::size_t i = 0; i < values.size(); ++i)
+        carry(sums[i], multiplied<C>(op, rounded, values[i].narrow(-2, first, count)));
       top = std::move(new_top);
-      total = std::move(new_total);
-      sums = std::move(new_sums);
     }
-    fuse_into(
-        out, [](auto sum, auto by) { return cast<T>(where(by == 0, 0, sum / by)); }, sums, total);
+    return total;
+  }
+
+  WEFT_NOINLINE void attend(const Slab& slab, const View<T, D>& out, const Tensor<T, D>& q,
+                            const Mask&... mask) const {
+    Tensor<T, D> v = heads_of(slab, v_);
+    if (is_causal_) v = v.narrow(-2, 0, std::min(v.size(-2), slab.start(-2) + out.size(-2)));
+    if constexpr (D::is_host) {
+      Sums sums;
+      const Sums total = weigh(slab, q, {&v, 1}, {&sums, 1}, mask...);
+      fuse_into(
+          out, [](auto sum, auto by) { return cast<T>(where(by == 0, 0, sum / by)); }, sums, total);
+      if (!has_non_finite(op, out)) return;
+    }
+    attend_carefully(slab, out, q, distinct(v, AxisSet::before(v.rank() - 2)), mask...);
+  }
+
+  /// A product turns a NaN or an infinity of weight 0 into NaN, and its sums may overflow. So the
+  /// finite values are weighed apart, shrunk if they are large, and two more products tell whether
+  /// any weight falls on an infinity of either sign. A NaN counts as both.
+  void attend_carefully(const Slab& slab, const View<T, D>& out, const Tensor<T, D>& q,
+                        const Tensor<T, D>& v, const Mask&... mask) const {
+    const auto finite = [](auto x) { return where(isfinite(x), cast<C>(x), 0); };
+    const auto factor_for = [factor = static_cast<C>(shrinkage(v.size(-2)))](auto largest) {
+      return where(largest > Limits<C>::max() * factor, constant(factor), 1);
+    };
+    const Sums factor = fuse(factor_for, fuse_max([&](auto x) { return abs(finite(x)); }, v));
+    const auto reaching = [&](C end) {
+      return fuse([end](auto x) { return cast<T>(isnan(x) | (cast<C>(x) == end)); }, v);
+    };
+    const std::array values{
+        fuse([&](auto x, auto by) { return cast<T>(finite(x) * by); }, v, factor),
+        reaching(infinity_of<C>), reaching(unseen)};
+    std::array<Sums, std::tuple_size_v<decltype(values)>> sums;
+    const Sums total = weigh(slab, q, values, sums, mask...);
+    const auto result = [](auto sum, auto above, auto below, auto weight, auto by) {
+      // Rounding may take a mean just beyond its largest value.
+      const auto most = static_cast<C>(Limits<T>::max());
+      const auto mean = where(weight == 0, 0, clamp(sum / weight / by, -most, most));
+      return cast<T>(mean + where(above > 0, constant(infinity_of<C>), 0) +
+                     where(below > 0, constant(unseen), 0));
+    };
+    fuse_into(out, result, sums[0], sums[1], sums[2], total, factor);
   }
 
   const Tensor<T, D>& k_;

@@ -12,6 +12,8 @@
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/create/from_memory.hpp"
+#include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/redo.hpp"
 #include "weft/ops/index/index.hpp"
 
 namespace weft::nn {
@@ -53,33 +55,45 @@ C weight_at(C distance) {
 /// One of the last two axes resized, with a result of type `R`.
 template <class R, class T, class D, std::size_t... Taps>
 Tensor<R, D> blended_along(const Tensor<T, D>& x, int axis, std::int64_t count, bool aligns_corners,
+                           [[maybe_unused]] bool is_all_finite,
                            std::index_sequence<Taps...> /*taps*/) {
   using C = Computed<T>;
   constexpr std::int64_t taps = sizeof...(Taps);
   const std::int64_t length = x.size(axis);
   const std::int64_t ends = aligns_corners ? 1 : 0;
   const C scale = count > ends ? static_cast<C>(length - ends) / static_cast<C>(count - ends) : 0;
-  CachedVector<std::int32_t> sources;
-  CachedVector<C> shares;
-  for (std::int64_t tap = 1 - taps / 2; tap <= taps / 2; ++tap) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      const C middle = aligns_corners ? 0 : C{0.5};
-      C place = scale * (static_cast<C>(i) + middle) - middle;
-      if (taps == 2) place = std::max<C>(place, 0);
-      const C whole = std::floor(place);
-      sources.push_back(static_cast<std::int32_t>(
-          std::clamp<std::int64_t>(static_cast<std::int64_t>(whole) + tap, 0, length - 1)));
-      shares.push_back(weight_at<taps>(std::abs(place - whole - static_cast<C>(tap))));
+  CachedVector<std::int32_t> sources(static_cast<std::size_t>(taps * count));
+  CachedVector<C> shares(sources.size());
+  for (std::int64_t i = 0; i < count; ++i) {
+    const C middle = aligns_corners ? 0 : C{0.5};
+    C place = scale * (static_cast<C>(i) + middle) - middle;
+    // A result that lies on a sample takes nothing from its neighbours, however the scale rounds.
+    const std::int64_t above = aligns_corners ? i * (length - 1) : (2 * i + 1) * length - count;
+    const std::int64_t below = aligns_corners ? count - 1 : 2 * count;
+    if (below > 0 && above % below == 0) place = static_cast<C>(std::int64_t{above / below});
+    if (taps == 2) place = std::max<C>(place, 0);
+    const C whole = std::floor(place);
+    for (std::int64_t tap = 1 - taps / 2; tap <= taps / 2; ++tap) {
+      const auto at = static_cast<std::size_t>((tap + taps / 2 - 1) * count + i);
+      sources[at] = static_cast<std::int32_t>(
+          std::clamp<std::int64_t>(static_cast<std::int64_t>(whole) + tap, 0, length - 1));
+      shares[at] = weight_at<taps>(std::abs(place - whole - static_cast<C>(tap)));
     }
   }
   const auto index = from_data(sources, {taps, count}).to(x.device());
   const auto weights =
       by_channel(from_data(shares, {taps, count}).to(x.device()), x.rank() - 1 - axis);
-  const auto blend = [](auto... all) {
-    return cast<R>((... + (cast<C>(nth<Taps>(all...)) * nth<taps + Taps>(all...))));
-  };
   const OpScope<D> scope("interpolate", BadIndex::ignored);
-  return fuse(blend, select(x, axis, index.slice({Taps}))..., weights.slice({Taps})...);
+  const auto blended_by = [&](auto product) {
+    const auto blend = [&](auto... all) {
+      return cast<R>((... + product(cast<C>(nth<Taps>(all...)), nth<taps + Taps>(all...))));
+    };
+    return fuse(blend, select(x, axis, index.slice({Taps}))..., weights.slice({Taps})...);
+  };
+  if constexpr (D::is_host) {
+    if (is_all_finite) return blended_by([](auto value, auto weight) { return value * weight; });
+  }
+  return blended_by([](auto value, auto weight) { return weighted(value, weight); });
 }
 
 /// Picking columns is slower than picking rows, so it is done where there are fewer rows.
@@ -92,10 +106,14 @@ Tensor<T, D> blended(const Tensor<T, D>& x, const Shape& shape, bool aligns_corn
   const std::int64_t plane = std::max(shape[2], x.size(2)) * std::max(shape[3], x.size(3));
   Slab::for_each(
       {shape[0], shape[1], 1, 1}, ceil_div(4 * slab_elements<D>, plane), [&](const Slab& slab) {
-        const auto half_way =
-            blended_along<Computed<T>>(slab.of(x), first, shape[first], aligns_corners, taps);
-        write_view("interpolate", slab.of(Access::output_view(result)),
-                   blended_along<T>(half_way, second, shape[second], aligns_corners, taps));
+        const Tensor<T, D> part = slab.of(x);
+        bool is_all_finite = false;
+        if constexpr (D::is_host) is_all_finite = !has_non_finite("interpolate", part.view());
+        const auto half_way = blended_along<Computed<T>>(part, first, shape[first], aligns_corners,
+                                                         is_all_finite, taps);
+        write_view(
+            "interpolate", slab.of(Access::output_view(result)),
+            blended_along<T>(half_way, second, shape[second], aligns_corners, is_all_finite, taps));
       });
   return result;
 }
