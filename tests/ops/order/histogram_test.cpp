@@ -43,8 +43,35 @@ TEST_CASE("histogram on literals") {
         "histogram: there is no finite range from 1 to inf");
   CHECK(WEFT_ERROR(ValueError, histogram(k, {2, 1})) ==
         "histogram: the edges must ascend, and not be NaN");
-  CHECK(WEFT_ERROR(ValueError, histogram(k, 100, {1, 1 + 1e-15})) ==
-        "histogram: the edges of so many bins in this range cannot be told apart");
+}
+
+TEST_CASE("histogram counts everything, however narrow or wide its bins") {
+  const auto sines = cast<bfloat16>(sin(arange<float>(3000)));
+  const auto [counts, edges] = histogram(sines, 1000);
+  CHECK(is(counts, histogram(cast<double>(sines), 1000).counts));
+  CHECK(is(counts, histogram(sines, edges).counts));
+  CHECK(is(histogram(full<float>({5}, 3e6)).counts, {0, 0, 0, 0, 0, 5, 0, 0, 0, 0}));
+  CHECK(sum(histogram(full<double>({5}, 1e300)).counts).item() == 5);
+  CHECK(sum(histogram(Tensor<int>{0, 1, 1, 2}, 100, {1, 1 + 1e-15}).counts).item() == 2);
+  CHECK(is(histogram(Tensor<float>{-3e38F, -1e38F, 3e38F}, 2).counts, {2, 1}));
+  CHECK(is(histogram(Tensor<double>{-1e308, 1e307, 1e308}, 2).edges, {-1e308, 0, 1e308}));
+  CHECK(is(histogram(Tensor<float16>{1, 6e4}, 4, {0, 2e5}).counts, {1, 1, 0, 0}));
+}
+
+TEST_CASE("histogram keeps all the digits of 64-bit integers") {
+  constexpr i64 far = 1'800'000'000'000'000'000;
+  const auto times = arange<i64>(101) + far;
+  CHECK(is(histogram(times + 7, 4).counts, {25, 25, 25, 26}));
+  CHECK(is(histogram(-times, 4).counts, {25, 25, 25, 26}));
+  CHECK(is(histogram(cast<u64>(times - 1), 8, {1.8e18, 1.8e18 + 512}).counts,
+           {64, 36, 0, 0, 0, 0, 0, 0}));
+  CHECK(is(histogram(times - 50, {1.8e18 - 256, 1.8e18, 1.8e18}).counts, {50, 1}));
+  CHECK(
+      is(histogram(Tensor<double>{1.8e18, not_a_number, 0}, Tensor<i64>{far - 1, far + 1, far + 2})
+             .counts,
+         {1, 0}));
+  CHECK(is(histogram(times, Tensor<u64>{far + 1, far + 3, highest<u64>}).counts, {2, 98}));
+  CHECK(is(histogram(Tensor<i64>{lowest<i64>, highest<i64>}, 2).counts, {1, 1}));
 }
 
 TEMPLATE_TEST_CASE("isin matches NumPy", "", i64, float) {

@@ -70,6 +70,50 @@ TEST_CASE("interp on literals") {
         "interp: shape [0] has no points along a last axis");
 }
 
+TEST_CASE("interp checks every knot") {
+  auto xp = arange<double>(100000);
+  xp.set({49999}, 1e9);
+  CHECK_THROWS_AS(interp(70000.5, xp, xp), ValueError);
+  constexpr i64 far = i64{1} << 62;
+  CHECK_THROWS_AS(interp(0, Tensor<i64>{far + 1, far}, Tensor<float>{1, 2}), ValueError);
+}
+
+TEST_CASE("signals keep all the digits of 64-bit integers") {
+  constexpr i64 far = 1'800'000'000'000'000'000;
+  const Tensor<i64> xp{0, far, far + 100, far + 104};
+  const Tensor<double> fp{0, 0, 8, 9};
+  const auto at = [&](const auto& x) { return interp(x, xp, fp, -1, -2); };
+  const Tensor<i64> x{-1, far + 25, far + 100, far + 101, far + 104, far + 105};
+  CHECK(gives(at, Tensor<double>{-1, 2, 8, 8.25, 9, -2}, x));
+  CHECK(at(far + 25).item() == 2);
+  CHECK(is(at(Tensor<u64>{far + 25, highest<u64>}), {2, -2}));
+  CHECK(is(at(Tensor<double>{1.8e18, 1e30, not_a_number}), {0, -2, not_a_number}));
+  CHECK(is(interp(Tensor<i64>{far - 64, far + 64},
+                  Tensor<double>{1.8e18 - 256, 1.8e18, 1.8e18 + 256}, Tensor<double>{0, 4, 12}),
+           {3, 6}));
+  CHECK(interp(0.5, Tensor<double>{0, 1}, Tensor<i64>{-far, far + 2}).item() == 1);
+
+  const Tensor<i64> y{far, far + 1, far + 4, far + 9};
+  CHECK(is(gradient(y), {1, 2, 4, 5}));
+  CHECK(is(gradient(y, arange<i64>(4) + far), {1, 2, 4, 5}));
+  CHECK(near(gradient(cast<u64>(y).flip(0), y.flip(0)), ones<double>({4}), 1e-15));
+  CHECK(trapezoid(ones<i64>({4}), y).item() == 9);
+  CHECK(trapezoid(Tensor<i64>{far + 1, -far, far + 3}).item() == 2);
+}
+
+TEST_CASE("a sample of no weight has no effect on a signal") {
+  const Tensor<float> y{1, not_a_number, 5, 6};
+  const Tensor<float> slopes{not_a_number, 2, not_a_number, 1};
+  CHECK(is(gradient(y, arange<float>(4)), slopes));
+  const auto rows = repeat_dim(y.unsqueeze(0), 0, 50000);
+  CHECK(is(gradient(rows, arange<i64>(4)), slopes.expand(rows.shape())));
+  CHECK(trapezoid(Tensor<float>{1, 1, infinity, 3, 3}, Tensor<float>{0, 1, 1, 1, 2}).item() == 4);
+  CHECK(trapezoid(Tensor<float>{2e38F, 2e38F}).item() == 2e38F);
+  const auto at = [&](const auto& x) { return interp(x, arange<float>(4), y); };
+  CHECK(gives(at, Tensor<float>{1, 1, not_a_number, 5}, Tensor<float>{-1, 0, 0.5, 2}));
+  CHECK(is(quantile(Tensor<float>{-infinity, 2, infinity}, {0.5, 1.0}), {2, infinity}));
+}
+
 TEST_CASE("gradient and trapezoid match NumPy") {
   Samples samples;
   Philox random(3);

@@ -4,6 +4,7 @@
 // too. What lies in none, as NaN does, is left out.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -56,49 +57,93 @@ auto counted_on_host(const Tensor<T>& t, const Tensor<C>& edges) {
   return sum(totals, 0);
 }
 
-/// The edges are in order.
+/// The counts between some edges, which are in order. Each element has the place of its true value.
 template <class T, class E, class D>
-CountsAndEdges<E, D> histogram_by(const Tensor<T, D>& t, const Tensor<E, D>& edges) {
+Tensor<std::int64_t, D> counts_between(const Tensor<T, D>& t, const Tensor<E, D>& edges) {
   require_order<T, E>();
   using C = Computed<
       std::conditional_t<holds_all<E, T>, T, std::conditional_t<holds_all<T, E>, E, double>>>;
   const std::int64_t bins = edges.size() - 1;
-  if (t.size() == 0) return {zeros<std::int64_t>({bins}, t.device()), edges};
-  const auto bounds = converted<C>(edges);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    return {counted_on_host(t, bounds).narrow(0, 1, bins), edges};
+  if (t.size() == 0) return zeros<std::int64_t>({bins}, t.device());
+  const auto on_host = [&](const auto& values) {
+    return counted_on_host(values, converted<C>(edges)).narrow(0, 1, bins);
+  };
+  if constexpr (std::is_same_v<D, Cpu> && holds_all<T, C> && holds_all<E, C>) {
+    return on_host(t);
   } else {
-    const auto values = converted<C>(t).flatten();
-    const auto slots =
-        fuse([](auto passed, auto x, auto last) { return where(x == last, passed - 1, passed); },
-             searchsorted(bounds, values, Side::right), values, bounds.narrow(0, bins, 1));
-    return {bincount(slots, bins + 2).narrow(0, 1, bins), edges};
+    if constexpr (std::is_same_v<D, Cpu>) {
+      if (!may_pass_exact_doubles(edges)) return on_host(t);
+    }
+    using Knot = std::conditional_t<holds_all<E, C>, C, E>;
+    const auto knots = converted<Knot>(edges);
+    const auto values = t.flatten();
+    const auto slot = [](auto passed, auto x, auto first, auto last) {
+      return where(x == last, passed - 1, where(x >= first, passed, 0));
+    };
+    const auto slots = fuse(slot, searchsorted(knots, search_keys<Knot>(values), Side::right),
+                            values, knots.narrow(0, 0, 1), knots.narrow(0, bins, 1));
+    return bincount(slots, bins + 2).narrow(0, 1, bins);
   }
 }
 
-/// The edges are worked out as NumPy does, in the type `P` of the ends.
+/// The edges of equal bins as `R`, worked out as NumPy does, in the type `P` of the ends.
+template <class R, class P, class D>
+Tensor<R, D> even_edges(std::int64_t bins, P low, P high, const D& device) {
+  const P margin = low == high ? P{0.5} : P{0};
+  const Lane first = Lane(low) - margin;
+  const Lane last = Lane(high) + margin;
+  // The width of a range may overflow, but not that of its half.
+  const P share = is_finite((last - first).value) ? P{1} : P{0.5};
+  const auto count = static_cast<P>(bins);
+  const P step = ((last * share - first * share) / count).value;
+  const auto edge = [&](auto i) {
+    return where(i == count, last.value,
+                 minimum((i * step + (first * share).value) / share, last.value));
+  };
+  return enumerated<R, P>("histogram", {bins + 1}, edge, device);
+}
+
+/// The ends have type `P`: that of the elements, as it is computed, or double.
 template <class T, class D, class P>
 CountsAndEdges<Fractional<T>, D> even_histogram(const Tensor<T, D>& t, std::int64_t bins, P low,
                                                 P high) {
+  using R = Fractional<T>;
   constexpr const char* op = "histogram";
   const OpScope<D> scope(op);
   if (bins < 1) fail<ValueError>("{}: the count of bins {} is not positive", op, bins);
   require_valid_shape(op, {bins}, sizeof(double));
-  if (!is_finite(low) || !is_finite(high) || low > high) {
+  const auto from = static_cast<double>(low);
+  const auto to = static_cast<double>(high);
+  if (!is_finite(from) || !is_finite(to) || low > high) {
     fail<ValueError>("{}: there is no finite range from {} to {}", op, low, high);
   }
-  const P margin = low == high ? P{0.5} : P{0};
-  const Lane first = Lane(low) - margin;
-  const Lane last = Lane(high) + margin;
-  const auto count = static_cast<P>(bins);
-  const auto edge = [&](auto i) {
-    return where(i == count, last.value, i * ((last - first) / count).value + first.value);
-  };
-  const auto edges = enumerated<Fractional<T>, P>(op, {bins + 1}, edge, t.device());
-  require_unbroken(op, "the edges of so many bins in this range cannot be told apart",
-                   fuse_any([](auto a, auto b) { return !(a < b); }, edges.narrow(0, 0, bins),
-                            edges.narrow(0, 1, bins)));
-  return histogram_by(t, edges);
+  const double size = std::max(std::abs(from), std::abs(to));
+  if constexpr (WideInteger<T>) {
+    if (size >= exact_doubles) {
+      // What the elements have in common cancels before they are rounded.
+      const P origin = from > 0 || to < 0 ? low : P{0};
+      const auto offsets = fuse([origin](auto x) { return difference(x, constant(origin)); }, t);
+      const auto [counts, edges] = even_histogram(offsets, bins, static_cast<double>(low - origin),
+                                                  static_cast<double>(high - origin));
+      return {counts, edges + static_cast<double>(origin)};
+    }
+  }
+  if constexpr (!std::is_same_v<R, double>) {
+    const double step = (from == to ? 1 : to - from) / static_cast<double>(bins);
+    const double spacing =
+        std::max<double>(size, Limits<R>::min()) * static_cast<double>(Limits<R>::epsilon());
+    if (step <= spacing || size > static_cast<double>(Limits<R>::max())) {
+      // `R` cannot tell these edges apart. Rounded up, they still have the same elements between
+      // them.
+      const auto edges = even_edges<double>(bins, from, to, t.device());
+      return {counts_between(t, edges),
+              fuse([](auto edge) { return -rounded_down<R>(-edge); }, edges)};
+    }
+  }
+  using Place = std::conditional_t<FloatElement<P>, P, double>;
+  const auto edges =
+      even_edges<R>(bins, static_cast<Place>(low), static_cast<Place>(high), t.device());
+  return {counts_between(t, edges), edges};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -119,7 +164,8 @@ template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins = 10) {
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<detail::ElementOf<A>>();
-  using P = detail::Computed<detail::Fractional<detail::ElementOf<A>>>;
+  using T = detail::ElementOf<A>;
+  using P = std::conditional_t<detail::WideInteger<T>, T, detail::Computed<detail::Fractional<T>>>;
   if (t.size() == 0) return detail::even_histogram(tensor_of(t), bins, 0.0, 1.0);
   const detail::OpScope<detail::DeviceOf<A>> scope("histogram");
   return detail::even_histogram(tensor_of(t), bins, static_cast<P>((min)(tensor_of(t)).item()),
@@ -136,7 +182,9 @@ template <detail::Source A, detail::Source Edges>
   if (edges.rank() != 1) {
     detail::fail<ShapeError>("histogram: the edges have shape {}, not one axis", edges.shape());
   }
-  return detail::histogram_by(tensor_of(t), tensor_of(edges).clone());
+  const auto own = tensor_of(edges).clone();
+  return CountsAndEdges<detail::ElementOf<Edges>, detail::DeviceOf<Edges>>{
+      detail::counts_between(tensor_of(t), own), own};
 }
 
 template <detail::Source A, Element E>

@@ -8,6 +8,7 @@
 
 #include "weft/ops/detail/index_checks.hpp"
 #include "weft/ops/detail/lines.hpp"
+#include "weft/ops/detail/mean.hpp"
 #include "weft/ops/detail/wide_integers.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -28,6 +29,26 @@ Tensor<C, D> gaps_between(const char* op, const Tensor<T, D>& t, const Tensor<X,
   const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
   const auto gap = [](auto a, auto b) { return cast<C>(difference(b, a)); };
   return fused(op, gap, lines.narrow(axis, 0, gaps), lines.narrow(axis, t.size(axis) - gaps, gaps));
+}
+
+/// `b - a` as a `C`.
+template <class C, Traced A, Traced B>
+auto rise(const A& a, const B& b) {
+  if constexpr (WideInteger<ElementOf<A>>) {
+    return difference(b, a);
+  } else {
+    return cast<C>(b) - cast<C>(a);
+  }
+}
+
+/// The mean of `a` and `b` as a `C`.
+template <class C, Traced A, Traced B>
+auto midpoint(const A& a, const B& b) {
+  if constexpr (WideInteger<ElementOf<A>>) {
+    return unwrapped_mean<C>(2)(cast<C>(a) + cast<C>(b), a + b);
+  } else {
+    return cast<C>(a) * 0.5 + cast<C>(b) * 0.5;
+  }
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -53,9 +74,7 @@ template <detail::Source A, detail::Value Spacing = double>
   auto result = detail::Access::allocate<R>(op, t.shape(), t.device());
   const auto out = detail::Access::output_view(result);
   const auto middle = [&](const auto& whole, int from) { return whole.narrow(axis, from, inner); };
-  const auto slope = [](auto a, auto b, auto run) {
-    return cast<R>((cast<C>(b) - cast<C>(a)) / run);
-  };
+  const auto slope = [](auto a, auto b, auto run) { return cast<R>(detail::rise<C>(a, b) / run); };
   const auto write_ends = [&](const auto& first_gap, const auto& last_gap) {
     fuse_into(out.narrow(axis, 0, 1), slope, t.narrow(axis, 0, 1), t.narrow(axis, 1, 1), first_gap);
     fuse_into(out.narrow(axis, inner + 1, 1), slope, t.narrow(axis, inner, 1),
@@ -70,9 +89,11 @@ template <detail::Source A, detail::Value Spacing = double>
     const auto gaps =
         detail::gaps_between<detail::RealOf<C>>(op, t, tensor_of(spacing), axis + t.rank());
     write_ends(gaps.narrow(axis, 0, 1), gaps.narrow(axis, inner, 1));
-    // The slopes on either side, each weighted by the other's gap.
+    // The slopes on either side, each weighted by the other's gap. Between equal gaps, that leaves
+    // the sample itself no weight.
     const auto blend = [](auto a, auto b, auto c, auto before, auto after) {
-      return cast<R>((cast<C>(b) - cast<C>(a)) * before + (cast<C>(c) - cast<C>(b)) * after);
+      return cast<R>(where(before == after, detail::rise<C>(a, c) * before,
+                           detail::rise<C>(a, b) * before + detail::rise<C>(b, c) * after));
     };
     const auto weights = [](auto own, auto other) { return other / (own + other) / own; };
     fuse_into(middle(out, 1), blend, middle(t, 0), middle(t, 1), middle(t, 2),
@@ -93,17 +114,27 @@ template <detail::Source A, detail::Value Spacing = double>
   using C = detail::Computed<R>;
   const auto& t = tensor_of(samples);
   const int axis = detail::normalize_axis(op, along, t.rank());
-  const auto halves = [&] {
+  const auto widths = [&] {
     if constexpr (detail::Scalar<Spacing>) {
-      return full<detail::RealOf<C>>({}, static_cast<double>(spacing) / 2, t.device());
+      return full<detail::RealOf<C>>({}, spacing, t.device());
     } else {
-      return detail::gaps_between<detail::RealOf<C>>(op, t, tensor_of(spacing), axis) / 2;
+      return detail::gaps_between<detail::RealOf<C>>(op, t, tensor_of(spacing), axis);
     }
   }();
   const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
-  return detail::fused_reduced<detail::Accumulation<detail::Add, R>>(
-      op, axis, [](auto a, auto b, auto half) { return (cast<C>(a) + cast<C>(b)) * half; },
-      t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps), halves);
+  const auto total = [&](auto area, const auto& weights) {
+    return detail::fused_reduced<detail::Accumulation<detail::Add, R>>(
+        op, axis, area, t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps),
+        weights);
+  };
+  if constexpr (detail::DeviceOf<A>::is_host && !detail::WideInteger<T>) {
+    auto quick = total([](auto a, auto b, auto half) { return (cast<C>(a) + cast<C>(b)) * half; },
+                       widths / 2);
+    if (!detail::has_non_finite(op, quick.view())) return quick;
+  }
+  return total(
+      [](auto a, auto b, auto width) { return detail::weighted(detail::midpoint<C>(a, b), width); },
+      widths);
 }
 
 }  // namespace weft::inline WEFT_ISA

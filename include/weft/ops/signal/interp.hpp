@@ -21,9 +21,9 @@ using SharedFraction = std::conditional_t<
 
 /// The line through two points at `x`. Where one is infinite, it is taken from the other.
 inline constexpr auto on_segment = [](auto x, auto x0, auto x1, auto y0, auto y1) {
-  const auto slope = (y1 - y0) / (x1 - x0);
-  const auto forward = slope * (x - x0) + y0;
-  const auto backward = where((y0 == y1) & !isnan(x), y0, slope * (x - x1) + y1);
+  const auto slope = (y1 - y0) / difference(x1, x0);
+  const auto forward = slope * difference(x, x0) + y0;
+  const auto backward = where((y0 == y1) & !isnan(x), y0, slope * difference(x, x1) + y1);
   return where(x == x0, y0, where(isnan(forward), backward, forward));
 };
 
@@ -35,6 +35,11 @@ auto interpolation(std::optional<double> left, std::optional<double> right) {
     const auto after = where((x > x1) & right.has_value(), right.value_or(0), y1);
     return cast<R>(where(x < x0, before, where(x >= x1, after, on_segment(x, x0, x1, y0, y1))));
   };
+}
+
+/// The value past an end for the second of two parts that are added, where the first has `end`.
+inline std::optional<double> zero_if(std::optional<double> end) {
+  return end ? std::optional(0.0) : end;
 }
 
 /// Each value is first sought in the segment of the one before, and in the next.
@@ -78,32 +83,14 @@ Tensor<R> interpolated_on_host(const Tensor<X>& x, const Line& xp, const Line& f
   return result;
 }
 
+/// For any device, and any number of lines. The positions keep their types, and so all their
+/// digits.
 template <class R, class X, class Knot, class F, class D>
-Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& knots,
-                          const Tensor<F, D>& heights, std::optional<double> left,
-                          std::optional<double> right) {
-  require_order<X, Knot>();
+Tensor<R, D> interpolated_by_search(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
+                                    const Tensor<double, D>& fp, const F& f) {
   constexpr const char* op = "interp";
-  const OpScope<D> scope(op, BadIndex::ignored);
-  common_device(op, x, knots, heights);
-  const auto xp = converted<double>(knots).contiguous();
-  const auto fp = converted<double>(heights).contiguous();
-  // A few values take log steps each, so far more knots than that are checked only here and there.
-  constexpr std::int64_t always_checked = 4096;
-  const std::int64_t step =
-      xp.rank() == 1 ? xp.size() / std::max(work_of(x.size(), 8), always_checked) : 0;
-  require_ascending(op, "xp must ascend, and not be NaN",
-                    step > 1 ? xp.slice({Slice({}, {}, step)}) : xp);
   const std::int64_t count = xp.size(-1);
-  if (fp.rank() == 0 || fp.size(-1) != count) {
-    fail<ShapeError>("{}: xp has shape {} and fp has shape {}, but their last axes must agree", op,
-                     xp.shape(), fp.shape());
-  }
-  const auto f = interpolation<R>(left, right);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    if (xp.rank() == 1 && fp.rank() == 1) return interpolated_on_host<R>(x, xp, fp, f);
-  }
-  const auto at = converted<double>(x.rank() == 0 ? x.unsqueeze(0) : x);
+  const auto at = x.rank() == 0 ? x.unsqueeze(0) : x;
   const auto first_of_lines = [](Shape shape) {
     shape[-1] = 1;
     return shape;
@@ -112,9 +99,10 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& knots,
       broadcast(op, at.shape(), first_of_lines(xp.shape()), first_of_lines(fp.shape()));
   Shape lines = shape;
   lines[-1] = count;
+  const auto keys = search_keys<Knot>(at);
   // With one line of knots, the lines of `fp` share a search.
-  auto passed = xp.rank() == 1 ? searchsorted(xp, at, Side::right)
-                               : searchsorted(xp.expand(lines), at.expand(shape), Side::right);
+  auto passed = xp.rank() == 1 ? searchsorted(xp, keys, Side::right)
+                               : searchsorted(xp.expand(lines), keys.expand(shape), Side::right);
   const auto j = minimum(maximum(std::move(passed), 1), count - 1);
   const auto i = maximum(j - 1, 0);
   const auto pick = [&](const auto& table, const auto& index) {
@@ -123,6 +111,49 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& knots,
   };
   auto result = fused(op, f, at, pick(xp, i), pick(xp, j), pick(fp, i), pick(fp, j));
   return x.rank() == 0 ? std::move(result).squeeze(-1) : result;
+}
+
+template <class R, class X, class Knot, class D>
+Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
+                          const Tensor<double, D>& fp, std::optional<double> left,
+                          std::optional<double> right) {
+  require_order<X, Knot>();
+  constexpr const char* op = "interp";
+  const OpScope<D> scope(op, BadIndex::ignored);
+  common_device(op, x, xp, fp);
+  require_ascending(op, "xp must ascend, and not be NaN", xp);
+  if (fp.rank() == 0 || fp.size(-1) != xp.size(-1)) {
+    fail<ShapeError>("{}: xp has shape {} and fp has shape {}, but their last axes must agree", op,
+                     xp.shape(), fp.shape());
+  }
+  const auto f = interpolation<R>(left, right);
+  if constexpr (WideInteger<X> || WideInteger<Knot>) {
+    using Exact = std::conditional_t<WideInteger<Knot>, Knot, double>;
+    if (may_pass_exact_doubles(xp))
+      return interpolated_by_search<R>(x, converted<Exact>(xp), fp, f);
+  }
+  const auto knots = converted<double>(xp).contiguous();
+  if constexpr (std::is_same_v<D, Cpu>) {
+    if (xp.rank() == 1 && fp.rank() == 1)
+      return interpolated_on_host<R>(x, knots, fp.contiguous(), f);
+  }
+  return interpolated_by_search<R>(converted<double>(x), knots, fp, f);
+}
+
+/// Heights that doubles cannot hold are interpolated in two parts, so that they cancel first.
+template <class R, class X, class Knot, class F, class D>
+  requires(!std::is_same_v<F, double>)
+Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp, const Tensor<F, D>& fp,
+                          std::optional<double> left, std::optional<double> right) {
+  if constexpr (WideInteger<F>) {
+    if (may_pass_exact_doubles(fp)) {
+      const auto high = fuse([](auto y) { return in_two_doubles(y).first; }, fp);
+      const auto low = fuse([](auto y) { return in_two_doubles(y).second; }, fp);
+      return interpolated<R>(x, xp, high, left, right) +
+             interpolated<R>(x, xp, low, zero_if(left), zero_if(right));
+    }
+  }
+  return interpolated<R>(x, xp, converted<double>(fp), left, right);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -139,12 +170,14 @@ template <detail::Value X, detail::Source Xp, detail::Source Fp>
   using F = detail::ElementOf<Fp>;
   using Knot = detail::ElementOf<Xp>;
   if constexpr (ComplexElement<F>) {
-    const auto zero_if = [](std::optional<double> end) { return end ? std::optional(0.0) : end; };
     return make_complex(interp(x, xp, real(fp), left, right),
-                        interp(x, xp, imag(fp), zero_if(left), zero_if(right)));
+                        interp(x, xp, imag(fp), detail::zero_if(left), detail::zero_if(right)));
   } else if constexpr (detail::Scalar<X>) {
+    using Given = std::remove_cvref_t<X>;
+    using Exact = std::conditional_t<std::is_integral_v<Given> && sizeof(Given) == sizeof(double),
+                                     Given, double>;
     return detail::interpolated<detail::SharedFraction<Knot, F>>(
-        full<double>({}, x, xp.device()), tensor_of(xp), tensor_of(fp), left, right);
+        full<Exact>({}, x, xp.device()), tensor_of(xp), tensor_of(fp), left, right);
   } else {
     return detail::interpolated<detail::SharedFraction<detail::ElementOf<X>, Knot, F>>(
         tensor_of(x), tensor_of(xp), tensor_of(fp), left, right);
