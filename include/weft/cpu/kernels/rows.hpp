@@ -35,8 +35,9 @@ class RowReader {
     return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
   }
 
+  /// Past an element that repeats there may be no pages, and to prefetch from those is very slow.
   WEFT_HOST_INLINE void prefetch(std::int64_t col, std::int64_t ahead) const {
-    platform::prefetch(data_, col * size_of<T> + ahead);
+    platform::prefetch(data_, repeats_ ? 0 : col * size_of<T> + ahead);
   }
 
  private:
