@@ -7,6 +7,14 @@
 namespace weft::test {
 namespace {
 
+TEST_CASE("arange keeps its start, however long the step") {
+  CHECK(is(arange<double>(2, 5, infinity), {2}));
+  CHECK(is(arange<float>(5, 2, -infinity), {5}));
+  CHECK(is(arange<double>(1e-300, 2e-300, 1e300), {1e-300}));
+  CHECK(arange<double>(2, 5, -infinity).size() == 0);
+  CHECK(arange<double>(2, 2, infinity).size() == 0);
+}
+
 TEST_CASE("arange never reaches its stop by rounding") {
   CHECK(arange<float>(0.F, 1.F, 0.01F).size() == 100);
   CHECK(arange<double>(0, 1, 0.01F).size() == 100);

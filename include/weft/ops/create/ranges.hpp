@@ -54,6 +54,8 @@ Tensor<T, D> float_range(double start, double stop, double step, const D& device
     fail<ValueError>("arange: there is no finite count from {} to {} by {}", start, stop, step);
   }
   double count = std::clamp(std::ceil(steps), 0.0, byte_limit);
+  // A step that dwarfs the distance, or is infinite, still leaves the start.
+  if (step > 0 ? start < stop : stop < start) count = std::max(count, 1.0);
   // As in NumPy, the count is worked out with the digits that the arguments had.
   const double last = (Lane(count - 1) * step + start).value;
   const bool reaches_stop =
@@ -61,9 +63,10 @@ Tensor<T, D> float_range(double start, double stop, double step, const D& device
           count - 1 ||
       (step > 0 ? last >= stop : last <= stop) || static_cast<T>(last) == static_cast<T>(stop);
   if (count > 1 && reaches_stop && steps - (count - 1) < 0.5) --count;
+  const double stride = is_finite(step) ? step / unit : 0;
   return enumerated<T, double>(
       "arange", {static_cast<std::int64_t>(count)},
-      [&](auto i) { return (i * (step / unit) + start / unit) * unit; }, device);
+      [&](auto i) { return (i * stride + start / unit) * unit; }, device);
 }
 
 /// An end of a `linspace`: any number, with all its digits if it is an integer.
