@@ -171,5 +171,21 @@ TEST_CASE("tensordot says what is wrong") {
         "tensordot: axis 0 is listed twice");
 }
 
+TEST_CASE("einsum orders many operands so that no partial result grows") {
+  // A ring of 40 labels, with each link given 20 times and out of order. Each of its 2^40 terms
+  // is 1.
+  constexpr int labels = 40;
+  const auto letter = [](int k) { return static_cast<char>(k < 26 ? 'a' + k : 'A' + k - 26); };
+  std::string subscripts;
+  std::vector<Tensor<double>> links;
+  for (int i = 0; i < 20 * labels; ++i) {
+    const int link = i * 17 % labels;
+    subscripts += {letter(link), letter((link + 1) % labels), ','};
+    links.push_back(full<double>({2, 2}, i % 2 == 0 ? 2 : 0.5));
+  }
+  subscripts.pop_back();
+  CHECK(einsum(subscripts + "->", links).item() == 0x1p40);
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -10,8 +10,10 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "weft/linalg/contraction/order.hpp"
 #include "weft/linalg/contraction/plan.hpp"
 #include "weft/linalg/contraction/subscripts.hpp"
 #include "weft/linalg/products.hpp"
@@ -38,8 +40,9 @@ class Contractor {
       sets.push_back(terms.back().axes.set());
     }
     const LabelSet output = set_of(contraction_.output);
+    const LabelUses uses(sets, output);
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      const LabelSet needed = needed_beyond(sets, i, i, output);
+      const LabelSet needed = uses.kept_of(sets[i]);
       if ((sets[i] & ~needed) == 0) continue;
       if constexpr (Half<T>) {
         return in_float(operands);
@@ -51,13 +54,10 @@ class Contractor {
     if constexpr (Half<T>) {
       if (terms.size() > 2) return in_float(operands);
     }
-    while (terms.size() > 1) {
-      const NextPair pair = next_pair(sets, output, sizes_);
-      terms[pair.first] = product(terms[pair.first], terms[pair.second],
-                                  needed_beyond(sets, pair.first, pair.second, output));
-      sets[pair.first] = terms[pair.first].axes.set();
-      terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(pair.second));
-      sets.erase(sets.begin() + static_cast<std::ptrdiff_t>(pair.second));
+    for (ContractionOrder order(std::move(sets), output, sizes_); terms.size() > 1;) {
+      const ContractionOrder::Step step = order.next();
+      terms[step.first] = product(terms[step.first], terms[step.second], step.kept);
+      terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(step.second));
     }
     return Access::share_row_major(along(terms.front(), contraction_.output).contiguous());
   }

@@ -1,21 +1,15 @@
 #pragma once
 
-// Which two operands of a contraction to multiply next, and how.
+// How two operands of a contraction are multiplied.
 
 #include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <optional>
 
 #include "weft/linalg/contraction/labels.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 namespace contraction_tuning {
-/// With more operands than this, trying every order would outlast a small contraction.
-inline constexpr std::size_t most_to_search = 5;
-/// Writing an element takes about as long as this many of a matrix product's terms.
-inline constexpr double terms_per_write = 8;
 /// A product with this many rows repays packing its other factor again.
 inline constexpr double rows_to_repay_packing = 128;
 /// It is quicker to copy a factor than to multiply it in pieces of fewer elements.
@@ -26,49 +20,6 @@ inline constexpr double uses_to_repay_gathering = 8;
 /// A matrix product with fewer terms than this is mostly overhead.
 inline constexpr double fewest_terms = 12;
 }  // namespace contraction_tuning
-
-/// The labels that the result, or an operand other than two, still needs.
-inline LabelSet needed_beyond(const CachedVector<LabelSet>& operands, std::size_t first,
-                              std::size_t second, LabelSet output) {
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (i != first && i != second) output |= operands[i];
-  }
-  return output;
-}
-
-struct NextPair {
-  std::size_t first = 0;
-  std::size_t second = 1;
-  double cost = 0;
-};
-
-/// The start of the cheapest order. Among many operands it is instead the pair that shares a label
-/// and frees the most memory.
-WEFT_NOINLINE inline NextPair next_pair(const CachedVector<LabelSet>& operands, LabelSet output,
-                                        const ByLabel& sizes) {
-  const auto cost_of_pair = [&](std::size_t first, std::size_t second) {
-    const LabelSet a = operands[first];
-    const LabelSet b = operands[second];
-    const LabelSet kept = (a | b) & needed_beyond(operands, first, second, output);
-    const double written = span_of(kept, sizes);
-    if (operands.size() > contraction_tuning::most_to_search)
-      return (a & b) == 0 ? byte_limit * written : written - span_of(a, sizes) - span_of(b, sizes);
-    const double cost = span_of(a | b, sizes) + written * contraction_tuning::terms_per_write;
-    if (operands.size() == 2) return cost;
-    CachedVector<LabelSet> rest = operands;
-    rest[first] = kept;
-    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(second));
-    return cost + next_pair(rest, output, sizes).cost;
-  };
-  std::optional<NextPair> best;
-  for (std::size_t second = 1; second < operands.size(); ++second) {
-    for (std::size_t first = 0; first < second; ++first) {
-      const double cost = cost_of_pair(first, second);
-      if (!best || cost < best->cost) best = {first, second, cost};
-    }
-  }
-  return best.value_or(NextPair{});
-}
 
 /// Whether `matmul` is quicker than summing an element-wise product as it is computed.
 inline bool suits_matmul(const LabelledLayout& larger, const LabelledLayout& smaller, LabelSet kept,
