@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "weft/backend/functors/activations.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
@@ -22,30 +23,39 @@ struct Activation {
   }
 };
 
-struct LeakyRelu {
-  static auto of(const auto& x, double slope) { return where(x > 0, x, x * slope); }
+/// The curve that one functor gives, of `x` and any constants.
+template <class F>
+struct FunctorCurve {
+  template <class E, class... Parameters>
+  static auto of(const E& x, Parameters... parameters) {
+    using T = ElementOf<E>;
+    return expression<T>(call(F{}, x.node, ConstantNode<T>{static_cast<T>(parameters)}...));
+  }
 };
 
-struct Gelu {
-  static auto of(const auto& x) { return x * 0.5 * (erf(x * (std::numbers::sqrt2 / 2)) + 1); }
-};
+template <class E, class Gate>
+auto times_sigmoid(const E& x, const Gate& gate) {
+  return expression<ElementOf<E>>(call(TimesSigmoid{}, x.node, gate.node));
+}
 
 /// `(1 + tanh(u)) / 2` is `sigmoid(2 * u)`, which is quicker and does not cancel.
 struct GeluTanh {
   static auto of(const auto& x) {
     constexpr double slope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
     constexpr double bend = 0.044715;
-    return x * sigmoid((x * x * (slope * bend) + slope) * x);
+    return times_sigmoid(x, (x * x * (slope * bend) + slope) * x);
   }
 };
 
 struct Silu {
-  static auto of(const auto& x) { return x * sigmoid(x); }
+  static auto of(const auto& x) { return times_sigmoid(x, x); }
 };
 
 struct Softplus {
-  static auto of(const auto& x) {
-    constexpr double linear_from = 20;
+  template <class E>
+  static auto of(const E& x) {
+    // From here on, the result rounds to `x`.
+    constexpr double linear_from = by_precision<ElementOf<E>>(20.0, 37.0);
     return where(x > linear_from, x, log1p(exp(x)));
   }
 };
@@ -65,15 +75,16 @@ template <class A>
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto leaky_relu(A&& x, double slope = 0.01) {
-  return detail::elementwise<detail::Activation<detail::LeakyRelu>>("leaky_relu",
-                                                                    std::forward<A>(x), slope);
+  return detail::elementwise<detail::Activation<detail::FunctorCurve<detail::LeakyRelu>>>(
+      "leaky_relu", std::forward<A>(x), slope);
 }
 
 /// `x` times the normal distribution function of `x`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto gelu(A&& x) {
-  return detail::elementwise<detail::Activation<detail::Gelu>>("gelu", std::forward<A>(x));
+  return detail::elementwise<detail::Activation<detail::FunctorCurve<detail::Gelu>>>(
+      "gelu", std::forward<A>(x));
 }
 
 /// The approximation of `gelu` by a hyperbolic tangent.
@@ -90,7 +101,7 @@ template <class A>
   return detail::elementwise<detail::Activation<detail::Silu>>("silu", std::forward<A>(x));
 }
 
-/// `log(1 + exp(x))`, or `x` itself above 20.
+/// `log(1 + exp(x))`, with no overflow on the way.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto softplus(A&& x) {

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <complex>
 #include <string>
 #include <vector>
@@ -120,6 +121,40 @@ TEMPLATE_TEST_CASE("complex division neither overflows nor vanishes on the way",
   CHECK(is(z / T(0, 0), {T(inf, -inf), T(nan, nan), T(inf, nan), T(inf, inf)}));
   CHECK(near(z / T(inf, 1), Tensor<T>{0, 0, 0, T(nan, nan)}, 0));
   CHECK(is(z * 2, {T(2, -4), T(0, 0), T(2, 0), T(inf, 2)}));
+}
+
+TEMPLATE_TEST_CASE("complex powers and signs hold at the ends of the range", "", WEFT_COMPLEXES) {
+  using T = TestType;
+  using R = typename T::value_type;
+  using Limits = std::numeric_limits<R>;
+  using Values = Tensor<T>;
+  const R inf = infinity;
+  const auto has_values = [](auto op, const Values& z, const Values& expected) {
+    return near(op(lengthened(z)), lengthened(expected), 0);
+  };
+  const auto to_the = [](int n) { return [n](const Values& z) { return pow(z, n); }; };
+  // The square of `root` just overflows.
+  const R root = std::ldexp(R{1}, Limits::max_exponent / 2);
+  const R least = 1 / root / root;
+  CHECK(has_values(to_the(-40), {T(3, 4) * root, T(inf, 0), T(0, 1)}, {0, 0, 1}));
+  CHECK(has_values(to_the(-2), {T(root, 0), T(root, root), T(0, 1 / root / root)},
+                   {least, T(0, -least / 2), -inf}));
+  CHECK(has_values(to_the(2), {T(root, root), T(root, root / 2), T(2 * root, 1 / root), T(0, inf)},
+                   {T(0, inf), T(root * R{0.75} * root, inf), T(inf, 4), -inf}));
+  CHECK(has_values(to_the(7), {T(0, root), T(-root, 0), 2}, {T(0, -inf), -inf, 128}));
+  CHECK(near(pow(Values{T(30, 40)}, Values{-23}) * R(1e30),
+             Values{T(R(-6.6096241e-10), R(-5.1654248e-10))}, 1e-5));
+
+  const R tiny = Limits::denorm_min();
+  const R huge = root / 4 * root;
+  CHECK(has_values(WEFT_OP(sign), {T(inf, 0), T(5, -inf), 0, T(-tiny, 0)}, {1, T(0, -1), 0, -1}));
+  CHECK(near(sign(Values{T(3 * tiny, 4 * tiny), T(R{2.625} * huge, R{-3.5} * huge)}),
+             Values{T(R(0.6), R(0.8)), T(R(0.6), R(-0.8))}, 2 * Limits::epsilon()));
+
+  const R beyond = std::log(Limits::max()) + 5;
+  const Values z{T(beyond, R(1e-9)), T(-beyond, R(-1e-20)), T(beyond, 0), T(1, 2)};
+  check_each_part("np.sinh(a)", 8, sinh(z), z);
+  check_each_part("np.cosh(a)", 8, cosh(z), z);
 }
 
 TEST_CASE("zeros and whole powers of complex numbers are exact") {

@@ -6,22 +6,28 @@
 #include <cstdint>
 
 #include "weft/backend/functors/complex.hpp"
+#include "weft/backend/functors/hyperbolic.hpp"
 #include "weft/backend/functors/inverse_trigonometric.hpp"
 #include "weft/backend/functors/power.hpp"
 #include "weft/backend/functors/trigonometric.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Whether the sum of two squares has neither overflowed nor lost digits.
+template <FloatLanes V, class T = ValueOf<V>>
+WEFT_INLINE auto is_safe_square(const V& square) {
+  return (square > Limits<T>::min() / Limits<T>::epsilon()) & (square < infinity_of<T>);
+}
+
 struct Modulus {
   static constexpr std::int64_t cost = 2;
 
-  template <ComplexLanes Z, class T = RealOf<ValueOf<Z>>>
+  template <ComplexLanes Z>
   WEFT_INLINE auto operator()(const Z& z) const {
     const auto [re, im] = split(z);
     const auto square = mul_add(re, re, im * im);
     const auto quick = Sqrt{}(square);
-    constexpr T least_square = Limits<T>::min() / Limits<T>::epsilon();
-    const auto is_in_range = (square > least_square) & (square < infinity_of<T>);
+    const auto is_in_range = is_safe_square(square);
     if (!any_lane(!is_in_range)) [[likely]]
       return quick;
     return choose(is_in_range, quick, Hypot{}(re, im));
@@ -48,29 +54,80 @@ struct OnParts {
   }
 };
 
+/// `z / abs(z)`, and 0 for 0. As in NumPy, one infinite part gives its axis, and two give NaN.
+struct SignOfParts {
+  static constexpr std::int64_t cost = 2;
+
+  template <class V>
+  WEFT_INLINE static Parts<V> parts(const Parts<V>& z) {
+    const V square = mul_add(z.re, z.re, z.im * z.im);
+    const V size = Sqrt{}(square);
+    const Parts<V> quick{z.re / size, z.im / size};
+    if (!any_lane(!is_safe_square(square))) [[likely]]
+      return quick;
+    return choose(is_safe_square(square), quick, at_edges(z));
+  }
+
+ private:
+  template <class V, class T = ValueOf<V>>
+  WEFT_NOINLINE WEFT_HOST_DEVICE static Parts<V> at_edges(Parts<V> z) {
+    const V extent = extent_of(z);
+    const V re = choose(IsInf{}(z.re) & !IsInf{}(z.im), with_sign_of(V(T{1}), z.re),
+                        choose(IsInf{}(z.im) & !IsInf{}(z.re), V(T{}), z.re / extent));
+    const V im = choose(IsInf{}(z.im) & !IsInf{}(z.re), with_sign_of(V(T{1}), z.im),
+                        choose(IsInf{}(z.re) & !IsInf{}(z.im), V(T{}), z.im / extent));
+    const V size = Sqrt{}(mul_add(re, re, im * im));
+    return choose((z.re == T{}) & (z.im == T{}), Parts<V>{T{}, T{}},
+                  Parts<V>{re / size, im / size});
+  }
+};
+
+/// The last whole number whose exponential is finite.
+template <class T>
+inline constexpr T last_finite_exp = by_precision<T>(88.F, 709.0);
+
+/// `value` times the exponential of what `x` has beyond `last_finite_exp`. A small sine or cosine
+/// in the value brings an exponential that would overflow back into range.
+template <FloatLanes V, class T = ValueOf<V>>
+WEFT_NOINLINE WEFT_HOST_DEVICE V times_rest_of_exp(V value, V x) {
+  const V step = last_finite_exp<T>;
+  const V rest = Larger{}(V(T{}), x - step);
+  return value * Exp{}(Lesser{}(step, rest)) * Exp{}(Larger{}(V(T{}), rest - step));
+}
+
+/// `F(x) * factor`, where `F` is `Sinh` or `Cosh` and the factor is a sine or cosine. A zero stays
+/// one beside an infinity or NaN, so that the axes map to the axes.
+template <class F>
+struct HyperbolicTimes {
+  static constexpr std::int64_t cost = F::cost;
+
+  template <FloatLanes V, class T = ValueOf<V>>
+  WEFT_INLINE V operator()(const V& x, const V& factor) const {
+    const V size = Abs{}(x);
+    const V bounded = F{}(with_sign_of(Lesser{}(V(last_finite_exp<T>), size), x));
+    V product = bounded * factor;
+    if (any_lane(size > last_finite_exp<T>)) product = times_rest_of_exp(product, size);
+    const V zero = times_sign_of(with_sign_of(V(T{}), bounded), factor);
+    return choose((bounded == T{}) | (factor == T{}), zero, product);
+  }
+};
+
 struct ExpOfParts {
   static constexpr std::int64_t cost = 4;
 
   template <class V, class T = ValueOf<V>>
   WEFT_INLINE static Parts<V> parts(const Parts<V>& z) {
     const Parts<V> turn{Periodic<Cosine>{}(z.im), Periodic<Sine>{}(z.im)};
-    const Parts<V> usual = turn * Exp{}(Lesser{}(V(largest_step<T>), z.re));
-    if (!any_lane(!((z.re <= largest_step<T>)&IsFinite{}(z.im)))) [[likely]]
+    const Parts<V> usual = turn * Exp{}(Lesser{}(V(last_finite_exp<T>), z.re));
+    if (!any_lane(!((z.re <= last_finite_exp<T>)&IsFinite{}(z.im)))) [[likely]]
       return usual;
     return at_edges(z, usual);
   }
 
  private:
-  /// The last whole number whose exponential is finite.
-  template <class T>
-  static constexpr T largest_step = by_precision<T>(88.F, 709.0);
-
   template <class V, class T = ValueOf<V>>
   WEFT_NOINLINE WEFT_HOST_DEVICE static Parts<V> at_edges(Parts<V> z, Parts<V> value) {
-    // A small sine brings an exponential that would overflow back into range.
-    const V step = largest_step<T>;
-    const V rest = Larger{}(z.re - step, V(T{}));
-    value = value * Exp{}(Lesser{}(rest, step)) * Exp{}(Larger{}(rest - step, V(T{})));
+    value = {times_rest_of_exp(value.re, z.re), times_rest_of_exp(value.im, z.re)};
     const auto is_lost = !IsFinite{}(z.im);
     const auto vanishes = is_lost & (z.re == -infinity_of<T>);
     return {choose(vanishes, V(T{}), choose(is_lost & (z.re == infinity_of<T>), z.re, value.re)),
@@ -123,67 +180,9 @@ struct SqrtOfParts {
   }
 };
 
-struct PowerOfParts {
-  static constexpr std::int64_t cost = 16;
-
-  template <class V, class T = ValueOf<V>>
-  WEFT_NOINLINE WEFT_HOST_DEVICE static Parts<V> parts(Parts<V> base, Parts<V> exponent) {
-    // As in NumPy, whole powers below this are products, so that i² is exactly -1.
-    constexpr T most_factors = 100;
-    const V count = Abs{}(exponent.re);
-    const auto is_whole = (exponent.im == T{}) & (count < most_factors) & (Floor{}(count) == count);
-    Parts<V> value = whole_power(base, choose(is_whole, count, V(T{})));
-    if (const auto inverts = is_whole & (exponent.re < T{}); any_lane(inverts)) {
-      value = choose(inverts, Parts<V>{T{1}, T{}} / value, value);
-    }
-    if (any_lane(!is_whole)) {
-      value = choose(is_whole, value, ExpOfParts::parts(exponent * LogOfParts::parts(base)));
-    }
-    const V of_zero = choose(exponent.re > T{}, V(T{}), V(nan_of<T>));
-    const auto is_zero = (base.re == T{}) & (base.im == T{});
-    return choose(is_zero & !(is_whole & (exponent.re >= T{})), Parts<V>{of_zero, of_zero}, value);
-  }
-
- private:
-  /// By repeated squaring. The first factor is not multiplied by 1, whose zero part could meet an
-  /// infinity.
-  template <class V, class T = ValueOf<V>>
-  WEFT_INLINE static Parts<V> whole_power(Parts<V> factor, V count) {
-    Parts<V> product{T{1}, T{}};
-    auto is_empty = count == count;
-    for (; any_lane(count > T{}); factor = factor * factor) {
-      const V half = Floor{}(count * T{0.5});
-      const auto is_odd = half + half != count;
-      product = choose(is_odd, choose(is_empty, factor, product * factor), product);
-      is_empty = is_empty & !is_odd;
-      count = half;
-    }
-    return product;
-  }
-};
-
 using ComplexExp = OnParts<ExpOfParts>;
 using ComplexLog = OnParts<LogOfParts>;
 using ComplexSqrt = OnParts<SqrtOfParts>;
-using ComplexPower = OnParts<PowerOfParts>;
-
-/// `ComplexPower` with one real exponent for all elements. As in NumPy, ½ is the square root.
-struct ComplexPowerOf {
-  static constexpr std::int64_t cost = 8;
-
-  template <ComplexLanes Z>
-  WEFT_INLINE Z operator()(const Z& base) const {
-    return exponent == 2 ? base * base : other_power(base, exponent);
-  }
-
-  double exponent;
-
- private:
-  template <ComplexLanes Z, class T = RealOf<ValueOf<Z>>>
-  WEFT_NOINLINE WEFT_HOST_DEVICE static Z other_power(Z base, double power) {
-    if (power == 0.5) return ComplexSqrt{}(base);
-    return ComplexPower{}(base, Z(JoinParts::scalar(static_cast<T>(power), T{})));
-  }
-};
+using ComplexSign = OnParts<SignOfParts>;
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -11,10 +11,11 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/functors/activations.hpp"
 #include "weft/backend/functors/bases.hpp"
 #include "weft/backend/functors/bits.hpp"
 #include "weft/backend/functors/compare_as.hpp"
-#include "weft/backend/functors/complex_math.hpp"
+#include "weft/backend/functors/complex_power.hpp"
 #include "weft/backend/functors/division.hpp"
 #include "weft/backend/functors/erfc.hpp"
 #include "weft/backend/functors/float_bits.hpp"
@@ -132,7 +133,7 @@ constexpr auto listed(const library::MathLoops* /*family*/) {
               FloatPower(T, T), FloatPowerOf(T), Hypot(T, T), Periodic<Sine>(T),
               Periodic<Cosine>(T), Periodic<Tangent>(T), Asin(T), Acos(T), Atan(T), Atan2(T, T),
               Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T), Log10(T), Exp2(T), Cbrt(T),
-              Erfc(T), LogGamma(T), LogAddExp(T, T)> +
+              Erfc(T), LogGamma(T), LogAddExp(T, T), Gelu(T), TimesSigmoid(T, T), LeakyRelu(T, T)> +
          on_bits_of<T, float16>() + on_bits_of<T, bfloat16>() + on_bits_of<T, float>() +
          on_bits_of<T, double>() +
          when<OneOf<T, std::int16_t, std::int32_t, std::int64_t>, CopySignBit(T, T)>;
@@ -196,12 +197,12 @@ template <class T>
 constexpr auto listed(const library::ComplexLoops* /*family*/) {
   using R = RealOf<T>;
   using Other = std::complex<std::conditional_t<std::is_same_v<R, float>, double, float>>;
-  return when<Real<T>, JoinParts(T, T)> +
+  return when<Real<T>, JoinParts(T, T), HyperbolicTimes<Sinh>(T, T), HyperbolicTimes<Cosh>(T, T)> +
          when<ComplexElement<T>, Identity(T), RealPart(T), ImagPart(T), Conjugate(T),
               CastTo<Other>(T), Add(T, T), Subtract(T, T), Multiply(T, T), ComplexQuotient(T, T),
               ComplexNegate(T), TimesReal(T, R), OverReal(T, R), Modulus(T), Phase(T),
               ComplexExp(T), ComplexLog(T), ComplexSqrt(T), ComplexPower(T, T), ComplexPowerOf(T),
-              ComplexEqual(T, T), ComplexNotEqual(T, T)>;
+              ComplexEqual(T, T), ComplexNotEqual(T, T), ComplexSign(T)>;
 }
 
 /// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.

@@ -5,7 +5,7 @@
 
 #include <complex>
 
-#include "weft/backend/functors/complex_math.hpp"
+#include "weft/backend/functors/complex_power.hpp"
 #include "weft/backend/functors/division.hpp"
 #include "weft/backend/functors/rounding.hpp"
 #include "weft/ops/detail/elementwise.hpp"
@@ -124,17 +124,8 @@ struct ComplexRule<Reciprocal> {
   }
 };
 
-/// `z / abs(z)`, and 0 for 0.
 template <>
-struct ComplexRule<Sign> {
-  template <class Z, class T = ElementOf<Z>>
-  static auto trace(const char* /*op*/, const Z& z) {
-    const auto size = call(Modulus{}, z.node);
-    return expression<T>(call(Choose{}, call(Equal{}, size, ConstantNode<RealOf<T>>{}),
-                              ConstantNode<T>{}, call(OverReal{}, z.node, size)));
-  }
-};
-
+struct ComplexRule<Sign> : OnComplex<ComplexSign> {};
 template <>
 struct ComplexRule<Negate> : OnComplex<ComplexNegate> {};
 template <>

@@ -7,18 +7,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A product in which a zero stays one beside an infinity, so that the axes map to the axes.
-struct KeepingZero {
-  template <FloatLanes V, class T = ValueOf<V>>
-  WEFT_INLINE V operator()(const V& a, const V& b) const {
-    return choose((a == T{}) | (b == T{}), times_sign_of(with_sign_of(V(T{}), a), b), a * b);
-  }
-};
-
 /// The node for `F(x) * G(y)`.
 template <class F, class G, class X, class Y>
 auto product_of_functions(const X& x, const Y& y) {
-  return call(KeepingZero{}, call(F{}, x), call(G{}, y));
+  return call(HyperbolicTimes<F>{}, x, call(G{}, y));
 }
 
 /// The real part of `tanh(x + iy)`, from `tanh(x)` and `tan(y)`.
