@@ -107,6 +107,8 @@ class FirstFault {
     }
   }
 
+  void note(const FirstFault& other) { note(other.first_.load()); }
+
   /// Throws if there is one. The matrices of `shape` were numbered as broadcast to `whole`.
   void raise(const char* op, const char* flaw, const Shape& shape, const Shape& whole) const {
     std::int64_t number = first_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "weft/linalg/solvers/entries.hpp"
+#include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/shape/join.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
@@ -58,6 +59,8 @@ linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors,
   }
   // Floats are widened first, since rounding the triangle would blur the small singular values.
   const auto [q, r] = tall_qr(op, converted<Doubled<T>>(a), vectors);
+  // A column whose norm overflows leaves no triangle, though the other singular values fit.
+  if (!all(isfinite(r))) return Solvers<T, D>::svd(op, a, vectors, fault);
   auto [u, s, vh] = Solvers<Doubled<T>, D>::svd(op, r, vectors, fault);
   if (vectors != Vectors::none) u = matmul(q, u);
   return {converted<T>(u), converted<RealOf<T>>(s), converted<T>(vh)};
@@ -80,6 +83,24 @@ linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors)
   fault.raise(op, has_no_spectrum, a.shape());
   return result;
 }
+
+/// Brings the norm of any finite matrix into range.
+inline constexpr double norm_scale = 0x1p-40;
+
+/// The SVD in double of a batch times a `scale`, which is 1 unless a singular value would overflow.
+template <class T, class D>
+struct ScaledSvd : linalg::Svd<Doubled<T>, D> {
+  using Factors = linalg::Svd<Doubled<T>, D>;
+
+  ScaledSvd(const char* op, const Tensor<T, D>& a, Vectors vectors)
+      : Factors(svd_of(op, converted<Doubled<T>>(a), vectors)) {
+    if (all(isfinite(this->s))) return;
+    scale = norm_scale;
+    static_cast<Factors&>(*this) = svd_of(op, converted<Doubled<T>>(a) * scale, vectors);
+  }
+
+  double scale = 1;
+};
 
 /// In the type that is computed in.
 template <class T, class D>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "weft/linalg/solvers/factors.hpp"
 #include "weft/ops/fused/fuse_reduce.hpp"
@@ -18,16 +19,27 @@ inline double checked_tolerance(const char* op, double tolerance) {
   return tolerance;
 }
 
-/// The share of the largest singular value that is lost in rounding an `R`.
-template <class R>
+/// The share of the largest singular value that may be nothing but rounding, for elements `T`.
+template <class T>
 double rounding_noise(const Shape& shape) {
-  return static_cast<double>(std::max(shape[-1], shape[-2])) *
-         static_cast<double>(Limits<R>::epsilon());
+  // NumPy allows an epsilon for each row of a tall matrix, for the errors of its sums. Here those
+  // are in double. The elements' own rounding does not grow with the rows, and with that allowance
+  // ten million rows of floats would have no rank at all.
+  constexpr std::int64_t most_for_rows = 64;
+  const auto [shorter, longer] = std::minmax({shape[-1], shape[-2]});
+  const auto times_epsilon = []<class R>(std::int64_t count, R /*type*/) {
+    return static_cast<double>(count) * static_cast<double>(Limits<R>::epsilon());
+  };
+  return std::max(
+      {times_epsilon(longer, double{}),
+       times_epsilon(std::min(longer, std::max(shorter, most_for_rows)), RealOf<Computed<T>>{}),
+       times_epsilon(1, RealOf<T>{})});
 }
 
-inline double cutoff_for(const char* op, const Shape& shape, std::optional<double> given) {
+template <class T>
+double cutoff_for(const char* op, const Shape& shape, std::optional<double> given) {
   constexpr double least = 1e-15;
-  return checked_tolerance(op, given.value_or(std::max(rounding_noise<double>(shape), least)));
+  return checked_tolerance(op, given.value_or(std::max(rounding_noise<T>(shape), least)));
 }
 
 /// Which singular values are over a share of the largest.
@@ -41,7 +53,7 @@ template <class T, class D>
 Tensor<T, D> undone(const linalg::Svd<T, D>& factors, const Tensor<bool, D>& kept,
                     const Tensor<T, D>& right) {
   const auto divisors = where(kept, factors.s, infinity_of<double>);
-  return matmul(adjoint(factors.vh) / divisors.unsqueeze(-2), right);
+  return matmul(adjoint(factors.vh), right / divisors.unsqueeze(-1));
 }
 
 template <class T, class D>
@@ -74,14 +86,20 @@ linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, doubl
     a = triangle.narrow(-1, 0, n);
     b = triangle.narrow(-1, n, width);
   }
-  const auto factors = svd_of(op, a, Vectors::thin);
+  const ScaledSvd<T, D> factors(op, a, Vectors::thin);
   const auto kept = significant(factors.s, cutoff);
-  const auto projected = matmul(adjoint(factors.u), b);
+  auto projected = matmul(adjoint(factors.u), b);
+  const double b_scale = all(isfinite(projected)) ? 1 : norm_scale;
+  if (b_scale != 1) {
+    b = b * b_scale;
+    projected = matmul(adjoint(factors.u), b);
+  }
   const bool has_residuals = m > n && all(kept);
-  return {undone(factors, kept, projected),
-          has_residuals ? squares_down_columns(b - matmul(factors.u, projected))
-                        : Access::allocate<double>(op, {0}, a.device()),
-          count_nonzero(kept, -1), factors.s};
+  return {undone<T, D>(factors, kept, projected) * (factors.scale / b_scale),
+          has_residuals
+              ? squares_down_columns(b - matmul(factors.u, projected)) / (b_scale * b_scale)
+              : Access::allocate<double>(op, {0}, a.device()),
+          count_nonzero(kept, -1), factors.s / factors.scale};
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA
@@ -90,7 +108,8 @@ namespace weft::linalg::inline WEFT_ISA {
 
 /// `{solution, residuals, rank, singular_values}`, with the shortest `x` that brings `matmul(a, x)`
 /// closest to `b`, which is as for `solve`. Singular values up to `rcond` times the largest count
-/// as zero, and a negative `rcond` stands for the epsilon of `double`.
+/// as zero. By default those are the ones that `matrix_rank` leaves out, and a negative `rcond`
+/// stands for the elements' epsilon.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Lstsq<detail::ElementOf<A>, detail::DeviceOf<A>> lstsq(
     A&& a, B&& b, std::optional<double> rcond = {}) {
@@ -105,9 +124,9 @@ template <detail::Source A, detail::Source B>
   const detail::OpScope<D> scope(op);
   const Tensor<T, D>& matrices = tensor_of(a);
   const auto sides = converted<Doubled<T>>(right_sides(op, matrices, tensor_of(b)));
-  if (rcond && *rcond < 0) rcond = detail::Limits<double>::epsilon();
+  if (rcond && *rcond < 0) rcond = static_cast<double>(detail::Limits<Real>::epsilon());
   const auto [x, residuals, rank, values] =
-      fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for(op, a.shape(), rcond));
+      fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for<T>(op, a.shape(), rcond));
   return {converted<T>(b.rank() == 1 ? x.squeeze(-1) : x), converted<Real>(residuals), rank,
           converted<Real>(values)};
 }
@@ -119,13 +138,16 @@ template <detail::Source A>
   const detail::LetGoOnReturn<A> operands(a);
   using namespace detail::dense;
   require_matrices<T>("pinv", a.shape());
-  const double cutoff = cutoff_for("pinv", a.shape(), rtol);
-  const auto factors = svd_of("pinv", detail::converted<Doubled<T>>(tensor_of(a)), Vectors::thin);
-  return detail::converted<T>(undone(factors, significant(factors.s, cutoff), adjoint(factors.u)));
+  const double cutoff = cutoff_for<T>("pinv", a.shape(), rtol);
+  using D = detail::DeviceOf<A>;
+  const ScaledSvd<T, D> factors("pinv", tensor_of(a), Vectors::thin);
+  auto inverse = undone<Doubled<T>, D>(factors, significant(factors.s, cutoff), adjoint(factors.u));
+  if (factors.scale != 1) inverse *= factors.scale;
+  return detail::converted<T>(std::move(inverse));
 }
 
-/// The number of singular values over a tolerance: by default the largest, times the longer side,
-/// times the epsilon of `T`. A 1-D tensor is one row.
+/// The number of singular values over a tolerance: by default, over what rounding the elements
+/// could give. A 1-D tensor is one row.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> matrix_rank(A&& a,
                                                                     RankOptions options = {}) {
@@ -137,10 +159,12 @@ template <detail::Source A>
   if (options.tol && options.rtol) detail::fail<ValueError>("{}: give tol or rtol, not both", op);
   const Tensor<T, D>& given = tensor_of(a);
   const Tensor<T, D> matrices = a.rank() < 2 ? given.reshape({1, a.size()}) : given;
-  const auto s = singular_values_of(op, matrices);
-  if (options.tol) return count_nonzero(s > checked_tolerance(op, *options.tol), -1);
-  const double noise = rounding_noise<detail::RealOf<detail::Computed<T>>>(matrices.shape());
-  return count_nonzero(significant(s, checked_tolerance(op, options.rtol.value_or(noise))), -1);
+  require_matrices<T>(op, matrices.shape());
+  const ScaledSvd<T, D> values(op, matrices, Vectors::none);
+  if (options.tol)
+    return count_nonzero(values.s > checked_tolerance(op, *options.tol) * values.scale, -1);
+  const double share = options.rtol.value_or(rounding_noise<T>(matrices.shape()));
+  return count_nonzero(significant(values.s, checked_tolerance(op, share)), -1);
 }
 
 }  // namespace weft::linalg::inline WEFT_ISA

@@ -55,9 +55,9 @@ Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg
   if (a.size(-1) == 0 || a.size(-2) == 0)
     fail<ValueError>("{}: shape {} has empty matrices", op, a.shape());
   if (!is_nan(order.p) && std::abs(order.p) == 2) {
-    const auto s = singular_values_of(op, a);
+    const auto s = ScaledSvd<T, D>(op, a, Vectors::none).s;
     const auto ratios = order.p > 0 ? max(s, -1) / min(s, -1) : min(s, -1) / max(s, -1);
-    return where(isnan(ratios), infinity, ratios);
+    return converted<RealOf<T>>(where(isnan(ratios), infinity, ratios));
   }
   require_square<T>(op, a.shape());
   const auto own = norms_of(op, a, order);

@@ -3,6 +3,7 @@
 // The solvers on the CPU: which way each batch goes, and how threads share it.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 #include "weft/linalg/solvers/cpu/blocked.hpp"
@@ -74,18 +75,21 @@ struct Solvers<T, Cpu> {
   using Real = RealOf<T>;
   using Bundles = Matrix<Bundle<T>>;
 
+  /// This and `determinants` set any `doubt` if a matrix may have left the range, or is singular.
   static Values solve(const char* op, const Shape& shape, const Values& a, const Values& b,
-                      FirstFault& fault) {
-    const auto bundled = [](const Bundles& system, const Bundles& square, const Bundles& sides) {
+                      FirstFault& fault, std::atomic<bool>* doubt = nullptr) {
+    const auto bundled = [=](const Bundles& system, const Bundles& square, const Bundles& sides) {
       eliminate<T>(system);
       substitute<T>(square.turned(), sides.upside_down(), false);
+      if (!note_doubt(doubt, may_have_left_range<T>(square, sides))) return bundle_lanes<T>;
       return first_singular_lane<T>(square);
     };
-    const auto alone = [](const Matrix<T>& matrix, const Matrix<T>& x) {
+    const auto alone = [=](const Matrix<T>& matrix, const Matrix<T>& x) {
       const Padded factors(matrix);
       const Elimination<T> elimination(factors.matrix, x);
       substitute_blocks(factors.matrix, x, {.lower = true, .unit_diagonal = true});
       substitute_blocks(factors.matrix, x, {.lower = false});
+      note_doubt(doubt, may_have_left_range(factors.matrix, x));
       return has_zero_on_diagonal(factors.matrix);
     };
     return solve_each(op, shape, a, b, fault, bundled, alone);
@@ -107,7 +111,8 @@ struct Solvers<T, Cpu> {
     return solve_each(op, shape, a, b, fault, bundled, alone);
   }
 
-  static linalg::Slogdet<T> determinants(const char* op, const Values& a, bool takes_logs) {
+  static linalg::Slogdet<T> determinants(const char* op, const Values& a, bool takes_logs,
+                                         std::atomic<bool>* doubt = nullptr) {
     linalg::Slogdet<T> result{one_for_each<T>(op, a),
                               takes_logs ? one_for_each<Real>(op, a) : Tensor<Real>()};
     const std::int64_t n = a.size(-1);
@@ -121,6 +126,7 @@ struct Solvers<T, Cpu> {
     const auto bundled = [&](Group<T> group, const Bundles& square) {
       group.load(square, matrices);
       const Reals<T> signs = eliminate<T>(square);
+      note_doubt(doubt, may_have_left_range<T>(square, square.strip(0, 0)));
       for (std::int64_t lane = 0; lane < group.count; ++lane) {
         multiply(group.first + lane, lane_of<Real>(signs, lane) < 0,
                  [&](std::int64_t k) { return lane_of<T>(square(k, k), lane); });
@@ -129,6 +135,7 @@ struct Solvers<T, Cpu> {
     const auto alone = [&](std::int64_t number) {
       const Padded factors(matrices[number]);
       const Elimination<T> elimination(factors.matrix, factors.matrix.strip(0, 0));
+      note_doubt(doubt, may_have_left_range(factors.matrix, factors.matrix.strip(0, 0)));
       multiply(number, elimination.has_odd_swaps(),
                [&](std::int64_t k) { return factors.matrix(k, k); });
     };
@@ -216,6 +223,11 @@ struct Solvers<T, Cpu> {
     Room<T> room;
     Matrix<T> matrix;
   };
+
+  static bool note_doubt(std::atomic<bool>* doubt, bool is_doubtful) {
+    if (is_doubtful && doubt != nullptr && !*doubt) *doubt = true;
+    return is_doubtful;
+  }
 
   /// How many vectors there are on the left.
   static std::int64_t columns_of(const Values& a, Vectors vectors) {

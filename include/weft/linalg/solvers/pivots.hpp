@@ -1,6 +1,6 @@
 #pragma once
 
-// A determinant from the pivots of an elimination, on any device.
+// The pivots of an elimination on any device: their safe sizes, and the determinant that they give.
 
 #include <cmath>
 #include <cstdint>
@@ -9,6 +9,14 @@
 #include "weft/core/strict_float.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
+
+/// The sizes of rows and columns at which elimination in `R` neither overflows nor loses digits.
+/// That of `float` also keeps the ratio of two rows in range, since NumPy eliminates in `double`.
+template <class R>
+struct ModerateRange {
+  static constexpr R least = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p-60 : 0x1p-900);
+  static constexpr R most = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p60 : 0x1p1000);
+};
 
 /// A product whose exponent is kept apart, so that it cannot overflow or vanish on the way.
 template <class T>

@@ -7,11 +7,29 @@
 
 #include "weft/tensor.hpp"
 
+namespace weft::detail {
+
+/// An option that is false unless it is set, and knows whether it was.
+class DefaultFalse {
+ public:
+  constexpr DefaultFalse() = default;
+  constexpr DefaultFalse(bool value) : value_(value), is_given_(true) {}
+
+  constexpr operator bool() const { return value_; }
+  [[nodiscard]] constexpr bool is_given() const { return is_given_; }
+
+ private:
+  bool value_ = false;
+  bool is_given_ = false;
+};
+
+}  // namespace weft::detail
+
 namespace weft::linalg {
 
 /// Which triangle `solve_triangular` reads, and whether it takes the diagonal for ones.
 struct TriangularOptions {
-  bool lower = false;
+  detail::DefaultFalse lower = {};
   bool unit_diagonal = false;
 };
 

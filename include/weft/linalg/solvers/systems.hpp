@@ -3,9 +3,11 @@
 // Square systems, and what comes of eliminating them.
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
-#include "weft/linalg/solvers/entries.hpp"
+#include "weft/linalg/solvers/rescaling.hpp"
+#include "weft/ops/shape/grid.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -43,11 +45,31 @@ Tensor<T, D> solved(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b
   return converted<T>(std::move(x));
 }
 
+/// Throws for a lower triangle, of which the default options would read only the diagonal.
+template <class T, class D>
+void require_not_lower(const char* op, const Tensor<T, D>& a) {
+  if (a.size(-1) < 2) return;
+  if constexpr (std::is_same_v<D, Cpu>) {
+    // One element settles nearly every matrix.
+    const Matrices<T> matrices(a);
+    std::int64_t left = count_of(a.shape());
+    while (left > 0 && matrices[left - 1](0, 1) != T{}) --left;
+    if (left == 0) return;
+  }
+  const auto is_filled = a != T{};
+  const auto are_lower = any(tril(is_filled, -1), {-2, -1}) & !any(triu(is_filled, 1), {-2, -1});
+  if (!any(are_lower)) return;
+  FirstFault fault;
+  fault.note(argmax(cast<std::uint8_t>(are_lower)).item());
+  fault.raise(op, "is filled only below its diagonal; pass {.lower = true} to read that triangle",
+              a.shape());
+}
+
 /// That of a singular matrix is not finite.
 template <class T, class D>
 Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a, FirstFault& fault) {
   if (a.size() == 0) return Access::allocate<T>(op, a.shape(), a.device());
-  return Solvers<T, D>::solve(op, a.shape(), a, eye<T>(a.size(-1), a.device()), fault);
+  return solutions(op, a.shape(), a, eye<T>(a.size(-1), a.device()), fault);
 }
 
 template <class T, class D>
@@ -65,7 +87,7 @@ linalg::Slogdet<Computed<T>, D> determinants_of(const char* op, const Tensor<T, 
   using C = Computed<T>;
   require_square<T>(op, a.shape());
   const OpScope<D> scope(op);
-  if (a.size() > 0) return Solvers<C, D>::determinants(op, converted<C>(a), takes_logs);
+  if (a.size() > 0) return determinants(op, converted<C>(a), takes_logs);
   const Shape batch = batch_of(a.shape());
   return {filled(op, batch, C{1}, a.device()), filled(op, batch, RealOf<C>{0}, a.device())};
 }
@@ -87,13 +109,13 @@ namespace weft::linalg::inline WEFT_ISA {
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
-  using Solvers =
-      detail::dense::Solvers<detail::Computed<detail::ElementOf<A>>, detail::DeviceOf<A>>;
-  return detail::dense::solved("solve", tensor_of(a), tensor_of(b),
-                               [](auto&&... system) { return Solvers::solve("solve", system...); });
+  return detail::dense::solved("solve", tensor_of(a), tensor_of(b), [](auto&&... system) {
+    return detail::dense::solutions("solve", system...);
+  });
 }
 
 /// `solve` that reads only one triangle of `a`: as in SciPy, the upper unless `{.lower = true}`.
+/// If `lower` is not given, a matrix that is filled only below its diagonal throws `ValueError`.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve_triangular(A&& a, B&& b, TriangularOptions options = {}) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -101,6 +123,7 @@ template <detail::Source A, detail::Source B>
       detail::dense::Solvers<detail::Computed<detail::ElementOf<A>>, detail::DeviceOf<A>>;
   const char* const op = "solve_triangular";
   const auto entry = [&](const Shape& shape, const auto& triangle, const auto& sides, auto& fault) {
+    if (!options.lower.is_given()) detail::dense::require_not_lower(op, triangle);
     return Solvers::solve_triangular(op, shape, triangle, sides, options, fault);
   };
   return detail::dense::solved(op, tensor_of(a), tensor_of(b), entry);

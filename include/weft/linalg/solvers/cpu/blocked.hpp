@@ -83,6 +83,17 @@ bool has_zero_on_diagonal(const Matrix<T>& a) {
   return false;
 }
 
+/// `may_have_left_range` for one matrix.
+template <class T>
+bool may_have_left_range(const Matrix<T>& a, const Matrix<T>& x) {
+  for (std::int64_t k = 0; k < a.rows; ++k) {
+    if (any_lane(is_extreme_pivot<T>(spread(a(k, k))))) return true;
+  }
+  return !std::all_of(x.data, x.data + x.cols, [](const T& value) {
+    return is_finite(std::real(value)) && is_finite(std::imag(value));
+  });
+}
+
 /// LU with partial pivoting, in place. It swaps the rows of the right sides along with the
 /// matrix's. Both have dense rows.
 template <class T>

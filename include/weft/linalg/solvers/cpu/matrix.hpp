@@ -11,6 +11,11 @@
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
+/// Whether a sum of squares is so far from both ends of the range that it has all its digits.
+WEFT_HOST_INLINE bool is_in_range(double square) {
+  return square > 0x1p-900 && square < 0x1p1000;
+}
+
 /// Its strides count elements.
 template <class T>
 struct Matrix {

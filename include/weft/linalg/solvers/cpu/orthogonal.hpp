@@ -8,8 +8,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "weft/linalg/solvers/cpu/qr_iteration.hpp"
 #include "weft/linalg/solvers/cpu/reductions.hpp"
-#include "weft/linalg/solvers/cpu/rotations.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -29,14 +29,16 @@ class Workbench {
     tabulate(matrix(), [&](std::int64_t row, std::int64_t col) {
       Wide value = is_hermitian && col > row ? T{} : from(row, col);
       if (is_hermitian && col == row) value = std::real(value);
-      largest =
-          std::max({largest, magnitude_bits(std::real(value)), magnitude_bits(std::imag(value))});
+      largest = std::max(largest, extent_bits(value));
       return value;
     });
     unit_ = 1;
     if (largest >= infinity_bits<double>) return false;
-    if (const auto size = std::bit_cast<double>(largest); size > 0x1p100 || size < 0x1p-100) {
-      unit_ = std::ldexp(1.0, std::ilogb(std::max(size, Limits<double>::min())));
+    // A huge matrix is scaled no further than its sums need, so that its small elements survive.
+    constexpr double tiny = 0x1p-100;
+    const double huge = 0x1p1017 / static_cast<double>(from.rows + from.cols);
+    if (const auto size = std::bit_cast<double>(largest); size > huge || size < tiny) {
+      unit_ = unit_of(size > huge ? size / huge : size);
       tabulate(transpose_, [&](auto row, auto col) { return transpose_(row, col) / unit_; });
     }
     return true;
@@ -55,7 +57,7 @@ class Workbench {
   [[nodiscard]] Matrix<Wide> matrix() const { return transpose_.transposed(); }
   /// Two rows, for the scales of reflections.
   [[nodiscard]] Matrix<Wide> scales() const { return scales_; }
-  /// The power of two that the matrix was divided by, so that its squares stay in range.
+  /// The power of two that the matrix was divided by, away from an end of the range.
   [[nodiscard]] double unit() const { return unit_; }
 
  private:

@@ -7,24 +7,49 @@
 // the linker pairs the allocator of one instruction set with the deallocator of another.
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <complex>
 #include <cstdint>
+#include <utility>
 
 #include "weft/linalg/solvers/cpu/reflections.hpp"
 
-WEFT_BEGIN_EIGEN
-#include <Eigen/Eigenvalues>
-WEFT_END_EIGEN
-
 namespace weft::detail::dense::inline WEFT_ISA {
+
+/// The larger magnitude of a number's parts. As integers they keep their order, and NaN is the
+/// largest.
+template <class T>
+std::uint64_t extent_bits(const T& value) {
+  return std::max(magnitude_bits(std::real(value)), magnitude_bits(std::imag(value)));
+}
+
+/// A normal power of two near a size, or 1 if the size is not finite.
+inline double unit_of(double size) {
+  return is_finite(size) ? std::ldexp(1.0, std::ilogb(std::max(size, Limits<double>::min()))) : 1;
+}
 
 /// Makes the reflection that leaves only a real first element, and returns its scale.
 template <class T>
 T make_reflection(T* elements, std::int64_t length) {
-  T scale;
-  double first = 0;
-  eigen_line(elements, length).makeHouseholderInPlace(scale, first);
-  elements[0] = first;
-  return scale;
+  auto tail = eigen_line(elements + 1, length - 1);
+  const auto square_of_first = [&] { return Eigen::numext::abs2(elements[0]); };
+  double below = tail.squaredNorm();
+  double unit = 1;
+  if (is_nan(below) || !is_in_range(below) || !is_in_range(below + square_of_first())) {
+    std::uint64_t largest = magnitude_bits(std::imag(elements[0]));
+    for (std::int64_t k = 1; k < length; ++k) largest = std::max(largest, extent_bits(elements[k]));
+    if (largest == 0) return T{};
+    unit = unit_of(std::bit_cast<double>(std::max(largest, extent_bits(elements[0]))));
+    for (std::int64_t k = 0; k < length; ++k) elements[k] *= 1 / unit;
+    below = tail.squaredNorm();
+  }
+  const double norm = std::sqrt(below + square_of_first());
+  const double first = std::real(elements[0]) >= 0 ? -norm : norm;
+  const T lead = elements[0] - first;
+  tail *= Eigen::numext::conj(lead) / Eigen::numext::abs2(lead);
+  elements[0] = first * unit;
+  return Eigen::numext::conj(lead) / -first;
 }
 
 /// Reflects column `col` from row `k` down, by the vector below the diagonal in column `k`.
@@ -87,9 +112,24 @@ void reduce_to_bidiagonal(const Matrix<T>& a, const Matrix<T>& scales, const Mat
 /// Of a Hermitian matrix's lower triangle. There is one scale less than there are rows.
 template <class T>
 void reduce_to_tridiagonal(const Matrix<T>& a, T* scales) {
-  auto matrix = eigen_columns(a);
-  auto line = eigen_line(scales, a.rows - 1);
-  Eigen::internal::tridiagonalization_inplace(matrix, line);
+  for (std::int64_t k = 0; k + 1 < a.rows; ++k) {
+    const std::int64_t length = a.rows - k - 1;
+    T* const column = &a(k + 1, k);
+    const T scale = make_reflection(column, length);
+    if (scale != T{}) {
+      const T side = std::exchange(column[0], T{1});
+      const auto vector = eigen_line(column, length);
+      auto rest = eigen_columns(a.square(k + 1, a.rows));
+      // The scales that are still to come lend their memory.
+      auto image = eigen_line(scales + k, length);
+      image.noalias() =
+          rest.template selfadjointView<Eigen::Lower>() * (Eigen::numext::conj(scale) * vector);
+      image -= (Eigen::numext::conj(scale) * 0.5 * image.dot(vector)) * vector;
+      rest.template selfadjointView<Eigen::Lower>().rankUpdate(vector, image, T{-1});
+      column[0] = side;
+    }
+    scales[k] = scale;
+  }
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

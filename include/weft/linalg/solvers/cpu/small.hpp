@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "weft/linalg/solvers/cpu/bundle.hpp"
+#include "weft/linalg/solvers/pivots.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -122,6 +123,26 @@ Reals<T> eliminate(const Matrix<Bundle<T>> system) {
   return signs;
 }
 
+/// Zero and NaN count too.
+template <class T>
+WEFT_HOST_INLINE auto is_extreme_pivot(const Bundle<T>& pivot) {
+  using Range = ModerateRange<RealOf<T>>;
+  const Reals<T> size = pivot_size(pivot);
+  return !((size >= Range::least) & (size <= Range::most));
+}
+
+/// Whether an elimination may have left the range, by the pivots on its diagonal. An overflow in
+/// the right sides reaches the first row of the solution `x`.
+template <class T>
+bool may_have_left_range(const Matrix<Bundle<T>> a, const Matrix<Bundle<T>> x) {
+  auto is_doubtful = is_extreme_pivot<T>(a(0, 0));
+  for (std::int64_t k = 1; k < a.rows; ++k)
+    is_doubtful = is_doubtful | is_extreme_pivot<T>(a(k, k));
+  for (std::int64_t col = 0; col < x.cols; ++col)
+    is_doubtful = is_doubtful | !(pivot_size(x(0, col)) < infinity_of<RealOf<T>>);
+  return any_lane(is_doubtful);
+}
+
 /// The first lane with a zero on its diagonal.
 template <class T>
 int first_singular_lane(const Matrix<Bundle<T>> a) {
@@ -143,7 +164,12 @@ void substitute(const Matrix<Coefficient> lower, const Matrix<Bundle<T>> sides,
     // A complex quotient is slow enough to be worth a reciprocal's extra rounding.
     if (ComplexElement<T> && x.cols > 1) {
       const Bundle<T> scale = spread(T{1}) / pivot;
-      for (std::int64_t col = 0; col < x.cols; ++col) x(row, col) = x(row, col) * scale;
+      const auto divides = is_extreme_pivot<T>(pivot);
+      const bool any_divides = any_lane(divides);
+      for (std::int64_t col = 0; col < x.cols; ++col) {
+        const Bundle<T> product = x(row, col) * scale;
+        x(row, col) = any_divides ? choose(divides, x(row, col) / pivot, product) : product;
+      }
     } else {
       for (std::int64_t col = 0; col < x.cols; ++col) x(row, col) = x(row, col) / pivot;
     }
