@@ -2,6 +2,8 @@
 
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
+#include "weft/fft.hpp"
+#include "weft/linalg.hpp"
 
 namespace weft::test {
 namespace {
@@ -46,6 +48,44 @@ TEST_CASE("the cache keeps to its limit, and can be emptied") {
   set_cache_limit(limit);
 }
 
+TEST_CASE("plans, scratch memory and small blocks count towards the cache, and go with it") {
+  const ThreadCount threads(3);
+  const std::size_t limit = cache_limit();
+  const auto line = ones<c128>({100'003});
+  const auto square = ones<float>({500, 500});
+  const auto work = [&] {
+    static_cast<void>(fft::fft(line));
+    static_cast<void>(sum(matmul(square, square.transpose()) + square.transpose()) + 1);
+  };
+  work();
+  for (const std::size_t bytes : {std::size_t{0}, mib / 4, 4 * mib, 64 * mib}) {
+    CAPTURE(bytes);
+    set_cache_limit(bytes);
+    empty_cache();
+    const std::ptrdiff_t before = live_allocations();
+    work();
+    CHECK(cached_bytes() <= bytes);
+    if (bytes == 0) CHECK(live_allocations() == before);
+    empty_cache();
+    CHECK(cached_bytes() == 0);
+    CHECK(live_allocations() == before);
+  }
+  work();
+  CHECK(allocations_of(work).bytes < mib);
+  set_cache_limit(limit);
+}
+
+TEST_CASE("a transform that runs out of memory leaves nothing behind") {
+  const auto line = ones<c128>({1009});
+  bool was_met = true;
+  for (std::size_t granted = 0; was_met; ++granted) {
+    const Shortage shortage =
+        when_memory_runs_out(granted, 1000, [&] { static_cast<void>(fft::fft(line)); });
+    CHECK(shortage.growth == 0);
+    was_met = shortage.was_met;
+  }
+}
+
 TEST_CASE("a failed allocation throws, and leaves the library usable") {
   CHECK_THROWS_AS(empty<u8>({i64{1} << 60}), std::bad_alloc);
   CHECK(is(ones<u8>({2}), {1, 1}));
@@ -70,6 +110,8 @@ TEST_CASE("no op needs much more memory than its result") {
   const auto keep = ones<bool>({1 << 20});
   const auto extra_bytes = [](auto op) {
     std::size_t result = 0;
+    // The threads' scratch memory is no part of what one op needs.
+    const Buffer scratch = detail::hold_scratch();
     static_cast<void>(op());
     empty_cache();
     const Allocations used = allocations_of([&] {

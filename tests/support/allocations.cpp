@@ -9,6 +9,7 @@
 #include "weft/core/error.hpp"
 #include "weft/cpu/runtime/memory.hpp"
 #include "weft/cpu/runtime/scratch.hpp"
+#include "weft/cpu/runtime/threads.hpp"
 
 namespace {
 
@@ -62,11 +63,18 @@ class NoCache {
   std::size_t limit_ = weft::cache_limit();
 };
 
-/// A thread keeps its scratch memory, so otherwise a count would depend on the tests before it.
-void take_all_scratch() {
-  std::array<weft::Buffer, 4> blocks;
-  for (weft::Buffer& block : blocks)
-    block = weft::detail::runtime().allocate_scratch(weft::detail::tuning::most_scratch_bytes);
+/// Gives this thread and the pool's workers all the scratch memory that a kernel can use, until the
+/// result ends. With the cache off they would take it again in each op.
+weft::Buffer hold_all_scratch() {
+  using namespace weft::detail;
+  weft::Buffer hold = hold_scratch();
+  {
+    std::array<weft::Buffer, 4> blocks;
+    for (weft::Buffer& block : blocks)
+      block = runtime().allocate_scratch(tuning::most_scratch_bytes);
+  }
+  parallel_for(most_threads, Limits<std::int32_t>::max(), [](auto /*first*/, auto /*last*/) {});
+  return hold;
 }
 
 }  // namespace
@@ -107,9 +115,13 @@ Allocations allocations_of(FunctionRef<void()> f) {
 }
 
 Allocations uncached_allocations_of(FunctionRef<void()> f) {
-  take_all_scratch();
   const NoCache no_cache;
+  const Buffer scratch = hold_all_scratch();
   return allocations_of(f);
+}
+
+std::ptrdiff_t live_allocations() {
+  return live;
 }
 
 Shortage when_memory_runs_out(std::size_t granted, std::size_t refused, FunctionRef<void()> f) {

@@ -17,6 +17,9 @@ Allocations allocations_of(FunctionRef<void()> f);
 /// The same with the block cache off, so that every tensor shows.
 Allocations uncached_allocations_of(FunctionRef<void()> f);
 
+/// The blocks from `operator new` that have not been freed.
+std::ptrdiff_t live_allocations();
+
 struct Shortage {
   bool was_met;
   bool threw;

@@ -93,7 +93,7 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
                                                staging.block().cols * out.element_size));
   tiling.row_cut = staging.cut_rows(tiling.nest, tiling.row_level);
   tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
-  if (!is_light(work)) staging.reserve();
+  const Buffer reserved = is_light(work) ? Buffer() : staging.reserve();
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
     typename Staging<Room>::Scratch scratch(staging);
     tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {

@@ -174,12 +174,16 @@ class Staging {
     std::array<Held, Room> held_;
   };
 
-  /// Makes sure that this thread has its scratch memory, while a throw can still do no harm.
-  void reserve() const {
+  /// Takes this thread's scratch memory while a throw can still do no harm. The thread keeps it at
+  /// least until the result ends.
+  [[nodiscard]] Buffer reserve() const {
     Local<Slots> slots;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (is_staged_[i]) static_cast<void>(*slots);
+      if (!is_staged_[i]) continue;
+      static_cast<void>(*slots);
+      return hold_scratch();
     }
+    return {};
   }
 
   [[nodiscard]] BlockSize block() const { return block_; }

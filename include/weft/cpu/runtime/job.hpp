@@ -10,6 +10,7 @@
 #include "weft/cpu/runtime/entries.hpp"
 #include "weft/cpu/runtime/float_mode.hpp"
 #include "weft/cpu/runtime/serial_scope.hpp"
+#include "weft/cpu/runtime/thread_blocks.hpp"
 
 namespace weft::detail {
 
@@ -18,8 +19,16 @@ namespace weft::detail {
 /// that made the job.
 class Job {
  public:
-  Job(RangeBody body, std::int64_t count, int shares)
-      : body_(body), share_size_(count / shares), longer_shares_(count % shares), shares_(shares) {}
+  WEFT_TAGGED WEFT_HOST_INLINE Job(RangeBody body, std::int64_t count, int shares,
+                                   const ScratchBlocks& callers)
+      : body_(body),
+        share_size_(count / shares),
+        longer_shares_(count % shares),
+        shares_(shares),
+        demand_(callers.sizes(false)) {}
+
+  /// A thread calls `run` only while it has a `ThreadBlocks::Participation` with this.
+  [[nodiscard]] Demand& demand() { return demand_; }
 
   [[nodiscard]] WEFT_HOST_INLINE bool may_allocate() const { return !ban_.is_on(); }
   [[nodiscard]] int shares() const { return shares_; }
@@ -47,6 +56,12 @@ class Job {
     own.replace(mode_);
   }
 
+  /// One thread's whole part.
+  WEFT_NOINLINE void run_alone(std::int64_t first, std::int64_t last, bool is_guest) noexcept {
+    const ThreadBlocks::Participation part(demand_, is_guest);
+    run(first, last);
+  }
+
   void rethrow_failure() const {
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -60,6 +75,7 @@ class Job {
   AllocationBan ban_ = AllocationBan::current();
   std::atomic<bool> has_failed_{false};
   std::exception_ptr failure_;
+  Demand demand_;
 };
 
 }  // namespace weft::detail

@@ -15,22 +15,23 @@ WEFT_TAGGED inline Buffer allocate_block(std::size_t bytes) {
 
 }  // namespace detail
 
-/// The most bytes of freed tensors that weft keeps for reuse.
+/// The most bytes that weft keeps for reuse: freed tensors, scratch memory and plans.
 [[nodiscard]] WEFT_TAGGED inline std::size_t cache_limit() {
   return detail::runtime().cache_limit();
 }
 
-/// Sets the most bytes of freed tensors that weft keeps for reuse. 0 turns the cache off.
+/// Sets the most bytes that weft keeps for reuse. 0 turns the cache off.
 WEFT_TAGGED inline void set_cache_limit(std::size_t bytes) {
   detail::runtime().set_cache_limit(bytes);
 }
 
-/// The bytes that the cache holds now, apart from the few small blocks that each thread keeps.
+/// The bytes that count towards the limit now.
 [[nodiscard]] WEFT_TAGGED inline std::size_t cached_bytes() {
   return detail::runtime().cached_bytes();
 }
 
-/// Returns the cached blocks, and the calling thread's small ones, to the system.
+/// Returns all that weft keeps to the system. Another thread of the program frees its own few
+/// blocks in its next op, or when it ends.
 WEFT_TAGGED inline void empty_cache() {
   detail::runtime().empty_cache();
 }

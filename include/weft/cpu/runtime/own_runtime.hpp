@@ -6,11 +6,12 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
-#include "weft/cpu/runtime/block_cache.hpp"
 #include "weft/cpu/runtime/entries.hpp"
 #include "weft/cpu/runtime/pool.hpp"
 #include "weft/cpu/runtime/settings.hpp"
+#include "weft/cpu/runtime/thread_blocks.hpp"
 
 namespace weft::detail {
 
@@ -32,29 +33,74 @@ WEFT_COLD inline int default_thread_count() {
   return static_cast<int>(std::min<long>(count, most_threads));
 }
 
+/// The plan that the calling thread is making, or null.
+inline constinit thread_local CachedPlan* plan_in_making = nullptr;
+
 struct WEFT_TAGGED OwnRuntime {
   static Buffer allocate(std::size_t bytes) {
-    HostBlock* block = ThreadBlocks::instance().take(SizeClass(bytes));
+    ThreadBlocks& own = ThreadBlocks::instance();
+    const bool is_in_job = own.job() != nullptr;
+    HostBlock* block = is_in_job ? own.job()->take(bytes) : own.take(SizeClass(bytes));
     if (block == nullptr) block = take_shared_or_new_block(bytes);
     block->bytes = bytes;
-    return owned(block, &release_block);
+    return block->lend(is_in_job ? &release_job_block : &release_block);
+  }
+
+  static void release_block(BufferHeader* header) noexcept {
+    auto* const block = static_cast<HostBlock*>(header);
+    if (!ThreadBlocks::instance().keep(block)) SharedBlocks::instance().keep(block);
+  }
+
+  static void release_job_block(BufferHeader* header) noexcept {
+    JobBlocks* const job = ThreadBlocks::instance().job();
+    if (job == nullptr || !job->keep(static_cast<HostBlock*>(header))) release_block(header);
   }
 
   static Buffer allocate_scratch(std::size_t bytes) {
-    if (bytes > tuning::most_scratch_bytes) return allocate(bytes);
     ThreadBlocks& own = ThreadBlocks::instance();
-    if (own.scratch_bytes() >= std::max<std::size_t>(bytes, 1))
-      return owned(own.take_scratch(), &release_scratch);
-    HostBlock* const block = take_shared_or_new_block(std::max(bytes, tuning::scratch_block_bytes));
-    if (HostBlock* const smaller = own.take_scratch()) smaller->destroy();
-    return owned(block, &release_scratch);
+    ScratchBlocks* const scratch = own.is_guest() ? nullptr : own.scratch();
+    if (scratch != nullptr && bytes == 0) return scratch->hold_until(&release_scratch);
+    bytes = std::max(bytes, tuning::scratch_block_bytes);
+    if (scratch == nullptr || bytes > tuning::most_scratch_bytes) return allocate(bytes);
+    HostBlock* const block = scratch->take(bytes);
+    return block != nullptr ? block->lend(&release_scratch) : allocate(bytes);
   }
 
-  /// A cached block may come from a shared library that has since been unloaded.
-  static Buffer owned(HostBlock* block, void (*release)(BufferHeader*) noexcept) {
-    block->release = release;
-    block->owners.store(1, std::memory_order_relaxed);
-    return Buffer(block);
+  static void release_scratch(BufferHeader* header) noexcept {
+    ScratchBlocks& scratch = *ThreadBlocks::instance().scratch();
+    scratch.give_back(header);
+    if (!scratch.is_held() && (scratch.is_stale() || are_claims_over_limit())) trim_scratch();
+  }
+
+  /// Frees the scratch memory that is stale or over the limit, the workers' first.
+  WEFT_NOINLINE static void trim_scratch() {
+    ScratchBlocks* const own = ThreadBlocks::instance().scratch();
+    if (own != nullptr && own->is_held()) return;
+    if (Pool* const pool = Pool::existing())
+      pool->between_jobs([](WorkersScratch& scratch, int threads) { scratch.trim(threads); });
+    if (own != nullptr && (own->is_stale() || are_claims_over_limit())) own->clear();
+    SharedBlocks::instance().trim(SharedBlocks::room());
+  }
+
+  static Buffer cached_plan(const PlanKey& key, FunctionRef<void*()> make) {
+    if (Buffer found = SharedBlocks::instance().find_plan(key); header_of(found) != nullptr)
+      return found;
+    require_may_allocate(sizeof(CachedPlan));
+    auto* const plan = new CachedPlan(key);
+    Buffer made(plan);
+    // An executor may run another task, which makes a plan too, while this one waits for its
+    // threads.
+    struct Making {
+      CachedPlan* outer;
+      ~Making() { plan_in_making = outer; }
+    } const making{std::exchange(plan_in_making, plan)};
+    plan->data = make();
+    SharedBlocks::instance().keep_plan(*plan);
+    return made;
+  }
+
+  static void* allocate_table(std::size_t bytes) {
+    return plan_in_making->add_table(take_shared_or_new_block(bytes));
   }
 
   static std::size_t cache_limit() {
@@ -63,15 +109,18 @@ struct WEFT_TAGGED OwnRuntime {
   }
 
   static void set_cache_limit(std::size_t bytes) {
-    ThreadBlocks::instance().clear();
     SharedBlocks::instance().set_limit(bytes);
+    ThreadBlocks::instance().clear();
+    trim_scratch();
   }
 
   static std::size_t cached_bytes() { return SharedBlocks::instance().bytes(); }
 
   static void empty_cache() {
-    ThreadBlocks::instance().clear();
     SharedBlocks::instance().trim(0);
+    ++cache_epoch;
+    ThreadBlocks::instance().clear();
+    trim_scratch();
   }
 
   static int num_threads() {
@@ -88,15 +137,31 @@ struct WEFT_TAGGED OwnRuntime {
   static void set_executor(Executor* executor) { host_executor = executor; }
 
   static void share_out(std::int64_t count, int shares, std::int64_t work, RangeBody body) {
-    Job job(body, count, shares);
+    ScratchBlocks* const scratch = ThreadBlocks::instance().scratch();
+    // A thread that is ending can keep no scratch memory to match its helpers' with.
+    if (scratch == nullptr) return body(0, count);
+    Job job(body, count, shares, *scratch);
     if (Executor* executor = host_executor.load(std::memory_order_acquire)) {
-      executor->run(
-          shares, [&](int share) { job.run(job.share_start(share), job.share_start(share + 1)); });
-    } else if (Pool& pool = Pool::instance(); !pool.try_run(job, work)) {
-      job.run(0, count);
+      executor->run(shares, [&](int share) {
+        job.run_alone(job.share_start(share), job.share_start(share + 1), /*is_guest=*/true);
+      });
+    } else if (Pool& pool = Pool::instance(); !pool.try_run(job, work, *scratch)) {
+      job.run_alone(0, count, /*is_guest=*/false);
       pool.note_lone_op();
     }
+    if (job.may_allocate()) provide_for(job, *scratch);
+    if (scratch->is_stale() || are_claims_over_limit()) trim_scratch();
     job.rethrow_failure();
+  }
+
+  /// Takes what a job that has ended would need if its pieces fell to the threads in another way.
+  static void provide_for(Job& job, ScratchBlocks& callers) {
+    job.demand().provide(job.shares(), callers);
+    Pool* const pool = Pool::existing();
+    if (pool == nullptr || host_executor.load(std::memory_order_relaxed) != nullptr) return;
+    pool->between_jobs([&](WorkersScratch& scratch, int threads) {
+      scratch.match(callers, std::min(threads, job.shares()), /*may_allocate=*/true);
+    });
   }
 
   static constexpr Runtime entries{.allocate = &allocate,
@@ -108,7 +173,9 @@ struct WEFT_TAGGED OwnRuntime {
                                    .num_threads = &num_threads,
                                    .set_num_threads = &set_num_threads,
                                    .set_executor = &set_executor,
-                                   .share_out = &share_out};
+                                   .share_out = &share_out,
+                                   .cached_plan = &cached_plan,
+                                   .allocate_table = &allocate_table};
 };
 
 }  // namespace weft::detail

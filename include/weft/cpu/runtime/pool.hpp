@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -8,10 +9,10 @@
 #include <mutex>
 #include <thread>
 
-#include "weft/cpu/runtime/block_cache.hpp"
 #include "weft/cpu/runtime/job.hpp"
 #include "weft/cpu/runtime/platform.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
+#include "weft/cpu/runtime/workers_scratch.hpp"
 
 namespace weft::detail {
 
@@ -28,13 +29,27 @@ class Pool {
     return *pool;
   }
 
-  /// Runs the job, or returns false if the pool is busy or not worth waking for so little `work`.
-  WEFT_TAGGED bool try_run(Job& job, std::int64_t work) {
+  /// Null until an op has called for it.
+  WEFT_TAGGED static Pool* existing() { return exists_ ? &instance() : nullptr; }
+
+  /// Runs the job, or returns false if the pool is busy, not worth waking for so little `work`, or
+  /// lacks the caller's scratch memory.
+  WEFT_TAGGED bool try_run(Job& job, std::int64_t work, const ScratchBlocks& callers) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
-    const bool runs = !is_dozing() || is_worth_waking(work);
+    bool runs = !is_dozing() || is_worth_waking(work);
+    if (runs && threads_ < job.shares() && job.may_allocate()) hire(job.shares());
+    runs = runs && scratch_.match(callers, std::min(threads_, job.shares()), job.may_allocate());
     if (runs) run(job);
     is_taken_.store(false, std::memory_order_release);
     return runs;
+  }
+
+  /// Calls `change(scratch, threads)` with the workers' scratch memory, unless the pool is busy.
+  template <class F>
+  WEFT_TAGGED void between_jobs(const F& change) {
+    if (is_taken_.exchange(true, std::memory_order_acquire)) return;
+    change(scratch_, threads_);
+    is_taken_.store(false, std::memory_order_release);
   }
 
   /// Notes that an op which `try_run` turned away has ended. If the next follows at once, they are
@@ -63,16 +78,18 @@ class Pool {
     std::mutex mutex;
     std::condition_variable alarm;
     Pool* pool = nullptr;
-    /// All that a kernel needs. To run out of memory in the middle of an op would leave a donated
-    /// operand half written.
-    std::array<HostBlock*, 2> scratch{};
   };
 
   WEFT_COLD static Pool* create() {
     require_may_allocate(sizeof(Pool));
     // A forked child has none of the workers, and their locks may be held: it starts afresh.
-    platform::on_fork(nullptr, nullptr, [] { new (&instance()) Pool; });
-    return new Pool;
+    platform::on_fork(nullptr, nullptr, [] {
+      instance().between_jobs([](WorkersScratch& scratch, int threads) { scratch.clear(threads); });
+      new (&instance()) Pool;
+    });
+    auto* const pool = new Pool;
+    exists_ = true;
+    return pool;
   }
 
   /// Spins until `is_ready()`, and returns false if that takes too long.
@@ -103,12 +120,10 @@ class Pool {
   }
 
   WEFT_TAGGED void run(Job& job) noexcept {
-    if (threads_ < job.shares() && job.may_allocate()) hire(job.shares());
     for (int share = 0; share < job.shares(); ++share) {
       next_of(share).store(job.share_start(share), std::memory_order_relaxed);
     }
     job_ = &job;
-    callers_scratch_ = ThreadBlocks::instance().scratch_bytes();
     offer_.store({++serial_, static_cast<std::uint16_t>(job.shares()), 0});
     for (int worker = 1; worker < job.shares(); ++worker) wake(bed_of(worker));
 
@@ -121,6 +136,7 @@ class Pool {
   }
 
   WEFT_NOINLINE void work_on(Job& job, int own_share, std::uint32_t serial) {
+    const ThreadBlocks::Participation part(job.demand(), /*is_guest=*/false);
     // Every other job takes its pieces in reverse, so it starts on what the last left in the cache.
     const bool is_backward = serial % 2 == 0;
     const std::int64_t piece =
@@ -170,21 +186,17 @@ class Pool {
     const auto start = [](void* argument) -> platform::ThreadResult {
       platform::keep_code_loaded();
       Bed& bed = *static_cast<Bed*>(argument);
-      for (HostBlock* block : bed.scratch) ThreadBlocks::instance().keep_scratch(block);
       bed.pool->serve(static_cast<int>(&bed - bed.pool->beds_.data()));
     };
     for (; threads_ < threads; ++threads_) {
       Bed& bed = bed_of(threads_);
       bed.pool = this;
-      for (HostBlock*& block : bed.scratch) {
-        if (block == nullptr) block = HostBlock::make(SizeClass(tuning::scratch_block_bytes));
-        if (block == nullptr) return;
-      }
       if (!platform::start_thread(start, &bed, tuning::worker_stack_bytes)) return;
     }
   }
 
   [[noreturn]] WEFT_TAGGED void serve(int worker) {
+    ThreadBlocks::instance().use_scratch(scratch_.of(worker));
     platform::ProcessAffinity affinity;
     affinity.follow();
     std::uint32_t served = 0;
@@ -203,17 +215,9 @@ class Pool {
       ++joined.joined;
       if (!offer_.compare_exchange_weak(offer, joined, std::memory_order_acquire)) continue;
       served = offer.serial;
-      if (is_equipped()) work_on(*job_, worker, served);
+      work_on(*job_, worker, served);
       update_offer([](Offer& current) { --current.joined; });
     }
-  }
-
-  /// A worker keeps as much scratch as its callers. Where it may not allocate and has less, it sits
-  /// the job out, so that whether a loop is warm does not depend on who did which piece.
-  [[nodiscard]] WEFT_TAGGED bool is_equipped() const {
-    ThreadBlocks& own = ThreadBlocks::instance();
-    return job_->may_allocate() ? own.grow_scratch(callers_scratch_)
-                                : own.scratch_bytes() >= callers_scratch_;
   }
 
   template <class F>
@@ -238,10 +242,11 @@ class Pool {
   }
   Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
 
+  static inline std::atomic<bool> exists_{false};
+
   // What the workers watch has a cache line to itself.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};
   Job* job_ = nullptr;
-  std::size_t callers_scratch_ = 0;
 
   alignas(platform::cache_line) std::atomic<bool> is_taken_{false};
   std::atomic<Clock::time_point> last_lone_op_{};
@@ -251,6 +256,7 @@ class Pool {
 
   std::array<Share, most_threads> shares_{};
   std::array<Bed, most_threads> beds_;
+  WorkersScratch scratch_;
 };
 
 }  // namespace weft::detail

@@ -9,6 +9,12 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Until the result ends, this thread keeps its scratch blocks whatever the cache's limit, and the
+/// workers that help it get as many before they start.
+[[nodiscard]] inline Buffer hold_scratch() {
+  return runtime().allocate_scratch(0);
+}
+
 /// An uninitialised local variable, which lies in the thread's scratch memory if it is too large
 /// for a small stack. It takes that memory when it is first used.
 template <class T, bool IsLarge = (sizeof(T) > tuning::most_stack_array_bytes)>

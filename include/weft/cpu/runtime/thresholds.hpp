@@ -48,6 +48,12 @@ inline constexpr std::size_t scratch_block_bytes = 128 * kib;
 /// A thread's block grows up to this size, which holds the panels of a matrix product.
 inline constexpr std::size_t most_scratch_bytes = 1536 * kib;
 
+/// A thread keeps at most this many scratch blocks, which is more than any kernel holds at once.
+inline constexpr std::size_t most_scratch_blocks = 6;
+
+/// A plan costs more to remake than a block, so it outlasts this many that are freed after its use.
+inline constexpr std::uint64_t plan_grace = 256;
+
 /// At first a CPU compares only the low bits of two addresses, and these many bytes apart they
 /// agree.
 inline constexpr std::size_t aliased_bytes = 4 * kib;

@@ -19,7 +19,7 @@ class Workspaces {
       : count_(static_cast<std::size_t>(count)),
         bytes_((static_cast<std::size_t>(bytes) + line_bytes - 1) / line_bytes * line_bytes),
         memory_(allocate_block(count_ * bytes_)) {
-    // The pool's workers have such blocks for their kernels from the start.
+    // Kernels take up to two blocks of scratch.
     std::array<Local<std::array<std::byte, tuning::scratch_block_bytes>>, 2> blocks;
     for (auto& block : blocks) static_cast<void>(*block);
   }
@@ -54,6 +54,7 @@ class Workspaces {
   std::size_t count_;
   std::size_t bytes_;
   Buffer memory_;
+  Buffer scratch_hold_ = hold_scratch();
   std::array<std::atomic<bool>, most_threads> is_taken_{};
 };
 

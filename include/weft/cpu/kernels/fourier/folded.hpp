@@ -87,8 +87,8 @@ class Folded {
   Layout matrix_;
   Layout transposed_;
   /// A twiddle is the product of these two, which take a fraction of the memory of them all.
-  Array<Point<T>> by_lane_;
-  Array<Point<T>> by_group_;
+  Table<Point<T>> by_lane_;
+  Table<Point<T>> by_group_;
 };
 
 }  // namespace weft::detail::fourier::inline WEFT_ISA

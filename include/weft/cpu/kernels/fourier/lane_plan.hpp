@@ -80,7 +80,7 @@ class LanePlan {
     const Array<Points<T>> filter(chirp_.padded);
     for (std::int64_t k = 0; k < chirp_.padded; ++k) filter[k] = Points<T>::all(chirp_.filter(k));
     stages_.split(filter.data());
-    spectrum_ = Array<Point<T>>(chirp_.padded);
+    spectrum_ = Table<Point<T>>(chirp_.padded);
     for (std::int64_t k = 0; k < chirp_.padded; ++k) write(&spectrum_[k], 1, filter[k]);
   }
 
@@ -144,11 +144,11 @@ class LanePlan {
   std::int64_t points_;
   Chirp<T> chirp_;
   Stages<T> stages_;
-  Array<Point<T>> spectrum_;
-  Array<Point<T>> twists_;
+  Table<Point<T>> spectrum_;
+  Table<Point<T>> twists_;
   /// Where `transform` wants each term.
-  Array<std::int32_t> slots_;
-  Array<std::int32_t> places_;
+  Table<std::int32_t> slots_;
+  Table<std::int32_t> places_;
 };
 
 }  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -34,7 +34,7 @@ class LinePlan {
     if (!convolves()) return;
     const Array<Point<T>> filter(chirp_.padded);
     for (std::int64_t k = 0; k < chirp_.padded; ++k) filter[k] = chirp_.filter(k);
-    spectrum_ = Array<Point<T>>(chirp_.padded);
+    spectrum_ = Table<Point<T>>(chirp_.padded);
     folded_.run(spectrum_.data(), filter.data(), 1);
   }
 
@@ -178,8 +178,8 @@ class LinePlan {
   std::int64_t points_;
   Chirp<T> chirp_;
   Folded<T> folded_;
-  Array<Point<T>> spectrum_;
-  Array<Point<T>> twists_;
+  Table<Point<T>> spectrum_;
+  Table<Point<T>> twists_;
 };
 
 }  // namespace weft::detail::fourier::inline WEFT_ISA

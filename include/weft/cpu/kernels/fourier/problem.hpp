@@ -11,8 +11,6 @@ namespace weft::detail::fourier::inline WEFT_ISA {
 enum class Kind { complex, from_real, to_real };
 
 struct Problem {
-  friend bool operator==(const Problem&, const Problem&) = default;
-
   /// Whether neighbours in a real line are taken as the parts of one complex number. Two lines
   /// would do for an odd length too, but then a NaN or a large value in one would spoil the other.
   [[nodiscard]] bool is_paired() const { return kind != Kind::complex && length % 2 == 0; }
@@ -35,11 +33,11 @@ struct Problem {
 
 /// The factors for `untangle`, for each `k` up to half of the points.
 template <class T>
-WEFT_NOINLINE Array<Point<T>> make_twists(const Problem& problem) {
+WEFT_NOINLINE Table<Point<T>> make_twists(const Problem& problem) {
   if (!problem.is_paired()) return {};
   const Roots<T> roots(problem.length, problem.exponent);
   const T way = problem.kind == Kind::to_real ? 1 : -1;
-  Array<Point<T>> twists(problem.points() / 2 + 1);
+  Table<Point<T>> twists(problem.points() / 2 + 1);
   for (std::int64_t k = 0; k <= problem.points() / 2; ++k) {
     const Point<T> root = roots(k);
     twists[k] = {-way * root.im, way * root.re};

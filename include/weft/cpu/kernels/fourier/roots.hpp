@@ -32,6 +32,23 @@ class Array {
   E* data_ = nullptr;
 };
 
+/// Uninitialised elements that belong to the plan which is being made, and end with it.
+template <class E>
+class Table {
+ public:
+  Table() = default;
+  explicit Table(std::int64_t size)
+      : data_(
+            static_cast<E*>(runtime().allocate_table(static_cast<std::size_t>(size) * sizeof(E)))) {
+  }
+
+  [[nodiscard]] E* data() const { return data_; }
+  E& operator[](std::int64_t i) const { return data_[i]; }
+
+ private:
+  E* data_ = nullptr;
+};
+
 /// One complex number, laid out as in a tensor.
 template <class T>
 struct Point {
@@ -123,7 +140,7 @@ struct Chirp {
 
   std::int64_t n = 0;
   std::int64_t padded = 0;
-  Array<Point<T>> factors;
+  Table<Point<T>> factors;
 };
 
 }  // namespace weft::detail::fourier::inline WEFT_ISA

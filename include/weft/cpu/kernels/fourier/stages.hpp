@@ -97,7 +97,7 @@ class Stages {
   }
 
   void fill_constants(std::int64_t count) {
-    constants_ = Array<Point<T>>(count);
+    constants_ = Table<Point<T>>(count);
     const Roots<T> roots(length_, Exponent::negative);
     Point<T>* next = constants_.data();
     for (int level = 0; level < count_; ++level) {
@@ -113,9 +113,9 @@ class Stages {
   }
 
   std::int64_t length_;
-  Array<Stage<T>> stages_;
+  Table<Stage<T>> stages_;
   int count_ = 0;
-  Array<Point<T>> constants_;
+  Table<Point<T>> constants_;
 };
 
 }  // namespace weft::detail::fourier::inline WEFT_ISA

@@ -36,9 +36,4 @@ inline constexpr std::int64_t most_fold_aspect = 8;
 /// Transforming a byte costs about as much as streaming this many.
 inline constexpr std::int64_t fourier_byte_cost = 4;
 
-/// The plans of each kind that are kept, and the most that their lengths add up to. The newest is
-/// kept whatever its length.
-inline constexpr std::size_t kept_fourier_plans = 16;
-inline constexpr std::int64_t kept_fourier_length = 8 * mib;
-
 }  // namespace weft::detail::tuning
