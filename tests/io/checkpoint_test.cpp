@@ -53,10 +53,11 @@ TEST_CASE("a pointer or a web page in place of a model is named") {
         {"/annex/objects/SHA256E-s12--4d7a.npy\n", "it is a git-annex pointer"},
         {"\n\n<!DOCTYPE html>\n<html></html>\n", "it is a web page"}}) {
     const std::string path = directory.write("model/one", text);
+    const std::string bad_index = directory.write("index.json", text);
     std::vector messages{WEFT_ERROR(IoError, load_safetensors(path)),
                          WEFT_ERROR(IoError, safetensors_metadata(path)),
                          WEFT_ERROR(IoError, map_safetensors(index)),
-                         WEFT_ERROR(IoError, load_safetensors(directory.write("index.json", text))),
+                         WEFT_ERROR(IoError, load_safetensors(bad_index)),
                          WEFT_ERROR(IoError, load_npy(path)),
                          WEFT_ERROR(IoError, map_npy(path)),
                          WEFT_ERROR(IoError, inspect_npy(path))};
