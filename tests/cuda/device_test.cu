@@ -162,6 +162,25 @@ TEST_CASE("float scatters are atomic, unless they are asked to be deterministic"
   Cuda::set_deterministic(true);
 }
 
+TEST_CASE("atomic sums keep subnormal terms and totals") {
+  constexpr float tiny = 1e-40F;
+  constexpr float least = std::numeric_limits<float>::min();
+  Cuda::set_deterministic(false);
+  for (const i64 count : {4, 4096, 1 << 18}) {
+    const i64 places = count == 4 ? 1 : count / 64;
+    const auto index = arange<i64>(count) % places;
+    CHECK(
+        agrees(WEFT_OP(scatter_add), zeros<float>({places}), 0, index, full<float>({count}, tiny)));
+  }
+  const Tensor<float> start{{tiny, tiny, 0, 1, least * 1.5F, 1, 1, 1}};
+  for (const Tensor<float>& row : {Tensor<float>{{0, 1, 0, 2, -least, 1, 1, 1}},
+                                   Tensor<float>{{tiny, -tiny, tiny, tiny, 0, 0, 0, 0}}}) {
+    CHECK(agrees(WEFT_OP(select_add), start, 0, zeros<int>({3}), row.expand({3, 8})));
+    CHECK(agrees(WEFT_OP(scatter_add), start, 0, zeros<int>({1, 8}), row));
+  }
+  Cuda::set_deterministic(true);
+}
+
 TEMPLATE_TEST_CASE("float sums are within the stated share of their terms' magnitudes", "", float,
                    double) {
   const double tolerance = std::is_same_v<TestType, float> ? 1e-5 : 1e-13;

@@ -132,7 +132,13 @@ __device__ void start_bulk_load([[maybe_unused]] const CUtensorMap& descriptor,
                    static_cast<unsigned>(__cvta_generic_to_shared(barrier))),
                "r"(bytes)
                : "memory");
-  ptx::cp_async_bulk_tensor(ptx::space_cluster, ptx::space_global, shared, &descriptor,
+#if __cccl_ptx_isa >= 860
+  // On sm_120 a copy to a cluster's memory is a call into the driver, not an instruction.
+  constexpr auto own_block = ptx::space_shared_t{};
+#else
+  constexpr auto own_block = ptx::space_cluster_t{};
+#endif
+  ptx::cp_async_bulk_tensor(own_block, ptx::space_global, shared, &descriptor,
                             BulkCorner<Rank>(corner).at, barrier);
 #endif
 }

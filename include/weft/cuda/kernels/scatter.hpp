@@ -15,29 +15,70 @@
 namespace weft::detail::gpu {
 
 template <class Op, class T>
+__device__ void update_by_swaps(T* target, T value) {
+  using Bits = Unsigned<sizeof(T)>;
+  using Word = std::conditional_t<sizeof(T) <= sizeof(int), unsigned, unsigned long long>;
+  const auto within = static_cast<int>(reinterpret_cast<std::uintptr_t>(target) % sizeof(Word));
+  Word* const word = reinterpret_cast<Word*>(moved_by(target, -within));
+  const int shift = within * CHAR_BIT;
+  for (Word seen = *static_cast<volatile Word*>(word);;) {
+    const auto old = static_cast<Bits>(seen >> shift);
+    const auto change =
+        static_cast<Bits>(old ^ std::bit_cast<Bits>(Combiner<Op>{}(std::bit_cast<T>(old), value)));
+    if (change == 0) return;
+    const Word found = atomicCAS(word, seen, seen ^ Word{change} << shift);
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+/// The atomic addition of floats takes a subnormal term or sum for 0. That can show only if the
+/// term is this small: a larger one absorbs any subnormal, and cancels to 0 or a normal number.
+__device__ inline bool is_tiny(float term) {
+  return fabsf(term) < 0x1p-100F;
+}
+
+template <class Op, class T>
 __device__ void update_atomically(T* target, T value) {
   if constexpr (std::is_same_v<Op, Add> && sizeof(T) >= sizeof(int)) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (is_tiny(value)) return update_by_swaps<Add>(target, value);
+    }
     using Native = std::conditional_t<
         FloatElement<T>, T,
         std::conditional_t<sizeof(T) == sizeof(int), unsigned, unsigned long long>>;
     atomicAdd(reinterpret_cast<Native*>(target), static_cast<Native>(value));
   } else {
-    using Bits = Unsigned<sizeof(T)>;
-    using Word = std::conditional_t<sizeof(T) <= sizeof(int), unsigned, unsigned long long>;
-    const auto within = static_cast<int>(reinterpret_cast<std::uintptr_t>(target) % sizeof(Word));
-    Word* const word = reinterpret_cast<Word*>(moved_by(target, -within));
-    const int shift = within * CHAR_BIT;
-    for (Word seen = *static_cast<volatile Word*>(word);;) {
-      const auto old = static_cast<Bits>(seen >> shift);
-      const auto change = static_cast<Bits>(
-          old ^ std::bit_cast<Bits>(Combiner<Op>{}(std::bit_cast<T>(old), value)));
-      if (change == 0) return;
-      const Word found = atomicCAS(word, seen, seen ^ Word{change} << shift);
-      if (found == seen) return;
-      seen = found;
-    }
+    update_by_swaps<Op>(target, value);
   }
 }
+
+#if __CUDA_ARCH__ >= 900
+/// Adds four floats to an aligned group in one step and returns true, unless one is tiny but not 0.
+__device__ inline bool add_four(float* target, const Group<float, 4>& terms) {
+  bool has_zero = false;
+#pragma unroll
+  for (int lane = 0; lane < 4; ++lane) {
+    if (terms[lane] != 0 && is_tiny(terms[lane])) return false;
+    has_zero |= terms[lane] == 0;
+  }
+  auto* const group = reinterpret_cast<float4*>(target);
+  const float4 all{terms[0], terms[1], terms[2], terms[3]};
+  if (!has_zero) {
+    atomicAdd(group, all);
+    return true;
+  }
+  // Zeros are too common to go one by one. A subnormal that one has flushed is put back.
+  const float4 old = atomicAdd(group, all);
+  const float olds[]{old.x, old.y, old.z, old.w};
+#pragma unroll
+  for (int lane = 0; lane < 4; ++lane) {
+    if (terms[lane] == 0 && olds[lane] != 0 && fabsf(olds[lane]) < Limits<float>::min())
+      update_by_swaps<Add>(target + lane, olds[lane]);
+  }
+  return true;
+}
+#endif
 
 /// Shared memory adds only 32 bits in one step.
 template <class T>
@@ -69,9 +110,8 @@ struct AtomicScatterItem {
 #if __CUDA_ARCH__ >= 900
     if constexpr (!IsShared && std::is_same_v<Op, Add> && std::is_same_v<T, float>) {
       if (grid.step(1) == 0 && axis.find(indices[0], offset) &&
-          Group<T, lanes>::is_whole(moved_by(line, offset), grid.step(0), place.count)) {
-        atomicAdd(reinterpret_cast<float4*>(moved_by(line, offset)),
-                  float4{given[0], given[1], given[2], given[3]});
+          Group<T, lanes>::is_whole(moved_by(line, offset), grid.step(0), place.count) &&
+          add_four(moved_by(line, offset), given)) {
         return;
       }
     }
