@@ -1,5 +1,6 @@
 // The GPU's own layers, against the same in double.
 
+#include <array>
 #include <optional>
 #include <thread>
 
@@ -51,6 +52,49 @@ TEMPLATE_TEST_CASE("attention in one kernel", "", float, WEFT_HALVES) {
     for (const double scale : {-0.1, 0.0, 0.2}) {
       const auto scaled = [&](auto... given) { return nn::attention(given..., {.scale = scale}); };
       CHECK(error_of(scaled, q, k, v) < allowed<T>);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("attention in one kernel ignores what is hidden", "", float, WEFT_HALVES) {
+  using T = TestType;
+  for (const auto& [queries, keys, features] :
+       {std::array<i64, 3>{1, 3000, 128}, {17, 40, 24}, {300, 300, 64}, {140, 2100, 80}}) {
+    const auto q = draw<T>({2, queries, features});
+    const auto k = draw<T>({2, keys, features});
+    const auto v = draw<T>({2, keys, features});
+    const auto sees = (arange<i64>(keys) < keys / 2) & (draw<float>({keys}) > -1);
+    const auto added = cast<T>(where(sees, draw<float>({keys}), -infinity));
+    for (const float bad : {not_a_number, infinity, -infinity}) {
+      CAPTURE(queries, keys, bad);
+      const auto spoiled = [&](const Tensor<T>& t) { return where(sees.unsqueeze(1), t, bad); };
+      const auto is_unmoved = [&](const auto& mask) {
+        const auto change = cast<float>(nn::attention(q, spoiled(k), spoiled(v), mask)) -
+                            cast<float>(nn::attention(q, k, v, mask));
+        return max(abs(change)).item() < 2 * allowed<T>;
+      };
+      CHECK(is_unmoved(sees));
+      CHECK(is_unmoved(added));
+      CHECK(is(nn::attention(q, spoiled(k), spoiled(v), zeros<bool>({keys})), zeros<T>(q.shape())));
+
+      auto late = v.clone();
+      late.set({1, queries - 1, 3}, bad);
+      const auto result = cast<float>(nn::attention(q, k, late, {.causal = true}));
+      CHECK(count_nonzero(!isfinite(result)).item() == 1);
+      CHECK(identical(result.slice({1, -1, 3}), full<float>({}, bad)));
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("attention in one kernel averages values near the largest", "", float,
+                   WEFT_HALVES) {
+  using T = TestType;
+  for (const i64 keys : {100, 1000, 20'000}) {
+    for (const double share : {1.0, -0.003}) {
+      CAPTURE(keys, share);
+      const auto v = full<T>({keys, 8}, static_cast<float>(highest<T>) * share);
+      const auto result = nn::attention(draw<T>({20, 8}) / 8, draw<T>({keys, 8}), v);
+      CHECK(near(cast<double>(result), cast<double>(v.narrow(0, 0, 20)), allowed<T>));
     }
   }
 }

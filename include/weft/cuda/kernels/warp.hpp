@@ -27,4 +27,14 @@ __device__ T from_lane(T value, int lane) {
   return value;
 }
 
+/// The bits that any lane has.
+__device__ inline unsigned union_in_warp(unsigned bits) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(whole_warp, bits);
+#else
+  for (int step = 1; step < warp_threads; step *= 2) bits |= from_lane(bits, lane_in_warp() ^ step);
+  return bits;
+#endif
+}
+
 }  // namespace weft::detail::gpu

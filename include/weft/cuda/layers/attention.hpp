@@ -20,13 +20,17 @@ struct JoinSplits : AttentionTask<T, M> {
     Weighing whole;
     for (int i = 0; i < this->splits; ++i)
       whole.top = fmaxf(whole.top, this->weighings[first + i].top);
-    float sum = 0;
+    // Each split's result is a mean, so only their sum could overflow a float.
+    double sum = 0;
+    double total = 0;
     for (int i = 0; i < this->splits; ++i) {
-      const float fade = weight_of(this->weighings[first + i].top - whole.shift());
-      whole.total += this->weighings[first + i].total * fade;
-      sum += this->sums[(first + i) * features + at % features] * fade;
+      const Weighing part = this->weighings[first + i];
+      const double weight = part.total * weight_of(part.top - whole.shift());
+      const float mean = this->means[(first + i) * features + at % features];
+      total += weight;
+      sum += weight == 0 ? 0 : mean * weight;
     }
-    this->out[at] = convert<T>(Lane(sum * whole.scale())).value;
+    this->out[at] = convert<T>(Lane(static_cast<float>(total == 0 ? 0 : sum / total))).value;
   }
 };
 
@@ -49,9 +53,9 @@ bool run_attention(const Queue& queue, AttentionTask<T, M> task) {
   }
   const std::int64_t rows = task.heads.items() * task.q.count;
   const Temporary<Weighing> weighings(queue, rows * task.splits);
-  const Temporary<float> sums(queue, rows * task.splits * task.v.features);
+  const Temporary<float> means(queue, rows * task.splits * task.v.features);
   task.weighings = weighings.data();
-  task.sums = sums.data();
+  task.means = means.data();
   queue.run_blocks(blocks * task.splits, Body{task}, {Body::shared_bytes});
   queue.run_items(rows * task.v.features, JoinSplits<T, M>{task});
   return true;

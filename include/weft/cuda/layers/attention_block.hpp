@@ -6,57 +6,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numbers>
 
-#include "weft/cuda/layers/attention_tile.hpp"
+#include "weft/cuda/layers/attention_row.hpp"
 
 namespace weft::detail::gpu {
 
 inline constexpr int warp_queries = 16;
 inline constexpr int block_queries = warp_queries * block_warps;
-inline constexpr float unseen = -infinity_of<float>;
-
-/// `exp(score * scale)`, to about 22 bits. What would be subnormal is 0.
-__device__ inline float weight_of(float score, float scale = 1) {
-  float weight;
-  asm("ex2.approx.ftz.f32 %0, %1;"
-      : "=f"(weight)
-      : "f"(score * (scale * std::numbers::log2e_v<float>)));
-  return weight;
-}
-
-/// The largest score of some keys, and the sum of their weights against it.
-struct Weighing {
-  [[nodiscard]] __device__ float shift() const { return top == unseen ? 0 : top; }
-
-  /// A query that sees no key gives zeros.
-  [[nodiscard]] __device__ float scale() const { return total == 0 ? 0 : 1 / total; }
-
-  float top = unseen;
-  float total = 0;
-};
-
-template <class T, class M>
-struct AttentionTask {
-  Rows<T> q;
-  Rows<T> k;
-  Rows<T> v;
-  /// It is null if there is none.
-  const M* mask;
-  std::int64_t mask_down;
-  std::int64_t mask_across;
-  /// The operands are those four.
-  Grid<usual_operands> heads;
-  T* out;
-  float scale;
-  bool is_causal;
-  int heads_together = 1;
-  int splits = 1;
-  int split_keys = 0;
-  /// For each query and split, if there are several.
-  Weighing* weighings = nullptr;
-  float* sums = nullptr;
-};
 
 template <class T, class M, int Width>
 struct AttentionBlock : AttentionTask<T, M> {
@@ -133,7 +89,30 @@ struct AttentionBlock : AttentionTask<T, M> {
       Tile::add_values(totals, fades, scores, tiles_of(stage) + Tile::size);
     }
     for (Weighing& weighing : weighings) weighing.top *= scale_left;
-    write(totals, weighings, head, query, split);
+    const unsigned doubtful = write(totals, weighings, head, query, split);
+    // Through a shuffle, the compiler cannot keep the loop's addresses in registers for this.
+    if (doubtful != 0) redo(doubtful, from_lane(head, 0), from_lane(query, 0), from_lane(split, 0));
+  }
+
+  /// Writes the warp's rows again whose bits are set in `rows`. Its queries start at `first`.
+  __device__ __forceinline__ void redo(unsigned rows, std::int64_t head, int first,
+                                       int split) const {
+    __syncwarp();
+    const auto at = this->heads[head].offsets;
+    for (; rows != 0; rows &= rows - 1) {
+      const int query = first + __ffs(static_cast<int>(rows)) - 1;
+      const int seen = this->is_causal ? std::min(this->k.count, query + 1) : this->k.count;
+      const CarefulRow<T, M, Width> row{
+          *this, moved_by(this->q.data, at[0]) + query * this->q.pitch,
+          moved_by(this->k.data, at[1]), moved_by(this->v.data, at[2]),
+          this->mask == nullptr ? nullptr : moved_by(this->mask, at[3]) + query * this->mask_down};
+      row.write(row_of(head, query, split), split * this->split_keys,
+                std::min(seen, (split + 1) * this->split_keys));
+    }
+  }
+
+  [[nodiscard]] __device__ std::int64_t row_of(std::int64_t head, int query, int split) const {
+    return (head * this->q.count + query) * this->splits + split;
   }
 
   __device__ __forceinline__ void read_queries(Queries& queries, const T* data, int query) const {
@@ -202,33 +181,44 @@ struct AttentionBlock : AttentionTask<T, M> {
     });
   }
 
-  __device__ __forceinline__ void write(Totals& totals, Weighing (&weighings)[2], std::int64_t head,
-                                        int query, int split) const {
+  /// Returns a bit for each of the warp's rows that has a result outside the range of `T`, or NaN.
+  __device__ __forceinline__ unsigned write(Totals& totals, Weighing (&weighings)[2],
+                                            std::int64_t head, int query, int split) const {
+    constexpr float largest = Limits<T>::max();
+    unsigned doubtful = 0;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       Weighing& weighing = weighings[half];
       weighing.total += from_lane(weighing.total, lane_in_warp() ^ 1);
       weighing.total += from_lane(weighing.total, lane_in_warp() ^ 2);
       if (query + 8 * half >= this->q.count) continue;
-      const std::int64_t row = (head * this->q.count + query + 8 * half) * this->splits + split;
+      const std::int64_t row = row_of(head, query + 8 * half, split);
       const int first = lane_in_warp() % 4 * 2;
-      const auto write_row = [&]<class R>(R* to, float scale) {
+      const float scale = weighing.scale();
+      bool fits = true;
+      const auto write_row = [&]<class R>(R* to) {
         auto* const pairs = reinterpret_cast<Group<R, 2>*>(to + row * this->v.features + first);
 #pragma unroll
         for (int column = 0; column < Width / 8; ++column) {
           Group<R, 2> pair{};
-          pair.put(0, convert<R>(Lane(totals[column][2 * half] * scale)).value);
-          pair.put(1, convert<R>(Lane(totals[column][2 * half + 1] * scale)).value);
+#pragma unroll
+          for (int i = 0; i < 2; ++i) {
+            const float mean = totals[column][2 * half + i] * scale;
+            fits &= fabsf(mean) <= largest;
+            pair.put(i, convert<R>(Lane(mean)).value);
+          }
           if (column * 8 + first < this->v.features) pairs[column * 4] = pair;
         }
       };
       if (this->splits == 1) {
-        write_row(this->out, weighing.scale());
+        write_row(this->out);
       } else {
-        write_row(this->sums, 1);
+        write_row(this->means);
         if (first == 0) this->weighings[row] = weighing;
       }
+      if (!fits) doubtful |= 1U << (lane_in_warp() / 4 + 8 * half);
     }
+    return union_in_warp(doubtful);
   }
 };
 

@@ -1,0 +1,97 @@
+#pragma once
+
+// One query's attention without the tensor cores, for a row that they left with a NaN or an
+// infinity. Their products multiply a hidden value by 0 and their sums may overflow. Here a key
+// with no weight is skipped, and the sums are doubles.
+
+#include <cstdint>
+
+#include "weft/cuda/layers/attention_task.hpp"
+
+namespace weft::detail::gpu {
+
+/// All of a warp's lanes work on the row: each scores its own keys, and sums its own features.
+template <class T, class M, int Width>
+struct CarefulRow {
+  static constexpr int own_features = Width / warp_threads;
+
+  /// Writes the row's result over the keys from `first` up to `end`, as the `row` of the output.
+  __device__ __forceinline__ void write(std::int64_t row, int first, int end) const {
+    const int lane = lane_in_warp();
+    Weighing weighing;
+    for (int key = first + lane; key < end; key += warp_threads)
+      weighing.top = fmaxf(weighing.top, score(key));
+    for (int step = 1; step < warp_threads; step *= 2)
+      weighing.top = fmaxf(weighing.top, from_lane(weighing.top, lane ^ step));
+
+    double total = 0;
+    double sums[own_features]{};
+    for (int start = first; start < end; start += warp_threads) {
+      const float own = start + lane < end ? weight_of(score(start + lane) - weighing.shift()) : 0;
+      for (unsigned left = __ballot_sync(whole_warp, own != 0); left != 0; left &= left - 1) {
+        const int source = __ffs(static_cast<int>(left)) - 1;
+        const double weight = from_lane(own, source);
+        const T* const value = values + (start + source) * task.v.pitch;
+        total += weight;
+#pragma unroll
+        for (int i = 0; i < own_features; ++i) {
+          const int feature = i * warp_threads + lane;
+          if (feature < task.v.features) sums[i] += weight * widened(value[feature]);
+        }
+      }
+    }
+    weighing.total = static_cast<float>(total);
+    if (task.splits > 1 && lane == 0) task.weighings[row] = weighing;
+#pragma unroll
+    for (int i = 0; i < own_features; ++i) {
+      const int feature = i * warp_threads + lane;
+      if (feature >= task.v.features) continue;
+      const auto mean = static_cast<float>(total == 0 ? 0 : sums[i] / total);
+      if (task.splits > 1) {
+        task.means[row * task.v.features + feature] = mean;
+      } else {
+        task.out[row * task.v.features + feature] = convert<T>(Lane(mean)).value;
+      }
+    }
+  }
+
+  /// A hidden key is not read.
+  [[nodiscard]] __device__ __forceinline__ float score(int key) const {
+    float added = 0;
+    if (mask != nullptr) {
+      if constexpr (Boolean<M>) {
+        added = mask[key * task.mask_across] ? 0 : unseen;
+      } else {
+        added = widened(mask[key * task.mask_across]);
+      }
+    }
+    if (added == unseen) return unseen;
+    using Chunk = Group<T, group_lanes<T>>;
+    const auto* const left = reinterpret_cast<const Chunk*>(query);
+    const auto* const right = reinterpret_cast<const Chunk*>(keys + key * task.k.pitch);
+    float product = 0;
+#pragma unroll 1
+    for (int chunk = 0; chunk < task.k.features / group_lanes<T>; ++chunk) {
+      const Chunk a = left[chunk];
+      const Chunk b = right[chunk];
+#pragma unroll
+      for (int i = 0; i < group_lanes<T>; ++i) product += widened(a[i]) * widened(b[i]);
+    }
+    return product * task.scale + added;
+  }
+
+  template <class U>
+  __device__ __forceinline__ static float widened(U value) {
+    return convert<float>(Lane(value)).value;
+  }
+
+  const AttentionTask<T, M>& task;
+  const T* query;
+  /// Those of the query's head.
+  const T* keys;
+  const T* values;
+  /// The query's line of the mask, or null.
+  const M* mask;
+};
+
+}  // namespace weft::detail::gpu
