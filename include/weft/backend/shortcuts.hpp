@@ -22,7 +22,7 @@ concept HasShortcuts = Shortcuts<D>::are_there;
 enum class BadIndex {
   /// The kernel's entry returns false, unless checks are deferred.
   reported,
-  /// It does so even then.
+  /// The entry returns false even if checks are deferred.
   awaited,
   /// There is none, or it is meant to be skipped, so nothing waits to hear of it.
   ignored
@@ -34,6 +34,9 @@ struct RunningOp {
 };
 
 inline thread_local RunningOp running_op;
+
+/// The `CudaGraph`s that this thread is recording.
+inline thread_local int graphs_being_recorded = 0;
 
 /// Tells a device that queues its work which op this thread is in, for the errors that the device
 /// itself throws. The outermost name counts.

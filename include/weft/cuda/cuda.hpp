@@ -15,6 +15,7 @@
 #include "weft/cuda/kernels/reduce.hpp"
 #include "weft/cuda/kernels/scan.hpp"
 #include "weft/cuda/kernels/scatter.hpp"
+#include "weft/cuda/kernels/shuffle.hpp"
 #include "weft/cuda/kernels/sort.hpp"
 #include "weft/cuda/kernels/tads.hpp"
 #include "weft/cuda/kernels/unique.hpp"
@@ -47,7 +48,8 @@ struct Cuda {
   static void set_tf32(bool is_on) { detail::gpu::tf32() = is_on; }
   [[nodiscard]] static bool is_tf32() { return detail::gpu::tf32(); }
 
-  /// Waits for all GPUs, and returns to them the memory that no tensor holds.
+  /// Waits for all GPUs, and returns to them the memory that no tensor or graph holds, with the
+  /// handles and plans of NVIDIA's libraries.
   static void empty_cache() {
     detail::gpu::Pending::instance().release_finished();
     detail::gpu::Allocator::instance().trim();
@@ -209,6 +211,22 @@ struct detail::Shortcuts<Cuda> {
   template <class W, class F, class R>
   static void enumerate(const Cuda& device, const F& f, R* out, std::int64_t count) {
     gpu::enumerate_kernel<W>(device.queue(), remembering(f), out, count);
+  }
+
+  /// Where the ops that are now being recorded find the number of their graph's launch. It is null
+  /// if there is no graph.
+  template <class Count>
+  static const Count* launch_number(const Cuda& device,
+                                    const std::shared_ptr<const void>& seeding) {
+    const auto on = device.queue();
+    const auto graph = gpu::GraphMemory::of(on.stream());
+    return graph ? graph->count_launches<Count>(on, seeding) : nullptr;
+  }
+
+  /// Turns random bits into the order that the host's shuffle makes of them.
+  template <class I>
+  static void shuffle(const Cuda& device, I* order, std::int64_t count) {
+    gpu::shuffle_kernel(device.queue(), order, count);
   }
 
   /// Puts the distinct keys in order at the start of `out`, and returns their number.

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "weft/cuda/cuda.hpp"
@@ -22,18 +23,30 @@ namespace detail::gpu {
 
 using OwnGraph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
 
+/// Ending a graph is among the calls that another's capture forbids.
+struct EndExecutable {
+  void operator()(cudaGraphExec_t graph) const {
+    const DespiteCapture allowed;
+    cudaGraphExecDestroy(graph);
+  }
+};
+
 /// The capture of a stream, which is thrown away unless it is finished.
 class Recording {
  public:
-  explicit Recording(const Queue& queue) : stream_(queue.stream()) {
+  Recording(const Queue& queue, GraphMemory& memory)
+      : entry_(memory), memory_(memory), stream_(queue.stream()) {
     if (is_default(stream_)) {
-      // CUDA then refuses a kernel on the default stream, which would otherwise miss the graph.
-      own_ = make_stream(cudaStreamDefault);
+      // A blocking stream's capture would shut other threads out of the default stream.
+      own_ = make_stream(cudaStreamNonBlocking);
       stream_ = own_.get();
+      tripwire_.emplace();
     }
     require_success(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal),
                     "starting a capture");
+    if (const auto capture = capture_of(stream_)) memory.serve(*capture);
     if (own_) stand_in = {queue.ordinal(), stream_};
+    ++graphs_being_recorded;
   }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
@@ -41,8 +54,10 @@ class Recording {
     if (stream_ != nullptr && end().second != cudaSuccess) static_cast<void>(cudaGetLastError());
   }
 
-  void require_intact() const {
-    if (capture_of(stream_)) return;
+  /// The user's function must have ended.
+  void require_intact() {
+    const bool is_tripped = tripwire_ && tripwire_->take_down();
+    if (!is_tripped && capture_of(stream_)) return;
     fail<DeviceError>(
         "CudaGraph: CUDA has refused a call that is not weft's; a kernel of your own needs a Cuda "
         "with a stream other than the default one, and nothing may wait");
@@ -50,6 +65,7 @@ class Recording {
 
   [[nodiscard]] OwnGraph finish() {
     require_intact();
+    memory_.rewind_local_generators(stream_);
     auto [graph, status] = end();
     require_success(status, "capturing a graph");
     return std::move(graph);
@@ -57,29 +73,35 @@ class Recording {
 
  private:
   std::pair<OwnGraph, cudaError_t> end() noexcept {
+    --graphs_being_recorded;
     stand_in = outer_;
     cudaGraph_t graph = nullptr;
     const cudaError_t status = cudaStreamEndCapture(std::exchange(stream_, nullptr), &graph);
     return {OwnGraph(graph, &cudaGraphDestroy), status};
   }
 
+  Recordings::Entry entry_;
+  GraphMemory& memory_;
   cudaStream_t stream_;
   OwnStream own_{nullptr, &cudaStreamDestroy};
+  std::optional<Tripwire> tripwire_;
   StandIn outer_ = stand_in;
 };
 
 }  // namespace detail::gpu
 
 /// Ops that are recorded once, and then run as often as wanted for the cost of one launch. Every
-/// launch reads and writes the memory that the tensors had when they were recorded.
+/// launch reads and writes the memory that the tensors had when they were recorded, and makes fresh
+/// random draws.
 class CudaGraph {
  public:
   /// Calls `work` once, and records what it queues on `device` without running any of it.
   template <std::invocable Work>
-  CudaGraph(const Cuda& device, Work&& work) : device_(device) {
+  CudaGraph(const Cuda& device, Work&& work)
+      : device_(device), share_(std::make_unique<detail::gpu::GraphMemory::Share>(device.ordinal)) {
     const detail::gpu::Queue queue(device.ordinal, device.stream);
     detail::gpu::require_no_capture(queue, "CudaGraph", "it is one itself");
-    detail::gpu::Recording recording(queue);
+    detail::gpu::Recording recording(queue, share_->memory());
     try {
       static_cast<void>(std::forward<Work>(work)());
     } catch (const DeviceError&) {
@@ -105,8 +127,8 @@ class CudaGraph {
 
  private:
   Cuda device_;
-  std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> graph_{nullptr,
-                                                                          &cudaGraphExecDestroy};
+  std::unique_ptr<detail::gpu::GraphMemory::Share> share_;
+  std::unique_ptr<CUgraphExec_st, detail::gpu::EndExecutable> graph_;
 };
 
 }  // namespace weft

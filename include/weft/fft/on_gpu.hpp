@@ -20,7 +20,13 @@ template <class R>
 struct FourierKernels<R, Cuda> {
   template <class Out, class In>
   static Tensor<Out, Cuda> run(const Tensor<In, Cuda>& x, const FourierRequest& request) {
-    Tensor<Out, Cuda> result = unscaled<Out>(x, request);
+    Tensor<Out, Cuda> result;
+    try {
+      result = unscaled<Out>(x, request);
+    } catch (const gpu::PlanningBlocked&) {
+      // Waiting would not do: the thread that records may be waiting for this one.
+      return FourierKernels<R, Cpu>::template run<Out>(x.to(Cpu{}), request).to(x.device());
+    }
     if (request.scale == 1) return std::move(result).contiguous();
     return std::move(result) * static_cast<R>(request.scale);
   }

@@ -81,14 +81,12 @@ struct DlpackExport {
 
 #if defined(__CUDACC__)
   /// The consumer's stream is unknown. So the elements are finished first, and the memory is let go
-  /// only when the whole GPU has caught up.
+  /// only when the whole GPU has caught up. The copy of `t` is safe from a live `mutable_view`.
   template <class T>
-  static Managed* of(const Tensor<T, Cuda>& t) {
+  static Managed* of(Tensor<T, Cuda> t) {
     t.device().synchronize();
-    const std::shared_ptr<const void> owner(nullptr, [t](const void*) {
-      const gpu::CurrentGpu current(t.device().ordinal);
-      cudaDeviceSynchronize();
-    });
+    const auto owner = gpu::outlasting(gpu::Users::whole_gpu, t.device().ordinal, t.device().stream,
+                                       std::make_shared<Buffer>(Access::buffer(t)));
     return of(dtype_of<T>, Buffer::borrowing(owner), Access::input(t).data, t.layout(),
               {kDLCUDA, t.device().ordinal});
   }
@@ -231,10 +229,8 @@ template <Element T, class Managed>
   }
   // The producer may reuse the memory at once, so the queued work ends before the deleter is
   // called.
-  const std::shared_ptr<const void> owner(nullptr, [given, device](const void*) {
-    const detail::gpu::CurrentGpu current(device.ordinal);
-    cudaStreamSynchronize(device.stream);
-  });
+  const auto owner =
+      detail::gpu::outlasting(detail::gpu::Users::stream, device.ordinal, device.stream, given);
   const auto described = detail::imported(*given, owner).template as<T>();
   return detail::Access::wrap(detail::Access::buffer(described), described.view().data(),
                               described.layout(), device);

@@ -38,7 +38,7 @@ struct LayerKernels<T, Cuda> {
     if (!gpu::linear_kernel(queue_of(x), Access::output(result.reshape({-1, shape[-1]})),
                             Access::input(as_factor(x.reshape({-1, x.size(-1)}))),
                             Access::input(as_factor(weight.transpose())),
-                            Access::input(bias.contiguous()).data)) {
+                            Access::input(dense(bias)).data)) {
       return {};
     }
     return result;
@@ -115,10 +115,6 @@ struct LayerKernels<T, Cuda> {
       if (repays_winograd(shape, x.shape(), weight.shape(), slides))
         return by_winograd(op, shape, x.contiguous(), weight.contiguous(), slides);
     }
-    const auto dense = [](const Values& t) {
-      const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;
-      return is_aligned ? t.contiguous() : t.clone();
-    };
     const auto both = [&](std::int64_t Slide::*step) {
       return std::array<std::int64_t, 2>{slides.down.*step, slides.across.*step};
     };
@@ -142,6 +138,12 @@ struct LayerKernels<T, Cuda> {
 #endif
 
  private:
+  /// `t` in row-major order, and aligned as NVIDIA's libraries take for granted.
+  static Values dense(const Values& t) {
+    const bool is_aligned = gpu::alignment_of(Access::input(t).data) >= gpu::tuning::group_bytes;
+    return is_aligned ? t.contiguous() : t.clone();
+  }
+
   static double unfolded_size(const Values& x, const Slides& slides) {
     const auto product = [](auto... sizes) { return (static_cast<double>(sizes) * ...); };
     return product(x.size(0), x.size(1), slides.down.taps, slides.across.taps, slides.down.count(),

@@ -61,6 +61,24 @@ struct Draw {
   Distribution distribution;
 };
 
+/// A `Draw` that a GPU's graph can repeat. Each launch has a key of its own, and the first has the
+/// seed. So no launch meets the blocks of another, or any that the generator gives later.
+template <class Distribution>
+struct DrawPerLaunch {
+  template <class V>
+  WEFT_INLINE auto operator()(const V& position) const {
+    // The step is odd, so no key comes twice, and is not one that programs space their seeds by.
+    constexpr std::uint64_t key_step = 0x8CB92BA72F3D8DD7;
+    Draw<Distribution> keyed = draw;
+    keyed.generator.seed += *launch * key_step;
+    return keyed(position);
+  }
+
+  Draw<Distribution> draw;
+  /// The number of the launch, in the GPU's memory.
+  const std::uint64_t* launch;
+};
+
 /// The first `Digits` of 64 bits, as a fraction from 0 up to 1.
 template <class T, int Digits = Limits<T>::digits, class V>
 WEFT_INLINE auto fraction_of(const V& bits) {

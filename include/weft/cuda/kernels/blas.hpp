@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <type_traits>
 
@@ -26,19 +25,14 @@ inline void require_blas(cublasStatus_t status) {
     fail<DeviceError>("cuda: cuBLAS failed: {}", cublasGetStatusString(status));
 }
 
-/// The calling thread's handle for a queue's GPU.
-inline cublasHandle_t blas_for(const Queue& queue) {
-  using Handle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
-  static thread_local std::map<int, Handle> handles;
-  auto found = handles.find(queue.ordinal());
-  if (found == handles.end()) {
-    const DespiteCapture allowed;
-    cublasHandle_t made = nullptr;
-    require_blas(cublasCreate(&made));
-    found = handles.emplace(queue.ordinal(), Handle(made, &cublasDestroy)).first;
-    require_blas(cublasSetMathMode(made, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
-  }
-  return found->second.get();
+inline Kept<cublasContext> blas_for(const Queue& queue) {
+  return {queue, [] {
+            cublasHandle_t made = nullptr;
+            require_blas(cublasCreate(&made));
+            std::shared_ptr<cublasContext> handle(made, &cublasDestroy);
+            require_blas(cublasSetMathMode(made, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+            return handle;
+          }};
 }
 
 /// Streams can share a handle only if each has a workspace of its own.

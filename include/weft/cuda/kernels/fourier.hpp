@@ -6,7 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <list>
+#include <memory>
 #include <type_traits>
 
 #include <cufftXt.h>
@@ -20,7 +20,7 @@ namespace weft::detail::gpu {
 /// The most axes that one plan of cuFFT transforms.
 inline constexpr int most_fourier_axes = 3;
 
-/// The plans that each thread keeps. Their work areas are not theirs, so they hold little memory.
+/// The idle plans that are kept, besides those that graphs use.
 inline constexpr std::size_t kept_fourier_plans = 64;
 
 inline void require_cufft(cufftResult status, const char* action) {
@@ -30,10 +30,12 @@ inline void require_cufft(cufftResult status, const char* action) {
                     static_cast<int>(status));
 }
 
+/// Thrown in place of making a plan, which would spoil a graph that is being recorded elsewhere.
+struct PlanningBlocked {};
+
 struct FourierProblem {
   friend bool operator==(const FourierProblem&, const FourierProblem&) = default;
 
-  int ordinal;
   Shape lengths;
   std::int64_t batch;
   cudaDataType in;
@@ -46,41 +48,30 @@ class FourierPlan {
   FourierPlan(const FourierPlan&) = delete;
   FourierPlan& operator=(const FourierPlan&) = delete;
 
-  /// It is of no use until `prepare`, which may throw.
+  /// The plan is of no use until `prepare`, which may throw.
   explicit FourierPlan(const FourierProblem& problem) : problem_(problem) {
     require_cufft(cufftCreate(&handle_), "make a plan");
   }
 
-  /// A graph reads the plan's tables at every launch, and may outlive the thread.
-  ~FourierPlan() {
-    if (is_in_graph_) return;
-    const CurrentGpu current(problem_.ordinal);
-    const DespiteCapture allowed;
-    cufftDestroy(handle_);
+  ~FourierPlan() { cufftDestroy(handle_); }
+
+  /// A plan for one use, which sets its stream and work area.
+  static Kept<FourierPlan> of(const Queue& queue, const FourierProblem& problem) {
+    const auto make = [&] {
+      require_no_capture(queue, "fft", "cuFFT has no plan for it yet; call it once before");
+      std::shared_ptr<FourierPlan> plan;
+      const bool is_made = Recordings::run_if_none([&] {
+        KeptList::of<FourierPlan>().shorten_to(kept_fourier_plans - 1);
+        plan = std::make_shared<FourierPlan>(problem);
+        plan->prepare();
+      });
+      if (!is_made) throw PlanningBlocked{};
+      return plan;
+    };
+    return {queue, make, [&](const FourierPlan* plan) { return plan->problem_ == problem; }};
   }
 
-  /// The calling thread's plan, since one is set to a stream and a work area for each use.
-  static FourierPlan& of(const Queue& queue, const FourierProblem& problem) {
-    static thread_local std::list<FourierPlan> plans;
-    const auto found = std::find_if(plans.begin(), plans.end(), [&](const FourierPlan& plan) {
-      return plan.problem_ == problem;
-    });
-    if (found != plans.end()) {
-      plans.splice(plans.begin(), plans, found);
-      return plans.front();
-    }
-    require_no_capture(queue, "fft",
-                       "cuFFT has no plan for it yet; call it once before, on the same thread");
-    const DespiteCapture allowed;
-    std::list<FourierPlan> made;
-    made.emplace_back(problem).prepare();
-    plans.splice(plans.begin(), made);
-    if (plans.size() > kept_fourier_plans) plans.pop_back();
-    return plans.front();
-  }
-
-  void run(const Queue& queue, void* out, const void* in, Exponent exponent) {
-    is_in_graph_ = is_in_graph_ || capture_of(queue.stream()).has_value();
+  void run(const Queue& queue, void* out, const void* in, Exponent exponent) const {
     const Temporary<std::byte> work_area(
         queue, std::max<std::int64_t>(static_cast<std::int64_t>(work_bytes_), 1));
     const DespiteCapture allowed;
@@ -105,7 +96,6 @@ class FourierPlan {
   FourierProblem problem_;
   cufftHandle handle_ = 0;
   std::size_t work_bytes_ = 0;
-  bool is_in_graph_ = false;
 };
 
 /// Transforms the last axes, at these `lengths`, of row-major operands that are aligned to a pair
@@ -117,13 +107,10 @@ void fourier_kernel(const Queue& queue, Operand<Out> out, Operand<const In> in,
   constexpr cudaDataType single = std::is_same_v<R, float> ? CUDA_R_32F : CUDA_R_64F;
   constexpr cudaDataType pair = std::is_same_v<R, float> ? CUDA_C_32F : CUDA_C_64F;
   const Shape& shape = out.layout.shape();
-  const FourierProblem problem{queue.ordinal(),
-                               lengths,
-                               AxisSet::before(shape.rank() - lengths.rank()).count(shape),
+  const FourierProblem problem{lengths, AxisSet::before(shape.rank() - lengths.rank()).count(shape),
                                std::is_same_v<In, R> ? single : pair,
-                               std::is_same_v<Out, R> ? single : pair,
-                               pair};
-  FourierPlan::of(queue, problem).run(queue, out.data, in.data, exponent);
+                               std::is_same_v<Out, R> ? single : pair, pair};
+  FourierPlan::of(queue, problem).get()->run(queue, out.data, in.data, exponent);
 }
 
 }  // namespace weft::detail::gpu

@@ -51,7 +51,8 @@ void matmul_kernel(const Queue& queue, Operand<R> out, Operand<const T> a, Opera
     const Computed<T> zero = 0;
     const std::int64_t workspace_bytes = blas_workspace_bytes(out.layout.size(), depth);
     const Temporary<std::byte> workspace(queue, workspace_bytes);
-    const cublasHandle_t blas = blas_for(queue);
+    const auto kept = blas_for(queue);
+    const cublasHandle_t blas = kept.get();
     require_blas(cublasSetStream(blas, queue.stream()));
     require_blas(cublasSetWorkspace(blas, workspace.data(), workspace_bytes));
     Cursor<usual_operands> at(nest, 0);

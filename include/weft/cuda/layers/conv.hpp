@@ -31,6 +31,18 @@ struct ConvPlan {
   std::int64_t workspace_bytes;
 };
 
+/// A handle of cuDNN's, and the plans that were made with it.
+struct Dnn {
+  Dnn() {
+    cudnnHandle_t made = nullptr;
+    require_dnn(cudnnCreate(&made));
+    handle.reset(made);
+  }
+
+  std::unique_ptr<cudnnContext, decltype(&cudnnDestroy)> handle{nullptr, &cudnnDestroy};
+  Choices<16, std::shared_ptr<const ConvPlan>> plans;
+};
+
 /// What a graph calls the input, the weight and the output.
 inline constexpr std::array<std::int64_t, 3> conv_operand_ids{0, 1, 2};
 
@@ -137,19 +149,22 @@ bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T
     elements += count;
   }
   const DespiteCapture allowed;
-  const auto& handle = dnn_for(queue);
+  const Kept<Dnn> dnn(queue, [] { return std::make_shared<Dnn>(); });
+  const auto& handle = dnn.get()->handle;
+  require_dnn(cudnnSetStream(handle.get(), queue.stream()));
   const bool may_use_tensor_cores = Half<T> || tf32();
   const std::int64_t room = tuning::blas_workspace_bytes +
                             tuning::conv_workspace_times * elements * std::int64_t{sizeof(T)};
   const auto& [result, in, size, padding, stride, dilation] = problem;
-  const auto chosen = chosen_for<16>(
-      {queue.ordinal(), may_use_tensor_cores, in[0], in[1], in[2], in[3], size[0], size[1], size[2],
+  const auto chosen = dnn.get()->plans.of(
+      {dnn_type<T>, may_use_tensor_cores, in[0], in[1], in[2], in[3], size[0], size[1], size[2],
        size[3], padding[0], padding[1], stride[0], stride[1], dilation[0], dilation[1]},
       [&] {
         return choose_plan(handle.get(), conv_operation<T>(problem), may_use_tensor_cores, room);
       });
   if (chosen == nullptr) return false;
-  if (capture_of(queue.stream())) keep_for_good({handle, chosen});
+  // A plan may own kernels, which a graph needs after the plan has been forgotten.
+  if (const auto graph = GraphMemory::of(queue.stream())) graph->keep(chosen);
   const Temporary<std::byte> workspace(queue, chosen->workspace_bytes);
   const std::array<const void*, 3> operands{x, weight, out};
   Descriptor memory(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);

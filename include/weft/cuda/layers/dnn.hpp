@@ -1,15 +1,11 @@
 #pragma once
 
-// cuDNN's handles, and its graph interface, whose plans start sooner than its older calls do.
+// cuDNN's graph interface, whose plans start sooner than its older calls do.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
-#include <map>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -24,28 +20,6 @@ namespace weft::detail::gpu {
 inline void require_dnn(cudnnStatus_t status) {
   if (status != CUDNN_STATUS_SUCCESS)
     fail<DeviceError>("cuda: cuDNN failed: {}", cudnnGetErrorString(status));
-}
-
-/// The calling thread's handle for a queue's GPU, set to its stream.
-inline const std::shared_ptr<cudnnContext>& dnn_for(const Queue& queue) {
-  static thread_local std::map<int, std::shared_ptr<cudnnContext>> handles;
-  auto& handle = handles[queue.ordinal()];
-  if (!handle) {
-    cudnnHandle_t made = nullptr;
-    require_dnn(cudnnCreate(&made));
-    handle.reset(made, &cudnnDestroy);
-  }
-  require_dnn(cudnnSetStream(handle.get(), queue.stream()));
-  return handle;
-}
-
-/// Handles and plans may own kernels and memory, which a graph can use after their thread has ended
-/// or has forgotten them.
-inline void keep_for_good(std::initializer_list<std::shared_ptr<const void>> objects) {
-  static std::mutex mutex;
-  static auto* const kept = new std::set<std::shared_ptr<const void>>;
-  const std::lock_guard lock(mutex);
-  kept->insert(objects);
 }
 
 template <FloatElement T>

@@ -16,15 +16,21 @@
 
 namespace weft::detail::gpu {
 
-/// What a library chose for each problem that this thread has had lately. Asking again would take
-/// longer than a small product.
-template <std::size_t Facts, class Ask>
-auto chosen_for(const std::array<std::int64_t, Facts>& problem, Ask ask) {
-  static thread_local std::map<std::array<std::int64_t, Facts>, decltype(ask())> choices;
-  if (const auto found = choices.find(problem); found != choices.end()) return found->second;
-  if (choices.size() == tuning::most_remembered_choices) choices.clear();
-  return choices.emplace(problem, ask()).first->second;
-}
+/// What a library chose for each recent problem. Asking again would take longer than a small
+/// product.
+template <std::size_t Facts, class Choice>
+class Choices {
+ public:
+  template <class Ask>
+  Choice of(const std::array<std::int64_t, Facts>& problem, Ask ask) {
+    if (const auto found = known_.find(problem); found != known_.end()) return found->second;
+    if (known_.size() == tuning::most_remembered_choices) known_.clear();
+    return known_.emplace(problem, ask()).first->second;
+  }
+
+ private:
+  std::map<std::array<std::int64_t, Facts>, Choice> known_;
+};
 
 inline std::uint32_t alignment_of(const void* data) {
   constexpr std::uintptr_t enough = 16;
@@ -42,11 +48,13 @@ cublasLtMatrixLayoutOpaque_t lt_matrix(const Layout& layout) {
   return matrix;
 }
 
-/// `out = a @ b + bias`, of matrices that are dense along an axis. False if cuBLASLt has no way.
+/// `out = a @ b + bias`, of matrices that are dense along an axis. cuBLASLt cannot be told the
+/// alignment of the bias, which must be that of a group. False if it has no way.
 template <class T>
 bool linear_kernel(const Queue& queue, Operand<T> out, Operand<const T> a, Operand<const T> b,
                    const T* bias) {
-  const auto handle = reinterpret_cast<cublasLtHandle_t>(blas_for(queue));
+  const auto kept = blas_for(queue);
+  const auto handle = reinterpret_cast<cublasLtHandle_t>(kept.get());
   const BlasForm left(a.layout);
   const BlasForm right(b.layout);
   const cublasComputeType_t arithmetic = blas_arithmetic<T>();
@@ -81,10 +89,11 @@ bool linear_kernel(const Queue& queue, Operand<T> out, Operand<const T> a, Opera
                                    &way, &ways);
     return ways > 0 ? std::optional(way) : std::nullopt;
   };
-  const auto way = chosen_for<12>({queue.ordinal(), arithmetic, shape[0], shape[1], depth,
-                                   left.operation, left.leading, right.operation, right.leading,
-                                   alignment_of(a.data), alignment_of(b.data), alignment_of(bias)},
-                                  ask);
+  static thread_local Choices<11, decltype(ask())> choices;
+  const auto way = choices.of(
+      {queue.ordinal(), arithmetic, shape[0], shape[1], depth, left.operation, left.leading,
+       right.operation, right.leading, alignment_of(a.data), alignment_of(b.data)},
+      ask);
   if (!way) return false;
   const Temporary<std::byte> workspace(queue, static_cast<std::int64_t>(way->workspaceSize));
   const float one = 1;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,49 +19,83 @@
 
 namespace weft::detail::gpu {
 
+template <class Count>
+struct AddOne {
+  __device__ void operator()(std::int64_t /*item*/) const { ++*count; }
+
+  Count* count;
+};
+
 class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
  public:
-  GraphMemory() = default;
+  /// A graph's own share of its memory. What it keeps for others goes with this share, though the
+  /// graph's results may last longer.
+  class Share {
+   public:
+    explicit Share(int ordinal) : memory_(std::make_shared<GraphMemory>(ordinal)) {}
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share() { memory_->retire({}); }
+
+    [[nodiscard]] GraphMemory& memory() const { return *memory_; }
+
+   private:
+    std::shared_ptr<GraphMemory> memory_;
+  };
+
+  explicit GraphMemory(int ordinal) : ordinal_(ordinal) {}
   GraphMemory(const GraphMemory&) = delete;
   GraphMemory& operator=(const GraphMemory&) = delete;
+  ~GraphMemory() { retire(std::move(blocks_)); }
 
-  /// CUDA may end it on a thread of its own, where nothing can be freed.
-  ~GraphMemory() {
-    Registry& all = registry();
-    const std::lock_guard lock(all.mutex);
-    all.ended.insert(all.ended.end(), blocks_.begin(), blocks_.end());
-    all.has_ended = true;
-  }
+  [[nodiscard]] int ordinal() const { return ordinal_; }
 
-  /// That of the graph that a stream is being recorded into, or null.
+  /// That of the graph that a stream of the current GPU is being recorded into, or null.
   static std::shared_ptr<GraphMemory> of(cudaStream_t stream) {
     const auto capture = capture_of(stream);
     if (!capture) return nullptr;
     Registry& all = registry();
-    std::shared_ptr<GraphMemory> memory;
     {
       const std::lock_guard lock(all.mutex);
       if (const auto found = all.by_capture.find(capture->id); found != all.by_capture.end())
         return found->second.lock();
-      std::erase_if(all.by_capture, [](const auto& entry) { return entry.second.expired(); });
-      all.by_capture[capture->id] = memory = std::make_shared<GraphMemory>();
     }
-    give_to(capture->graph, memory);
+    int ordinal = 0;
+    cudaGetDevice(&ordinal);
+    auto* const share = new Share(ordinal);
+    const auto memory = share->memory().serve(*capture);
+    give_to(capture->graph, share);
     return memory;
   }
 
-  /// Frees the memory of the graphs that have ended. If there is any, it waits for the GPU.
+  /// Makes this the memory of a capture, unless another thread was first. It returns the one that
+  /// is.
+  std::shared_ptr<GraphMemory> serve(const Capture& capture) {
+    Registry& all = registry();
+    const std::lock_guard lock(all.mutex);
+    std::erase_if(all.by_capture, [](const auto& entry) { return entry.second.expired(); });
+    return all.by_capture.try_emplace(capture.id, weak_from_this()).first->second.lock();
+  }
+
+  /// Frees what the graphs that have ended left. If there is any, it waits for their GPUs.
   static void free_ended() {
     Registry& all = registry();
     if (!all.has_ended) return;
-    std::vector<void*> blocks;
+    std::vector<Remains> ended;
     {
       const std::lock_guard lock(all.mutex);
-      blocks.swap(all.ended);
+      ended.swap(all.ended);
       all.has_ended = false;
     }
-    const DespiteCapture allowed;
-    for (void* const block : blocks) cudaFree(block);
+    for (Remains& remains : ended) {
+      const CurrentGpu current(remains.ordinal);
+      const DespiteCapture allowed;
+      wait_for_gpu(remains.ordinal);
+      for (void* const block : remains.blocks) cudaFree(block);
+      remains.owners.clear();
+    }
+    // An owner may have held the last result of another graph.
+    free_ended();
   }
 
   /// A buffer whose memory, once let go, serves the later ops of the same stream.
@@ -73,7 +108,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   }
 
   /// A copy of some memory as it is now.
-  const void* constant(const void* from, std::size_t bytes) {
+  void* constant(const void* from, std::size_t bytes) {
     const DespiteCapture allowed;
     void* const data = allocate(bytes, nullptr);
     const OwnStream aside = make_stream(cudaStreamNonBlocking);
@@ -83,9 +118,38 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return data;
   }
 
-  void keep(void* block) {
+  /// Records a step that numbers the graph's launches from 0, and returns where the later steps
+  /// find that number. `seeding` is that of the generator that asks, if it has one.
+  template <class Count>
+  const Count* count_launches(const Queue& queue, const std::shared_ptr<const void>& seeding) {
+    const Count before_first = ~Count{0};
+    auto* const count = static_cast<Count*>(constant(&before_first, sizeof(Count)));
+    queue.run_items(1, AddOne<Count>{count});
+    const std::lock_guard lock(registry().mutex);
+    if (seeding != nullptr) seeded_counts_.push_back({seeding, count, sizeof(Count)});
+    return count;
+  }
+
+  /// A generator that began and ended within the recording starts afresh at each launch, as it
+  /// would at each call. So this records the steps that put its counts back.
+  void rewind_local_generators(cudaStream_t stream) const {
+    constexpr int all_bits = 0xFF;
+    for (const auto& [seeding, count, bytes] : seeded_counts_) {
+      if (seeding.expired())
+        require_success(cudaMemsetAsync(count, all_bits, bytes, stream), "capturing a graph");
+    }
+  }
+
+  /// Takes over a block from `cudaMalloc` or a pool.
+  void keep_block(void* block) {
     const std::lock_guard lock(registry().mutex);
     blocks_.push_back(block);
+  }
+
+  /// Holds an owner until the graph has ended, and its launches have.
+  void keep(const std::shared_ptr<const void>& owner) {
+    const std::lock_guard lock(registry().mutex);
+    owners_.push_back(owner);
   }
 
  private:
@@ -107,10 +171,22 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     void* data;
   };
 
+  struct SeededCount {
+    std::weak_ptr<const void> seeding;
+    void* count;
+    std::size_t bytes;
+  };
+
+  struct Remains {
+    int ordinal;
+    std::vector<void*> blocks;
+    std::vector<std::shared_ptr<const void>> owners;
+  };
+
   struct Registry {
     std::mutex mutex;
     std::map<unsigned long long, std::weak_ptr<GraphMemory>> by_capture;
-    std::vector<void*> ended;
+    std::vector<Remains> ended;
     std::atomic<bool> has_ended{false};
   };
 
@@ -121,14 +197,23 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   }
 
   /// If the graph cannot become an owner, the memory is never freed, which is the safe way to fail.
-  static void give_to(cudaGraph_t graph, const std::shared_ptr<GraphMemory>& memory) {
-    using Owner = std::shared_ptr<GraphMemory>;
-    const cudaHostFn_t let_go = [](void* owner) { delete static_cast<Owner*>(owner); };
+  static void give_to(cudaGraph_t graph, Share* share) {
+    const cudaHostFn_t let_go = [](void* owner) { delete static_cast<Share*>(owner); };
     cudaUserObject_t object = nullptr;
-    if (cudaUserObjectCreate(&object, new Owner(memory), let_go, 1,
-                             cudaUserObjectNoDestructorSync) == cudaSuccess) {
+    if (cudaUserObjectCreate(&object, share, let_go, 1, cudaUserObjectNoDestructorSync) ==
+        cudaSuccess) {
       cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
     }
+  }
+
+  /// Leaves some blocks and all the owners to `free_ended`: CUDA may end a graph on a thread of its
+  /// own, where nothing can be freed.
+  void retire(std::vector<void*> blocks) {
+    Registry& all = registry();
+    const std::lock_guard lock(all.mutex);
+    if (blocks.empty() && owners_.empty()) return;
+    all.ended.push_back({ordinal_, std::move(blocks), std::exchange(owners_, {})});
+    all.has_ended = true;
   }
 
   /// The least idle block that is large enough, unless it is much too large.
@@ -150,11 +235,14 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
       status = cudaMalloc(&data, bytes);
     }
     require_success(status, ("allocating " + std::to_string(bytes) + " bytes").c_str());
-    keep(data);
+    keep_block(data);
     return data;
   }
 
+  int ordinal_;
   std::vector<void*> blocks_;
+  std::vector<std::shared_ptr<const void>> owners_;
+  std::vector<SeededCount> seeded_counts_;
   std::multimap<Kind, void*> idle_;
 };
 

@@ -4,6 +4,7 @@
 // the stream that it was made on, so the work that was queued there ends first.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +15,7 @@
 #include <utility>
 
 #include "weft/backend/buffer.hpp"
-#include "weft/cuda/runtime/graph_memory.hpp"
+#include "weft/cuda/runtime/kept.hpp"
 
 namespace weft::detail::gpu {
 
@@ -72,25 +73,19 @@ class Allocator {
            static_cast<const Block*>(header)->shelf.ordinal == Shelf::staging;
   }
 
-  /// Returns to the system all that no tensor holds. It waits for the GPUs.
+  /// Returns to the system all that no tensor or graph holds. It waits for the GPUs.
   void trim() {
     GraphMemory::free_ended();
+    Recordings::run_if_none(&KeptList::empty_all);
     const std::lock_guard lock(mutex_);
-    for (const auto& [ordinal, pool] : pools_) {
-      const CurrentGpu current(ordinal);
-      cudaDeviceSynchronize();
-    }
+    const DespiteCapture allowed;
+    for (const auto& [ordinal, pool] : pools_) wait_for_gpu(ordinal);
     for (auto& [shelf, list] : shelves_) {
-      while (list != nullptr) {
-        // Its own stream may have ended since.
-        list->stream = nullptr;
-        destroy(std::exchange(list, list->next));
-      }
+      while (list != nullptr) destroy(std::exchange(list, list->next), true);
     }
     kept_bytes_ = 0;
     for (const auto& [ordinal, pool] : pools_) {
-      const CurrentGpu current(ordinal);
-      cudaDeviceSynchronize();
+      wait_for_gpu(ordinal);
       cudaMemPoolTrimTo(pool, 0);
     }
   }
@@ -173,7 +168,7 @@ class Allocator {
         return;
       }
     }
-    destroy(block);
+    destroy(block, false);
   }
 
   /// What is let go during a capture may have been read by the graph, which will read it again.
@@ -181,18 +176,23 @@ class Allocator {
     if (block.shelf.is_on_host()) return false;
     const CurrentGpu current(block.shelf.ordinal);
     const auto graph = GraphMemory::of(working_stream(block.shelf.ordinal, block.stream));
-    if (graph) graph->keep(block.data);
+    if (graph) graph->keep_block(block.data);
     return graph != nullptr;
   }
 
-  /// Errors are dropped: at exit the runtime may have ended, and the memory with it.
-  static void destroy(Block* block) noexcept {
+  /// Errors are dropped: at exit the runtime may have ended, and the memory with it. A block
+  /// that `is_idle` is freed without its stream, which may have ended or be captured by now.
+  static void destroy(Block* block, bool is_idle) noexcept {
     const DespiteCapture allowed;
     if (block->shelf.is_on_host()) {
       cudaFreeHost(block->data);
     } else {
       const CurrentGpu current(block->shelf.ordinal);
-      cudaFreeAsync(block->data, block->stream);
+      if (is_idle) {
+        cudaFree(block->data);
+      } else {
+        cudaFreeAsync(block->data, block->stream);
+      }
     }
     delete block;
   }
@@ -228,8 +228,16 @@ class Loan {
   ~Loan() {
     const CurrentGpu current(ordinal_);
     const cudaStream_t borrower = working_stream(ordinal_, borrower_);
-    if (Event(borrower).precede(working_stream(ordinal_, lender_)) != cudaSuccess)
+    const cudaStream_t lender = working_stream(ordinal_, lender_);
+    // An event cannot pass into a capture or out of one, so there the graph takes the buffer over.
+    const std::array graphs{GraphMemory::of(borrower), GraphMemory::of(lender)};
+    if (graphs[0] != graphs[1]) {
+      for (const auto& graph : graphs) {
+        if (graph) graph->keep(std::make_shared<Buffer>(buffer_));
+      }
+    } else if (Event(borrower).precede(lender) != cudaSuccess) {
       cudaStreamSynchronize(borrower);
+    }
   }
 
  private:

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 
-#include "weft/cuda/runtime/context.hpp"
+#include "weft/cuda/runtime/tripwire.hpp"
 
 namespace weft::detail::gpu {
 
@@ -29,6 +31,7 @@ inline bool is_default(cudaStream_t stream) {
 }
 
 inline cudaStream_t working_stream(int ordinal, cudaStream_t stream) {
+  Tripwire::note_this_thread();
   return is_default(stream) && ordinal == stand_in.ordinal ? stand_in.stream : stream;
 }
 
@@ -45,6 +48,24 @@ inline std::optional<Capture> capture_of(cudaStream_t stream) noexcept {
     static_cast<void>(cudaGetLastError());
   if (status != cudaStreamCaptureStatusActive) return std::nullopt;
   return capture;
+}
+
+/// Waits for all the streams of a GPU, as `cudaFree` does. Unlike `cudaDeviceSynchronize`, that
+/// leaves their captures whole, even those that weft knows nothing of.
+inline void wait_for_gpu(int ordinal) noexcept {
+  static std::mutex mutex;
+  // One byte stays allocated, or else each wait would map and unmap a page.
+  static auto* const anchors = new std::map<int, void*>;
+  const CurrentGpu current(ordinal);
+  const DespiteCapture allowed;
+  {
+    const std::lock_guard lock(mutex);
+    if (void*& anchor = (*anchors)[ordinal]; anchor == nullptr) cudaMalloc(&anchor, 1);
+  }
+  void* byte = nullptr;
+  if (cudaMalloc(&byte, 1) == cudaSuccess) return static_cast<void>(cudaFree(byte));
+  static_cast<void>(cudaGetLastError());
+  cudaDeviceSynchronize();
 }
 
 /// Marks how far a stream had come when it was made.
@@ -65,9 +86,11 @@ class Event {
     return status_ != cudaSuccess ? status_ : cudaStreamWaitEvent(other, event_);
   }
   cudaError_t wait() const {
+    const DespiteCapture allowed;
     return status_ != cudaSuccess ? status_ : cudaEventSynchronize(event_);
   }
   [[nodiscard]] bool is_pending() const {
+    const DespiteCapture allowed;
     return status_ == cudaSuccess && cudaEventQuery(event_) == cudaErrorNotReady;
   }
 

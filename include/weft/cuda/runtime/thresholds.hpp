@@ -55,7 +55,7 @@ inline constexpr std::int64_t blas_workspace_bytes = std::int64_t{32} << 20U;
 /// A product with fewer terms takes a workspace from the cache on the host, and saves two calls.
 inline constexpr std::int64_t small_product_terms = std::int64_t{1} << 26U;
 
-/// The shapes for which a thread remembers what cuBLASLt or cuDNN chose.
+/// The shapes for which the choice of cuBLASLt or cuDNN is remembered.
 inline constexpr std::size_t most_remembered_choices = 1024;
 
 /// With fewer blocks, attention splits its keys, if a share of this many repays a second launch.

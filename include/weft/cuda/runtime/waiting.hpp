@@ -87,8 +87,6 @@ class Pending {
   void release_finished() {
     std::list<Held> finished;
     const std::lock_guard lock(mutex_);
-    if (held_.empty()) return;
-    const DespiteCapture allowed;
     for (auto next = held_.begin(); next != held_.end();) {
       const auto held = next++;
       if (!held->end.is_pending()) finished.splice(finished.end(), held_, held);
@@ -122,6 +120,7 @@ inline void require_waitable(const Queue& queue, const char* action) {
 inline void wait_for(const Queue& queue) {
   require_success(cudaStreamSynchronize(queue.stream()), "waiting for the stream");
   Pending::instance().release_finished();
+  GraphMemory::free_ended();
   Pending::instance().raise(queue.ordinal(), queue.named_stream());
 }
 

@@ -3,6 +3,7 @@
 // Batches of matrices as cuSOLVER and cuBLAS take them.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "weft/cuda/solvers/routines.hpp"
@@ -16,6 +17,8 @@ inline constexpr int most_batched_rows = 256;
 inline constexpr int most_batched_qr_rows = 64;
 /// The limit of cuSOLVER's batched Jacobi methods.
 inline constexpr int most_jacobi_rows = 32;
+/// Jacobi's method has long converged by then, though rounding may keep it from a tight tolerance.
+inline constexpr int most_graded_sweeps = 30;
 /// A batched routine may lay its matrices along a short axis of its grid.
 inline constexpr std::int64_t most_batched_matrices = 32768;
 }  // namespace tuning
@@ -30,7 +33,8 @@ struct Columns {
     if (operand.layout.size() == 0) return;
     const Shape& shape = operand.layout.shape();
     if (shape[-1] * shape[-2] > Limits<int>::max())
-      fail<DeviceError>("cuda: matrices of shape {} are too large for cuSOLVER", shape);
+      fail<DeviceError>("cuda: a matrix of {} by {} is over cuSOLVER's limit of {} elements",
+                        shape[-1], shape[-2], Limits<int>::max());
     rows = static_cast<int>(shape[-1]);
     cols = static_cast<int>(shape[-2]);
     count = operand.layout.size() / size();
@@ -77,27 +81,71 @@ void in_pieces(std::int64_t count, const F& f) {
   }
 }
 
+/// For the status of a routine that was asked how much memory it needs for some matrices. With
+/// weft's arguments, it refuses only if its own integers overflow.
+template <class T>
+void require_countable(cusolverStatus_t status, const Columns<T>& a) {
+  if (status == CUSOLVER_STATUS_INVALID_VALUE) {
+    fail<DeviceError>(
+        "cuda: a matrix of {} by {} is too large for this cuSOLVER, whose workspace for it would "
+        "pass the limit of {} elements",
+        a.rows, a.cols, Limits<int>::max());
+  }
+  require_solver(status);
+}
+
 /// The memory that a routine asks for, when `ask` is called with a place for the length.
 template <class T>
 class Workspace {
  public:
   template <class Ask>
-  Workspace(const Queue& queue, const Ask& ask)
-      : length_(asked(ask)), memory_(queue, std::max(length_, 1)) {}
+  Workspace(const Queue& queue, const Columns<T>& a, const Ask& ask)
+      : length_(asked(a, ask)), memory_(queue, std::max(length_, 1)) {}
 
   [[nodiscard]] auto* data() const { return memory_.data(); }
   [[nodiscard]] int length() const { return length_; }
 
  private:
   template <class Ask>
-  static int asked(const Ask& ask) {
+  static int asked(const Columns<T>& a, const Ask& ask) {
     int length = 0;
-    require_solver(ask(&length));
+    const cusolverStatus_t status = ask(&length);
+    require_countable(length < 0 ? CUSOLVER_STATUS_INVALID_VALUE : status, a);
     return length;
   }
 
   int length_;
   Temporary<typename Routines<T>::Native> memory_;
+};
+
+/// Likewise for a routine of the 64-bit interface, which counts bytes on the GPU and on the host.
+class WideWorkspace {
+ public:
+  template <class T, class Ask>
+  WideWorkspace(const Queue& queue, const Columns<T>& a, const Ask& ask) : queue_(queue) {
+    require_countable(ask(&gpu_bytes_, &host_bytes_), a);
+    on_gpu_ = Allocator::instance().on_device(queue, gpu_bytes_);
+    on_host_ = Allocator::instance().pinned(host_bytes_);
+  }
+  WideWorkspace(const WideWorkspace&) = delete;
+  WideWorkspace& operator=(const WideWorkspace&) = delete;
+  ~WideWorkspace() {
+    if (host_bytes_ > 0) cudaStreamSynchronize(queue_.stream());
+  }
+
+  /// Calls a routine with its own `arguments`, then the workspaces, and then its `status`.
+  template <class Routine, class... Arguments>
+  void call(Routine routine, int* status, Arguments... arguments) const {
+    require_solver(
+        routine(arguments..., on_gpu_.data(), gpu_bytes_, on_host_.data(), host_bytes_, status));
+  }
+
+ private:
+  const Queue& queue_;
+  std::size_t gpu_bytes_ = 0;
+  std::size_t host_bytes_ = 0;
+  Buffer on_gpu_;
+  Buffer on_host_;
 };
 
 }  // namespace weft::detail::gpu

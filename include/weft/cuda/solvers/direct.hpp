@@ -23,7 +23,7 @@ void eliminate(const SolverSession& on, const Columns<T>& a, int* swaps, int* st
   }
   const auto solver = on.solver();
   const Workspace<T> room(
-      on.queue(), [&](int* length) { return R::getrf_room(solver, n, n, a[0], n, length); });
+      on.queue(), a, [&](int* length) { return R::getrf_room(solver, n, n, a[0], n, length); });
   for (std::int64_t i = 0; i < a.count; ++i)
     require_solver(R::getrf(solver, n, n, a[i], n, room.data(), swaps + i * n, statuses + i));
 }
@@ -100,7 +100,7 @@ void take_roots(const SolverSession& on, const Columns<T>& a, int* statuses) {
     });
   }
   const Workspace<T> room(
-      on.queue(), [&](int* length) { return R::potrf_room(solver, lower, n, a[0], n, length); });
+      on.queue(), a, [&](int* length) { return R::potrf_room(solver, lower, n, a[0], n, length); });
   for (std::int64_t i = 0; i < a.count; ++i)
     require_solver(R::potrf(solver, lower, n, a[i], n, room.data(), room.length(), statuses + i));
 }

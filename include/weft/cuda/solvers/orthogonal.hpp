@@ -72,13 +72,13 @@ void reflect(const SolverSession& on, const Columns<T>& a, const Columns<T>& sca
   const auto solver = on.solver();
   const Temporary<int> bad_argument(queue, 1);
   const Workspace<T> room(
-      queue, [&](int* length) { return R::geqrf_room(solver, m, n, a[0], m, length); });
+      queue, a, [&](int* length) { return R::geqrf_room(solver, m, n, a[0], m, length); });
   for (std::int64_t i = 0; i < a.count; ++i) {
     require_solver(R::geqrf(solver, m, n, a[i], m, scales[i], room.data(), room.length(),
                             bad_argument.data()));
   }
   if (q.count == 0) return;
-  const Workspace<T> q_room(queue, [&](int* length) {
+  const Workspace<T> q_room(queue, a, [&](int* length) {
     return R::orgqr_room(solver, m, q.cols, k, q[0], m, scales[0], length);
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
@@ -100,31 +100,40 @@ void decompose_in_turn(const SolverSession& on, const Columns<T>& a, const Colum
   const auto solver = on.solver();
   const auto left = static_cast<signed char>(u.count == 0 ? 'N' : u.cols == m ? 'A' : 'S');
   const auto right = static_cast<signed char>(u.count == 0 ? 'N' : 'A');
-  const Workspace<T> room(on.queue(),
-                          [&](int* length) { return R::gesvd_room(solver, m, n, length); });
-  const Temporary<RealOf<T>> real_room(on.queue(), 5 * std::int64_t{n});
+  constexpr cudaDataType real = Routines<RealOf<T>>::type;
+  const WideWorkspace room(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
+    return cusolverDnXgesvd_bufferSize(solver, nullptr, left, right, m, n, R::type, a[0], m, real,
+                                       values, R::type, u[0], m, R::type, vh[0], n, R::type, on_gpu,
+                                       on_host);
+  });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    require_solver(R::gesvd(solver, left, right, m, n, a[i], m, values + i * n, u[i], m, vh[i], n,
-                            room.data(), room.length(), real_room.data(), statuses + i));
+    room.call(cusolverDnXgesvd, statuses + i, solver, nullptr, left, right, m, n, R::type, a[i], m,
+              real, values + i * n, R::type, u[i], m, R::type, vh[i], n, R::type);
   }
 }
 
 // On finite input Jacobi's method ends at the limit of rounding, even where it says that it missed
-// its tolerance. So its statuses are not read.
+// its tolerance. So its statuses are not read. The tolerance is a share of the whole matrix's norm,
+// so a graded matrix needs its own, which is 0 for any other.
 
 /// Of small matrices, together. It needs a square `u` and `v` even if it gives no vectors.
 template <class T>
 void decompose_together(const SolverSession& on, const Columns<T>& a, const Columns<T>& u,
-                        RealOf<T>* values, const Columns<T>& v, bool needs_vectors) {
+                        RealOf<T>* values, const Columns<T>& v, bool needs_vectors,
+                        double graded_tolerance) {
   using R = Routines<T>;
   const int m = a.rows;
   const int n = a.cols;
   const auto solver = on.solver();
   const auto job = needs_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
   const auto settings = solver_object(cusolverDnCreateGesvdjInfo, cusolverDnDestroyGesvdjInfo);
+  if (graded_tolerance > 0) {
+    require_solver(cusolverDnXgesvdjSetTolerance(settings.get(), graded_tolerance));
+    require_solver(cusolverDnXgesvdjSetMaxSweeps(settings.get(), tuning::most_graded_sweeps));
+  }
   in_pieces(a.count, [&](std::int64_t i, int count) {
     const Temporary<int> statuses(on.queue(), count);
-    const Workspace<T> room(on.queue(), [&](int* length) {
+    const Workspace<T> room(on.queue(), a, [&](int* length) {
       return R::gesvdj_batched_room(solver, job, m, n, a[i], m, values + i * n, u[i], m, v[i], n,
                                     length, settings.get(), count);
     });
@@ -134,20 +143,23 @@ void decompose_together(const SolverSession& on, const Columns<T>& a, const Colu
   });
 }
 
-/// Of the lower triangles. It leaves the eigenvectors in their place, if it `needs_vectors`.
+/// Of the lower triangles, by Jacobi's method.
 template <class T>
-void diagonalise(const SolverSession& on, const Columns<T>& a, RealOf<T>* values,
-                 bool needs_vectors, int* statuses) {
+void diagonalise_by_rotations(const SolverSession& on, const Columns<T>& a, RealOf<T>* values,
+                              cusolverEigMode_t job, double graded_tolerance) {
   using R = Routines<T>;
   constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
   const int n = a.rows;
   const auto solver = on.solver();
-  const auto job = needs_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
-  if (a.suits_batch(tuning::most_jacobi_rows)) {
-    const auto settings = solver_object(cusolverDnCreateSyevjInfo, cusolverDnDestroySyevjInfo);
+  const auto settings = solver_object(cusolverDnCreateSyevjInfo, cusolverDnDestroySyevjInfo);
+  if (graded_tolerance > 0) {
+    require_solver(cusolverDnXsyevjSetTolerance(settings.get(), graded_tolerance));
+    require_solver(cusolverDnXsyevjSetMaxSweeps(settings.get(), tuning::most_graded_sweeps));
+  }
+  const Temporary<int> unread(on.queue(), a.count);
+  if (n <= tuning::most_jacobi_rows) {
     return in_pieces(a.count, [&](std::int64_t i, int count) {
-      const Temporary<int> unread(on.queue(), count);
-      const Workspace<T> room(on.queue(), [&](int* length) {
+      const Workspace<T> room(on.queue(), a, [&](int* length) {
         return R::syevj_batched_room(solver, job, lower, n, a[i], n, values + i * n, length,
                                      settings.get(), count);
       });
@@ -155,12 +167,35 @@ void diagonalise(const SolverSession& on, const Columns<T>& a, RealOf<T>* values
                                       room.length(), unread.data(), settings.get(), count));
     });
   }
-  const Workspace<T> room(on.queue(), [&](int* length) {
-    return R::syevd_room(solver, job, lower, n, a[0], n, values, length);
+  const Workspace<T> room(on.queue(), a, [&](int* length) {
+    return R::syevj_room(solver, job, lower, n, a[0], n, values, length, settings.get());
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    require_solver(R::syevd(solver, job, lower, n, a[i], n, values + i * n, room.data(),
-                            room.length(), statuses + i));
+    require_solver(R::syevj(solver, job, lower, n, a[i], n, values + i * n, room.data(),
+                            room.length(), unread.data(), settings.get()));
+  }
+}
+
+/// Of the lower triangles. It leaves the eigenvectors in their place, if it `needs_vectors`.
+template <class T>
+void diagonalise(const SolverSession& on, const Columns<T>& a, RealOf<T>* values,
+                 bool needs_vectors, double graded_tolerance, int* statuses) {
+  const auto job = needs_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  // cuSOLVER's divide and conquer drops all that is small beside the largest element.
+  if (graded_tolerance > 0 || a.suits_batch(tuning::most_jacobi_rows))
+    return diagonalise_by_rotations(on, a, values, job, graded_tolerance);
+  constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+  constexpr cudaDataType type = Routines<T>::type;
+  constexpr cudaDataType real = Routines<RealOf<T>>::type;
+  const int n = a.rows;
+  const auto solver = on.solver();
+  const WideWorkspace room(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
+    return cusolverDnXsyevd_bufferSize(solver, nullptr, job, lower, n, type, a[0], n, real, values,
+                                       type, on_gpu, on_host);
+  });
+  for (std::int64_t i = 0; i < a.count; ++i) {
+    room.call(cusolverDnXsyevd, statuses + i, solver, nullptr, job, lower, n, type, a[i], n, real,
+              values + i * n, type);
   }
 }
 

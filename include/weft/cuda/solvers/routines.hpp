@@ -5,8 +5,8 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <optional>
 #include <type_traits>
 
 #include <cusolverDn.h>
@@ -20,10 +20,11 @@ template <class T>
 struct Routines;
 
 // A routine's name has the letter of its type, and some differ between real and complex types.
-#define WEFT_ROUTINES(T, Theirs, X, ev, gqr)                                              \
+#define WEFT_ROUTINES(T, Theirs, code, X, ev, gqr)                                        \
   template <>                                                                             \
   struct Routines<T> {                                                                    \
     using Native = Theirs;                                                                \
+    static constexpr cudaDataType type = code;                                            \
     static constexpr auto& getrf_room = cusolverDn##X##getrf_bufferSize;                  \
     static constexpr auto& getrf = cusolverDn##X##getrf;                                  \
     static constexpr auto& getrf_batched = cublas##X##getrfBatched;                       \
@@ -39,20 +40,18 @@ struct Routines;
     static constexpr auto& geqrf_batched = cublas##X##geqrfBatched;                       \
     static constexpr auto& orgqr_room = cusolverDn##X##gqr##_bufferSize;                  \
     static constexpr auto& orgqr = cusolverDn##X##gqr;                                    \
-    static constexpr auto& gesvd_room = cusolverDn##X##gesvd_bufferSize;                  \
-    static constexpr auto& gesvd = cusolverDn##X##gesvd;                                  \
     static constexpr auto& gesvdj_batched_room = cusolverDn##X##gesvdjBatched_bufferSize; \
     static constexpr auto& gesvdj_batched = cusolverDn##X##gesvdjBatched;                 \
-    static constexpr auto& syevd_room = cusolverDn##X##ev##d_bufferSize;                  \
-    static constexpr auto& syevd = cusolverDn##X##ev##d;                                  \
+    static constexpr auto& syevj_room = cusolverDn##X##ev##j_bufferSize;                  \
+    static constexpr auto& syevj = cusolverDn##X##ev##j;                                  \
     static constexpr auto& syevj_batched_room = cusolverDn##X##ev##jBatched_bufferSize;   \
     static constexpr auto& syevj_batched = cusolverDn##X##ev##jBatched;                   \
   }
 
-WEFT_ROUTINES(float, float, S, syev, orgqr);
-WEFT_ROUTINES(double, double, D, syev, orgqr);
-WEFT_ROUTINES(std::complex<float>, cuComplex, C, heev, ungqr);
-WEFT_ROUTINES(std::complex<double>, cuDoubleComplex, Z, heev, ungqr);
+WEFT_ROUTINES(float, float, CUDA_R_32F, S, syev, orgqr);
+WEFT_ROUTINES(double, double, CUDA_R_64F, D, syev, orgqr);
+WEFT_ROUTINES(std::complex<float>, cuComplex, CUDA_C_32F, C, heev, ungqr);
+WEFT_ROUTINES(std::complex<double>, cuDoubleComplex, CUDA_C_64F, Z, heev, ungqr);
 
 #undef WEFT_ROUTINES
 
@@ -69,38 +68,38 @@ auto solver_object(cusolverStatus_t (*create)(Object**), cusolverStatus_t (*dest
   return std::unique_ptr<Object, decltype(destroy)>(made, destroy);
 }
 
-/// The calling thread's handles, set to a stream. An op waits for that stream before it ends, so
-/// that another can have the memory inside them.
+/// The handles of one op, set to its stream. The op waits for that stream before it ends, so that
+/// another can have the memory inside them.
 class SolverSession {
  public:
-  SolverSession(int ordinal, cudaStream_t stream) : queue_(ordinal, stream) {
-    require_waitable(queue_, "linalg");
-  }
+  SolverSession(int ordinal, cudaStream_t stream)
+      : queue_(ordinal, stream), blas_(blas_for(waitable(queue_))) {}
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
 
-  /// Setting the stream also drops the workspace that a product gave it.
+  /// Setting the stream also drops the workspace that a product gave the handle.
   [[nodiscard]] cublasHandle_t blas() const {
-    const cublasHandle_t handle = blas_for(queue_);
-    require_blas(cublasSetStream(handle, queue_.stream()));
-    return handle;
+    require_blas(cublasSetStream(blas_.get(), queue_.stream()));
+    return blas_.get();
   }
 
   [[nodiscard]] cusolverDnHandle_t solver() const {
-    using Handle = std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)>;
-    static thread_local std::map<int, Handle> handles;
-    auto found = handles.find(queue_.ordinal());
-    if (found == handles.end()) {
-      const DespiteCapture allowed;
-      found = handles.emplace(queue_.ordinal(), solver_object(cusolverDnCreate, cusolverDnDestroy))
-                  .first;
+    if (!solver_) {
+      solver_.emplace(queue_, [] { return solver_object(cusolverDnCreate, cusolverDnDestroy); });
     }
-    require_solver(cusolverDnSetStream(found->second.get(), queue_.stream()));
-    return found->second.get();
+    require_solver(cusolverDnSetStream(solver_->get(), queue_.stream()));
+    return solver_->get();
   }
 
  private:
+  static const Queue& waitable(const Queue& queue) {
+    require_waitable(queue, "linalg");
+    return queue;
+  }
+
   Queue queue_;
+  Kept<cublasContext> blas_;
+  mutable std::optional<Kept<cusolverDnContext>> solver_;
 };
 
 }  // namespace weft::detail::gpu

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/solvers/direct.hpp"
 #include "weft/cuda/solvers/orthogonal.hpp"
 #include "weft/linalg/solvers/entries.hpp"
+#include "weft/linalg/solvers/scales_on_gpu.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/shape/grid.hpp"
 
@@ -96,30 +98,47 @@ struct Solvers<T, Cuda> {
   }
 
   static linalg::Qr<T, Cuda> qr(const char* op, const Values& a, Vectors vectors) {
+    const Tensor<Real, Cuda> units = units_of(extents_along(-2, a));
+    const Values factors = a.transpose() / units.transpose();
+    // Only the batched routine squares elements with no care.
+    if constexpr (is_narrow) {
+      if (columns_of(factors).suits_batch(gpu::tuning::most_batched_qr_rows) &&
+          spread_of(extents_along(-2, factors).transpose()) > most_reflected_float_spread) {
+        const auto [q, r] = Wide::qr(op, cast<Doubled<T>>(a), vectors);
+        return {cast<T>(q), cast<T>(r)};
+      }
+    }
     const auto on = session_of(a);
     const std::int64_t m = a.size(-2);
     const std::int64_t shorter = std::min(m, a.size(-1));
     const std::int64_t k = vectors == Vectors::full ? m : shorter;
-    const Range range(a);
-    const Values factors = a.transpose() / range.units;
     const auto scales = one_for_each<T>(op, a, std::int64_t{1}, shorter);
     const Values q = vectors == Vectors::none
                          ? nothing<T>(a)
                          : filled(op, extended(batch_of(a.shape()), k, m), T{}, a.device());
     gpu::reflect(on, columns_of(factors), columns_of(scales), columns_of(q));
     a.device().synchronize();
-    return {by_rows(q), triu(factors.transpose().narrow(-2, 0, k)) * range.units};
+    return {by_rows(q), triu(factors.transpose().narrow(-2, 0, k)) * units};
   }
 
   static linalg::Svd<T, Cuda> svd(const char* op, const Values& a, Vectors vectors,
                                   FirstFault& fault) {
+    const Grading<T> grading(cat({extents_along(-1, a), extents_along(-2, a).transpose()}, -2));
+    if constexpr (is_narrow) {
+      if (grading.tolerance > 0) {
+        const auto [u, s, vh] = Wide::svd(op, cast<Doubled<T>>(a), vectors, fault);
+        return {cast<T>(u), cast<Real>(s), cast<T>(vh)};
+      }
+    } else if (grading.is_beyond_jacobi()) {
+      const auto [u, s, vh] = Solvers<T, Cpu>::svd(op, a.to(Cpu{}), vectors, fault);
+      return {u.to(a.device()), s.to(a.device()), vh.to(a.device())};
+    }
     const auto on = session_of(a);
     const std::int64_t m = a.size(-2);
     const std::int64_t n = a.size(-1);
     const std::int64_t k = vectors == Vectors::full ? m : n;
     const bool needs_vectors = vectors != Vectors::none;
-    const Range range(a);
-    const Values matrices = range.tamed_columns(a);
+    const Values matrices = grading.tamed_columns(a);
     const auto values = one_for_each<Real>(op, a, n);
     const auto statuses = statuses_for(a);
     Values u = nothing<T>(a);
@@ -128,7 +147,7 @@ struct Solvers<T, Cuda> {
       const auto left = one_for_each<T>(op, a, m, m);
       const auto right = one_for_each<T>(op, a, n, n);
       gpu::decompose_together(on, columns_of(matrices), columns_of(left), data_of(values),
-                              columns_of(right), needs_vectors);
+                              columns_of(right), needs_vectors, grading.tolerance);
       if (needs_vectors) {
         u = by_rows(left.narrow(-2, 0, k));
         vh = conjugated(right);
@@ -141,52 +160,40 @@ struct Solvers<T, Cuda> {
       u = by_rows(left);
       vh = by_rows(right);
     }
-    note_first(range.faults(statuses), fault);
-    return {u, values * range.units.squeeze(-1), vh};
+    note_first(grading.faults(statuses), fault);
+    return {u, values * grading.units.squeeze(-1), vh};
   }
 
   static linalg::Eigh<T, Cuda> eigh(const char* op, const Values& a, Vectors vectors,
                                     FirstFault& fault) {
-    const auto on = session_of(a);
     const bool needs_vectors = vectors != Vectors::none;
     Values lower = tril(a);
     if constexpr (ComplexElement<T>)
       lower = where(eye<bool>(a.size(-1), a.device()), cast<T>(real(lower)), lower);
-    const Range range(lower);
-    const Values matrices = range.tamed_columns(lower);
+    const Grading<T> grading(
+        maximum(extents_along(-1, lower), extents_along(-2, lower).transpose()));
+    if constexpr (is_narrow) {
+      if (grading.tolerance > 0) {
+        const auto [values, columns] = Wide::eigh(op, cast<Doubled<T>>(a), vectors, fault);
+        return {cast<Real>(values), cast<T>(columns)};
+      }
+    } else if (grading.is_beyond_jacobi()) {
+      const auto [values, columns] = Solvers<T, Cpu>::eigh(op, a.to(Cpu{}), vectors, fault);
+      return {values.to(a.device()), columns.to(a.device())};
+    }
+    const auto on = session_of(a);
+    const Values matrices = grading.tamed_columns(lower);
     const auto values = one_for_each<Real>(op, a, a.size(-1));
     const auto statuses = statuses_for(a);
-    gpu::diagonalise(on, columns_of(matrices), data_of(values), needs_vectors, data_of(statuses));
-    note_first(range.faults(statuses), fault);
-    return {values * range.units.squeeze(-1), needs_vectors ? by_rows(matrices) : nothing<T>(a)};
+    gpu::diagonalise(on, columns_of(matrices), data_of(values), needs_vectors, grading.tolerance,
+                     data_of(statuses));
+    note_first(grading.faults(statuses), fault);
+    return {values * grading.units.squeeze(-1), needs_vectors ? by_rows(matrices) : nothing<T>(a)};
   }
 
  private:
-  /// Whether each matrix is finite, and what to divide it by so that its squares stay in range.
-  struct Range {
-    explicit Range(const Values& a) {
-      constexpr Real wide = sizeof(Real) == sizeof(float) ? 0x1p20 : 0x1p100;
-      const auto largest = max(abs(a), {-2, -1}, keepdims);
-      are_finite = isfinite(largest);
-      const auto unit_of = [](auto size) {
-        const auto is_extreme = (size > Real{wide}) | (size < 1 / wide);
-        return where(is_extreme & isfinite(size) & (size > 0), size, 1);
-      };
-      units = fuse(unit_of, largest);
-    }
-
-    /// An iteration on NaN might never end.
-    [[nodiscard]] Values tamed_columns(const Values& a) const {
-      return where(are_finite, a.transpose() / units, T{});
-    }
-
-    [[nodiscard]] Flags faults(const Tensor<int, Cuda>& statuses) const {
-      return (statuses != 0) | !are_finite.reshape(statuses.shape());
-    }
-
-    Flags are_finite;
-    Tensor<Real, Cuda> units;
-  };
+  using Wide = Solvers<Doubled<T>, Cuda>;
+  static constexpr bool is_narrow = !std::is_same_v<T, Doubled<T>>;
 
   static gpu::SolverSession session_of(const Values& a) {
     return {a.device().ordinal, a.device().stream};

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "weft/backend/functors/random.hpp"
@@ -21,13 +22,19 @@
 
 namespace weft {
 
+namespace detail {
+struct PhiloxAccess;
+}
+
 /// The counter-based generator Philox4x32-10. It is a value: a copy repeats the same draws.
 class Philox {
  public:
   using result_type = std::uint64_t;
 
   /// Each `stream` of a seed is an independent sequence of 2^64 draws.
-  explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {}
+  explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {
+    if (detail::graphs_being_recorded > 0) seeding_ = std::make_shared<char>();
+  }
 
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   [[nodiscard]] std::uint64_t stream() const { return stream_; }
@@ -46,12 +53,23 @@ class Philox {
   static constexpr result_type(min)() { return 0; }
   static constexpr result_type(max)() { return ~result_type{0}; }
 
-  friend bool operator==(const Philox&, const Philox&) = default;
+  friend bool operator==(const Philox& a, const Philox& b) {
+    return a.seed_ == b.seed_ && a.stream_ == b.stream_ && a.position_ == b.position_;
+  }
 
  private:
+  friend struct detail::PhiloxAccess;
+
   std::uint64_t seed_;
   std::uint64_t stream_;
   std::uint64_t position_ = 0;
+  /// Null, unless the generator was seeded while a `CudaGraph` was being recorded. By it the graph
+  /// learns whether the generator or a copy outlasts the recording.
+  std::shared_ptr<const void> seeding_;
+};
+
+struct detail::PhiloxAccess {
+  static const auto& seeding(const Philox& generator) { return generator.seeding_; }
 };
 
 }  // namespace weft
@@ -62,13 +80,23 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, class Drawn = T, class Distribution, class D>
 Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
                    const Distribution& distribution, const D& device) {
-  const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
-  const auto element = [&](auto i) {
-    return expression<Drawn>(call(draw, (i + generator.position()).node));
+  const auto tensor_from = [&](const auto& draw) {
+    const auto element = [&](auto i) {
+      return expression<Drawn>(call(draw, (i + generator.position()).node));
+    };
+    auto result = enumerated<T, std::uint64_t>(op, shape, element, device);
+    generator.discard(static_cast<std::uint64_t>(result.size()));
+    return result;
   };
-  auto result = enumerated<T, std::uint64_t>(op, shape, element, device);
-  generator.discard(static_cast<std::uint64_t>(result.size()));
-  return result;
+  const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
+  if constexpr (HasShortcuts<D>) {
+    // A graph gets a kernel of its own, since a key that is read from memory costs an eighth more.
+    const auto& seeding = PhiloxAccess::seeding(generator);
+    if (const auto* const launch =
+            Shortcuts<D>::template launch_number<std::uint64_t>(device, seeding))
+      return tensor_from(DrawPerLaunch<Distribution>{draw, launch});
+  }
+  return tensor_from(draw);
 }
 
 /// The category that each fraction falls in. A line of one weight stands for `count` equal ones.
@@ -103,6 +131,15 @@ Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, co
     items[place] = i;
   }
   return Access::reinterpret<std::int64_t>(order).to(device);
+}
+
+/// The same order on the device itself, so that a graph shuffles anew at each launch.
+template <HasShortcuts D>
+Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
+  auto order = Access::reinterpret<std::int64_t>(
+      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
+  if (count > 0) Shortcuts<D>::shuffle(device, Access::output(order).data, count);
+  return order;
 }
 
 /// The largest `T` that is less than a finite one.
@@ -241,8 +278,7 @@ template <detail::Source A>
   return categorical(generator, weights, 1).squeeze(-1);
 }
 
-/// The integers below `count` in a random order. The host shuffles them, so that every device gets
-/// the same order.
+/// The integers below `count` in a random order, which is the same on every device.
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
                                                   const D& device = {}) {

@@ -1,0 +1,83 @@
+#pragma once
+
+// A kernel that a user launches on the default stream would run at once, and miss a graph that is
+// being recorded. CUDA refuses such a launch while any blocking stream is captured, but it refuses
+// those of all threads. So a blocking stream is captured, with nothing on it, only for as long as
+// no other thread uses a GPU through weft.
+
+#include <mutex>
+#include <utility>
+
+#include "weft/cuda/runtime/context.hpp"
+
+namespace weft::detail::gpu {
+
+class Tripwire {
+ public:
+  Tripwire() {
+    note_this_thread();
+    Shared& all = shared();
+    const std::lock_guard lock(all.mutex);
+    if (all.threads > 1 || all.armed != nullptr) return;
+    require_success(cudaStreamCreate(&stream_), "making a stream");
+    // Only a relaxed capture can be ended by another thread.
+    cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed);
+    all.armed = this;
+  }
+  Tripwire(const Tripwire&) = delete;
+  Tripwire& operator=(const Tripwire&) = delete;
+  ~Tripwire() { static_cast<void>(take_down()); }
+
+  /// Frees the default stream, and says whether a call on it was refused.
+  [[nodiscard]] bool take_down() {
+    const std::lock_guard lock(shared().mutex);
+    if (shared().armed == this) disarm();
+    return is_tripped_;
+  }
+
+  /// A thread calls this before it gives a stream any work.
+  static void note_this_thread() {
+    static thread_local bool is_noted = false;
+    if (std::exchange(is_noted, true)) return;
+    static thread_local const CountedThread counted;
+  }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    int threads = 0;
+    Tripwire* armed = nullptr;
+  };
+
+  struct CountedThread {
+    CountedThread() {
+      const std::lock_guard lock(shared().mutex);
+      ++shared().threads;
+      if (shared().armed != nullptr) shared().armed->disarm();
+    }
+    ~CountedThread() {
+      const std::lock_guard lock(shared().mutex);
+      --shared().threads;
+    }
+  };
+
+  /// The state is never destroyed, since threads may outlive anything else.
+  static Shared& shared() {
+    static auto* const all = new Shared;
+    return *all;
+  }
+
+  void disarm() {
+    cudaGraph_t graph = nullptr;
+    is_tripped_ = cudaStreamEndCapture(stream_, &graph) == cudaErrorStreamCaptureInvalidated;
+    if (is_tripped_) static_cast<void>(cudaGetLastError());
+    if (graph != nullptr) cudaGraphDestroy(graph);
+    cudaStreamDestroy(stream_);
+    shared().armed = nullptr;
+  }
+
+  cudaStream_t stream_ = nullptr;
+  bool is_tripped_ = false;
+};
+
+}  // namespace weft::detail::gpu

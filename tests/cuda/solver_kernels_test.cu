@@ -1,0 +1,73 @@
+// cuSOLVER's ways with graded matrices, which differ by the size and the batch.
+
+#include <cmath>
+#include <numbers>
+
+#include "support/checks.hpp"
+#include "weft/linalg/solvers.hpp"
+
+namespace weft::test {
+namespace {
+
+/// A chain of `n - 1` small elements, with a `penalty` at one end.
+template <class T>
+Tensor<T> penalised_chain(i64 n, double penalty, bool is_last) {
+  auto a = weft::zeros<double>({n, n});
+  for (i64 i = 1; i < n; ++i) {
+    a.set({i, i}, 0.02);
+    a.set({i, i - 1}, 0.01);
+    a.set({i - 1, i}, 0.01);
+  }
+  a.set({0, 0}, penalty);
+  // A reduction that meets the penalty last, as LAPACK's too, keeps only a block that is apart.
+  if (is_last) {
+    a.set({0, 1}, 0);
+    a.set({1, 0}, 0);
+  }
+  return cast<T>((is_last ? a.flip(0).flip(1) : a).to(Cuda{}));
+}
+
+TEMPLATE_TEST_CASE("a GPU keeps a small block beside a huge entry", "", float, double, c128) {
+  using Real = detail::RealOf<TestType>;
+  const bool is_float = std::is_same_v<Real, float>;
+  for (const i64 n : {3, 20, 33, 200}) {
+    const double step = std::numbers::pi / static_cast<double>(n);
+    const auto small = 0.02 - 0.02 * cos(arange<double>(1, n) * step);
+    for (const double penalty : {1e12, 1e30, is_float ? 1e35 : 1e130, is_float ? 3e38 : 1e250}) {
+      const auto expected = cat({small, full<double>({1}, penalty)});
+      for (const i64 batch : {1, 3}) {
+        CAPTURE(n, penalty, batch);
+        const auto a = penalised_chain<TestType>(n, penalty, n == 20).expand({batch, n, n});
+        const auto is_right = [&](const Tensor<Real>& values) {
+          return near(cast<double>(values), expected.expand({batch, n}), is_float ? 1e-5 : 1e-9);
+        };
+        CHECK(is_right(linalg::eigvalsh(a)));
+        CHECK(is_right(linalg::svdvals(a).flip(-1)));
+        const auto [values, vectors] = linalg::eigh(a);
+        CHECK(is_right(values));
+        const auto first = vectors.narrow(-1, 0, 1);
+        const i64 inner = n == 20 ? 0 : 1;
+        const auto miss = (matmul(a, first) - first * values(0, 0)).narrow(-2, inner, n - 1);
+        CHECK(max(abs(miss)).item() < (is_float ? 1e-7 : 1e-14));
+      }
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("a GPU's QR keeps small rows and columns", "", float, double) {
+  using T = TestType;
+  const T huge = static_cast<T>(std::is_same_v<T, float> ? 2e38 : 1e200);
+  for (const T corner : {T{0}, huge}) {
+    for (const i64 rows : {3, 300}) {
+      for (const i64 batch : {1, 3}) {
+        CAPTURE(corner, rows, batch);
+        const auto a = pad(Tensor<T>{{huge, corner}, {0, 3}, {0, 4}}, {{0, rows - 3}, {0, 0}});
+        const auto r = linalg::qr(a.expand({batch, rows, 2})).r;
+        CHECK(near(abs(r.slice({-1})), Tensor<T>{{huge, corner}, {0, 5}}, 1e-6));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::test
