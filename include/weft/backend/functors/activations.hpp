@@ -36,6 +36,19 @@ inline constexpr auto normal_tail_series = by_precision<T>(
                -0.3135331566712971,    0.49530561596997413,     -0.6653825028900567,
                0.769193049750063});
 
+/// An exponential of up to 1 times 2 to this power is a normal number, however far down the tail.
+inline constexpr int tail_lift = 96;
+
+/// `2^(n + tail_lift)`, for the exponent `n` of such an exponential.
+template <FloatLanes V, class T = ValueOf<V>>
+WEFT_INLINE V lifted_power_of_two(const V& n) {
+  constexpr int bias = Limits<T>::max_exponent - 1 + tail_lift;
+  return reinterpret<T>(bits_of(n + (rounding_shift<T> + bias)) << (Limits<T>::digits - 1));
+}
+
+template <class T>
+inline constexpr T tail_drop = power_of_two<T>(-tail_lift);
+
 /// `Erfc` would need x / √2, whose rounding error the tail multiplies by x².
 struct Gelu {
   static constexpr std::int64_t cost = 4;
@@ -46,10 +59,12 @@ struct Gelu {
     const V inverse = T{1} / (x + normal_tail_centre<T>);
     const V ratio =
         polynomial<normal_tail_series<T>>((x - normal_tail_centre<T>)*inverse) * inverse;
-    const auto power = Doubled<V>::product(x * T{-0.5}, x);
-    const auto decay = Exponential<V>::of(power.high, power.low);
-    const V tail = ScaleByPowerOfTwo{}(mul_add(ratio, decay.excess, ratio) * x, decay.exponent);
-    return choose(a < T{}, Negate{}(tail), a - tail);
+    // GCC would keep these two in memory if they were constant.
+    auto power = Doubled<V>::product(x * T{-0.5}, x);
+    auto decay = Exponential<V>::of(power.high, power.low);
+    const V lifted =
+        mul_add(ratio, decay.excess, ratio) * (x * lifted_power_of_two(decay.exponent));
+    return Larger{}(V(-T{}), a) - lifted * tail_drop<T>;
   }
 };
 
@@ -59,10 +74,10 @@ struct TimesSigmoid {
 
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a, const V& gate) const {
-    const auto decay = Exponential<V>::of(Negate{}(Abs{}(gate)));
-    const V bounded = Larger{}(V(-exp_limit<T>), a);
-    const V tail = ScaleByPowerOfTwo{}(bounded * (decay.excess + T{1}), decay.exponent);
-    return choose(gate < T{}, tail, a) / (decay.value() + T{1});
+    auto decay = Exponential<V>::of(Negate{}(Abs{}(gate)));
+    const V lifted = (decay.excess + T{1}) * lifted_power_of_two(decay.exponent);
+    const V tail = Larger{}(V(-exp_limit<T>), a) * lifted * tail_drop<T>;
+    return choose(gate < T{}, tail, a) / mul_add(lifted, tail_drop<T>, T{1});
   }
 };
 

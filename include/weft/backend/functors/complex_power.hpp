@@ -31,14 +31,15 @@ struct PowerOfParts {
   /// The products are redone where they have left the range, though the power need not.
   template <class V, class T = ValueOf<V>>
   WEFT_INLINE static Parts<V> whole_power(const Parts<V>& base, const V& n) {
-    const Parts<V> product = product_of(base, Abs{}(n));
-    const auto has_overflowed = !(IsFinite{}(product.re) & IsFinite{}(product.im));
-    const auto is_tiny = extent_of(product) < Limits<T>::min() / Limits<T>::epsilon();
-    const auto is_lost = (has_overflowed & (n != T{1})) | (is_tiny & (n < T{}));
-    const Parts<V> quick = inverted_if_negative(product, n);
-    if (!any_lane(is_lost)) return quick;
+    Parts<V> product = product_of(base, Abs{}(n));
+    const V size = Abs{}(product.re) + Abs{}(product.im);
+    const V least = choose(n < T{}, V(Limits<T>::min() / Limits<T>::epsilon()), V(T{}));
+    auto is_lost = (!((size >= least) & (size < infinity_of<T>))) & (n != T{1});
+    Parts<V> quick = inverted_if_negative(product, n);
+    if (!any_lane(is_lost)) [[likely]]
+      return quick;
     // A part of the product that stayed finite is right, and may be too small to survive scaling.
-    const Parts<V> scaled = scaled_power(base, n);
+    Parts<V> scaled = scaled_power(base, n);
     return {choose(is_lost & ((n < T{}) | !IsFinite{}(quick.re)), scaled.re, quick.re),
             choose(is_lost & ((n < T{}) | !IsFinite{}(quick.im)), scaled.im, quick.im)};
   }
@@ -93,8 +94,10 @@ struct ComplexPowerOf {
   template <ComplexLanes Z>
   WEFT_INLINE Z operator()(const Z& base) const {
     if (exponent == 2) {
-      const Z square = base * base;
-      if (!any_lane(!IsFinite{}(RealPart{}(square)))) return square;
+      auto z = split(base);
+      auto square = z * z;
+      if (!any_lane(!IsFinite{}(square.re))) [[likely]]
+        return joined(square);
     }
     return other_power(base, exponent);
   }
