@@ -90,8 +90,7 @@ struct AttentionBlock : AttentionTask<T, M> {
     }
     for (Weighing& weighing : weighings) weighing.top *= scale_left;
     const unsigned doubtful = write(totals, weighings, head, query, split);
-    // Through a shuffle, the compiler cannot keep the loop's addresses in registers for this.
-    if (doubtful != 0) redo(doubtful, from_lane(head, 0), from_lane(query, 0), from_lane(split, 0));
+    if (__builtin_expect(doubtful != 0, 0)) redo(doubtful, head, first, split);
   }
 
   /// Writes the warp's rows again whose bits are set in `rows`. Its queries start at `first`.
