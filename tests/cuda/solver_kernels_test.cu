@@ -69,5 +69,19 @@ TEMPLATE_TEST_CASE("a GPU's QR keeps small rows and columns", "", float, double)
   }
 }
 
+TEST_CASE("a GPU eliminates complex matrices with tiny rows or columns") {
+  const auto turn = kron(eye<c128>(35), Tensor<c128>{{1, 1}, {-1, 2}});
+  const auto sizes = tile(Tensor<double>{0x1p-600, 0x1p-650}, {35});
+  const auto sides = tile(Tensor<c128>{3, 0}, {35});
+  const auto x = tile(Tensor<c128>{2, 1}, {35}).expand({2, 70});
+  const auto by_rows = (turn * sizes.unsqueeze(1)).expand({2, 70, 70});
+  const auto by_columns = (turn * sizes).expand({2, 70, 70});
+  CHECK(near(linalg::solve(by_rows, sides * sizes), x, 1e-14));
+  CHECK(near(linalg::solve(by_columns, sides) * sizes, x, 1e-14));
+  const auto logs = full<double>({2}, 35 * (std::log(3.0) - 1250 * std::numbers::ln2));
+  CHECK(near(linalg::slogdet(by_rows).logabsdet, logs, 1e-14));
+  CHECK(near(linalg::slogdet(by_columns).logabsdet, logs, 1e-14));
+}
+
 }  // namespace
 }  // namespace weft::test

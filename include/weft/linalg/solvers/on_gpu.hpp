@@ -26,12 +26,24 @@ struct DeterminantItem {
     // After a zero pivot, the factors may hold anything.
     for (std::int64_t k = 0; k < n && !product.is_zero(); ++k)
       product.multiply(factors[(item * n + k) * n + k]);
+    for (std::int64_t k = 0; lifts != nullptr && k < 2 * n; ++k)
+      product.multiply(as_element(1 / lifts[item * 2 * n + k]));
     product.store(values + item, logs == nullptr ? nullptr : logs + item);
+  }
+
+  __device__ static T as_element(RealOf<T> value) {
+    if constexpr (ComplexElement<T>) {
+      return JoinParts::scalar(value, RealOf<T>{0});
+    } else {
+      return value;
+    }
   }
 
   std::int64_t n;
   const T* factors;
   const int* swaps;
+  /// What each row and column was multiplied by, or null.
+  const RealOf<T>* lifts;
   T* values;
   RealOf<T>* logs;
 };
@@ -44,25 +56,23 @@ struct Solvers<T, Cuda> {
 
   static Values solve(const char* op, const Shape& shape, const Values& a, const Values& b,
                       FirstFault& fault) {
-    const auto on = session_of(a);
-    const Values factors = by_columns(a, shape);
-    const Values x = by_columns(b, shape);
-    const auto swaps = one_for_each<int>(op, factors, shape[-2]);
-    const auto statuses = statuses_for(factors);
-    gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
-    gpu::substitute(on, columns_of(factors), data_of(swaps), columns_of(x));
-    const Flags faults = any(factors.diagonal() == T{}, -1);
-    Values result = where(faults.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
-    note_first(faults, fault);
-    return result;
+    if constexpr (needs_lifting) {
+      const Lifted lifted(a);
+      return eliminated(op, shape, lifted.matrices, b * lifted.of_rows, fault) *
+             lifted.of_columns.transpose();
+    } else {
+      return eliminated(op, shape, a, b, fault);
+    }
   }
 
   static Values solve_triangular(const char* /*op*/, const Shape& shape, const Values& a,
                                  const Values& b, linalg::TriangularOptions options,
                                  FirstFault& fault) {
     const auto on = session_of(a);
-    const Values triangles = by_columns(a, shape);
-    const Values x = by_columns(b, shape);
+    const auto factors = options.unit_diagonal ? ones<Real>({1, 1}, a.device())
+                                               : factors_for_diagonal(a).transpose();
+    const Values triangles = transposes(a, shape) * factors;
+    const Values x = transposes(b, shape) * factors;
     gpu::substitute_triangle(on, columns_of(triangles), columns_of(x), options.lower,
                              options.unit_diagonal);
     if (options.unit_diagonal) {
@@ -76,14 +86,23 @@ struct Solvers<T, Cuda> {
   static linalg::Slogdet<T, Cuda> determinants(const char* op, const Values& a, bool takes_logs) {
     const auto on = session_of(a);
     const std::int64_t n = a.size(-1);
-    const Values factors = by_columns(a, a.shape());
+    Values factors;
+    auto lifts = nothing<Real>(a);
+    if constexpr (needs_lifting) {
+      const Lifted lifted(a);
+      factors = by_columns(lifted.matrices, a.shape());
+      lifts = cat({lifted.of_rows, lifted.of_columns.transpose()}, -2);
+    } else {
+      factors = by_columns(a, a.shape());
+    }
     const auto swaps = one_for_each<int>(op, a, n);
     const auto statuses = statuses_for(a);
     const auto values = one_for_each<T>(op, a);
     const auto logs = takes_logs ? one_for_each<Real>(op, a) : nothing<Real>(a);
     gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
-    on.queue().run_items(values.size(), DeterminantItem<T>{n, data_of(factors), data_of(swaps),
-                                                           data_of(values), data_of(logs)});
+    on.queue().run_items(values.size(),
+                         DeterminantItem<T>{n, data_of(factors), data_of(swaps), data_of(lifts),
+                                            data_of(values), data_of(logs)});
     a.device().synchronize();
     return {values, logs};
   }
@@ -194,6 +213,23 @@ struct Solvers<T, Cuda> {
  private:
   using Wide = Solvers<Doubled<T>, Cuda>;
   static constexpr bool is_narrow = !std::is_same_v<T, Doubled<T>>;
+  /// Complex floats that small have been widened already.
+  static constexpr bool needs_lifting = ComplexElement<T> && !is_narrow;
+
+  static Values eliminated(const char* op, const Shape& shape, const Values& a, const Values& b,
+                           FirstFault& fault) {
+    const auto on = session_of(a);
+    const Values factors = by_columns(a, shape);
+    const Values x = by_columns(b, shape);
+    const auto swaps = one_for_each<int>(op, factors, shape[-2]);
+    const auto statuses = statuses_for(factors);
+    gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
+    gpu::substitute(on, columns_of(factors), data_of(swaps), columns_of(x));
+    const Flags faults = any(factors.diagonal() == T{}, -1);
+    Values result = where(faults.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
+    note_first(faults, fault);
+    return result;
+  }
 
   static gpu::SolverSession session_of(const Values& a) {
     return {a.device().ordinal, a.device().stream};
@@ -208,9 +244,13 @@ struct Solvers<T, Cuda> {
     return zeros<int>(batch_of(a.shape()), a.device());
   }
 
-  /// A copy of each transpose, for each matrix of `whole`.
+  /// The transpose for each matrix of `whole`.
+  static Values transposes(const Values& a, const Shape& whole) {
+    return a.transpose().expand(extended(batch_of(whole), a.size(-1), a.size(-2)));
+  }
+
   static Values by_columns(const Values& a, const Shape& whole) {
-    return a.transpose().expand(extended(batch_of(whole), a.size(-1), a.size(-2))).clone();
+    return transposes(a, whole).clone();
   }
 
   static Values by_rows(const Values& columns) {

@@ -4,6 +4,7 @@
 // A matrix is graded if the largest elements of its rows or columns differ by many digits.
 
 #include <cmath>
+#include <utility>
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/linalg/solvers/rescaling.hpp"
@@ -24,6 +25,39 @@ Tensor<R, Cuda> units_of(const Tensor<R, Cuda>& sizes) {
   };
   return fuse(unit, sizes);
 }
+
+/// For each row of a triangle, the power of two that keeps the reciprocal and the square of its
+/// diagonal element in range. cuBLAS multiplies by the reciprocal.
+template <class T>
+Tensor<RealOf<T>, Cuda> factors_for_diagonal(const Tensor<T, Cuda>& a) {
+  const auto factor = [](auto size) {
+    constexpr RealOf<T> bound = sizeof(RealOf<T>) == sizeof(float) ? 56 : 480;
+    const auto exponent = floor(log2(size));
+    const auto excess = exponent - minimum(maximum(exponent, -bound), bound);
+    return where((size > 0) & isfinite(size), exp2(-excess), 1);
+  };
+  return fuse(factor, extents_along(-1, a.diagonal().unsqueeze(-1)));
+}
+
+/// Matrices with their tiny rows and columns multiplied by powers of two. cuBLAS takes a complex
+/// pivot whose square vanishes for zero.
+template <class T>
+struct Lifted {
+  explicit Lifted(const Tensor<T, Cuda>& a) {
+    const auto factor = [](auto size) {
+      constexpr double least_exponent = -300;
+      return where(size > 0, exp2(maximum(least_exponent - floor(log2(size)), 0)), 1);
+    };
+    of_rows = fuse(factor, extents_along(-1, a));
+    matrices = a * of_rows;
+    of_columns = fuse(factor, extents_along(-2, matrices));
+    matrices = std::move(matrices) * of_columns;
+  }
+
+  Tensor<T, Cuda> matrices;
+  Tensor<double, Cuda> of_rows;
+  Tensor<double, Cuda> of_columns;
+};
 
 /// The greatest ratio, in any finite matrix, between the `sizes` of two lines that are not zero.
 template <class R>
