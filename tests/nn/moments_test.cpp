@@ -155,6 +155,24 @@ TEST_CASE("statistics take bools and complex numbers") {
   CHECK(nanstd(with_a_gap(huge.unsqueeze(0))).item() == 0);
 }
 
+// A sanitizer turns the cache off, so no loop is ever warm.
+#if !defined(__CUDACC__) && !defined(WEFT_SANITIZED)
+TEST_CASE("a loop of statistics stays warm when a NaN first comes") {
+  Philox random(6);
+  for (const i64 rows : {3, 3000}) {
+    const auto clean = normal<float>(random, {rows, 120});
+    const auto gappy = mask_fill(clean, clean > 2, not_a_number);
+    for (const auto& statistic : statistics_of_rows<float>(0)) {
+      CAPTURE(statistic.name, rows);
+      empty_cache();
+      for (int run = 0; run < 2; ++run) static_cast<void>(statistic.op(clean));
+      const NoAllocationScope scope;
+      CHECK_NOTHROW(statistic.op(gappy));
+    }
+  }
+}
+#endif
+
 TEST_CASE("variables of unlike scales have their covariance") {
   const auto k = arange<float>(1000);
   const auto coarse = k * 2 + 1.7e9F;

@@ -8,7 +8,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -61,9 +60,6 @@ Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, 
   };
   const std::int64_t count = tiles(0) * tiles(1) * tiles(2);
   if constexpr (std::is_same_v<D, Cpu>) {
-    // Each thread needs temporaries of its own, which a warm loop may not have left.
-    std::optional<SerialScope> alone;
-    if (NoAllocationScope::is_active()) alone.emplace();
     parallel_for(count, work_of(t.size(), element_cost), write_tiles);
   } else {
     write_tiles(0, count);
