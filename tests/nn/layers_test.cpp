@@ -85,10 +85,7 @@ TEMPLATE_TEST_CASE("what attention does not see has no effect", "", float, doubl
     CHECK(near(nn::attention(q, spoilt(k), spoilt(v), added), expected, tolerance));
     CHECK(near(nn::attention(q.narrow(1, 0, 1), k, spoilt(v), added), expected.narrow(1, 0, 1),
                tolerance));
-    // A GPU's own kernel may give NaN for an infinity that is seen.
-    const auto result = nn::attention(q, k, spoilt(v), {.causal = true});
-    CHECK(near(Tested::is_host ? result : where(isfinite(result), result, junk), spoilt(causal),
-               tolerance));
+    CHECK(near(nn::attention(q, k, spoilt(v), {.causal = true}), spoilt(causal), tolerance));
   }
 }
 

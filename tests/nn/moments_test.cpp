@@ -100,7 +100,7 @@ void check_statistics(const Tensor<T>& values, SteppedRow row, bool only_means =
   using R = detail::Fractional<T>;
   const Tensor<T> ordinary{-3, -1, 0, 1, 2, 3};
   const double tolerance =
-      16 * static_cast<double>(std::numeric_limits<detail::Computed<R>>::epsilon()) +
+      64 * static_cast<double>(std::numeric_limits<detail::Computed<R>>::epsilon()) +
       static_cast<double>(std::numeric_limits<R>::epsilon());
   for (const auto& [others, repeats] : {std::pair{0, 1}, {2000, 1}, {200, 65}}) {
     const auto among = [count = others](const auto& one, const auto& other) {

@@ -100,7 +100,7 @@ class Attention {
                                              const Mask&... mask) const {
     Sums scores = multiplied<C>(op, q, k.transpose());
     if (sizeof...(Mask) == 0 && scale_ > 0) return {std::move(scores), scale_};
-    const auto masked = [scale = scale_](auto score, auto... given) {
+    const auto masked = [scale = scale_](auto score, [[maybe_unused]] auto... given) {
       if constexpr ((Boolean<ElementOf<Mask>> || ...)) {
         return where(given..., score * scale, unseen);
       } else if constexpr (sizeof...(Mask) > 0) {
@@ -115,8 +115,9 @@ class Attention {
   }
 
   /// For each of the `values`, leaves their weighted sum in `sums`. Returns the sum of the weights.
-  Sums weigh(const Slab& slab, const Tensor<T, D>& q, std::span<const Tensor<T, D>> values,
-             std::span<Sums> sums, const Mask&... mask) const {
+  [[nodiscard]] Sums weigh(const Slab& slab, const Tensor<T, D>& q,
+                           std::span<const Tensor<T, D>> values, std::span<Sums> sums,
+                           const Mask&... mask) const {
     const Tensor<T, D> k = heads_of(slab, k_);
     const std::int64_t keys = values[0].size(-2);
     const std::int64_t block = ceil_div(held_scores, AxisSet::all().count(slab.shape()));

@@ -166,11 +166,11 @@ struct Shares {
   template <std::floating_point Q>
   Shares(const std::vector<Q>& given) : Shares(line_of(given, Host{})) {}
   template <Source A>
-    requires FloatElement<ElementOf<A>> Shares(
-        A&& given)  // NOLINT(bugprone-forwarding-reference-overload)
-        : values(cast<double>(std::forward<A>(given)).to(Host{})) {}
+    requires(FloatElement<ElementOf<A>>)
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
+  Shares(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {}
 
-    Tensor<double, Host> values;
+  Tensor<double, Host> values;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA
