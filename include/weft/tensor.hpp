@@ -13,7 +13,7 @@
 #include "weft/backend/shortcuts.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/literal.hpp"
-#include "weft/core/temporary.hpp"
+#include "weft/core/slips.hpp"
 #include "weft/cpu/cpu.hpp"
 
 namespace weft {
@@ -25,7 +25,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   using Base = detail::Owned<T, D, Tensor>;
 
   [[nodiscard]] const T& element(std::int64_t index) const {
-    static_assert(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
+    WEFT_REQUIRE(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
     return data_[layout_.offset_of(index)];
   }
 
@@ -51,9 +51,6 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// A tensor that has been moved from has shape `[0]`.
   Tensor(Tensor&&) noexcept = default;
   Tensor& operator=(Tensor&&) & noexcept = default;
-
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  WEFT_LOST_WRITE detail::WriteToATemporaryTensor operator=(detail::AnyValue) &&;
 
   ~Tensor() = default;
 
@@ -118,7 +115,6 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] View<const T, D> view() const& {
     return detail::make_view<const T>(data_, layout_, device_);
   }
-  WEFT_DANGLING_VIEW void view() const&& = delete;
 
   /// A writable row-major view, whose writes reach this tensor and no other for as long as it
   /// lives.
@@ -127,7 +123,6 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     if (!is_writable()) *this = clone();
     return {detail::make_view(data_, layout_, device_), this->claim()};
   }
-  WEFT_DANGLING_VIEW void mutable_view() && = delete;
 
   /// Writes one element. A negative coordinate counts from the end.
   template <detail::Scalar S = T, class = detail::ThisIsa>
@@ -148,14 +143,12 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
     detail::make_view(data_, layout_, device_).fill(converted);
   }
-  WEFT_LOST_WRITE detail::WriteToATemporaryTensor fill(detail::AnyValue) &&;
 
   /// A slice as the left side of `=`, `+=` or their kin, which write in place.
   template <class Proxy = detail::WriteOnly<Tensor, SliceList>>
   [[nodiscard]] Proxy&& at(const SliceList& items, Proxy&& proxy = {}) & {
     return proxy.aim(*this, items);
   }
-  WEFT_LOST_WRITE detail::WriteToATemporaryTensor at(const SliceList&) &&;
 
   /// Likewise, the elements where a `mask` over the first axes is true.
   template <detail::Source Mask, class Proxy = detail::WriteOnly<Tensor, detail::KindOf<Mask>>>
@@ -247,6 +240,33 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] Tensor<T, Target> to(const Target& target) && {
     return letting_go(to(target));
   }
+
+  // Slips, which are declared only to word their errors.
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  WEFT_LOST_WRITE detail::Slip operator=(detail::AnyValue) &&;
+  WEFT_UNAVAILABLE("weft: to set every element, write t.fill(value)")
+  detail::Slip operator=(detail::Scalar auto) &;
+  template <detail::Source A>
+    requires(!std::derived_from<A, Tensor>)
+  WEFT_UNAVAILABLE(
+      "weft: this is another kind of tensor; write cast<T>(t), t.to(device) or view.clone()")
+  detail::Slip operator=(const A&) &;
+  // NOLINTEND(misc-unconventional-assign-operator)
+  WEFT_LOST_WRITE detail::Slip fill(detail::AnyValue) &&;
+  WEFT_LOST_WRITE detail::Slip set(Position, detail::AnyValue) &&;
+  WEFT_LOST_WRITE detail::Slip at(const SliceList&) &&;
+  WEFT_DANGLING_VIEW detail::Slip view() const&&;
+  WEFT_DANGLING_VIEW detail::Slip mutable_view() &&;
+  template <detail::LoneSliceItem... Items>
+    requires(sizeof...(Items) > 1)
+  WEFT_NEEDS_BRACES detail::Slip at(Items...)
+  &;
+  WEFT_NEEDS_BRACES detail::Slip set(std::integral auto, auto, auto...);
+  WEFT_NEEDS_BRACES detail::Slip reshape(std::integral auto...) const&;
+  template <class... Items>
+    requires(!(std::integral<Items> && ...))
+  WEFT_UNAVAILABLE("weft: t(i, j) reads one element, at integers; for a part write t[{i, Slice()}]")
+  detail::Slip operator()(const Items&...) const&;
 
  private:
   template <Element, Device>

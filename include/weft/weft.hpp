@@ -57,6 +57,7 @@
 #include "weft/ops/signal/interp.hpp"
 #include "weft/ops/signal/rolling.hpp"
 #include "weft/ops/signal/rolling_median.hpp"
+#include "weft/ops/slips.hpp"
 #include "weft/tensor.hpp"
 #include "weft/version.hpp"
 

@@ -1,8 +1,6 @@
 // Every op that only reads takes a view, gives what it gives for a tensor, and keeps no hold on the
-// view's memory.
+// view's memory. Every op lets go of a temporary slice.
 
-#include <array>
-#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -180,6 +178,54 @@ TEST_CASE("products and layers take views") {
   WEFT_READS(nn::conv2d(image, image) + nn::conv2d(image, image, v[Slice(0, 1)]) +
              nn::conv_transpose2d(image, image) + nn::conv1d(image[0], image[0]));
   WEFT_READS(nn::avg_pool2d(image, 2) + nn::adaptive_avg_pool2d(image, 1));
+}
+
+/// Makes temporary slices of two buffers: a matrix, a row, an image, some indices and a mask.
+struct TemporarySlices {
+  [[nodiscard]] Tensor<float> m() const { return floats.transpose(); }
+  [[nodiscard]] Tensor<float> v() const { return floats[1]; }
+  [[nodiscard]] Tensor<float> image() const { return floats.reshape({1, 1, 2, 2}); }
+  [[nodiscard]] Tensor<int> i() const { return indices.flip(0); }
+  [[nodiscard]] Tensor<bool> b() const { return mask.flip(0); }
+
+  [[nodiscard]] bool have_ended() const {
+    using detail::Access;
+    return Access::is_writable(floats) && Access::is_writable(indices) && Access::is_writable(mask);
+  }
+
+  Tensor<float> floats{{4, 1}, {1, 3}};
+  Tensor<int> indices{1, 0};
+  Tensor<bool> mask{true, false};
+};
+
+// The temporaries of an expression last until the check that follows its comma has been made.
+#define WEFT_LETS_GO(...) CHECK((static_cast<void>(std::make_tuple(__VA_ARGS__)), s.have_ended()))
+
+TEST_CASE("no temporary slice is still an owner when its op has returned") {
+  const TemporarySlices s;
+  const auto times = [](auto x, auto y) { return x * y; };
+  CHECK_FALSE((static_cast<void>(s.v()), s.have_ended()));
+  WEFT_LETS_GO(s.v()(0), s.v()[0].item(), s.v().to_vector(), s.m().clone(), bool(s.b()[0]));
+  WEFT_LETS_GO(s.m() + s.v(), cast<float8_e4m3>(s.v()), where(s.b(), s.m(), s.v()));
+  WEFT_LETS_GO(sum(s.m()), mean(s.v()), var(s.m(), Correction(1)), max(s.m(), {0}), argmax(s.v()));
+  WEFT_LETS_GO(nansum(s.m()), softmax(s.m()), logsumexp(s.v()), cumsum(s.v()), diff(s.m()));
+  WEFT_LETS_GO(sort(s.m()), topk(s.v(), 1), median(s.v()), quantile(s.m(), s.v() / 4));
+  WEFT_LETS_GO(searchsorted(s.v(), s.m()), unique(s.v()), bincount(s.i(), s.v()));
+  WEFT_LETS_GO(isin(s.m(), s.v()), histogram(s.m(), s.v()), interp(s.m(), s.v(), s.v()));
+  WEFT_LETS_GO(convolve(s.v(), s.v()), gradient(s.m(), s.v()), rolling_max(s.m(), 2));
+  WEFT_LETS_GO(mask_select(s.m(), s.b()), compress(s.m(), 0, s.b()), nonzero(s.i()));
+  WEFT_LETS_GO(gather(s.v(), 0, s.i()), take(s.m(), s.i()), gather_nd(s.m(), s.i()));
+  WEFT_LETS_GO(scatter_add(s.v(), 0, s.i(), s.v()), slice_assign(s.m(), {0}, s.v()));
+  WEFT_LETS_GO(cat({s.v(), s.v()}), stack({s.v(), s.floats.view()[0]}), cat(split(s.m(), 2)));
+  WEFT_LETS_GO(repeat(s.m(), s.i(), 0), roll(s.m(), 1), pad(s.m(), {{1, 1}}), tril(s.m()));
+  WEFT_LETS_GO(zeros_like(s.m()), array_equal(s.m(), s.m()), allclose(s.v(), s.v()));
+  WEFT_LETS_GO(fuse_sum(times, s.m(), s.v()), fuse_along(s.m(), {1}, s.v(), times));
+  WEFT_LETS_GO(fuse([](auto x) { return std::tuple(x, -x); }, s.v()));
+  WEFT_LETS_GO(compare_along(s.m(), {1}, s.v(), Compare::less));
+  WEFT_LETS_GO(matmul(s.m(), s.v()), dot(s.v(), s.v()), outer(s.v(), s.v()), norm(s.m()));
+  WEFT_LETS_GO(einsum("ij,j", s.m(), s.v()), einsum("i,i", unstack(s.m())), cov(s.m()));
+  WEFT_LETS_GO(nn::linear(s.m(), s.m(), s.v()), nn::layer_norm(s.m(), s.v(), s.v()));
+  WEFT_LETS_GO(nn::conv2d(s.image(), s.image()), nn::attention(s.m(), s.m(), s.m(), s.b()));
 }
 
 TEST_CASE("tensors, views and derived classes mix in one call") {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The types of integer parameters. They take what an integer would, but warn of a float or a bool,
+// The types of integer parameters. They take what an integer would, but refuse a float or a bool,
 // which is nearly always an argument in the wrong place.
 
 #include <concepts>
@@ -9,21 +9,15 @@
 #include <type_traits>
 
 #include "weft/core/element.hpp"
-
-#define WEFT_NOT_AN_AXIS                                                                       \
-  "weft: an axis is an integer. To compare elements with a number, write maximum or minimum; " \
-  "quantile takes q before the axis"
-#define WEFT_NOT_A_COUNT                                                                       \
-  "weft: a count or an index is an integer, and this would be truncated; round it, and write " \
-  "static_cast<int64_t>"
-#define WEFT_NOT_A_FLAG                                                                         \
-  "weft: this bool would be taken for the number 0 or 1; write the axis, and then keepdims or " \
-  "descending"
+#include "weft/core/slips.hpp"
 
 namespace weft::detail {
 
 template <class S>
 concept Fraction = std::is_floating_point_v<Computed<S>>;
+
+template <class S, bool Condition>
+concept FractionIf = Condition && Fraction<S>;
 
 template <class S, class I>
 concept WholeFor = std::is_convertible_v<const S&, I> && !Fraction<S> && !Boolean<S>;
@@ -39,16 +33,14 @@ class Whole {
   template <WholeFor<I> S>
   WEFT_HOST_INLINE constexpr Whole(const S& value) : value_(static_cast<I>(value)) {}
 
-  template <Fraction S>
-    requires(is_axis)
-  [[deprecated(WEFT_NOT_AN_AXIS)]] constexpr Whole(S value) : value_(static_cast<I>(value)) {}
+  template <FractionIf<is_axis> S>
+  WEFT_NOT_AN_AXIS Whole(S) WEFT_OR_DELETED;
 
-  template <Fraction S>
-    requires(!is_axis)
-  [[deprecated(WEFT_NOT_A_COUNT)]] constexpr Whole(S value) : value_(static_cast<I>(value)) {}
+  template <FractionIf<!is_axis> S>
+  WEFT_NOT_A_COUNT Whole(S) WEFT_OR_DELETED;
 
   template <Boolean S>
-  [[deprecated(WEFT_NOT_A_FLAG)]] constexpr Whole(S value) : value_(value) {}
+  WEFT_NOT_A_FLAG Whole(S) WEFT_OR_DELETED;
 
   WEFT_HOST_INLINE constexpr operator I() const { return value_; }
 
@@ -70,11 +62,10 @@ struct OptionalWhole {
   constexpr OptionalWhole(const S& value) : given(static_cast<I>(value)) {}
 
   template <Fraction S>
-  [[deprecated(WEFT_NOT_A_COUNT)]] constexpr OptionalWhole(S value)
-      : given(static_cast<I>(value)) {}
+  WEFT_NOT_A_COUNT OptionalWhole(S) WEFT_OR_DELETED;
 
   template <Boolean S>
-  [[deprecated(WEFT_NOT_A_FLAG)]] constexpr OptionalWhole(S value) : given(value) {}
+  WEFT_NOT_A_FLAG OptionalWhole(S) WEFT_OR_DELETED;
 
   std::optional<I> given;
 };

@@ -17,9 +17,9 @@ class Axes {
   template <std::same_as<detail::Axis> A>
   Axes(A axis) : Axes(int{axis}) {}
   template <std::floating_point S>
-  [[deprecated(WEFT_NOT_AN_AXIS)]] Axes(S axis) : Axes(static_cast<int>(axis)) {}
+  WEFT_NOT_AN_AXIS Axes(S) WEFT_OR_DELETED;
   template <detail::Boolean S>
-  [[deprecated(WEFT_NOT_A_FLAG)]] Axes(S axis) : Axes(static_cast<int>(axis)) {}
+  WEFT_NOT_A_FLAG Axes(S) WEFT_OR_DELETED;
   Axes(std::initializer_list<int> axes) { append(axes); }
   Axes(const std::vector<int>& axes) { append(axes); }
 
@@ -51,6 +51,13 @@ class Axes {
 /// The type of `keepdims`.
 struct KeepDims {
   explicit KeepDims() = default;
+
+  /// Words the error of `sum(t, 0, true)`.
+  template <detail::Boolean Flag>
+  constexpr KeepDims(Flag /*flag*/) {
+    WEFT_REQUIRE(detail::never<Flag>,
+                 "weft: in place of true, write weft::keepdims; in place of false, nothing");
+  }
 };
 
 /// Asks a reduction to keep the reduced axes, with size 1.

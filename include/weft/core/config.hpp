@@ -105,14 +105,17 @@
 #define WEFT_VISIBLE
 #endif
 
-// A function that is declared only to word the error of calling it.
+// A function that is declared only to word the error of calling it. GCC drops the message of one
+// that is also deleted, so WEFT_OR_DELETED deletes a constructor only where there is no message.
 #if defined(__has_attribute) && !defined(__CUDACC__)
 #if __has_attribute(unavailable)
 #define WEFT_UNAVAILABLE(message) __attribute__((unavailable(message)))
+#define WEFT_OR_DELETED
 #endif
 #endif
 #if !defined(WEFT_UNAVAILABLE)
 #define WEFT_UNAVAILABLE(message)
+#define WEFT_OR_DELETED = delete
 #endif
 
 // WEFT_TAGGED does for a function outside WEFT_ISA what that namespace does for those in it.

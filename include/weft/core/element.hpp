@@ -11,6 +11,7 @@
 #include "weft/core/dtype.hpp"
 #include "weft/core/error.hpp"
 #include "weft/core/float8.hpp"
+#include "weft/core/slips.hpp"
 
 namespace weft {
 
@@ -151,8 +152,8 @@ template <Element T, Scalar S>
   requires(!ComplexElement<T> && !ComplexElement<S>)
 constexpr T to_element(const char* op, S scalar) {
   constexpr bool is_float = FloatElement<T> || Float8Element<T>;
-  static_assert(is_float || std::is_integral_v<S>,
-                "weft: a floating-point scalar needs a floating-point tensor; cast one of them");
+  WEFT_REQUIRE(is_float || std::is_integral_v<S>,
+               "weft: a floating-point scalar needs a floating-point tensor; cast one of them");
   const auto element = static_cast<T>(scalar);
   if constexpr (!is_float && std::is_integral_v<S> && !holds_all<S, T>) {
     if (static_cast<S>(element) != scalar || (element > T{}) != (scalar > S{})) {
@@ -165,9 +166,9 @@ constexpr T to_element(const char* op, S scalar) {
 template <Element T, Scalar S>
   requires(ComplexElement<T> || ComplexElement<S>)
 constexpr T to_element(const char* /*op*/, S scalar) {
-  static_assert(ComplexElement<T>,
-                "weft: a complex scalar needs a complex tensor; use cast<std::complex<float>>() "
-                "on the tensor, or the scalar's real(), imag() or std::abs");
+  WEFT_REQUIRE(ComplexElement<T>,
+               "weft: a complex scalar needs a complex tensor; use cast<std::complex<float>>() "
+               "on the tensor, or the scalar's real(), imag() or std::abs");
   if constexpr (!ComplexElement<T>) {
     return {};
   } else if constexpr (ComplexElement<S>) {
@@ -180,15 +181,15 @@ constexpr T to_element(const char* /*op*/, S scalar) {
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 constexpr auto require_computable() {
-  static_assert(!Float8Element<T>,
-                "weft: floats of 8 bits only store values; use cast<float>() on the tensor first");
+  WEFT_REQUIRE(!Float8Element<T>,
+               "weft: floats of 8 bits only store values; use cast<float>() on the tensor first");
 }
 
 /// Likewise.
 template <class... Ts>
 constexpr auto require_order() {
-  static_assert(!(ComplexElement<Ts> || ...),
-                "weft: complex numbers have no order; use real(z), imag(z) or abs(z)");
+  WEFT_REQUIRE(!(ComplexElement<Ts> || ...),
+               "weft: complex numbers have no order; use real(z), imag(z) or abs(z)");
 }
 
 /// Calls `f` with the `std::type_identity` of the real type that `type` stands for.

@@ -29,6 +29,8 @@ class Extent {
   }
   template <class I>
   constexpr Extent(Whole<I> value) : value_(static_cast<I>(value)) {}
+  template <Fraction S>
+  WEFT_NOT_A_COUNT Extent(S) WEFT_OR_DELETED;
   constexpr operator std::int64_t() const { return value_; }
 
  private:

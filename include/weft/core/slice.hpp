@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "weft/core/placed.hpp"
 #include "weft/core/rearrange.hpp"
 
 namespace weft {
@@ -25,8 +26,14 @@ struct Slice {
 };
 
 namespace detail {
+
 enum class SliceKind { range, index, ellipsis, new_axis };
-}
+
+/// What NumPy takes between brackets, and a slice does not.
+template <class A>
+concept Selector = Source<A> || is_integer_vector<A>;
+
+}  // namespace detail
 
 /// One entry of a slice list: a `Slice`, an integer that drops its axis, `ellipsis` or `new_axis`.
 class SliceItem {
@@ -35,6 +42,11 @@ class SliceItem {
   template <std::integral I>
   SliceItem(I index) : kind_(detail::SliceKind::index), slice_(detail::Extent(index), {}) {}
   constexpr explicit SliceItem(detail::SliceKind kind) : kind_(kind) {}
+
+  template <detail::Fraction S>
+  WEFT_NOT_A_COUNT SliceItem(S) WEFT_OR_DELETED;
+  template <detail::Selector A>
+  WEFT_NOT_A_SLICE SliceItem(const A&) WEFT_OR_DELETED;
 
  private:
   friend class SliceList;
@@ -84,6 +96,13 @@ class SliceList {
   /// Like the array behind a braced list, the default argument lasts as long as that expression.
   template <detail::LoneSliceItem Item>
   SliceList(const Item& item, SliceItem&& held = Slice()) : items_(&(held = item), 1) {}
+
+  template <detail::Fraction S>
+  WEFT_NOT_A_COUNT SliceList(S) WEFT_OR_DELETED;
+  template <detail::Boolean S>
+  WEFT_NOT_A_SLICE SliceList(S) WEFT_OR_DELETED;
+  template <detail::Selector A>
+  WEFT_NOT_A_SLICE SliceList(const A&) WEFT_OR_DELETED;
 
  private:
   using Kind = detail::SliceKind;

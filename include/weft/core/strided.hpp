@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
 #include "weft/core/placed.hpp"
 #include "weft/core/rearrange.hpp"
 #include "weft/core/slice.hpp"
+#include "weft/core/slips.hpp"
 
 namespace weft::detail {
 
@@ -119,6 +121,14 @@ class Strided : public Placed<T, D> {
   /// `slice`, so that `x[i]` is a sub-tensor without the first axis.
   [[nodiscard]] Self operator[](const SliceList& items) const& { return slice(items); }
   [[nodiscard]] Self operator[](const SliceList& items) && { return ending(slice(items)); }
+
+  WEFT_NOT_AN_AXIS Slip size(Fraction auto) const;
+  WEFT_NEEDS_BRACES Slip slice(AnyValue, AnyValue, auto...) const;
+  WEFT_NEEDS_BRACES Slip permute(AnyValue, AnyValue, auto...) const;
+  WEFT_NEEDS_BRACES Slip flip(AnyValue, AnyValue, auto...) const;
+  WEFT_NEEDS_BRACES Slip expand(std::integral auto...) const;
+  WEFT_UNAVAILABLE("weft: transpose() takes no axes; write swap_dims(a, b) or permute({...})")
+  Slip transpose(const Axes&, auto...) const;
 
  protected:
   using Placed<T, D>::Placed;

@@ -10,8 +10,8 @@
 #include "weft/core/element.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/layout.hpp"
+#include "weft/core/slips.hpp"
 #include "weft/core/strided.hpp"
-#include "weft/core/temporary.hpp"
 
 namespace weft {
 
@@ -51,7 +51,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
 
  public:
   using value_type = std::remove_const_t<T>;
-  static_assert(Element<value_type>, "weft: a View holds bool, integers or floats");
+  WEFT_REQUIRE(Element<value_type>, "weft: a View holds bool, integers or floats");
 
   /// A view of shape `[0]`.
   View() = default;
@@ -75,10 +75,10 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   /// Makes this a view of other memory. It changes no element.
   View& operator=(const View&) & = default;
   // NOLINTBEGIN(misc-unconventional-assign-operator)
-  [[deprecated(WEFT_NOT_A_WRITE)]] View& operator=(const View&) && = default;
-  template <detail::Scalar S>
-  WEFT_UNAVAILABLE(WEFT_NOT_A_WRITE)
-  detail::WriteToATemporaryTensor operator=(S) &&;
+  WEFT_NOT_A_WRITE detail::Slip operator=(detail::AnyValue) &&;
+  template <class A>
+    requires(detail::Scalar<A> || (detail::Source<A> && !std::is_convertible_v<A, View>))
+  WEFT_NOT_A_WRITE detail::Slip operator=(const A&) &;
   // NOLINTEND(misc-unconventional-assign-operator)
 
   /// The address of the element at coordinates (0, 0, ...).
@@ -86,7 +86,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
 
   /// Random-access iterators over the elements in row-major order. They may outlive the view.
   [[nodiscard]] detail::IndexIterator<detail::ByStrides<T>> begin() const {
-    static_assert(D::is_host, "weft: only host views can be iterated; call to(Cpu{}) first");
+    WEFT_REQUIRE(D::is_host, "weft: only host views can be iterated; call to(Cpu{}) first");
     return {{data(), layout_}, 0};
   }
   [[nodiscard]] detail::IndexIterator<detail::ByStrides<T>> end() const {
@@ -165,7 +165,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   template <detail::Scalar S = value_type>
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   WEFT_HOST_DEVICE bool write_checked(Position position, S value) const {
-    static_assert(detail::Mutable<T>, "weft: the view is read-only; use mutable_view()");
+    WEFT_REQUIRE(detail::Mutable<T>, "weft: the view is read-only; use mutable_view()");
     if (!is_in_bounds(position)) return false;
     element(position) = detail::to_element<value_type>("write", value);
     return true;
@@ -209,6 +209,11 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
     return proxy.aim(*this, mask);
   }
 
+  template <detail::LoneSliceItem... Items>
+    requires(sizeof...(Items) > 1)
+  WEFT_NEEDS_BRACES detail::Slip at(Items...)
+  const;
+
   /// These only word the error of asking a view for a tile.
   template <class Barrier>
   WEFT_HOST_DEVICE void load(Barrier& /*barrier*/, const void* /*shared*/,
@@ -217,8 +222,8 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   }
   template <class U>
   WEFT_HOST_DEVICE void store(const U* /*shared*/, Position /*corner*/) const {
-    static_assert(detail::never<U>,
-                  "weft: a View cannot copy tiles; make a TensorMap of it on the host");
+    WEFT_REQUIRE(detail::never<U>,
+                 "weft: a View cannot copy tiles; make a TensorMap of it on the host");
   }
 
  private:

@@ -53,8 +53,8 @@ auto evaluate_sources(const char* op, std::index_sequence<Sources...> /*numbers*
 template <class Rule, class... Args>
 auto elementwise(const char* op, Args&&... args) {
   if constexpr ((Traced<Args> || ...)) {
-    static_assert(!(Source<Args> || ...),
-                  "weft: a fused lambda cannot use a captured tensor; pass it as another argument");
+    WEFT_REQUIRE(!(Source<Args> || ...),
+                 "weft: a fused lambda cannot use a captured tensor; pass it as another argument");
     return Rule::trace(op, args...);
   } else {
     return evaluate_sources(op, std::make_index_sequence<(std::size_t{Source<Args>} + ...)>{},
@@ -66,9 +66,9 @@ auto elementwise(const char* op, Args&&... args) {
 /// `target = rule(target, value)`, in place.
 template <class Rule, Updatable Target, Value V>
 Target update(const char* op, Target&& target, V&& value) {
-  static_assert(ComplexArg<Target> || !ComplexArg<V>,
-                "weft: a real tensor cannot hold a complex result; use real(z), imag(z) or abs(z), "
-                "or cast<std::complex<float>>() the tensor");
+  WEFT_REQUIRE(ComplexArg<Target> || !ComplexArg<V>,
+               "weft: a real tensor cannot hold a complex result; use real(z), imag(z) or abs(z), "
+               "or cast<std::complex<float>>() the tensor");
   const LetGoOnReturn<V> operands(value);
   const Formula formula{trace_rule<Rule>(op, std::index_sequence<0, 1>{}, target, value).node};
   const auto write = [&](const auto&... given) {
@@ -115,18 +115,18 @@ enum class Takes { anything, numbers, floats, integers, bits, bools };
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <Takes Kinds, class T>
 constexpr auto require_element() {
-  static_assert(Kinds != Takes::numbers || !Boolean<T>,
-                "weft: this op needs numbers, not bools; convert them with cast<T>()");
-  static_assert(!ComplexElement<T> || Kinds == Takes::anything || Kinds == Takes::numbers,
-                "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
-  static_assert(Kinds != Takes::floats || Inexact<T>,
-                "weft: this op needs floating-point elements; convert them with cast<T>()");
-  static_assert(Kinds != Takes::integers || IntegerElement<T> || ComplexElement<T>,
-                "weft: this op needs integer elements; convert them with cast<T>()");
-  static_assert(Kinds != Takes::bits || !FloatElement<T>,
-                "weft: this op needs bool or integer elements; convert them with cast<T>()");
-  static_assert(Kinds != Takes::bools || Boolean<T>,
-                "weft: a mask or a logical operand must be bool; compare it, or use cast<bool>()");
+  WEFT_REQUIRE(Kinds != Takes::numbers || !Boolean<T>,
+               "weft: this op needs numbers, not bools; convert them with cast<T>()");
+  WEFT_REQUIRE(!ComplexElement<T> || Kinds == Takes::anything || Kinds == Takes::numbers,
+               "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
+  WEFT_REQUIRE(Kinds != Takes::floats || Inexact<T>,
+               "weft: this op needs floating-point elements; convert them with cast<T>()");
+  WEFT_REQUIRE(Kinds != Takes::integers || IntegerElement<T> || ComplexElement<T>,
+               "weft: this op needs integer elements; convert them with cast<T>()");
+  WEFT_REQUIRE(Kinds != Takes::bits || !FloatElement<T>,
+               "weft: this op needs bool or integer elements; convert them with cast<T>()");
+  WEFT_REQUIRE(Kinds != Takes::bools || Boolean<T>,
+               "weft: a mask or a logical operand must be bool; compare it, or use cast<bool>()");
 }
 
 /// The rule of `Op` where an operand is complex. complex_rules.hpp has those that there are.
@@ -134,7 +134,7 @@ template <class Op>
 struct ComplexRule {
   template <class... Args>
   static auto trace(const char* /*op*/, const Args&... /*args*/) {
-    static_assert(never<Op>, "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
+    WEFT_REQUIRE(never<Op>, "weft: this op needs real elements; use real(z), imag(z) or abs(z)");
     return constant(false);
   }
 };

@@ -12,9 +12,9 @@
 namespace weft::detail::inline WEFT_ISA {
 
 template <Source First, Source... Rest>
-const DeviceOf<First>& common_device(const char* op, const First& first, const Rest&... rest) {
-  static_assert((std::is_same_v<DeviceOf<First>, DeviceOf<Rest>> && ...),
-                "weft: the operands are on different types of device; move one with to(device)");
+auto& common_device(const char* op, const First& first, const Rest&... rest) {
+  WEFT_REQUIRE((std::is_same_v<DeviceOf<First>, DeviceOf<Rest>> && ...),
+               "weft: the operands are on different types of device; move one with to(device)");
   if (!((first.device() == rest.device()) && ...)) {
     fail<DeviceError>("{}: the operands are on different devices", op);
   }
@@ -128,9 +128,15 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   return result;
 }
 
+/// Its return type is deduced so that it is checked at once, and its error comes before any other.
+template <class T>
+constexpr auto require_mutable() {
+  WEFT_REQUIRE(Mutable<T>, "weft: the view is read-only; use mutable_view()");
+}
+
 template <class T, class D>
-void require_distinct_elements(const char* op, const View<T, D>& out) {
-  static_assert(Mutable<T>, "weft: the destination is read-only; use mutable_view()");
+auto require_distinct_elements(const char* op, const View<T, D>& out) {
+  require_mutable<T>();
   if (may_repeat_elements(out.layout())) {
     fail<ValueError>("{}: the destination, of shape {} and strides {}, overlaps itself", op,
                      out.shape(), out.strides());
@@ -157,7 +163,8 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
 /// `View::assign` and `View::fill`. The last argument lets them find it before it is declared.
 template <class T, class D, class A>
 void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
-  static_assert(Value<A>, "weft: the value must be a tensor, a view or a scalar");
+  WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");
+  require_mutable<T>();
   if constexpr (Scalar<A> && Float8Element<T>) {
     write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
   } else if constexpr (Scalar<A>) {

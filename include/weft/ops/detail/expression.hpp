@@ -9,6 +9,10 @@
 #include "weft/ops/detail/access.hpp"
 #include "weft/ops/detail/passes/nodes.hpp"
 
+#define WEFT_NO_UPDATES "weft: a value in a fused lambda cannot change; write auto next = v + 1"
+#define WEFT_MIXED_ELEMENTS \
+  "weft: the operands have different element types; convert one with cast<T>()"
+
 namespace weft {
 inline namespace WEFT_ISA {
 
@@ -20,31 +24,36 @@ struct Expression {
 
   template <detail::Scalar S>
   explicit operator S() const {
-    static_assert(detail::never<S>,
-                  "weft: a fused lambda cannot branch on an element or read its value; write "
-                  "where(condition, a, b) or cast<U>(v), or use map_elements");
+    WEFT_REQUIRE(detail::never<S>,
+                 "weft: a fused lambda cannot branch on an element or read its value; write "
+                 "where(condition, a, b) or cast<U>(v), or use map_elements");
     return {};
   }
 
   /// It is implicit so that a call of `std::sqrt` or its kin ends here.
   operator double() const {
-    static_assert(detail::never<Node>,
-                  "weft: a fused lambda has no number to give to a function of std; write sqrt(v), "
-                  "not std::sqrt(v), or use map_elements");
+    WEFT_REQUIRE(detail::never<Node>,
+                 "weft: a fused lambda has no number to give to a function of std; write sqrt(v), "
+                 "not std::sqrt(v), or use map_elements");
     return {};
   }
 
   template <class Other>
   Expression operator&&(const Other& /*other*/) const {
-    static_assert(detail::never<Other>, "weft: inside a fused lambda, write & instead of &&");
+    WEFT_REQUIRE(detail::never<Other>, "weft: inside a fused lambda, write & instead of &&");
     return *this;
   }
 
   template <class Other>
   Expression operator||(const Other& /*other*/) const {
-    static_assert(detail::never<Other>, "weft: inside a fused lambda, write | instead of ||");
+    WEFT_REQUIRE(detail::never<Other>, "weft: inside a fused lambda, write | instead of ||");
     return *this;
   }
+
+  WEFT_UNAVAILABLE(WEFT_NO_UPDATES) detail::Slip operator+=(detail::AnyValue);
+  WEFT_UNAVAILABLE(WEFT_NO_UPDATES) detail::Slip operator-=(detail::AnyValue);
+  WEFT_UNAVAILABLE(WEFT_NO_UPDATES) detail::Slip operator*=(detail::AnyValue);
+  WEFT_UNAVAILABLE(WEFT_NO_UPDATES) detail::Slip operator/=(detail::AnyValue);
 
   Node node;
 };
@@ -122,8 +131,7 @@ Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>> placeho
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T, class U>
 constexpr auto require_same_element() {
-  static_assert(SameDType<T, U>,
-                "weft: the operands have different element types; convert one with cast<T>()");
+  WEFT_REQUIRE((SameDType<T, U>), WEFT_MIXED_ELEMENTS);
 }
 
 /// The node for an argument that must be a `T`.
@@ -132,8 +140,13 @@ auto node_of(const char* op, const A& arg) {
   if constexpr (Scalar<A>) {
     return ConstantNode<Canonical<T>>{to_element<T>(op, arg)};
   } else {
-    require_same_element<T, ElementOf<A>>();
-    return arg.node;
+    // A node of the right type lets the compiler go on with no further error.
+    static_assert(SameDType<T, ElementOf<A>>, WEFT_MIXED_ELEMENTS);
+    if constexpr (SameDType<T, ElementOf<A>>) {
+      return arg.node;
+    } else {
+      return ConstantNode<Canonical<T>>{};
+    }
   }
 }
 
@@ -142,9 +155,9 @@ auto as_traced(const Result& result) {
   if constexpr (Element<Result>) {
     return constant(result);
   } else {
-    static_assert(Traced<Result>,
-                  "weft: a fused lambda must return a value made from its parameters; pass a "
-                  "captured tensor as another argument instead");
+    WEFT_REQUIRE(Traced<Result>,
+                 "weft: a fused lambda must return a value made from its parameters; pass a "
+                 "captured tensor as another argument instead");
     return result;
   }
 }

@@ -62,7 +62,7 @@ struct Indexing {
         size(indexed[axis]),
         index(std::move(indices)),
         shape(indexed) {
-    static_assert(IntegerElement<ElementOf<Index>>, "weft: an index tensor must hold integers");
+    WEFT_REQUIRE(IntegerElement<ElementOf<Index>>, "weft: an index tensor must hold integers");
     if (reach == Reach::slices) {
       if (index.rank() != 1) {
         fail<ShapeError>("{}: the index must have one axis, but has shape {}", op, index.shape());

@@ -100,8 +100,8 @@ void write_listed(const char* op, const View<T, D>& out, const Tensor<bool, D>& 
 template <class T, class D, class M, class E, class Combine, Value V>
 void write_masked(const char* op, const View<T, D>& out, const Tensor<M, E>& mask, Combine combine,
                   const V& value) {
-  static_assert(Boolean<M>,
-                "weft: at() takes slices or a bool mask; for indices, use select_assign");
+  WEFT_REQUIRE(Boolean<M>,
+               "weft: at() takes slices or a bool mask; for indices, use select_assign");
   common_device(op, out, mask);
   require_distinct_elements(op, out);
   const Shape covered = masked_axes(op, out.shape(), mask.shape());

@@ -34,8 +34,8 @@ struct Comparison {
       return expression<bool>(call(Op{}, as_number(a).node, node_of<Stored<ElementOf<A>>>(op, b)));
     } else {
       using T = Stored<ElementOf<A>>;
-      static_assert(sizeof(B) <= sizeof(double),
-                    "weft: compare integers with a double, not a long double");
+      WEFT_REQUIRE(sizeof(B) <= sizeof(double),
+                   "weft: compare integers with a double, not a long double");
       const Lane scalar(static_cast<Canonical<Computed<B>>>(b));
       const Lane<T> neighbor = Neighbor<T>{stand_in_for_nan<T>(Op{})}(scalar);
       return expression<bool>(call(ThroughNeighbor<Op>{}, as_number(a).node,

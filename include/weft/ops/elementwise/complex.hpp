@@ -47,7 +47,7 @@ struct PhaseRule {
 struct Joining {
   template <class A, class B>
   static auto trace(const char* op, const A& re, const B& im) {
-    static_assert(!ComplexArg<A> && !ComplexArg<B>, "weft: make_complex takes two real parts");
+    WEFT_REQUIRE(!ComplexArg<A> && !ComplexArg<B>, "weft: make_complex takes two real parts");
     using T = SharedComplex<A, B>;
     return expression<T>(call(JoinParts{}, node_of<RealOf<T>>(op, re), node_of<RealOf<T>>(op, im)));
   }

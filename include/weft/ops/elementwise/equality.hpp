@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <utility>
 
 #include "weft/ops/detail/wide_integers.hpp"
@@ -32,33 +31,9 @@ struct Nearness {
   }
 };
 
-template <class A>
-inline constexpr bool is_optional_tensor = false;
-template <TensorArg A>
-inline constexpr bool is_optional_tensor<std::optional<A>> = true;
-
-template <class A, class B>
-concept OptionalAndTensor = (is_optional_tensor<std::remove_cvref_t<A>> && TensorArg<B>) ||
-                            (TensorArg<A> && is_optional_tensor<std::remove_cvref_t<B>>);
-
-struct ComparisonOfAnOptionalTensor;
-
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
-
-#define WEFT_OPTIONAL_TENSOR \
-  WEFT_UNAVAILABLE("weft: == on tensors gives a tensor; write maybe && array_equal(*maybe, t)")
-
-template <class A, class B>
-requires detail::OptionalAndTensor<A, B> WEFT_OPTIONAL_TENSOR detail::ComparisonOfAnOptionalTensor
-operator==(A&& a, B&& b);
-
-template <class A, class B>
-requires detail::OptionalAndTensor<A, B> WEFT_OPTIONAL_TENSOR detail::ComparisonOfAnOptionalTensor
-operator!=(A&& a, B&& b);
-
-#undef WEFT_OPTIONAL_TENSOR
 
 /// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing.
 template <detail::Source A, detail::Source B>

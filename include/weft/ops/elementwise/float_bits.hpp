@@ -19,11 +19,11 @@ template <class U>
 struct BitCasting {
   template <class A, class T = ElementOf<A>>
   static auto trace(const char* op, const A& a) {
-    static_assert(sizeof(U) == sizeof(T),
-                  "weft: bitcast needs two types of the same size; cast<U>() converts values");
-    static_assert(!Boolean<U>, "weft: not all bits are a bool; use cast<bool>()");
-    static_assert(!ComplexElement<T> && !ComplexElement<U>,
-                  "weft: bitcast needs real types; use real(z), imag(z) and make_complex");
+    WEFT_REQUIRE(sizeof(U) == sizeof(T),
+                 "weft: bitcast needs two types of the same size; cast<U>() converts values");
+    WEFT_REQUIRE(!Boolean<U>, "weft: not all bits are a bool; use cast<bool>()");
+    WEFT_REQUIRE(!ComplexElement<T> && !ComplexElement<U>,
+                 "weft: bitcast needs real types; use real(z), imag(z) and make_complex");
     if constexpr (Boolean<T> || sizeof(U) != sizeof(T)) {
       return Casting<U>::trace(op, a);
     } else {
@@ -55,7 +55,7 @@ struct NextAfter {
 struct SignBit {
   template <class A, class T = ElementOf<A>>
   static auto trace(const char* /*op*/, const A& a) {
-    static_assert(IntegerElement<T> || FloatElement<T>, "weft: signbit needs integers or floats");
+    WEFT_REQUIRE(IntegerElement<T> || FloatElement<T>, "weft: signbit needs integers or floats");
     using S = std::conditional_t<FloatElement<T>, Signed<sizeof(T)>, Canonical<T>>;
     return expression<bool>(call(Less{}, reinterpreted<S>(a.node), ConstantNode<S>{}));
   }

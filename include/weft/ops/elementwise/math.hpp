@@ -23,9 +23,9 @@ struct Casting {
     } else if constexpr (ComplexElement<U> && !ComplexArg<A>) {
       return expression<U>(complex_node<U>(op, Casting<RealOf<U>>::trace(op, a)));
     } else if constexpr (ComplexArg<A> && !ComplexElement<U>) {
-      static_assert(Boolean<U>,
-                    "weft: a cast to a real type would drop the imaginary part; use real(z), "
-                    "imag(z) or abs(z)");
+      WEFT_REQUIRE(Boolean<U>,
+                   "weft: a cast to a real type would drop the imaginary part; use real(z), "
+                   "imag(z) or abs(z)");
       return Casting<U>::trace(op, OnComplex<ComplexNotEqual>::trace(op, a, 0));
     } else {
       return expression<U>(call(CastTo<Canonical<U>>{}, a.node));
@@ -51,7 +51,7 @@ struct CastingBytes {
 
 template <class U, class A, class T = ElementOf<A>>
 auto cast_by_bytes(const A& a) {
-  static_assert(Source<A>, "weft: a fused lambda cannot give floats of 8 bits; cast its result");
+  WEFT_REQUIRE(Source<A>, "weft: a fused lambda cannot give floats of 8 bits; cast its result");
   const auto converted = [](const auto& from) {
     return elementwise<CastingBytes<U, T>>("cast", from);
   };

@@ -24,17 +24,19 @@ auto fused(const char* op, F&& f, Sources&&... sources) {
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T, class Result>
 constexpr auto require_result_for_view() {
-  static_assert(Traced<Result>, "weft: a view takes one result, so the lambda cannot give a tuple");
-  static_assert(SameDType<std::remove_const_t<T>, ElementOf<Result>>,
-                "weft: the lambda's result has another element type than the view; use cast<T>()");
+  WEFT_REQUIRE(Traced<Result>, "weft: a view takes one result, so the lambda cannot give a tuple");
+  WEFT_REQUIRE((SameDType<std::remove_const_t<T>, ElementOf<Result>>),
+               "weft: the lambda's result has another element type than the view; use cast<T>()");
 }
 
 template <class F, Source... Sources>
 auto mapped(const char* op, const F& f, const Sources&... sources) {
-  static_assert((DeviceOf<Sources>::is_host && ...),
-                "weft: a plain callable runs only on the host; use fuse, or to(Cpu{})");
+  WEFT_REQUIRE((DeviceOf<Sources>::is_host && ...),
+               "weft: a plain callable runs only on the host; use fuse, or to(Cpu{})");
+  WEFT_REQUIRE((std::is_invocable_v<const F&, ElementOf<Sources>...>),
+               "weft: the callable must be const, and take one element of each tensor");
   using R = std::remove_cvref_t<std::invoke_result_t<const F&, ElementOf<Sources>...>>;
-  static_assert(Element<R>, "weft: the callable must return bool, an integer or a float");
+  WEFT_REQUIRE(Element<R>, "weft: the callable must return bool, an integer or a float");
   return evaluate<R>(
       op, [&f](ElementOf<Sources>... values) -> R { return f(values...); }, sources...);
 }

@@ -33,7 +33,7 @@ class Tads {
     auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
     return detail::make_view(start, each_, whole_.device());
   }
-  WEFT_DANGLING_VIEW void view(std::int64_t) const&& requires(!detail::is_view<Kind>) = delete;
+  WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(!detail::is_view<Kind>);
 
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
@@ -98,7 +98,7 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(x);
-  static_assert(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
+  WEFT_REQUIRE(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
   const auto all = [&] {
     const detail::AxisSet checked("for_each_tad", axes, x.rank());
     if constexpr (detail::ViewArg<A>) {

@@ -46,7 +46,7 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
 template <class T, class D, class V, class Write>
 void write_privately(const View<T, D>& view, V&& value, Write write) {
   const LetGoOnReturn<V> operands(value);
-  static_assert(Mutable<T>, "weft: the view is read-only; use mutable_view()");
+  require_mutable<T>();
   write(view);
 }
 

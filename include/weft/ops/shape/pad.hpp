@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -36,6 +37,13 @@ struct PadWidth {
 struct PadWidths : std::span<const PadWidth> {
   PadWidths(std::initializer_list<PadWidth> widths) : span(widths) {}
   PadWidths(const std::vector<PadWidth>& widths) : span(widths) {}
+
+#define WEFT_NEEDS_PAIRS \
+  WEFT_UNAVAILABLE("weft: pad takes a list of pairs; write pad(t, {{before, after}, ...})")
+  template <std::integral I>
+  WEFT_NEEDS_PAIRS PadWidths(std::initializer_list<I>) WEFT_OR_DELETED;
+  WEFT_NEEDS_PAIRS PadWidths(std::integral auto) WEFT_OR_DELETED;
+#undef WEFT_NEEDS_PAIRS
 };
 
 }  // namespace weft
