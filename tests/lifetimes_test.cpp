@@ -90,6 +90,22 @@ TEST_CASE("a mutable view goes on reaching its tensor") {
 
 // NOLINTEND(bugprone-use-after-move)
 
+TEST_CASE("a part of a temporary mutable view holds the buffer in its place") {
+  Tensor<int> t{{1, 2}, {3, 4}};
+  {
+    const auto column = t.mutable_view().transpose()[1].unsqueeze(0).squeeze();
+    const auto snapshot = t;
+    column.fill(0);
+    CHECK(is(snapshot, {{1, 2}, {3, 4}}));
+  }
+  for (const auto row : tads(t.mutable_view(), 1)) {
+    const auto snapshot = t;
+    row += 1;
+    CHECK(sum(t - snapshot).item() == 2);
+  }
+  CHECK(is(t, {{2, 1}, {4, 1}}));
+}
+
 TEST_CASE("the memory of a mutable view outlasts its tensor") {
   std::optional<Tensor<int>> t = arange<int>(4);
   auto writer = t->mutable_view();

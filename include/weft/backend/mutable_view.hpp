@@ -27,6 +27,34 @@ class MutableView : public View<T, D> {
   MutableView& operator=(MutableView&&) & noexcept = default;
   ~MutableView() = default;
 
+  // A layout member of a temporary passes the hold on, so `auto row = t.mutable_view()[0]` has it.
+  // Those of a named view give plain views, which cost no atomic count in a loop.
+#define WEFT_PASSES_HOLD(member, parameters, ...)                         \
+  [[nodiscard]] MutableView member parameters&& {                         \
+    return {std::as_const(*this).member(__VA_ARGS__), std::move(claim_)}; \
+  }                                                                       \
+  using View<T, D>::member
+
+  WEFT_PASSES_HOLD(squeeze, (detail::Axis axis), axis);
+  [[nodiscard]] MutableView squeeze() && {
+    return {std::as_const(*this).squeeze(), std::move(claim_)};
+  }
+  WEFT_PASSES_HOLD(unsqueeze, (detail::Axis axis), axis);
+  WEFT_PASSES_HOLD(transpose, (), );
+  WEFT_PASSES_HOLD(swap_dims, (detail::Axis a, detail::Axis b), a, b);
+  WEFT_PASSES_HOLD(permute, (const Axes& order), order);
+  WEFT_PASSES_HOLD(movedim, (detail::Axis from, detail::Axis to), from, to);
+  WEFT_PASSES_HOLD(flip, (const Axes& axes), axes);
+  WEFT_PASSES_HOLD(expand, (const Shape& to), to);
+  WEFT_PASSES_HOLD(unfold, (detail::Axis axis, detail::Amount length, detail::Amount step), axis,
+                   length, step);
+  WEFT_PASSES_HOLD(narrow, (detail::Axis axis, detail::Amount start, detail::Amount length), axis,
+                   start, length);
+  WEFT_PASSES_HOLD(diagonal, (detail::Amount k = 0), k);
+  WEFT_PASSES_HOLD(slice, (const SliceList& items), items);
+  WEFT_PASSES_HOLD(operator[], (const SliceList& items), items);
+#undef WEFT_PASSES_HOLD
+
  private:
   detail::WriterClaim claim_;
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <concepts>
-#include <initializer_list>
+#include <cstddef>
 #include <iosfwd>
 #include <optional>
 #include <type_traits>
@@ -29,6 +29,10 @@ concept NotReduced = Operands<A, B> && !(Source<A> && Scalar<B>);
 /// Arguments that `std::max` could never take.
 template <class A, class B>
 concept NotOrdered = Traced<A> || Traced<B> ||(Source<A>&& Scalar<B>) || (Scalar<A> && Source<B>);
+
+/// A braced list that no other overload takes.
+template <std::size_t Count>
+using AnyList = const AnyValue (&)[Count];  // NOLINT(modernize-avoid-c-arrays)
 
 template <class A>
 concept NotAMask = Source<A> && !Boolean<ElementOf<A>>;
@@ -66,8 +70,10 @@ WEFT_NOT_PAIRWISE detail::Slip min(A&&, B&&);
 
 WEFT_NOT_A_LIST detail::Slip cat(detail::Source auto&&, auto&&...);
 WEFT_NOT_A_LIST detail::Slip stack(detail::Source auto&&, auto&&...);
-WEFT_NOT_A_LIST detail::Slip cat(std::initializer_list<detail::AnyValue>, detail::Axis = 0);
-WEFT_NOT_A_LIST detail::Slip stack(std::initializer_list<detail::AnyValue>, detail::Axis = 0);
+template <std::size_t Count>
+WEFT_NOT_A_LIST detail::Slip cat(detail::AnyList<Count>, detail::Axis = 0);
+template <std::size_t Count>
+WEFT_NOT_A_LIST detail::Slip stack(detail::AnyList<Count>, detail::Axis = 0);
 
 WEFT_NOT_AN_ORDER detail::Slip sort(detail::Source auto&&, detail::Axis, detail::Boolean auto);
 WEFT_NOT_AN_ORDER detail::Slip argsort(detail::Source auto&&, detail::Axis, detail::Boolean auto);

@@ -12,7 +12,7 @@
 namespace weft {
 
 /// The result of `tads`: a random-access range of sub-tensors, which keeps their buffer alive.
-/// Those of a view are views of the same `Kind`.
+/// Those of a view are plain views.
 template <Element T, Device D = Cpu, class Kind = Tensor<T, D>>
 class Tads {
  public:
@@ -25,7 +25,7 @@ class Tads {
   [[nodiscard]] bool empty() const { return size() == 0; }
 
   /// One TAD. A negative index counts from the end.
-  [[nodiscard]] Kind operator[](std::int64_t index) const { return at(index); }
+  [[nodiscard]] detail::KindOf<Kind> operator[](std::int64_t index) const { return at(index); }
 
   /// One TAD as a view, which is cheaper where threads would contend for the buffer's count.
   [[nodiscard]] auto view(std::int64_t index) const& {
@@ -33,7 +33,7 @@ class Tads {
     auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
     return detail::make_view(start, each_, whole_.device());
   }
-  WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(!detail::is_view<Kind>);
+  WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(!detail::ViewArg<Kind>);
 
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
@@ -41,8 +41,8 @@ class Tads {
   [[nodiscard]] auto end() const { return begin() + size(); }
 
  private:
-  [[nodiscard]] Kind at(std::int64_t index) const {
-    if constexpr (detail::is_view<Kind>) {
+  [[nodiscard]] detail::KindOf<Kind> at(std::int64_t index) const {
+    if constexpr (detail::ViewArg<Kind>) {
       return view(index);
     } else {
       return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_,
@@ -51,7 +51,7 @@ class Tads {
   }
 
   [[nodiscard]] auto* origin() const {
-    if constexpr (detail::is_view<Kind>) {
+    if constexpr (detail::ViewArg<Kind>) {
       return whole_.data();
     } else {
       return detail::Access::input(whole_).data;
@@ -87,7 +87,9 @@ inline namespace WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto tads(A&& x, const Axes& axes) {
   const detail::LetGoOnReturn<A> operands(x);
-  return Tads<detail::ElementOf<A>, detail::DeviceOf<A>, detail::KindOf<A>>(
+  // A `MutableView` is kept as it is, so that it holds its buffer for as long as the range lasts.
+  using Kind = std::conditional_t<detail::ViewArg<A>, std::remove_cvref_t<A>, detail::Like<A>>;
+  return Tads<detail::ElementOf<A>, detail::DeviceOf<A>, Kind>(
       x, detail::AxisSet("tads", axes, x.rank()));
 }
 
