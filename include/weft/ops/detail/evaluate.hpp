@@ -13,8 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <Source First, Source... Rest>
 auto& common_device(const char* op, const First& first, const Rest&... rest) {
-  WEFT_REQUIRE((std::is_same_v<DeviceOf<First>, DeviceOf<Rest>> && ...),
-               "weft: the operands are on different types of device; move one with to(device)");
+  require_same_device<First, Rest...>();
   if (!((first.device() == rest.device()) && ...)) {
     fail<DeviceError>("{}: the operands are on different devices", op);
   }

@@ -123,9 +123,9 @@ auto constant(T value) {
 }
 
 template <std::size_t I, Source A, class Context = void>
-Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>> placeholder() {
+auto placeholder() {
   require_computable<ElementOf<A>>();
-  return {};
+  return Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>>{};
 }
 
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.

@@ -99,6 +99,17 @@ void let_go([[maybe_unused]] std::remove_reference_t<A>& argument) {
   }
 }
 
+template <class A, class B>
+concept OnOtherDevices = Source<A> && Source<B> && !std::is_same_v<DeviceOf<A>, DeviceOf<B>>;
+
+/// Fails to compile if a tensor among the `Rest` is on another type of device than the `First`.
+template <class First, class... Rest>
+constexpr auto require_same_device() {
+  WEFT_REQUIRE(!(OnOtherDevices<First, Rest> || ...),
+               "weft: the operands are on different types of device; move one with to(device)");
+  return true;
+}
+
 /// Calls `let_go` on the arguments of an op, of deduced types `As`, once its result is built. An
 /// op that throws leaves them as they were.
 template <class... As>
@@ -109,6 +120,9 @@ class LetGoOnReturn {
 
 template <class A, class... Rest>
 class LetGoOnReturn<A, Rest...> {
+  // Every op starts here, so this error comes before any that its body would give.
+  static_assert(require_same_device<A, Rest...>());
+
  public:
   explicit LetGoOnReturn(std::remove_reference_t<A>& first, std::remove_reference_t<Rest>&... rest)
       : first_(first), rest_(rest...) {}
