@@ -157,7 +157,7 @@ class Owned : public Strided<T, D, Self> {
   template <class Isa>
   static bool overwrite(Owned& t, const Owned& values) noexcept {
     if (t.size() != values.size() || !(t.device_ == values.device_) ||
-        Footprint(t.data_, t.layout_).overlaps({values.data_, values.layout_})) {
+        Footprint(t.data_, t.layout_).overlaps(Footprint(values.data_, values.layout_))) {
       return false;
     }
     const Layout layout(values.shape());
