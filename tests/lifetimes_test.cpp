@@ -88,6 +88,14 @@ TEST_CASE("a mutable view goes on reaching its tensor") {
   CHECK(is(snapshot, {{1, 2}, {3, 4}}));
 }
 
+TEST_CASE("an AnyTensor is no second tensor of a mutable view") {
+  Tensor<int, Cpu> t{1, 2};
+  const auto writer = t.mutable_view();
+  const AnyTensor any = std::move(t);
+  writer.fill(0);
+  CHECK(is(on_tested(any.as<int>()), {1, 2}));
+}
+
 // NOLINTEND(bugprone-use-after-move)
 
 TEST_CASE("a part of a temporary mutable view holds the buffer in its place") {

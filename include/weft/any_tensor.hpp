@@ -16,13 +16,14 @@ class AnyTensor {
   /// A `float32` tensor of shape `[0]`.
   AnyTensor() = default;
 
-  /// The copy `t` has elements of its own if the tensor has a `MutableView`.
   template <Element T>
-  AnyTensor(Tensor<T> t)  // NOLINT(performance-unnecessary-value-param)
-      : first_bytes_(detail::Access::wrap(detail::Access::buffer(t),
-                                          reinterpret_cast<const unsigned char*>(t.view().data()),
-                                          t.layout(), Cpu{})),
-        dtype_(dtype_of<T>) {}
+  AnyTensor(const Tensor<T>& t) : dtype_(dtype_of<T>) {
+    // Beside a `MutableView`, a copy has elements of its own.
+    const Tensor<T> copy = t;  // NOLINT(performance-unnecessary-copy-initialization)
+    first_bytes_ = detail::Access::wrap(detail::Access::buffer(copy),
+                                        reinterpret_cast<const unsigned char*>(copy.view().data()),
+                                        copy.layout(), Cpu{});
+  }
 
   /// A copy of the elements of a view.
   template <class T, class = detail::ThisIsa>

@@ -44,7 +44,8 @@ template <class T>
 /// `t` if it is pinned and row-major, and otherwise a copy that is.
 template <class T>
 [[nodiscard]] Tensor<T> pinned(const Tensor<T>& t) {
-  return is_pinned(t) && t.is_contiguous() ? t : pinned(t.view());
+  const bool can_share = t.is_contiguous() && !detail::has_writer(detail::Access::buffer(t));
+  return is_pinned(t) && can_share ? t : pinned(t.view());
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -32,7 +32,6 @@ TEST_CASE("a small block survives a boundary penalty") {
   CHECK(has_digits(linalg::svdvals(penalised), {1e30, .03, .01}, 1e-14));
 }
 
-#if !defined(__CUDACC__)
 TEMPLATE_TEST_CASE("a block has the same factors beside any corner", "", double, c128) {
   using T = TestType;
   RandomMatrices<T> matrices;
@@ -95,7 +94,6 @@ TEST_CASE("a graded matrix keeps its small values, whichever end they are at") {
     }
   }
 }
-#endif
 
 TEMPLATE_TEST_CASE("elimination holds at the ends of the range", "", WEFT_SOLVED) {
   using T = TestType;

@@ -188,6 +188,7 @@ constexpr auto require_computable() {
 /// Likewise.
 template <class... Ts>
 constexpr auto require_order() {
+  (require_computable<Ts>(), ...);
   WEFT_REQUIRE(!(ComplexElement<Ts> || ...),
                "weft: complex numbers have no order; use real(z), imag(z) or abs(z)");
 }

@@ -44,8 +44,8 @@ auto spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Optio
 
 template <class T, class D, class Options>
 auto half_spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
-  static_assert(!ComplexElement<T>,
-                "weft: rfft and its kin need real elements; write fft, or take real(t) first");
+  WEFT_REQUIRE(!ComplexElement<T>,
+               "weft: rfft and its kin need real elements; write fft, or take real(t) first");
   return fourier_transform<std::complex<FourierReal<T>>, FourierReal<T>>(
       t, {op, FourierForm::to_half, way, t.shape(), options});
 }

@@ -9,8 +9,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// A view for another library's type to refer to.
 template <TensorArg A>
 auto lasting_view(A&& t) {
-  static_assert(std::is_lvalue_reference_v<A>,
-                "weft: a temporary tensor would not outlast this; name it, or slice its view()");
+  WEFT_REQUIRE(std::is_lvalue_reference_v<A>,
+               "weft: a temporary tensor would not outlast this; name it, or slice its view()");
   return t.view();
 }
 

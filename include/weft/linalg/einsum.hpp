@@ -140,8 +140,8 @@ using ContractedElement = std::conditional_t<(ComplexElement<Ts> || ...), Comple
 template <class R, class D, class T, class Other>
 Tensor<R, D> operand_as(const Placed<T, Other>& t) {
   require_same_element<RealOf<R>, RealOf<T>>();
-  static_assert(std::is_same_v<D, Other>,
-                "weft: the operands are on different types of device; move one with to(device)");
+  WEFT_REQUIRE((std::is_same_v<D, Other>),
+               "weft: the operands are on different types of device; move one with to(device)");
   if constexpr (SameDType<R, T>) {
     return Access::reinterpret<R>(tensor_of(t));
   } else {

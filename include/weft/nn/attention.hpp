@@ -290,8 +290,8 @@ template <detail::Source A, detail::Source K, detail::Source V, detail::Source M
                                         const AttentionOptions& options = {}) {
   const detail::LetGoOnReturn<A, K, V, Mask> operands(q, k, v, mask);
   using M = detail::ElementOf<Mask>;
-  static_assert(detail::Boolean<M> || FloatElement<M>,
-                "weft: an attention mask is bool, or floats to add; use cast<bool>()");
+  WEFT_REQUIRE(detail::Boolean<M> || FloatElement<M>,
+               "weft: an attention mask is bool, or floats to add; use cast<bool>()");
   detail::require_layer_operands("attention", tensor_of(q), k, v);
   return detail::attended(tensor_of(q), tensor_of(k), tensor_of(v), options, tensor_of(mask));
 }

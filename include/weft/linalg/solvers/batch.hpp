@@ -21,9 +21,9 @@ using Doubled = std::conditional_t<ComplexElement<T>, std::complex<double>, doub
 /// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 auto require_matrices(const char* op, const Shape& shape) {
-  static_assert(Inexact<T>,
-                "weft: this op needs floating-point or complex elements; convert them with "
-                "cast<double>()");
+  WEFT_REQUIRE(Inexact<T>,
+               "weft: this op needs floating-point or complex elements; convert them with "
+               "cast<double>()");
   if (shape.rank() < 2) fail<ShapeError>("{}: shape {} has no rows and columns", op, shape);
 }
 

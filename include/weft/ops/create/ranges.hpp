@@ -133,8 +133,8 @@ template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Devic
 [[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
   using detail::to_element;
   detail::require_element<detail::Takes::numbers, T>();
-  static_assert(!(ComplexElement<A> || ComplexElement<B> || ComplexElement<S>),
-                "weft: arange takes real numbers; between complex ones, use linspace");
+  WEFT_REQUIRE(!(ComplexElement<A> || ComplexElement<B> || ComplexElement<S>),
+               "weft: arange takes real numbers; between complex ones, use linspace");
   if (step == S{}) detail::fail<ValueError>("arange: the step is 0");
   if constexpr (ComplexElement<T>) {
     return cast<T>(arange<detail::RealOf<T>>(start, stop, step, device));

@@ -16,8 +16,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 constexpr auto complex_beside() {
   constexpr bool has_complex_form = OneOf<RealOf<T>, float, double>;
-  static_assert(has_complex_form,
-                "weft: the parts of complex numbers are float or double; convert with cast<T>()");
+  WEFT_REQUIRE(has_complex_form,
+               "weft: the parts of complex numbers are float or double; convert with cast<T>()");
   return ComplexOf<std::conditional_t<has_complex_form, T, double>>{};
 }
 

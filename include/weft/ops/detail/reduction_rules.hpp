@@ -121,7 +121,7 @@ auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> kee
   require_valid_shape(op, shape, 1);
   const ReductionShapes over(op, shape, axes, keep);
   const auto traced = trace<Sources...>(f);
-  static_assert(Traced<decltype(traced)>, "weft: a fused reduction takes one value, not a tuple");
+  WEFT_REQUIRE(Traced<decltype(traced)>, "weft: a fused reduction takes one value, not a tuple");
   if constexpr (needs_passes<decltype(traced)>) {
     auto result = evaluate_passes(op, over.axes, reduction_of(Rule{}, traced), sources...);
     Access::set_shape(result, over.result_shape);

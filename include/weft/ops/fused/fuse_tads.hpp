@@ -14,9 +14,9 @@ template <class Rule, class T, class Node>
 auto over_tad(const Rule& rule, const Expression<T, Node>& element) {
   using Context = typename FactsOf<Node>::Context;
   if constexpr (!std::is_void_v<Context>) {
-    static_assert(Context::is_over_tads,
-                  "weft: this lambda sees one element at a time, so it cannot reduce; use "
-                  "fuse_tads(axes, f, tensors...)");
+    WEFT_REQUIRE(Context::is_over_tads,
+                 "weft: this lambda sees one element at a time, so it cannot reduce; use "
+                 "fuse_tads(axes, f, tensors...)");
   }
   return reduction_of(rule, element);
 }

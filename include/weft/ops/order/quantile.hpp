@@ -166,9 +166,10 @@ struct Shares {
   template <std::floating_point Q>
   Shares(const std::vector<Q>& given) : Shares(line_of(given, Host{})) {}
   template <Source A>
-    requires(FloatElement<ElementOf<A>>)
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
-  Shares(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {}
+  Shares(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {
+    require_element<Takes::floats, ElementOf<A>>();
+  }
 
   Tensor<double, Host> values;
 };
