@@ -155,7 +155,7 @@ TEST_CASE("a recurrence over rows writes in place") {
   const bool* const bits = flags.data();
   flags.at(flags[0]) = false;
   CHECK(flags.data() == bits);
-  CHECK_FALSE(any(flags));
+  CHECK_FALSE(any(flags).item());
 }
 
 TEST_CASE("a loop over the shape of a temporary tensor reads live memory") {

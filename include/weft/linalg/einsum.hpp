@@ -137,11 +137,9 @@ template <class T, class... Ts>
 using ContractedElement = std::conditional_t<(ComplexElement<Ts> || ...), ComplexOf<T>, T>;
 
 /// A tensor or a view as a factor of a product of type `R`.
-template <class R, class D, class T, class Other>
-Tensor<R, D> operand_as(const Placed<T, Other>& t) {
+template <class R, class D, class T>
+Tensor<R, D> operand_as(const Placed<T, D>& t) {
   require_same_element<RealOf<R>, RealOf<T>>();
-  WEFT_REQUIRE((std::is_same_v<D, Other>),
-               "weft: the operands are on different types of device; move one with to(device)");
   if constexpr (SameDType<R, T>) {
     return Access::reinterpret<R>(tensor_of(t));
   } else {
