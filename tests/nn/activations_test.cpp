@@ -18,7 +18,7 @@ double worst_activation_error(const Tensor<T>& actual, const Tensor<T>& x, const
     const double right = f(double{given[i]});
     const double unit = std::abs(right) * Limits::epsilon() + Limits::denorm_min();
     const double error = std::abs(got[i] - right) / unit;
-    if (!(error <= worst)) worst = std::isnan(error) ? infinity : error;
+    if (!(error <= worst)) worst = std::isnan(error) ? highest<double> : error;
   }
   return worst;
 }

@@ -30,7 +30,7 @@ class Pool {
   }
 
   /// Null until an op has called for it.
-  WEFT_TAGGED static Pool* existing() { return exists_ ? &instance() : nullptr; }
+  WEFT_TAGGED static Pool* existing() { return is_created ? &instance() : nullptr; }
 
   /// Runs the job, or returns false if the pool is busy, not worth waking for so little `work`, or
   /// lacks the caller's scratch memory.
@@ -88,7 +88,7 @@ class Pool {
       new (&instance()) Pool;
     });
     auto* const pool = new Pool;
-    exists_ = true;
+    is_created = true;
     return pool;
   }
 
@@ -242,7 +242,7 @@ class Pool {
   }
   Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
 
-  static inline std::atomic<bool> exists_{false};
+  static inline std::atomic<bool> is_created{false};
 
   // What the workers watch has a cache line to itself.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};

@@ -52,8 +52,8 @@ class TwoDiagonals {
     std::int64_t* const is_transposed = order_.data;
     std::fill_n(is_transposed, order_.cols, 0);
     const auto sweep = [&](std::int64_t first, std::int64_t last) {
-      if (is_transposed[first] != 0) return sweep_bidiagonal(first, last, right, left);
-      sweep_bidiagonal(first, last, left, right);
+      const bool swaps = is_transposed[first] != 0;
+      sweep_bidiagonal(first, last, swaps ? right : left, swaps ? left : right);
     };
     const auto reverse = [&](std::int64_t first, std::int64_t last) {
       left.reverse(first, last);
