@@ -77,7 +77,7 @@ if(xtensor_FOUND)
 endif()
 
 add_executable(csv_side sides/csv_side.cpp)
-target_link_libraries(csv_side PRIVATE weft::weft weft_warnings)
+target_link_libraries(csv_side PRIVATE weft::csv weft_warnings)
 target_compile_options(csv_side PRIVATE -O2)
 
 add_executable(costs sides/costs.cpp)

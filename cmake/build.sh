@@ -7,7 +7,7 @@ source "$root/cmake/packages.sh"
 source "$root/cmake/models.sh"
 target=
 toolchain=(g++ cmake ninja-build libxsimd-dev)
-components=(libeigen3-dev libzip-dev nlohmann-json3-dev libdlpack-dev)
+components=(libeigen3-dev libfast-float-dev libzip-dev nlohmann-json3-dev libdlpack-dev)
 
 # build PRESET [CMAKE ARGUMENTS...]
 build() {
@@ -43,8 +43,8 @@ command=${1:-}
 shift || true
 case $command in
   example)
-    install_packages "${toolchain[@]}"
-    target=screen build example
+    install_packages "${toolchain[@]}" libfast-float-dev
+    target=screen build example -DWEFT_COMPONENTS=csv
     exec "$root/build/example/examples/screen" "$@"
     ;;
   spectrogram)
@@ -54,7 +54,7 @@ case $command in
     ;;
   convert)
     install_packages "${toolchain[@]}" "${components[@]}"
-    target=convert build example
+    target=convert build example -DWEFT_COMPONENTS=csv
     exec "$root/build/example/examples/convert" "$@"
     ;;
   classify | generate)
@@ -73,14 +73,16 @@ case $command in
     exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2
     ;;
   bench)
-    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev libkissfft-dev nlohmann-json3-dev python3 python3-venv
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev libfast-float-dev libkissfft-dev \
+      nlohmann-json3-dev python3 python3-venv
     peers=${WEFT_PEERS:-$root/build/peers}
     install_peers "$peers"
     build bench -DCMAKE_PREFIX_PATH="$peers"
     exec "$peers/bin/python" "$root/bench/driver/run.py" --build "$root/build/bench" "$@"
     ;;
   csv-bench)
-    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev nlohmann-json3-dev python3-venv
+    install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev libfast-float-dev \
+      nlohmann-json3-dev python3-venv
     python3 -m venv "$root/build/csv-peers"
     "$root/build/csv-peers/bin/pip" install -q pandas pyarrow >&2
     target=csv_side build bench

@@ -1,6 +1,6 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg fft nn eigen npz safetensors dlpack opencv cuda cudnn compiled)
+set(weft_all_components linalg fft nn eigen csv npz safetensors dlpack opencv cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -9,6 +9,7 @@ function(weft_add_component name)
   set(facts_eigen Eigen3 Eigen3::Eigen libeigen3-dev)
   # Only the solvers and EIGEN_USE_BLAS need Eigen here, so it comes along if it is there.
   set(facts_linalg ${facts_eigen})
+  set(facts_csv FastFloat FastFloat::fast_float libfast-float-dev fast_float/fast_float.h)
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)
   set(facts_safetensors nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev)
   set(facts_cuda CUDAToolkit CUDA::cublas nvidia-cuda-toolkit)
@@ -38,6 +39,8 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
     # the configuration, so they are read only for a component that is asked for.
     if(name STREQUAL opencv)
       find_package(OpenCV QUIET COMPONENTS core)
+    elseif(name STREQUAL csv)
+      find_package(FastFloat CONFIG QUIET)
     elseif(name STREQUAL npz AND WEFT_LIBZIP_PACKAGE)
       find_package(libzip CONFIG QUIET)
     endif()
@@ -59,6 +62,17 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
     set(weft_${name}_missing "weft::${name} needs ${package}, which was not found. Install it \
 (on Debian: ${debian}), or add its prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
     return()
+  endif()
+
+  if(name STREQUAL csv)
+    # On Linux iconv is part of the C library.
+    find_package(Iconv QUIET)
+    if(NOT TARGET Iconv::Iconv)
+      set(weft_csv_missing "weft::csv needs iconv, which was not found. Install libiconv, or add its \
+prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
+      return()
+    endif()
+    list(APPEND links Iconv::Iconv)
   endif()
 
   # A vendored weft's targets must be visible to the project above it.

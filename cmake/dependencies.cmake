@@ -7,6 +7,7 @@ function(weft_require package)
   # and its own build, which would add options, targets and install rules, is not run.
   set(xsimd xsimd https://github.com/xtensor-stack/xsimd.git 14.2.0 include)
   set(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 5.0.1 .)
+  set(FastFloat FastFloat::fast_float https://github.com/fastfloat/fast_float.git v8.1.0 include)
   set(Catch2 Catch2::Catch2 https://github.com/catchorg/Catch2.git v3.8.1)
   set(benchmark benchmark::benchmark https://github.com/google/benchmark.git v1.9.1)
 

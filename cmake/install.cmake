@@ -10,11 +10,16 @@ if(WEFT_BUILD_LIBRARY)
 endif()
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION ${weft_config_dir})
 
-# A fetched xsimd exists nowhere else, so its headers go with weft's.
+# A fetched dependency exists nowhere else, so its headers go with weft's.
 if(WEFT_FETCHED_xsimd)
   FetchContent_GetProperties(xsimd SOURCE_DIR xsimd_source)
   install(DIRECTORY ${xsimd_source}/include/xsimd TYPE INCLUDE)
   install(FILES ${xsimd_source}/LICENSE TYPE DOC RENAME LICENSE-xsimd)
+endif()
+if(WEFT_FETCHED_FastFloat)
+  FetchContent_GetProperties(FastFloat SOURCE_DIR fast_float_source)
+  install(DIRECTORY ${fast_float_source}/include/fast_float TYPE INCLUDE)
+  install(FILES ${fast_float_source}/LICENSE-MIT TYPE DOC RENAME LICENSE-fast_float)
 endif()
 
 configure_package_config_file(cmake/weftConfig.cmake.in weftConfig.cmake

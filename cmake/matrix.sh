@@ -16,11 +16,11 @@ conda() {
 
 # The newest dependencies that are headers alone, and so suit any compiler and target.
 conda_headers() {
-  conda "$headers" xsimd eigen dlpack nlohmann_json 'catch2<3'
+  conda "$headers" xsimd eigen dlpack fast_float nlohmann_json 'catch2<3'
 }
 
 conda_gcc() {
-  conda "$gcc" gxx_linux-64 xsimd eigen dlpack nlohmann_json catch2 libzip
+  conda "$gcc" gxx_linux-64 xsimd eigen dlpack fast_float nlohmann_json catch2 libzip
 }
 
 suite() {
@@ -32,8 +32,8 @@ check_headers() {
   local check=$root/tests/headers.sh debian=(-isystem /usr/include/eigen3)
   local newest=(-isystem "$gcc/include" -isystem "$gcc/include/eigen3")
   local mingw=(x86_64-w64-mingw32-g++-posix -std=c++20 "${newest[@]}")
-  install_packages clang-14 clang-19 libc++-19-dev libc++abi-19-dev g++-mingw-w64-x86-64-posix &&
-    conda_gcc &&
+  install_packages clang-14 clang-19 libc++-19-dev libc++abi-19-dev g++-mingw-w64-x86-64-posix \
+    win-iconv-mingw-w64-dev libfast-float-dev && conda_gcc &&
     "$check" all clang++-19 -std=c++23 -stdlib=libc++ "${debian[@]}" &&
     "$check" public clang++-14 -std=c++20 -march=x86-64-v4 "${debian[@]}" &&
     "$check" public "$gcc/bin/x86_64-conda-linux-gnu-g++" -std=c++23 -march=x86-64-v3 \
@@ -54,7 +54,7 @@ check_library() {
 check_packages() {
   local tools=$root/build/conda-managers manager
   install_packages g++ cmake ninja-build pkg-config curl zip unzip python3-venv libxsimd-dev \
-    libeigen3-dev libzip-dev nlohmann-json3-dev libdlpack-dev libopencv-core-dev &&
+    libeigen3-dev libfast-float-dev libzip-dev nlohmann-json3-dev libdlpack-dev libopencv-core-dev &&
     conda "$tools" vcpkg && python3 -m venv "$tools/conan" && "$tools/conan/bin/pip" install -q conan ||
     return
   local -x VCPKG_ROOT=$tools/share/vcpkg PATH=$PATH:$tools/conan/bin:$tools/bin
@@ -77,8 +77,8 @@ run() {
     neon) install_packages g++-aarch64-linux-gnu && conda_headers && suite neon ;;
     mingw)
       # Two tests that start together would both set Wine up.
-      install_packages g++-mingw-w64-x86-64-posix wine wine64 && conda_headers && wineboot &&
-        suite mingw
+      install_packages g++-mingw-w64-x86-64-posix win-iconv-mingw-w64-dev wine wine64 &&
+        conda_headers && wineboot && suite mingw
       ;;
     library) check_library ;;
     packages) check_packages ;;
@@ -91,7 +91,7 @@ run() {
   esac
 }
 
-export WINEPREFIX=$root/build/wine WINEDEBUG=-all
+export WINEPREFIX=$root/build/wine WINEDEBUG=-all WINEPATH=/usr/x86_64-w64-mingw32/bin
 # A forked child starts threads of its own, which the thread sanitizer otherwise forbids.
 export TSAN_OPTIONS=die_after_fork=0
 

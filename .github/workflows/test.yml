@@ -22,7 +22,7 @@ jobs:
     runs-on: macos-latest
     steps:
       - uses: actions/checkout@v4
-      - run: brew install catch2 dlpack eigen libzip ninja nlohmann-json xsimd
+      - run: brew install catch2 dlpack eigen fast_float libzip ninja nlohmann-json xsimd
       - run: cmake --preset baseline -DWEFT_TEST_USAGE=OFF -DWEFT_BUILD_EXAMPLES=OFF
       - run: cmake --build --preset baseline
       - run: ctest --test-dir build/baseline --output-on-failure --parallel 2
@@ -34,7 +34,7 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v4
-      - run: vcpkg install --triplet x64-windows catch2 dlpack eigen3 'libzip[core]' nlohmann-json xsimd
+      - run: vcpkg install --triplet x64-windows catch2 dlpack eigen3 fast-float libiconv 'libzip[core]' nlohmann-json xsimd
       - run: >
           cmake -B build -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_TEST_FLAGS=-arch:AVX2
           -DCMAKE_TOOLCHAIN_FILE="$VCPKG_INSTALLATION_ROOT/scripts/buildsystems/vcpkg.cmake"

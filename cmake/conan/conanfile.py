@@ -17,6 +17,7 @@ COMPONENTS = {
     "nn": None,
     "linalg": EIGEN,
     "eigen": EIGEN,
+    "csv": ("fast_float/[>=3.9 <9]", "fast_float::fast_float"),
     "npz": ("libzip/[>=1.7 <2]", "libzip::libzip"),
     "safetensors": ("nlohmann_json/[>=3.11 <4]", "nlohmann_json::nlohmann_json"),
     "dlpack": ("dlpack/[>=0.6 <2]", "dlpack::dlpack"),
@@ -59,6 +60,8 @@ class Weft(ConanFile):
 
     def requirements(self) -> None:
         wanted = {COMPONENTS[name][0] for name in self.chosen() if COMPONENTS[name]}
+        if self.options.csv and self.settings.os != "Linux":
+            wanted.add("libiconv/[>=1.16 <2]")
         for reference in ("xsimd/[>=8.1 <15]", *sorted(wanted)):
             # It is the user's code that includes and calls them.
             self.requires(reference, transitive_headers=True, transitive_libs=True)
@@ -115,6 +118,8 @@ class Weft(ConanFile):
             core.system_libs = ["pthread", "m"]
         for name in self.chosen():
             self.add_component(name, ["core", *(COMPONENTS[name] or ())[1:]])
+        if self.options.csv and self.settings.os != "Linux":
+            self.cpp_info.components["csv"].requires.append("libiconv::libiconv")
         if self.options.compiled:
             compiled = self.add_component("compiled", ["core"])
             compiled.libs = ["weft"]
