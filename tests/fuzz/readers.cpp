@@ -47,10 +47,12 @@ void check_table(const weft::CsvOptions& options) {
     const weft::CsvFile file(path, options);
     table = file.load<T>();
     const auto all_rows = weft::full<bool>({file.rows()}, true);
-    file.save_rows("/dev/null", all_rows.view());
+    file.save_rows("/dev/null", all_rows.view(), true);
+    file.for_each_row([](std::int64_t /*line*/, auto /*cells*/) { return true; });
+    if (file.format().skipped_lines < 0) std::abort();
   } catch (const weft::IoError& error) {
     // This would mean that two ways of reading a row disagree.
-    if (std::string(error.what()).ends_with("while it was being read")) std::abort();
+    if (std::string(error.what()).ends_with("cannot be read")) std::abort();
     return;
   }
   const auto has_zero = [](const std::string& name) {
@@ -74,7 +76,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
   if (format == "csv") {
     check_table<double>({});
-    check_table<std::int64_t>({.skip_text = true, .header = true});
+    check_table<std::int64_t>({.skip_text = true, .header = true, .keep_empty_rows = true});
+    check_table<float>(
+        {.skip_text = true, .skip_below_header = 1, .skip_footer = 1, .comments = false});
   } else if (contents(false) != contents(true)) {
     std::abort();
   }

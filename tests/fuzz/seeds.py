@@ -21,6 +21,8 @@ tables = [
     "a,b\n1.5,-2e3\nNA,inf\n",
     'sep=;\r\nTitle;\r\n;\r\n"a\n""b""";é\r\n1.234,5;TRUE\r\n',
     '# remark\n"a" "b"\n"1" 1 2\n"2" 3 4\n',
+    "% a remark\n%\n% x y\n1.5 2\n# 3 4\nEnd\n",
+    "Title,,\r\r\na,b,note\r\r\nm,s\r\r\n1,?\r\r\n,,\r\r\n2019,-5%,x\r\r\n",
     ",0,1,2\r0,1.0,2.0,3.0\r1,4.0,,6.0\r",
     'name\t\'=x\t\nAl\t"1,234.5"\t\nBo\t18446744073709551615\t\n',
 ]

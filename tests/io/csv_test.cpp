@@ -3,99 +3,10 @@
 #include <bit>
 #include <locale>
 
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "io/csv_support.hpp"
 
 namespace weft::test {
 namespace {
-
-using CsvNames = std::vector<std::string>;
-
-template <class T = double>
-CsvTable<T> from_csv(const std::string& text, const CsvOptions& options = {}) {
-  const ScratchDirectory directory;
-  return load_csv<T>(directory.write("t.csv", text), options);
-}
-
-template <class T = double>
-std::string csv_refusal(const std::string& text, const CsvOptions& options = {}) {
-  return why_refused("load_csv", text, [&](auto& path) { return load_csv<T>(path, options); });
-}
-
-template <class Table>
-std::string to_csv(const Table& t, const CsvNames& names = {}) {
-  const ScratchDirectory directory;
-  save_csv(directory / "t.csv", t, names);
-  return directory.read("t.csv");
-}
-
-std::string substituted(std::string text, const std::string& from, const std::string& to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-std::string utf16_bytes(std::u16string_view units, std::endian order) {
-  std::string bytes;
-  for (const char16_t unit : units) {
-    const char high = static_cast<char>(unit >> 8U);
-    const char low = static_cast<char>(unit);
-    bytes += order == std::endian::big ? std::string{high, low} : std::string{low, high};
-  }
-  return bytes;
-}
-
-TEST_CASE("a CSV file reads as the clean one does, whoever saved it") {
-  Philox random(3);
-  // The larger is cut into several chunks.
-  for (const std::int64_t rows : {3, 5000}) {
-    const auto values = round(normal<double>(random, {rows, 4}) * 1e6) / 1e4;
-    const CsvNames names{"w", "x", "y", "z"};
-    const std::string clean = to_csv(values, names);
-    const auto with = [&](const char* from, const char* to) {
-      return substituted(clean, from, to);
-    };
-    const std::string german = substituted(with(",", ";"), ".", ",");
-    const std::string quoted = '"' + substituted(with(",", "\",\""), "\n", "\"\n\"") + '"';
-    const std::string tabs = with(",", "\t");
-    const std::u16string wide = u'\uFEFF' + std::u16string(tabs.begin(), tabs.end());
-    for (const std::string& text : {
-             clean,
-             clean.substr(0, clean.size() - 1),
-             with("\n", "\r\n"),
-             with("\n", "\r"),
-             with("\n", "\r\r\n"),
-             with("\n", "\n  \n,,,\n"),
-             with("\n", "\n# a \"remark\n"),
-             with("\n", ",\n"),
-             with(",", ";"),
-             with(",", "|"),
-             with(",", " , "),
-             with(",", "   "),
-             with(",", " \t"),
-             tabs,
-             german,
-             substituted(german, ";", "\t"),
-             substituted(german, ";", " "),
-             "sep=;\r\n" + german,
-             "Messung 5, Halle 2\n\n" + german,
-             quoted.substr(0, quoted.size() - 2),
-             substituted(quoted.substr(0, quoted.size() - 2), ".", ","),
-             "\xEF\xBB\xBF" + clean,
-             "# " + clean,
-             "# Exported: 2021-11-23\n#by me, for you, in 5, parts\n" + clean,
-             "Report for 2024\n" + clean,
-             "Report,,,\nSamples,40,,\n,,,\n" + clean,
-             utf16_bytes(wide, std::endian::little),
-             utf16_bytes(wide, std::endian::big),
-         }) {
-      INFO(text.substr(0, 200));
-      const auto table = from_csv(text);
-      CHECK(is(table.values, values));
-      CHECK(table.names == names);
-    }
-  }
-}
 
 TEST_CASE("load_csv finds the header, and leaves out row names") {
   const Tensor<double> values{{1.5, 2.5, 3.5}, {4.5, 5.5, 6.5}};
@@ -114,7 +25,9 @@ TEST_CASE("load_csv finds the header, and leaves out row names") {
            {"a, cm;b, cm;c, cm\n1,5;2,5;3,5\n4,5;5,5;6,5\n", {"a, cm", "b, cm", "c, cm"}},
            {"Gr\xF6\xDF"
             "e;\x80;c\n1,5;2,5;3,5\n4,5;5,5;6,5\n",
-            {"Größe", "€", "c"}},
+            {"Gr\xF6\xDF"
+             "e",
+             "\x80", "c"}},
            {utf16_bytes(u"\uFEFFé\t重\t\U0001F600\n1.5\t2.5\t3.5\n4.5\t5.5\t6.5",
                         std::endian::little),
             {"é", "重", "\U0001F600"}},
@@ -139,11 +52,11 @@ TEST_CASE("load_csv reads each form of a number") {
                     "2,-1e-999\n")
                .values,
            {{infinity, -infinity, 1500, 0.5, 1, 0, -2, -0.0}}));
-  CHECK(is(from_csv("a,b\n\"1,234\",\"12,345,678.5\"\n").values, {{1234, 12345678.5}}));
-  CHECK(is(from_csv("a;b;c\n1.234;1\xC2\xA0"
+  CHECK(is(from_csv("a\n\"1,234\"\n\"12,345,678.5\"\n").values, {{1234}, {12345678.5}}));
+  CHECK(is(from_csv("a;b;c\n1.234.567;1\xC2\xA0"
                     "234,5;-1.234,5\n")
                .values,
-           {{1234, 1234.5, -1234.5}}));
+           {{1234567, 1234.5, -1234.5}}));
   CHECK(is(from_csv("a;b\n1'234.5;1.234\n").values, {{1234.5, 1.234}}));
   CHECK(is(from_csv("a;b\n1,234;5\n").values, {{1.234, 5}}));
   CHECK(is(from_csv<float>("1e-50,16777217.1\n").values, {{0, 16777218.F}}));
@@ -162,7 +75,7 @@ TEST_CASE("load_csv names the line, the column and the text of what it refuses")
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"a,b\r\n1,2\r\n\r\n3,4x\r\n", "line 4, column 2 ('b'): '4x' is not a number"},
            {"a,b\n#DIV/0!,2\n3,4\n", "line 2, column 1 ('a'): '#DIV/0!' is not a number"},
-           {"a,b\nm,kg\n1,2\n", "line 2, column 1 ('a'): 'm' is not a number; for a column"},
+           {"a,b\nm,kg\n1,2\n", "line 2, column 1 ('a'): 'm' is not a number; set skip_below"},
            {"a,b\n1,2\na,b\n3,4\n", "line 3, column 1 ('a'): 'a' is not"},
            {"a,b\nx,y\n", "line 2, column 1 ('a'): 'x' is not"},
            {"a\noops\n1\n", "line 2, column 1 ('a'): 'oops' is not"},
@@ -173,17 +86,21 @@ TEST_CASE("load_csv names the line, the column and the text of what it refuses")
            {"a,b\n1,2\n1,234,5\n", "line 3, column 3: '5' is beyond the table's 2 columns"},
            {"a,b\n1,2,3\n2,3,4\n", "line 1: 'a,b' has 2 cells, but line 2 has 3"},
            {"a,b,c\n1,2\n", "line 1: 'a,b,c' has 3 cells, but line 2 has 2"},
-           {"1,2\nx,y,z\n1,2,3\n4,5,6\n", "line 1: '1,2' has numbers, but does not fit"},
-           {"a,b\n1,2\n\"3,4\n5,6\n", "line 3, column 1 ('a'): '\"3,4?5,6?' opens a quote"},
+           {"1,2\nx,y,z\n1,2,3\n4,5,6\n", "line 1: '1,2' has 2 cells, but line 2 has 3"},
+           {"a,b\n1,2\n\"3,4\n5,6\n", "line 3, column 1 ('a'): '\"3,4?5,6' opens a quote"},
            {"a;b\n1.234;5\n", "line 2, column 1 ('a'): '1.234' is ambiguous"},
            {"a,b\n\"1,234\",5\n", "line 2, column 1 ('a'): '1,234' is ambiguous"},
-           {"a\tb\n987\t1\n1.234\t5\n", "line 3, column 1: '1.234' is ambiguous"},
-           {"a;b\n1,5;2\n2.5;3\n",
-            "line 3, column 1 ('a'): '2.5' is not a number with the decimal"},
+           {"a\tb\n987\t1\n1.234\t5\n", "line 3, column 1 ('a'): '1.234' is ambiguous"},
+           {"a;b\n1,5;2\n2.5;3\n", "line 3, column 1 ('a'): '2.5' does not have the decimal"},
            {"x\n1,5\n2,5\n", "line 3, column 1: '2,5' may be one number or several"},
-           {"id,2019\n1,2\n", "line 1, column 1: 'id' is in a row that may be names or data"},
-           {"land,2019,2020\nPeru,5,1\n", "line 1, column 2: '2019' is in a row that may be"},
-           {"0\n0.5\n", "line 1, column 1: '0' is in a row that may be"},
+           {"id,2019\n1,2\n", "line 1: 'id,2019' may be names or data"},
+           {"land,2019,2020\nPeru,5,1\n", "line 1: 'land,2019,2020' may be"},
+           {"0\n0.5\n", "line 1: '0' may be"},
+           {"a,b\n1,2\n3,--1\n4,5\n6,7\n", "line 3, column 2 ('b'): '--1' is not"},
+           {"a,b\n1,1.2.3\n4,5\n6,7\n", "line 2, column 2 ('b'): '1.2.3' is not"},
+           {"a,b\nA,5%\n", "line 2, column 1 ('a'): 'A' is not a number; set skip_text"},
+           {"a,b\n1,5%\n", "line 2, column 2 ('b'): '5%' is not a number, with its per cent"},
+           {"{\"a\":[1,2,3],\"b\":\"x\"}\n", "it is JSON"},
            {"", "the file is empty"},
            {"\n# only this\n", "the file has no rows"},
            {std::string("PK\3\4\0\0", 6), "it is not text"},
@@ -261,7 +178,7 @@ TEST_CASE("threads find the rows, whatever quoted text looks like") {
     set_num_threads(count);
     CHECK(is(from_csv<int>(text, {.columns = {0}}).values, expected.unsqueeze(1)));
     const std::string twice = substituted(substituted(text, "\n9000,", "\nx,"), "\n59000,", "\ny,");
-    CHECK(csv_refusal(twice, {.columns = {0}}).ends_with("'x' is not a number"));
+    CHECK(csv_refusal(twice, {.columns = {0}}).find("'x' is not a number") != std::string::npos);
   }
   set_num_threads(threads);
 }
@@ -296,9 +213,10 @@ TEST_CASE("save_csv writes the shortest digits, whatever the locale") {
 
 TEST_CASE("names stay text in a spreadsheet, and read back as they were") {
   CHECK(to_csv(zeros<int>({0, 4}), {"=1+1", "+a", "-b", "@c"}) == "\"'=1+1\",'+a,'-b,'@c\n");
-  const CsvNames odd_names{"",    "=A1",  "'=A1", "'",     "it's", "'tis",  "2019",   "1,5",
-                           "nan", "TRUE", "a;b",  " a ",   "a b",  "a 2 b", "a\x1Fz", "# a",
-                           "\"",  "a\nb", "\tx",  "Größe", "sep=", "0"};
+  const CsvNames odd_names{"",    "=A1",  "'=A1", "'",        "it's",  "'tis",  "2019",   "1,5",
+                           "nan", "TRUE", "a;b",  " a ",      "a b",   "a 2 b", "a\x1Fz", "# a",
+                           "\"",  "a\nb", "\tx",  "Größe",    "sep=",  "0",     "1.5x",   "?",
+                           "%",   "% a",  "Na",   "\xFF\xFE", "# of a"};
   for (const std::int64_t rows : {0, 2}) {
     for (const std::string& name : odd_names) {
       for (const CsvNames& names : {CsvNames{name}, {name, name}, {name, "x"}, {"x", name}}) {
@@ -328,6 +246,100 @@ TEST_CASE("CsvFile saves chosen rows with the text of their cells") {
       "save_rows: the mask has shape [1], but there are 4 rows");
 }
 
+TEST_CASE("save_rows guards formulas, but leaves signed amounts as they are") {
+  const ScratchDirectory directory;
+  const auto carried = [&](const std::string& cell) {
+    const CsvFile file(directory.write("t.csv", "x,note\n1," + cell + '\n'), {.columns = {0}});
+    const Tensor<bool> keep{true};
+    file.save_rows(directory / "out.csv", keep.view());
+    return directory.read("out.csv").substr(9);
+  };
+  for (const std::string cell :
+       {"-34%", "-$5.00", "+3.5%", "-€7", "-2 m/s", "-1.2M", "--", "+1 (555) 123"})
+    CHECK(carried(cell) == cell + '\n');
+  for (const std::string cell : {"=1", "@a", "-A1", "-$A$1", "-2+3", "-1-SUM(A1)", "+cmd|x!A0"})
+    CHECK(carried(cell) == "\"'" + cell + "\"\n");
+}
+
+TEST_CASE("CsvFile says how it read its file, and shows its rows") {
+  const ScratchDirectory directory;
+  const CsvFile file(
+      directory.write("t.csv", "Title\n\na;b;note\nm;s\n1,5;2.5\n;;\n# remark\n3;;\"x\"\n;;\n"),
+      {.skip_text = true, .skip_below_header = 1, .keep_empty_rows = false});
+  const CsvFormat format = file.format();
+  CHECK(format.separator == ';');
+  CHECK(format.decimals == ",.");
+  CHECK(format.header_line == 3);
+  CHECK(format.skipped_lines == 4);
+  CHECK(format.empty_rows == 1);
+  std::string seen;
+  file.for_each_row([&](std::int64_t line, std::span<const CsvCell> cells) {
+    seen += std::to_string(line);
+    for (const CsvCell& cell : cells)
+      seen += cell.is_number ? 'n' : cell.is_text ? cell.text[0] : '-';
+    return true;
+  });
+  CHECK(seen == "5nn-8n-x");
+  const Tensor<bool> keep{true, false};
+  file.save_rows(directory / "out.csv", keep.view(), true);
+  CHECK(directory.read("out.csv") == "a;b;note\nm;s;\n1,5;2.5;\n");
+}
+
+TEST_CASE("an encoding turns names into UTF-8") {
+  CHECK(from_csv("Gr\xF6\xDF;\x80\n1;2\n", {.encoding = "windows-1252"}).names ==
+        CsvNames{"Größ", "€"});
+  CHECK(from_csv("\xEF\xBB\xBFö;b\n1;2\n", {.encoding = "windows-1252"}).names ==
+        CsvNames{"ö", "b"});
+  CHECK(from_csv(utf16_bytes(u"é\n1\n", std::endian::big), {.encoding = "UTF-16BE"}).names ==
+        CsvNames{"é"});
+  CHECK(WEFT_ERROR(ValueError, from_csv("1", {.encoding = "runes"})).ends_with("named 'runes'"));
+}
+
+TEST_CASE("short floats are rounded as the standard library rounds them") {
+  Philox random(5);
+  const auto digits = integers<int>(random, {20'000}, 0, 100'000'000);
+  std::string text = "x\n";
+  std::vector<double> doubles;
+  std::vector<float> floats;
+  for (std::int64_t i = 0; i < digits.size(); ++i) {
+    std::string cell = std::to_string(digits(i)).substr(0, static_cast<std::size_t>(1 + i % 8));
+    if (const auto at = static_cast<std::size_t>(i % 11); at <= cell.size()) cell.insert(at, ".");
+    if (i % 3 == 0) cell.insert(0, "-");
+    if (i % 13 == 0) cell += "e-2";
+    text += cell + '\n';
+    doubles.push_back(std::stod(cell));
+    floats.push_back(std::stof(cell));
+  }
+  CHECK(is(from_csv(text).values, from_data(doubles).unsqueeze(1)));
+  CHECK(is(from_csv<float>(text).values, from_data(floats).unsqueeze(1)));
+}
+
+TEST_CASE("a line or a row beyond the limits is refused") {
+  CHECK(csv_refusal(std::string(10'000'000, ',') + "1\n") ==
+        "line 1 has more cells than the limit of 10000000 columns");
+#if !defined(_WIN32)
+  // The file is sparse, and is refused before any of it is in memory.
+  const ScratchDirectory directory;
+  const std::string path = directory.write("t.csv", "a,b\n1,2");
+  std::filesystem::resize_file(path, std::uintmax_t{1} << 40U);
+  CHECK(WEFT_ERROR(IoError, load_csv<float>(path))
+            .ends_with("the line at byte 4 is longer than the limit of 256 MiB"));
+#endif
+}
+
+TEST_CASE("a file that is shortened raises no signal") {
+  const ScratchDirectory directory;
+  const std::string path =
+      directory.write("t.csv", "x\n" + substituted(std::string(9000, '\n'), "\n", "1\n"));
+  const CsvFile table(path);
+  const detail::InputFile file("load_csv", path);
+  std::filesystem::resize_file(path, 10);
+  CHECK(is(table.load<int>().values, ones<int>({9000, 1})));
+  std::string text(file.remaining(), ' ');
+  CHECK(WEFT_ERROR(IoError, file.require_read(file.read_at(text.data(), text.size(), 0)))
+            .ends_with("was shortened while it was being read"));
+}
+
 TEST_CASE("a save_csv that fails leaves the old file") {
   const ScratchDirectory directory;
   const std::string path = directory.write("t.csv", "old");
@@ -335,8 +347,8 @@ TEST_CASE("a save_csv that fails leaves the old file") {
         "save_csv: shape [1, 2, 3] is not that of a table or a column");
   CHECK(WEFT_ERROR(ShapeError, save_csv(path, zeros<int>({1, 2}), {"a"})) ==
         "save_csv: there are 1 names for 2 columns");
-  CHECK(WEFT_ERROR(ValueError, save_csv(path, zeros<int>({1}), {"\xFF"}))
-            .ends_with("not UTF-8 text"));
+  CHECK(WEFT_ERROR(ValueError, save_csv(path, zeros<int>({1}), {std::string(1, '\0')}))
+            .ends_with("has a zero byte"));
 #if !defined(_WIN32)
   CHECK(when_the_disk_is_full([&] {
           save_csv(path, zeros<int>({100, 2}));

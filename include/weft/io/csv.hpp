@@ -3,6 +3,11 @@
 // Tables of numbers as text, as spreadsheets, pandas, R and people save them. What is ambiguous or
 // is no number throws `IoError`.
 
+#if !__has_include(<fast_float/fast_float.h>)
+#error \
+    "<weft/io/csv.hpp> needs fast_float. Install it (on Debian: libfast-float-dev), and link weft::csv."
+#endif
+
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -11,7 +16,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "weft/io/csv/options.hpp"
@@ -21,12 +29,34 @@
 
 namespace weft {
 
-/// The numbers of a table as `[rows, columns]`, and the names of those columns in UTF-8. A file
+/// The numbers of a table as `[rows, columns]`, and the names of those columns. A file
 /// with no header gives no names.
 template <RealElement T>
 struct CsvTable {
   Tensor<T> values;
   std::vector<std::string> names;
+};
+
+/// How a file was read.
+struct CsvFormat {
+  /// A space means any run of spaces and tabs. A table of one column has none.
+  std::optional<char> separator;
+  /// The decimal mark, or both if the columns differ.
+  std::string decimals;
+  /// From 1, or 0 if there is no header.
+  std::int64_t header_line = 0;
+  /// The lines above the table, the comments in it, and those that the options skip.
+  std::int64_t skipped_lines = 0;
+  /// The rows of bare separators that were skipped between other rows.
+  std::int64_t empty_rows = 0;
+};
+
+/// A cell as its file has it, without the quotes or spaces around it.
+struct CsvCell {
+  std::string_view text;
+  /// Whether it is neither a number nor a gap.
+  bool is_text = false;
+  bool is_number = false;
 };
 
 }  // namespace weft
@@ -35,12 +65,18 @@ namespace weft::detail::csv::inline WEFT_ISA {
 
 template <class T>
 CsvTable<T> load_table(const Reader& reader) {
-  CsvTable<T> table{weft::empty<T>({reader.rows(), std::ssize(reader.columns)}), {}};
-  reader.read(table.values.mutable_view().data());
-  for (const std::size_t column : reader.columns) {
-    if (!reader.names.empty()) table.names.push_back(reader.names[column]);
-  }
-  return table;
+  return naming_shortage(reader.source, [&] {
+    CsvTable<T> table{weft::empty<T>({reader.rows(), std::ssize(reader.columns)}), {}};
+    reader.read(table.values.mutable_view().data());
+    for (const std::size_t column : reader.columns) {
+      if (!reader.names.empty()) table.names.push_back(reader.names[column]);
+    }
+    return table;
+  });
+}
+
+inline Reader open_table(const std::filesystem::path& path, const CsvOptions& options) {
+  return naming_shortage(File("load_csv", path), [&] { return Reader("load_csv", path, options); });
 }
 
 }  // namespace weft::detail::csv::inline WEFT_ISA
@@ -51,7 +87,7 @@ namespace weft::inline WEFT_ISA {
 template <RealElement T>
 [[nodiscard]] CsvTable<T> load_csv(const std::filesystem::path& path,
                                    const CsvOptions& options = {}) {
-  return detail::csv::load_table<T>({"load_csv", path, options});
+  return detail::csv::load_table<T>(detail::csv::open_table(path, options));
 }
 
 /// Saves a matrix, or a vector as one column, with the shortest digits that read back exactly. It
@@ -71,23 +107,20 @@ void save_csv(const std::filesystem::path& path, A&& t,
     detail::fail<ShapeError>("save_csv: there are {} names for {} columns", names.size(),
                              table.size(1));
   }
-  const auto& strides = table.layout().strides();
-  detail::csv::save_grid<T>(
-      path, {table.view().data(), table.size(0), table.size(1), strides[0], strides[1]}, names);
+  detail::csv::save_grid<T>(path, table.view(), names);
 }
 
-/// An open table, for a program that works on its numbers and passes its text on. The file must
-/// not change meanwhile.
+/// A table's text in memory, for a program that works on its numbers and passes its text on.
 class CsvFile {
  public:
   explicit CsvFile(const std::filesystem::path& path, const CsvOptions& options = {})
-      : reader_("load_csv", path, options) {}
+      : reader_(detail::csv::open_table(path, options)) {}
 
   [[nodiscard]] std::int64_t rows() const { return reader_.rows(); }
 
   /// How many columns the file has, loaded or not.
   [[nodiscard]] std::int64_t width() const {
-    return static_cast<std::int64_t>(reader_.outline.width);
+    return static_cast<std::int64_t>(reader_.outline.syntax.width);
   }
 
   /// The names of all those columns, or none.
@@ -98,19 +131,62 @@ class CsvFile {
     return {reader_.columns.begin(), reader_.columns.end()};
   }
 
+  /// What was worked out, or given in the options.
+  [[nodiscard]] CsvFormat format() const {
+    const auto& outline = reader_.outline;
+    CsvFormat format{outline.syntax.separator, reader_.decimals};
+    if (width() == 1) format.separator.reset();
+    const std::int64_t top = reader_.source.line_of(
+        names().empty() ? outline.body.data() : outline.header[0].text.data());
+    format.skipped_lines = top - 1 + reader_.options.skip_footer.value_or(0);
+    if (!names().empty()) {
+      format.header_line = top;
+      format.skipped_lines += reader_.options.skip_below_header;
+    }
+    for (const auto& chunk : reader_.chunks) {
+      format.skipped_lines += chunk.comments;
+      format.empty_rows += chunk.empty_rows;
+    }
+    return format;
+  }
+
+  /// Shows each row's line, from 1, and its `width()` cells to `visit`, until that returns false.
+  void for_each_row(FunctionRef<bool(std::int64_t, std::span<const CsvCell>)> visit) const {
+    namespace csv = detail::csv;
+    std::vector<CsvCell> cells;
+    const char* counted = reader_.source.text().data();
+    std::int64_t line = 1;
+    for (csv::Scanner rows(reader_.outline.body, reader_.outline.syntax); rows.next_row();) {
+      line += detail::count_line_ends({counted, rows.at});
+      counted = rows.at;
+      cells.clear();
+      csv::Scanner(rows).read_row([&](std::size_t column, const csv::Cell& cell) {
+        if (column >= reader_.outline.syntax.width) return;
+        const csv::Kind kind = csv::kind_of(cell.text, reader_.options.gaps);
+        cells.push_back({cell.text, kind == csv::Kind::text, kind == csv::Kind::number});
+      });
+      reader_.check_row(rows);
+      cells.resize(reader_.outline.syntax.width);
+      if (!visit(line, cells)) return;
+    }
+  }
+
   /// What `load_csv` gives.
   template <RealElement T>
   [[nodiscard]] CsvTable<T> load() const {
     return detail::csv::load_table<T>(reader_);
   }
 
-  /// Saves the header and the rows for which `keep` is true, with the text of all their cells.
-  void save_rows(const std::filesystem::path& path, const View<const bool>& keep) const {
+  /// Saves the header and the rows for which `keep` is true, with the text of all their cells. With
+  /// `keeps_units`, the rows that `skip_below_header` skipped are saved too.
+  void save_rows(const std::filesystem::path& path, const View<const bool>& keep,
+                 bool keeps_units = false) const {
     if (keep.shape() != Shape{rows()}) {
       detail::fail<ShapeError>("save_rows: the mask has shape {}, but there are {} rows",
                                keep.shape(), rows());
     }
-    detail::csv::copy_rows(reader_, path, [&](std::int64_t row) { return keep(row); });
+    detail::csv::copy_rows(
+        reader_, path, [&](std::int64_t row) { return keep(row); }, keeps_units);
   }
 
  private:

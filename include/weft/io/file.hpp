@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <new>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -37,6 +39,9 @@ class File {
  public:
   File(const char* op, const std::filesystem::path& path)
       : name_(std::string(op) + ": '" + utf8_of(path) + "'") {}
+
+  /// The op and the file, as a message begins.
+  [[nodiscard]] const std::string& name() const { return name_; }
 
   /// One named tensor in an archive.
   [[nodiscard]] File member(std::string_view name) const {
@@ -76,6 +81,31 @@ class File {
  private:
   std::string name_;
 };
+
+/// A `bad_alloc` with a message.
+class WEFT_VISIBLE OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& message) : message_(message) {}
+  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  /// Unlike a string, an exception is copied without throwing.
+  std::runtime_error message_;
+};
+
+/// Returns what `load` does. If memory runs out, the exception names the file.
+template <class Load>
+auto naming_shortage([[maybe_unused]] const File& file, Load load) {
+#if defined(__cpp_exceptions)
+  try {
+    return load();
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(file.name() + ": there is not enough memory to load it");
+  }
+#else
+  return load();
+#endif
+}
 
 /// Bytes of a known number, which are read in order.
 class Input : public File {
@@ -141,6 +171,25 @@ class InputFile final : public Input {
     position_ = position;
   }
 
+  /// Reads at a position, on any thread. It returns a result for `require_read`, and never throws.
+  [[nodiscard]] int read_at(char* to, std::size_t bytes, std::uintmax_t position) const {
+    constexpr std::size_t most_at_once = std::size_t{1} << 30U;
+    for (std::size_t done = 0; done < bytes;) {
+      const std::int64_t count =
+          platform::read_at(stream_.get(), to + done, std::min(bytes - done, most_at_once),
+                            static_cast<std::int64_t>(position + done));
+      if (count == 0) return has_shrunk;
+      if (count < 0 && errno != EINTR) return errno != 0 ? errno : EIO;
+      if (count > 0) done += static_cast<std::size_t>(count);
+    }
+    return 0;
+  }
+
+  void require_read(int result) const {
+    if (result == has_shrunk) reject("the file was shortened while it was being read");
+    require_success(std::error_code(result, std::generic_category()));
+  }
+
   /// The whole file in memory, for as long as the pointer has an owner.
   [[nodiscard]] std::shared_ptr<const void> map() const {
     std::error_code error;
@@ -150,6 +199,8 @@ class InputFile final : public Input {
   }
 
  private:
+  static constexpr int has_shrunk = -1;
+
   std::size_t fetch(void* to, std::size_t bytes) override {
     const std::size_t count = std::fread(to, 1, bytes, stream_.get());
     require_success(std::ferror(stream_.get()) == 0);

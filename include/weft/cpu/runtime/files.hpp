@@ -12,6 +12,7 @@
 //   copy_access(path, file)         the owner, permissions and ACL; false if it may not give them
 //   flush_to_disk(file)             returns when the contents would survive a power cut
 //   seek(file, offset)              from the start, with 64 bits
+//   read_at(file, to, bytes, at)    how many it read, 0 at the end, or -1; threads may share a file
 //   reserve_file(file, bytes)       a hint that makes writing quicker
 //   map_file(file, bytes, error)    read-only memory, which lasts until its last owner has gone
 

@@ -19,6 +19,9 @@ inline constexpr std::int64_t chunk_bytes = 128 * tuning::kib;
 struct Chunk {
   std::string_view text;
   std::int64_t rows = 0;
+  std::int64_t comments = 0;
+  std::int64_t empty_rows = 0;
+  const char* first_empty_row = nullptr;
   std::int64_t first_row = 0;
 };
 
@@ -43,10 +46,9 @@ class NextByte {
 /// cell's text, since that can neither open a cell nor be half of a doubled quote.
 inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte& quotes) {
   // Often only a label at the start is quoted, and the search from the end would be a long one.
-  const char* last = quotes.from(quotes.from(row.at) + 1);
+  const char* last = line_end[-1] == '"' ? line_end : quotes.from(quotes.from(row.at) + 1);
   if (last >= line_end || quotes.from(last + 1) < line_end) {
-    last = line_end - 1;
-    while (*last != '"') --last;
+    for (last = line_end - 1; *last != '"';) --last;
   }
   return last != row.at && last[-1] != '"' && !row.is_space(last[-1]) && !row.ends_cell(last[-1]);
 }
@@ -89,12 +91,16 @@ inline std::int64_t count_plain_rows(Scanner& rows) {
 inline Chunk count_rows(const char* start, const char* limit, const char* end, Syntax syntax) {
   if (start >= limit) return {{start, start}};
   Scanner rows({start, limit}, syntax);
-  std::int64_t count = count_plain_rows(rows);
+  Chunk chunk{{}, count_plain_rows(rows)};
+  const auto note = [&](Line line) {
+    if (line == Line::comment) ++chunk.comments;
+    if (line == Line::empty_row && chunk.empty_rows++ == 0) chunk.first_empty_row = rows.at;
+  };
   NextByte feeds('\n', rows.at, limit);
   NextByte returns('\r', rows.at, limit);
   NextByte quotes('"', rows.at, limit);
-  while (rows.at < limit && rows.next_row()) {
-    ++count;
+  while (rows.at < limit && rows.next_row(note)) {
+    ++chunk.rows;
     const char* const line_end = std::min(feeds.from(rows.at), returns.from(rows.at));
     const char* const quote = quotes.from(rows.at);
     if (quote >= line_end || closes_its_quotes(rows, line_end, quotes)) {
@@ -107,13 +113,14 @@ inline Chunk count_rows(const char* start, const char* limit, const char* end, S
       rows.at = cells.at;
     }
   }
-  return {{start, rows.at}, count};
+  chunk.text = {start, rows.at};
+  return chunk;
 }
 
 /// Threads count from line ends, as if none were inside quotes. Where one was, the chunk before it
 /// runs on, and the one after is counted again.
 inline std::vector<Chunk> cut_into_chunks(std::string_view text, Syntax syntax) {
-  const char* const end = text.data() + text.size();
+  const char* const end = end_of(text);
   std::vector<const char*> cuts{text.data()};
   while (cuts.back() != end) {
     const char* const least = cuts.back() + std::min<std::int64_t>(chunk_bytes, end - cuts.back());
@@ -126,7 +133,7 @@ inline std::vector<Chunk> cut_into_chunks(std::string_view text, Syntax syntax) 
   });
   for (std::size_t i = 1; i < chunks.size(); ++i) {
     const Chunk& before = chunks[i - 1];
-    const char* const start = before.text.data() + before.text.size();
+    const char* const start = end_of(before.text);
     if (start != cuts[i]) chunks[i] = count_rows(start, cuts[i + 1], end, syntax);
     chunks[i].first_row = before.first_row + before.rows;
   }

@@ -22,7 +22,7 @@ struct CsvOptions {
   bool skip_text = false;
   /// What stands between cells. A space means any run of spaces and tabs.
   std::optional<char> separator{};
-  /// '.' or ','. The other one may then group thousands.
+  /// '.' or ',', for each column whose first number with a mark can be read that way.
   std::optional<char> decimal{};
   /// Whether a row names the columns.
   std::optional<bool> header{};
@@ -34,8 +34,14 @@ struct CsvOptions {
   std::optional<std::int64_t> skip_footer{};
   /// More words for a missing value, such as "?" or "-".
   std::vector<std::string> gaps{};
-  /// Takes a row of bare separators for a row of gaps, and not for a blank one.
-  bool keep_empty_rows = false;
+  /// Whether a row of bare separators is a row of gaps, or is skipped. If unset, it is refused.
+  std::optional<bool> keep_empty_rows{};
+  /// The columns to leave out.
+  std::vector<CsvColumn> skip_columns{};
+  /// Whether a line that starts with "# " is a comment, even if it is as wide as the table.
+  std::optional<bool> comments{};
+  /// iconv's name for the file's encoding, such as "windows-1252". A byte-order mark overrides it.
+  std::string encoding{};
 };
 
 // NOLINTEND(readability-redundant-member-init)

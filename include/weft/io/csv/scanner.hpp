@@ -3,30 +3,24 @@
 // From text to rows and cells. It knows no numbers.
 
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "weft/core/config.hpp"
+#include "weft/io/text.hpp"
 
 namespace weft::detail::csv::inline WEFT_ISA {
 
 /// The separator of a table with one column: a control character that text does not have.
 inline constexpr char no_separator = '\x1F';
 
-constexpr bool is_line_end(char c) {
-  return c == '\n' || c == '\r';
+constexpr bool is_comment_mark(char c) {
+  return c == '#' || c == '%';
 }
 
 /// Whether a character can stand between cells, being no part of a number or of their syntax.
 constexpr bool may_separate(char c) {
-  return std::string_view("\t ,;|:!$%&*/=?@\\^_`~").find(c) != std::string_view::npos;
-}
-
-/// The first `c` in a range, or its end.
-inline const char* find_byte(const char* from, const char* end, char c) {
-  const void* const found = std::memchr(from, c, static_cast<std::size_t>(end - from));
-  return found != nullptr ? static_cast<const char*>(found) : end;
+  return contains("\t ,;|:!$%&*/=?@\\^_`~", c);
 }
 
 /// The last line that has more than spaces and the usual separators.
@@ -35,10 +29,16 @@ inline std::string_view last_line(std::string_view text) {
   return text.substr(text.find_last_of("\r\n") + 1);
 }
 
+/// Which of the lines that start with "# " are comments.
+enum class Comments : std::uint8_t { none, narrow, all };
+
+enum class Line : std::uint8_t { row, blank, empty_row, comment };
+
 struct Syntax {
   /// A space stands for any run of spaces and tabs.
   char separator = ',';
-  bool has_comments = true;
+  std::size_t width = 0;
+  Comments comments = Comments::all;
   bool keeps_empty_rows = false;
 };
 
@@ -80,17 +80,26 @@ struct Scanner {
   /// Goes to the start of the next line, whatever quotes this one has.
   WEFT_HOST_INLINE void skip_line() {
     while (!at_row_end()) ++at;
-    if (at != end && *at++ == '\r' && at != end && *at == '\n') ++at;
+    std::string_view rest(at, end);
+    if (!rest.empty()) take_line_end(rest);
+    at = rest.data();
   }
 
-  /// From the start or the end of a line, passes blank rows and comments. False if no row is left.
-  WEFT_HOST_INLINE bool next_row() {
-    while (true) {
-      while (at != end && is_line_end(*at)) ++at;
+  /// From the start or the end of a line, goes to the next row, and tells `passes` of each line on
+  /// the way. False if no row is left.
+  template <class F>
+  WEFT_HOST_INLINE bool next_row(F passes) {
+    for (;; skip_line()) {
+      for (; at != end && is_line_end(*at); ++at) passes(Line::blank);
       if (at == end) return false;
-      if (!at_blank_row() && !at_comment()) return true;
-      skip_line();
+      const Line line = kind_of_line();
+      if (line == Line::row) return true;
+      passes(line);
     }
+  }
+
+  WEFT_HOST_INLINE bool next_row() {
+    return next_row([](Line /*line*/) {});
   }
 
   /// Reads a cell, up to the separator or the line end after it.
@@ -124,36 +133,46 @@ struct Scanner {
     return true;
   }
 
-  /// Calls `take(column, cell)` for each cell of a row.
+  /// Calls `take(column, cell)` for each cell of a row, and returns their number.
   template <class F>
-  void read_row(F take) {
+  std::size_t read_row(F take) {
     std::size_t column = 0;
     do {
       take(column++, cell());
     } while (next_cell());
+    return column;
   }
 
-  void skip_row() {
-    read_row([](std::size_t /*column*/, const Cell& /*cell*/) {});
+  std::size_t skip_row() {
+    return read_row([](std::size_t /*column*/, const Cell& /*cell*/) {});
   }
 
-  /// The space after the sign tells it from a spreadsheet's error, such as #DIV/0!.
-  [[nodiscard]] WEFT_HOST_INLINE bool at_comment() const {
-    return *at == '#' && syntax.has_comments &&
-           (at + 1 == end || at[1] == ' ' || is_line_end(at[1]));
-  }
-
-  [[nodiscard]] WEFT_HOST_INLINE bool at_blank_row() const {
-    const char* p = at;
-    while (p != end && (is_space(*p) || (*p == syntax.separator && !syntax.keeps_empty_rows))) ++p;
-    return p == end || is_line_end(*p);
-  }
+  [[nodiscard]] std::size_t count_cells() const { return Scanner(*this).skip_row(); }
 
   const char* at;
   const char* end;
   Syntax syntax;
 
  private:
+  [[nodiscard]] WEFT_HOST_INLINE Line kind_of_line() const {
+    // The space after the sign tells a comment from a spreadsheet's error, such as #DIV/0!.
+    const bool is_marked = *at == '#' && syntax.comments != Comments::none &&
+                           (at + 1 == end || at[1] == ' ' || is_line_end(at[1]));
+    std::size_t cells = 1;
+    for (const char* p = at; p != end && !is_line_end(*p); ++p) {
+      if (*p == syntax.separator && *p != ' ') {
+        ++cells;
+      } else if (!is_marked && !is_space(*p)) {
+        return Line::row;
+      }
+    }
+    const bool is_wide = cells > 1 && cells >= syntax.width;
+    if (is_marked)
+      return is_wide && syntax.comments == Comments::narrow ? Line::row : Line::comment;
+    if (!is_wide) return Line::blank;
+    return syntax.keeps_empty_rows ? Line::row : Line::empty_row;
+  }
+
   static const char* closing_quote(const char* opening, const char* end) {
     const char* quote = find_byte(opening + 1, end, '"');
     while (end - quote > 1 && quote[1] == '"') quote = find_byte(quote + 2, end, '"');

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,24 +23,26 @@ inline void append_cell(std::string& line, std::string_view text, bool guards, b
 }
 
 inline bool needs_quotes(const std::string& name, bool is_alone) {
-  if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos ||
-      name.find(no_separator) != std::string::npos || name.starts_with(utf8_mark) ||
-      trimmed(name) != name)
+  if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos || contains(name, no_separator) ||
+      (!name.empty() && contains("\xEF\xFE\xFF", name[0])) || trimmed(name) != name)
     return true;
   // Its spaces could pass for separators.
   Scanner scanner(name, {' '});
   const SampledRow words(scanner, {});
-  return words.cells.size() > 1 && (is_alone || words.has(Kind::number));
+  return words.cells.size() > 1 && (is_alone || words.has_number);
 }
 
 inline std::string header_line(const Names& names, bool has_rows) {
   const auto looks_like_data = [](const std::string& name) { return kind_of(name) != Kind::text; };
-  const bool quotes_all = std::any_of(names.begin(), names.end(), looks_like_data);
+  const bool quotes_all = std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return looks_like_data(name) ||
+           (!starts_like_formula(name) && (is_placeholder(name) || is_garbled(name)));
+  });
   std::string line;
   for (const std::string& name : names) {
-    if (!is_utf8(name) || name.find('\0') != std::string::npos)
-      fail<ValueError>("save_csv: the name {} is not UTF-8 text", shown(name));
-    const bool quotes_tell = has_rows && !name.empty() && name.find(',') == std::string::npos;
+    if (contains(name, '\0'))
+      fail<ValueError>("save_csv: the name {} has a zero byte", shown(name));
+    const bool quotes_tell = has_rows && !name.empty() && !contains(name, ',');
     const bool guards =
         starts_like_formula(name) || is_guarded(name) || (looks_like_data(name) && !quotes_tell);
     append_cell(line, name, guards, quotes_all || needs_quotes(name, names.size() == 1));
@@ -66,54 +67,41 @@ WEFT_HOST_INLINE char* write_number(char* to, T value) {
   }
 }
 
-/// The elements of a host table of any strides.
+/// Writes the cells from `first` up to `last` in row-major order, and returns their end.
 template <class T>
-struct Grid {
-  /// Writes the cells from `first` up to `last` in row-major order, and returns their end.
-  char* write(char* to, std::int64_t first, std::int64_t last) const {
-    std::int64_t row = first / columns;
-    for (std::int64_t i = first, column = first % columns; i < last; ++i) {
-      to = write_number(to, at(row, column));
-      *to++ = ++column < columns ? ',' : '\n';
-      if (column == columns) {
-        column = 0;
-        ++row;
-      }
-    }
-    return to;
+char* write_cells(char* to, const View<const T>& grid, std::int64_t first, std::int64_t last) {
+  const std::int64_t columns = grid.size(1);
+  const std::int64_t row_stride = grid.layout().strides()[0];
+  const std::int64_t column_stride = grid.layout().strides()[1];
+  const T* const data = grid.data();
+  for (std::int64_t i = first, row = first / columns, column = first % columns; i < last; ++i) {
+    to = write_number(to, data[row * row_stride + column * column_stride]);
+    *to++ = ++column < columns ? ',' : '\n';
+    if (column == columns) column = 0, ++row;
   }
+  return to;
+}
 
-  /// Whether its first row would pass for pandas' header of column numbers: 0, 1, 2 above floats.
-  [[nodiscard]] bool starts_like_header() const {
-    std::array<char, longest_cell> cell{};
-    const auto text = [&](std::int64_t row, std::int64_t column) {
-      return std::string_view(cell.data(), write_number(cell.data(), at(row, column)));
-    };
-    for (std::int64_t column = 0; column < columns && rows > 1; ++column) {
-      if (text(0, column) != std::to_string(column) || is_bare_integer(text(1, column)))
-        return false;
-    }
-    return rows > 1;
+/// Whether the first row would pass for pandas' header of column numbers: 0, 1, 2 above floats.
+template <class T>
+bool starts_like_header(const View<const T>& grid) {
+  std::array<char, longest_cell> cell{};
+  const auto text = [&](std::int64_t row, std::int64_t column) {
+    return std::string_view(cell.data(), write_number(cell.data(), grid(row, column)));
+  };
+  for (std::int64_t column = 0; column < grid.size(1) && grid.size(0) > 1; ++column) {
+    if (text(0, column) != std::to_string(column) || is_bare_integer(text(1, column))) return false;
   }
-
-  [[nodiscard]] T at(std::int64_t row, std::int64_t column) const {
-    return data[row * row_stride + column * column_stride];
-  }
-
-  const T* data;
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t row_stride;
-  std::int64_t column_stride;
-};
+  return grid.size(0) > 1;
+}
 
 /// Threads turn a batch of pieces into text, which is then written in order.
 template <class T>
-void write_grid(OutputFile& file, const Grid<T>& grid, std::int64_t first) {
+void write_grid(OutputFile& file, const View<const T>& grid, std::int64_t first) {
   constexpr std::int64_t piece_cells = 1 << 13;
   constexpr std::int64_t most_pieces = 64;
   constexpr std::int64_t cell_cost = 256;
-  const std::int64_t size = grid.rows * grid.columns;
+  const std::int64_t size = grid.size();
   const std::int64_t batch_cells = std::min(size, piece_cells * most_pieces);
   const Buffer room = allocate_block(static_cast<std::size_t>(batch_cells * longest_cell));
   std::array<std::string_view, most_pieces> texts;
@@ -125,7 +113,7 @@ void write_grid(OutputFile& file, const Grid<T>& grid, std::int64_t first) {
         char* const text = static_cast<char*>(room.data()) + i * piece_cells * longest_cell;
         const std::int64_t start = first + i * piece_cells;
         texts[static_cast<std::size_t>(i)] = {
-            text, grid.write(text, start, std::min(start + piece_cells, size))};
+            text, write_cells(text, grid, start, std::min(start + piece_cells, size))};
       }
     });
     for (const std::string_view text : std::span(texts).first(static_cast<std::size_t>(pieces)))
@@ -134,21 +122,31 @@ void write_grid(OutputFile& file, const Grid<T>& grid, std::int64_t first) {
 }
 
 template <class T>
-void save_grid(const std::filesystem::path& path, const Grid<T>& grid, const Names& names) {
-  std::string start = header_line(names, grid.rows > 0);
-  const bool spells_zero_out = names.empty() && grid.starts_like_header();
-  if (spells_zero_out) start = grid.columns > 1 ? "0.0," : "0.0\n";
+void save_grid(const std::filesystem::path& path, const View<const T>& grid, const Names& names) {
+  std::string start = header_line(names, grid.size(0) > 0);
+  const bool spells_zero_out = names.empty() && starts_like_header(grid);
+  if (spells_zero_out) start = grid.size(1) > 1 ? "0.0," : "0.0\n";
   OutputFile file("save_csv", path);
   file.write(start.data(), start.size());
   write_grid(file, grid, spells_zero_out ? 1 : 0);
   file.commit();
 }
 
+/// Whether a cell could call, compute or refer to anything. A signed amount, such as -34%, -$5.00
+/// or -2 m/s, cannot.
+inline bool is_formula(std::string_view text) {
+  text = trimmed(text);
+  if (!starts_like_formula(text) || text.size() == 1 || kind_of(text) != Kind::text) return false;
+  if (!contains("+-", text[0]) || text.find_first_of("+*=|!&^@", 1) != std::string_view::npos)
+    return true;
+  const std::string_view word(std::find_if(text.begin(), text.end(), is_letter), text.end());
+  return !word.empty() && (contains(word, '(') || std::none_of(text.data(), word.data(), is_digit));
+}
+
 /// Appends another file's cell with its own text.
 inline void carry_cell(std::string& line, const Cell& cell, char separator) {
   const std::string_view text = cell.text;
-  const bool guards =
-      starts_like_formula(text) && trimmed(text).size() > 1 && kind_of(text) == Kind::text;
+  const bool guards = is_formula(text);
   const auto is_special = [=](char c) { return c == separator || c == '"' || c == '\t'; };
   if (guards || cell.is_quoted || std::any_of(text.begin(), text.end(), is_special)) {
     append_cell(line, cell.unquoted(), guards, true);
@@ -157,25 +155,32 @@ inline void carry_cell(std::string& line, const Cell& cell, char separator) {
   }
 }
 
-/// Saves the header and the rows for which `keeps(row)` holds.
+/// Saves the header, perhaps the rows skipped below it, and the rows for which `keeps(row)` holds.
 inline void copy_rows(const Reader& reader, const std::filesystem::path& path,
-                      FunctionRef<bool(std::int64_t)> keeps) {
+                      FunctionRef<bool(std::int64_t)> keeps, bool keeps_skipped) {
   constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
   const Outline& outline = reader.outline;
-  const char separator = outline.syntax.separator == ';' || reader.marks.decimal == ',' ? ';' : ',';
+  const char separator =
+      outline.syntax.separator == ';' || contains(reader.decimals, ',') ? ';' : ',';
+  const std::size_t width = outline.syntax.width;
   OutputFile file("save_rows", path);
-  std::string text(reader.source.has_byte_order_mark() ? utf8_mark : "");
+  std::string text(reader.source.is_unicode() ? utf8_mark : "");
   const auto carry = [&](std::size_t column, const Cell& cell) {
-    if (column >= outline.width) return;
+    if (column >= width) return;
     carry_cell(text, cell, separator);
-    text += column + 1 < outline.width ? separator : '\n';
+    text += column + 1 < width ? separator : '\n';
   };
   for (std::size_t i = 0; i < outline.header.size(); ++i) carry(i, outline.header[i]);
+  const auto carry_row = [&](Scanner cells) {
+    for (std::size_t count = cells.read_row(carry); count < width; ++count) carry(count, {});
+  };
+  for (Scanner rows(outline.below_header, outline.syntax); keeps_skipped && rows.next_row();
+       rows.skip_row())
+    carry_row(rows);
   Scanner scanner(outline.body, outline.syntax);
   for (std::int64_t row = 0; row < reader.rows() && scanner.next_row(); ++row) {
-    Scanner cells = scanner;
+    if (keeps(row)) carry_row(scanner);
     reader.check_row(scanner);
-    if (keeps(row)) cells.read_row(carry);
     if (text.size() < piece_bytes) continue;
     file.write(text.data(), text.size());
     text.clear();

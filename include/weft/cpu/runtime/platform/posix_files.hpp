@@ -103,6 +103,10 @@ inline bool seek(std::FILE* file, std::int64_t offset) {
   return fseeko(file, offset, SEEK_SET) == 0;
 }
 
+inline std::int64_t read_at(std::FILE* file, void* to, std::size_t bytes, std::int64_t offset) {
+  return pread(fileno(file), to, bytes, offset);
+}
+
 inline void reserve_file([[maybe_unused]] std::FILE* file, [[maybe_unused]] std::size_t bytes) {
 #if defined(__linux__)
   fallocate(fileno(file), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));

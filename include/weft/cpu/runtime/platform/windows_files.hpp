@@ -76,6 +76,15 @@ inline bool seek(std::FILE* file, std::int64_t offset) {
   return _fseeki64(file, offset, SEEK_SET) == 0;
 }
 
+inline std::int64_t read_at(std::FILE* file, void* to, std::size_t bytes, std::int64_t offset) {
+  _lock_file(file);
+  const bool is_there = seek(file, offset);
+  const std::size_t count = is_there ? std::fread(to, 1, bytes, file) : 0;
+  const bool has_failed = !is_there || std::ferror(file) != 0;
+  _unlock_file(file);
+  return has_failed ? -1 : static_cast<std::int64_t>(count);
+}
+
 inline void reserve_file(std::FILE* /*file*/, std::size_t /*bytes*/) {}
 
 inline std::shared_ptr<const void> map_file(std::FILE* file, std::size_t bytes,
