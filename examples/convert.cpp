@@ -1,11 +1,18 @@
 // Converts between .npy, .npz, .safetensors and CSV, or lists what a file holds.
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 #include <weft/io/csv.hpp>
 #include <weft/io/npy.hpp>
@@ -13,6 +20,7 @@
 #include <weft/io/safetensors.hpp>
 
 #include "csv_flags.hpp"
+#include "csv_header.hpp"
 
 namespace {
 
@@ -21,17 +29,16 @@ using std::filesystem::path;
 const std::string usage =
     "usage: convert IN                  lists the names, types and shapes\n"
     "       convert IN OUT [OPTIONS]    converts\n"
-    "Each file ends in .npy, .npz, .safetensors or .csv. An input may also be .tsv or .txt.\n"
+    "Each file ends in .npy, .npz, .safetensors or .csv. Any other input is read as CSV.\n"
     "  --deflate           compresses a .npz output\n"
     "  --no-inflate-limit  lets a .npz input inflate to more than 4 GiB\n"
-    "  --type float32      the type of a CSV input's numbers, if not float64\n"
-    "  --skip-text         leaves out a CSV input's columns of text\n" +
+    "  --type float32      the type of a CSV input's numbers, if not float64\n" +
     example::csv_usage;
 
 struct Options {
   weft::Compression compression = weft::Compression::stored;
   weft::InflateLimit limit;
-  std::string type;
+  std::optional<std::string> type;
   weft::CsvOptions csv;
 };
 
@@ -53,15 +60,51 @@ struct Contents {
   std::vector<std::string> column_names;
 };
 
+/// Whether a cell is a whole number in digits, and they are not those of `value`.
+bool is_rounded(std::string_view text, double value) {
+  if (text.ends_with(".0") || text.ends_with(",0")) text.remove_suffix(2);
+  text.remove_prefix(std::min(text.find_first_not_of("+-0"), text.size()));
+  std::array<char, 400> exact{};
+  char* const end = std::to_chars(exact.data(), exact.data() + exact.size(), std::abs(value),
+                                  std::chars_format::fixed, 0)
+                        .ptr;
+  return text.find_first_not_of("0123456789") == std::string_view::npos &&
+         text != std::string_view(exact.data(), end);
+}
+
+/// Identifiers and times in nanoseconds have more digits than float64 holds.
+void require_exact_integers(const path& in, const weft::CsvFile& file,
+                            const weft::Tensor<double>& values) {
+  const auto is_large = [](double x) { return std::abs(x) >= 0x1p53 && std::isfinite(x); };
+  const double* value = values.data();
+  if (std::none_of(value, value + values.size(), is_large)) return;
+  const std::vector<std::int64_t> columns = file.columns();
+  file.for_each_row([&](std::int64_t line, std::span<const weft::CsvCell> cells) {
+    for (const std::int64_t column : columns) {
+      const std::string_view text = cells[static_cast<std::size_t>(column)].text;
+      if (const double x = *value++; !is_large(x) || !is_rounded(text, x)) continue;
+      throw std::invalid_argument("'" + in.string() + "': line " + std::to_string(line) +
+                                  ": float64 would round " + std::string(text) +
+                                  "; give --type int64, with --columns if others have fractions or "
+                                  "gaps, or --type float64 to round it");
+    }
+    return true;
+  });
+}
+
 /// Loads a table as the first of the types that has the name which the options give.
 template <class T, class... Others>
 Contents load_table(const path& in, const Options& options) {
-  if (options.type == to_string(weft::dtype_of<T>)) {
-    const auto [values, names] = weft::load_csv<T>(in, options.csv);
+  if (options.type.value_or("float64") == to_string(weft::dtype_of<T>)) {
+    const weft::CsvFile file(in, options.csv);
+    const auto [values, names] = example::load_unless_in_doubt<T>(file, in.string(), options.csv);
+    if constexpr (std::is_same_v<T, double>) {
+      if (!options.type) require_exact_integers(in, file, values);
+    }
     return {{{in.stem().string(), values}}, {}, names};
   }
   if constexpr (sizeof...(Others) > 0) return load_table<Others...>(in, options);
-  throw std::invalid_argument("a table cannot be read as '" + options.type + "'");
+  throw std::invalid_argument("a table cannot be read as '" + *options.type + "'");
 }
 
 /// The one tensor of a .npy file or a table is named for the file.
@@ -145,12 +188,11 @@ int main(int argc, char** argv) try {
   if (std::erase(files, "--no-inflate-limit") > 0) options.limit.bytes = UINT64_MAX;
   const std::size_t with_csv_flags = files.size();
   options.csv = example::take_csv_flags(files);
-  options.csv.skip_text = std::erase(files, "--skip-text") > 0;
-  options.type = example::take_flag(files, "--type").value_or("float64");
+  options.type = example::take_flag(files, "--type");
   if (wants_help) {
     std::cout << usage << '\n';
   } else if (!files.empty() && files.size() < with_csv_flags && !example::is_text_table(files[0])) {
-    throw std::invalid_argument("the flags for reading CSV need a .csv, .tsv or .txt input");
+    throw std::invalid_argument("the flags for reading CSV need a .csv input, or another of text");
   } else if (files.size() == 1 && !deflates) {
     list(files[0], options);
   } else if (files.size() == 2) {
@@ -158,6 +200,9 @@ int main(int argc, char** argv) try {
   } else {
     throw std::invalid_argument(usage);
   }
+} catch (const weft::IoError& error) {
+  std::cerr << "convert: " << example::with_flags(error.what()) << '\n';
+  return 1;
 } catch (const std::exception& error) {
   std::cerr << "convert: " << error.what() << '\n';
   return 1;

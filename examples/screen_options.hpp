@@ -16,7 +16,7 @@ namespace example {
 inline const std::string usage =
     "usage: screen [table.csv] [--sigma 3] [--out clean.csv] [--cells flagged.csv] [--device "
     "cuda]\n"
-    "Each file is CSV or .npy, by its ending.\n" +
+    "The table is text unless it ends in .npy. What is saved is .npy unless it ends in .csv.\n" +
     csv_usage;
 
 struct Options {
@@ -43,6 +43,8 @@ inline Options parse_options(std::vector<std::string> args) {
   const std::size_t given = args.size();
   options.csv = take_csv_flags(args);
   options.csv.skip_text = true;
+  // A row of gaps would be flagged, so the clean rows are the same without it.
+  options.csv.keep_empty_rows = options.csv.keep_empty_rows.value_or(false);
   for (auto arg = args.begin(); arg != args.end(); ++arg) {
     const auto value = [&] {
       if (arg + 1 == args.end()) throw std::invalid_argument(*arg + " needs a value\n" + usage);
@@ -64,8 +66,8 @@ inline Options parse_options(std::vector<std::string> args) {
       options.table = *arg;
     }
   }
-  if (args.size() < given && !is_text_table(options.table.value_or(""))) {
-    throw std::invalid_argument("the flags for reading CSV need a .csv, .tsv or .txt file");
+  if (args.size() < given && !(options.table && is_text_table(*options.table))) {
+    throw std::invalid_argument("the flags for reading CSV need a .csv file, or another of text");
   }
   if (ending_of(options.out.value_or("")) == ".tsv" ||
       ending_of(options.cells.value_or("")) == ".tsv") {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <optional>
 #include <stdexcept>
@@ -15,6 +16,7 @@
 #include <weft/io/csv.hpp>
 #include <weft/io/npy.hpp>
 
+#include "screen_csv.hpp"
 #include "screen_options.hpp"
 #include "screening.hpp"
 
@@ -24,34 +26,35 @@ struct Table {
   explicit Table(weft::AnyTensor numbers)
       : values(std::move(numbers)), places(weft::arange<std::int64_t>(values.shape()[1])) {}
 
-  explicit Table(weft::CsvFile opened)
-      : values(opened.load<double>().values),
-        places(weft::from_data(opened.columns())),
-        file(std::move(opened)) {}
+  explicit Table(ScreenedCsv opened)
+      : values(opened.values),
+        places(weft::from_data(opened.file.columns())),
+        csv(std::move(opened)) {}
 
   /// A column of the file, by its name if it has one.
   [[nodiscard]] std::string label(std::int64_t place) const {
     const auto at = static_cast<std::size_t>(place);
-    if (!file || file->names().empty() || file->names()[at].empty()) return std::to_string(place);
-    return "'" + harmless(file->names()[at]) + "'";
+    if (!csv || csv->file.names().empty() || csv->file.names()[at].empty())
+      return std::to_string(place);
+    return "'" + harmless(csv->file.names()[at]) + "'";
   }
 
   weft::AnyTensor values;
   /// For each column of the values, its number in the file, which may have text between them.
   Tensor<std::int64_t> places;
-  std::optional<weft::CsvFile> file;
+  std::optional<ScreenedCsv> csv;
 };
 
-inline std::string advice_for(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path)) return "Give it the path of a .csv or .npy file.";
-  if (is_text_table(path)) return "Mend the file, or use one of these flags.\n" + csv_usage;
-  return "Save the table as CSV, with a name that ends in .csv, or with NumPy's np.save.";
+/// `--out` saves a .npy file under any name but a .csv one, and such a file must open again.
+inline bool starts_as_npy(const std::string& path) {
+  std::string start(6, '\0');
+  if (std::filesystem::is_regular_file(path))
+    std::ifstream(path, std::ios::binary).read(start.data(), 6);
+  return start == "\x93NUMPY";
 }
 
-/// Opens the table that the options name, with `open_npy` unless it is text.
 template <class OpenNpy>
-Table open_table(const Options& options, OpenNpy open_npy) try {
-  if (is_text_table(*options.table)) return Table(weft::CsvFile(*options.table, options.csv));
+Table open_npy_table(const Options& options, OpenNpy open_npy) {
   const weft::AnyTensor values = open_npy(*options.table);
   if (values.shape().rank() != 2) {
     throw std::invalid_argument("'" + *options.table + "' has shape " + to_string(values.shape()) +
@@ -62,8 +65,22 @@ Table open_table(const Options& options, OpenNpy open_npy) try {
                                 "' has complex numbers; screen their parts or their magnitudes");
   }
   return Table(values);
+}
+
+/// Opens the table that the options name, with `open_npy` unless it is text.
+template <class OpenNpy>
+Table open_table(const Options& options, OpenNpy open_npy) try {
+  const std::string& path = *options.table;
+  const bool is_text = is_text_table(path) && !starts_as_npy(path);
+  Table table = is_text ? Table(ScreenedCsv(path, options.csv)) : open_npy_table(options, open_npy);
+  if (table.values.shape()[0] > 0) return table;
+  throw std::invalid_argument(
+      "'" + path + "' has no rows of numbers to screen" +
+      (is_text ? "; it was read with " + table.csv->how_it_was_read() : ""));
 } catch (const weft::IoError& error) {
-  throw std::runtime_error(error.what() + ("\n" + advice_for(*options.table)));
+  const bool is_file = std::filesystem::is_regular_file(*options.table);
+  throw std::runtime_error(with_flags(error.what()) +
+                           (is_file ? "" : "\nGive it the path of a .csv or .npy file."));
 }
 
 inline constexpr std::int64_t most_shown = 5;
@@ -77,12 +94,23 @@ inline std::string short_list(const std::vector<std::string>& items) {
   return list + " and " + std::to_string(items.size() - most_shown) + " more";
 }
 
-inline std::vector<std::string> unscreened_columns(const Table& table) {
-  if (!table.file) return {};
-  const auto is_left = scatter(weft::ones<bool>({table.file->width()}), 0, table.places, false);
+/// How the file was read, which columns are left out, and why.
+inline void report_reading(const Table& table) {
+  const ScreenedCsv& csv = *table.csv;
+  std::cout << "read with: " << csv.how_it_was_read() << '\n';
+  const auto is_left = scatter(weft::ones<bool>({csv.file.width()}), 0, table.places, false);
   std::vector<std::string> labels;
   for (const std::int64_t place : argwhere(is_left)) labels.push_back(table.label(place));
-  return labels;
+  if (labels.empty()) return;
+  std::cout << "columns not screened: " << short_list(labels) << '\n';
+  for (const auto& [place, cause] : csv.strays)
+    std::cout << "warning: column " << table.label(place) << " is left out, since " << cause
+              << '\n';
+  std::int64_t shown = 0;
+  for (const auto& [place, cause] : csv.text_columns()) {
+    if (!csv.strays.contains(place) && shown++ < most_shown)
+      std::cout << "  column " << table.label(place) << ": " << cause << '\n';
+  }
 }
 
 inline void report_outliers(const Table& table, const Tensor<std::int64_t>& outliers) {
@@ -102,7 +130,7 @@ inline void report_gaps(const Table& table, const Tensor<std::int64_t>& gaps) {
   for (std::int64_t i = 1; i < columns.size(); ++i)
     others.push_back(table.label(table.places(columns(i))) + " has " + std::to_string(counts(i)));
   std::cout << "warning: column " << table.label(table.places(columns(0))) << " has " << counts(0)
-            << (table.file ? " empty, NaN" : " NaN")
+            << (table.csv ? " empty, NaN" : " NaN")
             << " or infinite cells, which are flagged and left out of its statistics"
             << (others.empty() ? "" : "; column ") << short_list(others) << '\n';
 }
@@ -114,9 +142,10 @@ void save(const std::string& path, const Tensor<T>& t, const std::vector<std::st
 
 inline void save_clean_rows(const std::string& path, const Table& table,
                             const Tensor<bool>& is_clean) {
-  if (table.file && ending_of(path) == ".csv") return table.file->save_rows(path, is_clean.view());
+  if (table.csv && ending_of(path) == ".csv")
+    return table.csv->file.save_rows(path, is_clean.view(), table.csv->units_line > 0);
   table.values.visit([&](const auto& typed) { save(path, compress(typed, 0, is_clean)); });
-  if (table.file && table.file->width() > table.places.size())
+  if (table.csv && table.csv->file.width() > table.places.size())
     std::cout << "warning: " << path << " has only the screened columns; a .csv file keeps all\n";
 }
 
@@ -128,8 +157,7 @@ inline void report(const Options& options, const Table& table, const Screening& 
   const std::int64_t gaps = sum(found.unusable).item();
   std::cout << "table: " << options.table.value_or("generated") << ", " << table.values.dtype()
             << ' ' << shape << '\n';
-  if (const auto left = unscreened_columns(table); !left.empty())
-    std::cout << "columns not screened: " << short_list(left) << '\n';
+  if (table.csv) report_reading(table);
   std::cout << "flagged cells: " << rows.size() << " (";
   if (gaps > 0) std::cout << "gaps: " << gaps << ", outliers: " << rows.size() - gaps << ' ';
   std::cout << "beyond " << options.sigma << " sigma)\n"

@@ -90,11 +90,85 @@ TEST_CASE("screen saves the rows of a .npy file as CSV") {
   CHECK(is(load_csv<i16>(screen / "clean.csv").values, load_npy<i16>(screen / "clean.npy")));
 }
 
-TEST_CASE("screen takes an empty table, or none") {
+TEST_CASE("screen says how it read a file") {
+  Screen screen;
+  for (const auto& [text, line] :
+       {std::pair{"1,5\n2,25\n3,75\n",
+                  "separator ',', decimal mark '.', no header, 0 lines skipped\n"},
+        {"Title\n\na\tb\n1,5\t2\n", "tab, decimal mark ',', header on line 3, 2 lines skipped\n"},
+        {"a,b\n\"1,5\",1.250\n", "decimal mark ',' or '.' by column"},
+        {"a,b\n1,2\n,\n3,4\n,\n", "0 lines skipped, 1 empty row left out\n"},
+        {"% a b c\n% d\n4 2\n", "separator space, decimal mark '.', no header, 2 lines skipped"},
+        {"team,seed,p\nA,1,0.5\nB,16a,0.1\nC,2,0.4\n", "'seed' is left out, since '16a' on line 3"},
+        {"x,share\n1,5%\n", "'share': '5%' on line 2 is not a number, with its per cent sign"}}) {
+    screen.write("t.dat", text);
+    CHECK(screen.run("t.dat"));
+    CHECK(screen.says(line));
+  }
+}
+
+TEST_CASE("screen keeps a row of units, and signed amounts, in what it saves") {
+  Screen screen;
+  const std::string text = "time,temp,change,cost\ns,degC,,\n0,20.1,-34%,-$5.00\n1,20.3,+2%,$1\n";
+  screen.write("t.csv", text);
+  REQUIRE(screen.run("t.csv --out clean.csv"));
+  CHECK(screen.says("header on line 1, units on line 2, 0 lines skipped"));
+  CHECK(screen.says("clean rows: 2 of 2"));
+  CHECK(screen.read("clean.csv") == text);
+}
+
+TEST_CASE("screen asks about a first row that is unlike the rest") {
+  Screen screen;
+  std::string rows = "3.1,90.5,2.9\n";
+  for (int row = 0; row < 15; ++row) rows += "2.9,3.1,3\n3,2.9,3.1\n";
+  for (const std::string header : {"2019,2020,2021\n", "0,1,2\n", "450,532.5,635\n"}) {
+    screen.write("t.csv", header + rows);
+    CHECK_FALSE(screen.run("t.csv"));
+    CHECK(screen.says("line 1 is unlike the rows below it"));
+    CHECK(screen.says("--header yes|no"));
+    CHECK(screen.run("t.csv --header no"));
+    CHECK(screen.run("t.csv --header yes"));
+    CHECK(screen.says("clean rows: 30 of 31"));
+  }
+  for (const std::string& text : {rows, "0,0,0\n" + rows, std::string("1,2,3\n4,5,6\n7,8,9\n")}) {
+    screen.write("t.csv", text);
+    CHECK(screen.run("t.csv"));
+  }
+}
+
+TEST_CASE("screen has a flag for each refusal's advice") {
+  Screen screen;
+  for (const auto& [text, flag] : std::vector<std::pair<std::string, std::string>>{
+           {"name,x\r\r\nA,-\r\r\nB,1\r\r\n", "--gaps -"},
+           {"x,y\n1,2\n3,4\nSource: me,\nEnd\n", "--skip-footer 2"},
+           {"time,temp\n\ns,degC\n0,20.1\n", "--skip-below-header 1"},
+           {"group,1,1\nside,lh,rh\n0,5.5,6.5\n", "--skip-lines 1"},
+           {"lat;temp\n48.137;20,5\n", "--decimal ."},
+           {"rank,x\n# 1,1.5\n", "--comments no"},
+           {"x\n1,5\n2,5\n", "--separator ';'"},
+           {std::string("x\0\n\0"
+                        "1\0",
+                        6),
+            "--encoding UTF-16LE"}}) {
+    screen.write("t.csv", text);
+    CHECK_FALSE(screen.run("t.csv"));
+    CHECK(screen.says("\n  " + flag.substr(0, flag.find(' '))));
+    CHECK(screen.run("t.csv " + flag));
+  }
+  screen.write("t.csv", "a,b,c\n1,2,3\n,,\n4,5,6\n");
+  CHECK(screen.run("t.csv --skip-columns b --keep-empty-rows yes"));
+  CHECK(screen.says("columns not screened: 'b'\n"));
+  CHECK(screen.says("clean rows: 2 of 3"));
+}
+
+TEST_CASE("screen refuses a table with no rows, and makes one if it is given none") {
   Screen screen;
   save_npy(screen / "t.npy", zeros<float>({0, 3}));
-  REQUIRE(screen.run("t.npy --out clean.npy"));
-  CHECK(load_npy(screen / "clean.npy").shape() == Shape{0, 3});
+  screen.write("t.csv", "a line of text");
+  for (const std::string name : {"t.npy", "t.csv"}) {
+    CHECK_FALSE(screen.run(name));
+    CHECK(screen.says("has no rows"));
+  }
   REQUIRE(screen.run(""));
   CHECK(screen.says("table: generated, float32 [1000000, 32]"));
 }
@@ -104,14 +178,14 @@ TEST_CASE("screen names what is wrong with its input") {
   save_npy(screen / "line.npy", zeros<float>({3}));
   save_npy(screen / "z.npy", zeros<c64>({3, 2}));
   screen.write("bad.csv", "a,b\n1,2\n3,?\n");
-  screen.write("book.xlsx", "PK, and a workbook");
+  screen.write("book.xlsx", std::string("PK\3\4\0\0", 6));
   CHECK(screen.run("bad.csv --gaps '?'"));
   for (const auto& [arguments, cause] :
        {std::pair{"none.npy", "'none.npy': No such file"},
         {"line.npy", "has shape [3]"},
         {"z.npy", "has complex numbers"},
-        {"bad.csv", "line 3, column 2 ('b'): '?' is not a number\nMend the file, or use"},
-        {"book.xlsx", "Save the table as CSV"},
+        {"bad.csv", "line 3, column 2 ('b'): '?' is not a number; set gaps"},
+        {"book.xlsx", "save a workbook's sheet as CSV"},
         {"line.npy --decimal ,", "need a .csv"},
         {"bad.csv --header maybe", "yes or no"},
         {"--sigma 3x", "not '3x'"},

@@ -37,6 +37,22 @@ class Tables(Converting):
         self.assertEqual(names, ["x", "'=y", "z"])
         np.testing.assert_array_equal(np.array(rows, float), TABLE)
 
+    def test_an_integer_is_not_rounded_unasked(self) -> None:
+        Path("t.dat").write_text("id,x\n9007199254740992,1\n9007199254740993,2\n")
+        refusal = self.convert("t.dat", "t.npy", status=1)
+        self.assertIn("line 3: float64 would round 9007199254740993; give --type int64", refusal)
+        self.convert("t.dat", "t.npy", "--type", "int64")
+        self.assertEqual(np.load("t.npy")[1, 0], 9007199254740993)
+        self.convert("t.dat", "t.npy", "--type", "float64")
+        Path("t.dat").write_text("x\n9007199254740994\n-1.5e300\n")
+        self.convert("t.dat", "t.npy")
+
+    def test_years_above_measurements_need_an_answer(self) -> None:
+        np.savetxt("t.csv", TABLE, delimiter=",", header="2019,2020,2021", comments="")
+        self.assertIn("--header yes|no", self.convert("t.csv", "t.npy", status=1))
+        self.convert("t.csv", "t.npy", "--header", "yes")
+        np.testing.assert_array_equal(np.load("t.npy"), TABLE)
+
     def test_what_is_no_table_is_refused(self) -> None:
         np.save("z.npy", TABLE * 1j)
         np.save("cube.npy", np.zeros((2, 2, 2)))
