@@ -34,7 +34,8 @@ template <class T>
 inline constexpr std::array<T, 8> powers_of_ten{1,      10,      100,       1'000,
                                                 10'000, 100'000, 1'000'000, 10'000'000};
 
-/// Likewise for a float of up to 8 characters with no sign or exponent, and null for any other.
+/// Reads the digits and the mark among the first 8 characters, and returns their end, or null. The
+/// caller must check that the number stops there.
 /// A loop over so few digits spends its time on mispredicting their number, so this has none. The
 /// digits and the power of ten are both exact, so their quotient is correctly rounded.
 template <class T>
@@ -54,10 +55,10 @@ WEFT_HOST_INLINE const char* parse_short_float(const char* start, const char* en
     const std::uint64_t through_mark = others ^ (others - 1);
     length = std::countr_zero(others & ~through_mark) / 8;
     decimals = length - whole - 1;
+    if (decimals == 0) return nullptr;
     word = (word << 8U & through_mark) | (word & ~through_mark);
   }
-  const char next = start[length];
-  if (whole == 0 || is_digit(next) || next == decimal || next == 'e' || next == 'E') return nullptr;
+  if (whole == 0) return nullptr;
   // With the last digit in the last byte, neighbours are joined into 2, 4 and then 8 digits.
   word <<= 8 * (8 - length);
   word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FF;

@@ -181,25 +181,28 @@ WEFT_NOINLINE Flaw read_number(std::string_view text, Notation notation, T& to,
 /// Reads the number that some text starts with, and returns its end, or null.
 template <class T>
 WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* end, char decimal,
-                                                 T& to) {
+                                                 char separator, T& to) {
   // The parser branches on a sign, and in real data that would be mispredicted half the time.
   const bool is_negative = FloatElement<T> && *start == '-';
   start += static_cast<int>(is_negative);
   Parsed<T> value{};
   const char* stop = nullptr;
-  if constexpr (FloatElement<T>) stop = parse_short_float(start, end, decimal, value);
-  if (stop == nullptr) stop = parse_number(start, end, decimal, value);
-  if (stop == nullptr) return nullptr;
   if constexpr (FloatElement<T>) {
     using Bits = Unsigned<sizeof(value)>;
-    constexpr auto infinite = std::bit_cast<Bits>(Limits<Parsed<T>>::infinity());
-    const auto bits = std::bit_cast<Bits>(value);
-    // That catches an overflow and a second sign, but not the words for infinity and NaN.
-    if ((bits >= infinite && !is_letter(*start)) || stop[-1] == ',') return nullptr;
-    value = std::bit_cast<Parsed<T>>(bits | static_cast<Bits>(is_negative)
-                                                << (Limits<Bits>::digits - 1));
+    stop = parse_short_float(start, end, decimal, value);
+    if (stop == nullptr || (*stop != separator && *stop > '"')) {
+      stop = parse_number(start, end, decimal, value);
+      // That catches an overflow and a second sign, but not the words for infinity and NaN.
+      const bool is_odd =
+          std::bit_cast<Bits>(value) > std::bit_cast<Bits>(Limits<Parsed<T>>::max());
+      if (stop == nullptr || (is_odd && !is_letter(*start)) || stop[-1] == ',') return nullptr;
+    }
+    const Bits sign = static_cast<Bits>(is_negative) << (Limits<Bits>::digits - 1);
+    value = std::bit_cast<Parsed<T>>(std::bit_cast<Bits>(value) | sign);
+  } else {
+    stop = parse_number(start, end, decimal, value);
   }
-  return narrow_into(to, value) ? stop : nullptr;
+  return stop != nullptr && narrow_into(to, value) ? stop : nullptr;
 }
 
 }  // namespace weft::detail::csv::inline WEFT_ISA

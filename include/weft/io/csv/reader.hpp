@@ -148,10 +148,12 @@ class Reader {
     for (std::int64_t i = 0; i < chunk.rows && scanner.next_row(); ++i, row += stride) {
       const char* const start = scanner.at;
       for (const Target* to = first;; ++to) {
-        if (to->slot == skipped || !may_hurry ||
-            !read_usual_cell(scanner, to->notation.decimal, row[to->slot])) {
-          scanner.at = read_any_cell(scanner, *to, row);
-          if (scanner.at == nullptr) return start;
+        if (to->slot == skipped) {
+          if (scanner.cell().is_broken) return start;
+        } else if (!may_hurry || !read_usual_cell(scanner, to->notation.decimal, row[to->slot])) {
+          const Cell cell = scanner.cell();
+          if (read_number(cell.text, to->notation, row[to->slot], options.gaps) != Flaw::none)
+            return start;
         }
         if (to == last) break;
         // The cells that a row may leave out then read as empty ones.
@@ -182,20 +184,11 @@ class Reader {
     } else if (decimal == scanner.syntax.separator) {
       return false;
     }
-    at = read_leading_number(at, end, decimal, to);
+    at = read_leading_number(at, end, decimal, scanner.syntax.separator, to);
     if (at == nullptr || (is_quoted && (at == end || *at++ != '"'))) return false;
     if (at != end && !scanner.ends_cell(*at)) return false;
     scanner.at = at;
     return true;
-  }
-
-  /// Reads a cell into its place in `row`, if it has one. Returns its end, or null.
-  template <class T>
-  WEFT_NOINLINE const char* read_any_cell(Scanner scanner, Target to, T* row) const {
-    const Cell cell = scanner.cell();
-    const bool is_read = to.slot == skipped || read_number(cell.text, to.notation, row[to.slot],
-                                                           options.gaps) == Flaw::none;
-    return is_read && !cell.is_broken ? scanner.at : nullptr;
   }
 
   void require_no_lost_rows() const {
