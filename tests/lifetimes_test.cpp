@@ -91,7 +91,7 @@ TEST_CASE("a mutable view goes on reaching its tensor") {
 TEST_CASE("an AnyTensor is no second tensor of a mutable view") {
   Tensor<int, Cpu> t{1, 2};
   const auto writer = t.mutable_view();
-  const AnyTensor any = std::move(t);
+  const AnyTensor any = std::move(t);  // NOLINT(performance-move-const-arg)
   writer.fill(0);
   CHECK(is(on_tested(any.as<int>()), {1, 2}));
 }

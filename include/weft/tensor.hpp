@@ -255,14 +255,14 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   WEFT_LOST_WRITE detail::Slip fill(detail::AnyValue) &&;
   WEFT_LOST_WRITE detail::Slip set(Position, detail::AnyValue) &&;
   WEFT_LOST_WRITE detail::Slip at(const SliceList&) &&;
-  WEFT_DANGLING_VIEW detail::Slip view() const&&;
+  [[nodiscard]] WEFT_DANGLING_VIEW detail::Slip view() const&&;
   WEFT_DANGLING_VIEW detail::Slip mutable_view() &&;
   template <detail::LoneSliceItem... Items>
     requires(sizeof...(Items) > 1)
   WEFT_NEEDS_BRACES detail::Slip at(Items...)
   &;
   WEFT_NEEDS_BRACES detail::Slip set(std::integral auto, auto, auto...);
-  WEFT_NEEDS_BRACES detail::Slip reshape(std::integral auto...) const&;
+  [[nodiscard]] WEFT_NEEDS_BRACES detail::Slip reshape(std::integral auto...) const&;
   template <class... Items>
     requires(!(std::integral<Items> && ...))
   WEFT_UNAVAILABLE("weft: t(i, j) reads one element, at integers; for a part write t[{i, Slice()}]")

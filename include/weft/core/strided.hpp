@@ -122,13 +122,14 @@ class Strided : public Placed<T, D> {
   [[nodiscard]] Self operator[](const SliceList& items) const& { return slice(items); }
   [[nodiscard]] Self operator[](const SliceList& items) && { return ending(slice(items)); }
 
-  WEFT_NOT_AN_AXIS Slip size(Fraction auto) const;
-  WEFT_NEEDS_BRACES Slip slice(AnyValue, AnyValue, auto...) const;
-  WEFT_NEEDS_BRACES Slip permute(AnyValue, AnyValue, auto...) const;
-  WEFT_NEEDS_BRACES Slip flip(AnyValue, AnyValue, auto...) const;
-  WEFT_NEEDS_BRACES Slip expand(std::integral auto...) const;
-  WEFT_UNAVAILABLE("weft: transpose() takes no axes; write swap_dims(a, b) or permute({...})")
-  Slip transpose(const Axes&, auto...) const;
+  [[nodiscard]] WEFT_NOT_AN_AXIS Slip size(Fraction auto) const;
+  [[nodiscard]] WEFT_NEEDS_BRACES Slip slice(AnyValue, AnyValue, auto...) const;
+  [[nodiscard]] WEFT_NEEDS_BRACES Slip permute(AnyValue, AnyValue, auto...) const;
+  [[nodiscard]] WEFT_NEEDS_BRACES Slip flip(AnyValue, AnyValue, auto...) const;
+  [[nodiscard]] WEFT_NEEDS_BRACES Slip expand(std::integral auto...) const;
+  [[nodiscard]] WEFT_UNAVAILABLE(
+      "weft: transpose() takes no axes; write swap_dims(a, b) or permute({...})") Slip
+      transpose(const Axes&, auto...) const;
 
  protected:
   using Placed<T, D>::Placed;

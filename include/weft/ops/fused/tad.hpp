@@ -33,7 +33,8 @@ class Tads {
     auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
     return detail::make_view(start, each_, whole_.device());
   }
-  WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(!detail::ViewArg<Kind>);
+  [[nodiscard]] WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(
+      !detail::ViewArg<Kind>);
 
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
