@@ -36,6 +36,8 @@
   WEFT_UNAVAILABLE(                                                                        \
       "weft: a slice takes integers and Slices; for a mask write mask_select(t, mask) or " \
       "t.at(mask) = value, and for indices select(t, axis, indices)")
+#define WEFT_NOT_A_SWAP \
+  WEFT_UNAVAILABLE("weft: transpose() takes no axes; write swap_dims(a, b) or permute({...})")
 #define WEFT_NOT_AN_AXIS                                                                           \
   WEFT_UNAVAILABLE(                                                                                \
       "weft: an axis is an integer. To compare elements with a number, write maximum or minimum; " \

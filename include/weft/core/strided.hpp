@@ -127,9 +127,7 @@ class Strided : public Placed<T, D> {
   [[nodiscard]] WEFT_NEEDS_BRACES Slip permute(AnyValue, AnyValue, auto...) const;
   [[nodiscard]] WEFT_NEEDS_BRACES Slip flip(AnyValue, AnyValue, auto...) const;
   [[nodiscard]] WEFT_NEEDS_BRACES Slip expand(std::integral auto...) const;
-  [[nodiscard]] WEFT_UNAVAILABLE(
-      "weft: transpose() takes no axes; write swap_dims(a, b) or permute({...})") Slip
-      transpose(const Axes&, auto...) const;
+  [[nodiscard]] WEFT_NOT_A_SWAP Slip transpose(const Axes&, auto...) const;
 
  protected:
   using Placed<T, D>::Placed;

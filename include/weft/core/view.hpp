@@ -211,8 +211,7 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
 
   template <detail::LoneSliceItem... Items>
     requires(sizeof...(Items) > 1)
-  WEFT_NEEDS_BRACES detail::Slip at(Items...)
-  const;
+  [[nodiscard]] WEFT_NEEDS_BRACES detail::Slip at(Items...) const;
 
   /// These only word the error of asking a view for a tile.
   template <class Barrier>
