@@ -93,7 +93,7 @@ struct ScreenedCsv {
     std::size_t size = std::min(cell.text.size(), longest);
     // A letter of UTF-8 is not cut in two.
     while (size < cell.text.size() && (cell.text[size] & 0xC0) == 0x80) ++size;
-    return "'" + harmless(std::string(cell.text.substr(0, size))) +
+    return '\'' + harmless(std::string(cell.text.substr(0, size))) +
            (size < cell.text.size() ? "..." : "") + "' on line " + std::to_string(line) +
            " is not a number" + (cell.text.ends_with('%') ? ", with its per cent sign" : "");
   }

@@ -36,7 +36,7 @@ struct Table {
     const auto at = static_cast<std::size_t>(place);
     if (!csv || csv->file.names().empty() || csv->file.names()[at].empty())
       return std::to_string(place);
-    return "'" + harmless(csv->file.names()[at]) + "'";
+    return '\'' + harmless(csv->file.names()[at]) + "'";
   }
 
   weft::AnyTensor values;

@@ -14,18 +14,15 @@ compile() {
 }
 export -f compile
 
-# libc++ 19 cannot read a float with from_chars.
-lacking=$([[ $* == *=libc++* ]] && echo csv || echo '^$')
-
 # libstdc++ undefines `min` and `max` in the first of its headers that it reads.
 macros='#include <cstddef>\n#define min(a, b) (a)\n#define max(a, b) (b)'
 macros+='\n#define near\n#define far\n#define small char'
 printf 'weft/%s.hpp\n' weft linalg nn fft linalg/solvers with_device version io/{csv,npy,npz,safetensors} \
-  interop/{dlpack,eigen,format,mdspan} | grep -Ev "$lacking" |
+  interop/{dlpack,eigen,format,mdspan} |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER "$macros" "$@" -fno-exceptions -fno-rtti
 
 # The headers for Python and OpenCV are the first of weft's that their own tests include.
 # startup.hpp needs the library's definitions, and is all that one of its files includes.
 [[ $which == public ]] || find weft -name '*.hpp' -not -path 'weft/cuda*' |
-  grep -Ev 'interop/(python/|nanobind|pybind11|opencv)|on_gpu|library/startup' | grep -Ev "$lacking" |
+  grep -Ev 'interop/(python/|nanobind|pybind11|opencv)|on_gpu|library/startup' |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER '' "$@"

@@ -25,14 +25,7 @@ class SavedTable {
 
     text = one_of({"", "", "Survey\n\n", "# Made in 2021, by me\n# at 5 sites\n#\n",
                    "% Two lines\n% of 1 remark\n%\n"});
-    if (has_header) {
-      for (std::size_t i = 0; i < width; ++i)
-        names.push_back(one_of({"x", "mass kg", "Größe", "a,b", "t;2"}) + std::to_string(i));
-      if (has_labels) add("who");
-      for (const std::string& name : names) add(name);
-      if (has_notes) add("note");
-      end_row(ending);
-    }
+    if (has_header) add_header(width, has_labels, has_notes, ending);
     std::vector<double> numbers;
     for (std::int64_t row = 0; row < rows; ++row) {
       if (has_labels) add(one_of({"Al", "Bo, jr", "Cy \"5\"", "Di\nEd"}));
@@ -54,6 +47,15 @@ class SavedTable {
  private:
   std::size_t pick(std::size_t count) { return random_() % count; }
   std::string one_of(const CsvNames& choices) { return choices[pick(choices.size())]; }
+
+  void add_header(std::size_t width, bool has_labels, bool has_notes, const std::string& ending) {
+    for (std::size_t i = 0; i < width; ++i)
+      names.push_back(one_of({"x", "mass kg", "Größe", "a,b", "t;2"}) + std::to_string(i));
+    if (has_labels) add("who");
+    for (const std::string& name : names) add(name);
+    if (has_notes) add("note");
+    end_row(ending);
+  }
 
   void add(const std::string& cell) {
     const bool quotes = quotes_all_ ||

@@ -315,7 +315,7 @@ TEST_CASE("short floats are rounded as the standard library rounds them") {
 }
 
 TEST_CASE("a line or a row beyond the limits is refused") {
-  CHECK(csv_refusal(std::string(10'000'000, ',') + "1\n") ==
+  CHECK(csv_refusal(std::string().append(10'000'000, ',') + "1\n") ==
         "line 1 has more cells than the limit of 10000000 columns");
 #if !defined(_WIN32)
   // The file is sparse, and is refused before any of it is in memory.

@@ -85,6 +85,7 @@ class File {
 /// A `bad_alloc` with a message.
 class WEFT_VISIBLE OutOfMemory : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
   explicit OutOfMemory(const std::string& message) : message_(message) {}
   [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
 

@@ -51,9 +51,6 @@ struct HeaderJudge {
   [[nodiscard]] Role role_by_numbers(Row row, bool is_titled) const {
     if (is_last(row) || !row->has_number) return Role::data;
     const std::size_t first = row->cells[0].text.empty() ? 1 : 0;
-    const auto integers = [&](const SampledRow& of) {
-      return count(of, true, [](auto& c) { return is_bare_integer(c.text); });
-    };
     const bool is_above_floats = all_below(row, [&](auto& below) { return integers(below) == 0; });
     bool is_numbered = first == 1 || is_above_floats;
     for (std::size_t i = first; i < row->used && is_numbered; ++i)
@@ -66,9 +63,6 @@ struct HeaderJudge {
     };
     if (count(*row, true, is_truth) > 0 && count(row[1], true, is_truth) == 0 && row[1].has_number)
       return Role::either;
-    const auto are_years = [](const std::vector<double>& xs) {
-      return std::all_of(xs.begin(), xs.end(), [](double x) { return x >= 1800 && x <= 2100; });
-    };
     const std::vector<double> own = values_of(*row);
     const bool are_whole = std::cmp_equal(integers(*row), own.size());
     const bool rises =
@@ -122,6 +116,14 @@ struct HeaderJudge {
         ++found;
     }
     return found;
+  }
+
+  [[nodiscard]] int integers(const SampledRow& row) const {
+    return count(row, true, [](auto& c) { return is_bare_integer(c.text); });
+  }
+
+  static bool are_years(const std::vector<double>& xs) {
+    return std::all_of(xs.begin(), xs.end(), [](double x) { return x >= 1800 && x <= 2100; });
   }
 
   [[nodiscard]] bool has_label(const SampledRow& row) const {

@@ -82,7 +82,7 @@ inline std::optional<std::string> plain_number(std::string_view text, const Nota
   constexpr std::string_view minus_sign = "\xE2\x88\x92";
   std::string plain;
   if (take_prefix(text, "-") || take_prefix(text, minus_sign)) {
-    plain = "-";
+    plain += '-';
   } else {
     take_prefix(text, "+");
   }

@@ -148,13 +148,7 @@ class Reader {
     for (std::int64_t i = 0; i < chunk.rows && scanner.next_row(); ++i, row += stride) {
       const char* const start = scanner.at;
       for (const Target* to = first;; ++to) {
-        if (to->slot == skipped) {
-          if (scanner.cell().is_broken) return start;
-        } else if (!may_hurry || !read_usual_cell(scanner, to->notation.decimal, row[to->slot])) {
-          const Cell cell = scanner.cell();
-          if (read_number(cell.text, to->notation, row[to->slot], options.gaps) != Flaw::none)
-            return start;
-        }
+        if (!read_cell(scanner, *to, row, may_hurry)) return start;
         if (to == last) break;
         // The cells that a row may leave out then read as empty ones.
         if (!scanner.next_cell() && std::cmp_less(to - first + 1, outline.least_cells))
@@ -163,6 +157,13 @@ class Reader {
       if (!scanner.skip_empty_cells()) return start;
     }
     return nullptr;
+  }
+
+  template <class T>
+  WEFT_HOST_INLINE bool read_cell(Scanner& scanner, Target to, T* row, bool may_hurry) const {
+    if (to.slot == skipped) return !scanner.cell().is_broken;
+    if (may_hurry && read_usual_cell(scanner, to.notation.decimal, row[to.slot])) return true;
+    return read_number(scanner.cell().text, to.notation, row[to.slot], options.gaps) == Flaw::none;
   }
 
   /// Parses where the text lies, with no search for the cell's end first. If the number turns out
@@ -229,7 +230,7 @@ class Reader {
         reject(cell, column, why_text(cell, column, targets[column].notation, row));
     };
     scan_from(row).read_row(check);
-    for (std::size_t i = count; i < targets.size(); ++i) check(i, {{scanner.at, 0}});
+    for (std::size_t i = count; i < targets.size(); ++i) check(i, {{scanner.at, scanner.at}});
     source.reject("line {} cannot be read", source.line_of(row));
   }
 

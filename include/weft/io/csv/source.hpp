@@ -13,7 +13,7 @@ namespace weft::detail::csv::inline WEFT_ISA {
 /// A cell's text in quotes, for a message.
 inline std::string shown(std::string_view text) {
   constexpr std::size_t most = 60;
-  return "'" + printable(text, most) + (text.size() > most ? "...'" : "'");
+  return '\'' + printable(text, most) + (text.size() > most ? "...'" : "'");
 }
 
 struct Source : TextFile {

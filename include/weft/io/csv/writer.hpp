@@ -102,7 +102,7 @@ void write_grid(OutputFile& file, const View<const T>& grid, std::int64_t first)
   constexpr std::int64_t most_pieces = 64;
   constexpr std::int64_t cell_cost = 256;
   const std::int64_t size = grid.size();
-  const std::int64_t batch_cells = std::min(size, piece_cells * most_pieces);
+  const std::int64_t batch_cells = std::clamp<std::int64_t>(size, 1, piece_cells * most_pieces);
   const Buffer room = allocate_block(static_cast<std::size_t>(batch_cells * longest_cell));
   std::array<std::string_view, most_pieces> texts;
   for (; first < size; first += batch_cells) {
