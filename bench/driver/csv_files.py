@@ -105,7 +105,8 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
     out = path.with_name("out.csv")
     cells = []
     for side in sides:
-        command = [str(side), case.type, str(rounds), str(path), *([str(out)] if saves else [])]
+        program = str(side.resolve())
+        command = [program, case.type, str(rounds), str(path), *([str(out)] if saves else [])]
         load, save, growth, size, total = map(float, subprocess.check_output(command).split())
         out.unlink(missing_ok=True)
         if size != values.size or not math.isclose(total, values[values > 0].sum()):
