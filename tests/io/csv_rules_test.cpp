@@ -241,6 +241,8 @@ TEST_CASE("a refusal names the line and an option, which then works") {
             {{1, 2}}},
            {"A,NA\nB,2\n", "line 1*set header", {.header = false}, {}, {{gap}, {2}}},
            {"1.5x\n2.5\n", "line 1*set header", {.header = true}, {"1.5x"}, {{2.5}}},
+           {"15x\n25\n", "line 1*set header", {.header = true}, {"15x"}, {{25}}},
+           {"A,12kg\nB,13.5\n", "line 1*set header", {.header = true}, {"12kg"}, {{13.5}}},
            {"A,12kg\nB,13\n", "line 1*set header", {.header = true}, {"12kg"}, {{13}}},
            {"a,b\n1,2\n,\n3,4\n",
             "line 3*set keep_empty_rows",

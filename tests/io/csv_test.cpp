@@ -213,6 +213,7 @@ TEST_CASE("save_csv writes the shortest digits, whatever the locale") {
 
 TEST_CASE("names stay text in a spreadsheet, and read back as they were") {
   CHECK(to_csv(zeros<int>({0, 4}), {"=1+1", "+a", "-b", "@c"}) == "\"'=1+1\",'+a,'-b,'@c\n");
+  CHECK(from_csv<double>("3d\n1.5\n").names == CsvNames{"3d"});
   const CsvNames odd_names{"",    "=A1",  "'=A1", "'",        "it's",  "'tis",  "2019",   "1,5",
                            "nan", "TRUE", "a;b",  " a ",      "a b",   "a 2 b", "a\x1Fz", "# a",
                            "\"",  "a\nb", "\tx",  "Größe",    "sep=",  "0",     "1.5x",   "?",

@@ -155,6 +155,7 @@ class Owned : public Strided<T, D, Self> {
 
   /// Gives `t` the shape and the elements of `values` in the memory that it has, if they fit there.
   template <class Isa>
+  // NOLINTNEXTLINE(bugprone-exception-escape): the shape is a tensor's, so it is within the limit.
   static bool overwrite(Owned& t, const Owned& values) noexcept {
     if (t.size() != values.size() || !(t.device_ == values.device_) ||
         Footprint(t.data_, t.layout_).overlaps(Footprint(values.data_, values.layout_))) {

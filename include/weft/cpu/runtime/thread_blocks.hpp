@@ -120,7 +120,8 @@ class ThreadBlocks {
   /// A place counts towards the cache's limit even while its block is in use, so that using it
   /// touches nothing shared.
   WEFT_COLD bool add_place(SizeClass size) {
-    if (job_ != nullptr || are_claims_over_limit(size.bytes) || !open()) return false;
+    if (!caches_blocks || job_ != nullptr || are_claims_over_limit(size.bytes) || !open())
+      return false;
     SharedBlocks::instance().claim(size.bytes);
     claimed_ += size.bytes;
     ++places_[size.index];

@@ -36,7 +36,12 @@ struct HeaderJudge {
     if (is_quoted_unlike_next(row) || (numbers_end == 0 && row->has_text)) return Role::names;
     const int texts = count(*row, true, [](auto& c) { return c.is_text(); });
     const int named = count(*row, true, [](auto& c) { return c.is_word(); });
-    const int slips = count(*row, true, [](auto& c) { return c.is_text() && is_garbled(c.text); });
+    // Version 0.3 saved a lone name such as `3d` with no quotes. Above fractions it is no slip.
+    const bool names_floats =
+        sample.used == 1 && !is_last(row) && row[1].has_number && integers(row[1]) == 0;
+    const int slips = count(*row, true, [&](auto& c) {
+      return c.is_text() && is_garbled(c.text) && (contains(c.text, '.') || !names_floats);
+    });
     if (count(*row, true, [](auto& c) { return c.kind == Kind::number; }) > 0)
       return named > 0 ? Role::either : Role::data;
     if (named > 0) return slips == 1 && texts == 1 ? Role::either : Role::names;
