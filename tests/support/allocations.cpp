@@ -73,7 +73,8 @@ weft::Buffer hold_all_scratch() {
     for (weft::Buffer& block : blocks)
       block = runtime().allocate_scratch(tuning::most_scratch_bytes);
   }
-  parallel_for(most_threads, Limits<std::int32_t>::max(), [](auto /*first*/, auto /*last*/) {});
+  parallel_for(most_threads, std::numeric_limits<std::int32_t>::max(),
+               [](auto /*first*/, auto /*last*/) {});
   return hold;
 }
 
