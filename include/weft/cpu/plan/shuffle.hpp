@@ -105,17 +105,25 @@ class Shuffle {
   template <std::size_t Known>
   WEFT_NOINLINE void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last,
                           bool streams) const {
+    // A store of bytes may alias any member, so each would be loaded again for every window, from
+    // the stack of another thread.
     const std::size_t windows = Known != 0 ? Known : static_cast<std::size_t>(windows_);
-    for (std::int64_t next = first_row_; next < last + rows_at_once_; next += rows_at_once_) {
+    const std::int64_t step = row_step_;
+    const std::int64_t row_bytes = row_bytes_;
+    const std::int64_t rows_at_once = rows_at_once_;
+    std::array<Source, Known> known{};
+    for (std::size_t i = 0; i < known.size(); ++i) known[i] = sources_[i];
+    const Source* const sources = Known != 0 ? known.data() : sources_.data();
+    for (std::int64_t next = first_row_; next < last + rows_at_once; next += rows_at_once) {
       // The count does not pass through the minimum, for which each turn would then wait.
       const std::int64_t row = std::min(next, last);
       Window packed = zero_window();
       WEFT_UNROLL
       for (std::size_t i = 0; i < windows; ++i) {
-        const Window window = load_window(from + (row * row_step_ + sources_[i].start));
-        packed = pick_bytes(packed, window, load_window(sources_[i].bytes.data()));
+        const Window window = load_window(from + (row * step + sources[i].start));
+        packed = pick_bytes(packed, window, load_window(sources[i].bytes.data()));
       }
-      std::byte* const place = to + row * row_bytes_;
+      std::byte* const place = to + row * row_bytes;
       store_window(place, packed, streams && misalignment(place) == 0);
     }
   }

@@ -44,6 +44,17 @@ Like<A>&& tensor_of(A&& t) {
   return std::forward<A>(t);
 }
 
+/// `tensor_of` for an op that neither copies nor slices its operand. A tensor is passed as it is,
+/// since copying its layout is a tenth of a small reduction's time.
+template <Source A>
+decltype(auto) unsliced(const A& source) {
+  if constexpr (TensorArg<A>) {
+    return static_cast<const Like<A>&>(source);
+  } else {
+    return tensor_of(source);
+  }
+}
+
 /// A `std::vector` or another container of tensors, or of views.
 template <class List>
 concept SourceList = Source<ElementOf<List>> && requires(List list) {

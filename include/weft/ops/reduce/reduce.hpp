@@ -29,14 +29,16 @@ namespace weft::inline WEFT_ISA {
 template <class U = void, detail::Source A>
 [[nodiscard]] auto sum(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Accumulation<detail::Add, U>>("sum", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Accumulation<detail::Add, U>>("sum", detail::unsliced(t), axes,
+                                                               keep);
 }
 
 /// The product, with the result type of `sum`.
 template <detail::Source A>
 [[nodiscard]] auto prod(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Accumulation<detail::Multiply>>("prod", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Accumulation<detail::Multiply>>("prod", detail::unsliced(t), axes,
+                                                                 keep);
 }
 
 /// The mean, as a `U` if that is given. Otherwise floats keep their type, and the rest give double.
@@ -91,14 +93,14 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto min(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Extremum<detail::Minimum>>("min", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Extremum<detail::Minimum>>("min", detail::unsliced(t), axes, keep);
 }
 
 /// The largest element, or NaN if there is one. An empty axis throws `ValueError`.
 template <detail::Source A>
 [[nodiscard]] auto max(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Extremum<detail::Maximum>>("max", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Extremum<detail::Maximum>>("max", detail::unsliced(t), axes, keep);
 }
 
 // Without these two, `std::min` and `std::max` would take a braced list of axes for a tensor.
@@ -117,14 +119,14 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto any(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Any>("any", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Any>("any", detail::unsliced(t), axes, keep);
 }
 
 /// Whether every element is non-zero. It stops at the first that is not.
 template <detail::Source A>
 [[nodiscard]] auto all(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::All>("all", tensor_of(t), axes, keep);
+  return detail::reduced<detail::All>("all", detail::unsliced(t), axes, keep);
 }
 
 /// The number of non-zero elements.
@@ -132,7 +134,7 @@ template <detail::Source A>
 [[nodiscard]] auto count_nonzero(A&& t, const Axes& axes = Axes::all(),
                                  std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::Count>("count_nonzero", tensor_of(t), axes, keep);
+  return detail::reduced<detail::Count>("count_nonzero", detail::unsliced(t), axes, keep);
 }
 
 /// The index of the first NaN, or else of the first least element: along `axis`, or in row-major
@@ -142,7 +144,7 @@ template <detail::Source A>
                                                                detail::OptionalAxis axis = {},
                                                                std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::position_of<detail::Minimum>("argmin", tensor_of(t), axis.given, keep);
+  return detail::position_of<detail::Minimum>("argmin", detail::unsliced(t), axis.given, keep);
 }
 
 /// The index of the first NaN, or else of the first largest element: along `axis`, or in row-major
@@ -152,7 +154,7 @@ template <detail::Source A>
                                                                detail::OptionalAxis axis = {},
                                                                std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::position_of<detail::Maximum>("argmax", tensor_of(t), axis.given, keep);
+  return detail::position_of<detail::Maximum>("argmax", detail::unsliced(t), axis.given, keep);
 }
 
 }  // namespace weft::inline WEFT_ISA
