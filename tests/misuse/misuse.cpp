@@ -98,6 +98,9 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
   static_cast<void>(where(x > 0, x, cast<double>(x)));
 #elif defined(MIXED_SCATTER)         // different element types
   static_cast<void>(scatter_add(x, 0, k, k));
+#elif defined(INTEGER_ODDS)          // needs floating-point elements
+  weft::Philox random(1);
+  static_cast<void>(bernoulli(random, k));
 #elif defined(MIXED_LIST)            // with one element type
   static_cast<void>(weft::cat({x, k}));
 #elif defined(VIEW_OF_TEMPORARY)     // would dangle

@@ -63,7 +63,7 @@ namespace weft::inline WEFT_ISA {
 
 /// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
 template <detail::Source A>
-  requires RealElement<detail::ElementOf<A>>
+  requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto norm(A&& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(input);
@@ -80,7 +80,7 @@ template <detail::Source A>
 /// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
 /// and 0 the count of non-zero elements.
 template <detail::Source A>
-  requires RealElement<detail::ElementOf<A>>
+  requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto vector_norm(A&& input, double p, const Axes& axes = Axes::all(),
                                std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(input);

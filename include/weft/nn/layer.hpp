@@ -19,9 +19,10 @@ struct LayerKernels {
   static constexpr bool are_there = false;
 };
 
-/// All the tensors of a layer have one floating-point type, and one device.
+/// All the tensors of a layer have one floating-point type, and one device. The return type is
+/// deduced so that this is checked at once, and its error comes before any other.
 template <Source First, Source... Rest>
-void require_layer_operands(const char* op, const First& first, const Rest&... rest) {
+auto require_layer_operands(const char* op, const First& first, const Rest&... rest) {
   require_element<Takes::floats, ElementOf<First>>();
   (require_same_element<ElementOf<First>, ElementOf<Rest>>(), ...);
   common_device(op, first, rest...);

@@ -63,7 +63,8 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
 template <detail::Source A, detail::Source P>
 [[nodiscard]] auto rms_norm(
     A&& x, P&& gain,
-    double eps = detail::Limits<detail::Computed<detail::ElementOf<A>>>::epsilon()) {
+    double eps =
+        detail::Limits<detail::RealOf<detail::Computed<detail::ElementOf<A>>>>::epsilon()) {
   const detail::LetGoOnReturn<A, P> operands(x, gain);
   constexpr const char* op = "rms_norm";
   detail::require_layer_operands(op, x, gain);

@@ -218,9 +218,9 @@ template <Device D = Cpu>
 
 /// Bools that are true with each element's own probability.
 template <detail::Source A>
-  requires FloatElement<detail::ElementOf<A>>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
   const detail::LetGoOnReturn<A> operands(given);
+  detail::require_element<detail::Takes::floats, detail::ElementOf<A>>();
   const detail::Like<A>& probabilities = tensor_of(given);
   detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
                            fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
