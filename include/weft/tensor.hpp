@@ -56,6 +56,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   // On a temporary slice, the members that read let go of the buffer, as the ops do.
 
+  // NOLINTBEGIN(readability-const-return-type)
   /// One element. A negative coordinate counts from the end.
   template <std::integral... Is>
   [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) const& {
@@ -65,6 +66,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) && {
     return letting_go((*this)(coordinates...));
   }
+  // NOLINTEND(readability-const-return-type)
 
   /// The element of a tensor that has exactly one.
   [[nodiscard]] T item() const& { return only_element("item", ""); }

@@ -28,7 +28,7 @@ class MutableView : public View<T, D> {
   ~MutableView() = default;
 
   // A layout member of a temporary passes the hold on, so `auto row = t.mutable_view()[0]` has it.
-  // Those of a named view give plain views, which cost no atomic count in a loop.
+  // A named view gives plain views, which cost no atomic count in a loop.
 #define WEFT_PASSES_HOLD(member, parameters, ...)                         \
   [[nodiscard]] MutableView member parameters&& {                         \
     return {std::as_const(*this).member(__VA_ARGS__), std::move(claim_)}; \

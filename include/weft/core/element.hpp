@@ -178,14 +178,12 @@ constexpr T to_element(const char* /*op*/, S scalar) {
   }
 }
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 constexpr auto require_computable() {
   WEFT_REQUIRE(!Float8Element<T>,
                "weft: floats of 8 bits only store values; use cast<float>() on the tensor first");
 }
 
-/// Likewise.
 template <class... Ts>
 constexpr auto require_order() {
   (require_computable<Ts>(), ...);

@@ -18,7 +18,7 @@ class Placed {
   using value_type = T;
   using device_type = D;
 
-  // Those of a temporary are copies, so that a reference to them does not dangle.
+  // A temporary gives copies, so that a reference to its layout or device does not dangle.
   [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const& { return layout_; }
   [[nodiscard]] WEFT_HOST_DEVICE Layout layout() const&& { return layout_; }
   [[nodiscard]] WEFT_HOST_DEVICE const D& device() const& { return device_; }

@@ -1,7 +1,9 @@
 #pragma once
 
 // How a slip becomes one short compile error that says what to write. A wrong spelling is an
-// overload that is `WEFT_UNAVAILABLE`, and a wrong type is a failed `WEFT_REQUIRE`.
+// overload that is `WEFT_UNAVAILABLE`, and a wrong type is a failed `WEFT_REQUIRE`. A function
+// that checks types, such as `require_order`, returns `auto`: the compiler then instantiates it at
+// once, so its error comes before any other.
 
 #include <type_traits>
 

@@ -19,8 +19,7 @@ struct LayerKernels {
   static constexpr bool are_there = false;
 };
 
-/// All the tensors of a layer have one floating-point type, and one device. The return type is
-/// deduced so that this is checked at once, and its error comes before any other.
+/// All the tensors of a layer have one floating-point type, and one device.
 template <Source First, Source... Rest>
 auto require_layer_operands(const char* op, const First& first, const Rest&... rest) {
   require_element<Takes::floats, ElementOf<First>>();

@@ -12,7 +12,7 @@ namespace weft::detail {
 /// What one thread reuses without a lock: a few small blocks of each class, and scratch memory.
 class ThreadBlocks {
  public:
-  /// It has no constructor or destructor, so reaching it needs no check that it has been set up.
+  /// With no constructor or destructor, the instance needs no check that it has been set up.
   static ThreadBlocks& instance() {
     static constinit thread_local ThreadBlocks blocks;
     return blocks;

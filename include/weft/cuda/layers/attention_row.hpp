@@ -87,7 +87,7 @@ struct CarefulRow {
 
   const AttentionTask<T, M>& task;
   const T* query;
-  /// Those of the query's head.
+  /// The keys and values of the query's head.
   const T* keys;
   const T* values;
   /// The query's line of the mask, or null.

@@ -50,7 +50,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
 
-  /// That of the graph that a stream of the current GPU is being recorded into, or null.
+  /// The memory of the graph that a stream of the current GPU is being recorded into, or null.
   static std::shared_ptr<GraphMemory> of(cudaStream_t stream) {
     const auto capture = capture_of(stream);
     if (!capture) return nullptr;

@@ -192,7 +192,7 @@ WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* 
     stop = parse_short_float(start, end, decimal, value);
     if (stop == nullptr || (*stop != separator && *stop > '"')) {
       stop = parse_number(start, end, decimal, value);
-      // That catches an overflow and a second sign, but not the words for infinity and NaN.
+      // An overflow or a second sign shows in the bits. So do the words for infinity and NaN.
       const bool is_odd =
           std::bit_cast<Bits>(value) > std::bit_cast<Bits>(Limits<Parsed<T>>::max());
       if (stop == nullptr || (is_odd && !is_letter(*start)) || stop[-1] == ',') return nullptr;

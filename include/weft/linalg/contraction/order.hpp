@@ -32,10 +32,10 @@ class LabelUses {
     }
   }
 
-  /// Those of one operand.
+  /// The labels of one operand that are needed later.
   [[nodiscard]] LabelSet kept_of(LabelSet a) const { return a & (output_ | twice_); }
 
-  /// Those of the product of two operands.
+  /// The labels of the product of two operands that are needed later.
   [[nodiscard]] LabelSet kept_of(LabelSet a, LabelSet b) const {
     return (a | b) & (output_ | thrice_ | (twice_ & ~(a & b)));
   }
@@ -93,7 +93,7 @@ class ContractionOrder {
     operands.erase(operands.begin() + static_cast<std::ptrdiff_t>(step.second));
   }
 
-  /// Its cost is that of the whole order.
+  /// The first step of the cheapest order, with the cost of that whole order.
   [[nodiscard]] Step cheapest_start(const CachedVector<LabelSet>& operands) const {
     const LabelUses uses(operands, output_);
     std::optional<Step> best;

@@ -18,7 +18,6 @@ namespace weft::detail::dense::inline WEFT_ISA {
 template <class T>
 using Doubled = std::conditional_t<ComplexElement<T>, std::complex<double>, double>;
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 auto require_matrices(const char* op, const Shape& shape) {
   WEFT_REQUIRE(Inexact<T>,

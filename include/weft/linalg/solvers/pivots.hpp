@@ -11,7 +11,7 @@
 namespace weft::detail::dense::inline WEFT_ISA {
 
 /// The sizes of rows and columns at which elimination in `R` neither overflows nor loses digits.
-/// That of `float` also keeps the ratio of two rows in range, since NumPy eliminates in `double`.
+/// For `float` the ratio of two rows stays in range too, since NumPy eliminates in `double`.
 template <class R>
 struct ModerateRange {
   static constexpr R least = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p-60 : 0x1p-900);

@@ -112,7 +112,7 @@ struct Grading {
   Tensor<bool, Cuda> are_finite;
   /// What to divide each matrix by.
   Tensor<Real, Cuda> units;
-  /// That which Jacobi's method needs for the smallest line, or 0 if no matrix is graded.
+  /// What Jacobi's method needs for the smallest line, or 0 if no matrix is graded.
   double tolerance = 0;
 };
 

@@ -12,7 +12,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 constexpr auto complex_beside() {
   constexpr bool has_complex_form = OneOf<RealOf<T>, float, double>;

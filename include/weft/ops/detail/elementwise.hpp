@@ -112,7 +112,6 @@ using SharedElement = decltype(shared_element<Args...>());
 /// The element types that an op takes.
 enum class Takes { anything, numbers, floats, integers, bits, bools };
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <Takes Kinds, class T>
 constexpr auto require_element() {
   WEFT_REQUIRE(Kinds != Takes::numbers || !Boolean<T>,

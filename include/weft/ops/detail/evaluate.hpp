@@ -127,7 +127,6 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   return result;
 }
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T>
 constexpr auto require_mutable() {
   WEFT_REQUIRE(Mutable<T>, "weft: the view is read-only; use mutable_view()");

@@ -128,7 +128,6 @@ auto placeholder() {
   return Expression<ElementOf<A>, InputNode<I, Canonical<ElementOf<A>>, Context>>{};
 }
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T, class U>
 constexpr auto require_same_element() {
   WEFT_REQUIRE((SameDType<T, U>), WEFT_MIXED_ELEMENTS);

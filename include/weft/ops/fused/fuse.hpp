@@ -21,7 +21,6 @@ auto fused(const char* op, F&& f, Sources&&... sources) {
   }
 }
 
-/// Its return type is deduced so that it is checked at once, and its error comes before any other.
 template <class T, class Result>
 constexpr auto require_result_for_view() {
   WEFT_REQUIRE(Traced<Result>, "weft: a view takes one result, so the lambda cannot give a tuple");

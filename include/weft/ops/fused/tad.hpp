@@ -12,7 +12,7 @@
 namespace weft {
 
 /// The result of `tads`: a random-access range of sub-tensors, which keeps their buffer alive.
-/// Those of a view are plain views.
+/// The TADs of a view are plain views.
 template <Element T, Device D = Cpu, class Kind = Tensor<T, D>>
 class Tads {
  public:

@@ -243,7 +243,7 @@ class TwoDiagonals {
   double* side_;
   /// Anything less is taken for zero.
   double floor_ = 0;
-  /// Those since the block that is being swept last split.
+  /// The sweeps since the current block last split.
   std::int64_t sweeps_ = 0;
 };
 
