@@ -112,7 +112,8 @@ class Shuffle {
     const std::int64_t row_bytes = row_bytes_;
     const std::int64_t rows_at_once = rows_at_once_;
     std::array<Source, Known> known{};
-    for (std::size_t i = 0; i < known.size(); ++i) known[i] = sources_[i];
+    const Source* next_source = sources_.data();
+    for (Source& source : known) source = *next_source++;
     const Source* const sources = Known != 0 ? known.data() : sources_.data();
     for (std::int64_t next = first_row_; next < last + rows_at_once; next += rows_at_once) {
       // The count does not pass through the minimum, for which each turn would then wait.
