@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/math.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft {
 namespace detail {

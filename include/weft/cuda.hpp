@@ -16,9 +16,9 @@
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/graph.hpp"
+#include "weft/cuda/pinned.hpp"
+#include "weft/cuda/read_back.hpp"
 #include "weft/cuda/tensor_map.hpp"
-#include "weft/cuda_pinned.hpp"
-#include "weft/cuda_read_back.hpp"
 #include "weft/weft.hpp"
 
 #pragma pop_macro("max")

@@ -12,7 +12,7 @@
 #include "weft/weft.hpp"
 
 #if defined(__CUDACC_RELAXED_CONSTEXPR__)
-#include "weft/fft/on_gpu.hpp"
+#include "weft/cuda/primitives/fourier.hpp"
 #endif
 
 #pragma pop_macro("max")

@@ -23,7 +23,7 @@
 #include "weft/nn/rotary.hpp"
 
 #if defined(__CUDACC_RELAXED_CONSTEXPR__)
-#include "weft/nn/on_gpu.hpp"
+#include "weft/cuda/primitives/layers.hpp"
 #endif
 
 #pragma pop_macro("max")

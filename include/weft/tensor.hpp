@@ -8,13 +8,13 @@
 
 #include "weft/backend/allocation_ban.hpp"
 #include "weft/backend/device.hpp"
-#include "weft/backend/mutable_view.hpp"
-#include "weft/backend/owned.hpp"
-#include "weft/backend/shortcuts.hpp"
+#include "weft/backend/op_scope.hpp"
 #include "weft/core/index_iterator.hpp"
 #include "weft/core/literal.hpp"
 #include "weft/core/slips.hpp"
 #include "weft/cpu/cpu.hpp"
+#include "weft/tensor/mutable_view.hpp"
+#include "weft/tensor/owned.hpp"
 
 namespace weft {
 

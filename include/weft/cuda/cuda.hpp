@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 
-#include "weft/backend/remembering.hpp"
 #include "weft/cuda/kernels/compact.hpp"
 #include "weft/cuda/kernels/copy.hpp"
 #include "weft/cuda/kernels/gather.hpp"
@@ -20,6 +19,7 @@
 #include "weft/cuda/kernels/tads.hpp"
 #include "weft/cuda/kernels/unique.hpp"
 #include "weft/cuda/runtime/upload.hpp"
+#include "weft/formula/subexpressions.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "weft/ops/create/ranges.hpp"
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -3,10 +3,10 @@
 #include <complex>
 #include <type_traits>
 
-#include "weft/fft/on_cpu.hpp"
+#include "weft/cpu/primitives/fourier.hpp"
 #include "weft/ops/create/create.hpp"
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/math.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

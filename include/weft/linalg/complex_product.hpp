@@ -9,7 +9,7 @@
 
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/complex.hpp"
-#include "weft/ops/fused/fuse.hpp"
+#include "weft/ops/elementwise/fuse.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "weft/linalg/matmul.hpp"
-#include "weft/ops/detail/deviations.hpp"
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
+#include "weft/ops/reduce/deviations.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/shape/join.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft {
 

@@ -17,7 +17,7 @@
 #include "weft/linalg/contraction/plan.hpp"
 #include "weft/linalg/contraction/subscripts.hpp"
 #include "weft/linalg/products.hpp"
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

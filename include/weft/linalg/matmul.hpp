@@ -5,12 +5,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/factor.hpp"
 #include "weft/core/slabs.hpp"
+#include "weft/formula/factor.hpp"
 #include "weft/linalg/complex_product.hpp"
 #include "weft/ops/create/create.hpp"
-#include "weft/ops/detail/parameters.hpp"
-#include "weft/ops/detail/reduction_rules.hpp"
+#include "weft/ops/reduce/rules.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

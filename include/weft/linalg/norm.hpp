@@ -8,10 +8,10 @@
 #include <optional>
 #include <type_traits>
 
-#include "weft/ops/detail/parameters.hpp"
-#include "weft/ops/detail/redo.hpp"
-#include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
+#include "weft/ops/reduce/redo.hpp"
+#include "weft/ops/reduce/rules.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -15,7 +15,7 @@
 #include "weft/linalg/solvers/systems.hpp"
 
 #if defined(__CUDACC_RELAXED_CONSTEXPR__)
-#include "weft/linalg/solvers/on_gpu.hpp"
+#include "weft/cuda/primitives/solvers.hpp"
 #endif
 
 #pragma pop_macro("max")

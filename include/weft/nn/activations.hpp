@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-#include "weft/backend/functors/activations.hpp"
+#include "weft/formula/functors/activations.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"

@@ -17,7 +17,7 @@
 #include "weft/ops/create/ranges.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/masks.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
 namespace weft::nn {

@@ -9,7 +9,7 @@
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -12,9 +12,9 @@
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/create/from_memory.hpp"
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/redo.hpp"
 #include "weft/ops/index/index.hpp"
+#include "weft/ops/reduce/redo.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::nn {
 

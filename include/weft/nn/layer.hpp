@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
-#include "weft/ops/fused/fuse.hpp"
+#include "weft/ops/elementwise/fuse.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

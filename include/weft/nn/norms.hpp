@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "weft/nn/layer.hpp"
-#include "weft/ops/detail/deviations.hpp"
+#include "weft/ops/reduce/deviations.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

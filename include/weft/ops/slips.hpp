@@ -9,7 +9,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

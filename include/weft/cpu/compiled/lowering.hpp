@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/repeats.hpp"
 #include "weft/cpu/compiled/symbol.hpp"
+#include "weft/formula/repeats.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

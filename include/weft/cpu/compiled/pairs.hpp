@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weft/backend/formula.hpp"
+#include "weft/formula/formula.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -5,9 +5,9 @@
 #include <bit>
 
 #include "weft/backend/indexed_operand.hpp"
-#include "weft/backend/reduction.hpp"
 #include "weft/cpu/plan/tiling.hpp"
 #include "weft/cpu/runtime/platform.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -3,10 +3,10 @@
 #include <array>
 #include <span>
 
-#include "weft/backend/remembering.hpp"
 #include "weft/cpu/kernels/map_plainly.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
+#include "weft/formula/subexpressions.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

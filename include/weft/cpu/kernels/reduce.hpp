@@ -4,10 +4,10 @@
 #include <array>
 #include <cstring>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/plan/reduce_plan.hpp"
 #include "weft/cpu/plan/reduce_small.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

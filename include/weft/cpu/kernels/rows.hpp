@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/backend/formula.hpp"
 #include "weft/core/numbered.hpp"
 #include "weft/cpu/plan/block.hpp"
 #include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/runtime/platform.hpp"
+#include "weft/formula/formula.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

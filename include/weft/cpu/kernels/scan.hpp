@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/scan_plan.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

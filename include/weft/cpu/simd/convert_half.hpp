@@ -2,8 +2,8 @@
 
 // Between packs of float and packs of the two half types.
 
-#include "weft/backend/functors/arithmetic.hpp"
 #include "weft/cpu/simd/pack.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

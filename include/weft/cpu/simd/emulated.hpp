@@ -2,9 +2,9 @@
 
 // Primitives that have no vector instruction, built from those that do.
 
-#include "weft/backend/functors/arithmetic.hpp"
 #include "weft/cpu/simd/across_lanes.hpp"
 #include "weft/cpu/simd/convert.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -7,9 +7,9 @@
 #include <array>
 #include <cstddef>
 
-#include "weft/backend/lanes.hpp"
 #include "weft/cpu/simd/shuffled.hpp"
 #include "weft/cpu/simd/strict.hpp"
+#include "weft/formula/lanes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -2,8 +2,8 @@
 
 // `on_registers(op, registers...)`: each primitive on whole registers.
 
-#include "weft/backend/primitives.hpp"
 #include "weft/cpu/simd/isa.hpp"
+#include "weft/formula/lane_ops.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

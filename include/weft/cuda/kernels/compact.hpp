@@ -11,10 +11,10 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
-#include "weft/backend/functors/cast.hpp"
 #include "weft/core/slabs.hpp"
 #include "weft/cuda/kernels/copy.hpp"
 #include "weft/cuda/kernels/cub.hpp"
+#include "weft/formula/functors/cast.hpp"
 
 namespace weft::detail::gpu {
 

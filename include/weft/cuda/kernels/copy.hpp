@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/functors/arithmetic.hpp"
 #include "weft/cuda/kernels/map.hpp"
 #include "weft/cuda/runtime/memory.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 
 namespace weft::detail::gpu {
 

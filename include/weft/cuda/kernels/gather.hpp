@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "weft/backend/indexed_operand.hpp"
-#include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/group.hpp"
 #include "weft/cuda/runtime/waiting.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
 

@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/functors/division.hpp"
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cuda/runtime/queue.hpp"
+#include "weft/formula/functors/division.hpp"
 
 namespace weft::detail::gpu {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/backend/formula.hpp"
 #include "weft/core/numbered.hpp"
 #include "weft/cuda/kernels/grid.hpp"
+#include "weft/formula/formula.hpp"
 
 namespace weft::detail::gpu {
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cuda/runtime/queue.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
 

@@ -9,10 +9,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/group.hpp"
 #include "weft/cuda/kernels/reduce_plan.hpp"
 #include "weft/cuda/runtime/memory.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
 

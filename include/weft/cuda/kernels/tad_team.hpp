@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/reduce_plan.hpp"
 #include "weft/cuda/kernels/warp.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
 

@@ -11,10 +11,10 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include "weft/backend/tad_steps.hpp"
 #include "weft/cuda/kernels/group.hpp"
 #include "weft/cuda/kernels/tad_plan.hpp"
 #include "weft/cuda/kernels/tad_team.hpp"
+#include "weft/formula/tad_steps.hpp"
 
 namespace weft::detail::gpu {
 

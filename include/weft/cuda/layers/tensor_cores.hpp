@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/lanes.hpp"
+#include "weft/formula/lanes.hpp"
 
 namespace weft::detail::gpu {
 

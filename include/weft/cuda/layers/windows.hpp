@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/reduction.hpp"
 #include "weft/cuda/kernels/grid.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
 

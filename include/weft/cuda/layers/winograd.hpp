@@ -6,9 +6,9 @@
 
 #include <cstdint>
 
-#include "weft/backend/functors/arithmetic.hpp"
 #include "weft/cuda/kernels/group.hpp"
 #include "weft/cuda/layers/windows.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 
 namespace weft::detail::gpu::winograd {
 

@@ -10,7 +10,7 @@
 #include <optional>
 #include <utility>
 
-#include "weft/backend/shortcuts.hpp"
+#include "weft/backend/op_scope.hpp"
 #include "weft/cuda/runtime/memory.hpp"
 
 namespace weft::detail::gpu {

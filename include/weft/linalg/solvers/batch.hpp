@@ -9,8 +9,8 @@
 #include <type_traits>
 
 #include "weft/linalg/matmul.hpp"
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/complex.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "weft/linalg/solvers/on_cpu.hpp"
+#include "weft/cpu/primitives/solvers.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "weft/linalg/solvers/entries.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "weft/linalg/solvers/rescaling.hpp"
-#include "weft/ops/shape/grid.hpp"
+#include "weft/ops/index/grid.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 

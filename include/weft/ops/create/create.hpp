@@ -3,13 +3,13 @@
 #include <cmath>
 #include <cstdint>
 
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/fuse.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/math.hpp"
 #include "weft/ops/elementwise/rounding.hpp"
-#include "weft/ops/fused/fuse.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "weft/backend/functors/arithmetic.hpp"
-#include "weft/backend/functors/division.hpp"
-#include "weft/ops/detail/complex_rules.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
+#include "weft/formula/functors/division.hpp"
+#include "weft/ops/elementwise/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "weft/backend/functors/bits.hpp"
-#include "weft/ops/detail/elementwise.hpp"
+#include "weft/formula/functors/bits.hpp"
+#include "weft/ops/elementwise/rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

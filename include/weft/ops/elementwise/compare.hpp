@@ -3,7 +3,7 @@
 // Comparisons go by true mathematical value, whatever the two types. Only a scalar beside a float
 // tensor is first rounded to the tensor's type.
 
-#include "weft/backend/functors/compare.hpp"
+#include "weft/formula/functors/compare.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "weft/ops/detail/complex_rules.hpp"
+#include "weft/ops/elementwise/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "weft/ops/detail/wide_integers.hpp"
+#include "weft/ops/elementwise/wide_integers.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

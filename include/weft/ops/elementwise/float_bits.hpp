@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "weft/backend/functors/float_bits.hpp"
+#include "weft/formula/functors/float_bits.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

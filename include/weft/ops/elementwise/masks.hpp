@@ -1,8 +1,8 @@
 #pragma once
 
-#include "weft/backend/functors/arithmetic.hpp"
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 #include "weft/ops/elementwise/math.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

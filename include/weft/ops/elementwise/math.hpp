@@ -1,10 +1,10 @@
 #pragma once
 
-#include "weft/backend/functors/arithmetic.hpp"
-#include "weft/backend/functors/cast.hpp"
-#include "weft/backend/functors/exponential.hpp"
-#include "weft/backend/functors/float8.hpp"
-#include "weft/ops/detail/complex_rules.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
+#include "weft/formula/functors/cast.hpp"
+#include "weft/formula/functors/exponential.hpp"
+#include "weft/formula/functors/float8.hpp"
+#include "weft/ops/elementwise/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

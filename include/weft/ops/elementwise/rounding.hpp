@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "weft/backend/functors/rounding.hpp"
-#include "weft/ops/detail/complex_rules.hpp"
+#include "weft/formula/functors/rounding.hpp"
+#include "weft/ops/elementwise/complex_rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -6,10 +6,10 @@
 #include <numbers>
 #include <utility>
 
-#include "weft/backend/functors/bases.hpp"
-#include "weft/backend/functors/erfc.hpp"
-#include "weft/backend/functors/log_add_exp.hpp"
-#include "weft/backend/functors/log_gamma.hpp"
+#include "weft/formula/functors/bases.hpp"
+#include "weft/formula/functors/erfc.hpp"
+#include "weft/formula/functors/log_add_exp.hpp"
+#include "weft/formula/functors/log_gamma.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/compare.hpp"
 #include "weft/ops/elementwise/complex.hpp"

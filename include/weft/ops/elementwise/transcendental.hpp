@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "weft/backend/functors/erf.hpp"
-#include "weft/backend/functors/integer_power.hpp"
-#include "weft/backend/functors/logarithm.hpp"
-#include "weft/backend/functors/power.hpp"
+#include "weft/formula/functors/erf.hpp"
+#include "weft/formula/functors/integer_power.hpp"
+#include "weft/formula/functors/logarithm.hpp"
+#include "weft/formula/functors/power.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "weft/backend/functors/hyperbolic.hpp"
-#include "weft/backend/functors/inverse_trigonometric.hpp"
-#include "weft/backend/functors/trigonometric.hpp"
-#include "weft/ops/detail/complex_trigonometry.hpp"
+#include "weft/formula/functors/hyperbolic.hpp"
+#include "weft/formula/functors/inverse_trigonometric.hpp"
+#include "weft/formula/functors/trigonometric.hpp"
+#include "weft/ops/elementwise/complex_trigonometry.hpp"
 #include "weft/ops/elementwise/math.hpp"
 
 namespace weft::inline WEFT_ISA {

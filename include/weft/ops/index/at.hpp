@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/ops/detail/masked_write.hpp"
+#include "weft/ops/index/masked_write.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

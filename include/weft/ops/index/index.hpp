@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/ops/detail/rows.hpp"
+#include "weft/ops/index/rows.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

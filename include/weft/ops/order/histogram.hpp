@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/locator.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/cpu/kernels/locator.hpp"
+#include "weft/ops/index/search.hpp"
 #include "weft/ops/order/bincount.hpp"
-#include "weft/ops/order/search.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft {
 

@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <vector>
 
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/locator.hpp"
-#include "weft/ops/order/search.hpp"
+#include "weft/cpu/kernels/locator.hpp"
+#include "weft/ops/index/search.hpp"
 #include "weft/ops/order/sort.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -8,9 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/wide_integers.hpp"
+#include "weft/ops/elementwise/wide_integers.hpp"
 #include "weft/ops/order/sort.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

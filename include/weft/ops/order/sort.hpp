@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "weft/backend/functors/order.hpp"
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/formula/functors/order.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft {
 

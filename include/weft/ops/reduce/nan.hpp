@@ -7,11 +7,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/functors/order.hpp"
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/formula/functors/order.hpp"
 #include "weft/ops/elementwise/complex.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

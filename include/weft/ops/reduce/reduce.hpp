@@ -7,8 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "weft/ops/detail/parameters.hpp"
-#include "weft/ops/detail/spread.hpp"
+#include "weft/ops/reduce/variance.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft {
 

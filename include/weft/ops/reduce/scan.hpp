@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include "weft/core/slabs.hpp"
-#include "weft/ops/detail/parameters.hpp"
-#include "weft/ops/detail/reduction_rules.hpp"
 #include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/reduce/rules.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

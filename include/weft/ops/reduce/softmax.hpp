@@ -5,10 +5,10 @@
 #include <optional>
 #include <utility>
 
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/transcendental.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

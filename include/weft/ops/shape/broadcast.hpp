@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <tuple>
 
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::inline WEFT_ISA {
 

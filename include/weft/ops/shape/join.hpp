@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "weft/core/slabs.hpp"
-#include "weft/ops/detail/evaluate.hpp"
+#include "weft/graph/evaluate.hpp"
 #include "weft/ops/shape/split.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/parameters.hpp"
 #include "weft/ops/shape/join.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft {
 

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/ops/detail/parameters.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

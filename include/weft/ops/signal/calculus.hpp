@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "weft/ops/detail/index_checks.hpp"
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/mean.hpp"
-#include "weft/ops/detail/wide_integers.hpp"
+#include "weft/ops/elementwise/wide_integers.hpp"
+#include "weft/ops/index/checks.hpp"
+#include "weft/ops/reduce/mean.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

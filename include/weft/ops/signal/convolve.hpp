@@ -6,10 +6,10 @@
 
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/ops/create/create.hpp"
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/mean.hpp"
-#include "weft/ops/fused/fuse_reduce.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
+#include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/shape/join.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft {
 

@@ -5,11 +5,11 @@
 #include <optional>
 #include <type_traits>
 
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/locator.hpp"
+#include "weft/cpu/kernels/locator.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/index/index.hpp"
-#include "weft/ops/order/search.hpp"
+#include "weft/ops/index/search.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/ops/detail/lines.hpp"
-#include "weft/ops/detail/mean.hpp"
+#include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/reduce/scan.hpp"
+#include "weft/ops/shape/lines.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

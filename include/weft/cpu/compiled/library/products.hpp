@@ -1,9 +1,9 @@
 #pragma once
 
-#include "weft/backend/factor.hpp"
 #include "weft/cpu/compiled/library/tables.hpp"
 #include "weft/cpu/kernels/correlate.hpp"
 #include "weft/cpu/kernels/matmul.hpp"
+#include "weft/formula/factor.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -10,12 +10,12 @@
 #include <string>
 #include <string_view>
 
-#include "weft/backend/primitives.hpp"
 #include "weft/core/overlap.hpp"
 #include "weft/core/view.hpp"
 #include "weft/cpu/compiled/library/instruction_sets.hpp"
 #include "weft/cpu/compiled/library/programs.hpp"
 #include "weft/cpu/runtime/own_runtime.hpp"
+#include "weft/formula/lane_ops.hpp"
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace weft::detail {

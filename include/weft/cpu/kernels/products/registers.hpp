@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/functors/series.hpp"
 #include "weft/cpu/kernels/products/matrix.hpp"
+#include "weft/formula/functors/series.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

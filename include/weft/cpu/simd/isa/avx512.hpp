@@ -1,7 +1,7 @@
 #pragma once
 
-#include "weft/backend/primitives.hpp"
 #include "weft/cpu/simd/registers.hpp"
+#include "weft/formula/lane_ops.hpp"
 
 #if defined(WEFT_SIMD_AVX512)
 WEFT_BEGIN_INTRINSICS

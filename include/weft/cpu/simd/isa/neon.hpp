@@ -2,8 +2,8 @@
 
 // What NEON adds to the plain loops.
 
-#include "weft/backend/primitives.hpp"
 #include "weft/cpu/simd/isa/portable.hpp"
+#include "weft/formula/lane_ops.hpp"
 
 #if defined(WEFT_SIMD_NEON)
 namespace weft::detail::inline WEFT_ISA {

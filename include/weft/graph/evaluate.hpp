@@ -1,0 +1,216 @@
+#pragma once
+
+// Running a function over tensors: check the arguments, pick the output buffer, call the device.
+
+#include <type_traits>
+
+#include "weft/core/overlap.hpp"
+#include "weft/formula/preconditions.hpp"
+#include "weft/formula/reduction.hpp"
+#include "weft/tensor/parameters.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <Source First, Source... Rest>
+auto& common_device(const char* op, const First& first, const Rest&... rest) {
+  require_same_device<First, Rest...>();
+  if (!((first.device() == rest.device()) && ...)) {
+    fail<DeviceError>("{}: the operands are on different devices", op);
+  }
+  return first.device();
+}
+
+template <Source A>
+Footprint footprint(const A& source) {
+  return {Access::input(source).data, source.layout()};
+}
+
+/// `t` without the repeats of a broadcast, along some axes.
+template <class T, class D>
+Tensor<T, D> distinct(const Tensor<T, D>& t, AxisSet axes = AxisSet::all()) {
+  return Access::rearranged(t, unexpanded(t.layout(), axes));
+}
+
+/// Whether a formula is true anywhere over sources that broadcast to `shape`, which is not empty.
+template <class Node, Source... Sources>
+auto found_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
+                    const Sources&... sources) {
+  const auto& device = common_device(op, sources...);
+  auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
+  device.reduce(make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{})), shape,
+                Access::output(found), Access::input(sources)...);
+  return found;
+}
+
+/// Likewise for any shape, as an answer on the host.
+template <class Node, Source First, Source... Rest>
+bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
+                    const First& first, const Rest&... rest) {
+  const OpScope<DeviceOf<First>> scope(op);
+  require_valid_shape(op, shape, 1);
+  return AxisSet::all().count(shape) > 0 && found_anywhere(op, test, shape, first, rest...).item();
+}
+
+/// Whether an op must throw now, since its elements break a `rule`. A device that defers its checks
+/// throws an `E` itself, later.
+template <class E, class D>
+bool must_throw(const char* op, [[maybe_unused]] const char* rule,
+                const Tensor<bool, D>& is_broken) {
+  if constexpr (HasShortcuts<D>) {
+    if (defers_checks(is_broken.device())) {
+      Shortcuts<D>::template fail_later<E>(is_broken.device(), op, rule, is_broken.data());
+      return false;
+    }
+  }
+  return is_broken.item();
+}
+
+template <class D>
+void require_unbroken(const char* op, const char* rule, const Tensor<bool, D>& is_broken) {
+  if (must_throw<ValueError>(op, rule, is_broken)) fail<ValueError>("{}: {}", op, rule);
+}
+
+template <class Fault, class Node, Source... Sources>
+void require_no(const char* op, const Node& node, const Shape& shape, const Sources&... sources) {
+  require_valid_shape(op, shape, 1);
+  if (AxisSet::all().count(shape) == 0) return;
+  require_unbroken(op, Fault::message,
+                   found_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...));
+}
+
+/// Throws if an integer op in `f` has an operand that is an error, before anything is written.
+template <class F, Source... Sources>
+void require_preconditions(const char* op, const F& f, const Shape& shape,
+                           const Sources&... sources) {
+  if constexpr (is_formula<F>) {
+    if constexpr (may_occur<ZeroDivisor, decltype(f.root)>) {
+      require_no<ZeroDivisor>(op, f.root, shape, sources...);
+    }
+    if constexpr (may_occur<NegativeExponent, decltype(f.root)>) {
+      require_no<NegativeExponent>(op, f.root, shape, sources...);
+    }
+  }
+}
+
+/// The first moved-in argument whose buffer can hold the result, or null.
+template <class Result, class... Args>
+Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
+  Result* donor = nullptr;
+  const auto consider = [&]<class A>(std::type_identity<A>, auto& arg) {
+    if constexpr (std::is_same_v<A, Result>) {
+      if (donor == nullptr && Access::can_donate(arg) && arg.shape() == shape &&
+          !(footprint(arg).clobbers(footprint(args)) || ...)) {
+        donor = &arg;
+      }
+    }
+  };
+  (consider(std::type_identity<Args>{}, args), ...);
+  return donor;
+}
+
+/// A new tensor of `f` over the broadcast sources.
+template <class R, class F, Source... Sources>
+WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
+  const auto& device = common_device(op, sources...);
+  using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
+  const Shape shape = broadcast(op, sources.shape()...);
+  note_op(op);
+  require_preconditions(op, f, shape, sources...);
+  Result* donor = nullptr;
+  if constexpr ((std::is_same_v<Sources, Result> || ...)) {
+    donor = find_donor<Result, Sources...>(shape, sources...);
+  }
+  Result result =
+      donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
+  if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
+  (let_go<Sources>(sources), ...);
+  return result;
+}
+
+template <class T>
+constexpr auto require_mutable() {
+  WEFT_REQUIRE(Mutable<T>, "weft: the view is read-only; use mutable_view()");
+}
+
+template <class T, class D>
+auto require_distinct_elements(const char* op, const View<T, D>& out) {
+  require_mutable<T>();
+  if (may_repeat_elements(out.layout())) {
+    fail<ValueError>("{}: the destination, of shape {} and strides {}, overlaps itself", op,
+                     out.shape(), out.strides());
+  }
+}
+
+/// Writes `f` over the sources to existing memory, as if they had all been read first.
+template <class T, class D, class F, Source... Sources>
+void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sources&... sources) {
+  const D& device = common_device(op, out, sources...);
+  note_op(op);
+  require_distinct_elements(op, out);
+  (require_broadcast_to(op, sources.shape(), out.shape()), ...);
+  if (out.size() == 0) return;
+  if constexpr (sizeof...(Sources) > 0) {
+    if ((footprint(out).clobbers(footprint(sources)) || ...)) {
+      return device.copy(Access::output(out), Access::input(evaluate<T>(op, f, sources...)));
+    }
+    require_preconditions(op, f, out.shape(), sources...);
+  }
+  device.map(f, Access::output(out), Access::input(sources)...);
+}
+
+/// `View::assign` and `View::fill`. The last argument lets them find it before it is declared.
+template <class T, class D, class A>
+void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
+  WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");
+  require_mutable<T>();
+  if constexpr (Scalar<A> && Float8Element<T>) {
+    write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
+  } else if constexpr (Scalar<A>) {
+    evaluate_into(op, out, Formula{node_of<T>(op, value)});
+  } else {
+    require_same_element<T, ElementOf<A>>();
+    const D& device = common_device(op, out, value);
+    require_distinct_elements(op, out);
+    require_broadcast_to(op, value.shape(), out.shape());
+    if (out.size() == 0) return;
+    const auto from = Access::input_as<T>(value);
+    if (!footprint(out).overlaps(footprint(value))) return device.copy(Access::output(out), from);
+    const auto apart = Access::allocate<T>(op, value.shape(), device);
+    device.copy(Access::output(apart), from);
+    device.copy(Access::output(out), Access::input(apart));
+  }
+}
+
+/// Turns each of the `operands` that is a temporary slice of `t` into a copy, which is the smaller
+/// of the two. The slice would keep a moved-in `t` from being written in place.
+template <class A, class... Operands>
+void detach([[maybe_unused]] const std::remove_reference_t<A>& t,
+            [[maybe_unused]] std::remove_reference_t<Operands>&... operands) {
+  [[maybe_unused]] const auto copy_if_slice = [&]<class V>(std::type_identity<V>, auto& operand) {
+    if constexpr (Donor<A> && Donor<V>) {
+      if (operand.size() < t.size() && footprint(t).overlaps(footprint(operand)))
+        static_cast<Like<V>&>(operand) = operand.clone();
+    }
+  };
+  (copy_if_slice(std::type_identity<Operands>{}, operands), ...);
+}
+
+/// `t` after `write(result, is_donated)`, in its own buffer if it was moved in and nothing that
+/// `write` reads is there. With a donated buffer, `write` may throw only before it writes.
+template <TensorArg A, class Write, class... Reads>
+auto updated(A&& t, Write write, const Reads&... reads) {
+  bool is_donated = false;
+  if constexpr (Donor<A>) {
+    const auto is_apart = [&]<class R>(const R& read) {
+      if constexpr (Source<R>) return !footprint(t).overlaps(footprint(read));
+      return true;
+    };
+    is_donated = Access::can_donate(t) && (is_apart(reads) && ...);
+  }
+  std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
+  write(result, is_donated);
+  let_go<A>(t);
+  return result;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

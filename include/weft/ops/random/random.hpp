@@ -1,0 +1,305 @@
+#pragma once
+
+// Random tensors. Element `i` in row-major order comes from the generator's position plus `i`, so
+// the thread count does not matter. An op that throws leaves the generator where it was.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "weft/core/slabs.hpp"
+#include "weft/formula/functors/random.hpp"
+#include "weft/ops/elementwise/bits.hpp"
+#include "weft/ops/index/index.hpp"
+#include "weft/ops/index/search.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
+#include "weft/ops/reduce/scan.hpp"
+#include "weft/ops/shape/lines.hpp"
+
+namespace weft {
+
+namespace detail {
+struct PhiloxAccess;
+}
+
+/// The counter-based generator Philox4x32-10. It is a value: a copy repeats the same draws.
+class Philox {
+ public:
+  using result_type = std::uint64_t;
+
+  /// Each `stream` of a seed is an independent sequence of 2^64 draws.
+  explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {
+    if (detail::graphs_being_recorded > 0) seeding_ = std::make_shared<char>();
+  }
+
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] std::uint64_t stream() const { return stream_; }
+
+  /// The number of elements drawn so far.
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+
+  /// Skips `count` elements, in no time.
+  void discard(std::uint64_t count) { position_ += count; }
+
+  /// The next element of `random_bits`, for `std::shuffle` and the distributions of `<random>`.
+  template <class = detail::ThisIsa>
+  result_type operator()() {
+    return detail::PhiloxRounds{seed_, stream_}(detail::Lane<result_type>(position_++)).low.value;
+  }
+  static constexpr result_type(min)() { return 0; }
+  static constexpr result_type(max)() { return ~result_type{0}; }
+
+  friend bool operator==(const Philox& a, const Philox& b) {
+    return a.seed_ == b.seed_ && a.stream_ == b.stream_ && a.position_ == b.position_;
+  }
+
+ private:
+  friend struct detail::PhiloxAccess;
+
+  std::uint64_t seed_;
+  std::uint64_t stream_;
+  std::uint64_t position_ = 0;
+  /// Null, unless the generator was seeded while a `CudaGraph` was being recorded. By it the graph
+  /// learns whether the generator or a copy outlasts the recording.
+  std::shared_ptr<const void> seeding_;
+};
+
+struct detail::PhiloxAccess {
+  static const auto& seeding(const Philox& generator) { return generator.seeding_; }
+};
+
+}  // namespace weft
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A tensor of draws from a distribution whose values are `Drawn`.
+template <class T, class Drawn = T, class Distribution, class D>
+Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
+                   const Distribution& distribution, const D& device) {
+  const auto tensor_from = [&](const auto& draw) {
+    const auto element = [&](auto i) {
+      return expression<Drawn>(call(draw, (i + generator.position()).node));
+    };
+    auto result = enumerated<T, std::uint64_t>(op, shape, element, device);
+    generator.discard(static_cast<std::uint64_t>(result.size()));
+    return result;
+  };
+  const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
+  if constexpr (HasShortcuts<D>) {
+    // A graph gets a kernel of its own, since a key that is read from memory costs an eighth more.
+    const auto& seeding = PhiloxAccess::seeding(generator);
+    if (const auto* const launch =
+            Shortcuts<D>::template launch_number<std::uint64_t>(device, seeding))
+      return tensor_from(DrawPerLaunch<Distribution>{draw, launch});
+  }
+  return tensor_from(draw);
+}
+
+/// The category that each fraction falls in. A line of one weight stands for `count` equal ones.
+template <class T, class D>
+Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tensor<T, D>& weights,
+                                      std::int64_t count) {
+  auto sums = scanned<Add, double, double>("categorical", weights, -1);
+  const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
+  constexpr const char* rule = "each line needs finite weights of 0 or more, and not all 0";
+  require_unbroken("categorical", rule, fuse_any([](auto w) { return w < 0; }, weights));
+  require_unbroken("categorical", rule,
+                   fuse_any([](auto total) { return !((total > 0) & isfinite(total)); }, totals));
+  if (weights.size(-1) == 1) {
+    return fuse([count](auto draw) { return minimum(cast<std::int64_t>(draw * count), count - 1); },
+                draws);
+  }
+  Shape lines = draws.shape();
+  lines[-1] = count;
+  // The last share is exactly 1, above every draw, and a weight of 0 adds no interval.
+  return searchsorted((std::move(sums) / totals).expand(lines), draws, Side::right);
+}
+
+/// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
+template <class D>
+Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
+  const auto order =
+      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, HostOf<D>{});
+  std::uint64_t* const items = Access::output(order).data;
+  for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(count); ++i) {
+    const std::uint64_t place = multiply_high(Lane(items[i]), Lane(i + 1)).value;
+    items[i] = items[place];
+    items[place] = i;
+  }
+  return Access::reinterpret<std::int64_t>(order).to(device);
+}
+
+/// The same order on the device itself, so that a graph shuffles anew at each launch.
+template <HasShortcuts D>
+Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
+  auto order = Access::reinterpret<std::int64_t>(
+      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
+  if (count > 0) Shortcuts<D>::shuffle(device, Access::output(order).data, count);
+  return order;
+}
+
+/// The largest `T` that is less than a finite one.
+template <FloatElement T>
+T just_below(T value) {
+  using Bits = Unsigned<sizeof(T)>;
+  if (value == 0) return -Limits<T>::denorm_min();
+  const auto bits = std::bit_cast<Bits>(value);
+  return std::bit_cast<T>(static_cast<Bits>(value > 0 ? bits - 1 : bits + 1));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The first 64 of the 128 bits at each position.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<std::uint64_t, D> random_bits(Philox& generator, const Shape& shape,
+                                                   const D& device = {}) {
+  return detail::drawn<std::uint64_t>("random_bits", generator, shape, detail::RawBits{}, device);
+}
+
+/// Floats from `low` up to but not including `high`.
+template <FloatElement T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
+                                   double high = 1, const D& device = {}) {
+  using C = detail::Computed<T>;
+  const C first = detail::strict(C{static_cast<T>(low)});
+  const C width = detail::strict(C{static_cast<T>(high)}) - first;
+  if (!detail::is_within(width, 0, detail::Limits<C>::max())) {
+    detail::fail<ValueError>("uniform: there is no finite range of {} from {} to {}", dtype_of<T>,
+                             low, high);
+  }
+  const C largest = std::max<C>(first, detail::just_below(static_cast<T>(high)));
+  const C least =
+      first < low ? std::min<C>(-detail::just_below(static_cast<T>(-first)), largest) : first;
+  detail::UniformReal<T> distribution{first, width, least, largest};
+  if (distribution.is_coarse()) distribution = {least, width - (least - first), least, largest};
+  return detail::drawn<T>("uniform", generator, shape, distribution, device);
+}
+
+/// Floats from the normal distribution.
+template <FloatElement T, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
+                                  double deviation = 1, const D& device = {}) {
+  using C = detail::Computed<T>;
+  if (detail::is_nan(deviation) || deviation < 0)
+    detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
+  const detail::Normal<C> distribution{static_cast<C>(mean), static_cast<C>(deviation)};
+  return detail::drawn<T>("normal", generator, shape, distribution, device);
+}
+
+/// Integers from `low` up to but not including `high`.
+template <IntegerElement T, std::integral Low, std::integral High, Device D = Cpu>
+[[nodiscard]] Tensor<T, D> integers(Philox& generator, const Shape& shape, Low low, High high,
+                                    const D& device = {}) {
+  if (std::cmp_greater_equal(low, high))
+    detail::fail<ValueError>("integers: there are none from {} up to {}", low, high);
+  const auto first = static_cast<std::uint64_t>(detail::to_element<T>("integers", low));
+  const auto last = static_cast<std::uint64_t>(
+      high > 0 ? detail::to_element<T>("integers", high - 1)
+               : detail::to_element<T>("integers", static_cast<std::int64_t>(high) - 1));
+  return detail::drawn<T, std::uint64_t>("integers", generator, shape,
+                                         detail::UniformInteger{first, last - first + 1}, device);
+}
+
+/// Bools that are true with the given probability.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
+                                        const D& device = {}) {
+  if (!detail::is_within(probability, 0, 1)) {
+    detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
+  }
+  return detail::drawn<bool>("bernoulli", generator, shape, detail::Bernoulli{probability}, device);
+}
+
+/// Bools that are true with each element's own probability.
+template <detail::Source A>
+[[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
+  const detail::LetGoOnReturn<A> operands(given);
+  detail::require_element<detail::Takes::floats, detail::ElementOf<A>>();
+  const detail::Like<A>& probabilities = tensor_of(given);
+  detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
+                           fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
+  Philox advanced = generator;
+  const detail::DeviceOf<A>& device = probabilities.device();
+  auto result = detail::Access::allocate<bool>("bernoulli", probabilities.shape(), device);
+  detail::Slab::for_each(
+      result.shape(), detail::slab_elements<detail::DeviceOf<A>>, [&](const detail::Slab& slab) {
+        fuse_into(
+            slab.of(detail::Access::output_view(result)),
+            [](auto draw, auto p) { return draw < p; },
+            uniform<double>(advanced, slab.shape(), 0, 1, device), slab.of(probabilities));
+      });
+  generator = advanced;
+  return result;
+}
+
+/// `count` indices into the last axis for each line along it, drawn with replacement and in
+/// proportion to the `weights`, which need not sum to 1.
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator, A&& weights,
+                                                                    detail::Amount count) {
+  const detail::LetGoOnReturn<A> operands(weights);
+  detail::require_order<detail::ElementOf<A>>();
+  if (weights.rank() == 0 || weights.size(-1) == 0) {
+    detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
+  }
+  if (count < 0) detail::fail<ValueError>("categorical: the count {} is negative", count);
+  Shape shape = weights.shape();
+  shape[-1] = count;
+  Philox advanced = generator;
+  const auto given = detail::distinct(tensor_of(weights));
+  auto result = detail::Access::allocate<std::int64_t>("categorical", shape, given.device());
+  // Each slab has whole lines, and either its running sums or its draws fill the budget.
+  const bool is_one_line = given.size() == given.size(-1);
+  const auto length = std::max<std::int64_t>({is_one_line ? 1 : given.size(-1), count, 1});
+  shape[-1] = 1;
+  detail::Slab::for_each(shape,
+                         detail::ceil_div(detail::slab_elements<detail::DeviceOf<A>>, length),
+                         [&](const detail::Slab& slab) {
+                           const auto out = slab.of(detail::Access::output_view(result));
+                           out.assign(detail::categories_of(
+                               uniform<double>(advanced, out.shape(), 0, 1, given.device()),
+                               slab.of(given), weights.size(-1)));
+                         });
+  generator = advanced;
+  return result;
+}
+
+/// One such index for each line, so the last axis is dropped.
+template <detail::Source A>
+[[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator,
+                                                                    A&& weights) {
+  const detail::LetGoOnReturn<A> operands(weights);
+  return categorical(generator, weights, 1).squeeze(-1);
+}
+
+/// The integers below `count` in a random order, which is the same on every device.
+template <Device D = Cpu>
+[[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
+                                                  const D& device = {}) {
+  if (count < 0) detail::fail<ValueError>("permutation: the count {} is negative", count);
+  const detail::OpScope<D> scope("permutation");
+  Philox advanced = generator;
+  auto result = detail::shuffled_range(advanced, count, device);
+  generator = advanced;
+  return result;
+}
+
+/// The slices along the first axis of `t` in a random order.
+template <detail::Source A>
+[[nodiscard]] detail::Like<A> permutation(Philox& generator, A&& t) {
+  const detail::LetGoOnReturn<A> operands(t);
+  if (t.rank() == 0) detail::fail<ShapeError>("permutation: shape {} has no axis", t.shape());
+  const detail::OpScope<detail::DeviceOf<A>> scope("permutation", detail::BadIndex::ignored);
+  Philox advanced = generator;
+  auto result = select(tensor_of(t), 0, permutation(advanced, t.size(0), tensor_of(t).device()));
+  generator = advanced;
+  return result;
+}
+
+}  // namespace weft::inline WEFT_ISA

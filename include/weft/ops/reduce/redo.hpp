@@ -1,0 +1,108 @@
+#pragma once
+
+// A statistic is first computed in the quickest way. The few results that may have overflowed,
+// vanished or lost their digits are then computed again, with more care. Results in memory go
+// through `redo_where`, and those inside a program over TADs through `Recorder::redone`.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "weft/core/slabs.hpp"
+#include "weft/ops/elementwise/bits.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/fuse.hpp"
+#include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/reduce/shapes.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline constexpr auto is_not_finite = [](auto x) { return !isfinite(x); };
+
+/// Calls `redo` with slabs no larger than `widest` that cover all the doubtful results, each of
+/// which is made of `count` elements. Many narrow slabs take longer than a few wide ones.
+WEFT_NOINLINE inline void redo_slabs(const Shape& results, std::int64_t count, std::int64_t widest,
+                                     FunctionRef<bool(const Slab&)> has_doubt,
+                                     FunctionRef<void(const Slab&)> redo) {
+  constexpr std::int64_t wanted_slabs = 32;
+  const std::int64_t narrow = std::clamp(ceil_div(AxisSet::all().count(results), wanted_slabs),
+                                         ceil_div(widest, count), widest);
+  std::int64_t doubtful = 0;
+  Slab::for_each(results, narrow, [&](const Slab& slab) { doubtful += has_doubt(slab) ? 1 : 0; });
+  const bool are_many = 4 * doubtful > Slab::count(results, narrow);
+  Slab::for_each(results, are_many ? widest : narrow, [&](const Slab& slab) {
+    if (has_doubt(slab)) redo(slab);
+  });
+}
+
+/// So few results are looked at without a kernel, and redone on the stack.
+inline constexpr std::int64_t few_results = 64;
+
+template <class Node, class R, class D>
+bool holds_on_host(const char* op, const Formula<Node>& test, const View<R, D>& results) {
+  if (results.size() > few_results || !results.layout().is_contiguous())
+    return holds_anywhere(op, test, results.shape(), results);
+  bool holds = false;
+  for (std::int64_t i = 0; i < results.size(); ++i) holds |= test(results.data()[i]);
+  return holds;
+}
+
+/// Whether some elements in host memory include a NaN or an infinity.
+template <class T, class D>
+bool has_non_finite(const char* op, const View<T, D>& values) {
+  return holds_on_host(op, Formula{trace<View<T, D>>(is_not_finite).node}, values);
+}
+
+/// Replaces each of the `results` that `is_doubtful`. Each is made of `count` elements, and
+/// `careful(slab, view)` writes up to `widest` of them anew to a row-major view. A device that is
+/// not the host redoes all, since asking it would wait.
+template <class R, class D, class Test, class Careful>
+void redo_where(const char* op, const View<R, D>& results, std::int64_t count, Test is_doubtful,
+                Careful careful, std::int64_t widest = slab_elements<D>) {
+  if (results.size() == 0 || count == 0) return;
+  // The room is taken even if nothing is doubtful, so that the first NaN finds a warm loop ready.
+  alignas(R) std::array<std::byte, few_results * sizeof(R)> on_stack;
+  const bool fits_stack = std::is_same_v<D, Cpu> && results.size() <= few_results;
+  const auto bytes = static_cast<std::size_t>(std::min(results.size(), widest)) * sizeof(R);
+  const Buffer room = fits_stack ? Buffer() : results.device().allocate(bytes);
+  const auto redo = [&](const Slab& slab) {
+    const auto better = make_view(static_cast<R*>(fits_stack ? on_stack.data() : room.data()),
+                                  Layout(slab.shape()), results.device());
+    careful(slab, better);
+    const auto pick = [&](auto again, auto first) {
+      return where(is_doubtful(first), again, first);
+    };
+    fuse_into(slab.of(results), pick, better, slab.of(results));
+  };
+  if constexpr (D::is_host) {
+    const Formula test{trace<View<R, D>>(is_doubtful).node};
+    if (!holds_on_host(op, test, results)) [[likely]]
+      return;
+    const auto has_doubt = [&](const Slab& slab) {
+      return holds_on_host(op, test, slab.of(results));
+    };
+    redo_slabs(results.shape(), count, widest, has_doubt, redo);
+  } else {
+    Slab::for_each(results.shape(), widest, redo);
+  }
+}
+
+/// Values of type `C` between this and its inverse have squares that can be summed.
+template <class C>
+inline constexpr double largest_to_square = std::is_same_v<C, float> ? 0x1p48 : 0x1p400;
+
+/// A power of two that brings any larger value of type `C` into that range, by division, and any
+/// smaller one, by multiplication.
+template <class C>
+inline constexpr double range_step = std::is_same_v<C, float> ? 0x1p96 : 0x1p600;
+
+/// The factor that brings a magnitude, which is traced as a double, into that range.
+template <class C>
+struct ScaleForSquares {
+  auto operator()(const auto& magnitude) const {
+    return where(magnitude > largest_to_square<C>, 1 / range_step<C>,
+                 where(magnitude < 1 / largest_to_square<C>, range_step<C>, 1.0));
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

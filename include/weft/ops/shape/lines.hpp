@@ -1,0 +1,83 @@
+#pragma once
+
+// Preparing the arguments of ops that work along one axis.
+
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+
+#include "weft/ops/create/from_memory.hpp"
+#include "weft/ops/elementwise/bits.hpp"
+#include "weft/ops/elementwise/compare.hpp"
+#include "weft/ops/elementwise/masks.hpp"
+#include "weft/ops/elementwise/wide_integers.hpp"
+#include "weft/ops/reduce/fuse_reduce.hpp"
+#include "weft/tensor/parameters.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The host, named through a device so that only the files that use an op compile its code for it.
+template <class D>
+using HostOf = std::conditional_t<Device<D>, Cpu, D>;
+
+/// `t` with three axes: all those before `axis`, that one, and all those after.
+template <class T, class D>
+Tensor<T, D> around_axis(const Tensor<T, D>& t, int axis) {
+  return t.reshape({AxisSet::before(axis).count(t.shape()), t.size(axis),
+                    AxisSet::before(axis + 1).others().count(t.shape())});
+}
+
+/// `cast`, but with no copy if `t` has that type already.
+template <class U, class T, class D>
+Tensor<U, D> converted(const Tensor<T, D>& t) {
+  if constexpr (SameDType<U, T>) {
+    return Access::reinterpret<U>(t);
+  } else {
+    return cast<U>(t);
+  }
+}
+
+/// `value * weight` in a formula, but nothing for a weight of 0, even of a NaN or an infinity.
+template <Traced Value, Traced Weight>
+auto weighted(const Value& value, const Weight& weight) {
+  return where(weight == 0, -0.0, value * weight);
+}
+
+/// A braced list or a vector as a 1-D tensor on `device`.
+template <class Range, class D>
+auto line_of(const Range& values, const D& device) {
+  return from_data(values, {std::size(values)}).to(device);
+}
+
+/// Whether a sum of some `terms` from `t` may be so large that doubles skip integers near it. A
+/// device that is not the host is not asked, since that would wait.
+template <class T, class D>
+bool may_pass_exact_doubles(const Tensor<T, D>& t, std::int64_t terms = 1) {
+  const double limit = exact_doubles / static_cast<double>(terms);
+  return !D::is_host ||
+         fuse_any([limit](auto x) { return abs(cast<double>(x)) >= limit; }, t).item();
+}
+
+/// What to seek among knots of type `Knot`, to count those that are at most each element of `t`.
+template <class Knot, class T, class D>
+Tensor<Knot, D> search_keys(const Tensor<T, D>& t) {
+  if constexpr (holds_all<T, Knot>) {
+    return converted<Knot>(t);
+  } else {
+    return fuse([](auto x) { return rounded_down<Knot>(x); }, t);
+  }
+}
+
+/// Throws unless the last axis has at least one knot, and they are in order. NaN never is.
+template <class T, class D>
+void require_ascending(const char* op, const char* rule, const Tensor<T, D>& knots) {
+  if (knots.rank() == 0 || knots.size(-1) == 0)
+    fail<ShapeError>("{}: shape {} has no points along a last axis", op, knots.shape());
+  const std::int64_t lag = knots.size(-1) > 1 ? 1 : 0;
+  const std::int64_t pairs = knots.size(-1) - lag;
+  require_unbroken(op, rule,
+                   fuse_any([](auto a, auto b) { return !(a <= b); }, knots.narrow(-1, 0, pairs),
+                            knots.narrow(-1, lag, pairs)));
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,151 @@
+#pragma once
+
+// How an op takes its tensors. Each is an `A&&` that is a `Source`, so it may be a tensor or a
+// view, and everything below the public function sees plain tensors:
+//
+//   template <detail::Source A>
+//   auto op(A&& t, const Axes& axes) {
+//     const detail::LetGoOnReturn<A> operands(t);
+//     return detail::work(tensor_of(t), axes);
+//   }
+//
+// An op that can reuse a moved-in buffer passes on `tensor_of(std::forward<A>(t))`. An op whose
+// result may be its input under another layout returns that result through `detached`.
+
+#include <exception>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "weft/cpu/runtime/cached_vector.hpp"
+#include "weft/graph/expression.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The tensor with the element type and the device of `A`.
+template <class A>
+using Like = Tensor<ElementOf<A>, DeviceOf<A>>;
+
+/// Whether an argument of deduced type `A` is a tensor that was moved in.
+template <class A>
+concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
+
+/// A tensor over the memory of a tensor or a view, which must not outlive the op. Having no buffer,
+/// the result is never written to, and its slices are O(1) even beside a `MutableView`.
+template <class T, class D>
+Tensor<T, D> tensor_of(const Placed<T, D>& source) {
+  return Access::wrap(Buffer(), Access::input(source).data, source.layout(), source.device());
+}
+
+/// A moved-in tensor as it was given, so that it can still donate.
+template <Donor A>
+Like<A>&& tensor_of(A&& t) {
+  return std::forward<A>(t);
+}
+
+/// `tensor_of` for an op that neither copies nor slices its operand. A tensor is passed as it is,
+/// since copying its layout is a tenth of a small reduction's time.
+template <Source A>
+decltype(auto) unsliced(const A& source) {
+  if constexpr (TensorArg<A>) {
+    return static_cast<const Like<A>&>(source);
+  } else {
+    return tensor_of(source);
+  }
+}
+
+/// A `std::vector` or another container of tensors, or of views.
+template <class List>
+concept SourceList = Source<ElementOf<List>> && requires(List list) {
+  std::size(list);
+};
+
+/// `tensor_of` each entry of a list.
+template <class T, class D, class List>
+CachedVector<Tensor<T, D>> tensors_of(const List& list) {
+  CachedVector<Tensor<T, D>> tensors;
+  tensors.reserve(std::size(list));
+  for (const auto& each : list) tensors.push_back(tensor_of(each));
+  return tensors;
+}
+
+/// A `result` that may outlive the op. If it lies in the memory of `input`, it becomes an owner of
+/// that tensor's buffer, or a copy where the memory can still change.
+template <class R, Source A>
+Tensor<R, DeviceOf<A>> detached(Tensor<R, DeviceOf<A>> result, const A& input) {
+  if (header_of(Access::buffer(result)) != nullptr) return result;
+  if constexpr (TensorArg<A>) {
+    if (const Buffer& buffer = Access::buffer(input); !has_writer(buffer))
+      return Access::wrap(buffer, Access::input(result).data, result.layout(), result.device());
+  }
+  return result.clone();
+}
+
+/// A tensor that may outlive the op: the one given, or a copy of a view.
+template <Source A>
+Like<A> owned_tensor(const A& source) {
+  return detached(tensor_of(source), source);
+}
+
+/// Whether an argument of deduced type `A` is a vector of tensors that was moved in.
+template <class A>
+concept DonorList = Donor<ElementOf<A>> && std::is_same_v<A, std::vector<ElementOf<A>>>;
+
+/// Whether an argument of deduced type `A` was moved in, and may share a buffer.
+template <class A>
+bool may_share([[maybe_unused]] const std::remove_reference_t<A>& argument) {
+  if constexpr (Donor<A>) return Access::is_slice_or_copy(argument);
+  return DonorList<A>;
+}
+
+/// Empties each moved-in tensor that shares its buffer. A temporary slice would otherwise stay an
+/// owner until the end of its statement, and a write there would have to copy the whole tensor.
+template <class A>
+void let_go([[maybe_unused]] std::remove_reference_t<A>& argument) {
+  if constexpr (Donor<A>) {
+    if (may_share<A>(argument)) Access::let_go(argument);
+  } else if constexpr (DonorList<A>) {
+    for (auto& each : argument) let_go<typename A::value_type>(each);
+  }
+}
+
+template <class A, class B>
+concept OnOtherDevices = Source<A> && Source<B> && !std::is_same_v<DeviceOf<A>, DeviceOf<B>>;
+
+/// Fails to compile if a tensor among the `Rest` is on another type of device than the `First`.
+template <class First, class... Rest>
+constexpr auto require_same_device() {
+  WEFT_REQUIRE(!(OnOtherDevices<First, Rest> || ...),
+               "weft: the operands are on different types of device; move one with to(device)");
+  return true;
+}
+
+/// Calls `let_go` on the arguments of an op, of deduced types `As`, once its result is built. An
+/// op that throws leaves them as they were.
+template <class... As>
+class LetGoOnReturn {
+ public:
+  explicit LetGoOnReturn(std::remove_reference_t<As>&... /*arguments*/) {}
+};
+
+template <class A, class... Rest>
+class LetGoOnReturn<A, Rest...> {
+  // Every op starts here, so this error comes before any that its body would give.
+  static_assert(require_same_device<A, Rest...>());
+
+ public:
+  explicit LetGoOnReturn(std::remove_reference_t<A>& first, std::remove_reference_t<Rest>&... rest)
+      : first_(first), rest_(rest...) {}
+  LetGoOnReturn(const LetGoOnReturn&) = delete;
+  LetGoOnReturn& operator=(const LetGoOnReturn&) = delete;
+  ~LetGoOnReturn() {
+    if (may_share<A>(first_) && std::uncaught_exceptions() == 0) let_go<A>(first_);
+  }
+
+ private:
+  std::remove_reference_t<A>& first_;
+  [[no_unique_address]] LetGoOnReturn<Rest...> rest_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA
