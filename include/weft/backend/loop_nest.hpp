@@ -36,18 +36,18 @@ constexpr std::size_t operand_room(std::size_t operands) {
   return std::max(operands, usual_operands);
 }
 
-template <std::size_t Room>
-using Offsets = std::array<std::int64_t, Room>;
+template <std::size_t MaxOperands>
+using Offsets = std::array<std::int64_t, MaxOperands>;
 
 /// One loop: its trip count, and how many bytes each operand moves in a trip.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct Loop {
   std::int64_t size;
-  Offsets<Room> strides;
+  Offsets<MaxOperands> strides;
 };
 
 /// Nested loops over some operands, innermost first. Loops past `depth()` run once.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class LoopNest {
  public:
   /// Kernels work on two loops at once, so there are always two to look at.
@@ -59,7 +59,7 @@ class LoopNest {
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       const std::int64_t size = shape.begin()[axis];
       if (size == 1 || !axes.contains(axis)) continue;
-      Loop<Room>& loop = (*this)[depth_++] = {size, {}};
+      Loop<MaxOperands>& loop = (*this)[depth_++] = {size, {}};
       for (std::size_t i = 0; i < operands.size(); ++i) {
         loop.strides[i] =
             broadcast_stride(*operands[i].layout, axis, shape.rank()) * operands[i].element_size;
@@ -69,8 +69,10 @@ class LoopNest {
   }
 
   [[nodiscard]] int depth() const { return depth_; }
-  Loop<Room>& operator[](int level) { return loops_[static_cast<std::size_t>(level)]; }
-  const Loop<Room>& operator[](int level) const { return loops_[static_cast<std::size_t>(level)]; }
+  Loop<MaxOperands>& operator[](int level) { return loops_[static_cast<std::size_t>(level)]; }
+  const Loop<MaxOperands>& operator[](int level) const {
+    return loops_[static_cast<std::size_t>(level)];
+  }
 
   /// The number of trips through the innermost body.
   [[nodiscard]] std::int64_t count() const {
@@ -103,11 +105,11 @@ class LoopNest {
   }
 
   /// Reverses the loops along which one operand runs backward, and adds the move to `origins`.
-  WEFT_NOINLINE void run_forward(std::size_t operand, Offsets<Room>& origins) {
+  WEFT_NOINLINE void run_forward(std::size_t operand, Offsets<MaxOperands>& origins) {
     for (int level = 0; level < depth_; ++level) {
-      Loop<Room>& loop = (*this)[level];
+      Loop<MaxOperands>& loop = (*this)[level];
       if (loop.strides[operand] >= 0) continue;
-      for (std::size_t i = 0; i < Room; ++i) {
+      for (std::size_t i = 0; i < MaxOperands; ++i) {
         origins[i] += (loop.size - 1) * loop.strides[i];
         loop.strides[i] = -loop.strides[i];
       }
@@ -119,10 +121,10 @@ class LoopNest {
     if (depth_ == 0) return;
     int last = 0;
     for (int level = 1; level < depth_; ++level) {
-      Loop<Room>& inner = (*this)[last];
-      const Loop<Room>& outer = (*this)[level];
+      Loop<MaxOperands>& inner = (*this)[last];
+      const Loop<MaxOperands>& outer = (*this)[level];
       bool continues = true;
-      for (std::size_t i = 0; i < Room; ++i) {
+      for (std::size_t i = 0; i < MaxOperands; ++i) {
         continues &= outer.strides[i] == inner.size * inner.strides[i];
       }
       if (continues) {
@@ -137,7 +139,7 @@ class LoopNest {
 
   /// Shortens the innermost loop to a divisor of its size, and adds an outermost one for the rest.
   void strip_innermost(std::int64_t size) {
-    Loop<Room>& outer = (*this)[depth_++] = (*this)[0];
+    Loop<MaxOperands>& outer = (*this)[depth_++] = (*this)[0];
     outer.size /= size;
     for (std::int64_t& stride : outer.strides) stride *= size;
     (*this)[0].size = size;
@@ -149,7 +151,7 @@ class LoopNest {
   }
 
   // Only the loops in use are initialised: zeroing the rest would double a small op's planning.
-  std::array<Loop<Room>, max_rank> loops_;
+  std::array<Loop<MaxOperands>, max_rank> loops_;
   int depth_ = 0;
 };
 
@@ -159,11 +161,11 @@ struct Cut {
 
   /// Cuts a loop of `nest` in place, so that it runs over the pieces. A remainder of fewer than
   /// `shortest` trips joins the piece before it.
-  template <std::size_t Room>
-  WEFT_NOINLINE Cut(LoopNest<Room>& nest, int loop_level, std::int64_t piece,
+  template <std::size_t MaxOperands>
+  WEFT_NOINLINE Cut(LoopNest<MaxOperands>& nest, int loop_level, std::int64_t piece,
                     std::int64_t shortest = 1)
       : level(loop_level) {
-    Loop<Room>& loop = nest[level];
+    Loop<MaxOperands>& loop = nest[level];
     step = std::min(piece, loop.size);
     count = loop.size < step + shortest ? 1 : (loop.size - shortest) / step + 1;
     last = loop.size - (count - 1) * step;
@@ -180,11 +182,11 @@ struct Cut {
 };
 
 /// A position in a nest, and each operand's offset there.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class Cursor {
  public:
-  WEFT_NOINLINE Cursor(const LoopNest<Room>& nest, std::int64_t trip,
-                       const Offsets<Room>& origins = {})
+  WEFT_NOINLINE Cursor(const LoopNest<MaxOperands>& nest, std::int64_t trip,
+                       const Offsets<MaxOperands>& origins = {})
       : nest_(nest), offsets_(origins) {
     index_[0] = index_[1] = 0;
     for (int level = 0; level < nest.depth(); ++level) {
@@ -195,7 +197,7 @@ class Cursor {
     }
   }
 
-  [[nodiscard]] const Offsets<Room>& offsets() const { return offsets_; }
+  [[nodiscard]] const Offsets<MaxOperands>& offsets() const { return offsets_; }
 
   /// The number of trips in the piece of a cut loop that this position stands for.
   [[nodiscard]] std::int64_t length(const Cut& cut) const {
@@ -214,11 +216,11 @@ class Cursor {
  private:
   void move(int level, std::int64_t trips) {
     index_[static_cast<std::size_t>(level)] += trips;
-    for (std::size_t i = 0; i < Room; ++i) offsets_[i] += trips * nest_[level].strides[i];
+    for (std::size_t i = 0; i < MaxOperands; ++i) offsets_[i] += trips * nest_[level].strides[i];
   }
 
-  const LoopNest<Room>& nest_;
-  Offsets<Room> offsets_;
+  const LoopNest<MaxOperands>& nest_;
+  Offsets<MaxOperands> offsets_;
   std::array<std::int64_t, max_rank> index_;
 };
 

@@ -100,13 +100,14 @@ struct Cuda {
 
   template <class F, class R, class... Ts>
   void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) const {
-    detail::gpu::map_kernel(queue(), detail::remembering(f), out, inputs...);
+    detail::gpu::map_kernel(queue(), detail::sharing_subexpressions(f), out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts>
   void reduce(const Reduction& reduction, const Shape& shape, Operand<R> out,
               Operand<const Ts>... inputs) const {
-    detail::gpu::total_kernel(queue(), detail::remembering(reduction), shape, out, inputs...);
+    detail::gpu::total_kernel(queue(), detail::sharing_subexpressions(reduction), shape, out,
+                              inputs...);
   }
 
   template <class Ranking, class T>
@@ -210,7 +211,7 @@ struct detail::Shortcuts<Cuda> {
   /// `out[i] = f(i)`, for `count` elements.
   template <class W, class F, class R>
   static void enumerate(const Cuda& device, const F& f, R* out, std::int64_t count) {
-    gpu::enumerate_kernel<W>(device.queue(), remembering(f), out, count);
+    gpu::enumerate_kernel<W>(device.queue(), sharing_subexpressions(f), out, count);
   }
 
   /// Where the ops that are now being recorded find the number of their graph's launch. It is null

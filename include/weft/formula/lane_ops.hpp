@@ -56,9 +56,9 @@ WEFT_INLINE bool may_compare([[maybe_unused]] T a, [[maybe_unused]] T b) {
 template <class T>
 using Wrapping = std::conditional_t<FloatElement<T>, T, Unsigned<sizeof(T) <= 4 ? 4 : 8>>;
 
-/// Makes a primitive callable on lanes, like the ops that are composed of primitives.
+/// Makes a lane op callable on lanes, like the ops that are composed of lane ops.
 template <class Self>
-struct Primitive {
+struct LaneOp {
   template <class... Vs>
   WEFT_INLINE auto operator()(const Vs&... lanes) const {
     return lanewise(static_cast<const Self&>(*this), lanes...);
@@ -84,21 +84,21 @@ WEFT_INLINE Parts<T> parts_of(std::complex<T> z) {
 #endif
 }
 
-struct RealPart : Primitive<RealPart> {
+struct RealPart : LaneOp<RealPart> {
   template <class T>
   WEFT_INLINE static T scalar(std::complex<T> z) {
     return parts_of(z).re;
   }
 };
 
-struct ImagPart : Primitive<ImagPart> {
+struct ImagPart : LaneOp<ImagPart> {
   template <class T>
   WEFT_INLINE static T scalar(std::complex<T> z) {
     return parts_of(z).im;
   }
 };
 
-struct JoinParts : Primitive<JoinParts> {
+struct JoinParts : LaneOp<JoinParts> {
   template <class T>
   WEFT_INLINE static std::complex<T> scalar(T re, T im) {
 #if defined(__CUDA_ARCH__)
@@ -109,9 +109,9 @@ struct JoinParts : Primitive<JoinParts> {
   }
 };
 
-/// A real primitive on the real parts of two complex numbers, and on their imaginary parts.
+/// A real lane op on the real parts of two complex numbers, and on their imaginary parts.
 template <class Op>
-struct Partwise : Primitive<Partwise<Op>> {
+struct Partwise : LaneOp<Partwise<Op>> {
   template <ComplexElement T>
   WEFT_INLINE static T scalar(T a, T b) {
     return JoinParts::scalar(Op::scalar(parts_of(a).re, parts_of(b).re),
@@ -119,7 +119,7 @@ struct Partwise : Primitive<Partwise<Op>> {
   }
 };
 
-struct Add : Primitive<Add> {
+struct Add : LaneOp<Add> {
   template <ComplexElement T>
   WEFT_INLINE static T scalar(T a, T b) {
     return Partwise<Add>::scalar(a, b);
@@ -131,7 +131,7 @@ struct Add : Primitive<Add> {
   }
 };
 
-struct Subtract : Primitive<Subtract> {
+struct Subtract : LaneOp<Subtract> {
   template <ComplexElement T>
   WEFT_INLINE static T scalar(T a, T b) {
     return Partwise<Subtract>::scalar(a, b);
@@ -143,7 +143,7 @@ struct Subtract : Primitive<Subtract> {
   }
 };
 
-struct Multiply : Primitive<Multiply> {
+struct Multiply : LaneOp<Multiply> {
   /// Each of the four products is rounded, so `z * conj(z)` is exactly real.
   template <ComplexElement T>
   WEFT_INLINE static T scalar(T a, T b) {
@@ -167,7 +167,7 @@ struct Multiply : Primitive<Multiply> {
 };
 
 /// The upper half of the full product of two unsigned integers of up to 32 bits.
-struct MultiplyHigh : Primitive<MultiplyHigh> {
+struct MultiplyHigh : LaneOp<MultiplyHigh> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(std::uint64_t{a} * b >> Limits<T>::digits);
@@ -175,7 +175,7 @@ struct MultiplyHigh : Primitive<MultiplyHigh> {
 };
 
 /// The full product of the lower halves of two 64-bit integers.
-struct MultiplyHalves : Primitive<MultiplyHalves> {
+struct MultiplyHalves : LaneOp<MultiplyHalves> {
   WEFT_INLINE static std::uint64_t scalar(std::uint64_t a, std::uint64_t b) {
 #if defined(__CUDA_ARCH__)
     // nvcc otherwise adds the product of the upper halves, which is zero.
@@ -191,7 +191,7 @@ struct MultiplyHalves : Primitive<MultiplyHalves> {
 };
 
 /// An integer divisor is neither 0 nor -1.
-struct Divide : Primitive<Divide> {
+struct Divide : LaneOp<Divide> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
 #if defined(WEFT_HIDES_FLOATS)
@@ -210,21 +210,21 @@ struct Divide : Primitive<Divide> {
   }
 };
 
-struct Fmod : Primitive<Fmod> {
+struct Fmod : LaneOp<Fmod> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a, T b) {
     return std::fmod(a, b);
   }
 };
 
-struct Fma : Primitive<Fma> {
+struct Fma : LaneOp<Fma> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a, T b, T c) {
     return std::fma(a, b, c);
   }
 };
 
-struct Sqrt : Primitive<Sqrt> {
+struct Sqrt : LaneOp<Sqrt> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a) {
 #if defined(WEFT_HIDES_FLOATS)
@@ -236,7 +236,7 @@ struct Sqrt : Primitive<Sqrt> {
   }
 };
 
-struct Floor : Primitive<Floor> {
+struct Floor : LaneOp<Floor> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a) {
     return std::floor(a);
@@ -244,7 +244,7 @@ struct Floor : Primitive<Floor> {
 };
 
 /// `b` if either is NaN, as x86's instruction has it.
-struct Lesser : Primitive<Lesser> {
+struct Lesser : LaneOp<Lesser> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return may_compare(a, b) && a < b ? a : b;
@@ -252,28 +252,28 @@ struct Lesser : Primitive<Lesser> {
 };
 
 /// `b` if either is NaN, as x86's instruction has it.
-struct Larger : Primitive<Larger> {
+struct Larger : LaneOp<Larger> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return may_compare(a, b) && b < a ? a : b;
   }
 };
 
-struct And : Primitive<And> {
+struct And : LaneOp<And> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(a & b);
   }
 };
 
-struct Or : Primitive<Or> {
+struct Or : LaneOp<Or> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(a | b);
   }
 };
 
-struct Xor : Primitive<Xor> {
+struct Xor : LaneOp<Xor> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
     return static_cast<T>(a ^ b);
@@ -281,7 +281,7 @@ struct Xor : Primitive<Xor> {
 };
 
 /// The count is below the width of `T`.
-struct ShiftLeft : Primitive<ShiftLeft> {
+struct ShiftLeft : LaneOp<ShiftLeft> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T count) {
     return static_cast<T>(static_cast<Wrapping<T>>(a) << count);
@@ -289,7 +289,7 @@ struct ShiftLeft : Primitive<ShiftLeft> {
 };
 
 /// The count is below the width of `T`. A signed value keeps its sign.
-struct ShiftRight : Primitive<ShiftRight> {
+struct ShiftRight : LaneOp<ShiftRight> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T count) {
     return static_cast<T>(a >> count);
@@ -298,7 +298,7 @@ struct ShiftRight : Primitive<ShiftRight> {
 
 /// A shift with one count for all lanes, which every instruction set has.
 template <class Shift>
-struct ShiftAll : Primitive<ShiftAll<Shift>> {
+struct ShiftAll : LaneOp<ShiftAll<Shift>> {
   WEFT_INLINE explicit ShiftAll(int bits) : count(bits) {}
 
   template <class T>
@@ -309,28 +309,28 @@ struct ShiftAll : Primitive<ShiftAll<Shift>> {
   int count;
 };
 
-struct Less : Primitive<Less> {
+struct Less : LaneOp<Less> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
     return may_compare(a, b) && a < b;
   }
 };
 
-struct LessEqual : Primitive<LessEqual> {
+struct LessEqual : LaneOp<LessEqual> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
     return may_compare(a, b) && a <= b;
   }
 };
 
-struct Equal : Primitive<Equal> {
+struct Equal : LaneOp<Equal> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
     return may_compare(a, b) && a == b;
   }
 };
 
-struct NotEqual : Primitive<NotEqual> {
+struct NotEqual : LaneOp<NotEqual> {
   template <class T>
   WEFT_INLINE static bool scalar(T a, T b) {
     return !may_compare(a, b) || a != b;

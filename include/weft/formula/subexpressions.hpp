@@ -27,18 +27,18 @@ constexpr auto operator|(NodeSet<Nodes...> /*set*/, NodeSet<First, Rest...> /*mo
          NodeSet<Rest...>{};
 }
 
-/// Whether a node comes more often than remembering its parent would account for.
+/// Whether a node comes more often than sharing its parent would account for.
 template <class Node, class Parent, class Whole>
-concept Remembered = WorthKeeping<Node> &&(uses_of<Node, Whole> > uses_of<Parent, Whole>);
+concept CommonSubexpression = WorthKeeping<Node> &&(uses_of<Node, Whole> > uses_of<Parent, Whole>);
 
 template <class Node, class Parent = Node, class Whole = Node>
-inline constexpr auto remembered_in = NodeSet<>{};
+inline constexpr auto common_subexpressions = NodeSet<>{};
 template <class Op, class Indices, class... Nodes, class Parent, class Whole>
   requires WorthKeeping<CallNode<Op, Indices, Nodes...>>
-inline constexpr auto remembered_in<CallNode<Op, Indices, Nodes...>, Parent, Whole> =
-    (std::conditional_t<Remembered<CallNode<Op, Indices, Nodes...>, Parent, Whole>,
+inline constexpr auto common_subexpressions<CallNode<Op, Indices, Nodes...>, Parent, Whole> =
+    (std::conditional_t<CommonSubexpression<CallNode<Op, Indices, Nodes...>, Parent, Whole>,
                         NodeSet<CallNode<Op, Indices, Nodes...>>, NodeSet<>>{} |
-     ... | remembered_in<Nodes, CallNode<Op, Indices, Nodes...>, Whole>);
+     ... | common_subexpressions<Nodes, CallNode<Op, Indices, Nodes...>, Whole>);
 
 /// The latest value of a node of type `Origin`, and which of them that was.
 template <class Origin, class V>
@@ -86,7 +86,7 @@ struct RecalledNode : NodeWrapper<Node> {
 };
 
 template <class Node, class... Origins>
-struct RememberingNode : NodeWrapper<Node> {
+struct SharingNode : NodeWrapper<Node> {
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
     Remembrance<Latest<Origins, decltype(std::declval<Origins>().evaluate(width, inputs...))>...>
@@ -98,8 +98,8 @@ struct RememberingNode : NodeWrapper<Node> {
 };
 
 template <class Node, class... Origins>
-inline constexpr std::int64_t effort_in<RememberingNode<Node, Origins...>> =
-    (0 + ... + (2 * effort_in<Origins>));
+inline constexpr std::int64_t effort_in<SharingNode<Node, Origins...>> = (0 + ... +
+                                                                          (2 * effort_in<Origins>));
 
 /// Whether a node holds one that is the same as `part`. Those of its type that come first are
 /// counted.
@@ -136,25 +136,26 @@ auto recalling(const Node& node, const Whole& whole) {
 }
 
 template <class Node>
-concept HasRepeats = !std::is_same_v<decltype(remembered_in<Node>), const NodeSet<>>;
+concept HasRepeats = !std::is_same_v<decltype(common_subexpressions<Node>), const NodeSet<>>;
 
 /// A callable or a reduction that gives the same values, with less work if it has repeats.
 template <class F>
-WEFT_HOST_INLINE const F& remembering(const F& f) {
+WEFT_HOST_INLINE const F& sharing_subexpressions(const F& f) {
   return f;
 }
 
 template <HasRepeats Node>
-auto remembering(const Formula<Node>& formula) {
+auto sharing_subexpressions(const Formula<Node>& formula) {
   return [&]<class... Origins>(NodeSet<Origins...>) {
     auto tree = recalling<Origins...>(formula.root, formula.root);
-    return Formula{RememberingNode<decltype(tree), Origins...>{{}, tree}};
-  }(remembered_in<Node>);
+    return Formula{SharingNode<decltype(tree), Origins...>{{}, tree}};
+  }(common_subexpressions<Node>);
 }
 
 template <class Combine, class Total, HasRepeats Node, class Finish>
-auto remembering(const Reduction<Combine, Total, Formula<Node>, Finish>& reduction) {
-  return make_reduction<Combine, Total>(remembering(reduction.element), reduction.finish);
+auto sharing_subexpressions(const Reduction<Combine, Total, Formula<Node>, Finish>& reduction) {
+  return make_reduction<Combine, Total>(sharing_subexpressions(reduction.element),
+                                        reduction.finish);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -39,7 +39,8 @@ template <class Node>
 struct StepFormula {
   using Tree = Node;
 
-  explicit StepFormula(const Node& given) : tree(given), formula(remembering(Formula{given})) {}
+  explicit StepFormula(const Node& given)
+      : tree(given), formula(sharing_subexpressions(Formula{given})) {}
 
   template <class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(const Vs&... inputs) const {
@@ -47,7 +48,7 @@ struct StepFormula {
   }
 
   Node tree;
-  std::remove_cvref_t<decltype(remembering(std::declval<Formula<Node>>()))> formula;
+  std::remove_cvref_t<decltype(sharing_subexpressions(std::declval<Formula<Node>>()))> formula;
 };
 
 /// The `Combine` of a formula over the elements of a TAD.

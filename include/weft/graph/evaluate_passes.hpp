@@ -22,7 +22,7 @@ template <class T, class Node>
 inline constexpr bool needs_passes<const Expression<T, Node>> = FactsOf<Node>::needs_passes;
 
 /// The operands are the inputs, the outputs, and last a layout with one element for each TAD.
-template <std::size_t Room, class D>
+template <std::size_t MaxOperands, class D>
 WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& device,
                               const Shape& shape, std::span<const RawOperand> operands) {
   const Layout& tads = *operands.back().layout;
@@ -30,12 +30,12 @@ WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& dev
   const Layout elements(shape);
   if constexpr (std::is_same_v<D, Cpu>) {
     if (elements.size() > tuning::untiled_elements) {
-      return TadTiles<Room>(op, list, shape, operands).run();
+      return TadTiles<MaxOperands>(op, list, shape, operands).run();
     }
   }
   const PassRunner runner(op, &device, list, elements.size(), tads.size());
   const Buffer scratch = device.allocate(static_cast<std::size_t>(runner.scratch_bytes() + 1));
-  std::array<Location, Room> places;
+  std::array<Location, MaxOperands> places;
   for (std::size_t i = 0; i < operands.size(); ++i)
     places[i] = {operands[i].data, operands[i].layout};
   CachedVector<Location> values(runner.value_count());

@@ -158,19 +158,19 @@ inline constexpr bool defeats_steps<CallNode<Op, Indices, Nodes...>> = (defeats_
 template <class... Nodes>
 concept Steppable = (FactsOf<Nodes>::needs_passes || ...) && !(defeats_steps<Nodes> || ...);
 
-/// Room for a step, which need have no default value.
+/// Storage for a step, which need have no default value.
 template <class Step>
-struct StepRoom {
+struct StepStorage {
   alignas(Step) std::array<std::byte, sizeof(Step)> bytes;
 };
 
 template <class Steps>
-struct StepRooms;
+struct AllStepStorage;
 
 template <class... Steps>
-struct StepRooms<NodeSet<Steps...>> : StepRoom<Steps>... {
+struct AllStepStorage<NodeSet<Steps...>> : StepStorage<Steps>... {
   std::array<StepPlace, sizeof...(Steps)> places() {
-    return {StepPlace{&StepPlace::kind_of<Steps>, StepRoom<Steps>::bytes.data()}...};
+    return {StepPlace{&StepPlace::kind_of<Steps>, StepStorage<Steps>::bytes.data()}...};
   }
 };
 
@@ -191,7 +191,7 @@ class TadSteps<std::index_sequence<Is...>, Nodes...> {
 
   /// False if two steps of one type have different constants.
   [[nodiscard]] bool record(const char* op, std::int64_t tad_size, const Nodes&... trees) {
-    auto places = rooms_.places();
+    auto places = storage_.places();
     bool has_clash = false;
     const Recorder<OneKernel> recorder(op, tad_size, places, has_clash);
     (recorder.template yield<Is>(trees), ...);
@@ -200,11 +200,12 @@ class TadSteps<std::index_sequence<Is...>, Nodes...> {
 
   template <class Step>
   [[nodiscard]] WEFT_INLINE const Step& get() const {
-    return *reinterpret_cast<const Step*>(static_cast<const StepRoom<Step>&>(rooms_).bytes.data());
+    return *reinterpret_cast<const Step*>(
+        static_cast<const StepStorage<Step>&>(storage_).bytes.data());
   }
 
  private:
-  StepRooms<All> rooms_{};
+  AllStepStorage<All> storage_{};
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -11,7 +11,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The op's own loop if it has one, and otherwise those of the primitives that it is written in.
+/// The op's own loop if it has one, and otherwise those of the lane ops that it is written in.
 template <class R, class Op, class... Ts>
 WEFT_HOST_INLINE Symbol<R> lower_op(Program& program, const Op& op, const Symbol<Ts>&... operands) {
   if constexpr (HasLoop<Op, Ts...>) {

@@ -4,7 +4,7 @@
 // each as a function type: `Add(float, float)` is the loop that adds floats. Both sides read it, so
 // a place in the list is all that a call needs.
 //
-// An element-wise op that is not here still works: it is traced down to the primitives, at a pass
+// An element-wise op that is not here still works: it is traced down to the lane ops, at a pass
 // over the block for each. So an op is listed if it has more than a step or two.
 
 #include <cstddef>

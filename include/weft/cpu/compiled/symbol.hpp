@@ -113,9 +113,9 @@ WEFT_INLINE Symbol<R> looped([[maybe_unused]] Program& program, [[maybe_unused]]
 #endif
 }
 
-/// A primitive's loop, or its value if all the operands are constants.
+/// A lane op's loop, or its value if all the operands are constants.
 template <class Op, class... Ts>
-WEFT_INLINE auto apply_primitive(const Op& op, const Symbol<Ts>&... operands) {
+WEFT_INLINE auto apply_lane_op(const Op& op, const Symbol<Ts>&... operands) {
   using R = ValueOf<decltype(op(operands.constant()...))>;
   Program* program = nullptr;
   ((program = program != nullptr ? program : operands.program), ...);
@@ -127,7 +127,7 @@ WEFT_INLINE auto apply_primitive(const Op& op, const Symbol<Ts>&... operands) {
 
 template <class Op, class... Ts>
 WEFT_INLINE auto lanewise(const Op& op, const Symbol<Ts>&... operands) {
-  return apply_primitive(op, operands...);
+  return apply_lane_op(op, operands...);
 }
 
 template <Boolean T>
@@ -138,7 +138,7 @@ WEFT_INLINE Symbol<T> operator!(const Symbol<T>& a) {
 template <class T>
 WEFT_INLINE Symbol<T> choose(const Symbol<bool>& condition, const Symbol<T>& a,
                              const Symbol<T>& b) {
-  return apply_primitive(Choose{}, condition, a, b);
+  return apply_lane_op(Choose{}, condition, a, b);
 }
 
 template <class U, class T>
@@ -152,7 +152,7 @@ WEFT_INLINE Symbol<U> convert(const Symbol<T>& a) {
   if constexpr (SameBits<T, U>) {
     return reinterpret<U>(a);
   } else {
-    return apply_primitive(CastTo<U>{}, a);
+    return apply_lane_op(CastTo<U>{}, a);
   }
 }
 

@@ -178,7 +178,7 @@ class ReduceLoops {
 template <class R, class Result, class... Ts>
 void reduce_kernel(const R& given, const Shape& shape, Operand<Result> out,
                    Operand<const Ts>... inputs) {
-  const auto& reduction = remembering(given);
+  const auto& reduction = sharing_subexpressions(given);
   const ReduceKernel kernel =
       ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};

@@ -18,7 +18,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class TadTiles {
  public:
   /// The operands are the inputs, the outputs, and last a layout with one element for each TAD.
@@ -136,7 +136,7 @@ class TadTiles {
   void cover_run_of(std::size_t operand) {
     std::int64_t run = operands_[operand].element_size;
     for (int level = 0; level < nest_.depth() && run < tuning::tad_tile_run_bytes; ++level) {
-      const Loop<Room>& loop = nest_[level];
+      const Loop<MaxOperands>& loop = nest_[level];
       if (std::abs(loop.strides[operand]) != run) continue;
       const std::int64_t enough = ceil_div(tuning::tad_tile_run_bytes, run);
       sizes_[level] = std::max(sizes_[level], std::min(enough, loop.size));
@@ -166,7 +166,7 @@ class TadTiles {
   struct Layouts {
     Layout elements;
     Layout tads;
-    std::array<Layout, Room> operands;
+    std::array<Layout, MaxOperands> operands;
   };
 
   void lay_out(const Shape& tile, Layouts& layouts) const {
@@ -189,7 +189,7 @@ class TadTiles {
   }
 
   /// Finds where a tile starts in each operand, and returns its shape.
-  Shape locate(std::int64_t number, std::array<Location, Room>& places) const {
+  Shape locate(std::int64_t number, std::array<Location, MaxOperands>& places) const {
     Shape tile = sizes_;
     for (std::size_t i = 0; i < operands_.size(); ++i) places[i].data = operands_[i].data;
     for (int level = 0; level < nest_.depth(); ++level) {
@@ -231,8 +231,8 @@ class TadTiles {
     std::byte* const scratch = memory + values_bytes(runner);
     Local<Layouts> local;
     Layouts& layouts = *local;
-    std::array<Location, Room> homes;
-    std::array<Location, Room> places;
+    std::array<Location, MaxOperands> homes;
+    std::array<Location, MaxOperands> places;
     const auto copy = [&](std::size_t operand, const Location& to, const Location& from) {
       const std::int64_t size = operands_[operand].element_size;
       copy_kernel({to.data, *to.layout, size}, {from.data, *from.layout, size});
@@ -258,12 +258,12 @@ class TadTiles {
   const char* op_;
   const PassList& list_;
   std::span<const RawOperand> operands_;
-  LoopNest<Room> nest_;
+  LoopNest<MaxOperands> nest_;
   /// How much of each loop a tile covers.
   Shape sizes_;
   /// The memory that one element of a tile takes, in all the operands and stored values.
   std::int64_t element_bytes_;
-  std::array<bool, Room> is_staged_{};
+  std::array<bool, MaxOperands> is_staged_{};
   bool streams_ = false;
 };
 

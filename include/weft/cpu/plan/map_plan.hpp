@@ -17,11 +17,12 @@ inline Run as_one_run(const RawOperand& operand) {
 }
 
 /// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
-  alignas(most_lanes) Local<std::array<std::array<std::byte, widest_pack_bytes>, Room>> memory;
+  alignas(most_lanes) Local<std::array<std::array<std::byte, widest_pack_bytes>, MaxOperands>>
+      memory;
   auto& padded = *memory;
-  std::array<Run, Room> runs;
+  std::array<Run, MaxOperands> runs;
   const std::int64_t count = operands.back().layout->size();
   const std::size_t out = operands.size() - 1;
   for (std::size_t i = 0; i < out; ++i) {
@@ -53,14 +54,14 @@ inline bool may_stream_rows(std::int64_t row_step, std::int64_t row_bytes) {
 }
 
 /// Runs a kernel on a matrix that is one thread's work, if it can take every operand as it lies.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 WEFT_NOINLINE bool map_matrix(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const RawOperand& out = operands.back();
   if (out.layout->rank() != 2) return false;
   const std::int64_t rows = out.layout->shape().begin()[0];
   const std::int64_t cols = out.layout->shape().begin()[1];
   if (cols < std::max(kernel.lanes, tuning::shortest_row)) return false;
-  std::array<Run, Room> runs;
+  std::array<Run, MaxOperands> runs;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!as_rows(operands[i], runs[i])) return false;
   }
@@ -73,14 +74,14 @@ WEFT_NOINLINE bool map_matrix(const MapKernel& kernel, std::span<const RawOperan
   return true;
 }
 
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const std::int64_t element_work = bytes_per_element(operands) * kernel.cost;
   const RawOperand& out = operands.back();
   const std::int64_t work = work_of(out.layout->size(), element_work);
   const std::int64_t block_work = is_streamed(out) ? tuning::most_block_work : block_work_for(work);
-  Tiling<Room> tiling(operands);
-  const Staging<Room> staging(
+  Tiling<MaxOperands> tiling(operands);
+  const Staging<MaxOperands> staging(
       operands, true, tiling.rows(), tiling.cols(),
       {.lanes = kernel.lanes,
        .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
@@ -95,8 +96,8 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
   tiling.col_cut = staging.cut_cols(tiling.nest, tiling.col_level);
   const Buffer reserved = is_light(work) ? Buffer() : staging.reserve();
   parallel_for(tiling.nest.count(), work, [&](std::int64_t first, std::int64_t last) {
-    typename Staging<Room>::Scratch scratch(staging);
-    tiling.for_each_block(first, last, [&](const Offsets<Room>& offsets, BlockSize size) {
+    typename Staging<MaxOperands>::Scratch scratch(staging);
+    tiling.for_each_block(first, last, [&](const Offsets<MaxOperands>& offsets, BlockSize size) {
       Block block = scratch.fetch(offsets, size);
       block.cols = std::max(block.cols, kernel.lanes);
       block.streams = streams_rows;
@@ -123,15 +124,15 @@ WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const Raw
 }
 
 /// Writes the kernel's results to the last operand.
-template <std::size_t Room, std::size_t Count>
+template <std::size_t MaxOperands, std::size_t Count>
 void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
   if (!needs_no_plan(kernel, operands)) {
-    if (!map_matrix<Room>(kernel, operands)) map_planned<Room>(kernel, operands);
+    if (!map_matrix<MaxOperands>(kernel, operands)) map_planned<MaxOperands>(kernel, operands);
     return;
   }
   const std::int64_t count = operands.back().layout->size();
-  if (count < kernel.lanes) return map_padded<Room>(kernel, operands);
-  std::array<Run, Room> runs;
+  if (count < kernel.lanes) return map_padded<MaxOperands>(kernel, operands);
+  std::array<Run, MaxOperands> runs;
   for (std::size_t i = 0; i < operands.size(); ++i) runs[i] = as_one_run(operands[i]);
   kernel.run(kernel.function, {runs.data(), 1, count});
 }

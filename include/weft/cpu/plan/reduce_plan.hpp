@@ -18,7 +18,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// The kept loops are cut into tiles of outputs, and the reduced loops into leaves. The vectors run
 /// along one loop of either kind: along a reduced one each row folds to a value, and along a kept
 /// one each column does.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class ReducePlan {
  public:
   /// The operands are the `inputs`, the output with its reduced axes kept, and any positions.
@@ -54,7 +54,8 @@ class ReducePlan {
     }
     parallel_for(tiles, work_, [&](std::int64_t first, std::int64_t last) {
       Worker worker(*this);
-      for (Cursor<Room> tile(kept_, first, origins_); first < last; ++first, tile.advance()) {
+      for (Cursor<MaxOperands> tile(kept_, first, origins_); first < last;
+           ++first, tile.advance()) {
         fold(worker, tile, 0, leaves);
         finish(worker.stack, tile);
       }
@@ -66,12 +67,12 @@ class ReducePlan {
     explicit Worker(const ReducePlan& plan)
         : scratch(plan.staging_), stack(plan.kernel_, plan.capacity_, plan.slot_bytes()) {}
 
-    typename Staging<Room>::Scratch scratch;
+    typename Staging<MaxOperands>::Scratch scratch;
     PairwiseStack stack;
   };
 
-  [[nodiscard]] const Loop<Room>& kept() const { return kept_[kept_level_]; }
-  [[nodiscard]] const Loop<Room>& reduced() const { return reduced_[reduced_level_]; }
+  [[nodiscard]] const Loop<MaxOperands>& kept() const { return kept_[kept_level_]; }
+  [[nodiscard]] const Loop<MaxOperands>& reduced() const { return reduced_[reduced_level_]; }
   [[nodiscard]] const RawOperand& out() const { return operands_[inputs_]; }
   [[nodiscard]] std::int64_t slot_size() const {
     return std::max(kernel_.partial_size, out().element_size);
@@ -83,7 +84,7 @@ class ReducePlan {
     const std::size_t largest = largest_of(operands_.first(inputs_));
     // Positions must rise within a leaf. Without them, a reversed axis can be read forward.
     if (operands_.size() == inputs_ + 1) reduced_.run_forward(largest, origins_);
-    for (LoopNest<Room>* nest : {&kept_, &reduced_}) {
+    for (LoopNest<MaxOperands>* nest : {&kept_, &reduced_}) {
       nest->sort_by(largest);
       nest->merge();
     }
@@ -121,11 +122,12 @@ class ReducePlan {
   }
 
   /// Leaves the partial results of some leaves of a tile on the worker's stack.
-  WEFT_NOINLINE void fold(Worker& worker, const Cursor<Room>& tile, std::int64_t first,
+  WEFT_NOINLINE void fold(Worker& worker, const Cursor<MaxOperands>& tile, std::int64_t first,
                           std::int64_t last) {
     const std::int64_t outputs = tile.length(tile_);
     worker.stack.restart(outputs);
-    for (Cursor<Room> at(reduced_, first, tile.offsets()); first < last; ++first, at.advance()) {
+    for (Cursor<MaxOperands> at(reduced_, first, tile.offsets()); first < last;
+         ++first, at.advance()) {
       const std::int64_t length = at.length(leaf_);
       const BlockSize size = folds_rows_ ? BlockSize{outputs, length} : BlockSize{length, outputs};
       const Leaf leaf{worker.scratch.fetch(at.offsets(), size), at.offsets()[operands_.size() - 1],
@@ -142,7 +144,7 @@ class ReducePlan {
     }
   }
 
-  WEFT_NOINLINE void finish(PairwiseStack& stack, const Cursor<Room>& tile) const {
+  WEFT_NOINLINE void finish(PairwiseStack& stack, const Cursor<MaxOperands>& tile) const {
     const Partials partials = stack.collapse();
     const std::int64_t size = out().element_size;
     std::byte* const to = out().data + tile.offsets()[inputs_];
@@ -157,7 +159,7 @@ class ReducePlan {
   /// threads.
   WEFT_NOINLINE bool is_decided_at_once() {
     Worker worker(*this);
-    Cursor<Room> tile(kept_, 0, origins_);
+    Cursor<MaxOperands> tile(kept_, 0, origins_);
     for (std::int64_t left = kept_.count(); left > 0; --left, tile.advance()) {
       fold(worker, tile, 0, 1);
       if (!kernel_.is_decided(worker.stack.top())) return false;
@@ -176,7 +178,7 @@ class ReducePlan {
     parallel_for(tasks, work_, [&](std::int64_t task, std::int64_t last) {
       for (Worker worker(*this); task < last; ++task) {
         const std::int64_t first = task / tiles * group_size;
-        fold(worker, Cursor<Room>(kept_, task % tiles, origins_), first,
+        fold(worker, Cursor<MaxOperands>(kept_, task % tiles, origins_), first,
              std::min(first + group_size, leaves));
         std::memcpy(static_cast<std::byte*>(results.data()) + task * slot_bytes(),
                     worker.stack.collapse().data, bytes);
@@ -188,7 +190,7 @@ class ReducePlan {
   WEFT_NOINLINE void merge_groups(const std::byte* results, std::int64_t tasks) const {
     const std::int64_t tiles = kept_.count();
     PairwiseStack stack(kernel_, capacity_, slot_bytes());
-    Cursor<Room> tile(kept_, 0);
+    Cursor<MaxOperands> tile(kept_, 0);
     for (std::int64_t first = 0; first < tiles; ++first, tile.advance()) {
       stack.restart(tile.length(tile_));
       for (std::int64_t task = first; task < tasks; task += tiles) {
@@ -202,14 +204,14 @@ class ReducePlan {
   const ReduceKernel& kernel_;
   std::span<const RawOperand> operands_;
   std::size_t inputs_;
-  LoopNest<Room> kept_;
-  LoopNest<Room> reduced_;
-  Offsets<Room> origins_{};
+  LoopNest<MaxOperands> kept_;
+  LoopNest<MaxOperands> reduced_;
+  Offsets<MaxOperands> origins_{};
   int kept_level_ = 0;
   int reduced_level_ = 0;
   std::int64_t work_;
   bool folds_rows_;
-  Staging<Room> staging_;
+  Staging<MaxOperands> staging_;
   std::int64_t out_step_;
   std::int64_t position_step_;
   Cut tile_;
@@ -218,11 +220,11 @@ class ReducePlan {
   std::atomic<bool> is_all_decided_{false};
 };
 
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 WEFT_NOINLINE void reduce_planned(const ReduceKernel& kernel, const Shape& shape,
                                   std::span<const RawOperand> operands, std::size_t inputs) {
   const AxisSet axes = AxisSet::collapsed_in(operands[inputs].layout->shape());
-  ReducePlan<Room>(kernel, shape, axes, operands, inputs).run();
+  ReducePlan<MaxOperands>(kernel, shape, axes, operands, inputs).run();
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

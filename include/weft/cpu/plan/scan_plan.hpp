@@ -35,7 +35,7 @@ struct ScanKernel {
 };
 
 /// It is a template so that a file without scans does not compile it.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class ScanPlan {
  public:
   WEFT_NOINLINE static void run(const ScanKernel& kernel, int axis, const RawOperand& out,
@@ -87,7 +87,7 @@ class ScanPlan {
   }
 
   /// The loops over the starts of the pieces, in the input, the output and the table of totals.
-  [[nodiscard]] LoopNest<Room> starts_of(Pieces pieces) const {
+  [[nodiscard]] LoopNest<MaxOperands> starts_of(Pieces pieces) const {
     Shape shape = operands_[1].layout->shape();
     shape[axis_] = 1;
     const Layout lines(shape);
@@ -105,20 +105,20 @@ class ScanPlan {
     std::array<RawOperand, 3> starts{operands_[0], operands_[1], operands_[1]};
     starts[2].element_size = kernel_.total_size;
     for (std::size_t i = 0; i < starts.size(); ++i) starts[i].layout = &layouts[i];
-    LoopNest<Room> nest(shape, starts);
+    LoopNest<MaxOperands> nest(shape, starts);
     nest.merge();
     return nest;
   }
 
   WEFT_NOINLINE void pass(Pass kind, Pieces pieces, std::byte* table) const {
-    LoopNest<Room> nest = starts_of(pieces);
-    const Loop<Room> along{pieces.length, {step_of(0), step_of(1)}};
-    const Offsets<Room> origins{pieces.start * step_of(0), pieces.start * step_of(1)};
+    LoopNest<MaxOperands> nest = starts_of(pieces);
+    const Loop<MaxOperands> along{pieces.length, {step_of(0), step_of(1)}};
+    const Offsets<MaxOperands> origins{pieces.start * step_of(0), pieces.start * step_of(1)};
     const std::int64_t work = work_of(nest.count() * along.size, tuning::scanned_element_cost);
     const int level = nest[0].size >= tuning::shortest_row ? 0 : nest.longest();
     if (nest[level].size < tuning::shortest_row) {
       return parallel_for(nest.count(), work, [&](std::int64_t first, std::int64_t last) {
-        for (Cursor<Room> at(nest, first, origins); first < last; ++first, at.advance()) {
+        for (Cursor<MaxOperands> at(nest, first, origins); first < last; ++first, at.advance()) {
           scan_line(kind, along, at.offsets(), table);
         }
       });
@@ -130,18 +130,18 @@ class ScanPlan {
     needs.largest.cols = std::clamp<std::int64_t>(
         ceil_div(nest[level].size, threads_for(work) * most_lanes) * most_lanes, most_lanes,
         tuning::partials_bytes / std::max(kernel_.total_size, size_of<double>));
-    const Staging<Room> staging(operands_, true, along, nest[level], needs);
+    const Staging<MaxOperands> staging(operands_, true, along, nest[level], needs);
     const Cut tile = staging.cut_cols(nest, level);
     parallel_for(nest.count(), work, [&](std::int64_t first, std::int64_t last) {
-      typename Staging<Room>::Scratch scratch(staging);
-      for (Cursor<Room> at(nest, first, origins); first < last; ++first, at.advance()) {
+      typename Staging<MaxOperands>::Scratch scratch(staging);
+      for (Cursor<MaxOperands> at(nest, first, origins); first < last; ++first, at.advance()) {
         const Tile columns{at.offsets(), at.length(tile), staging.block().rows, table_step};
         scan_tile(kind, along, columns, scratch, table);
       }
     });
   }
 
-  void scan_line(Pass kind, const Loop<Room>& along, const Offsets<Room>& offsets,
+  void scan_line(Pass kind, const Loop<MaxOperands>& along, const Offsets<MaxOperands>& offsets,
                  std::byte* table) const {
     std::array<std::byte, sizeof(DoubleWord)> total;
     std::byte* const entry = kind == Pass::whole ? nullptr : table + offsets[2];
@@ -154,14 +154,14 @@ class ScanPlan {
 
   /// Neighbouring lines, which are scanned together, `rows_at_once` elements of each at a time.
   struct Tile {
-    Offsets<Room> offsets;
+    Offsets<MaxOperands> offsets;
     std::int64_t cols;
     std::int64_t rows_at_once;
     std::int64_t table_step;
   };
 
-  void scan_tile(Pass kind, const Loop<Room>& along, Tile tile,
-                 typename Staging<Room>::Scratch& scratch, std::byte* table) const {
+  void scan_tile(Pass kind, const Loop<MaxOperands>& along, Tile tile,
+                 typename Staging<MaxOperands>::Scratch& scratch, std::byte* table) const {
     using Totals = std::array<std::byte, tuning::partials_bytes + widest_pack_bytes>;
     Local<std::array<Totals, 2>> memory;
     auto& [totals, bases] = *memory;
@@ -173,8 +173,8 @@ class ScanPlan {
     }
     for (std::int64_t row = 0; row < along.size; row += tile.rows_at_once) {
       const BlockSize block{std::min(tile.rows_at_once, along.size - row), tile.cols};
-      const Offsets<Room> offsets{tile.offsets[0] + row * along.strides[0],
-                                  tile.offsets[1] + row * along.strides[1]};
+      const Offsets<MaxOperands> offsets{tile.offsets[0] + row * along.strides[0],
+                                         tile.offsets[1] + row * along.strides[1]};
       kernel_.scan_columns(scratch.fetch(offsets, block), totals.data(),
                            kind == Pass::from_bases ? bases.data() : nullptr);
       if (kind != Pass::totals) scratch.deliver(offsets, block, false);

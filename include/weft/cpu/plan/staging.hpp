@@ -46,16 +46,17 @@ struct BlockNeeds {
 
 /// Presents any two loops to a kernel as dense or repeating rows. An operand that is neither is
 /// staged: copied through scratch memory, block by block. So each op needs one vector loop.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
   static constexpr std::int64_t slot_bytes = 2 * tuning::staged_block_bytes + 2 * widest_pack_bytes;
-  using Slots = std::array<std::byte, slot_bytes * Room>;
+  using Slots = std::array<std::byte, slot_bytes * MaxOperands>;
 
  public:
   /// If `has_output`, the last operand is written instead of read.
   WEFT_NOINLINE Staging(std::span<const RawOperand> operands, bool has_output,
-                        const Loop<Room>& rows, const Loop<Room>& cols, const BlockNeeds& needs)
+                        const Loop<MaxOperands>& rows, const Loop<MaxOperands>& cols,
+                        const BlockNeeds& needs)
       : operands_(operands),
         inputs_(operands.size() - (has_output ? 1 : 0)),
         lanes_(needs.lanes),
@@ -86,7 +87,7 @@ class Staging {
     // A tile's rows are runs of memory, which must be long for the prefetcher to follow. So it
     // takes the room that the other operands leave.
     if (is_tiled && has_output && cols.size * wanted_rows > fitting) {
-      slots_each_ = std::min(Room / slots, usual_operands);
+      slots_each_ = std::min(MaxOperands / slots, usual_operands);
       fitting *= static_cast<std::int64_t>(slots_each_);
       elements = fitting;
     }
@@ -105,10 +106,10 @@ class Staging {
   }
 
   /// Cuts the loops that it was made for into the pieces that blocks cover.
-  [[nodiscard]] Cut cut_rows(LoopNest<Room>& nest, int level) const {
+  [[nodiscard]] Cut cut_rows(LoopNest<MaxOperands>& nest, int level) const {
     return {nest, level, block_.rows, joins_rows_ ? ceil_div(lanes_, block_.cols) : 1};
   }
-  [[nodiscard]] Cut cut_cols(LoopNest<Room>& nest, int level) const {
+  [[nodiscard]] Cut cut_cols(LoopNest<MaxOperands>& nest, int level) const {
     return {nest, level, block_.cols, most_lanes};
   }
 
@@ -116,7 +117,7 @@ class Staging {
   class Scratch {
    public:
     /// It serves the first `used` operands.
-    WEFT_NOINLINE explicit Scratch(const Staging& staging, std::size_t used = Room)
+    WEFT_NOINLINE explicit Scratch(const Staging& staging, std::size_t used = MaxOperands)
         : plan_(staging), used_(std::min(used, staging.operands_.size())) {
       for (Held& held : held_) held.data = nullptr;
       for (std::size_t i = 0; plan_.is_padded_ && i < used_; ++i) {
@@ -128,7 +129,7 @@ class Staging {
     }
 
     /// The block of the given size whose first elements are at `offsets`.
-    WEFT_NOINLINE Block fetch(const Offsets<Room>& offsets, BlockSize size) {
+    WEFT_NOINLINE Block fetch(const Offsets<MaxOperands>& offsets, BlockSize size) {
       for (std::size_t i = 0; i < used_; ++i) {
         std::byte* const data = plan_.operands_[i].data + offsets[i];
         if (!plan_.is_staged_[i]) {
@@ -149,7 +150,7 @@ class Staging {
     }
 
     /// Moves the output of the block last fetched to its place, if it was staged.
-    void deliver(const Offsets<Room>& offsets, BlockSize size, bool streams) {
+    void deliver(const Offsets<MaxOperands>& offsets, BlockSize size, bool streams) {
       const std::size_t out = plan_.inputs_;
       if (!plan_.is_staged_[out]) return;
       (*plan_.copies_)[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows,
@@ -170,8 +171,8 @@ class Staging {
     Local<Slots> slots_;
     const Staging& plan_;
     std::size_t used_;
-    std::array<Run, Room> runs_;
-    std::array<Held, Room> held_;
+    std::array<Run, MaxOperands> runs_;
+    std::array<Held, MaxOperands> held_;
   };
 
   /// Takes this thread's scratch memory while a throw can still do no harm. The thread keeps it at
@@ -198,11 +199,11 @@ class Staging {
   bool is_padded_;
   BlockSize block_;
   std::int64_t pitch_;
-  std::array<bool, Room> is_staged_;
-  std::array<std::uint8_t, Room> slot_of_;
+  std::array<bool, MaxOperands> is_staged_;
+  std::array<std::uint8_t, MaxOperands> slot_of_;
   std::size_t slots_each_ = 1;
-  std::array<Steps, Room> steps_;
-  Local<std::array<BlockCopy, Room>> copies_;
+  std::array<Steps, MaxOperands> steps_;
+  Local<std::array<BlockCopy, MaxOperands>> copies_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -39,7 +39,7 @@ inline std::int64_t block_work_for(std::int64_t work) {
 }
 
 /// The loops of an op that may visit its elements in any order, and the two that blocks cover.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct Tiling {
   /// The last operand is the output.
   WEFT_NOINLINE explicit Tiling(std::span<const RawOperand> operands)
@@ -80,8 +80,8 @@ struct Tiling {
     }
   }
 
-  [[nodiscard]] const Loop<Room>& rows() const { return nest[row_level]; }
-  [[nodiscard]] const Loop<Room>& cols() const { return nest[col_level]; }
+  [[nodiscard]] const Loop<MaxOperands>& rows() const { return nest[row_level]; }
+  [[nodiscard]] const Loop<MaxOperands>& cols() const { return nest[col_level]; }
   [[nodiscard]] Steps steps(std::size_t i) const { return {rows().strides[i], cols().strides[i]}; }
 
   void cut(BlockSize block) {
@@ -92,13 +92,13 @@ struct Tiling {
   /// Calls `f(offsets, size)` for each block from `first` up to `last`.
   template <class F>
   void for_each_block(std::int64_t first, std::int64_t last, F f) const {
-    for (Cursor<Room> at(nest, first, origins); first < last; ++first, at.advance()) {
+    for (Cursor<MaxOperands> at(nest, first, origins); first < last; ++first, at.advance()) {
       f(at.offsets(), BlockSize{at.length(row_cut), at.length(col_cut)});
     }
   }
 
-  LoopNest<Room> nest;
-  Offsets<Room> origins{};
+  LoopNest<MaxOperands> nest;
+  Offsets<MaxOperands> origins{};
   int row_level = 1;
   int col_level = 0;
   Cut row_cut;

@@ -34,7 +34,7 @@ struct Workload {
       });
     }
     parallel_for(ceil_div(count, lanes), work(1), [&](std::int64_t first, std::int64_t last) {
-      const Room<Bundle<T>> bundles(rows, cols, runtime().allocate_scratch);
+      const Scratch<Bundle<T>> bundles(rows, cols, runtime().allocate_scratch);
       for (std::int64_t at = first * lanes; at < last * lanes; at += lanes) {
         bundled(Group<T>{at, std::min(lanes, count - at)}, bundles);
       }
@@ -148,13 +148,13 @@ struct Solvers<T, Cpu> {
     const Matrices<T> matrices(a);
     const auto bundled = [&](Group<T> group, const Bundles& square) {
       group.load(square, matrices);
-      group.note(fault, take_root<T>(square));
+      group.note(fault, cholesky_in_place<T>(square));
       group.store(data_of(result), square);
     };
     const auto alone = [&](std::int64_t number) {
       const Matrix<T> root = Matrices<T>(result)[number];
       copy(root, matrices[number]);
-      if (!take_root_by_blocks(root)) fault.note(number);
+      if (!blocked_cholesky(root)) fault.note(number);
     };
     workload_of(a).run(bundled, alone);
     return result;
@@ -220,7 +220,7 @@ struct Solvers<T, Cpu> {
       copy(matrix, from);
     }
 
-    Room<T> room;
+    Scratch<T> room;
     Matrix<T> matrix;
   };
 

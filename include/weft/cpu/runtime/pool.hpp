@@ -37,7 +37,7 @@ class Pool {
   WEFT_TAGGED bool try_run(Job& job, std::int64_t work, const ScratchBlocks& callers) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
     bool runs = !is_dozing() || is_worth_waking(work);
-    if (runs && threads_ < job.shares() && job.may_allocate()) hire(job.shares());
+    if (runs && threads_ < job.shares() && job.may_allocate()) start_workers(job.shares());
     runs = runs && scratch_.match(callers, std::min(threads_, job.shares()), job.may_allocate());
     if (runs) run(job);
     is_taken_.store(false, std::memory_order_release);
@@ -73,10 +73,10 @@ class Pool {
     std::atomic<std::int64_t> next{0};
   };
 
-  struct alignas(platform::cache_line) Bed {
+  struct alignas(platform::cache_line) Worker {
     std::atomic<bool> is_asleep{false};
     std::mutex mutex;
-    std::condition_variable alarm;
+    std::condition_variable wakeup;
     Pool* pool = nullptr;
   };
 
@@ -110,7 +110,7 @@ class Pool {
   }
 
   [[nodiscard]] bool is_dozing() const {
-    return threads_ == 1 || beds_[1].is_asleep.load(std::memory_order_relaxed);
+    return threads_ == 1 || workers_[1].is_asleep.load(std::memory_order_relaxed);
   }
 
   bool is_worth_waking(std::int64_t work) {
@@ -125,7 +125,7 @@ class Pool {
     }
     job_ = &job;
     offer_.store({++serial_, static_cast<std::uint16_t>(job.shares()), 0});
-    for (int worker = 1; worker < job.shares(); ++worker) wake(bed_of(worker));
+    for (int worker = 1; worker < job.shares(); ++worker) wake(state_of(worker));
 
     work_on(job, 0, serial_);
 
@@ -181,17 +181,17 @@ class Pool {
   }
 
   /// If the system refuses a thread, the others take over its share.
-  WEFT_COLD void hire(int threads) {
+  WEFT_COLD void start_workers(int threads) {
     platform::keep_code_loaded();  // For the time until the workers have done so too.
     const auto start = [](void* argument) -> platform::ThreadResult {
       platform::keep_code_loaded();
-      Bed& bed = *static_cast<Bed*>(argument);
-      bed.pool->serve(static_cast<int>(&bed - bed.pool->beds_.data()));
+      Worker& state = *static_cast<Worker*>(argument);
+      state.pool->serve(static_cast<int>(&state - state.pool->workers_.data()));
     };
     for (; threads_ < threads; ++threads_) {
-      Bed& bed = bed_of(threads_);
-      bed.pool = this;
-      if (!platform::start_thread(start, &bed, tuning::worker_stack_bytes)) return;
+      Worker& state = state_of(threads_);
+      state.pool = this;
+      if (!platform::start_thread(start, &state, tuning::worker_stack_bytes)) return;
     }
   }
 
@@ -207,7 +207,7 @@ class Pool {
     };
     while (true) {
       if (!spin_until(is_wanted)) {
-        sleep(bed_of(worker), is_wanted);
+        sleep(state_of(worker), is_wanted);
         affinity.follow();
         continue;
       }
@@ -221,26 +221,26 @@ class Pool {
   }
 
   template <class F>
-  static void sleep(Bed& bed, F is_wanted) {
-    std::unique_lock lock(bed.mutex);
-    bed.is_asleep = true;
-    if (is_wanted()) bed.is_asleep = false;
-    bed.alarm.wait(lock, [&] { return !bed.is_asleep; });
+  static void sleep(Worker& state, F is_wanted) {
+    std::unique_lock lock(state.mutex);
+    state.is_asleep = true;
+    if (is_wanted()) state.is_asleep = false;
+    state.wakeup.wait(lock, [&] { return !state.is_asleep; });
   }
 
-  static void wake(Bed& bed) {
-    if (!bed.is_asleep) return;
+  static void wake(Worker& state) {
+    if (!state.is_asleep) return;
     {
-      const std::lock_guard lock(bed.mutex);
-      bed.is_asleep = false;
+      const std::lock_guard lock(state.mutex);
+      state.is_asleep = false;
     }
-    bed.alarm.notify_one();
+    state.wakeup.notify_one();
   }
 
   std::atomic<std::int64_t>& next_of(int share) {
     return shares_[static_cast<std::size_t>(share)].next;
   }
-  Bed& bed_of(int worker) { return beds_[static_cast<std::size_t>(worker)]; }
+  Worker& state_of(int worker) { return workers_[static_cast<std::size_t>(worker)]; }
 
   static inline std::atomic<bool> is_created{false};
 
@@ -255,7 +255,7 @@ class Pool {
   int threads_ = 1;
 
   std::array<Share, most_threads> shares_{};
-  std::array<Bed, most_threads> beds_;
+  std::array<Worker, most_threads> workers_;
   WorkersScratch scratch_;
 };
 

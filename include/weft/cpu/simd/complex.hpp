@@ -1,6 +1,6 @@
 #pragma once
 
-// The primitives on packs of complex numbers. Sums and differences need nothing of their own.
+// The lane ops on packs of complex numbers. Sums and differences need nothing of their own.
 
 #include <complex>
 #include <cstddef>

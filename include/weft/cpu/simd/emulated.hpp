@@ -1,6 +1,6 @@
 #pragma once
 
-// Primitives that have no vector instruction, built from those that do.
+// Lane ops that have no vector instruction, built from those that do.
 
 #include "weft/cpu/simd/across_lanes.hpp"
 #include "weft/cpu/simd/convert.hpp"

@@ -1,13 +1,13 @@
 #pragma once
 
-// `on_registers(op, registers...)`: each primitive on whole registers.
+// `on_registers(op, registers...)`: each lane op on whole registers.
 
 #include "weft/cpu/simd/isa.hpp"
 #include "weft/formula/lane_ops.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A primitive's scalar meaning, lane by lane.
+/// A lane op's scalar meaning, lane by lane.
 template <class Op, class T, std::size_t N, class... Rest>
 WEFT_INLINE auto on_each_lane(const Op& op, const std::array<T, N>& a, const Rest&... rest) {
   using Result = std::conditional_t<Relation<Op>, Unsigned<sizeof(T)>, T>;

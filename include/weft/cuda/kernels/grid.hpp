@@ -15,17 +15,17 @@
 namespace weft::detail::gpu {
 
 /// The elements of one thread: `count` neighbours along the innermost loop, from `offsets` on.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct Place {
-  Offsets<Room> offsets;
+  Offsets<MaxOperands> offsets;
   int count;
 };
 
 /// A nest whose innermost loop is cut into groups. Each group is an item, in the nest's order.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 class Grid {
  public:
-  explicit Grid(const LoopNest<Room>& nest, int lanes = 1)
+  explicit Grid(const LoopNest<MaxOperands>& nest, int lanes = 1)
       : steps_(nest[0].strides),
         length_(nest[0].size),
         lanes_(lanes),
@@ -53,8 +53,8 @@ class Grid {
   }
 
   /// How far the operands move over some items of the innermost loop.
-  [[nodiscard]] __device__ Offsets<Room> hop(int items) const {
-    Offsets<Room> bytes = levels_[0].strides;
+  [[nodiscard]] __device__ Offsets<MaxOperands> hop(int items) const {
+    Offsets<MaxOperands> bytes = levels_[0].strides;
     for (std::int64_t& stride : bytes) stride *= items;
     return bytes;
   }
@@ -62,16 +62,17 @@ class Grid {
   /// The bytes between an operand's elements in a group.
   [[nodiscard]] WEFT_INLINE std::int64_t step(std::size_t operand) const { return steps_[operand]; }
 
-  [[nodiscard]] __device__ Place<Room> operator[](std::int64_t item) const {
-    Place<Room> place{};
+  [[nodiscard]] __device__ Place<MaxOperands> operator[](std::int64_t item) const {
+    Place<MaxOperands> place{};
     std::int64_t index = split(0, item);
     const std::int64_t left = length_ - index * lanes_;
     place.count = left < lanes_ ? static_cast<int>(left) : lanes_;
-    for (std::size_t i = 0; i < Room; ++i) place.offsets[i] = index * levels_[0].strides[i];
+    for (std::size_t i = 0; i < MaxOperands; ++i) place.offsets[i] = index * levels_[0].strides[i];
 #pragma unroll 1
     for (int level = 1; level < depth_; ++level) {
       index = split(level, item);
-      for (std::size_t i = 0; i < Room; ++i) place.offsets[i] += index * levels_[level].strides[i];
+      for (std::size_t i = 0; i < MaxOperands; ++i)
+        place.offsets[i] += index * levels_[level].strides[i];
     }
     return place;
   }
@@ -94,7 +95,7 @@ class Grid {
 
   struct Level {
     std::int64_t size = 1;
-    Offsets<Room> strides{};
+    Offsets<MaxOperands> strides{};
     FixedDivisor<std::uint32_t> divide{1};
   };
 
@@ -106,7 +107,7 @@ class Grid {
   }
 
   Level levels_[max_rank];
-  Offsets<Room> steps_;
+  Offsets<MaxOperands> steps_;
   std::int64_t length_;
   std::int64_t items_ = 1;
   int lanes_;
@@ -114,18 +115,18 @@ class Grid {
 };
 
 /// The merged loops over some axes of a shape, in row-major order.
-template <std::size_t Count, std::size_t Room = operand_room(Count)>
-LoopNest<Room> nest_of(const Shape& shape, const std::array<RawOperand, Count>& operands,
-                       AxisSet axes = AxisSet::all()) {
-  LoopNest<Room> nest(shape, operands, axes);
+template <std::size_t Count, std::size_t MaxOperands = operand_room(Count)>
+LoopNest<MaxOperands> nest_of(const Shape& shape, const std::array<RawOperand, Count>& operands,
+                              AxisSet axes = AxisSet::all()) {
+  LoopNest<MaxOperands> nest(shape, operands, axes);
   nest.merge();
   return nest;
 }
 
 /// The merged loops of an op that may visit its elements in any order. The output comes last.
-template <std::size_t Count, std::size_t Room = operand_room(Count)>
-LoopNest<Room> nest_by_output(const std::array<RawOperand, Count>& operands) {
-  LoopNest<Room> nest(operands.back().layout->shape(), operands);
+template <std::size_t Count, std::size_t MaxOperands = operand_room(Count)>
+LoopNest<MaxOperands> nest_by_output(const std::array<RawOperand, Count>& operands) {
+  LoopNest<MaxOperands> nest(operands.back().layout->shape(), operands);
   if (!operands.back().layout->is_contiguous()) nest.sort_by(Count - 1);
   nest.merge();
   return nest;

@@ -126,32 +126,33 @@ template <std::size_t... Is, class... Ts>
 struct InputPointers<std::index_sequence<Is...>, Ts...> : Numbered<Is, const Ts*>... {
   explicit InputPointers(Operand<const Ts>... inputs) : Numbered<Is, const Ts*>{inputs.data}... {}
 
-  template <std::size_t Room>
-  InputPointers& moved_to([[maybe_unused]] const Offsets<Room>& start) {
+  template <std::size_t MaxOperands>
+  InputPointers& moved_to([[maybe_unused]] const Offsets<MaxOperands>& start) {
     ((Numbered<Is, const Ts*>::value = moved_by(Numbered<Is, const Ts*>::value, start[Is])), ...);
     return *this;
   }
 
-  template <int N, std::size_t Room>
+  template <int N, std::size_t MaxOperands>
   __device__ Groups<N, std::index_sequence<Is...>, Ts...> load(
-      [[maybe_unused]] const Grid<Room>& grid, [[maybe_unused]] const Place<Room>& place) const {
+      [[maybe_unused]] const Grid<MaxOperands>& grid,
+      [[maybe_unused]] const Place<MaxOperands>& place) const {
     return {{Group<Ts, N>::load(moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]),
                                 grid.step(Is), place.count)}...};
   }
 
   /// Whether the groups at a place are whole, and so are those any number of hops on.
-  template <int N, std::size_t Room>
-  __device__ bool are_whole(const Grid<Room>& grid, const Place<Room>& place,
-                            const Offsets<Room>& hop) const {
+  template <int N, std::size_t MaxOperands>
+  __device__ bool are_whole(const Grid<MaxOperands>& grid, const Place<MaxOperands>& place,
+                            const Offsets<MaxOperands>& hop) const {
     return ((Group<Ts, N>::is_whole(moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]),
                                     grid.step(Is), place.count) &&
              hop[Is] % alignof(Group<Ts, N>) == 0) &&
             ...);
   }
 
-  template <int N, std::size_t Room>
+  template <int N, std::size_t MaxOperands>
   __device__ Groups<N, std::index_sequence<Is...>, Ts...> load_whole(
-      const Place<Room>& place) const {
+      const Place<MaxOperands>& place) const {
     return {{*reinterpret_cast<const Group<Ts, N>*>(
         moved_by(Numbered<Is, const Ts*>::value, place.offsets[Is]))}...};
   }

@@ -64,10 +64,10 @@ inline int threads_covering(std::int64_t wanted, int most = tuning::block_thread
 }
 
 /// The operands are the inputs, the output and the positions.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct ReducePlan {
-  Grid<Room> kept;
-  Grid<Room> reduced;
+  Grid<MaxOperands> kept;
+  Grid<MaxOperands> reduced;
   std::int64_t outputs;
   /// Groups lie along a reduced loop if the members are adjacent, and otherwise along a kept one.
   Teams teams{};
@@ -76,23 +76,23 @@ struct ReducePlan {
   std::int64_t splits = 0;
 };
 
-template <std::size_t Room>
-ReducePlan<Room> plan_reduction(const Shape& shape, std::span<const RawOperand> operands,
-                                int lanes) {
+template <std::size_t MaxOperands>
+ReducePlan<MaxOperands> plan_reduction(const Shape& shape, std::span<const RawOperand> operands,
+                                       int lanes) {
   const std::size_t inputs = operands.size() - 2;
   const Layout& out = *operands[inputs].layout;
   const AxisSet axes = AxisSet::collapsed_in(out.shape());
-  LoopNest<Room> kept(shape, operands, axes.others());
-  LoopNest<Room> reduced(shape, operands, axes);
+  LoopNest<MaxOperands> kept(shape, operands, axes.others());
+  LoopNest<MaxOperands> reduced(shape, operands, axes);
   const std::size_t largest = largest_of(operands.first(inputs));
-  for (LoopNest<Room>* nest : {&kept, &reduced}) {
+  for (LoopNest<MaxOperands>* nest : {&kept, &reduced}) {
     nest->sort_by(largest);
     nest->merge();
   }
   const bool folds_rows =
       reduced.distance(0, largest) <= kept.distance(0, largest) && reduced.depth() > 0;
-  ReducePlan<Room> plan{Grid(kept, folds_rows ? 1 : lanes), Grid(reduced, folds_rows ? lanes : 1),
-                        out.size()};
+  ReducePlan<MaxOperands> plan{Grid(kept, folds_rows ? 1 : lanes),
+                               Grid(reduced, folds_rows ? lanes : 1), out.size()};
   const std::int64_t items = plan.reduced.items();
   const int by_chain = threads_covering(items / tuning::shortest_chain);
   const int team =

@@ -16,7 +16,7 @@
 namespace weft::detail::gpu {
 
 /// The loops over the TADs, and the two at most within one.
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct TadLoops {
   TadLoops(const Shape& shape, AxisSet axes, std::span<const RawOperand> given, std::size_t sources)
       : operands(given),
@@ -24,7 +24,7 @@ struct TadLoops {
         kept(shape, given, axes.others()),
         reduced(shape, given, axes) {
     const std::size_t largest = largest_of(operands.first(inputs));
-    for (LoopNest<Room>* nest : {&kept, &reduced}) {
+    for (LoopNest<MaxOperands>* nest : {&kept, &reduced}) {
       nest->sort_by(largest);
       nest->merge();
     }
@@ -52,8 +52,8 @@ struct TadLoops {
 
   std::span<const RawOperand> operands;
   std::size_t inputs;
-  LoopNest<Room> kept;
-  LoopNest<Room> reduced;
+  LoopNest<MaxOperands> kept;
+  LoopNest<MaxOperands> reduced;
   /// Whether neighbours in memory are of one TAD.
   bool are_rows;
 };
@@ -68,11 +68,11 @@ struct Walk {
   int down;
 };
 
-template <std::size_t Room>
+template <std::size_t MaxOperands>
 struct TadPlan {
   static constexpr int not_held = -1;
 
-  Grid<Room> tads;
+  Grid<MaxOperands> tads;
   Teams teams{};
   int cluster = 1;
   /// A TAD's groups, and its team's members, each stand in rows.
@@ -81,17 +81,17 @@ struct TadPlan {
   int members_across = 0;
   int members_down = 0;
   /// Between neighbouring groups of each operand.
-  Walk strides[Room]{};
+  Walk strides[MaxOperands]{};
   /// Between a thread's own groups, where it reads or writes them.
-  Walk walks[Room]{};
-  int held_at[Room]{};
+  Walk walks[MaxOperands]{};
+  int held_at[MaxOperands]{};
   std::size_t shared_bytes = 0;
 };
 
 /// It is empty if a TAD is too long, or its steps are. Up to `most_cluster` blocks may share one.
-template <std::size_t Room>
-std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, int most_cluster,
-                                       std::size_t most_shared_bytes) {
+template <std::size_t MaxOperands>
+std::optional<TadPlan<MaxOperands>> plan_tads(const TadLoops<MaxOperands>& loops, int lanes,
+                                              int most_cluster, std::size_t most_shared_bytes) {
   const std::int64_t row_groups = loops.reduced[0].size / lanes;
   const std::int64_t rows = loops.reduced[1].size;
   const std::int64_t groups = row_groups * rows;
@@ -113,7 +113,7 @@ std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, i
                        : tuning::block_threads / threads_covering(tads, (line_groups + 3) / 4);
   const int team = threads_covering(std::max<std::int64_t>(ceil_div(groups, share), fewest), most);
 
-  TadPlan<Room> plan{Grid(loops.kept), {team, loops.are_rows}};
+  TadPlan<MaxOperands> plan{Grid(loops.kept), {team, loops.are_rows}};
   plan.cluster =
       threads_covering(groups * group_bytes / (team * tuning::tad_thread_bytes), most_cluster);
   const int members = team * plan.cluster;
@@ -136,7 +136,7 @@ std::optional<TadPlan<Room>> plan_tads(const TadLoops<Room>& loops, int lanes, i
     const Walk step{static_cast<int>(across), static_cast<int>(down)};
     plan.strides[i] = step;
     plan.walks[i] = {step.across * plan.members_across, step.down * plan.members_down};
-    plan.held_at[i] = TadPlan<Room>::not_held;
+    plan.held_at[i] = TadPlan<MaxOperands>::not_held;
     if (!loops.is_held(i)) continue;
     const auto layer =
         static_cast<int>(tuning::block_threads * lanes * loops.operands[i].element_size);

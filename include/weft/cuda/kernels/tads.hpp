@@ -215,8 +215,9 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
   SlotsOf<typename Program::All> slots_{};
 };
 
-template <int Lanes, class... Ts, class Program, std::size_t Room>
-bool run_tad_blocks(const Queue& queue, const Program& program, const TadLoops<Room>& loops) {
+template <int Lanes, class... Ts, class Program, std::size_t MaxOperands>
+bool run_tad_blocks(const Queue& queue, const Program& program,
+                    const TadLoops<MaxOperands>& loops) {
   using Body = TadBlock<Program, Lanes, Ts...>;
   constexpr int first_with_clusters = 90;
   const int most_cluster =

@@ -111,7 +111,7 @@ struct Solvers<T, Cuda> {
     const auto on = session_of(a);
     const Values roots = by_columns(a, a.shape());
     const auto statuses = statuses_for(a);
-    gpu::take_roots(on, columns_of(roots), data_of(statuses));
+    gpu::batched_cholesky(on, columns_of(roots), data_of(statuses));
     note_first((statuses != 0) | any(isnan(abs(roots.diagonal())), -1), fault);
     return tril(roots.transpose());
   }

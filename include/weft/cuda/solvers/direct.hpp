@@ -87,7 +87,7 @@ void substitute_triangle(const SolverSession& on, const Columns<T>& a, const Col
 
 /// Of the lower triangles. The upper ones are left with any values.
 template <class T>
-void take_roots(const SolverSession& on, const Columns<T>& a, int* statuses) {
+void batched_cholesky(const SolverSession& on, const Columns<T>& a, int* statuses) {
   using R = Routines<T>;
   constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
   const int n = a.rows;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic on complex lanes, beyond the primitives.
+// Arithmetic on complex lanes, beyond the lane ops.
 
 #include <cstdint>
 

@@ -38,7 +38,7 @@ class Deviation {
       return constant(1.0);
     } else {
       static_assert(Part == DeviationPart::scaled);
-      const auto moments = Variance<Nans::passed_on, From, D, E>(over, x, 0).carefully();
+      const auto moments = VarianceSteps<Nans::passed_on, From, D, E>(over, x, 0).carefully();
       return as_type<double>(moments.values) - moments.mean;
     }
   }
@@ -49,7 +49,7 @@ class Deviation {
 
   template <class D, class E, class T = ElementOf<E>>
   [[nodiscard]] auto of_floats(const Recorder<D>& over, const E& x) const {
-    const Variance<Nans::passed_on, From, D, E> variance(over, x, 0);
+    const VarianceSteps<Nans::passed_on, From, D, E> variance(over, x, 0);
     // The first term that is asked for records the passes that all of them share.
     std::optional<decltype(carefully<T>(over, variance.carefully()))> terms;
     const auto careful = [&] {

@@ -92,8 +92,8 @@ template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of<detail::Identity, detail::Nans::skipped>("nanvar", tensor_of(t), axes,
-                                                                    keep, correction.amount);
+  return detail::variance_of<detail::Identity, detail::Nans::skipped>("nanvar", tensor_of(t), axes,
+                                                                      keep, correction.amount);
 }
 
 template <detail::Source A>
@@ -113,8 +113,8 @@ template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of<detail::Sqrt, detail::Nans::skipped>("nanstd", tensor_of(t), axes, keep,
-                                                                correction.amount);
+  return detail::variance_of<detail::Sqrt, detail::Nans::skipped>("nanstd", tensor_of(t), axes,
+                                                                  keep, correction.amount);
 }
 
 template <detail::Source A>

@@ -54,7 +54,7 @@ template <detail::Source A>
 [[nodiscard]] auto var(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                        Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of<detail::Identity>("var", tensor_of(t), axes, keep, correction.amount);
+  return detail::variance_of<detail::Identity>("var", tensor_of(t), axes, keep, correction.amount);
 }
 
 template <detail::Source A>
@@ -74,7 +74,7 @@ template <detail::Source A>
 [[nodiscard]] auto stddev(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::spread_of<detail::Sqrt>("stddev", tensor_of(t), axes, keep, correction.amount);
+  return detail::variance_of<detail::Sqrt>("stddev", tensor_of(t), axes, keep, correction.amount);
 }
 
 template <detail::Source A>

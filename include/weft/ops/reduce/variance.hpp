@@ -32,11 +32,11 @@ Moments(Es...) -> Moments<Es...>;
 
 /// The ways to a variance of each TAD of `x`, which divide by the count less a `correction`.
 template <Nans Gaps, Centre From, class D, class E>
-class Variance {
+class VarianceSteps {
   using T = ElementOf<E>;
 
  public:
-  Variance(const Recorder<D>& over, const E& x, double correction)
+  VarianceSteps(const Recorder<D>& over, const E& x, double correction)
       : over_(over), x_(x), correction_(correction) {}
 
   template <class C, class Values>
@@ -114,12 +114,12 @@ auto is_doubtful(const M& mean, const S& spread, C least_share) {
 
 /// The rule for `Finish` of the variance.
 template <class Finish, Nans Gaps = Nans::passed_on>
-class Spread {
+class Variance {
  public:
   template <class T>
   using Result = Fractional<RealOf<T>>;
 
-  explicit Spread(double correction) : correction_(correction) {}
+  explicit Variance(double correction) : correction_(correction) {}
 
   /// The squared distances of complex numbers are the sums of those of their parts.
   template <class D, ComplexArg E>
@@ -142,7 +142,7 @@ class Spread {
   [[nodiscard]] auto run(const Recorder<D>& over, const E& x) const {
     using T = ElementOf<E>;
     using C = Fractional<Computed<T>>;
-    const Variance<Gaps, Centre::mean, D, E> variance(over, x, correction_);
+    const VarianceSteps<Gaps, Centre::mean, D, E> variance(over, x, correction_);
     const auto careful = [&] {
       const auto moments = variance.carefully();
       if constexpr (!std::is_same_v<T, double>) {
@@ -168,7 +168,7 @@ class Spread {
 
   template <class C, class D, class E, class Careful>
   [[nodiscard]] auto checked(const Recorder<D>& over, const E& x,
-                             const Variance<Gaps, Centre::mean, D, E>& variance,
+                             const VarianceSteps<Gaps, Centre::mean, D, E>& variance,
                              Careful careful) const {
     const auto mean = variance.template centre_of<C>(x);
     const auto quick = over.stored(finished(variance.around(mean, x)));
@@ -191,10 +191,10 @@ class Spread {
 
 /// `Finish` of the variance of `t` over some axes.
 template <class Finish, Nans Gaps = Nans::passed_on, class T, class D>
-auto spread_of(const char* op, const Tensor<T, D>& t, const Axes& axes,
-               std::optional<KeepDims> keep, double correction) {
-  return reduced_in_passes(op, Spread < Finish, Inexact<T> ? Gaps : Nans::passed_on > (correction),
-                           t, axes, keep);
+auto variance_of(const char* op, const Tensor<T, D>& t, const Axes& axes,
+                 std::optional<KeepDims> keep, double correction) {
+  return reduced_in_passes(op, Variance < Finish,
+                           Inexact<T> ? Gaps : Nans::passed_on > (correction), t, axes, keep);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

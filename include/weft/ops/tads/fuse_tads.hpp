@@ -66,13 +66,13 @@ template <class U = void, class T, class Node>
 /// Inside `fuse_tads`, the variance of the TAD.
 template <class T, class Node>
 [[nodiscard]] auto var(const Expression<T, Node>& v, Correction correction = Correction(0)) {
-  return detail::over_tad(detail::Spread<detail::Identity>(correction.amount), v);
+  return detail::over_tad(detail::Variance<detail::Identity>(correction.amount), v);
 }
 
 /// Inside `fuse_tads`, the standard deviation of the TAD.
 template <class T, class Node>
 [[nodiscard]] auto stddev(const Expression<T, Node>& v, Correction correction = Correction(0)) {
-  return detail::over_tad(detail::Spread<detail::Sqrt>(correction.amount), v);
+  return detail::over_tad(detail::Variance<detail::Sqrt>(correction.amount), v);
 }
 
 /// Inside `fuse_tads`, the least element of the TAD.

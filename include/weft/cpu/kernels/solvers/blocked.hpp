@@ -35,7 +35,7 @@ void substitute_leaf(const ConstMatrix<T>& lower, const Matrix<T>& x, bool has_u
   constexpr std::int64_t lanes = bundle_lanes<T>;
   constexpr std::int64_t width = tuning::substituted_bundles * lanes;
   const auto solve_strips = [&](std::int64_t first, std::int64_t last) {
-    const Room<Bundle<T>> room(x.rows, tuning::substituted_bundles, runtime().allocate_scratch);
+    const Scratch<Bundle<T>> room(x.rows, tuning::substituted_bundles, runtime().allocate_scratch);
     for (std::int64_t at = first * width; at < last * width; at += width) {
       const Matrix<T> strip = x.strip(at, std::min(at + width, x.cols));
       const Matrix<Bundle<T>> bundles = room.strip(0, ceil_div(strip.cols, lanes));
@@ -206,24 +206,24 @@ class Elimination {
   Matrix<T> a_;
   Matrix<T> sides_;
   /// A row for each column.
-  Room<Bundle<T>> panel_;
+  Scratch<Bundle<T>> panel_;
   bool has_odd_swaps_ = false;
 };
 
 /// Replaces a lower triangle with its Cholesky factor and the rest with zeros, or returns false.
 /// Rows are dense.
 template <class T>
-bool take_root_by_blocks(const Matrix<T>& a) {
+bool blocked_cholesky(const Matrix<T>& a) {
   const std::int64_t n = a.rows;
   if (n <= tuning::solver_leaf_rows) {
-    const Room<Bundle<T>> bundles(n, n);
+    const Scratch<Bundle<T>> bundles(n, n);
     Group<T>{0, 1}.load(bundles, Matrices<T>(a.tensor()));
-    const bool is_definite = take_root<T>(bundles) > 0;
+    const bool is_definite = cholesky_in_place<T>(bundles) > 0;
     tabulate(a, [&](auto row, auto col) { return lane_of<T>(bundles(row, col), 0); });
     return is_definite;
   }
   const std::int64_t half = first_half(n);
-  if (!take_root_by_blocks(a.square(0, half))) return false;
+  if (!blocked_cholesky(a.square(0, half))) return false;
   // The block below is solved for in the unused one above, where its columns are rows.
   const Matrix<T> below = a.band(half, n).strip(0, half);
   const Matrix<T> above = a.band(0, half).strip(half, n);
@@ -233,7 +233,7 @@ bool take_root_by_blocks(const Matrix<T>& a) {
   // `matmul` does half the work for a matrix times its own transpose.
   subtract_product(a.square(half, n), below, ComplexElement<T> ? above : below.transposed());
   for (std::int64_t row = 0; row < half; ++row) std::fill_n(&above(row, 0), above.cols, T{});
-  return take_root_by_blocks(a.square(half, n));
+  return blocked_cholesky(a.square(half, n));
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

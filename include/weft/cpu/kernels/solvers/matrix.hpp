@@ -83,9 +83,9 @@ void tabulate(const Matrix<T>& to, const F& element) {
 
 /// An uninitialised matrix with dense rows, and its memory.
 template <class T>
-class Room : public Matrix<T> {
+class Scratch : public Matrix<T> {
  public:
-  Room(std::int64_t height, std::int64_t width, Buffer (*allocate)(std::size_t) = allocate_block)
+  Scratch(std::int64_t height, std::int64_t width, Buffer (*allocate)(std::size_t) = allocate_block)
       : Matrix<T>{nullptr, height, width, width, 1} {
     if (height * width == 0) return;
     memory_ = allocate(static_cast<std::size_t>(height * width) * sizeof(T));

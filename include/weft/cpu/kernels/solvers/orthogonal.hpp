@@ -61,9 +61,9 @@ class Workbench {
   [[nodiscard]] double unit() const { return unit_; }
 
  private:
-  Room<Wide> transpose_;
-  Room<Wide> scales_;
-  Room<Wide> vectors_;
+  Scratch<Wide> transpose_;
+  Scratch<Wide> scales_;
+  Scratch<Wide> vectors_;
   double unit_ = 1;
 };
 
@@ -129,7 +129,7 @@ class SvdSolver {
 
  private:
   Workbench<T> bench_;
-  Room<Doubled<T>> spare_;
+  Scratch<Doubled<T>> spare_;
   TwoDiagonals diagonals_;
   RotatedColumns left_;
   RotatedColumns right_;

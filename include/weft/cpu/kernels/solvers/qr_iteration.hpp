@@ -237,8 +237,8 @@ class TwoDiagonals {
     });
   }
 
-  Room<double> room_;
-  Room<std::int64_t> order_;
+  Scratch<double> room_;
+  Scratch<std::int64_t> order_;
   double* main_;
   double* side_;
   /// Anything less is taken for zero.

@@ -42,7 +42,7 @@ struct Reflections {
   void apply_to(const Matrix<T>& target, bool is_identity = false) const {
     const bool is_small = target.rows * target.cols <= tuning::most_singly_reflected_elements;
     const std::int64_t step = is_small ? 1 : tuning::reflections_at_once;
-    const Room<T> spare(1, target.cols);
+    const Scratch<T> spare(1, target.cols);
     for (std::int64_t last = vectors.cols; last > 0; last -= step) {
       const std::int64_t first = std::max<std::int64_t>(last - step, 0);
       const auto part = target.band(first, target.rows).strip(is_identity ? first : 0, target.cols);
@@ -65,7 +65,7 @@ struct Reflections {
   /// adjoint.
   void apply_block(std::int64_t first, std::int64_t last, const Matrix<T>& target,
                    bool undoes = false) const {
-    const Room<T> block(target.rows, last - first);
+    const Scratch<T> block(target.rows, last - first);
     tabulate(block, [&](std::int64_t row, std::int64_t col) {
       if (row < col || scales(0, first + col) == T{}) return T{};
       return row == col ? T{1} : vectors(first + row, first + col);

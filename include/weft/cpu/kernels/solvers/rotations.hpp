@@ -105,8 +105,8 @@ class RotatedColumns {
     }
   }
 
-  Room<Rows> bands_;
-  Room<Step> waiting_;
+  Scratch<Rows> bands_;
+  Scratch<Step> waiting_;
   std::int64_t count_ = 0;
 };
 

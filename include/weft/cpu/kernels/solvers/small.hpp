@@ -179,7 +179,7 @@ void substitute(const Matrix<Coefficient> lower, const Matrix<Bundle<T>> sides,
 /// Replaces a lower triangle with its Cholesky factor, and the rest with zeros. Returns the first
 /// lane that is not positive definite.
 template <class T>
-int take_root(const Matrix<Bundle<T>> a) {
+int cholesky_in_place(const Matrix<Bundle<T>> a) {
   using Real = RealOf<T>;
   int first_bad = bundle_lanes<T>;
   for (std::int64_t k = 0; k < a.rows; ++k) {
