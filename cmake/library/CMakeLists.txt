@@ -44,6 +44,7 @@ endif()
 
 # The loops are unrolled by hand, so more would only make them larger.
 set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
+set(flags_scalar ${flags_loops})
 
 add_library(weft_objects OBJECT)
 
@@ -96,6 +97,8 @@ add_kernels(selections sets_with_vbmi2 Compactions Finds)
 add_kernels(scatters sets Scatters)
 add_kernels(sorts sets Sorts Argsorts Tallies)
 add_kernels(fourier sets FourierTransforms)
+list(GET sets 0 narrowest_set)
+add_kernels(scalar narrowest_set ScalarJobs)
 
 target_link_libraries(weft_objects PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_warnings>)
 target_compile_definitions(weft_objects PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)

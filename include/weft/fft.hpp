@@ -7,11 +7,13 @@
 #undef min
 #undef max
 
+#include "weft/cpu/primitives/fourier.hpp"
 #include "weft/fft/frequencies.hpp"
 #include "weft/fft/transforms.hpp"
 #include "weft/weft.hpp"
 
 #if defined(__CUDACC_RELAXED_CONSTEXPR__)
+#include "weft/cuda.hpp"
 #include "weft/cuda/primitives/fourier.hpp"
 #endif
 

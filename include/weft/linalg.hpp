@@ -7,16 +7,18 @@
 #undef min
 #undef max
 
-#if !defined(WEFT_COMPILED)
-#include "weft/cpu/kernels/matmul.hpp"
-#endif
-
+#include "weft/cpu/primitives/products.hpp"
 #include "weft/linalg/covariance.hpp"
 #include "weft/linalg/einsum.hpp"
 #include "weft/linalg/matmul.hpp"
 #include "weft/linalg/norm.hpp"
 #include "weft/linalg/products.hpp"
 #include "weft/weft.hpp"
+
+#if defined(__CUDACC_RELAXED_CONSTEXPR__)
+#include "weft/cuda.hpp"
+#include "weft/cuda/primitives/products.hpp"
+#endif
 
 namespace weft::linalg {
 using weft::corrcoef;

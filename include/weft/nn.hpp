@@ -7,10 +7,8 @@
 #undef min
 #undef max
 
-#if !defined(WEFT_COMPILED)
-#include "weft/cpu/kernels/correlate.hpp"
-#endif
-
+#include "weft/cpu/primitives/conv.hpp"
+#include "weft/cpu/primitives/layers.hpp"
 #include "weft/linalg.hpp"
 #include "weft/nn/activations.hpp"
 #include "weft/nn/attention.hpp"

@@ -13,6 +13,7 @@
 #include "weft/core/literal.hpp"
 #include "weft/core/slips.hpp"
 #include "weft/cpu/cpu.hpp"
+#include "weft/primitives/host.hpp"
 #include "weft/tensor/mutable_view.hpp"
 #include "weft/tensor/owned.hpp"
 
@@ -234,7 +235,9 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     if constexpr (Target::is_host) {
       download_to(result.data_);
     } else if (layout_.size() > 0) {
-      to(Cpu{}).contiguous().upload_to(target, result.data_);
+      const Tensor<T> host = to(Cpu{}).contiguous();
+      detail::run_primitive(detail::primitive::Upload{byte_count(), host.buffer_}, target,
+                            result.data_, host.data_);
     }
     return result;
   }
@@ -349,14 +352,6 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     } else if (layout_.size() > 0) {
       device_.download(host, unowned().contiguous().data_, byte_count());
     }
-  }
-
-  template <class Target>
-  void upload_to(const Target& target, T* to) const {
-    if constexpr (detail::HasShortcuts<Target>) {
-      if (detail::Shortcuts<Target>::start_upload(target, to, data_, byte_count(), buffer_)) return;
-    }
-    target.upload(to, data_, byte_count());
   }
 };
 

@@ -9,6 +9,12 @@
 #undef max
 
 #include "weft/any_tensor.hpp"
+#include "weft/cpu/primitives/creation.hpp"
+#include "weft/cpu/primitives/host.hpp"
+#include "weft/cpu/primitives/order.hpp"
+#include "weft/cpu/primitives/passes.hpp"
+#include "weft/cpu/primitives/signal.hpp"
+#include "weft/cpu/primitives/unique.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/create/ranges.hpp"
@@ -38,7 +44,6 @@
 #include "weft/ops/order/quantile.hpp"
 #include "weft/ops/order/sort.hpp"
 #include "weft/ops/order/unique.hpp"
-#include "weft/ops/print.hpp"
 #include "weft/ops/random/random.hpp"
 #include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/nan.hpp"
@@ -59,6 +64,7 @@
 #include "weft/ops/tads/fuse_tads.hpp"
 #include "weft/ops/tads/tad.hpp"
 #include "weft/tensor.hpp"
+#include "weft/tensor/print.hpp"
 #include "weft/version.hpp"
 
 #pragma pop_macro("max")

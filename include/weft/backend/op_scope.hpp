@@ -1,22 +1,10 @@
 #pragma once
 
-// What passes between the ops and weft's own GPU, beyond the device contract.
+// What a device that queues its work knows of the op that this thread is in.
 
 #include "weft/backend/allocation_ban.hpp"
 
 namespace weft::detail {
-
-/// Quicker ways that a device has, as static members of a specialisation. Each op that asks for one
-/// also has a way through the contract.
-template <class D>
-struct Shortcuts {
-  static constexpr bool are_there = false;
-};
-
-/// Asking for a member template instead would get different answers from nvcc and the host's
-/// compiler.
-template <class D>
-concept HasShortcuts = Shortcuts<D>::are_there;
 
 /// What becomes of an index that a kernel finds out of range.
 enum class BadIndex {
@@ -60,15 +48,5 @@ class OpScope {
  private:
   RunningOp outer_;
 };
-
-/// Whether a device would throw for a bad element later, instead of being waited for now.
-template <class D>
-bool defers_checks([[maybe_unused]] const D& device) {
-  if constexpr (HasShortcuts<D>) {
-    return Shortcuts<D>::defers_checks(device);
-  } else {
-    return false;
-  }
-}
 
 }  // namespace weft::detail

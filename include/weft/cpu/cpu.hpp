@@ -18,6 +18,7 @@
 #include "weft/cpu/kernels/gather.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/kernels/reduce.hpp"
+#include "weft/cpu/kernels/scalar.hpp"
 #include "weft/cpu/kernels/scan.hpp"
 #include "weft/cpu/kernels/scatter.hpp"
 #include "weft/cpu/kernels/sort.hpp"
@@ -47,8 +48,8 @@ struct Cpu {
     detail::copy_kernel(out, in);
   }
 
-  template <class F, class R, class... Ts, class = detail::ThisIsa>
-  WEFT_HOST_INLINE static void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) {
+  template <class F, template <class> class Output, class R, class... Ts, class = detail::ThisIsa>
+  WEFT_HOST_INLINE static void map(const F& f, Output<R> out, Operand<const Ts>... inputs) {
     detail::map_kernel(f, out, inputs...);
   }
 

@@ -99,7 +99,7 @@ class CudaGraph {
   template <std::invocable Work>
   CudaGraph(const Cuda& device, Work&& work)
       : device_(device), share_(std::make_unique<detail::gpu::GraphMemory::Share>(device.ordinal)) {
-    const detail::gpu::Queue queue(device.ordinal, device.stream);
+    const auto queue = queue_of(device);
     detail::gpu::require_no_capture(queue, "CudaGraph", "it is one itself");
     detail::gpu::Recording recording(queue, share_->memory());
     try {
@@ -117,7 +117,7 @@ class CudaGraph {
   /// Queues the ops on the device's stream, and returns at once.
   void launch() const {
     if (!graph_) detail::fail<ValueError>("CudaGraph::launch: the graph has been moved from");
-    const detail::gpu::Queue queue(device_.ordinal, device_.stream);
+    const auto queue = queue_of(device_);
     detail::gpu::require_no_capture(queue, "CudaGraph::launch", "it launches one itself");
     detail::gpu::require_success(cudaGraphLaunch(graph_.get(), queue.stream()),
                                  "launching a graph");

@@ -18,7 +18,7 @@ class ReadBack {
   explicit ReadBack(const detail::Placed<T, Cuda>& source) {
     const auto& t = detail::tensor_of(source);
     device_ = t.device();
-    const detail::gpu::Queue queue(t.device().ordinal, t.device().stream);
+    const auto queue = queue_of(device_);
     detail::gpu::require_waitable(queue, "ReadBack");
     const std::size_t bytes = static_cast<std::size_t>(t.size()) * sizeof(T);
     const Buffer buffer = detail::gpu::Allocator::instance().pinned(bytes);

@@ -31,7 +31,7 @@ void exchange_halves(const View<T, D>& to, const View<const T, D>& from, AxisSet
                      int axis = 0) {
   while (axis < to.rank() && !axes.contains(axis)) ++axis;
   if (to.size() == 0) return;
-  if (axis == to.rank()) return to.device().copy(Access::output(to), Access::input(from));
+  if (axis == to.rank()) return copy_into(to, from);
   const std::int64_t first = (to.size(axis) + (undoes ? 0 : 1)) / 2;
   const std::int64_t second = to.size(axis) - first;
   exchange_halves(to.narrow(axis, 0, second), from.narrow(axis, first, second), axes, undoes,

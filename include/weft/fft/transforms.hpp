@@ -3,9 +3,10 @@
 #include <complex>
 #include <type_traits>
 
-#include "weft/cpu/primitives/fourier.hpp"
+#include "weft/fft/request.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/elementwise/math.hpp"
+#include "weft/primitives/fourier.hpp"
 #include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -13,6 +14,13 @@ namespace weft::detail::inline WEFT_ISA {
 /// The real type that elements are transformed in: as in NumPy, `double` for integers.
 template <class T>
 using FourierReal = std::conditional_t<Inexact<T>, Computed<RealOf<T>>, double>;
+
+/// A device with no transform of its own borrows the CPU's.
+template <class Out, class D, class In>
+Tensor<Out, D> by_default(const primitive::Fourier<Out>& fourier, const D& device,
+                          const Tensor<In, D>& x) {
+  return run_primitive(fourier, Cpu{}, x.to(Cpu{})).to(device);
+}
 
 /// The transform of `t` as elements of type `In`.
 template <class Out, class In, class T, class D>
@@ -27,12 +35,7 @@ Tensor<Out, D> fourier_transform(Tensor<T, D> t, const FourierRequest& request) 
   if constexpr (ComplexElement<Out>) {
     if (request.axes.empty()) return cast<Out>(t).clone();
   }
-  using Kernels = FourierKernels<FourierReal<T>, D>;
-  if constexpr (std::is_same_v<T, In>) {
-    return Kernels::template run<Out>(t, request);
-  } else {
-    return Kernels::template run<Out>(cast<In>(t), request);
-  }
+  return run_primitive(primitive::Fourier<Out>{request}, t.device(), converted<In>(t));
 }
 
 template <class T, class D, class Options>

@@ -7,6 +7,7 @@
 #include "weft/core/overlap.hpp"
 #include "weft/formula/preconditions.hpp"
 #include "weft/formula/reduction.hpp"
+#include "weft/graph/expression.hpp"
 #include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -31,14 +32,22 @@ Tensor<T, D> distinct(const Tensor<T, D>& t, AxisSet axes = AxisSet::all()) {
   return Access::rearranged(t, unexpanded(t.layout(), axes));
 }
 
+/// Copies a source that broadcasts to `out` and lies apart from it. `out` is not empty.
+template <Source Out, Source In>
+WEFT_HOST_INLINE void copy_into(const Out& out, const In& in) {
+  run_primitive(primitive::Copy{}, out.device(), Access::output(out),
+                Access::input_as<ElementOf<Out>>(in));
+}
+
 /// Whether a formula is true anywhere over sources that broadcast to `shape`, which is not empty.
 template <class Node, Source... Sources>
 auto found_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
                     const Sources&... sources) {
   const auto& device = common_device(op, sources...);
   auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
-  device.reduce(make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{})), shape,
-                Access::output(found), Access::input(sources)...);
+  const auto any = make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{}));
+  run_primitive(primitive::Reduce{any, shape}, device, Access::output(found),
+                Access::input(sources)...);
   return found;
 }
 
@@ -51,23 +60,35 @@ bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
   return AxisSet::all().count(shape) > 0 && found_anywhere(op, test, shape, first, rest...).item();
 }
 
-/// Whether an op must throw now, since its elements break a `rule`. A device that defers its checks
-/// throws an `E` itself, later.
-template <class E, class D>
-bool must_throw(const char* op, [[maybe_unused]] const char* rule,
-                const Tensor<bool, D>& is_broken) {
-  if constexpr (HasShortcuts<D>) {
-    if (defers_checks(is_broken.device())) {
-      Shortcuts<D>::template fail_later<E>(is_broken.device(), op, rule, is_broken.data());
-      return false;
-    }
+/// A device that is not the host is not asked, since the host would have to wait for its answer.
+template <class Test, class D, class T>
+bool by_default(const primitive::MayHold<Test>& query, const D& /*device*/,
+                const View<const T, D>& values) {
+  if constexpr (D::is_host) {
+    return holds_anywhere(query.op, query.test, values.shape(), values);
+  } else {
+    return true;
   }
-  return is_broken.item();
+}
+
+/// False only if the traced `test` is true of no element of `values`.
+template <class F, Source A>
+bool may_hold(const char* op, F test, const A& values) {
+  using Values = View<const ElementOf<A>, DeviceOf<A>>;
+  const Formula formula{trace<Values>(test).node};
+  return run_primitive(primitive::MayHold<decltype(formula)>{op, formula}, values.device(),
+                       make_view(Access::input(values).data, values.layout(), values.device()));
+}
+
+template <class D>
+bool defers_checks(const D& device) {
+  return run_primitive(primitive::AreChecksDeferred{}, device);
 }
 
 template <class D>
 void require_unbroken(const char* op, const char* rule, const Tensor<bool, D>& is_broken) {
-  if (must_throw<ValueError>(op, rule, is_broken)) fail<ValueError>("{}: {}", op, rule);
+  if (run_primitive(primitive::Check<ValueError>{op, rule}, is_broken.device(), is_broken))
+    fail<ValueError>("{}: {}", op, rule);
 }
 
 template <class Fault, class Node, Source... Sources>
@@ -122,7 +143,8 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   }
   Result result =
       donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
-  if (result.size() > 0) device.map(f, Access::output(result), Access::input(sources)...);
+  if (result.size() > 0)
+    run_primitive(primitive::Map{f}, device, Access::output(result), Access::input(sources)...);
   (let_go<Sources>(sources), ...);
   return result;
 }
@@ -151,11 +173,11 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
   if (out.size() == 0) return;
   if constexpr (sizeof...(Sources) > 0) {
     if ((footprint(out).clobbers(footprint(sources)) || ...)) {
-      return device.copy(Access::output(out), Access::input(evaluate<T>(op, f, sources...)));
+      return copy_into(out, evaluate<T>(op, f, sources...));
     }
     require_preconditions(op, f, out.shape(), sources...);
   }
-  device.map(f, Access::output(out), Access::input(sources)...);
+  run_primitive(primitive::Map{f}, device, Access::output(out), Access::input(sources)...);
 }
 
 /// `View::assign` and `View::fill`. The last argument lets them find it before it is declared.
@@ -173,11 +195,10 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
     require_distinct_elements(op, out);
     require_broadcast_to(op, value.shape(), out.shape());
     if (out.size() == 0) return;
-    const auto from = Access::input_as<T>(value);
-    if (!footprint(out).overlaps(footprint(value))) return device.copy(Access::output(out), from);
+    if (!footprint(out).overlaps(footprint(value))) return copy_into(out, value);
     const auto apart = Access::allocate<T>(op, value.shape(), device);
-    device.copy(Access::output(apart), from);
-    device.copy(Access::output(out), Access::input(apart));
+    copy_into(apart, value);
+    copy_into(out, apart);
   }
 }
 

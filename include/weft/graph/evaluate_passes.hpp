@@ -3,15 +3,14 @@
 // Running a traced lambda as passes: check the arguments, pick the output buffers, record and run.
 
 #include <array>
-#include <bit>
 #include <cstddef>
-#include <span>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "weft/cpu/kernels/tad_tiles.hpp"
-#include "weft/graph/steps.hpp"
+#include "weft/core/slabs.hpp"
+#include "weft/graph/recorder.hpp"
+#include "weft/primitives/passes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -20,27 +19,6 @@ template <class Result>
 inline constexpr bool needs_passes = !Traced<Result>;
 template <class T, class Node>
 inline constexpr bool needs_passes<const Expression<T, Node>> = FactsOf<Node>::needs_passes;
-
-/// The operands are the inputs, the outputs, and last a layout with one element for each TAD.
-template <std::size_t MaxOperands, class D>
-WEFT_NOINLINE void run_passes(const char* op, const PassList& list, const D& device,
-                              const Shape& shape, std::span<const RawOperand> operands) {
-  const Layout& tads = *operands.back().layout;
-  if (tads.size() == 0) return;
-  const Layout elements(shape);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    if (elements.size() > tuning::untiled_elements) {
-      return TadTiles<MaxOperands>(op, list, shape, operands).run();
-    }
-  }
-  const PassRunner runner(op, &device, list, elements.size(), tads.size());
-  const Buffer scratch = device.allocate(static_cast<std::size_t>(runner.scratch_bytes() + 1));
-  std::array<Location, MaxOperands> places;
-  for (std::size_t i = 0; i < operands.size(); ++i)
-    places[i] = {operands[i].data, operands[i].layout};
-  CachedVector<Location> values(runner.value_count());
-  runner.run(places, values.data(), static_cast<std::byte*>(scratch.data()), elements, tads, {});
-}
 
 /// A lambda's passes, over sources that broadcast together.
 template <class D>
@@ -61,7 +39,7 @@ class TadProgram {
   template <Traced... Results>
   void record(const Results&... results) {
     Recorder<D>(op_, shape_, axes_, list_)
-        .yield(std::is_same_v<D, Cpu> && has_small_tiles(), results.node...);
+        .yield(runs_in_tiles<D> && has_small_tiles(), results.node...);
     list_.assign_slots();
   }
 
@@ -79,40 +57,17 @@ class TadProgram {
   [[nodiscard]] bool may_fail() const { return list_.may_fail(); }
 
   /// The operands are the inputs, and then an output for each of the `results` that were recorded.
-  template <class... Es, class... Ts>
-  void run([[maybe_unused]] const std::tuple<Es...>& results, Operand<Ts>... given) const {
-    if constexpr (HasShortcuts<D>) {
-      const auto as_steps = [&](const auto&... each) {
-        return run_as_steps(std::tie(each.node...), given...);
-      };
-      if (std::apply(as_steps, results)) return;
-    }
+  template <class Results, class... Ts>
+  void run(const Results& results, Operand<Ts>... given) const {
     const Layout tads(axes_.collapse(shape_));
+    if (tads.size() == 0) return;
     const std::array<RawOperand, sizeof...(Ts) + 1> operands{given...,
                                                              RawOperand(nullptr, tads, 1)};
-    run_passes<std::bit_ceil(std::max(operands.size(), 2 * usual_operands))>(op_, list_, device_,
-                                                                             shape_, operands);
+    const PassProgram program{op_, list_, shape_, axes_, operands};
+    run_primitive(primitive::Passes<Results>{program, results}, device_, given...);
   }
 
  private:
-  /// False if it takes passes after all.
-  template <class... Nodes, class... Ts>
-  bool run_as_steps([[maybe_unused]] const std::tuple<const Nodes&...>& trees,
-                    [[maybe_unused]] Operand<Ts>... given) const {
-    // That kernel moves whole elements, but a complex one is aligned only to its parts.
-    if constexpr (Steppable<Nodes...> && !(ComplexElement<std::remove_const_t<Ts>> || ...)) {
-      if (may_fail() || Layout(shape_).size() == 0) return false;
-      TadSteps<std::index_sequence_for<Nodes...>, Nodes...> steps;
-      const auto record = [&](const Nodes&... each) {
-        return steps.record(op_, axes_.count(shape_), each...);
-      };
-      return std::apply(record, trees) &&
-             Shortcuts<D>::run_tads(device_, steps, shape_, axes_, given...);
-    } else {
-      return false;
-    }
-  }
-
   /// Whether the elements of the least tile of whole TADs would stay in the cache.
   [[nodiscard]] bool has_small_tiles() const {
     constexpr std::int64_t usual_size = sizeof(float);
@@ -171,19 +126,30 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
       traced);
   std::apply(
       [&](const auto&... each) {
-        program.run(traced, Access::input(sources)..., Access::output(each)...);
+        program.run(std::apply([](const auto&... each) { return std::tie(each...); }, traced),
+                    Access::input(sources)..., Access::output(each)...);
       },
       results);
   return results;
 }
 
-/// Writes a traced result to memory of its shape that the sources do not overlap.
-template <class T, class D, Traced E, Source... Sources>
-void write_passes(const char* op, const View<T, D>& out, AxisSet axes, const E& traced,
-                  const Sources&... sources) {
-  TadProgram program(op, axes, sources...);
-  program.record(traced);
-  program.run(std::tie(traced), Access::input(sources)..., Access::output(out));
+/// Writes a traced result for each TAD of `t` to memory of its shape that `t` does not overlap.
+template <class R, class T, class D, Traced E>
+void write_passes(const char* op, const View<R, D>& out, AxisSet axes, const E& traced,
+                  const Tensor<T, D>& t) {
+  const auto write = [&](const View<R, D>& to, const Tensor<T, D>& from) {
+    TadProgram program(op, axes, from);
+    program.record(traced);
+    program.run(std::tie(traced), Access::input(from), Access::output(to));
+  };
+  // Over sliding windows there are about as many results as inputs, and each needs scratch memory
+  // for its sums. Tiles bound that memory, and otherwise slabs must.
+  if constexpr (runs_in_tiles<D>) {
+    write(out, t);
+  } else {
+    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? 8 : 1),
+                   [&](const Slab& slab) { write(slab.of(out), slab.of(t)); });
+  }
 }
 
 /// Writes a traced result to existing memory, as if the sources had all been read first.

@@ -7,7 +7,7 @@
 
 #include "weft/formula/formula.hpp"
 #include "weft/graph/nodes.hpp"
-#include "weft/tensor/access.hpp"
+#include "weft/tensor/parameters.hpp"
 
 #define WEFT_NO_UPDATES "weft: a value in a fused lambda cannot change; write auto next = v + 1"
 #define WEFT_MIXED_ELEMENTS \
@@ -63,25 +63,9 @@ struct Expression {
 namespace detail::inline WEFT_ISA {
 
 template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, class D>
-inline constexpr bool is_tensor<Tensor<T, D>> = true;
-
-template <class T>
-inline constexpr bool is_view = false;
-template <class T, class D>
-inline constexpr bool is_view<View<T, D>> = true;
-
-template <class T>
 inline constexpr bool is_expression = false;
 template <class T, class Node>
 inline constexpr bool is_expression<Expression<T, Node>> = true;
-
-template <class A>
-concept TensorArg = Source<A> && is_tensor<KindOf<A>>;
-
-template <class A>
-concept ViewArg = Source<A> && is_view<KindOf<A>>;
 
 template <class A>
 concept Traced = is_expression<std::remove_cvref_t<A>>;

@@ -83,11 +83,8 @@ struct Mapping {
   static void run(const D& device, const PassCall& call, const Formula<Node>& formula,
                   Operand<const Ts>... inputs) {
     using R = typename Node::Value;
-    if constexpr (std::is_same_v<D, Cpu>) {
-      map_kernel(formula, PartOfResult<R>{call.out.as<R>(), call.traffic}, inputs...);
-    } else {
-      device.map(formula, call.out.as<R>(), inputs...);
-    }
+    run_primitive(primitive::Map{formula}, device, PartOfResult<R>{call.out.as<R>(), call.traffic},
+                  inputs...);
   }
 };
 
@@ -101,8 +98,8 @@ struct Folding {
   template <class D, class Node, class... Ts>
   static void run(const D& device, const PassCall& call, const Formula<Node>& formula,
                   Operand<const Ts>... inputs) {
-    device.reduce(make_reduction<Combine, Total>(formula, Formula{InputNode<0, Total>{}}),
-                  call.tile, call.out.as<Total>(), inputs...);
+    const auto total = make_reduction<Combine, Total>(formula, Formula{InputNode<0, Total>{}});
+    run_primitive(primitive::Reduce{total, call.tile}, device, call.out.as<Total>(), inputs...);
   }
 };
 

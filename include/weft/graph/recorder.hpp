@@ -6,9 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/graph/casts.hpp"
 #include "weft/graph/pass_kinds.hpp"
-#include "weft/ops/elementwise/masks.hpp"
-#include "weft/ops/elementwise/math.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -18,6 +17,10 @@ struct Forest {};
 
 template <class Part, class... Nodes>
 inline constexpr std::int64_t uses_of<Part, Forest<Nodes...>> = (0 + ... + uses_of<Part, Nodes>);
+
+/// Whether a device runs the passes tile by tile, so that what one stores stays in the cache.
+template <class D>
+inline constexpr bool runs_in_tiles = std::is_same_v<D, Cpu>;
 
 /// Whether `redone` costs next to nothing where no result is doubtful.
 template <class D>
@@ -76,11 +79,15 @@ class Recorder {
     const auto doubt = stored(doubtful);
     const ValueId outer = passes_.condition;
     if constexpr (D::is_host) passes_.condition = doubt.node.id;
-    const auto result = stored(where(doubt, careful(), first));
+    const auto result = stored(expression<ElementOf<Quick>>(
+        call(Choose{}, doubt.node, node_of<ElementOf<Quick>>(op, careful()), first.node)));
     passes_[result.node.id].otherwise = first.node.id;
     passes_.condition = outer;
     return result;
   }
+
+  /// Whether a quick result that is checked and seldom redone is cheaper than a careful one.
+  static constexpr bool tries_quickly = runs_in_tiles<D>;
 
   const char* op;
   /// The elements in each TAD.
@@ -152,7 +159,7 @@ class Recorder {
 
   template <class Whole, class Node, class Tree>
   static constexpr bool is_kept() {
-    if constexpr (std::is_same_v<D, Cpu> && ByElement<Node> && WorthKeeping<Tree>) {
+    if constexpr (runs_in_tiles<D> && ByElement<Node> && WorthKeeping<Tree>) {
       return uses_of<Node, Whole> > 1;
     } else {
       return false;

@@ -69,6 +69,8 @@ class Recorder<OneKernel> {
         redo(store(quick.node), store(doubtful.node), careful().node));
   }
 
+  static constexpr bool tries_quickly = false;
+
   const char* op;
   std::int64_t count;
 

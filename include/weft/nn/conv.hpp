@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <type_traits>
 #include <utility>
 
 #include "weft/nn/conv_sums.hpp"
@@ -37,62 +35,12 @@ inline void require_groups(const char* op, std::int64_t groups, const Shape& wei
                    groups, weight);
 }
 
-template <class T, class D, class C = Computed<T>>
-Tensor<C, D> window_sums(const char* op, const Tensor<T, D>& x, const Tensor<T, D>& weights,
-                         const Slides& slides) {
-  const Shape shape{x.size(0), weights.size(0) * weights.size(1), slides.down.count(),
-                    slides.across.count()};
-  if (x.size() == 0 || weights.size() == 0) return filled(op, shape, C{0}, x.device());
-  if (slides.down.taps * slides.across.taps == 1 && weights.size(2) > 1) {
-    const auto points = slides.padded(x, T{0}).slice(
-        {ellipsis, Slice({}, {}, slides.down.stride), Slice({}, {}, slides.across.stride)});
-    return multiplied<C>(op, weights.squeeze(-1).squeeze(-1),
-                         points.reshape({shape[0], weights.size(0), weights.size(2), -1}))
-        .reshape(shape);
-  }
-  using Kernels = LayerKernels<T, D>;
-  if constexpr (Kernels::are_there) {
-    if (const auto columns =
-            weights.size(2) > 1 ? Kernels::unfolded(op, x, slides) : std::nullopt) {
-      return multiplied<C>(op, weights.reshape({weights.size(0), weights.size(1), -1}),
-                           columns->reshape({shape[0], weights.size(0), -1, shape[2] * shape[3]}))
-          .reshape(shape);
-    }
-  }
-  if constexpr (std::is_same_v<D, Cpu>) {
-    return sums_in_place(op, x, weights, slides);
-  } else {
-    return sums_by_unfolding(op, x, weights, slides);
-  }
-}
-
-/// The input has a batch axis.
-template <class T, class D, class... Bias>
-WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
-                                     const Tensor<T, D>& weight, const nn::Conv2dOptions& options,
-                                     const Bias&... bias) {
-  const std::int64_t groups = options.groups;
+template <class D, class T, class... Bias>
+Tensor<T, D> by_default(const primitive::Convolution& convolution, const D& /*device*/,
+                        const Tensor<T, D>& x, const Tensor<T, D>& weight, const Bias&... bias) {
+  const auto& [op, shape, slides, groups] = convolution;
   const Shape& size = weight.shape();
-  const Slides slides(op, x.shape(), {size[2], size[3]}, options.stride, options.padding,
-                      options.dilation);
-  require_groups(op, groups, size);
-  if (x.size(1) % groups != 0 || x.size(1) / groups != size[1]) {
-    fail<ShapeError>("{}: the input has {} channels, but the weight takes {} for each of {} groups",
-                     op, x.size(1), size[1], groups);
-  }
-  (require_shape(op, "bias", bias.shape(), Shape{size[0]}), ...);
-  slides.require_a_window(op);
-
   const auto weights = weight.reshape({groups, size[0] / groups, size[1], size[2], size[3]});
-  const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
-  require_valid_shape(op, shape, sizeof(double));
-  using Kernels = LayerKernels<T, D>;
-  if constexpr (Kernels::are_there) {
-    if (auto result = Kernels::convolution(op, shape, x, weight, slides)) {
-      ((*result += by_channel(bias, 2)), ...);
-      return *std::move(result);
-    }
-  }
   // A few images at a time keep their padded copies and their sums in the cache.
   const std::int64_t per_image = std::max({AxisSet::before(1).others().count(x.shape()),
                                            shape[1] * shape[2] * shape[3], std::int64_t{1}});
@@ -112,6 +60,29 @@ WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
               window_sums(op, x.narrow(0, first, count), weights, slides), by_channel(bias, 2)...);
   }
   return result;
+}
+
+/// The input has a batch axis.
+template <class T, class D, class... Bias>
+WEFT_NOINLINE Tensor<T, D> convolved(const char* op, const Tensor<T, D>& x,
+                                     const Tensor<T, D>& weight, const nn::Conv2dOptions& options,
+                                     const Bias&... bias) {
+  const std::int64_t groups = options.groups;
+  const Shape& size = weight.shape();
+  const Slides slides(op, x.shape(), {size[2], size[3]}, options.stride, options.padding,
+                      options.dilation);
+  require_groups(op, groups, size);
+  if (x.size(1) % groups != 0 || x.size(1) / groups != size[1]) {
+    fail<ShapeError>("{}: the input has {} channels, but the weight takes {} for each of {} groups",
+                     op, x.size(1), size[1], groups);
+  }
+  (require_shape(op, "bias", bias.shape(), Shape{size[0]}), ...);
+  slides.require_a_window(op);
+
+  const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
+  require_valid_shape(op, shape, sizeof(double));
+  return run_primitive(primitive::Convolution{op, shape, slides, groups}, x.device(), x, weight,
+                       bias...);
 }
 
 template <class T, class D, class... Bias>

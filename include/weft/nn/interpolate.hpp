@@ -3,18 +3,15 @@
 // Resizing, one axis at a time: each result is a weighted sum of a few rows or columns.
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
-#include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/nn/windows.hpp"
 #include "weft/ops/create/from_memory.hpp"
 #include "weft/ops/index/index.hpp"
-#include "weft/ops/reduce/redo.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/resampling.hpp"
 
 namespace weft::nn {
 
@@ -34,87 +31,74 @@ template <class T, class D>
 Tensor<T, D> nearest_along(const Tensor<T, D>& x, int axis, std::int64_t count) {
   const std::int64_t length = x.size(axis);
   const float scale = static_cast<float>(length) / static_cast<float>(count);
-  CachedVector<std::int32_t> sources(static_cast<std::size_t>(count));
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    sources[i] = static_cast<std::int32_t>(
+  const auto nearest = [&](std::int64_t i) {
+    return static_cast<std::int32_t>(
         std::min(static_cast<std::int64_t>(static_cast<float>(i) * scale), length - 1));
-  }
-  const OpScope<D> scope("interpolate", BadIndex::ignored);
-  return select(x, axis, from_data(sources, {count}).to(x.device()));
-}
-
-/// The weight of a sample at some `distance`, among 2 samples or 4.
-template <std::size_t Taps, class C>
-C weight_at(C distance) {
-  constexpr C a = -0.75;
-  if constexpr (Taps == 2) return 1 - distance;
-  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-  return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
-}
-
-/// One of the last two axes resized, with a result of type `R`.
-template <class R, class T, class D, std::size_t... Taps>
-Tensor<R, D> blended_along(const Tensor<T, D>& x, int axis, std::int64_t count, bool aligns_corners,
-                           [[maybe_unused]] bool is_all_finite,
-                           std::index_sequence<Taps...> /*taps*/) {
-  using C = Computed<T>;
-  constexpr std::int64_t taps = sizeof...(Taps);
-  const std::int64_t length = x.size(axis);
-  const std::int64_t ends = aligns_corners ? 1 : 0;
-  const C scale = count > ends ? static_cast<C>(length - ends) / static_cast<C>(count - ends) : 0;
-  CachedVector<std::int32_t> sources(static_cast<std::size_t>(taps * count));
-  CachedVector<C> shares(sources.size());
-  for (std::int64_t i = 0; i < count; ++i) {
-    const C middle = aligns_corners ? 0 : C{0.5};
-    C place = scale * (static_cast<C>(i) + middle) - middle;
-    // A result that lies on a sample takes nothing from its neighbours, however the scale rounds.
-    const std::int64_t above = aligns_corners ? i * (length - 1) : (2 * i + 1) * length - count;
-    const std::int64_t below = aligns_corners ? count - 1 : 2 * count;
-    if (below > 0 && above % below == 0) place = static_cast<C>(std::int64_t{above / below});
-    if (taps == 2) place = std::max<C>(place, 0);
-    const C whole = std::floor(place);
-    for (std::int64_t tap = 1 - taps / 2; tap <= taps / 2; ++tap) {
-      const auto at = static_cast<std::size_t>((tap + taps / 2 - 1) * count + i);
-      sources[at] = static_cast<std::int32_t>(
-          std::clamp<std::int64_t>(static_cast<std::int64_t>(whole) + tap, 0, length - 1));
-      shares[at] = weight_at<taps>(std::abs(place - whole - static_cast<C>(tap)));
-    }
-  }
-  const auto index = from_data(sources, {taps, count}).to(x.device());
-  const auto weights =
-      by_channel(from_data(shares, {taps, count}).to(x.device()), x.rank() - 1 - axis);
-  const OpScope<D> scope("interpolate", BadIndex::ignored);
-  const auto blended_by = [&](auto product) {
-    const auto blend = [&](auto... all) {
-      return cast<R>((... + product(cast<C>(nth<Taps>(all...)), nth<taps + Taps>(all...))));
-    };
-    return fuse(blend, select(x, axis, index.slice({Taps}))..., weights.slice({Taps})...);
   };
-  if constexpr (D::is_host) {
-    if (is_all_finite) return blended_by([](auto value, auto weight) { return value * weight; });
+  const OpScope<D> scope("interpolate", BadIndex::ignored);
+  return select(x, axis, tabulated<std::int32_t>("interpolate", count, nearest).to(x.device()));
+}
+
+/// The samples and the weights that resize one `axis`, with a row for each tap.
+template <std::size_t Taps, class C, class D>
+struct AxisTaps {
+  AxisTaps(const Shape& from, const Shape& to, int along, bool aligns_corners, const D& device)
+      : axis(along) {
+    const ResamplingTable<Taps, C> table(from[axis], to[axis], aligns_corners);
+    index = from_data(table.sources, {Taps, to[axis]}).to(device);
+    weights =
+        by_channel(from_data(table.shares, {Taps, to[axis]}).to(device), to.rank() - 1 - axis);
   }
-  return blended_by([](auto value, auto weight) { return weighted(value, weight); });
+
+  /// `x` resized, as an `R`: the sum of the traced `product` of each sample and its weight.
+  template <class R, class T, class Product>
+  [[nodiscard]] Tensor<R, D> applied(const Tensor<T, D>& x, Product product) const {
+    return applied<R>(x, product, std::make_index_sequence<Taps>{});
+  }
+
+  int axis;
+  Tensor<std::int32_t, D> index;
+  Tensor<C, D> weights;
+
+ private:
+  template <class R, class T, class Product, std::size_t... Is>
+  [[nodiscard]] Tensor<R, D> applied(const Tensor<T, D>& x, Product product,
+                                     std::index_sequence<Is...> /*taps*/) const {
+    const auto blend = [&](auto... all) {
+      return cast<R>((... + product(cast<C>(nth<Is>(all...)), nth<Taps + Is>(all...))));
+    };
+    return fuse(blend, select(x, axis, index.slice({Is}))..., weights.slice({Is})...);
+  }
+};
+
+template <class T, class D, class Taps, class Product>
+void resample_into(const View<T, D>& out, const Tensor<T, D>& x, const Taps& first,
+                   const Taps& second, Product product) {
+  write_view("interpolate", out,
+             second.template applied<T>(first.template applied<Computed<T>>(x, product), product));
+}
+
+template <class D, class T, class Taps>
+void by_default(primitive::Resample /*resample*/, const D& /*device*/, const View<T, D>& out,
+                const Tensor<T, D>& x, const Taps& first, const Taps& second) {
+  resample_into(out, x, first, second,
+                [](auto value, auto weight) { return weighted(value, weight); });
 }
 
 /// Picking columns is slower than picking rows, so it is done where there are fewer rows.
 template <std::size_t Taps, class T, class D>
 Tensor<T, D> blended(const Tensor<T, D>& x, const Shape& shape, bool aligns_corners) {
-  constexpr std::make_index_sequence<Taps> taps;
-  const int first = shape[2] > x.size(2) ? 3 : 2;
-  const int second = first == 3 ? 2 : 3;
+  const OpScope<D> scope("interpolate", BadIndex::ignored);
   auto result = Access::allocate<T>("interpolate", shape, x.device());
+  using Along = AxisTaps<Taps, Computed<T>, D>;
+  const Along first(x.shape(), shape, shape[2] > x.size(2) ? 3 : 2, aligns_corners, x.device());
+  const Along second(x.shape(), shape, first.axis == 3 ? 2 : 3, aligns_corners, x.device());
   const std::int64_t plane = std::max(shape[2], x.size(2)) * std::max(shape[3], x.size(3));
-  Slab::for_each(
-      {shape[0], shape[1], 1, 1}, ceil_div(4 * slab_elements<D>, plane), [&](const Slab& slab) {
-        const Tensor<T, D> part = slab.of(x);
-        bool is_all_finite = false;
-        if constexpr (D::is_host) is_all_finite = !has_non_finite("interpolate", part.view());
-        const auto half_way = blended_along<Computed<T>>(part, first, shape[first], aligns_corners,
-                                                         is_all_finite, taps);
-        write_view(
-            "interpolate", slab.of(Access::output_view(result)),
-            blended_along<T>(half_way, second, shape[second], aligns_corners, is_all_finite, taps));
-      });
+  Slab::for_each({shape[0], shape[1], 1, 1}, ceil_div(4 * slab_elements<D>, plane),
+                 [&](const Slab& slab) {
+                   run_primitive(primitive::Resample{}, x.device(),
+                                 slab.of(Access::output_view(result)), slab.of(x), first, second);
+                 });
   return result;
 }
 

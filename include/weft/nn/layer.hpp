@@ -8,16 +8,10 @@
 
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/fuse.hpp"
+#include "weft/primitives/layers.hpp"
 #include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// A device's own kernels for layers on `T`, as static members of a specialisation. Each may
-/// decline.
-template <class T, class D>
-struct LayerKernels {
-  static constexpr bool are_there = false;
-};
 
 /// All the tensors of a layer have one floating-point type, and one device.
 template <Source First, Source... Rest>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/layer.hpp"
 
@@ -16,6 +14,12 @@ inline void require_linear_shapes(const Shape& x, const Shape& weight) {
   }
 }
 
+template <class D, class T>
+Tensor<T, D> by_default(primitive::Linear /*linear*/, const D& /*device*/, const Tensor<T, D>& x,
+                        const Tensor<T, D>& weight, const Tensor<T, D>& bias) {
+  return fused("linear", biased<T>, multiplied<Computed<T>>("linear", x, weight.transpose()), bias);
+}
+
 /// `Bias` is one or none.
 template <class T, class W, class D, class... Bias>
 Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const Bias&... bias) {
@@ -26,11 +30,7 @@ Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const 
   if constexpr (sizeof...(Bias) == 0) {
     return multiplied<T>(op, x, weight.transpose());
   } else {
-    using Kernels = LayerKernels<T, D>;
-    if constexpr (Kernels::are_there) {
-      if (auto result = Kernels::linear(x, weight, bias...)) return *std::move(result);
-    }
-    return fused(op, biased<T>, multiplied<Computed<T>>(op, x, weight.transpose()), bias...);
+    return run_primitive(primitive::Linear{}, x.device(), x, weight, bias...);
   }
 }
 

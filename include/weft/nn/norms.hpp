@@ -41,6 +41,32 @@ inline auto standardized(double eps) {
   };
 }
 
+/// The traced steps of `batch_norm`. The mean is taken from each element first, so that an offset
+/// costs no digits. Both are halved, so that their difference cannot overflow.
+template <class T, class C = Computed<T>>
+struct BatchNormSteps {
+  static constexpr auto centre = [](auto mean) { return cast<C>(mean) * 0.5; };
+  static constexpr auto apply = [](auto x, auto middle, auto factor, auto bias) {
+    return cast<T>((cast<C>(x) * 0.5 - middle) * factor + cast<C>(bias));
+  };
+  static auto scale(double eps) {
+    return [eps](auto gain, auto variance) {
+      return cast<C>(gain) * rsqrt(cast<C>(variance) + eps) * 2;
+    };
+  }
+};
+
+template <class D, TensorArg A, class T>
+Tensor<T, D> by_default(primitive::BatchNorm norm, const D& /*device*/, A&& x,
+                        const Tensor<T, D>& mean, const Tensor<T, D>& variance,
+                        const Tensor<T, D>& gain, const Tensor<T, D>& bias) {
+  using Steps = BatchNormSteps<T>;
+  const int later = x.rank() - 2;
+  return fused(
+      "batch_norm", Steps::apply, std::forward<A>(x), by_channel(fuse(Steps::centre, mean), later),
+      by_channel(fuse(Steps::scale(norm.eps), gain, variance), later), by_channel(bias, later));
+}
+
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::nn::inline WEFT_ISA {
@@ -106,8 +132,6 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
 [[nodiscard]] auto batch_norm(A&& x, P&& mean, V&& variance, G&& gain, B&& bias,
                               double eps = 1e-5) {
   const detail::LetGoOnReturn<A, P, V, G, B> operands(x, mean, variance, gain, bias);
-  using T = detail::ElementOf<A>;
-  using C = detail::Computed<T>;
   constexpr const char* op = "batch_norm";
   detail::require_layer_operands(op, x, mean, variance, gain, bias);
   detail::require_epsilon(op, eps);
@@ -117,28 +141,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
   detail::require_shape(op, "variance", variance.shape(), channels);
   detail::require_shape(op, "gain", gain.shape(), channels);
   detail::require_shape(op, "bias", bias.shape(), channels);
-  // The mean is taken from each element first, so that an offset costs no digits. Both are halved,
-  // so that their difference cannot overflow.
-  const auto centre_of = [](auto m) { return cast<C>(m) * 0.5; };
-  const auto scale_of = [eps](auto g, auto v) { return cast<C>(g) * rsqrt(cast<C>(v) + eps) * 2; };
-  const auto applied = [](auto v, auto centre, auto by, auto b) {
-    return cast<T>((cast<C>(v) * 0.5 - centre) * by + cast<C>(b));
-  };
-  using Kernels = detail::LayerKernels<T, detail::DeviceOf<A>>;
-  if constexpr (Kernels::are_there) {
-    const auto at_once = [&](auto value, auto m, auto v, auto g, auto b) {
-      return applied(value, centre_of(m), scale_of(g, v), b);
-    };
-    if (auto result = Kernels::mapped_by_channel(op, at_once, std::forward<A>(x), mean, variance,
-                                                 gain, bias)) {
-      return *std::move(result);
-    }
-  }
-  const auto spread_out = [later = x.rank() - 2](const auto& values) {
-    return detail::by_channel(values, later);
-  };
-  return detail::fused(op, applied, std::forward<A>(x), spread_out(fuse(centre_of, mean)),
-                       spread_out(fuse(scale_of, gain, variance)), spread_out(tensor_of(bias)));
+  return detail::run_primitive(detail::primitive::BatchNorm{eps}, x.device(),
+                               tensor_of(std::forward<A>(x)), tensor_of(mean), tensor_of(variance),
+                               tensor_of(gain), tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

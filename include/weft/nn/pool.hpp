@@ -1,7 +1,5 @@
 #pragma once
 
-// Each pools down the columns first, where the inputs of a vector are neighbours.
-
 #include <cstdint>
 #include <optional>
 #include <type_traits>
@@ -35,11 +33,30 @@ struct Pool2dOptions {
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Pools down the columns first, where the inputs of a vector are neighbours.
+template <class Combine, class Finish, class D, class T, class C = Computed<T>>
+Tensor<T, D> by_default(const primitive::Pool<Combine, Finish>& pool, const D& /*device*/,
+                        const Tensor<T, D>& x) {
+  const char* const op = pool.op;
+  const Slides& slides = pool.slides;
+  const auto tall =
+      slides.down.windows_of(slides.padded(x, static_cast<T>(identity_of<Combine, C>)), 2);
+  const auto columns = ReductionShapes(op, tall.shape(), -1, {})
+                           .run<C, Combine, C>(placeholder<0, Tensor<T, D>>(), Identity{}, tall);
+  const auto wide = slides.across.windows_of(columns, 3);
+  auto result = ReductionShapes(op, wide.shape(), -1, {})
+                    .run<T, Combine, C>(placeholder<0, Tensor<C, D>>(), pool.finish, wide);
+  if constexpr (std::is_same_v<Combine, Add>) {
+    const auto windows = slides.across.windows_of(tall, 3);
+    redo_overflowed<C>(ReductionShapes(op, windows.shape(), {-2, -1}, {}), windows, result);
+  }
+  return result;
+}
+
 /// `finish` of the `Combine` of each window.
 template <class Combine, class T, class D, class Finish>
 Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
                     const nn::Pool2dOptions& options, Finish finish) {
-  using C = Computed<T>;
   require_layer_operands(op, given);
   return as_batch(op, given, [&](const Tensor<T, D>& x) {
     const Slides slides(op, x.shape(), size, options.stride.value_or(size), options.padding, 1);
@@ -48,23 +65,7 @@ Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
                        as_shape(options.padding), as_shape(size));
     }
     slides.require_a_window(op);
-    using Kernels = LayerKernels<T, D>;
-    if constexpr (Kernels::are_there) {
-      if (auto result = Kernels::pooling(Combine{}, op, x, slides, finish))
-        return *std::move(result);
-    }
-    const auto tall =
-        slides.down.windows_of(slides.padded(x, static_cast<T>(identity_of<Combine, C>)), 2);
-    const auto columns = ReductionShapes(op, tall.shape(), -1, {})
-                             .run<C, Combine, C>(placeholder<0, Tensor<T, D>>(), Identity{}, tall);
-    const auto wide = slides.across.windows_of(columns, 3);
-    auto result = ReductionShapes(op, wide.shape(), -1, {})
-                      .run<T, Combine, C>(placeholder<0, Tensor<C, D>>(), finish, wide);
-    if constexpr (std::is_same_v<Combine, Add>) {
-      const auto windows = slides.across.windows_of(tall, 3);
-      redo_overflowed<C>(ReductionShapes(op, windows.shape(), {-2, -1}, {}), windows, result);
-    }
-    return result;
+    return run_primitive(primitive::Pool<Combine, Finish>{op, slides, finish}, x.device(), x);
   });
 }
 

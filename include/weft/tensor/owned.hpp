@@ -8,6 +8,7 @@
 #include "weft/backend/device.hpp"
 #include "weft/core/overlap.hpp"
 #include "weft/core/strided.hpp"
+#include "weft/primitives/entries.hpp"
 
 namespace weft::detail {
 
@@ -123,7 +124,9 @@ class Owned : public Strided<T, D, Self> {
 
   template <class = ThisIsa>
   void copy_to(T* to, const Layout& layout) const {
-    if (layout.size() > 0) device_.copy(Operand<T>{to, layout}, Operand<const T>{data_, layout_});
+    if (layout.size() == 0) return;
+    run_primitive(primitive::Copy{}, device_, Operand<T>{to, layout},
+                  Operand<const T>{data_, layout_});
   }
 
   using Base::data_;

@@ -19,9 +19,25 @@
 #include <vector>
 
 #include "weft/cpu/runtime/cached_vector.hpp"
-#include "weft/graph/expression.hpp"
+#include "weft/tensor/access.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, class D>
+inline constexpr bool is_tensor<Tensor<T, D>> = true;
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, class D>
+inline constexpr bool is_view<View<T, D>> = true;
+
+template <class A>
+concept TensorArg = Source<A> && is_tensor<KindOf<A>>;
+
+template <class A>
+concept ViewArg = Source<A> && is_view<KindOf<A>>;
 
 /// The tensor with the element type and the device of `A`.
 template <class A>

@@ -117,6 +117,11 @@ WEFT_HOST_INLINE bool tally_kernel(Operand<Word> listed, std::int64_t* counts, s
   return entry<library::Tallies, Word>()(erased(listed), counts, places, erased(values));
 }
 
+template <template <class...> class Job, class T, class... Others>
+WEFT_HOST_INLINE void scalar_kernel(const Job<T, Others...>& job) {
+  entry<library::ScalarJobs, T, Job<T, Others...>()>()(&job);
+}
+
 template <class C, class T>
 WEFT_HOST_INLINE void matmul_kernel(Operand<C> out, Operand<const T> a, Operand<const T> b,
                                     ThisIsa /*isa*/) {

@@ -71,6 +71,8 @@ struct Sorts : Table<void (*)(const RawOperand& keys, std::int64_t first, std::i
 struct Argsorts : Table<void (*)(const RawOperand& out, const RawOperand& keys)> {};
 struct Tallies : Table<bool (*)(const RawOperand& listed, std::int64_t* counts,
                                 std::int32_t* places, const RawOperand& values)> {};
+/// Each entry takes the address of one of the jobs in cpu/kernels/scalar/jobs.hpp.
+struct ScalarJobs : Table<void (*)(const void* job)> {};
 struct Products : Table<void (*)(const RawOperand& out, const RawOperand& a, const RawOperand& b)> {
 };
 struct Correlations : Table<void (*)(const RawOperand& out, const RawOperand& weights,

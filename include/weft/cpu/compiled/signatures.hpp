@@ -14,6 +14,7 @@
 #include "weft/cpu/compiled/dispatch.hpp"
 #include "weft/cpu/compiled/families.hpp"
 #include "weft/cpu/compiled/pairs.hpp"
+#include "weft/cpu/kernels/scalar/jobs.hpp"
 #include "weft/formula/functors/activations.hpp"
 #include "weft/formula/functors/bases.hpp"
 #include "weft/formula/functors/bits.hpp"
@@ -273,6 +274,16 @@ constexpr auto listed(const Family* /*family*/) {
 template <class T>
 constexpr auto listed(const library::Tallies* /*family*/) {
   return when<std::is_same_v<T, Unsigned<sizeof(T)>>, Only>;
+}
+
+template <class T>
+constexpr auto listed(const library::ScalarJobs* /*family*/) {
+  return when<true, RunWriting<T>()> + when<!Inexact<T>, TableLookup<T>()> +
+         when<RealElement<T>, SortedLookup<T>(), BinCounting<T, Computed<T>>()> +
+         when<(RealElement<T> && !std::is_same_v<T, double>), BinCounting<T, double>()> +
+         when<Real<T>, BlockSumming<T>(), Interpolating<T, float>(), Interpolating<T, double>()> +
+         when<OneOf<T, std::int32_t, std::int64_t>, MedianSliding<T>()> +
+         when<std::is_same_v<T, std::uint64_t>, Shuffling<T>()>;
 }
 
 template <class T>

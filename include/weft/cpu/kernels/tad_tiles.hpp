@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "weft/backend/loop_nest.hpp"
-#include "weft/cpu/cpu.hpp"
+#include "weft/cpu/runtime/threads.hpp"
 #include "weft/cpu/runtime/workspaces.hpp"
 #include "weft/primitives/pass_runner.hpp"
 
@@ -47,15 +47,15 @@ class TadTiles {
     if (fits_cache()) choose_staging();
   }
 
-  void run() const {
+  /// `device` is the `Cpu`, which the passes are handed.
+  void run(const void* device) const {
     std::int64_t tiles = 1;
     for (int level = 0; level < nest_.depth(); ++level) tiles *= pieces(level);
     std::int64_t tads = 1;
     for (int level = 0; level < nest_.depth(); ++level) {
       if (!is_reduced(level)) tads *= sizes_[level];
     }
-    constexpr Cpu device;
-    const PassRunner runner(op_, &device, list_, tile_size(), tads);
+    const PassRunner runner(op_, device, list_, tile_size(), tads);
     const auto passes = std::min<std::int64_t>(std::ssize(list_.passes()), 4);
     const std::int64_t work =
         takes_turns(tiles) ? 0 : work_of(nest_.count(), element_bytes_ * passes);

@@ -1,11 +1,12 @@
 #pragma once
 
-// A transform on the CPU, an axis at a time, and through it on any device with no way of its own.
+// A transform on the CPU, an axis at a time.
 
 #include <complex>
 #include <type_traits>
 
 #include "weft/fft/request.hpp"
+#include "weft/primitives/fourier.hpp"
 #include "weft/tensor/access.hpp"
 
 #if defined(WEFT_COMPILED)
@@ -16,22 +17,16 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// `run<Out>(x, request)` gives the row-major result. There is an axis to transform, and `x` is
-/// neither empty nor larger than what is read. Each element type is `R` or its complex one.
-template <class R, class D>
-struct FourierKernels {
-  template <class Out, class In>
-  static Tensor<Out, D> run(const Tensor<In, D>& x, const FourierRequest& request) {
-    return FourierKernels<R, Cpu>::template run<Out>(x.to(Cpu{}), request).to(x.device());
-  }
-};
+template <class Result>
+struct Kernel<primitive::Fourier<Result>, Cpu> {
+  using R = RealOf<Result>;
 
-template <class R>
-struct FourierKernels<R, Cpu> {
-  template <class Out, class In>
-  static Tensor<Out> run(const Tensor<In>& x, const FourierRequest& request) {
+  template <class In>
+  static Tensor<Result> run(const primitive::Fourier<Result>& fourier, Cpu /*device*/,
+                            const Tensor<In>& x) {
+    const FourierRequest& request = fourier.request;
     const int last = request.axes.rank() - 1;
-    if constexpr (std::is_same_v<Out, R>) {
+    if constexpr (std::is_same_v<Result, R>) {
       return along<R>(last == 0 ? x : up_to(last - 1, x, request), request, last);
     } else {
       return up_to(last, x, request);

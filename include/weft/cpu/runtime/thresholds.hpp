@@ -280,4 +280,10 @@ inline constexpr std::int64_t correlated_terms = 288;
 /// The multiplications that take as long as streaming one element.
 inline constexpr std::int64_t products_per_element = 4;
 
+/// So few results of a statistic are tested without a kernel, and redone on the stack.
+inline constexpr std::int64_t few_results = 64;
+
+/// The queries that attention takes together, to repay packing a block of keys.
+inline constexpr std::int64_t least_attended_queries = 128;
+
 }  // namespace weft::detail::tuning

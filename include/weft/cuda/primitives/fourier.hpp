@@ -16,16 +16,20 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class R>
-struct FourierKernels<R, Cuda> {
-  template <class Out, class In>
-  static Tensor<Out, Cuda> run(const Tensor<In, Cuda>& x, const FourierRequest& request) {
-    Tensor<Out, Cuda> result;
+template <class Result>
+struct Kernel<primitive::Fourier<Result>, Cuda> {
+  using R = RealOf<Result>;
+
+  template <class In>
+  static Tensor<Result, Cuda> run(const primitive::Fourier<Result>& fourier, const Cuda& device,
+                                  const Tensor<In, Cuda>& x) {
+    const FourierRequest& request = fourier.request;
+    Tensor<Result, Cuda> result;
     try {
-      result = unscaled<Out>(x, request);
+      result = unscaled<Result>(x, request);
     } catch (const gpu::PlanningBlocked&) {
       // Waiting would not do: the thread that records may be waiting for this one.
-      return FourierKernels<R, Cpu>::template run<Out>(x.to(Cpu{}), request).to(x.device());
+      return by_default(fourier, device, x);
     }
     if (request.scale == 1) return std::move(result).contiguous();
     return std::move(result) * static_cast<R>(request.scale);
@@ -95,8 +99,8 @@ struct FourierKernels<R, Cuda> {
       if (lengths[-1] % 2 == 0) keep_real_part(in.narrow(-1, read[-1] - 1, 1));
     }
     const auto out = Access::allocate<Out>(request.op, written, x.device());
-    gpu::fourier_kernel<R>(gpu::Queue(x.device().ordinal, x.device().stream), Access::output(out),
-                           Access::input(in), lengths, exponent);
+    gpu::fourier_kernel<R>(queue_of(x.device()), Access::output(out), Access::input(in), lengths,
+                           exponent);
 
     std::vector<int> back(order.size());
     for (std::size_t place = 0; place < order.size(); ++place)
@@ -114,14 +118,12 @@ struct FourierKernels<R, Cuda> {
     }
     const auto padded = filled(op, shape, T{}, x.device());
     const Layout corner(x.shape(), padded.strides());
-    x.device().copy(Operand<T>{Access::output(padded).data, corner}, Access::input(x));
+    copy_into(make_view(Access::output(padded).data, corner, x.device()), x);
     return padded;
   }
 
   /// NumPy ignores the imaginary parts that a real line's spectrum cannot have.
-  static void keep_real_part(const Spectrum& terms) {
-    terms.device().copy(Access::output(terms), Access::input(cast<Pair>(real(terms))));
-  }
+  static void keep_real_part(const Spectrum& terms) { copy_into(terms, cast<Pair>(real(terms))); }
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

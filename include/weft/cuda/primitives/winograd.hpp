@@ -29,7 +29,7 @@ template <class D>
 Tensor<float, D> by_winograd(const char* op, const Shape& shape, const Tensor<float, D>& x,
                              const Tensor<float, D>& weight, const Slides& slides) {
   using namespace gpu::winograd;
-  const gpu::Queue queue(x.device().ordinal, x.device().stream);
+  const auto queue = queue_of(x.device());
   const auto allocate = [&](const Shape& size) {
     return Access::allocate<float>(op, size, x.device());
   };

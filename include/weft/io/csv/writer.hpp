@@ -11,7 +11,7 @@
 
 #include "weft/io/csv/reader.hpp"
 #include "weft/io/output_file.hpp"
-#include "weft/ops/print.hpp"
+#include "weft/tensor/print.hpp"
 
 namespace weft::detail::csv::inline WEFT_ISA {
 

@@ -9,6 +9,8 @@
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/elementwise/math.hpp"
 #include "weft/ops/elementwise/rounding.hpp"
+#include "weft/primitives/creation.hpp"
+#include "weft/tensor/on_host.hpp"
 #include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -19,24 +21,23 @@ Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device
   if constexpr (Float8Element<T>) {
     write_view(op, Access::output_view(result), value);
   } else if (result.size() > 0) {
-    device.map(Formula{node_of<T>(op, value)}, Access::output(result));
+    run_primitive(primitive::Map{Formula{node_of<T>(op, value)}}, device, Access::output(result));
   }
   return result;
 }
 
 /// A device cannot see positions, so one short table gives the rows and columns of a square.
-template <class W, class T, class D, class F>
-void enumerate_by_table(const char* op, const Tensor<T, D>& result, const F& f) {
-  const D& device = result.device();
+template <class W, class F, class D, class T>
+void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
+                const Tensor<T, D>& result) {
   const std::int64_t count = result.size();
   const auto side = static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
-  const auto on_host = Access::allocate<W>(op, {side}, Cpu{});
-  for (std::int64_t i = 0; i < side; ++i) Access::output(on_host).data[i] = static_cast<W>(i);
-  const Tensor<W, D> table = on_host.to(device);
+  const Tensor<W, D> table =
+      tabulated<W>(enumerate.op, side, [](std::int64_t i) { return static_cast<W>(i); }).to(device);
   const auto write_rows = [&](std::int64_t first, std::int64_t rows, std::int64_t cols) {
     fuse_into(
         make_view(Access::output(result).data + first * side, Layout({rows, cols}), device),
-        [&](auto row, auto col) { return cast<T>(f(row * static_cast<W>(side) + col)); },
+        [&](auto row, auto col) { return cast<T>(enumerate.f(row * static_cast<W>(side) + col)); },
         table.view().narrow(0, first, rows).unsqueeze(1), table.view().narrow(0, 0, cols));
   };
   write_rows(0, count / side, side);
@@ -47,14 +48,7 @@ void enumerate_by_table(const char* op, const Tensor<T, D>& result, const F& f) 
 template <class T, class W, class F, class D>
 Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
   auto result = Access::allocate<T>(op, shape, device);
-  if (result.size() == 0) return result;
-  if constexpr (HasShortcuts<D>) {
-    const Formula formula{cast<T>(f(placeholder<0, Tensor<W, D>>())).node};
-    Shortcuts<D>::template enumerate<W>(device, formula, Access::output(result).data,
-                                        result.size());
-  } else {
-    enumerate_by_table<W>(op, result, f);
-  }
+  if (result.size() > 0) run_primitive(primitive::Enumerate<W, F>{op, f}, device, result);
   return result;
 }
 

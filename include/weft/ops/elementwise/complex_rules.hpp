@@ -12,38 +12,6 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class T>
-constexpr auto complex_beside() {
-  constexpr bool has_complex_form = OneOf<RealOf<T>, float, double>;
-  WEFT_REQUIRE(has_complex_form,
-               "weft: the parts of complex numbers are float or double; convert with cast<T>()");
-  return ComplexOf<std::conditional_t<has_complex_form, T, double>>{};
-}
-
-/// The complex type that some arguments give.
-template <class... Args>
-using SharedComplex = decltype(complex_beside<SharedElement<Args...>>());
-
-/// The node for an argument that must be a complex `T`, or a real number of that precision.
-template <ComplexElement T, class A>
-auto complex_node(const char* op, const A& arg) {
-  if constexpr (Scalar<A> || ComplexArg<A>) {
-    return node_of<T>(op, arg);
-  } else {
-    return call(JoinParts{}, node_of<RealOf<T>>(op, arg), ConstantNode<RealOf<T>>{});
-  }
-}
-
-/// `Op` of operands that are all made complex.
-template <class Op>
-struct OnComplex {
-  template <class... Args>
-  static auto trace(const char* op, const Args&... args) {
-    const auto node = call(Op{}, complex_node<SharedComplex<Args...>>(op, args)...);
-    return expression<typename decltype(node)::Value>(node);
-  }
-};
-
 /// The real part of an expression or a scalar, which may be real itself.
 template <class A>
 auto real_part(const A& a) {

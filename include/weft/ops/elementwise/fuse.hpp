@@ -30,8 +30,7 @@ constexpr auto require_result_for_view() {
 
 template <class F, Source... Sources>
 auto mapped(const char* op, const F& f, const Sources&... sources) {
-  WEFT_REQUIRE((DeviceOf<Sources>::is_host && ...),
-               "weft: a plain callable runs only on the host; use fuse, or to(Cpu{})");
+  require_host<DeviceOf<Sources>...>();
   WEFT_REQUIRE((std::is_invocable_v<const F&, ElementOf<Sources>...>),
                "weft: the callable must be const, and take one element of each tensor");
   using R = std::remove_cvref_t<std::invoke_result_t<const F&, ElementOf<Sources>...>>;

@@ -33,7 +33,8 @@ WEFT_NOINLINE Tensor<std::int64_t, D> coordinates_of_nonzero(const Tensor<T, D>&
   if (t.size() == 0 || t.rank() == 0) {
     allocate(t.size() == 1 && t.item() != T{} ? 1 : 0);
   } else {
-    t.device().find(Access::input(t), FunctionRef<std::int64_t*(std::int64_t)>(allocate));
+    run_primitive(primitive::Find{}, t.device(), Access::input(t),
+                  FunctionRef<std::int64_t*(std::int64_t)>(allocate));
   }
   return result;
 }
@@ -52,8 +53,8 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
     result = Access::allocate<T>(op, {count}, device);
     return Access::output(result).data;
   };
-  device.compact(shape, Access::input(mask), Access::input(values),
-                 FunctionRef<T*(std::int64_t)>(allocate));
+  run_primitive(primitive::Compact{shape}, device, Access::input(mask), Access::input(values),
+                FunctionRef<T*(std::int64_t)>(allocate));
   return result;
 }
 

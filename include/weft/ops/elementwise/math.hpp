@@ -1,7 +1,6 @@
 #pragma once
 
 #include "weft/formula/functors/arithmetic.hpp"
-#include "weft/formula/functors/cast.hpp"
 #include "weft/formula/functors/exponential.hpp"
 #include "weft/formula/functors/float8.hpp"
 #include "weft/ops/elementwise/complex_rules.hpp"
@@ -13,25 +12,6 @@ using OnFloats = Uniform<Op, Takes::floats>;
 
 template <class Op>
 using OnAnything = Uniform<Op, Takes::anything>;
-
-template <class U>
-struct Casting {
-  template <class A>
-  static auto trace([[maybe_unused]] const char* op, const A& a) {
-    if constexpr (SameDType<U, ElementOf<A>>) {
-      return expression<U>(a.node);
-    } else if constexpr (ComplexElement<U> && !ComplexArg<A>) {
-      return expression<U>(complex_node<U>(op, Casting<RealOf<U>>::trace(op, a)));
-    } else if constexpr (ComplexArg<A> && !ComplexElement<U>) {
-      WEFT_REQUIRE(Boolean<U>,
-                   "weft: a cast to a real type would drop the imaginary part; use real(z), "
-                   "imag(z) or abs(z)");
-      return Casting<U>::trace(op, OnComplex<ComplexNotEqual>::trace(op, a, 0));
-    } else {
-      return expression<U>(call(CastTo<Canonical<U>>{}, a.node));
-    }
-  }
-};
 
 /// A cast from `T` to `U`, with bytes in the place of floats of 8 bits.
 template <class U, class T>
@@ -60,12 +40,6 @@ auto cast_by_bytes(const A& a) {
   } else {
     return Access::reinterpret<U>(converted(a));
   }
-}
-
-/// An expression as a `U`.
-template <class U, Traced E>
-auto as_type(const E& traced) {
-  return Casting<U>::trace("cast", traced);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -155,3 +129,19 @@ template <class A>
 }
 
 }  // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `cast`, but with no copy if the elements of `t` are `U` already.
+template <class U, TensorArg A>
+Tensor<U, DeviceOf<A>> converted(A&& t) {
+  if constexpr (std::is_same_v<U, ElementOf<A>>) {
+    return std::forward<A>(t);
+  } else if constexpr (SameDType<U, ElementOf<A>>) {
+    return Access::reinterpret<U>(t);
+  } else {
+    return cast<U>(std::forward<A>(t));
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

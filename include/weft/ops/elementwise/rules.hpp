@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "weft/graph/casts.hpp"
 #include "weft/graph/evaluate.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -92,22 +93,6 @@ Target update(const char* op, Target&& target, V&& value) {
   }
   return target;
 }
-
-/// The element type that some arguments share. Scalars decide it only if there is nothing else.
-template <class First, class... Rest>
-constexpr auto shared_element() {
-  if constexpr (!Scalar<First>) {
-    return ElementOf<First>{};
-  } else if constexpr ((Scalar<Rest> && ...)) {
-    return std::conditional_t<(std::is_same_v<First, Rest> && ...), First,
-                              std::common_type_t<Computed<First>, Computed<Rest>...>>{};
-  } else {
-    return shared_element<Rest...>();
-  }
-}
-
-template <class... Args>
-using SharedElement = decltype(shared_element<Args...>());
 
 /// The element types that an op takes.
 enum class Takes { anything, numbers, floats, integers, bits, bools };

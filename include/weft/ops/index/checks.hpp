@@ -30,18 +30,6 @@ struct Strict {};
 template <class P>
 concept IndexPolicy = OneOf<P, Strict, OutOfRange>;
 
-/// Throws for the first index that is out of range, if there is one. This is the slow way, for
-/// when a kernel has met one or has nothing to do.
-template <class I, class D>
-WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
-                              std::int64_t size) {
-  const OpScope<D> scope(op);
-  for (const I value : index.to(Cpu{})) {
-    if (wrap_index(value, size) < static_cast<std::uint64_t>(size)) continue;
-    fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, value, axis, size);
-  }
-}
-
 /// A 1-D tensor as one of `rank` axes that lies along `axis`.
 template <class T, class D>
 Tensor<T, D> along_axis(const Tensor<T, D>& line, int axis, int rank) {

@@ -39,8 +39,8 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
     if (index.size() == 0) continue;
     const auto out = Access::output_view(result).narrow(axis, done, index.size());
     const auto source = whole.view().narrow(axis, start, length);
-    static_cast<void>(
-        t.device().gather(axis, Access::output(out), Access::input(source), Access::input(index)));
+    run_primitive(primitive::Gather{axis}, t.device(), Access::output(out), Access::input(source),
+                  Access::input(index));
     done += index.size();
   }
   return result;

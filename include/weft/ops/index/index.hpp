@@ -18,10 +18,7 @@ decltype(auto) index_on(const D& device, const Index& index) {
   if constexpr (Source<Index>) {
     return tensor_of(index);
   } else {
-    const auto listed = Access::allocate<std::int64_t>("index", {index.size()}, Cpu{});
-    std::int64_t* to = Access::output(listed).data;
-    for (const Extent each : index) *to++ = each;
-    return listed.to(device);
+    return integers_on("index", index, device);
   }
 }
 

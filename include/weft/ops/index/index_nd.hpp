@@ -41,9 +41,9 @@ auto scattered_at(const char* op, A&& t, const Index& index, const V& value, Pol
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     if (result.size() == 0 || values.size() == 0) return;
     const OpScope<DeviceOf<A>> scope(op, BadIndex::ignored);
-    static_cast<void>(device.scatter(
-        Combiner<Op>{}, 0, shape, Operand<T>{Access::output(result).data, Layout(rows.table.shape)},
-        Access::input(numbers), Access::input(values)));
+    run_primitive(primitive::Scatter<Op>{0, shape}, device,
+                  Operand<T>{Access::output(result).data, Layout(rows.table.shape)},
+                  Access::input(numbers), Access::input(values));
   };
   return updated(std::forward<A>(t), write, values);
 }

@@ -40,8 +40,8 @@ WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>
   const D& device = common_device(by.op, t, by.index);
   auto result = Access::allocate<T>(by.op, by.shape, device);
   const auto from = [&](const Tensor<T, D>& source) {
-    return device.gather(by.axis, Access::output(result), Access::input(source),
-                         Access::input(by.index));
+    return run_primitive(primitive::Gather{by.axis}, device, Access::output(result),
+                         Access::input(source), Access::input(by.index));
   };
   const bool takes_slices = by.index.size() < result.size();
   by.run([&] {
@@ -70,8 +70,8 @@ bool scatter_into(const Tensor<T, D>& target, const Indexing<Index>& by, const U
                   const V& value) {
   const D& device = target.device();
   const auto run = [&](const Shape& shape, const auto& indices, const auto& values) {
-    return device.scatter(Combiner<Op>{}, by.axis, shape, Access::output(target),
-                          Access::input(indices), Access::input_as<T>(values));
+    return run_primitive(primitive::Scatter<Op>{by.axis, shape}, device, Access::output(target),
+                         Access::input(indices), Access::input_as<T>(values));
   };
   const std::int64_t count = by.shape[by.axis];
   if (index.size() >= value.size() || index.size(by.axis) != count || value.shape() != by.shape ||
@@ -89,8 +89,7 @@ bool scatter_into(const Tensor<T, D>& target, const Indexing<Index>& by, const U
   for (std::int64_t start = 0; start < count; start += step) {
     shape[by.axis] = std::min(step, count - start);
     const auto dense = make_view(Access::output(memory).data, Layout(shape), device);
-    device.copy(Access::output(dense),
-                Access::input_as<T>(value.narrow(by.axis, start, shape[by.axis])));
+    copy_into(dense, value.narrow(by.axis, start, shape[by.axis]));
     is_valid &= run(shape, index.narrow(by.axis, start, shape[by.axis]), dense);
   }
   return is_valid;

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
-#include <optional>
-#include <type_traits>
 #include <vector>
 
 #include "weft/ops/index/index.hpp"
@@ -12,6 +9,7 @@
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/reduce/scan.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/order.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -28,43 +26,15 @@ Tensor<T, D> repeated_evenly(const Tensor<T, D>& t, std::int64_t count, int axis
   const auto source = around_axis(t, axis).unsqueeze(2);
   Shape copies = source.shape();
   copies[2] = count;
-  t.device().copy(Operand<T>{Access::output(result).data, Layout(copies)}, Access::input(source));
+  copy_into(make_view(Access::output(result).data, Layout(copies), t.device()), source);
   return result;
 }
 
-/// Writes each element of some row-major lines up to its place among the `ends`.
-template <class T>
-void write_runs(T* out, const Tensor<T>& lines, const std::int64_t* ends) {
-  // A short run is written at this length, which needs no branch, and the next ones overwrite it.
-  constexpr std::int64_t short_run = 8;
-  const T* const in = lines.data();
-  const std::int64_t length = lines.size(1);
-  const std::int64_t total = ends[length - 1];
-  const auto start_of = [&](std::int64_t item) {
-    return out + item / length * total + (item % length > 0 ? ends[item % length - 1] : 0);
-  };
-  const std::int64_t work = work_of(lines.size(), tuning::indexed_element_cost) +
-                            work_of(lines.size(0) * total, sizeof(T));
-  parallel_for(lines.size(), work, [&](std::int64_t first, std::int64_t last) {
-    const T* const limit = start_of(last);
-    T* to = start_of(first);
-    T* line = out + first / length * total;
-    for (std::int64_t at = first % length; first < last; ++first) {
-      const T value = in[first];
-      T* const end = line + ends[at];
-      if (end - to <= short_run && limit - to >= short_run) {
-        WEFT_UNROLL
-        for (std::int64_t i = 0; i < short_run; ++i) to[i] = value;
-      } else {
-        std::fill(to, end, value);
-      }
-      to = end;
-      if (++at == length) {
-        at = 0;
-        line = end;
-      }
-    }
-  });
+template <class D, class T>
+Tensor<T, D> by_default(const primitive::Repeat& repeat, const D& device, const Tensor<T, D>& t,
+                        const Tensor<std::int64_t, D>& ends) {
+  const auto places = arange<std::int64_t>(repeat.shape[repeat.axis], device);
+  return select(t, repeat.axis, searchsorted(ends, places, Side::right));
 }
 
 template <class T, class D, class I>
@@ -89,20 +59,7 @@ Tensor<T, D> repeated_by(const Tensor<T, D>& t, const Tensor<I, D>& counts, int 
   shape[axis] = ends(-1);
   if (AxisSet::all().count(t.shape()) == 0 || shape[axis] == 0)
     return Access::allocate<T>(op, shape, device);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    const auto runs_of = [&]<class U>(const Tensor<U>& lines, const Shape& result_shape) {
-      auto result = Access::allocate<U>(op, result_shape, device);
-      write_runs(Access::output(result).data, lines.contiguous(), ends.data());
-      return result;
-    };
-    if (AxisSet::before(axis + 1).others().count(t.shape()) == 1)
-      return runs_of(around_axis(t, axis), shape);
-    return select(t, axis,
-                  runs_of(arange<std::int64_t>(t.size(axis), device).unsqueeze(0), {shape[axis]}));
-  } else {
-    return select(t, axis,
-                  searchsorted(ends, arange<std::int64_t>(shape[axis], device), Side::right));
-  }
+  return run_primitive(primitive::Repeat{axis, shape}, device, t, ends);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -139,9 +96,7 @@ template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat(A&& t, std::initializer_list<detail::Extent> counts,
                                      detail::OptionalAxis axis = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  const auto line = empty<std::int64_t>({counts.size()}, detail::HostOf<detail::DeviceOf<A>>{});
-  std::copy(counts.begin(), counts.end(), detail::Access::output(line).data);
-  return repeat(t, line.to(t.device()), axis);
+  return repeat(t, detail::integers_on("repeat", counts, t.device()), axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -78,8 +78,9 @@ struct Rows : RowTable {
                std::int64_t stride, Strict /*policy*/) {
     const auto is_bad = formula_of<I>(IsOutOfRange{static_cast<std::uint64_t>(size)});
     if (coordinates.size() > 0 &&
-        must_throw<IndexError>(op, "an index is out of range",
-                               found_anywhere(op, is_bad, coordinates.shape(), coordinates))) {
+        run_primitive(primitive::Check<IndexError>{op, "an index is out of range"},
+                      coordinates.device(),
+                      found_anywhere(op, is_bad, coordinates.shape(), coordinates))) {
       name_bad_index(op, coordinates, axis, size);
     }
     const auto step = [=](auto row, auto i) {

@@ -7,33 +7,30 @@
 
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/primitives/order.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The sum of the `weights` in each of some bins, or nothing if an index lies outside them.
-template <class R, class I, class W, class D>
-std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor<W, D>& weights,
-                                         std::int64_t bins) {
-  // With few bins, pieces of the input fill bins of their own, which threads can do side by side.
+template <class R, class D, class I, class W>
+std::optional<Tensor<R, D>> by_default(const primitive::SumInBins<R>& binning, const D& device,
+                                       const Tensor<I, D>& index, const Tensor<W, D>& weights) {
+  const std::int64_t bins = binning.bins;
   // The pieces do not depend on the threads, so neither does the order of a float sum.
   constexpr std::int64_t least_piece = 8192;
   const std::int64_t per_bin = index.size() / bins;
   // The first few pieces are worth more bins than the others.
-  std::int64_t wanted = std::min(
+  const std::int64_t wanted = std::min(
       std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
       index.size() / least_piece);
-  if constexpr (HasShortcuts<D>) {
-    if (Shortcuts<D>::template adds_atomically<R>()) wanted = 1;
-  }
   const auto pieces = static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(wanted, 1))));
+      std::bit_floor(static_cast<std::uint64_t>(binning.uses_pieces && wanted > 0 ? wanted : 1)));
   const auto add = [&](const Tensor<R, D>& totals, std::int64_t first, std::int64_t count) {
     const Shape shape{totals.size(0), count / totals.size(0)};
     const auto where = index.narrow(0, first, count).reshape(shape);
     const auto what = weights.narrow(0, first, count).reshape(shape);
     const auto scatter = [&](const Tensor<I, D>& at, const Tensor<R, D>& values) {
-      return at.device().scatter(Combiner<Add>{}, 1, at.shape(), Access::output(totals),
-                                 Access::input(at), Access::input(values));
+      return run_primitive(primitive::Scatter<Add>{1, at.shape()}, device, Access::output(totals),
+                           Access::input(at), Access::input(values));
     };
     if constexpr (std::is_same_v<W, R>) {
       return scatter(where, what);
@@ -47,7 +44,7 @@ std::optional<Tensor<R, D>> sums_in_bins(const Tensor<I, D>& index, const Tensor
       return true;
     }
   };
-  auto totals = filled("bincount", {pieces, bins}, R{0}, index.device());
+  auto totals = filled("bincount", {pieces, bins}, R{0}, device);
   const std::int64_t rest = index.size() % pieces;
   if (!add(totals, 0, index.size() - rest)) return {};
   if (pieces > 1) totals = sum(totals, 0, keepdims);
@@ -65,9 +62,12 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
   const OpScope<D> scope("bincount", BadIndex::awaited);
   // Without its sign, a negative value is larger than any other.
   const auto index = Access::reinterpret<Unsigned<sizeof(I)>>(t);
+  const auto sums_in = [&](std::int64_t bins) {
+    return run_primitive(primitive::SumInBins<R>{bins}, t.device(), index, weights);
+  };
   // Bins that are asked for are usually enough, which spares a search for the largest value.
   if (least_bins > 0 && std::cmp_less_equal(least_bins - 1, Limits<I>::max())) {
-    if (auto sums = sums_in_bins<R>(index, weights, least_bins)) return *std::move(sums);
+    if (auto sums = sums_in(least_bins)) return *std::move(sums);
   }
   const auto largest = (max)(index).item();
   if (std::cmp_greater(largest, Limits<I>::max())) {
@@ -76,7 +76,7 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
   const std::int64_t bins =
       std::min<std::int64_t>(Extent(largest), Limits<std::int64_t>::max() - 1) + 1;
   require_valid_shape("bincount", {std::max(bins, least_bins)}, sizeof(R));
-  return sums_in_bins<R>(index, weights, std::max(bins, least_bins)).value();
+  return sums_in(std::max(bins, least_bins)).value();
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

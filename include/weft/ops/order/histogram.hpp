@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "weft/cpu/kernels/locator.hpp"
 #include "weft/ops/index/search.hpp"
 #include "weft/ops/order/bincount.hpp"
 #include "weft/ops/reduce/fuse_reduce.hpp"
@@ -30,60 +29,28 @@ struct CountsAndEdges {
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The counts of the bins, between those of what lies below and above them. Each thread keeps
-/// counts of its own.
-template <class T, class C>
-auto counted_on_host(const Tensor<T>& t, const Tensor<C>& edges) {
-  const Locator<C> count_up_to(edges.data(), edges.size(), t.size());
-  const std::int64_t slots = edges.size() + 1;
-  const std::int64_t work = work_of(t.size(), tuning::indexed_element_cost);
-  const auto pieces = std::clamp<std::int64_t>(t.size() / slots, 1, threads_for(work));
-  // The gap keeps two threads off one cache line.
-  const auto totals = zeros<std::int64_t>({pieces, slots + most_lanes}, t.device());
-  const C last_edge = edges(-1);
-  Slab::for_each(t.shape(), pieces * slab_elements<Cpu>, [&](const Slab& slab) {
-    const auto part = slab.of(t).contiguous();
-    const auto start_of = [&](std::int64_t piece) {
-      return part.data() + part.size() * piece / pieces;
-    };
-    parallel_for(pieces, work, [&](std::int64_t first, std::int64_t last) {
-      std::int64_t* const counts = Access::output(totals).data + first * totals.size(1);
-      std::for_each(start_of(first), start_of(last), [&, last_edge](T element) {
-        const auto x = static_cast<C>(element);
-        ++counts[count_up_to(x) - std::int64_t{Equal::scalar(x, last_edge)}];
-      });
-    });
-  });
-  return sum(totals, 0);
+template <class D, class T, class E>
+Tensor<std::int64_t, D> by_default(primitive::Histogram /*histogram*/, const D& /*device*/,
+                                   const Tensor<T, D>& t, const Tensor<E, D>& edges) {
+  using Knot = Computed<std::conditional_t<
+      holds_all<E, T>, T, std::conditional_t<holds_all<T, E> || WideInteger<E>, E, double>>>;
+  const std::int64_t bins = edges.size() - 1;
+  const auto knots = converted<Knot>(edges);
+  const auto values = t.flatten();
+  const auto slot = [](auto passed, auto x, auto first, auto last) {
+    return where(x == last, passed - 1, where(x >= first, passed, 0));
+  };
+  const auto slots = fuse(slot, searchsorted(knots, search_keys<Knot>(values), Side::right), values,
+                          knots.narrow(0, 0, 1), knots.narrow(0, bins, 1));
+  return bincount(slots, bins + 2).narrow(0, 1, bins);
 }
 
 /// The counts between some edges, which are in order. Each element has the place of its true value.
 template <class T, class E, class D>
 Tensor<std::int64_t, D> counts_between(const Tensor<T, D>& t, const Tensor<E, D>& edges) {
   require_order<T, E>();
-  using C = Computed<
-      std::conditional_t<holds_all<E, T>, T, std::conditional_t<holds_all<T, E>, E, double>>>;
-  const std::int64_t bins = edges.size() - 1;
-  if (t.size() == 0) return zeros<std::int64_t>({bins}, t.device());
-  const auto on_host = [&](const auto& values) {
-    return counted_on_host(values, converted<C>(edges)).narrow(0, 1, bins);
-  };
-  if constexpr (std::is_same_v<D, Cpu> && holds_all<T, C> && holds_all<E, C>) {
-    return on_host(t);
-  } else {
-    if constexpr (std::is_same_v<D, Cpu>) {
-      if (!may_pass_exact_doubles(edges)) return on_host(t);
-    }
-    using Knot = std::conditional_t<holds_all<E, C>, C, E>;
-    const auto knots = converted<Knot>(edges);
-    const auto values = t.flatten();
-    const auto slot = [](auto passed, auto x, auto first, auto last) {
-      return where(x == last, passed - 1, where(x >= first, passed, 0));
-    };
-    const auto slots = fuse(slot, searchsorted(knots, search_keys<Knot>(values), Side::right),
-                            values, knots.narrow(0, 0, 1), knots.narrow(0, bins, 1));
-    return bincount(slots, bins + 2).narrow(0, 1, bins);
-  }
+  if (t.size() == 0) return zeros<std::int64_t>({edges.size() - 1}, t.device());
+  return run_primitive(primitive::Histogram{}, t.device(), t, edges);
 }
 
 /// The edges of equal bins as `R`, worked out as NumPy does, in the type `P` of the ends.

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
-#include <type_traits>
 #include <vector>
 
-#include "weft/cpu/kernels/locator.hpp"
 #include "weft/ops/index/search.hpp"
 #include "weft/ops/order/sort.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/order.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -30,31 +29,11 @@ Tensor<bool, D> equals_any(const Tensor<T, D>& t, const Tensor<T, D>& values) {
   return found;
 }
 
-/// Looks for each element among one or more `values`.
-template <class T>
-Tensor<bool> found_on_host(const Tensor<T>& t, const Tensor<T>& values) {
-  if constexpr (!FloatElement<T>) {
-    // A table may take as much memory as the operands would in 64 bits.
-    const auto least = static_cast<std::uint64_t>((min)(values).item());
-    const std::uint64_t width = static_cast<std::uint64_t>((max)(values).item()) - least;
-    if (width / sizeof(width) < static_cast<std::uint64_t>(t.size() + values.size())) {
-      const auto table = zeros<bool>({width + 2}, t.device());
-      const auto entry = [least, width, entries = Access::output(table).data](T x) -> bool& {
-        return entries[std::min(static_cast<std::uint64_t>(x) - least, width + 1)];
-      };
-      const auto dense = values.contiguous();
-      std::for_each_n(dense.data(), dense.size(), [&](T x) { entry(x) = true; });
-      return mapped("isin", entry, t);
-    }
-  }
-  using C = Computed<T>;
-  const auto sorted = sort(converted<C>(mask_select(values, !isnan(values))));
-  if (sorted.size() == 0) return zeros<bool>(t.shape(), t.device());
-  const Locator<C> count_up_to(sorted.data(), sorted.size(), t.size());
-  const auto is_found = [&count_up_to, knots = sorted.data()](C x) {
-    return Equal::scalar(knots[std::max<std::int64_t>(count_up_to(x) - 1, 0)], x);
-  };
-  return mapped("isin", is_found, t);
+template <class D, class T>
+Tensor<bool, D> by_default(primitive::IsIn /*isin*/, const D& /*device*/, const Tensor<T, D>& t,
+                           const Tensor<T, D>& values) {
+  const auto sorted = sort(values);
+  return take(sorted, 0, searchsorted(sorted, t), OutOfRange::clamp) == t;
 }
 
 template <class T, class U, class D>
@@ -68,12 +47,7 @@ Tensor<bool, D> found_among(const Tensor<T, D>& t, const Tensor<U, D>& given) {
   if constexpr (!holds_all<U, T>) values = mask_select(values, values == flat);
   if (values.size() == 0 || t.size() == 0) return zeros<bool>(t.shape(), t.device());
   if (values.size() <= most_compared) return equals_any(t, values);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    return found_on_host(t, values);
-  } else {
-    const auto sorted = sort(values);
-    return take(sorted, 0, searchsorted(sorted, t), OutOfRange::clamp) == t;
-  }
+  return run_primitive(primitive::IsIn{}, t.device(), t, values);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -11,6 +11,7 @@
 #include "weft/ops/elementwise/wide_integers.hpp"
 #include "weft/ops/order/sort.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/order.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -82,7 +83,8 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   // The largest key tells of a NaN. A short line is sorted whole anyway.
   const bool is_short = length <= tuning::longest_side_by_side;
   const auto largest = is_short ? keys.narrow(1, length - 1, 1) : (max)(keys, 1, keepdims);
-  t.device().sort(Access::output(keys), below, is_short ? length : above + 1);
+  run_primitive(primitive::Sort{below, is_short ? length : above + 1}, t.device(),
+                Access::output(keys));
   const auto interpolate = [weight](auto low, auto high, auto last) {
     return between_keys<T>(low, high, last, weight);
   };
@@ -91,6 +93,13 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   result = result.expand(over.kept.shape()).contiguous();
   Access::set_shape(result, over.result_shape);
   return result;
+}
+
+template <class D, class K, class Ranks, class Use>
+void by_default(primitive::SelectRanks /*select*/, const D& device, const Tensor<K, D>& keys,
+                const Ranks& least, const Ranks& /*largest*/, const Use& use) {
+  run_primitive(primitive::Sort{0, keys.size(1)}, device, Access::output(keys));
+  use(0, least.size(1));
 }
 
 /// Writes the quantiles of each row of `keys` to a row of `out`. Each key stands for `repeats`
@@ -111,22 +120,15 @@ void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
   const auto weights = fuse([](auto p) { return p - floor(p); }, places);
   // The largest key tells of a NaN. If they are skipped, a chosen key is one only if all are.
   const auto largest = nans == Nans::skipped ? Tensor<K, D>() : (max)(keys, 1, keepdims);
-  // A few ranks of a long line are quicker to select one by one than with all those between.
-  constexpr std::int64_t most_selected = 4;
-  constexpr std::int64_t shortest_selected = 1024;
-  const bool selects = D::is_host && shares.size() <= most_selected &&
-                       (shares.size() == 1 || keys.size(1) >= shortest_selected);
-  const std::int64_t step = selects ? 1 : shares.size();
-  for (std::int64_t first = 0; first < shares.size(); first += step) {
-    const auto part = [&](const auto& whole) { return whole.narrow(1, first, step); };
-    keys.device().sort(Access::output(keys), D::is_host ? (min)(part(below)).item() : 0,
-                       D::is_host ? (max)(part(above)).item() + 1 : keys.size(1));
+  const auto write = [&](std::int64_t first, std::int64_t count) {
+    const auto part = [&](const auto& whole) { return whole.narrow(1, first, count); };
     const auto lows = gather(keys, 1, part(below));
     fuse_into(
         part(out),
         [](auto low, auto high, auto last, auto w) { return between_keys<T>(low, high, last, w); },
         lows, gather(keys, 1, part(above)), nans == Nans::skipped ? lows : largest, part(weights));
-  }
+  };
+  run_primitive(primitive::SelectRanks{}, keys.device(), keys, below, above, write);
 }
 
 /// The axes of `q` come first in the result.

@@ -60,9 +60,11 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
   shape[-1] = count;
   const auto positions = Access::allocate<std::int64_t>(op, shape, t.device());
   if (positions.size() > 0 && count == 1) {
-    t.device().arg_reduce(Ranking<Minimum>{}, Access::output(positions), Access::input(keys));
+    run_primitive(primitive::ArgReduce<Minimum>{}, t.device(), Access::output(positions),
+                  Access::input(keys));
   } else if (positions.size() > 0) {
-    t.device().argsort(Access::output(positions), Access::output(keys));
+    run_primitive(primitive::Argsort{}, t.device(), Access::output(positions),
+                  Access::output(keys));
   }
   shape = t.shape();
   shape[axis] = count;
@@ -93,7 +95,9 @@ template <detail::Source A>
   const auto& t = tensor_of(input);
   axis = detail::normalize_axis("sort", axis, t.rank());
   const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
-  if (keys.size() > 0) t.device().sort(Access::output(keys), 0, t.size(axis));
+  if (keys.size() > 0)
+    detail::run_primitive(detail::primitive::Sort{0, t.size(axis)}, t.device(),
+                          Access::output(keys));
   // Where they have the size and the order of the result, the keys turn into it in place.
   const bool reuses_keys = sizeof(T) == sizeof(detail::SortKey<T>) && axis == t.rank() - 1;
   auto result = reuses_keys ? Access::reinterpret<T>(keys)

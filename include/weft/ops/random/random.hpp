@@ -76,27 +76,25 @@ struct detail::PhiloxAccess {
 
 namespace weft::detail::inline WEFT_ISA {
 
+template <class T, class Drawn, class Draw, class D>
+Tensor<T, D> by_default(const primitive::Random<T, Drawn, Draw>& random, const D& device) {
+  const auto element = [&](auto i) {
+    return expression<Drawn>(call(random.draw, (i + random.position).node));
+  };
+  return enumerated<T, std::uint64_t>(random.op, random.shape, element, device);
+}
+
 /// A tensor of draws from a distribution whose values are `Drawn`.
 template <class T, class Drawn = T, class Distribution, class D>
 Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
                    const Distribution& distribution, const D& device) {
-  const auto tensor_from = [&](const auto& draw) {
-    const auto element = [&](auto i) {
-      return expression<Drawn>(call(draw, (i + generator.position()).node));
-    };
-    auto result = enumerated<T, std::uint64_t>(op, shape, element, device);
-    generator.discard(static_cast<std::uint64_t>(result.size()));
-    return result;
-  };
   const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
-  if constexpr (HasShortcuts<D>) {
-    // A graph gets a kernel of its own, since a key that is read from memory costs an eighth more.
-    const auto& seeding = PhiloxAccess::seeding(generator);
-    if (const auto* const launch =
-            Shortcuts<D>::template launch_number<std::uint64_t>(device, seeding))
-      return tensor_from(DrawPerLaunch<Distribution>{draw, launch});
-  }
-  return tensor_from(draw);
+  auto result = run_primitive(
+      primitive::Random<T, Drawn, Draw<Distribution>>{op, shape, draw, generator.position(),
+                                                      PhiloxAccess::seeding(generator)},
+      device);
+  generator.discard(static_cast<std::uint64_t>(result.size()));
+  return result;
 }
 
 /// The category that each fraction falls in. A line of one weight stands for `count` equal ones.
@@ -119,27 +117,17 @@ Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tens
   return searchsorted((std::move(sums) / totals).expand(lines), draws, Side::right);
 }
 
-/// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
+/// Each step of a shuffle depends on the one before, so it is left to the host.
 template <class D>
-Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
-  const auto order =
-      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, HostOf<D>{});
-  std::uint64_t* const items = Access::output(order).data;
-  for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(count); ++i) {
-    const std::uint64_t place = multiply_high(Lane(items[i]), Lane(i + 1)).value;
-    items[i] = items[place];
-    items[place] = i;
-  }
-  return Access::reinterpret<std::int64_t>(order).to(device);
+Tensor<std::int64_t, D> by_default(primitive::Shuffle shuffle, const D& device,
+                                   const Tensor<std::uint64_t, D>& bits) {
+  return run_primitive(shuffle, HostOf<D>{}, bits.to(HostOf<D>{})).to(device);
 }
 
-/// The same order on the device itself, so that a graph shuffles anew at each launch.
-template <HasShortcuts D>
+template <class D>
 Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
-  auto order = Access::reinterpret<std::int64_t>(
-      drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
-  if (count > 0) Shortcuts<D>::shuffle(device, Access::output(order).data, count);
-  return order;
+  return run_primitive(primitive::Shuffle{}, device,
+                       drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
 }
 
 /// The largest `T` that is less than a finite one.

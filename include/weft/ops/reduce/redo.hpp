@@ -5,7 +5,6 @@
 // through `redo_where`, and those inside a program over TADs through `Recorder::redone`.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 
 #include "weft/core/slabs.hpp"
@@ -14,6 +13,7 @@
 #include "weft/ops/elementwise/fuse.hpp"
 #include "weft/ops/elementwise/masks.hpp"
 #include "weft/ops/reduce/shapes.hpp"
+#include "weft/tensor/local_buffer.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -35,24 +35,6 @@ WEFT_NOINLINE inline void redo_slabs(const Shape& results, std::int64_t count, s
   });
 }
 
-/// So few results are looked at without a kernel, and redone on the stack.
-inline constexpr std::int64_t few_results = 64;
-
-template <class Node, class R, class D>
-bool holds_on_host(const char* op, const Formula<Node>& test, const View<R, D>& results) {
-  if (results.size() > few_results || !results.layout().is_contiguous())
-    return holds_anywhere(op, test, results.shape(), results);
-  bool holds = false;
-  for (std::int64_t i = 0; i < results.size(); ++i) holds |= test(results.data()[i]);
-  return holds;
-}
-
-/// Whether some elements in host memory include a NaN or an infinity.
-template <class T, class D>
-bool has_non_finite(const char* op, const View<T, D>& values) {
-  return holds_on_host(op, Formula{trace<View<T, D>>(is_not_finite).node}, values);
-}
-
 /// Replaces each of the `results` that `is_doubtful`. Each is made of `count` elements, and
 /// `careful(slab, view)` writes up to `widest` of them anew to a row-major view. A device that is
 /// not the host redoes all, since asking it would wait.
@@ -60,31 +42,24 @@ template <class R, class D, class Test, class Careful>
 void redo_where(const char* op, const View<R, D>& results, std::int64_t count, Test is_doubtful,
                 Careful careful, std::int64_t widest = slab_elements<D>) {
   if (results.size() == 0 || count == 0) return;
-  // The room is taken even if nothing is doubtful, so that the first NaN finds a warm loop ready.
-  alignas(R) std::array<std::byte, few_results * sizeof(R)> on_stack;
-  const bool fits_stack = std::is_same_v<D, Cpu> && results.size() <= few_results;
-  const auto bytes = static_cast<std::size_t>(std::min(results.size(), widest)) * sizeof(R);
-  const Buffer room = fits_stack ? Buffer() : results.device().allocate(bytes);
+  // The memory is taken even if nothing is doubtful, so that the first NaN finds a warm loop ready.
+  const LocalBuffer<tuning::few_results * sizeof(R)> scratch(
+      results.device(), static_cast<std::size_t>(std::min(results.size(), widest)) * sizeof(R));
+  if (!may_hold(op, is_doubtful, results)) [[likely]]
+    return;
+  const auto has_doubt = [&](const Slab& slab) {
+    return may_hold(op, is_doubtful, slab.of(results));
+  };
   const auto redo = [&](const Slab& slab) {
-    const auto better = make_view(static_cast<R*>(fits_stack ? on_stack.data() : room.data()),
-                                  Layout(slab.shape()), results.device());
+    const auto better =
+        make_view(static_cast<R*>(scratch.data()), Layout(slab.shape()), results.device());
     careful(slab, better);
     const auto pick = [&](auto again, auto first) {
       return where(is_doubtful(first), again, first);
     };
     fuse_into(slab.of(results), pick, better, slab.of(results));
   };
-  if constexpr (D::is_host) {
-    const Formula test{trace<View<R, D>>(is_doubtful).node};
-    if (!holds_on_host(op, test, results)) [[likely]]
-      return;
-    const auto has_doubt = [&](const Slab& slab) {
-      return holds_on_host(op, test, slab.of(results));
-    };
-    redo_slabs(results.shape(), count, widest, has_doubt, redo);
-  } else {
-    Slab::for_each(results.shape(), widest, redo);
-  }
+  redo_slabs(results.shape(), count, widest, has_doubt, redo);
 }
 
 /// Values of type `C` between this and its inverse have squares that can be summed.

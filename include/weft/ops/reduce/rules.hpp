@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "weft/core/slabs.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/fuse.hpp"
 #include "weft/ops/reduce/shapes.hpp"
@@ -102,15 +101,7 @@ WEFT_NOINLINE auto reduced_in_passes(const char* op, const Rule& rule, const Ten
   auto result = over.allocate<typename Rule::template Result<T>>(t.device());
   const auto out = over.broadcastable(result);
   const auto traced = reduction_of(rule, placeholder<0, Tensor<T, D>>());
-  // Over sliding windows there are about as many results as inputs, and each needs room for its
-  // sums. The CPU works in tiles anyway.
-  if constexpr (std::is_same_v<D, Cpu>) {
-    write_passes(op, out, over.axes, traced, t);
-  } else {
-    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? 8 : 1), [&](const Slab& slab) {
-      write_passes(op, slab.of(out), over.axes, traced, slab.of(t));
-    });
-  }
+  write_passes(op, out, over.axes, traced, t);
   return result;
 }
 
@@ -145,7 +136,8 @@ WEFT_NOINLINE Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T
   over.require_elements();
   auto result = over.allocate<std::int64_t>(t.device());
   if (result.size() > 0)
-    t.device().arg_reduce(Ranking<Combine>{}, over.output(result), Access::input(t));
+    run_primitive(primitive::ArgReduce<Combine>{}, t.device(), over.output(result),
+                  Access::input(t));
   return result;
 }
 

@@ -29,8 +29,9 @@ Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
     const std::int64_t count = AxisSet::all().count(slab.shape());
     fuse_into(
         part(terms, 1, slab.shape()), [](auto x) { return cast<Total>(x); }, slab.of(t));
-    device.scan(Combiner<Combine>{}, identity, 0, Access::output(part(totals, 0, {count + 1})),
-                Access::input(part(terms, 0, {count + 1})));
+    run_primitive(primitive::Scan<Combine, Total>{0}, device,
+                  Access::output(part(totals, 0, {count + 1})),
+                  Access::input(part(terms, 0, {count + 1})));
     fuse_into(
         part(result, slab.position(), {count}), [](auto x) { return cast<R>(x); },
         part(totals, 1, {count}));
@@ -51,8 +52,8 @@ Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> g
   const int axis = normalize_axis(op, given_axis.value_or(0), source.rank());
   auto result = Access::allocate<R>(op, source.shape(), t.device());
   if (result.size() > 0) {
-    t.device().scan(Combiner<Combine>{}, identity_of<Combine, Canonical<Total>>, axis,
-                    Access::output(result), Access::input(source));
+    run_primitive(primitive::Scan<Combine, Total>{axis}, t.device(), Access::output(result),
+                  Access::input(source));
   }
   return result;
 }

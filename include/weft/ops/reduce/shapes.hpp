@@ -50,10 +50,12 @@ struct ReductionShapes {
         Formula{element.node}, Formula{as_type<R>(finish(total)).node});
     if (count == 0) {
       const R nothing = reduction.finish(reduction.identity);
-      return result.device().map(Formula{node_of<R>(op, nothing)}, output(result));
+      return run_primitive(primitive::Map{Formula{node_of<R>(op, nothing)}}, result.device(),
+                           output(result));
     }
     require_preconditions(op, reduction.element, shape, sources...);
-    result.device().reduce(reduction, shape, output(result), Access::input(sources)...);
+    run_primitive(primitive::Reduce{reduction, shape}, result.device(), output(result),
+                  Access::input(sources)...);
   }
 
   template <class R, class Combine, class Total, Traced E, class Finish, Source... Sources>

@@ -153,7 +153,7 @@ class Variance {
         return moments.variance / moments.scale / moments.scale;
       }
     };
-    if constexpr (D::is_host && FloatElement<T>) {
+    if constexpr (Recorder<D>::tries_quickly && FloatElement<T>) {
       // Among many groups of floats that are no larger than this, some are always doubtful.
       constexpr std::int64_t tiny_group = 3;
       const bool is_tiny = std::is_same_v<C, float> && over.count <= tiny_group;

@@ -50,7 +50,8 @@ void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int 
   for (const auto& part : parts) {
     if (part.size() == 0) continue;
     const auto& slice = as_slice(part);
-    out.device().copy(Operand<T>{to, Layout(slice.shape(), out.strides())}, Access::input(slice));
+    run_primitive(primitive::Copy{}, out.device(),
+                  Operand<T>{to, Layout(slice.shape(), out.strides())}, Access::input(slice));
     to += slice.shape()[axis] * out.strides()[axis];
   }
 }
@@ -83,7 +84,7 @@ Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const S
         make_view(Access::output(memory).data, Layout(place.shape(), strides), out.device());
     copy_parts(turned, parts, axis,
                [&](const Tensor<T, D>& part) { return slab.of(as_slice(part)); });
-    out.device().copy(Access::output(place), Access::input(turned));
+    copy_into(place, turned);
   });
   return result;
 }
@@ -139,7 +140,7 @@ Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int6
   const auto source = has_room ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
   Shape copies = source.shape();
   copies[has_room ? axis : 1] = times;
-  t.device().copy(Operand<T>{Access::output(result).data, Layout(copies)}, Access::input(source));
+  copy_into(make_view(Access::output(result).data, Layout(copies), t.device()), source);
   return result;
 }
 

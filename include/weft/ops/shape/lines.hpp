@@ -27,16 +27,6 @@ Tensor<T, D> around_axis(const Tensor<T, D>& t, int axis) {
                     AxisSet::before(axis + 1).others().count(t.shape())});
 }
 
-/// `cast`, but with no copy if `t` has that type already.
-template <class U, class T, class D>
-Tensor<U, D> converted(const Tensor<T, D>& t) {
-  if constexpr (SameDType<U, T>) {
-    return Access::reinterpret<U>(t);
-  } else {
-    return cast<U>(t);
-  }
-}
-
 /// `value * weight` in a formula, but nothing for a weight of 0, even of a NaN or an infinity.
 template <Traced Value, Traced Weight>
 auto weighted(const Value& value, const Weight& weight) {
@@ -49,13 +39,12 @@ auto line_of(const Range& values, const D& device) {
   return from_data(values, {std::size(values)}).to(device);
 }
 
-/// Whether a sum of some `terms` from `t` may be so large that doubles skip integers near it. A
-/// device that is not the host is not asked, since that would wait.
+/// Whether a sum of some `terms` from `t` may be so large that doubles skip integers near it.
 template <class T, class D>
 bool may_pass_exact_doubles(const Tensor<T, D>& t, std::int64_t terms = 1) {
   const double limit = exact_doubles / static_cast<double>(terms);
-  return !D::is_host ||
-         fuse_any([limit](auto x) { return abs(cast<double>(x)) >= limit; }, t).item();
+  return may_hold(
+      "cast", [limit](auto x) { return abs(cast<double>(x)) >= limit; }, t);
 }
 
 /// What to seek among knots of type `Knot`, to count those that are at most each element of `t`.

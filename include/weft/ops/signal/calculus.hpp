@@ -10,6 +10,7 @@
 #include "weft/ops/index/checks.hpp"
 #include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/signal.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -49,6 +50,17 @@ auto midpoint(const A& a, const B& b) {
   } else {
     return cast<C>(a) * 0.5 + cast<C>(b) * 0.5;
   }
+}
+
+template <class R, class D, class T, class Widths>
+Tensor<R, D> by_default(primitive::Trapezoid<R> trapezoid, const D& /*device*/,
+                        const Tensor<T, D>& starts, const Tensor<T, D>& ends,
+                        const Widths& widths) {
+  const auto area = [](auto a, auto b, auto width) {
+    return weighted(midpoint<Computed<R>>(a, b), width);
+  };
+  return fused_reduced<Accumulation<Add, R>>("trapezoid", trapezoid.axis, area, starts, ends,
+                                             widths);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -122,19 +134,9 @@ template <detail::Source A, detail::Value Spacing = double>
     }
   }();
   const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
-  const auto total = [&](auto area, const auto& weights) {
-    return detail::fused_reduced<detail::Accumulation<detail::Add, R>>(
-        op, axis, area, t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps),
-        weights);
-  };
-  if constexpr (detail::DeviceOf<A>::is_host && !detail::WideInteger<T>) {
-    auto quick = total([](auto a, auto b, auto half) { return (cast<C>(a) + cast<C>(b)) * half; },
-                       widths / 2);
-    if (!detail::has_non_finite(op, quick.view())) return quick;
-  }
-  return total(
-      [](auto a, auto b, auto width) { return detail::weighted(detail::midpoint<C>(a, b), width); },
-      widths);
+  return detail::run_primitive(detail::primitive::Trapezoid<R>{axis}, t.device(),
+                               t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps),
+                               widths);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/ops/create/create.hpp"
@@ -10,6 +9,7 @@
 #include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/shape/join.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/signal.hpp"
 
 namespace weft {
 
@@ -26,6 +26,13 @@ enum class Convolve {
 }  // namespace weft
 
 namespace weft::detail::inline WEFT_ISA {
+
+template <class D, class T>
+Tensor<T, D> by_default(primitive::WindowProducts /*products*/, const D& /*device*/,
+                        const Tensor<T, D>& windows, const Tensor<T, D>& taps) {
+  return fused_reduced<Accumulation<Add, T>>(
+      "convolve", -1, [](auto x, auto w) { return x * w; }, windows, taps);
+}
 
 /// Results `first` up to `last` of the full convolution, where the taps come in reverse. Beyond its
 /// ends the signal is 0, and if the taps may not be finite their products with that are `masked`.
@@ -55,29 +62,14 @@ Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps
   };
   const auto windows = windows_of(signal);
   const auto weights = taps.narrow(-1, first_tap, count).unsqueeze(-2);
-  const auto total = [&](auto f, const auto&... sources) {
-    return fused_reduced<Accumulation<Add, T>>("convolve", -1, f, sources...);
-  };
   if constexpr (Inexact<T>) {
     if (masked && !is_inside) {
-      return total([](auto x, auto w, auto is_there) { return where(is_there, x * w, 0); }, windows,
-                   weights, windows_of(ones<bool>({length}, signal.device())));
+      return fused_reduced<Accumulation<Add, T>>(
+          "convolve", -1, [](auto x, auto w, auto is_there) { return where(is_there, x * w, 0); },
+          windows, weights, windows_of(ones<bool>({length}, signal.device())));
     }
   }
-  const auto product = [](auto x, auto w) { return x * w; };
-  // The CPU's vectors run along the nearest neighbours, and short rows of taps would waste them.
-  // With only every other tap, those are the results.
-  constexpr std::int64_t most_interleaved = 256;
-  constexpr std::int64_t fewest_results = 512;
-  if (std::is_same_v<D, Cpu> && count >= tuning::shortest_row && count <= most_interleaved &&
-      last - first >= fewest_results) {
-    const auto half = [&](int from) {
-      const auto taken = [&](const auto& t) { return t.slice({ellipsis, Slice(from, {}, 2)}); };
-      return total(product, taken(windows), taken(weights));
-    };
-    return half(0) + half(1);
-  }
-  return total(product, windows, weights);
+  return run_primitive(primitive::WindowProducts{}, signal.device(), windows, weights);
 }
 
 template <class T, class D>
@@ -87,10 +79,9 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
   const std::int64_t first = mode == Convolve::same ? reach / 2 : cut;
   const std::int64_t last = signal.size(-1) + (mode == Convolve::same ? first : reach - cut);
   const auto taps = kernel.flip(-1).contiguous();
-  bool masked = !D::is_host;
-  if constexpr (D::is_host && Inexact<T>) {
-    masked = mode != Convolve::valid && fuse_any(is_not_finite, taps).item();
-  }
+  bool masked = false;
+  if constexpr (Inexact<T>)
+    masked = mode != Convolve::valid && may_hold("convolve", is_not_finite, taps);
   // At both ends fewer and fewer taps meet the signal. Long ends come in steps, which skip the
   // rest.
   constexpr std::int64_t least_step = 256;

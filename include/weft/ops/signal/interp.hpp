@@ -1,15 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
 
-#include "weft/cpu/kernels/locator.hpp"
 #include "weft/ops/elementwise/complex.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/index/search.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/signal.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -42,48 +41,7 @@ inline std::optional<double> zero_if(std::optional<double> end) {
   return end ? std::optional(0.0) : end;
 }
 
-/// Each value is first sought in the segment of the one before, and in the next.
-template <class R, class X, class Line, class F>
-Tensor<R> interpolated_on_host(const Tensor<X>& x, const Line& xp, const Line& fp, const F& f) {
-  const Formula anywhere{trace<Line, Line, Line, Line, Line>(f).node};
-  const auto points = x.contiguous();
-  const X* const in = points.data();
-  const double* const xs = xp.data();
-  const double* const ys = fp.data();
-  const std::int64_t last = xp.size() - 1;
-  // Values that begin in order, and are as many as the knots, will seldom need a search.
-  constexpr std::int64_t sample = 64;
-  const bool walks = x.size() >= last && std::is_sorted(in, in + std::min(x.size(), sample));
-  const Locator count_up_to(xs, xp.size(), walks ? 0 : x.size());
-  auto result = Access::allocate<R>("interp", x.shape(), x.device());
-  const auto write = [&, out = Access::output(result).data](std::int64_t next, std::int64_t end) {
-    for (std::int64_t i = 0; next < end;) {
-      const auto at = static_cast<double>(in[next]);
-      if (walks && i + 2 <= last && xs[i + 1] <= at && at < xs[i + 2]) {
-        ++i;
-      } else {
-        i = std::max<std::int64_t>(std::min(count_up_to(at), last) - 1, 0);
-      }
-      const std::int64_t j = std::min(i + 1, last);
-      const Lane x0 = xs[i];
-      const Lane x1 = xs[j];
-      const Lane y0 = ys[i];
-      const Lane slope = (ys[j] - y0) / (x1 - x0);
-      const std::int64_t first = next;
-      for (; next < end; ++next) {
-        const Lane point = static_cast<double>(in[next]);
-        const double y = (slope * (point - x0) + y0).value;
-        if (!((x0 <= point) & (point < x1) & Lane(is_finite(y))).value) break;
-        out[next] = static_cast<R>(y);
-      }
-      if (next == first) out[next++] = anywhere(at, xs[i], xs[j], ys[i], ys[j]);
-    }
-  };
-  parallel_for(x.size(), work_of(x.size(), 2 * tuning::indexed_element_cost), write);
-  return result;
-}
-
-/// For any device, and any number of lines. The positions keep their types, and so all their
+/// Finds each segment with `searchsorted`. The positions keep their types, and so all their
 /// digits.
 template <class R, class X, class Knot, class F, class D>
 Tensor<R, D> interpolated_by_search(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
@@ -113,6 +71,14 @@ Tensor<R, D> interpolated_by_search(const Tensor<X, D>& x, const Tensor<Knot, D>
   return x.rank() == 0 ? std::move(result).squeeze(-1) : result;
 }
 
+template <class R, class D, class X>
+Tensor<R, D> by_default(const primitive::Interp<R>& interp, const D& /*device*/,
+                        const Tensor<X, D>& x, const Tensor<double, D>& xp,
+                        const Tensor<double, D>& fp) {
+  return interpolated_by_search<R>(converted<double>(x), xp, fp,
+                                   interpolation<R>(interp.left, interp.right));
+}
+
 template <class R, class X, class Knot, class D>
 Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
                           const Tensor<double, D>& fp, std::optional<double> left,
@@ -126,18 +92,13 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
     fail<ShapeError>("{}: xp has shape {} and fp has shape {}, but their last axes must agree", op,
                      xp.shape(), fp.shape());
   }
-  const auto f = interpolation<R>(left, right);
   if constexpr (WideInteger<X> || WideInteger<Knot>) {
     using Exact = std::conditional_t<WideInteger<Knot>, Knot, double>;
     if (may_pass_exact_doubles(xp))
-      return interpolated_by_search<R>(x, converted<Exact>(xp), fp, f);
+      return interpolated_by_search<R>(x, converted<Exact>(xp), fp, interpolation<R>(left, right));
   }
-  const auto knots = converted<double>(xp).contiguous();
-  if constexpr (std::is_same_v<D, Cpu>) {
-    if (xp.rank() == 1 && fp.rank() == 1)
-      return interpolated_on_host<R>(x, knots, fp.contiguous(), f);
-  }
-  return interpolated_by_search<R>(converted<double>(x), knots, fp, f);
+  return run_primitive(primitive::Interp<R>{left, right}, x.device(), x,
+                       converted<double>(xp).contiguous(), fp);
 }
 
 /// Heights that doubles cannot hold are interpolated in two parts, so that they cancel first.

@@ -14,6 +14,7 @@
 #include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/reduce/scan.hpp"
 #include "weft/ops/shape/lines.hpp"
+#include "weft/primitives/signal.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -58,87 +59,24 @@ Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, 
       write(to, from);
     }
   };
-  const std::int64_t count = tiles(0) * tiles(1) * tiles(2);
-  if constexpr (std::is_same_v<D, Cpu>) {
-    parallel_for(count, work_of(t.size(), element_cost), write_tiles);
-  } else {
-    write_tiles(0, count);
-  }
+  run_primitive(primitive::Tasks{tiles(0) * tiles(1) * tiles(2), t.size(), element_cost},
+                t.device(), write_tiles);
   return result;
 }
 
-/// A running sum of `T` whose error does not grow with its length. Floats are added in double. The
-/// latest doubles are added apart, and what is lost in joining them to the rest starts the next
-/// few.
-template <class T>
-class RunningSum {
- public:
-  /// The sum up to term `number`, which is `term`.
-  WEFT_HOST_INLINE T add(std::int64_t number, T term) {
-    constexpr std::int64_t terms_apart = 16;
-    latest_ = latest_ + static_cast<double>(term);
-    if (!std::is_same_v<T, double>) return static_cast<T>(latest_.value);
-    const Lane total = earlier_ + latest_;
-    if ((number & (terms_apart - 1)) == 0) {
-      const Lane lost = latest_ - (total - earlier_);
-      latest_ = is_finite(lost.value) ? lost.value : 0.0;
-      earlier_ = total;
-    }
-    return static_cast<T>(total.value);
-  }
+/// Longer windows than this are quicker to make from scans than by doubling.
+inline constexpr std::int64_t longest_doubled = 32;
 
- private:
-  Lane<double> earlier_ = 0;
-  Lane<double> latest_ = 0;
-};
-
-/// For each window of a row-major tile, the sums of its parts in two blocks, as below. With too few
-/// lines to fill a vector, the two chains of additions at least run side by side.
-template <class T>
-std::pair<Tensor<T>, Tensor<T>> sums_of_blocks(const char* op, const Tensor<T>& in,
-                                               std::int64_t block) {
-  std::pair sums{Access::allocate<T>(op, in.shape(), in.device()),
-                 Access::allocate<T>(op, in.shape(), in.device())};
-  const T* const x = in.data();
-  T* const ends = Access::output(sums.first).data;
-  T* const starts = Access::output(sums.second).data;
-  const std::int64_t length = in.size(1);
-  const std::int64_t step = in.size(2);
-  for (std::int64_t line = 0; line < in.size(0) * step; ++line) {
-    const std::int64_t origin = line / step * length * step + line % step;
-    for (std::int64_t first = 0; first + block < length; first += block) {
-      const std::int64_t cut = origin + (first + block) * step;
-      const std::int64_t used = std::min(block, length - first - block);
-      RunningSum<T> backward;
-      RunningSum<T> forward;
-      for (std::int64_t i = 0; i < block; ++i) {
-        const std::int64_t before = cut - (i + 1) * step;
-        ends[before] = backward.add(i, x[before]);
-        if (i < used) starts[cut + (i - block) * step] = forward.add(i, x[cut + i * step]);
-      }
-    }
-  }
-  return sums;
-}
-
-/// Writes `finish` of the `Combine` of each window of a tile. If it `needs_all_digits` of a sum, it
-/// uses no plain running total, whose error grows with the window.
-template <class Combine, class R, class T, class D, class Finish>
-void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
-                   std::int64_t window, Finish finish, bool needs_all_digits = false) {
+template <class Combine, class Finish, class D, class R, class T>
+void by_default(const primitive::RollingFold<Combine, Finish>& fold, const D& /*device*/,
+                const View<R, D>& out, const Tensor<T, D>& in) {
+  const char* const op = fold.op;
+  const std::int64_t window = fold.window;
   const auto both = [op](auto a, auto b) { return OnAnything<Combine>::trace(op, a, b); };
-  const auto finish_both = [&](auto a, auto b) { return finish(both(a, b)); };
+  const auto finish_both = [&](auto a, auto b) { return fold.finish(both(a, b)); };
   const std::int64_t results = out.size(1);
-  constexpr std::int64_t longest_doubled = 32;
-  if (window == 1) return fuse_into(out, finish, in);
-  constexpr bool is_sum = std::is_same_v<Combine, Add>;
-  if constexpr (is_sum && FloatElement<T> && std::is_same_v<D, Cpu>) {
-    if (window > longest_doubled && in.size(2) < tuning::shortest_row) {
-      const auto [ends, starts] = sums_of_blocks(op, in, window - 1);
-      return fuse_into(out, finish_both, ends.narrow(1, 0, results), starts.narrow(1, 0, results));
-    }
-  }
-  if (window <= longest_doubled || needs_all_digits) {
+  if (window == 1) return fuse_into(out, fold.finish, in);
+  if (window <= longest_doubled || fold.needs_all_digits) {
     // Each pass joins two runs, and one more element if the length that it needs is odd.
     Tensor<T, D> runs = in;
     for (auto shift = std::bit_width(static_cast<std::uint64_t>(window)) - 1; shift-- > 0;) {
@@ -150,12 +88,12 @@ void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in
                           : fuse([&](auto a, auto b, auto c) { return both(both(a, b), c); },
                                  from(runs, 0), from(runs, run / 2), from(in, run - 1));
     }
-    return fuse_into(out, finish, runs);
+    return fuse_into(out, fold.finish, runs);
   }
   // After van Herk, and Gil and Werman: with blocks one shorter than a window, each window is the
   // end of one block and the start of the next, and scans give all of both.
   const std::int64_t block = window - 1;
-  using Total = std::conditional_t<is_sum, RunningTotal<T>, T>;
+  using Total = std::conditional_t<std::is_same_v<Combine, Add>, RunningTotal<T>, T>;
   const auto write_blocks = [&](std::int64_t start, std::int64_t blocks, std::int64_t used) {
     if (blocks * used == 0) return;
     const auto cut = [&](const auto& whole, std::int64_t first, std::int64_t size) {
@@ -167,6 +105,13 @@ void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in
   };
   write_blocks(0, results / block, block);
   write_blocks(results - results % block, 1, results % block);
+}
+
+template <class Combine, class R, class T, class D, class Finish>
+void write_windows(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
+                   std::int64_t window, Finish finish, bool needs_all_digits = false) {
+  run_primitive(primitive::RollingFold<Combine, Finish>{op, window, finish, needs_all_digits},
+                in.device(), out, in);
 }
 
 /// Writes the mean of each window of a tile.
@@ -195,10 +140,9 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
   if constexpr (MayOverflow<T, Total>) {
     const double factor = shrinkage(window);
     // Most results that are not finite come from gaps in the data, and not from large values.
-    const double safe = static_cast<double>(Limits<RealOf<Total>>::max()) * factor;
-    using Largest = Extremum<SkippingNan<Larger>>;
-    const auto magnitude = [](auto x) { return abs(x); };
-    if (D::is_host && fused_reduced<Largest>(op, Axes::all(), magnitude, values).item() <= safe)
+    const auto safe = Limits<RealOf<Total>>::max() * static_cast<RealOf<Total>>(factor);
+    if (!may_hold(
+            op, [safe](auto x) { return abs(x) > safe; }, values))
       return;
     const auto shrunk = [&](const Slab& /*all*/, const View<R, D>& to) {
       write(to, values * factor, static_cast<double>(window) * factor);

@@ -99,7 +99,8 @@ struct TadComparison {
 
   template <class F, Source... Others>
   void write(const F& formula, const Others&... others) const {
-    out.device().map(formula, Access::output(out), Access::input(x), Access::input(others)...);
+    run_primitive(primitive::Map{formula}, out.device(), Access::output(out), Access::input(x),
+                  Access::input(others)...);
   }
 
   static constexpr const char* name = "compare_along";

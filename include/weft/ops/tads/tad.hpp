@@ -101,7 +101,7 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(x);
-  WEFT_REQUIRE(D::is_host, "weft: a plain callable runs only on the host; call to(Cpu{}) first");
+  detail::require_host<D>();
   const auto all = [&] {
     const detail::AxisSet checked("for_each_tad", axes, x.rank());
     if constexpr (detail::ViewArg<A>) {
@@ -110,16 +110,17 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
       return Tads<T, D>(tensor_of(x), checked);
     }
   }();
-  const std::int64_t work =
-      detail::work_of(x.size(), sizeof(T) * detail::tuning::plain_callable_cost) +
-      detail::work_of(all.size(), sizeof(View<T, D>));
   const auto visit = [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t index = first; index < last; ++index) f(index, all.view(index));
   };
   // Threads would race to write TADs that share elements.
   if (std::is_same_v<detail::KindOf<A>, View<T, D>> && detail::may_repeat_elements(x.layout()))
     return visit(0, all.size());
-  detail::parallel_for(all.size(), work, visit);
+  const std::int64_t cost =
+      sizeof(View<T, D>) + detail::work_of(x.size() / std::max<std::int64_t>(all.size(), 1),
+                                           sizeof(T) * detail::tuning::plain_callable_cost);
+  // The callable is the host's code, whichever device has the memory.
+  detail::run_primitive(detail::primitive::Tasks{all.size(), all.size(), cost}, Cpu{}, visit);
 }
 
 /// `fuse` of `f(element, scalar)`, with each TAD's own scalar.

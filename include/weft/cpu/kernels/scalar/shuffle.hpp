@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/cpu/kernels/scalar/jobs.hpp"
+#include "weft/formula/functors/random.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
+template <class Word>
+void scalar_kernel(const Shuffling<Word>& job) {
+  Word* const items = job.items;
+  for (Word i = 0, count = static_cast<Word>(job.count); i < count; ++i) {
+    const Word place = multiply_high(Lane(items[i]), Lane(i + 1)).value;
+    items[i] = items[place];
+    items[place] = i;
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/cuda/cuda.hpp"
+#include "weft/cuda/kernels/unique.hpp"
+#include "weft/ops/order/bincount.hpp"
+#include "weft/ops/order/unique.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Only the distinct keys are turned back into values.
+template <>
+struct Kernel<primitive::Distinct, Cuda> {
+  template <class T>
+  static Tensor<T, Cuda> run(primitive::Distinct /*distinct*/, const Cuda& device,
+                             const Tensor<T, Cuda>& flat) {
+    if (flat.size() == 0) return flat.clone();
+    const auto keys = keys_of<Ties::merged>("unique", flat, 0, ascending);
+    const auto found = empty_like(keys);
+    const std::int64_t count = gpu::unique_kernel(queue_of(device), Access::output(found).data,
+                                                  Access::output(keys).data, keys.size());
+    // A merged key below zero is one more than a kept one.
+    const auto value_of = [](auto key) {
+      if constexpr (FloatElement<T>)
+        return from_key<T>(where(key < 0, key - 1, key));
+      else
+        return from_key<T>(key);
+    };
+    return fuse(value_of, found.view().narrow(0, 0, count));
+  }
+};
+
+/// Where a scatter adds atomically, all threads can share one set of bins.
+template <class R>
+struct Kernel<primitive::SumInBins<R>, Cuda> {
+  template <class I, class W>
+  static auto run(primitive::SumInBins<R> binning, const Cuda& device, const Tensor<I, Cuda>& index,
+                  const Tensor<W, Cuda>& weights) {
+    binning.uses_pieces = FloatElement<R> && Cuda::is_deterministic();
+    return by_default(binning, device, index, weights);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

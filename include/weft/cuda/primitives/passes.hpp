@@ -1,0 +1,38 @@
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "weft/cuda/cuda.hpp"
+#include "weft/cuda/kernels/tads.hpp"
+#include "weft/graph/steps.hpp"
+#include "weft/primitives/passes.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Runs a whole program as one kernel, if a TAD fits on the chip.
+template <class... Es>
+struct Kernel<primitive::Passes<std::tuple<const Es&...>>, Cuda> {
+  template <class... Ts>
+  static void run(const primitive::Passes<std::tuple<const Es&...>>& passes, const Cuda& device,
+                  Operand<Ts>... operands) {
+    const PassProgram& program = passes.program;
+    // The one kernel moves whole elements, but a complex one is aligned only to its parts.
+    if constexpr (Steppable<decltype(Es::node)...> &&
+                  !(ComplexElement<std::remove_const_t<Ts>> || ...)) {
+      TadSteps<std::index_sequence_for<Es...>, decltype(Es::node)...> steps;
+      const auto record = [&](const Es&... results) {
+        return steps.record(program.op, program.axes.count(program.shape), results.node...);
+      };
+      if (!program.list.may_fail() && AxisSet::all().count(program.shape) > 0 &&
+          std::apply(record, passes.results) &&
+          gpu::tads_kernel(queue_of(device), steps, program.shape, program.axes, operands...)) {
+        return;
+      }
+    }
+    run_untiled(program, device);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

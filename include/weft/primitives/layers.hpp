@@ -1,0 +1,62 @@
+#pragma once
+
+// The primitives of the layers of neural networks. Images are `[batch, channels, height, width]`.
+
+#include <cstdint>
+
+#include "weft/core/shape.hpp"
+#include "weft/primitives/run.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+struct Slides;
+
+namespace primitive {
+
+/// Takes an input, a weight and a bias, and returns the result of `nn::linear`.
+struct Linear {};
+
+/// Takes images, a weight and one bias or none, and returns the result of `nn::conv2d` in the given
+/// `shape`.
+struct Convolution {
+  const char* op;
+  const Shape& shape;
+  const Slides& slides;
+  std::int64_t groups;
+};
+
+/// Takes images and weights of `[groups, outputs, inputs, height, width]`, neither of them empty,
+/// and returns the sums of their convolution in the type that is computed in, with any strides.
+struct WindowSums {
+  const char* op;
+  const Slides& slides;
+};
+
+/// Takes images, and returns the traced `finish` of the `Combine` of each window.
+template <class Combine, class Finish>
+struct Pool {
+  const char* op;
+  const Slides& slides;
+  Finish finish;
+};
+
+/// Takes the input of `nn::batch_norm`, which may donate, and its mean, variance, gain and bias,
+/// and returns its result.
+struct BatchNorm {
+  double eps;
+};
+
+/// Takes a view and images, and the `AxisTaps` of their two axes. It writes to the view the images
+/// resized along the one axis and then along the other.
+struct Resample {};
+
+/// Takes a result, queries, keys, values and one mask or none, which all broadcast before their
+/// last two axes. It writes `nn::attention` to the result, which is not empty.
+struct Attention {
+  double scale;
+  bool is_causal;
+};
+
+}  // namespace primitive
+
+}  // namespace weft::detail::inline WEFT_ISA

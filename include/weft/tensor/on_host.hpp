@@ -1,0 +1,41 @@
+#pragma once
+
+// The host's work on the elements of an op's arguments: making a short table, and wording an error.
+
+#include <cstdint>
+#include <iterator>
+
+#include "weft/formula/reduction.hpp"
+#include "weft/tensor/access.hpp"
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A 1-D host tensor of `f(i)`, for each `i` below `count`.
+template <class T, class F>
+Tensor<T> tabulated(const char* op, std::int64_t count, F f) {
+  auto table = Access::allocate<T>(op, {count}, Cpu{});
+  T* const values = Access::output(table).data;
+  for (std::int64_t i = 0; i < count; ++i) values[i] = f(i);
+  return table;
+}
+
+/// A list of integers of any type as a 1-D tensor on `device`.
+template <class List, class D>
+Tensor<std::int64_t, D> integers_on(const char* op, const List& list, const D& device) {
+  const auto entry = [&](std::int64_t i) { return Extent(std::begin(list)[i]); };
+  return tabulated<std::int64_t>(op, std::ssize(list), entry).to(device);
+}
+
+/// Throws for the first index that is out of range, if there is one. This is the slow way, for
+/// when a kernel has met one or has nothing to do.
+template <class I, class D>
+WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
+                              std::int64_t size) {
+  const OpScope<D> scope(op);
+  for (const I value : index.to(Cpu{})) {
+    if (wrap_index(value, size) < static_cast<std::uint64_t>(size)) continue;
+    fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, value, axis, size);
+  }
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
