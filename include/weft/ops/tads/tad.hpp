@@ -116,9 +116,10 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
   // Threads would race to write TADs that share elements.
   if (std::is_same_v<detail::KindOf<A>, View<T, D>> && detail::may_repeat_elements(x.layout()))
     return visit(0, all.size());
+  const std::int64_t tad_size = x.size() / std::max<std::int64_t>(all.size(), 1);
   const std::int64_t cost =
-      sizeof(View<T, D>) + detail::work_of(x.size() / std::max<std::int64_t>(all.size(), 1),
-                                           sizeof(T) * detail::tuning::plain_callable_cost);
+      std::int64_t{sizeof(View<T, D>)} +
+      detail::work_of(tad_size, sizeof(T) * detail::tuning::plain_callable_cost);
   // The callable is the host's code, whichever device has the memory.
   detail::run_primitive(detail::primitive::Tasks{all.size(), all.size(), cost}, Cpu{}, visit);
 }
