@@ -9,6 +9,11 @@
 #include "weft/interop/eigen.hpp"
 #endif
 
+/// A device that lacks one entry.
+struct Unsorted : weft::test::Reference {
+  static void sort() = delete;
+};
+
 void misuse([[maybe_unused]] const weft::Tensor<float>& x,
             [[maybe_unused]] const weft::Tensor<int>& k) {
 #if defined(MIXED_TYPES)  // different element types
@@ -125,5 +130,7 @@ void misuse([[maybe_unused]] const weft::Tensor<float>& x,
 #elif defined(NUMBER_TO_TENSOR)      // write t.fill
   auto t = x;
   t = 0;
+#elif defined(MISSING_ENTRY)         // needs a device with the entry `sort`
+  static_cast<void>(sort(x.to(Unsorted{})));
 #endif
 }

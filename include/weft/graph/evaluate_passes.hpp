@@ -124,10 +124,10 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
         return std::make_tuple(program.allocate(each)...);
       },
       traced);
+  const auto trees = std::apply([](const auto&... each) { return std::tie(each...); }, traced);
   std::apply(
       [&](const auto&... each) {
-        program.run(std::apply([](const auto&... each) { return std::tie(each...); }, traced),
-                    Access::input(sources)..., Access::output(each)...);
+        program.run(trees, Access::input(sources)..., Access::output(each)...);
       },
       results);
   return results;

@@ -60,11 +60,11 @@ template <class D, TensorArg A, class T>
 Tensor<T, D> by_default(primitive::BatchNorm norm, const D& /*device*/, A&& x,
                         const Tensor<T, D>& mean, const Tensor<T, D>& variance,
                         const Tensor<T, D>& gain, const Tensor<T, D>& bias) {
-  using Steps = BatchNormSteps<T>;
+  using Norm = BatchNormSteps<T>;
   const int later = x.rank() - 2;
   return fused(
-      "batch_norm", Steps::apply, std::forward<A>(x), by_channel(fuse(Steps::centre, mean), later),
-      by_channel(fuse(Steps::scale(norm.eps), gain, variance), later), by_channel(bias, later));
+      "batch_norm", Norm::apply, std::forward<A>(x), by_channel(fuse(Norm::centre, mean), later),
+      by_channel(fuse(Norm::scale(norm.eps), gain, variance), later), by_channel(bias, later));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -12,7 +12,7 @@
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/kernels/fourier.hpp"
 #include "weft/fft/transforms.hpp"
-#include "weft/weft.hpp"
+#include "weft/ops/elementwise/complex.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -91,11 +91,11 @@ struct Kernel<primitive::BatchNorm, Cuda> {
     if constexpr (NarrowFloat<T>) {
       if (x.is_contiguous() && x.size() > 0 &&
           x.size() / (x.size(0) * x.size(1)) >= gpu::group_lanes<T>) {
-        using Steps = BatchNormSteps<T>;
+        using Norm = BatchNormSteps<T>;
         const auto traced = trace<A, Parameters...>(
             [&](auto value, auto mean, auto variance, auto gain, auto bias) {
-              return Steps::apply(value, Steps::centre(mean),
-                                  Steps::scale(norm.eps)(gain, variance), bias);
+              return Norm::apply(value, Norm::centre(mean), Norm::scale(norm.eps)(gain, variance),
+                                 bias);
             });
         const int later = x.rank() - 2;
         return evaluate<T>("batch_norm", ChannelFormula<decltype(traced.node)>{{traced.node}},
