@@ -16,6 +16,7 @@ class AnyTensor {
   /// A `float32` tensor of shape `[0]`.
   AnyTensor() = default;
 
+  /// Shares the buffer of `t`, as a copy of the tensor would.
   template <Element T>
   AnyTensor(const Tensor<T>& t) : dtype_(dtype_of<T>) {
     // Beside a `MutableView`, a copy has elements of its own.
@@ -29,10 +30,13 @@ class AnyTensor {
   template <class T, class = detail::ThisIsa>
   AnyTensor(const View<T>& view) : AnyTensor(detail::tensor_of(view).clone()) {}
 
+  /// The element type.
   [[nodiscard]] DType dtype() const { return dtype_; }
+  /// The size of each axis.
   [[nodiscard]] const Shape& shape() const { return first_bytes_.shape(); }
 
-  /// The tensor itself, with no copy. Another element type throws `ValueError`.
+  /// The same elements as a `Tensor<T>`, with no copy. Throws `ValueError` unless `T` has the held
+  /// `DType`.
   template <Element T>
   [[nodiscard]] Tensor<T> as() const {
     if (dtype_ != dtype_of<T>) {
@@ -43,9 +47,9 @@ class AnyTensor {
                                 first_bytes_.layout(), Cpu{});
   }
 
-  /// Calls `f` with the typed tensor. It must return the same type for every element type. It need
-  /// not accept the half types, which then throw `ValueError`. It is never instantiated for a
-  /// complex type or a float of 8 bits, which throw too.
+  /// Calls `f` with the typed tensor and returns its result, which must have one type for all
+  /// element types. A half type that `f` does not accept throws `ValueError`. So do the complex
+  /// types and the floats of 8 bits, for which `f` is never instantiated.
   template <class F>
   decltype(auto) visit(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_dtype(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
@@ -53,7 +57,9 @@ class AnyTensor {
     });
   }
 
-  /// `visit` for every type.
+  /// Calls `f` with the typed tensor, of any element type, and returns its result, which must have
+  /// one type for all. A half type or a float of 8 bits that `f` does not accept throws
+  /// `ValueError`.
   template <class F>
   decltype(auto) visit_all(F&& f) const {  // NOLINT(modernize-use-nodiscard)
     return detail::visit_all_dtypes(dtype_, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
@@ -61,8 +67,8 @@ class AnyTensor {
     });
   }
 
-  /// The elements converted to `T`, as `weft::cast` does. What that refuses to compile throws
-  /// `ValueError`.
+  /// A `Tensor<T>` of the same shape, with the elements converted as by `weft::cast`. Converting
+  /// complex elements to a real type other than `bool` throws `ValueError`.
   template <Element T, class = detail::ThisIsa>
   [[nodiscard]] Tensor<T> cast() const {
     const auto converted = [](const auto& t) { return weft::cast<T>(t); };
@@ -92,11 +98,11 @@ class AnyTensor {
       return std::forward<F>(f)(typed);
     } else {
       detail::fail<ValueError>("visit: the callable does not accept {}", dtype_);
-      return call<float>(std::forward<F>(f));
+      return call<float>(std::forward<F>(f));  // Never reached, but gives the return type.
     }
   }
 
-  /// It keeps the buffer, the address and the layout, whose strides count the true elements.
+  /// The buffer, the address and the layout. The strides count whole elements, and not bytes.
   Tensor<unsigned char> first_bytes_;
   DType dtype_ = DType::float32;
 };
@@ -113,7 +119,7 @@ struct AnyAccess {
     return result;
   }
 
-  /// Its layout counts whole elements, though its type is a byte.
+  /// The tensor's memory, typed as bytes. The layout still counts whole elements.
   static const Tensor<unsigned char>& first_bytes(const AnyTensor& t) { return t.first_bytes_; }
 };
 

@@ -34,7 +34,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// A tensor of shape `[0]`.
   Tensor() = default;
 
-  /// The elements of a braced list, nested to any rank.
+  /// The elements of a braced list, whose nesting gives the shape: `{5}` has shape `[1]`. Throws
+  /// `ShapeError` for a ragged list, and `ValueError` for an integer that `T` cannot hold.
   Tensor(std::initializer_list<detail::Literal<T>> items) {
     const detail::Literal<T> literal(items);
     Tensor<T> host = Tensor<T>::allocate("Tensor", literal.shape(), Cpu{});
@@ -46,44 +47,56 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     }
   }
 
+  /// Shares the other tensor's buffer, in O(1). While that tensor has a `MutableView`, this copies
+  /// the elements instead.
   Tensor(const Tensor&) = default;
+  /// Takes the other tensor's shape and shares its buffer, in O(1). While either tensor has a
+  /// `MutableView`, this copies the elements instead.
   Tensor& operator=(const Tensor&) & = default;
 
-  /// A tensor that has been moved from has shape `[0]`.
+  /// Takes the other tensor's buffer, and leaves that tensor with shape `[0]`.
   Tensor(Tensor&&) noexcept = default;
+  /// Takes the other tensor's shape and buffer, and leaves that tensor with shape `[0]`. If this
+  /// tensor has a `MutableView` and as many elements, they are overwritten in place instead.
   Tensor& operator=(Tensor&&) & noexcept = default;
 
   ~Tensor() = default;
 
-  // On a temporary slice, the members that read let go of the buffer, as the ops do.
+  // Each member that reads has an overload for temporaries, which lets go of a shared buffer as the
+  // ops do. Otherwise `t.at(i) = t[j].item()` would have to copy all of `t`.
 
   // NOLINTBEGIN(readability-const-return-type)
-  /// One element. A negative coordinate counts from the end.
+  /// The element at one coordinate for each axis; a negative one counts from the end. Throws
+  /// `IndexError` for a coordinate out of range, or the wrong number of them.
   template <std::integral... Is>
   [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) const& {
     return read("operator()", offset_of("operator()", {coordinates...}));
   }
+  /// The element at one coordinate for each axis. Empties a moved-in slice or copy.
   template <std::integral... Is>
   [[nodiscard]] detail::ReadOnly<T> operator()(Is... coordinates) && {
-    return letting_go((*this)(coordinates...));
+    return let_go_if_shared((*this)(coordinates...));
   }
   // NOLINTEND(readability-const-return-type)
 
-  /// The element of a tensor that has exactly one.
+  /// The only element. A tensor with any other number of elements throws `ShapeError`.
   [[nodiscard]] T item() const& { return only_element("item", ""); }
-  [[nodiscard]] T item() && { return letting_go(item()); }
+  /// The only element, or else `ShapeError`. Empties a moved-in slice or copy.
+  [[nodiscard]] T item() && { return let_go_if_shared(item()); }
 
-  /// The element of a bool tensor that has exactly one, as in `if (any(m))`.
+  /// The only element of a bool tensor, as in `if (any(m))`. A tensor with any other number of
+  /// elements throws `ShapeError`.
   explicit operator bool() const& requires detail::Boolean<T> {
     return only_element("operator bool",
                         "; combine masks with & and |, not && and ||, test one with any or all, "
                         "and compare whole tensors with array_equal");
   }
+  /// The only element of a bool tensor, or else `ShapeError`. Empties a moved-in slice or copy.
   explicit operator bool() && requires detail::Boolean<T> {
-    return letting_go(static_cast<bool>(*this));
+    return let_go_if_shared(static_cast<bool>(*this));
   }
 
-  /// The elements in row-major order.
+  /// A copy of the elements on the host, in row-major order.
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() const& {
     const detail::OpScope<D> scope("to_vector");
@@ -97,37 +110,42 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
       return result;
     }
   }
+  /// A copy of the elements on the host, in row-major order. Empties a moved-in slice or copy.
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() && {
-    return letting_go(to_vector());
+    return let_go_if_shared(to_vector());
   }
 
-  /// The elements of a row-major tensor; any other throws `ShapeError`. A write invalidates it.
+  /// The address of the elements on their device, which any write to this tensor invalidates. A
+  /// tensor that is not row-major throws `ShapeError`.
   [[nodiscard]] const T* data() const {
     detail::require_contiguous("data", layout_);
     return data_;
   }
 
-  /// Read-only random-access iterators, in row-major order.
+  /// A read-only random-access iterator over a host tensor's elements, in row-major order. The
+  /// iterator refers to this object, and must not outlive it.
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tensor, &Tensor::element>{this}, 0);
   }
+  /// The iterator past the last element of a host tensor.
   [[nodiscard]] auto end() const { return begin() + layout_.size(); }
 
-  /// A read-only view. Any write to this tensor invalidates it.
+  /// A read-only view with the same layout, which any write to this tensor invalidates.
   [[nodiscard]] View<const T, D> view() const& {
     return detail::make_view<const T>(data_, layout_, device_);
   }
 
-  /// A writable row-major view, whose writes reach this tensor and no other for as long as it
-  /// lives.
+  /// A writable row-major view, whose writes reach this tensor and no other for as long as the view
+  /// lives. A tensor that is shared, borrowed or not row-major is first copied.
   template <class = detail::ThisIsa>
   [[nodiscard]] MutableView<T, D> mutable_view() & {
     if (!is_writable()) *this = clone();
     return {detail::make_view(data_, layout_, device_), this->claim()};
   }
 
-  /// Writes one element. A negative coordinate counts from the end.
+  /// Writes one element; a negative coordinate counts from the end. Throws `IndexError` for a
+  /// position outside the shape, and `ValueError` for an integer that `T` cannot hold.
   template <detail::Scalar S = T, class = detail::ThisIsa>
   void set(Position position, S value) & {
     const T converted = detail::to_element<T>("set", value);
@@ -139,7 +157,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     device_.upload(data_ + offset, &converted, sizeof(T));
   }
 
-  /// Sets every element to `value`.
+  /// Sets every element to `value`. An integer that `T` cannot hold throws `ValueError`.
   template <detail::Scalar S, class = detail::ThisIsa>
   void fill(S value) & {
     const T converted = detail::to_element<T>("fill", value);
@@ -147,13 +165,17 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     detail::make_view(data_, layout_, device_).fill(converted);
   }
 
-  /// A slice as the left side of `=`, `+=` or their kin, which write in place.
+  /// The part that `slice(items)` gives, as the left side of `=` or a compound assignment. The
+  /// write throws as `slice` does, and `ShapeError` if the right side does not broadcast to the
+  /// part. Never pass `proxy`: it holds the result until the end of the statement.
   template <class Proxy = detail::WriteOnly<Tensor, SliceList>>
   [[nodiscard]] Proxy&& at(const SliceList& items, Proxy&& proxy = {}) & {
     return proxy.aim(*this, items);
   }
 
-  /// Likewise, the elements where a `mask` over the first axes is true.
+  /// The elements where a bool `mask` over the first axes is true, as the left side of `=` or a
+  /// compound assignment. The write throws `ShapeError` if the mask or the right side does not fit.
+  /// Never pass `proxy`: it holds the result until the end of the statement.
   template <detail::Source Mask, class Proxy = detail::WriteOnly<Tensor, detail::KindOf<Mask>>>
   [[nodiscard]] Proxy&& at(Mask&& mask, Proxy&& proxy = {}) & {
     if constexpr (std::is_same_v<Mask, Tensor>) {
@@ -162,8 +184,9 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     return proxy.aim(*this, mask);
   }
 
-  /// The same elements in row-major order with another shape, in which one size may be -1. It
-  /// copies only if no strides can express that.
+  /// The same elements in row-major order with shape `to`, in which one size may be -1 for whatever
+  /// fits. Copies only if no strides can express the result. Throws `ShapeError` if `to` is invalid
+  /// or holds another number of elements.
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const& {
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
@@ -172,29 +195,35 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     result.set_layout(Layout(resolved));
     return result;
   }
+  /// The same elements in row-major order with shape `to`. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor reshape(const Shape& to) && {
-    return this->ending(reshape(to));
+    return this->let_go_after(reshape(to));
   }
 
-  /// The elements along one axis, in row-major order.
+  /// The elements in row-major order, with shape `[size()]`. Copies only if no stride can express
+  /// the result.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten() const& {
     return reshape({layout_.size()});
   }
+  /// The elements in row-major order, with shape `[size()]`. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten() && {
     return std::move(*this).reshape({layout_.size()});
   }
 
-  /// The axes from `first` to `last`, both included, as one.
+  /// The same elements with the axes from `first` to `last`, both included, merged into one. Copies
+  /// only if no strides can express the result. Throws `IndexError` if an axis is out of range, or
+  /// `first` comes after `last`.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten(detail::Axis first, detail::Axis last = -1) const& {
     return reshape(detail::flattened(layout_.shape(), first, last));
   }
+  /// The same elements with the axes from `first` to `last` as one. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten(detail::Axis first, detail::Axis last = -1) && {
-    return this->ending(flatten(first, last));
+    return this->let_go_after(flatten(first, last));
   }
 
   /// This tensor if it is row-major, and otherwise a copy that is.
@@ -202,24 +231,27 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] WEFT_NOINLINE Tensor contiguous() const& {
     return layout_.is_contiguous() ? *this : clone();
   }
+  /// This tensor if it is row-major, and otherwise a copy that is. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor contiguous() && {
-    return this->ending(contiguous());
+    return this->let_go_after(contiguous());
   }
 
-  /// A row-major copy in a buffer of its own.
+  /// A row-major copy with the same shape, in a buffer of its own.
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor clone() const& {
     Tensor result = allocate("clone", layout_.shape(), device_);
     copy_to(result.data_, result.layout_);
     return result;
   }
+  /// A row-major copy in a buffer of its own. Empties a moved-in slice or copy.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor clone() && {
-    return letting_go(clone());
+    return let_go_if_shared(clone());
   }
 
-  /// This tensor if `target` can use its memory, and otherwise a row-major copy there.
+  /// The same shape and elements on the device `target`. The result shares the buffer if `target`
+  /// can use that memory, and is otherwise a row-major copy.
   template <Device Target, class = detail::ThisIsa>
   [[nodiscard]] Tensor<T, Target> to(const Target& target) const& {
     if constexpr (std::is_same_v<Target, D>) {
@@ -241,12 +273,13 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     }
     return result;
   }
+  /// The same shape and elements on the device `target`. Empties a moved-in slice or copy.
   template <Device Target, class = detail::ThisIsa>
   [[nodiscard]] Tensor<T, Target> to(const Target& target) && {
-    return letting_go(to(target));
+    return let_go_if_shared(to(target));
   }
 
-  // Slips, which are declared only to word their errors.
+  // Mistaken calls, which are declared only to give helpful compile errors.
   // NOLINTBEGIN(misc-unconventional-assign-operator)
   WEFT_LOST_WRITE detail::Slip operator=(detail::AnyValue) &&;
   WEFT_UNAVAILABLE("weft: to set every element, write t.fill(value)")
@@ -303,8 +336,9 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.
   [[nodiscard]] Tensor unowned() const { return {Buffer(), data_, layout_, device_}; }
 
+  /// Returns `result`, after emptying this tensor if it shares its buffer or is only a part of it.
   template <class Result>
-  [[nodiscard]] Result letting_go(Result result) {
+  [[nodiscard]] Result let_go_if_shared(Result result) {
     if (this->is_slice_or_copy()) this->let_go();
     return result;
   }

@@ -2,6 +2,7 @@
 
 // Choosing a device at run time. A file that nvcc compiles can choose a GPU, and any other the CPU.
 
+// <windows.h> may have defined `min` and `max` as macros, which would break weft's own functions.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -19,8 +20,9 @@
 
 namespace weft::inline WEFT_ISA {
 
-/// Calls the generic `f` with the device named "cpu", "cuda" or "cuda:N". It must return the same
-/// type for each.
+/// Calls the generic `f` with the device named "cpu", "cuda" or "cuda:N", and returns its result,
+/// which must have one type for all devices. Throws `ValueError` for any other name, and
+/// `DeviceError` if there is no such GPU or this file was not compiled by nvcc.
 template <class F>
 decltype(auto) with_device(std::string_view name, F&& f) {
   if (name == "cpu") return std::forward<F>(f)(Cpu{});

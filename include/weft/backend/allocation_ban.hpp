@@ -1,6 +1,6 @@
 #pragma once
 
-// What a `NoAllocationScope` and the allocators know of each other.
+// The per-thread state through which a `NoAllocationScope` stops the allocators.
 
 #include <cstddef>
 
@@ -9,7 +9,8 @@
 namespace weft::detail {
 
 struct AllocationBan {
-  /// The calling thread's.
+  /// The calling thread's state. Under WEFT_COMPILED it is exported, so that a program and the
+  /// library share one variable.
 #if defined(WEFT_COMPILED)
   WEFT_VISIBLE
 #endif
@@ -22,9 +23,10 @@ struct AllocationBan {
     return refuse != nullptr;
   }
 
-  /// It is null without a ban. The scope's file gives it, and so decides whether errors throw.
+  /// Reports a banned allocation, and is null without a ban. The file that made the scope supplies
+  /// the function, so that file's flags decide whether it throws or aborts.
   void (*refuse)(const char* op, std::size_t bytes) = nullptr;
-  /// The op that began last.
+  /// The op that began last, for the error message.
   const char* op = "weft";
 };
 
@@ -32,7 +34,7 @@ WEFT_HOST_INLINE void note_op(const char* op) {
   AllocationBan::current().op = op;
 }
 
-/// All that asks the system for memory calls this first.
+/// Throws inside a `NoAllocationScope`. Whatever asks the system for memory calls this first.
 WEFT_HOST_INLINE void require_may_allocate(std::size_t bytes) {
   if (const AllocationBan& ban = AllocationBan::current(); ban.is_on()) ban.refuse(ban.op, bytes);
 }

@@ -12,7 +12,8 @@ namespace weft {
 namespace detail {
 /// The count of a buffer's owners, and what to do when the last has gone.
 struct BufferHeader {
-  /// What a `MutableView` adds to `owners`, where a tensor adds 1.
+  /// The amount that a `MutableView` adds to `owners`, where a tensor adds 1. One atomic thus
+  /// counts both.
   static constexpr std::int64_t writer = std::int64_t{1} << 40;
 
   BufferHeader(void* memory, void (*on_release)(BufferHeader*) noexcept, bool borrowed)
@@ -34,9 +35,9 @@ struct BufferHeader {
   std::atomic<std::int64_t> owners{1};
   void* data;
   void (*release)(BufferHeader*) noexcept;
-  /// Those of the tensor that it was made for, or 0 if that is not known.
+  /// The size of the tensor that the buffer was made for, or 0 if that is not known.
   std::size_t bytes = 0;
-  /// How to copy the elements while there is a writer. `Owned` knows its type.
+  /// The `Owned::Copiers` that copy the elements while there is a writer.
   const void* copiers = nullptr;
   bool is_borrowed;
 };
@@ -45,25 +46,32 @@ struct BufferHeader {
 /// Counted ownership of a block of a device's memory.
 class Buffer {
  public:
+  /// A buffer that holds nothing.
   Buffer() = default;
+  /// Takes over one count of a header that weft's own allocators made.
   explicit Buffer(detail::BufferHeader* header) : header_(header) {}
 
-  /// Memory that weft may write to. `owner` is destroyed with the last copy of the buffer.
+  /// A buffer for memory at `data` that weft may write to. `owner` is destroyed with the last copy
+  /// of the buffer. Throws `AllocationError` inside a `NoAllocationScope`.
   template <class Owner>
   [[nodiscard]] static Buffer owning(void* data, Owner&& owner) {
     return holding(data, false, std::forward<Owner>(owner));
   }
 
-  /// Memory that weft only reads. `owner` is destroyed with the last copy of the buffer.
+  /// A buffer for memory that weft only reads. `owner` is destroyed with the last copy of the
+  /// buffer. Throws `AllocationError` inside a `NoAllocationScope`.
   template <class Owner>
   [[nodiscard]] static Buffer borrowing(Owner&& owner) {
     return holding(nullptr, true, std::forward<Owner>(owner));
   }
 
+  /// Another owner of the same memory.
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
     if (header_ != nullptr) header_->owners.fetch_add(1, std::memory_order_relaxed);
   }
+  /// Takes over the ownership, and leaves `other` holding nothing.
   Buffer(Buffer&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
+  /// Gives up the present memory, and owns that of `other`.
   Buffer& operator=(Buffer other) noexcept {
     std::swap(header_, other.header_);
     return *this;
@@ -72,10 +80,10 @@ class Buffer {
     if (header_ != nullptr) header_->drop_owner();
   }
 
-  /// The start of owned memory.
+  /// The start of the memory, or null if it is borrowed. The buffer must hold something.
   [[nodiscard]] void* data() const { return header_->data; }
 
-  /// Whether a write would be seen by this owner alone.
+  /// Whether the memory is writable and has no other owner.
   [[nodiscard]] bool is_private() const {
     return header_ != nullptr && !header_->is_borrowed && header_->has_one_owner();
   }
@@ -111,7 +119,8 @@ inline bool has_writer(const Buffer& buffer) {
   return header != nullptr && header->has_writer();
 }
 
-/// Ownership of a buffer that counts as a writer there. A CUDA kernel's copies count for nothing.
+/// A `MutableView`'s ownership of a buffer, which counts as a writer there. Copies made inside a
+/// CUDA kernel are not counted, since the count is in the host's memory.
 class WriterClaim {
  public:
   WriterClaim() = default;

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-/// What a device sees of a tensor: the address of element (0, 0, ...) and the layout.
+/// A tensor as a device's kernels see it: the address of element (0, 0, ...) and the layout.
 template <class T>
 struct Operand {
   T* data;

@@ -6,7 +6,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A tensor that is reached through indices along one axis. Loops see it at index 0.
+/// A tensor that is reached through indices along one axis. Loops run over its slice at index 0,
+/// and a kernel adds `step` bytes for each index, which must be below `size`.
 struct IndexedOperand {
   IndexedOperand(const RawOperand& whole, int axis)
       : size(whole.layout->shape()[axis]),

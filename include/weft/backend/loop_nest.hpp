@@ -1,6 +1,6 @@
 #pragma once
 
-// The planner. It knows sizes and byte strides but no element types, and never allocates.
+// The loop planner, which knows sizes and byte strides but no element types, and never allocates.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Which of some operands has the most elements.
+/// The index of the operand with the most elements.
 inline std::size_t largest_of(std::span<const RawOperand> operands) {
   std::size_t largest = 0;
   for (std::size_t i = 1; i < operands.size(); ++i) {
@@ -29,9 +29,11 @@ inline Layout reduced_positions(const Shape& shape, const Layout& out) {
   return Layout(AxisSet::collapsed_in(out.shape()).others().collapse(shape));
 }
 
-/// Nests have room for at least this many operands, so that nearly all ops share one planner.
+/// The least `MaxOperands` of a nest, so that nearly all ops share one instantiation of the
+/// planner.
 inline constexpr std::size_t usual_operands = 4;
 
+/// The `MaxOperands` to use for a nest over so many operands.
 constexpr std::size_t operand_room(std::size_t operands) {
   return std::max(operands, usual_operands);
 }
@@ -90,7 +92,8 @@ class LoopNest {
     return best;
   }
 
-  /// How far a trip moves an operand. One that stays in place counts as farthest.
+  /// How many bytes a trip moves an operand, less one. A stride of 0 wraps around to the largest
+  /// distance, so that loops which broadcast the operand sort outermost.
   [[nodiscard]] std::uint64_t distance(int level, std::size_t operand) const {
     return static_cast<std::uint64_t>(std::abs((*this)[level].strides[operand]) - 1);
   }
@@ -116,7 +119,7 @@ class LoopNest {
     }
   }
 
-  /// Joins neighbouring loops that all the operands pass through evenly.
+  /// Coalesces neighbouring loops wherever every operand's outer stride continues its inner one.
   WEFT_NOINLINE void merge() {
     if (depth_ == 0) return;
     int last = 0;
@@ -137,7 +140,8 @@ class LoopNest {
     pad();
   }
 
-  /// Shortens the innermost loop to a divisor of its size, and adds an outermost one for the rest.
+  /// Strip-mines the innermost loop: shortens it to `size`, which must divide its trip count, and
+  /// adds an outermost loop over the strips.
   void strip_innermost(std::int64_t size) {
     Loop<MaxOperands>& outer = (*this)[depth_++] = (*this)[0];
     outer.size /= size;

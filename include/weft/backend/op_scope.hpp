@@ -1,18 +1,18 @@
 #pragma once
 
-// What a device that queues its work knows of the op that this thread is in.
+// The name of the op that this thread is in, for a device that queues its work.
 
 #include "weft/backend/allocation_ban.hpp"
 
 namespace weft::detail {
 
-/// What becomes of an index that a kernel finds out of range.
+/// How an op wants to hear of an index that a kernel finds out of range.
 enum class BadIndex {
   /// The kernel's entry returns false, unless checks are deferred.
   reported,
   /// The entry returns false even if checks are deferred.
   awaited,
-  /// There is none, or it is meant to be skipped, so nothing waits to hear of it.
+  /// No index is bad, or bad ones are meant to be skipped, so the host does not wait for the check.
   ignored
 };
 
@@ -23,11 +23,11 @@ struct RunningOp {
 
 inline thread_local RunningOp running_op;
 
-/// The `CudaGraph`s that this thread is recording.
+/// The number of `CudaGraph`s that this thread is recording.
 inline thread_local int graphs_being_recorded = 0;
 
 /// Tells a device that queues its work which op this thread is in, for the errors that the device
-/// itself throws. The outermost name counts.
+/// itself throws. Where ops nest, errors name the outermost.
 template <class D>
 class OpScope {
  public:

@@ -10,9 +10,9 @@ namespace weft::detail {
 
 /// How a kernel should treat memory when it does one piece of some larger work.
 struct Traffic {
-  /// Whether the whole result is too large for the cache.
+  /// Whether the whole result is too large for the cache, and so should get non-temporal stores.
   bool streams = false;
-  /// How many bytes on from the first input the next piece's lies, if it is worth fetching early.
+  /// The distance in bytes from the first input to that of the next piece, or 0 for no prefetch.
   std::int32_t ahead = 0;
 };
 

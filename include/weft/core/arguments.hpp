@@ -1,7 +1,7 @@
 #pragma once
 
-// The types of integer parameters. They take what an integer would, but refuse a float or a bool,
-// which is nearly always an argument in the wrong place.
+// The types of integer parameters. Each accepts what a plain integer would, but refuses a float or
+// a bool, which is nearly always an argument in the wrong place.
 
 #include <concepts>
 #include <cstdint>
@@ -16,13 +16,14 @@ namespace weft::detail {
 template <class S>
 concept Fraction = std::is_floating_point_v<Computed<S>>;
 
+/// `Fraction` under a condition, so that two constructors can give floats different errors.
 template <class S, bool Condition>
 concept FractionIf = Condition && Fraction<S>;
 
 template <class S, class I>
 concept WholeFor = std::is_convertible_v<const S&, I> && !Fraction<S> && !Boolean<S>;
 
-/// An `int` is an axis, and an `int64_t` a count or an index.
+/// An integer parameter: an axis if `I` is `int`, and a count or an index if `I` is `int64_t`.
 template <std::signed_integral I>
 class Whole {
   static constexpr bool is_axis = std::is_same_v<I, int>;
@@ -48,7 +49,7 @@ class Whole {
   I value_ = 0;
 };
 
-/// Likewise, where there may be none.
+/// An integer parameter that may be absent. Like `Whole`, it refuses a float or a bool.
 template <std::signed_integral I>
 struct OptionalWhole {
   constexpr OptionalWhole() = default;

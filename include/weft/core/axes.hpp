@@ -10,17 +10,23 @@
 namespace weft {
 
 /// A list of axes, each of which may be negative: an int, a braced list or a `std::vector<int>`.
+/// The op that takes the list checks it against the tensor's rank.
 class Axes {
  public:
+  /// An empty list.
   Axes() = default;
+  /// One axis.
   Axes(int axis) { axes_.push_back(axis); }
+  /// One axis, passed on from another function's axis parameter.
   template <std::same_as<detail::Axis> A>
   Axes(A axis) : Axes(int{axis}) {}
   template <std::floating_point S>
   WEFT_NOT_AN_AXIS Axes(S) WEFT_OR_DELETED;
   template <detail::Boolean S>
   WEFT_NOT_A_FLAG Axes(S) WEFT_OR_DELETED;
+  /// The axes in a braced list. More than `max_rank` throw `IndexError`.
   Axes(std::initializer_list<int> axes) { append(axes); }
+  /// The axes in a vector. More than `max_rank` throw `IndexError`.
   Axes(const std::vector<int>& axes) { append(axes); }
 
   /// Every axis of whatever tensor this is used with.
@@ -30,9 +36,13 @@ class Axes {
     return axes;
   }
 
+  /// Whether this list is `Axes::all()`, which as a range is empty.
   [[nodiscard]] bool is_all() const { return is_all_; }
+  /// The start of the axes as they were given, negative ones included.
   [[nodiscard]] const std::int64_t* begin() const { return axes_.begin(); }
+  /// The end of the axes.
   [[nodiscard]] const std::int64_t* end() const { return axes_.end(); }
+  /// The number of axes listed, which is 0 for `Axes::all()`.
   [[nodiscard]] std::size_t size() const { return axes_.size(); }
 
  private:
@@ -52,7 +62,7 @@ class Axes {
 struct KeepDims {
   explicit KeepDims() = default;
 
-  /// Words the error of `sum(t, 0, true)`.
+  /// Exists only to give `sum(t, 0, true)` a compile error that says what to write.
   template <detail::Boolean Flag>
   constexpr KeepDims(Flag /*flag*/) {
     WEFT_REQUIRE(detail::never<Flag>,
@@ -80,7 +90,7 @@ inline std::int64_t normalize_index(const char* op, std::int64_t index, int axis
   return index < 0 ? index + size : index;
 }
 
-/// Checked axes of one tensor, in no order.
+/// A set of axes of one tensor, checked to be in range and distinct.
 class AxisSet {
  public:
   AxisSet(const char* op, const Axes& axes, int rank) : bits_(axes.is_all() ? ~0U : 0U) {

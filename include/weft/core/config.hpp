@@ -45,6 +45,7 @@
 #define WEFT_QUOTE(a) WEFT_QUOTE_TOKEN(a)
 
 // A file with WEFT_COMPILED leaves the kernels to the library, whose own files add WEFT_LIBRARY.
+// One function has a different body in each of the three modes, so the mode is part of WEFT_ISA.
 #if defined(WEFT_LIBRARY)
 #define WEFT_KERNELS WEFT_JOIN(library_, WEFT_ISA_NAME)
 #elif defined(WEFT_COMPILED)
@@ -60,7 +61,7 @@
 #define WEFT_TARGET WEFT_KERNELS
 #endif
 
-// Whether flags such as -ffast-math let the compiler rewrite arithmetic on floats.
+// WEFT_FAST_MATH is set if flags such as -ffast-math let the compiler rewrite arithmetic on floats.
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
     defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #define WEFT_FAST_MATH
@@ -70,13 +71,17 @@
 #endif
 #define WEFT_ISA WEFT_JOIN(isa_, WEFT_BUILD)
 
-// clang has no macro for some of those flags, so only the library knows that it is without them.
+// WEFT_HIDES_FLOATS turns on the optimisation barriers of core/strict_float.hpp. clang has no macro
+// for some of the fast-math flags, so under clang only the library, whose flags are known, can do
+// without the barriers.
 #if defined(__GNUC__) && !defined(__CUDA_ARCH__) && \
     (defined(WEFT_FAST_MATH) || (defined(__clang__) && !defined(WEFT_LIBRARY)))
 #define WEFT_HIDES_FLOATS
 #endif
 
-// The linker must not swap these dependencies' functions for those of a file with other flags.
+// The library compiles Eigen and xsimd once for each instruction set. The linker keeps just one
+// copy of each inline function, and a program would crash on an older CPU if that copy were the
+// AVX-512 one. These macros rename the two namespaces, so each copy has symbols of its own.
 #if defined(WEFT_LIBRARY)
 #define Eigen WEFT_JOIN(weft_eigen_, WEFT_ISA)
 #define xsimd WEFT_JOIN(weft_xsimd_, WEFT_ISA)
@@ -91,22 +96,24 @@
 #endif
 #endif
 
-// What a CUDA kernel may call too.
+// WEFT_HOST_DEVICE marks a function that a CUDA kernel may call too.
 #if defined(__CUDACC__)
 #define WEFT_HOST_DEVICE __host__ __device__
 #else
 #define WEFT_HOST_DEVICE
 #endif
 
-// A type that is thrown from one shared library to another must be one type to both.
+// WEFT_VISIBLE exports a name even under -fvisibility=hidden. An exception needs that to be caught
+// by its type in another shared library.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define WEFT_VISIBLE __attribute__((visibility("default")))
 #else
 #define WEFT_VISIBLE
 #endif
 
-// A function that is declared only to word the error of calling it. GCC drops the message of one
-// that is also deleted, so WEFT_OR_DELETED deletes a constructor only where there is no message.
+// WEFT_UNAVAILABLE marks a function that is declared only to give its callers a helpful error. GCC
+// drops the message of a function that is also deleted, so WEFT_OR_DELETED deletes a constructor
+// only on compilers that cannot show the message.
 #if defined(__has_attribute) && !defined(__CUDACC__)
 #if __has_attribute(unavailable)
 #define WEFT_UNAVAILABLE(message) __attribute__((unavailable(message)))
@@ -118,9 +125,10 @@
 #define WEFT_OR_DELETED = delete
 #endif
 
-// WEFT_TAGGED does for a function outside WEFT_ISA what that namespace does for those in it.
-// WEFT_EXPORTED marks what the library offers, so that only its own release's headers link to it.
-// nvcc warns of a tag on a member template.
+// WEFT_TAGGED puts the instruction set in the symbol of a function outside the namespace WEFT_ISA.
+// It is empty under nvcc, which warns of a tag on a member template. WEFT_EXPORTED marks what the
+// library offers, and puts the version in the symbol, so that another release's headers fail to
+// link.
 #if defined(__GNUC__) && !defined(__CUDACC__)
 #define WEFT_TAGGED __attribute__((abi_tag(WEFT_QUOTE(WEFT_BUILD))))
 #else
@@ -134,8 +142,8 @@
 #define WEFT_EXPORTED
 #endif
 
-// Untyped code and the bodies of ops are kept out of line, and uncloned, so that a file compiles
-// each once.
+// WEFT_NOINLINE keeps code with no element type, and the bodies of ops, out of line and uncloned,
+// so that a file compiles each function once.
 #if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
 #define WEFT_OUT_OF_LINE __attribute__((noinline))
 #elif defined(__GNUC__)
@@ -151,7 +159,9 @@
 #define WEFT_FLATTEN
 #endif
 
-// The library calls no function of `std::string` that the linker could take from a wider file.
+// WEFT_COLD marks the code that builds error messages. In the library it also inlines every callee:
+// functions of `std::string` have no tag, so the linker could otherwise keep a copy of one that was
+// compiled for a newer instruction set than the CPU has.
 #if defined(__GNUC__) && defined(WEFT_LIBRARY)
 #define WEFT_COLD WEFT_NOINLINE WEFT_FLATTEN __attribute__((cold))
 #elif defined(__GNUC__)
@@ -160,9 +170,11 @@
 #define WEFT_COLD WEFT_NOINLINE
 #endif
 
-// An inline function on shapes and layouts, of which the library holds an optimised copy. Where it
-// is not inlined, as in all of a debug build, a file calls that copy and compiles none of its own.
-// A file without exceptions keeps its own, since the library's throws.
+// WEFT_UNTYPED marks an inline function on shapes and layouts, of which the library holds an
+// optimised copy (`used` makes the library emit it). In a user's file it is `extern inline` with
+// `gnu_inline`, which means that the body serves only for inlining and is never emitted. So a call
+// that is not inlined, like every call in a debug build, goes to the library's copy. A file without
+// exceptions compiles its own copy, since the library's would throw.
 #if !defined(WEFT_COMPILED) || !defined(__GNUC__) || defined(__CUDACC__) || \
     !defined(__cpp_exceptions)
 #define WEFT_UNTYPED WEFT_TAGGED inline
@@ -214,8 +226,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Members of the shared types take this as a defaulted template argument, which puts the
-/// instruction set in their symbol names.
+/// `Tensor` and `View` lie outside WEFT_ISA, so that files with different flags can exchange them.
+/// A member of theirs that runs a kernel is declared `template <class = ThisIsa>`. That puts the
+/// instruction set in the member's symbol, so the linker cannot merge the versions of two such
+/// files.
 struct ThisIsa {};
 
 }  // namespace weft::detail::inline WEFT_ISA

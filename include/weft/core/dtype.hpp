@@ -60,7 +60,8 @@ constexpr bool is_float8(DType type) {
 
 namespace detail {
 
-/// The bytes in one number of an element: what it is aligned to, and what a byte order applies to.
+/// The bytes in one real number of an element, which is half of a complex one. Alignment and byte
+/// order go by this size.
 constexpr std::size_t part_size(DType type) {
   return element_size(type) / (is_complex(type) ? 2 : 1);
 }

@@ -90,7 +90,8 @@ using Unsigned =
 template <std::size_t Bytes>
 using Signed = std::make_signed_t<Unsigned<Bytes>>;
 
-/// What a kernel that only moves a `T` takes it for.
+/// The type that a kernel which only moves elements uses for `T`, so that all types of one size
+/// share a kernel.
 template <class T>
 using AsWord = std::conditional_t<(sizeof(T) > sizeof(std::uint64_t)), T, Unsigned<sizeof(T)>>;
 
@@ -103,7 +104,7 @@ template <class T>
 using Canonical =
     std::conditional_t<std::is_integral_v<T> && !Boolean<T>, Resized<T, sizeof(T)>, T>;
 
-/// A bool is stored as a byte of 0 or 1.
+/// The type of a `T` in memory, where a bool is a byte of 0 or 1.
 template <class T>
 using Stored = std::conditional_t<Boolean<T>, std::uint8_t, Canonical<T>>;
 
@@ -147,7 +148,8 @@ inline constexpr DType dtype_of = detail::find_dtype<T>();
 
 namespace detail {
 
-/// A user's scalar as an element: rounded for a float type, and exact or an error otherwise.
+/// A user's scalar as an element. A float type rounds the scalar; any other type throws
+/// `ValueError` unless it can hold the scalar exactly.
 template <Element T, Scalar S>
   requires(!ComplexElement<T> && !ComplexElement<S>)
 constexpr T to_element(const char* op, S scalar) {
@@ -217,7 +219,8 @@ decltype(auto) visit_dtype(DType type, F&& f) {
   }
 }
 
-/// Likewise for every type.
+/// Calls `f` with the `std::type_identity` of any type, complex types and floats of 8 bits
+/// included.
 template <class F>
 decltype(auto) visit_all_dtypes(DType type, F&& f) {
   if (type == DType::complex64) return f(std::type_identity<std::complex<float>>{});

@@ -58,7 +58,8 @@ class WEFT_VISIBLE AllocationError : public Error {
 
 namespace detail {
 
-/// A number in any locale. With no `format`, it is the shortest text that reads back as the number.
+/// A number as text, whatever the locale. With no `format`, the result is the shortest text that
+/// reads back as the number.
 template <class T, class... Format>
 std::string number_text(T value, Format... format) {
   constexpr std::size_t longest = 32;
@@ -66,7 +67,8 @@ std::string number_text(T value, Format... format) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format...).ptr};
 }
 
-/// One value for a message. It erases the type, so that a check adds little code to its caller.
+/// A value for an error message, with its type erased so that a check adds little code to its
+/// caller.
 class MessagePart {
  public:
   template <class T>
@@ -92,6 +94,7 @@ class MessagePart {
   void (*append_)(std::string&, const void*);
 };
 
+/// `pattern` with each `{}` replaced by the next of the `parts`.
 WEFT_COLD inline std::string fill_in(std::string_view pattern,
                                      std::initializer_list<MessagePart> parts) {
   constexpr std::string_view gap = "{}";
@@ -120,8 +123,8 @@ template <class E>
 #endif
 }
 
-/// Throws an `E` whose message is `pattern` with each `{}` replaced by the next value. In a CUDA
-/// kernel it traps.
+/// Throws an `E` whose message is `pattern` with each `{}` replaced by the next value. Without
+/// exceptions it prints the message and aborts, and in a CUDA kernel it traps.
 template <class E, class... Values>
 [[noreturn]] WEFT_COLD WEFT_HOST_DEVICE void fail([[maybe_unused]] const char* pattern,
                                                   [[maybe_unused]] Values... values) {

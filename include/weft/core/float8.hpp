@@ -1,6 +1,6 @@
 #pragma once
 
-// The two floating-point types of 8 bits in model files. They only store a value.
+// The two floating-point types of 8 bits in model files. Both only store a value.
 
 #include <algorithm>
 #include <bit>
@@ -22,7 +22,8 @@ class ByteFloat {
   static constexpr bool has_infinity = fraction_bits == 2;
   static constexpr unsigned sign_mask = 0x80;
   static constexpr unsigned nan_bits = sign_mask - 1;
-  /// What comes after the largest finite value: infinity if there is one, and otherwise NaN.
+  /// The bits that follow the largest finite value: infinity if the type has one, and otherwise
+  /// NaN.
   static constexpr unsigned overflow_bits =
       has_infinity ? sign_mask - (1U << fraction_bits) : nan_bits;
   static constexpr float least = 1.F / (1 << (bias - 1 + fraction_bits));
@@ -32,8 +33,9 @@ class ByteFloat {
   /// The nearest value, with ties to even.
   template <class S>
     requires(std::is_arithmetic_v<S>)
-  constexpr ByteFloat(S value) : bits_(encode(with_sticky_digit(value))) {}
+  constexpr ByteFloat(S value) : bits_(encode(round_to_odd(value))) {}
 
+  /// The value as a float, which is exact.
   constexpr operator float() const {
     using Float = std::numeric_limits<float>;
     const unsigned magnitude = bits_ & ~sign_mask;
@@ -61,11 +63,12 @@ class ByteFloat {
 
 }  // namespace detail
 
-/// 4 digits, up to 448. It has no infinity, so what is larger becomes NaN. PyTorch and ml_dtypes
-/// call it `float8_e4m3fn`.
+/// A float of 8 bits with 4 binary digits, up to 448. The type has no infinity, so a larger value
+/// becomes NaN. PyTorch and ml_dtypes call it `float8_e4m3fn`.
 using float8_e4m3 = detail::ByteFloat<3>;
 
-/// 3 digits, up to 57344, and the infinities: the upper half of a `float16`.
+/// A float of 8 bits with 3 binary digits, up to 57344, and the infinities: the upper half of a
+/// `float16`.
 using float8_e5m2 = detail::ByteFloat<2>;
 
 }  // namespace weft

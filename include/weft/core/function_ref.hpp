@@ -11,6 +11,7 @@ class FunctionRef;
 template <class R, class... Args>
 class FunctionRef<R(Args...)> {
  public:
+  /// Refers to `f`, without copying it.
   template <class F>
     requires(!std::is_same_v<F, FunctionRef> && std::is_invocable_v<const F&, Args...>)
   FunctionRef(const F& f)
@@ -18,6 +19,7 @@ class FunctionRef<R(Args...)> {
           return (*static_cast<const F*>(callable))(args...);
         }) {}
 
+  /// Calls the callable and returns its result.
   R operator()(Args... args) const { return call_(callable_, args...); }
 
  private:

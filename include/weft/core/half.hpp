@@ -1,6 +1,6 @@
 #pragma once
 
-// The two floating-point types of 16 bits. They only store a value: arithmetic is done in float.
+// The two floating-point types of 16 bits. Both only store a value: arithmetic is done in float.
 
 #include <algorithm>
 #include <bit>
@@ -8,16 +8,17 @@
 #include <limits>
 #include <type_traits>
 
-// It comes first, or GCC would say that its enumerators shadow the two types.
+// `DType` must be declared first, or GCC would warn that its enumerators shadow the two types.
 #include "weft/core/dtype.hpp"
 
 namespace weft {
 namespace detail {
 
-/// A double that rounds to any much shorter float as `value` itself would: the digits that do not
-/// fit leave a trace in its last one.
+/// `value` as a double that is rounded to odd: any digits that do not fit set the last one, the
+/// sticky bit. Rounding that double again to a much shorter float then gives what rounding `value`
+/// once would.
 template <class S>
-constexpr double with_sticky_digit(S value) {
+constexpr double round_to_odd(S value) {
   constexpr int digits = std::numeric_limits<double>::digits;
   if constexpr (std::numeric_limits<S>::digits <= digits) {
     return static_cast<double>(value);
@@ -34,12 +35,13 @@ constexpr double with_sticky_digit(S value) {
   }
 }
 
-/// Of a double's bits, since -ffast-math takes every value to equal itself.
+/// Whether a double's bits are those of a NaN. Under -ffast-math, `x != x` would always be false.
 constexpr bool is_nan_by_bits(std::uint64_t wide) {
   return wide << 1U > ~std::uint64_t{} << std::numeric_limits<double>::digits;
 }
 
-/// The exponent and fraction of a shorter float that are nearest to a double's. They may overflow.
+/// The exponent and fraction bits of the shorter float that is nearest to a double, with ties to
+/// even. The caller must clamp a result that overflows.
 constexpr std::uint64_t rounded_magnitude(std::uint64_t wide, int fraction_bits, int bias) {
   using Double = std::numeric_limits<double>;
   constexpr int wide_fraction = Double::digits - 1;
@@ -70,11 +72,13 @@ class HalfFloat {
   /// The nearest value, with ties to even.
   template <class S>
     requires(std::is_arithmetic_v<S>)
-  constexpr HalfFloat(S value) : bits_(encode(with_sticky_digit(value))) {}
+  constexpr HalfFloat(S value) : bits_(encode(round_to_odd(value))) {}
 
+  /// The nearest value to a half of the other type, with ties to even.
   template <int Other>
   constexpr explicit HalfFloat(HalfFloat<Other> other) : HalfFloat(static_cast<float>(other)) {}
 
+  /// The value as a float, which is exact.
   constexpr operator float() const {
     using Float = std::numeric_limits<float>;
     constexpr int shift = Float::digits - 1 - fraction_bits;
@@ -117,10 +121,11 @@ class HalfFloat {
 
 }  // namespace detail
 
-/// IEEE 754's binary16: 11 digits, up to 65504. It converts to and from the built-in numbers.
+/// IEEE 754's binary16: 11 binary digits, up to 65504. Converts to and from the built-in numbers.
 using float16 = detail::HalfFloat<10>;
 
-/// The upper half of a float: 8 digits, with a float's range. It converts as `float16` does.
+/// The upper half of a float: 8 binary digits, with a float's range. Converts to and from the
+/// built-in numbers.
 using bfloat16 = detail::HalfFloat<7>;
 
 }  // namespace weft

@@ -54,7 +54,7 @@ class IndexIterator {
   difference_type index_ = 0;
 };
 
-/// Element `i` as a member function of its container gives it.
+/// Gives element `i` of a container by calling one of its member functions.
 template <class Container, auto Member>
 struct ByMember {
   decltype(auto) operator()(std::int64_t index) const { return (container->*Member)(index); }
@@ -62,8 +62,8 @@ struct ByMember {
   const Container* container = nullptr;
 };
 
-/// Element `i` of strided memory, in row-major order. It needs no view to outlive it. Evenly spaced
-/// axes are merged, so a row, a column or a dense block takes no division and is cheap to copy.
+/// Gives element `i` of strided memory in row-major order, and holds no reference to the view.
+/// Evenly spaced axes are merged, so a row, a column or a dense block takes no division.
 template <class T>
 class ByStrides {
  public:
@@ -80,6 +80,7 @@ class ByStrides {
     }
   }
 
+  // Iterators are copied often, so a copy takes only the runs that are in use.
   ByStrides(const ByStrides& other) { *this = other; }
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it owns nothing.

@@ -16,7 +16,8 @@ class Placed;
 /// Sizes and spans stay below this many bytes, which leaves offset arithmetic room in `int64_t`.
 inline constexpr double byte_limit = 0x1p62;
 
-/// Sizes beside a 0 count too, since strides multiply them.
+/// Whether a shape's byte count reaches `byte_limit`. A size of 0 counts as 1, since the strides of
+/// an empty tensor still multiply the other sizes.
 inline bool overflows(const Shape& shape, std::size_t element_size) {
   auto bytes = static_cast<double>(element_size);
   for (const std::int64_t size : shape) bytes *= static_cast<double>(size > 1 ? size : 1);
@@ -34,13 +35,14 @@ WEFT_UNTYPED void require_valid_shape(const char* op, const Shape& shape,
 }
 }  // namespace detail
 
-/// Where each element lies, counted in elements from the one at coordinates (0, 0, ...).
+/// A shape and its strides: where each element lies, counted in elements from the one at
+/// coordinates (0, 0, ...).
 class Layout {
  public:
   /// The layout of shape `[0]`.
   constexpr Layout() : shape_{0}, strides_{1} {}
 
-  /// The row-major layout of a valid shape.
+  /// The row-major layout of `shape`, which is not checked and must be valid.
   WEFT_TAGGED constexpr explicit Layout(const Shape& shape) : size_(1) {
     // Copying a shape in one piece would stall on the sizes that were just written to it.
     for (const std::int64_t size : shape) {
@@ -53,7 +55,7 @@ class Layout {
     }
   }
 
-  /// A valid shape with one stride for each axis.
+  /// A layout with one stride for each axis. Neither argument is checked, and both must be valid.
   WEFT_NOINLINE constexpr Layout(const Shape& shape, const Strides& strides)
       : shape_(shape), strides_(strides), size_(1) {
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
@@ -64,8 +66,11 @@ class Layout {
     is_contiguous_ = is_contiguous_ || size_ == 0;
   }
 
+  /// The size of each axis.
   [[nodiscard]] constexpr const Shape& shape() const { return shape_; }
+  /// The distance in elements between neighbours along each axis.
   [[nodiscard]] constexpr const Strides& strides() const { return strides_; }
+  /// The number of axes.
   [[nodiscard]] constexpr int rank() const { return shape_.rank(); }
 
   /// The number of elements.
@@ -74,7 +79,7 @@ class Layout {
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] constexpr bool is_contiguous() const { return is_contiguous_; }
 
-  /// The offset of the element that comes `index`-th in row-major order.
+  /// The offset of the element that comes `index`-th in row-major order. The index is not checked.
   [[nodiscard]] constexpr std::int64_t offset_of(std::int64_t index) const {
     if (is_contiguous_) return index;
     std::int64_t offset = 0;
@@ -89,6 +94,7 @@ class Layout {
   template <class T, class D>
   friend class detail::Placed;
 
+  /// A copy made member by member, since GCC would call `memcpy` for the whole.
   constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/)
       : shape_(other.shape_),
         strides_(other.strides_),

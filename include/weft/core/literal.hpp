@@ -9,8 +9,8 @@
 
 namespace weft::detail {
 
-/// One node of a nested braced list: an element, or a list of nodes. It refers to the lists of the
-/// expression that it is written in, and ends with that expression.
+/// One node of a nested braced list: an element, or a list of nodes. A node refers to the lists of
+/// the expression that it is written in, and must not outlive that expression.
 template <Element T>
 class Literal {
  public:
@@ -20,7 +20,7 @@ class Literal {
   template <Scalar S>
   Literal(S value) : value_(to_element<T>("Tensor", value)), is_list_(false) {}
 
-  /// The shape that the first item at each depth implies, once all the others agree with it.
+  /// The shape that the first item at each depth implies. A ragged list throws `ShapeError`.
   [[nodiscard]] Shape shape() const {
     Shape result;
     for (const Literal* node = this; node->is_list_; node = node->items_) {

@@ -4,8 +4,8 @@
 
 namespace weft::detail {
 
-/// A struct has one such base for each of a pack of values. Unlike a `std::tuple`, it then compiles
-/// quickly and is trivially copyable.
+/// The base that holds value `I` of a parameter pack. Unlike a `std::tuple`, a struct of such bases
+/// compiles quickly and is trivially copyable.
 template <std::size_t I, class T>
 struct Numbered {
   T value;

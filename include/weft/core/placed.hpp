@@ -10,18 +10,21 @@ namespace weft::detail {
 
 struct Access;
 
-/// Where the elements of a tensor or a view are. It is the base of both, with a `T` that is never
-/// const, so one braced list can hold both kinds.
+/// The address, layout and device of some elements. `Tensor` and `View` both derive from this
+/// class, with a `T` that is never const, so one braced list can hold both kinds.
 template <class T, class D>
 class Placed {
  public:
   using value_type = T;
   using device_type = D;
 
-  // A temporary gives copies, so that a reference to its layout or device does not dangle.
+  /// The shape and the strides.
   [[nodiscard]] WEFT_HOST_DEVICE const Layout& layout() const& { return layout_; }
+  /// The shape and the strides of a temporary, by value so that no reference dangles.
   [[nodiscard]] WEFT_HOST_DEVICE Layout layout() const&& { return layout_; }
+  /// The device that holds the elements.
   [[nodiscard]] WEFT_HOST_DEVICE const D& device() const& { return device_; }
+  /// The device of a temporary, by value so that no reference dangles.
   [[nodiscard]] WEFT_HOST_DEVICE D device() const&& { return device_; }
 
   /// An entry of a braced list that mixes tensors and views. Such a list cannot let go of a
@@ -38,7 +41,7 @@ class Placed {
 
   Placed() = default;
 
-  // These copy the layout member by member. For the whole, GCC would call `memcpy`.
+  // The next two members copy the layout member by member. For the whole, GCC would call `memcpy`.
 
   WEFT_HOST_DEVICE Placed(T* data, const Layout& layout, const D& device)
       : data_(data), layout_(layout, std::piecewise_construct), device_(device) {}

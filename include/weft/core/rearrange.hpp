@@ -12,7 +12,7 @@
 
 namespace weft::detail {
 
-/// A layout under construction, and how far its first element lies from the old one.
+/// A layout under construction, and how far its first element lies from that of the original.
 struct Placement {
   Shape shape;
   Strides strides;
@@ -30,7 +30,8 @@ struct Placement {
     for (int axis = first; axis < last; ++axis) add_axis(from.shape()[axis], from.strides()[axis]);
   }
 
-  /// An empty result stays at the old address, which may be null or have nothing behind it.
+  /// The address of the first element. An empty result keeps the old address, since that may be
+  /// null, and an offset from it would be undefined.
   template <class T>
   [[nodiscard]] T* origin(T* old_origin) const {
     for (const std::int64_t size : shape) {
@@ -220,7 +221,8 @@ WEFT_UNTYPED_NOINLINE Shape resolve_reshape(const Layout& from, const Shape& sha
   return result;
 }
 
-/// Strides that show the same elements in the same order with another shape, if there are any.
+/// Strides that show the same elements in the same order with another shape, or nothing if only a
+/// copy can.
 WEFT_UNTYPED_NOINLINE std::optional<Placement> reshaped(const Layout& layout, const Shape& shape) {
   Placement result{Layout(shape)};
   if (layout.is_contiguous()) return result;

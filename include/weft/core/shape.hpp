@@ -61,7 +61,8 @@ inline constexpr bool is_integer_vector = false;
 template <IntegerElement I>
 inline constexpr bool is_integer_vector<std::vector<I>> = true;
 
-/// A `std::vector` of integers or, where `Position` is the default, a braced list of them.
+/// A `std::vector` of integers, or a braced list of them. Braces deduce no type, so a function that
+/// is to accept them defaults its template parameter to `Position`.
 template <class A>
 concept IntegerList =
     std::is_same_v<std::remove_cvref_t<A>, Position> || is_integer_vector<std::remove_cvref_t<A>>;
@@ -74,17 +75,21 @@ class Shape {
   using value_type = std::int64_t;
 
 #if defined(__OPTIMIZE__)
+  /// The shape of rank 0.
   constexpr Shape() {
-    // As one block, GCC would clear these with a string instruction that outlasts a small op.
+    // Cleared as one block, the values would take GCC a `rep stos`, which outlasts a small op.
     WEFT_UNROLL
     for (std::int64_t& value : values_) value = 0;
   }
 #else
+  /// The shape of rank 0.
   constexpr Shape() : values_{} {}
 #endif
+  /// The sizes in a braced list of any integers. More than `max_rank` throw `ShapeError`.
   constexpr Shape(std::initializer_list<detail::Extent> sizes) : Shape() {
     append(sizes);
   }
+  /// The sizes in a vector. More than `max_rank` throw `ShapeError`.
   template <std::integral I>
   Shape(const std::vector<I>& sizes) : Shape() {
     append(sizes);
@@ -94,40 +99,50 @@ class Shape {
   [[nodiscard]] constexpr int rank() const {
     return rank_;
   }
+  /// The number of axes, as a range gives it. This is not the number of elements.
   [[nodiscard]] constexpr std::size_t size() const {
     return static_cast<std::size_t>(rank_);
   }
+  /// Whether the rank is 0.
   [[nodiscard]] constexpr bool empty() const {
     return rank_ == 0;
   }
 
+  /// The start of the values, outermost axis first.
   [[nodiscard]] constexpr const std::int64_t* begin() const {
     return values_;
   }
+  /// The end of the values.
   [[nodiscard]] constexpr const std::int64_t* end() const {
     return values_ + rank_;
   }
+  /// The start of the values, for writing.
   [[nodiscard]] constexpr std::int64_t* begin() {
     return values_;
   }
+  /// The end of the values, for writing.
   [[nodiscard]] constexpr std::int64_t* end() {
     return values_ + rank_;
   }
 
-  /// The value for an axis, which may be negative.
+  /// The value for an axis. A negative axis counts from the end, and one out of range throws
+  /// `IndexError`.
   [[nodiscard]] constexpr std::int64_t operator[](detail::Extent axis) const {
     return values_[slot(axis)];
   }
+  /// A reference to the value for an axis. A negative axis counts from the end, and one out of
+  /// range throws `IndexError`.
   [[nodiscard]] constexpr std::int64_t& operator[](detail::Extent axis) {
     return values_[slot(axis)];
   }
 
-  /// Adds an axis at the end.
+  /// Adds an axis at the end. Going over `max_rank` throws `ShapeError`.
   constexpr void push_back(std::int64_t value) {
     if (rank_ == max_rank) detail::reject_rank(max_rank + 1);
     values_[rank_++] = value;
   }
 
+  /// Whether two shapes have the same rank and the same values.
   friend constexpr bool operator==(const Shape& a, const Shape& b) {
     if (a.rank_ != b.rank_) return false;
     for (int i = 0; i < a.rank_; ++i) {
@@ -136,7 +151,7 @@ class Shape {
     return true;
   }
 
-  /// Text such as `[2, 3]`.
+  /// The shape as text, such as `[2, 3]`.
   WEFT_COLD friend std::string to_string(const Shape& shape) {
     std::string text = "[";
     for (const std::int64_t value : shape) {
@@ -146,6 +161,8 @@ class Shape {
     return text + "]";
   }
 
+  /// Prints the shape, as in `[2, 3]`. Being a template, this needs no `<ostream>` until it is
+  /// used.
   template <class Traits>
   friend auto& operator<<(std::basic_ostream<char, Traits>& out, const Shape& shape) {
     return out << to_string(shape);
@@ -169,7 +186,7 @@ class Shape {
   int rank_ = 0;
 };
 
-/// The distance in elements between neighbours along each axis. It may be zero or negative.
+/// The distance in elements between neighbours along each axis. A stride may be zero or negative.
 using Strides = Shape;
 
 namespace detail {

@@ -8,16 +8,17 @@
 
 namespace weft::detail {
 
-/// The elements that an op copies or converts at a time, where doing all would take much memory. On
-/// the host they stay in the cache. Elsewhere they hide the cost of a launch.
+/// How many elements an op copies or converts at a time, where doing all at once would take much
+/// memory. A slab fits the cache on the host, and elsewhere is large enough to hide a launch's
+/// cost.
 template <class D>
 inline constexpr std::int64_t slab_elements = D::is_host ? 1 << 17 : 1 << 24;
 
-/// A box cut from a shape, whose elements are neighbours in row-major order. It leaves whole the
-/// axes along which that shape has size 1, so it also cuts whatever broadcasts against it.
+/// A box cut from a shape, whose elements are neighbours in row-major order. Axes along which that
+/// shape has size 1 are left whole, so a slab also cuts whatever broadcasts against the shape.
 class Slab {
  public:
-  /// One of the slabs of at most `limit` elements that together cover `shape`, in order.
+  /// Slab `number` of those of at most `limit` elements that together cover `shape`, in order.
   WEFT_NOINLINE Slab(const Shape& shape, std::int64_t limit, std::int64_t number)
       : whole_(shape), sizes_(shape), starts_(shape) {
     if (AxisSet::all().count(shape) <= limit) return;
@@ -47,10 +48,10 @@ class Slab {
 
   [[nodiscard]] const Shape& shape() const { return sizes_; }
   [[nodiscard]] std::int64_t start(int axis) const { return is_cut(axis) ? starts_[axis] : 0; }
-  /// The row-major position of its first element.
+  /// The row-major position of the slab's first element in the whole shape.
   [[nodiscard]] std::int64_t position() const { return position_; }
 
-  /// Its part of a layout, whose last axes are matched with the shape's.
+  /// The slab's part of a layout, whose last axes are matched with the shape's.
   [[nodiscard]] WEFT_NOINLINE Placement place_in(const Layout& layout) const {
     Placement part(layout);
     for (int axis = -std::min(layout.rank(), sizes_.rank()); axis < 0; ++axis) {
@@ -61,7 +62,7 @@ class Slab {
     return part;
   }
 
-  /// Its part of a tensor or a view.
+  /// The slab's part of a tensor or a view.
   template <class Strided>
   [[nodiscard]] Strided of(const Strided& whole) const {
     return whole.with(place_in(whole.layout()));

@@ -15,13 +15,19 @@ namespace weft {
 
 /// NumPy's `start:stop:step`. A bound of `{}` is an open end, and `Slice()` is the whole axis.
 struct Slice {
+  /// The whole axis.
   Slice() = default;
+  /// Every `by`-th element from `from` up to, but not including, `to`. A negative bound counts from
+  /// the end, and bounds are clamped to the axis. Slicing with a step of 0 throws `ValueError`.
   Slice(detail::OptionalWhole<std::int64_t> from, detail::OptionalWhole<std::int64_t> to,
         detail::Amount by = 1)
       : start(from.given), stop(to.given), step(by) {}
 
+  /// The first index, or nothing for an open end.
   std::optional<std::int64_t> start;
+  /// The index to stop before, or nothing for an open end.
   std::optional<std::int64_t> stop;
+  /// The distance between the indices taken. A negative step runs backward.
   std::int64_t step = 1;
 };
 
@@ -29,7 +35,7 @@ namespace detail {
 
 enum class SliceKind { range, index, ellipsis, new_axis };
 
-/// What NumPy takes between brackets, and a slice does not.
+/// A mask or a list of indices, which NumPy takes between brackets but `slice` does not.
 template <class A>
 concept Selector = Source<A> || is_integer_vector<A>;
 
@@ -38,9 +44,12 @@ concept Selector = Source<A> || is_integer_vector<A>;
 /// One entry of a slice list: a `Slice`, an integer that drops its axis, `ellipsis` or `new_axis`.
 class SliceItem {
  public:
+  /// Keeps a range of an axis.
   SliceItem(const Slice& slice) : slice_(slice) {}
+  /// Keeps one index and drops the axis. A negative index counts from the end.
   template <std::integral I>
   SliceItem(I index) : kind_(detail::SliceKind::index), slice_(detail::Extent(index), {}) {}
+  /// Makes the constants `ellipsis` and `new_axis`.
   constexpr explicit SliceItem(detail::SliceKind kind) : kind_(kind) {}
 
   template <detail::Fraction S>
@@ -58,7 +67,7 @@ class SliceItem {
 /// Stands for all the axes that the other items of a slice list leave out.
 inline constexpr SliceItem ellipsis{detail::SliceKind::ellipsis};
 
-/// Inserts an axis of size 1.
+/// Inserts an axis of size 1 at its place in a slice list.
 inline constexpr SliceItem new_axis{detail::SliceKind::new_axis};
 
 namespace detail {
@@ -87,13 +96,17 @@ concept LoneSliceItem = OneOf<Item, Slice, SliceItem> || IntegerElement<Item>;
 
 }  // namespace detail
 
-/// The parameter type of `slice`: one item, or a braced list or a `std::vector` of them. It refers
-/// to them, and ends with the expression that it is written in.
+/// The parameter type of `slice`: one item, or a braced list or a `std::vector` of them. The list
+/// only refers to its items, so it must not outlive the expression that it is written in.
 class SliceList {
  public:
+  /// The items in a braced list.
   SliceList(std::initializer_list<SliceItem> items) : items_(items) {}
+  /// The items in a vector, for a list that is built at run time.
   SliceList(const std::vector<SliceItem>& items) : items_(items) {}
-  /// Like the array behind a braced list, the default argument lasts as long as that expression.
+  /// One item, with no braces. Never pass `held`: it is storage for the item, and as a default
+  /// argument lasts until the end of the caller's expression, as the array behind a braced list
+  /// does.
   template <detail::LoneSliceItem Item>
   SliceList(const Item& item, SliceItem&& held = Slice()) : items_(&(held = item), 1) {}
 

@@ -1,9 +1,9 @@
 #pragma once
 
-// How a slip becomes one short compile error that says what to write. A wrong spelling is an
-// overload that is `WEFT_UNAVAILABLE`, and a wrong type is a failed `WEFT_REQUIRE`. A function
-// that checks types, such as `require_order`, returns `auto`: the compiler then instantiates it at
-// once, so its error comes before any other.
+// How a slip, an everyday mistake in a user's code, becomes one short compile error that says what
+// to write. A wrong spelling is an overload that is `WEFT_UNAVAILABLE`, and a wrong type is a
+// failed `WEFT_REQUIRE`. A function that checks types, such as `require_order`, returns `auto`: the
+// compiler must instantiate it at once to learn that type, so its error comes before any other.
 
 #include <type_traits>
 
@@ -55,7 +55,8 @@
 
 namespace weft::detail {
 
-/// The result of an unavailable function. Being incomplete, it fails a `requires` expression too.
+/// The return type of an unavailable function. The type is incomplete, so that the call fails
+/// inside a `requires` expression too.
 struct Slip;
 
 template <int Depth>
@@ -74,6 +75,7 @@ struct AnyValue {
   AnyValue(const V& value);
 };
 
+/// A base of `Tensor` that turns `t[i] += x` and its kin into compile errors.
 struct NoUpdatesOfTemporaries {
   WEFT_LOST_WRITE Slip operator+=(AnyValue) &&;
   WEFT_LOST_WRITE Slip operator-=(AnyValue) &&;

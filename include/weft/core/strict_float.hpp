@@ -1,7 +1,8 @@
 #pragma once
 
-// Floats that behave under any compiler flags. With -ffast-math a compiler regroups sums, and takes
-// no value to be NaN or infinite. It can do neither to a value whose origin it cannot see.
+// Floats that behave under any compiler flags. With -ffast-math a compiler regroups sums, and
+// assumes that no value is NaN or infinite. It can do neither to a value whose origin it cannot
+// see.
 
 #include <bit>
 #include <concepts>
@@ -15,7 +16,8 @@ template <class T>
 inline constexpr auto infinity_bits = static_cast<Unsigned<sizeof(T)>>(
     (2ULL * Limits<T>::max_exponent - 1) << (Limits<T>::digits - 1));
 
-// As the result of a function, such as those of `numeric_limits`, these would be undefined.
+// Infinity and NaN are variables built from bits. Under -ffinite-math-only, a function that returns
+// either, as those of `numeric_limits` do, has an undefined result.
 
 template <FloatElement T>
 inline constexpr T infinity_of = __builtin_bit_cast(T, infinity_bits<T>);
@@ -26,6 +28,7 @@ inline constexpr T nan_of = __builtin_bit_cast(
 
 inline namespace WEFT_ISA {
 
+// The constraint for an `asm` operand that is read and written in a floating-point register.
 #if defined(__aarch64__)
 #define WEFT_FLOAT_REGISTER "+w"
 #elif defined(__AVX512F__)
@@ -36,8 +39,8 @@ inline namespace WEFT_ISA {
 #define WEFT_FLOAT_REGISTER "+m"
 #endif
 
-/// A number or a vector register, of which the optimiser then knows nothing. It takes no
-/// instruction.
+/// An optimisation barrier: returns a number or a vector register unchanged, but through an empty
+/// `asm`, so that the optimiser knows nothing of the result.
 template <class T>
 WEFT_HOST_INLINE T hidden(T value) {
 #if defined(__GNUC__)
@@ -52,7 +55,7 @@ WEFT_HOST_INLINE T hidden(T value) {
   return value;
 }
 
-/// A float, which is `hidden` if the flags call for it. Any other value stays in sight.
+/// A float behind the barrier of `hidden`, if the flags call for one. Other types pass unchanged.
 template <class T>
 WEFT_INLINE T strict(T value) {
 #if defined(WEFT_HIDES_FLOATS)
@@ -81,7 +84,7 @@ WEFT_INLINE bool is_finite(T value) {
   return magnitude_bits(value) < infinity_bits<T>;
 }
 
-/// Whether `value` is from `low` to `high`, which NaN is not.
+/// Whether `value` lies from `low` to `high`, both included. NaN never does.
 WEFT_HOST_INLINE bool is_within(double value, double low, double high) {
   return !is_nan(value) && strict(low) <= value && value <= strict(high);
 }

@@ -13,34 +13,39 @@
 namespace weft::detail {
 
 inline namespace WEFT_ISA {
-/// What `at` gives, from `ops/index/at.hpp`. It lives in a default argument, so that no variable
-/// can be made from it.
+/// The proxy that `at` gives, defined in `ops/index/at.hpp`. `at` returns a reference to its own
+/// default argument, which lives until the end of the caller's expression. A proxy returned by
+/// value could be kept by `auto x = t.at(...)`, since that copy is elided, and would then dangle.
+/// From a reference, `auto` needs the deleted copy constructor, so the mistake does not compile.
 template <class Target, class Choice>
 class WriteOnly;
 }  // namespace WEFT_ISA
 
-/// The members that `Tensor` and `View` share: questions about the layout, and the O(1) layout ops.
-/// `Self` provides `rearranged(placement)`.
+/// The members that `Tensor` and `View` share: questions about the layout, and the O(1) layout ops,
+/// whose results refer to the same elements. `Self` provides `rearranged(placement)`.
 template <class T, class D, class Self>
 class Strided : public Placed<T, D> {
  public:
   using self_type = Self;
 
-  /// The size of each axis. That of a temporary is a copy, so that a loop over it does not dangle.
+  /// The size of each axis.
   [[nodiscard]] WEFT_HOST_DEVICE const Shape& shape() const& { return own().shape(); }
+  /// The size of each axis of a temporary, by value so that a loop over the result does not dangle.
   [[nodiscard]] WEFT_HOST_DEVICE Shape shape() const&& { return own().shape(); }
   /// The distance in elements between neighbours along each axis.
   [[nodiscard]] WEFT_HOST_DEVICE const Strides& strides() const& { return own().strides(); }
+  /// The strides of a temporary, by value so that a loop over the result does not dangle.
   [[nodiscard]] WEFT_HOST_DEVICE Strides strides() const&& { return own().strides(); }
   /// The number of axes.
   [[nodiscard]] WEFT_HOST_DEVICE int rank() const { return own().rank(); }
   /// The number of elements.
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size() const { return own().size(); }
-  /// The size of one axis.
+  /// The size of one axis, which may be negative. An axis out of range throws `IndexError`.
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t size(int axis) const {
     return shape()[normalize_axis("size", axis, rank())];
   }
-  /// The sizes of a shape that must have `Rank` axes, as in `auto [h, w] = x.sizes<2>()`.
+  /// The size of each axis, as in `auto [h, w] = x.sizes<2>()`. A rank other than `Rank` throws
+  /// `ShapeError`.
   template <std::size_t Rank>
   [[nodiscard]] WEFT_HOST_DEVICE std::array<std::int64_t, Rank> sizes() const {
     if (shape().size() != Rank)
@@ -50,78 +55,108 @@ class Strided : public Placed<T, D> {
     for (std::int64_t& each : result) each = *given++;
     return result;
   }
-  /// Whether there are no elements. Rank 0 has one.
+  /// Whether there are no elements. A tensor of rank 0 has one element.
   [[nodiscard]] WEFT_HOST_DEVICE bool empty() const { return size() == 0; }
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] WEFT_HOST_DEVICE bool is_contiguous() const { return own().is_contiguous(); }
 
-  /// Drops an axis of size 1.
+  /// The same elements without `axis`, in O(1). Throws `IndexError` if the axis is out of range,
+  /// and `ShapeError` if its size is not 1.
   [[nodiscard]] Self squeeze(Axis axis) const& { return with(squeezed(own(), axis)); }
-  [[nodiscard]] Self squeeze(Axis axis) && { return ending(squeeze(axis)); }
+  /// The same elements without `axis`, which must have size 1. Empties a moved-in tensor.
+  [[nodiscard]] Self squeeze(Axis axis) && { return let_go_after(squeeze(axis)); }
 
-  /// Drops all the axes of size 1.
+  /// The same elements without any axis of size 1, in O(1).
   [[nodiscard]] Self squeeze() const& { return with(squeezed(own())); }
-  [[nodiscard]] Self squeeze() && { return ending(squeeze()); }
+  /// The same elements without any axis of size 1. Empties a moved-in tensor.
+  [[nodiscard]] Self squeeze() && { return let_go_after(squeeze()); }
 
-  /// Inserts an axis of size 1.
+  /// The same elements with a new axis of size 1, which is `axis` of the result, in O(1). Throws
+  /// `IndexError` if the axis is out of range, and `ShapeError` if the rank would exceed
+  /// `max_rank`.
   [[nodiscard]] Self unsqueeze(Axis axis) const& { return with(unsqueezed(own(), axis)); }
-  [[nodiscard]] Self unsqueeze(Axis axis) && { return ending(unsqueeze(axis)); }
+  /// The same elements with a new axis of size 1 at `axis`. Empties a moved-in tensor.
+  [[nodiscard]] Self unsqueeze(Axis axis) && { return let_go_after(unsqueeze(axis)); }
 
-  /// Swaps the last two axes.
+  /// The same elements with the last two axes swapped, in O(1). A rank below 2 throws `IndexError`.
   [[nodiscard]] Self transpose() const& { return with(swapped("transpose", own(), -2, -1)); }
-  [[nodiscard]] Self transpose() && { return ending(transpose()); }
+  /// The same elements with the last two axes swapped. Empties a moved-in tensor.
+  [[nodiscard]] Self transpose() && { return let_go_after(transpose()); }
 
-  /// Swaps two axes.
+  /// The same elements with axes `a` and `b` swapped, in O(1). An axis out of range throws
+  /// `IndexError`.
   [[nodiscard]] Self swap_dims(Axis a, Axis b) const& {
     return with(swapped("swap_dims", own(), a, b));
   }
-  [[nodiscard]] Self swap_dims(Axis a, Axis b) && { return ending(swap_dims(a, b)); }
+  /// The same elements with axes `a` and `b` swapped. Empties a moved-in tensor.
+  [[nodiscard]] Self swap_dims(Axis a, Axis b) && { return let_go_after(swap_dims(a, b)); }
 
-  /// Reorders all the axes: axis `i` of the result is axis `order[i]`.
+  /// The same elements with axis `order[i]` as axis `i`, in O(1). Throws `IndexError` unless
+  /// `order` lists each axis exactly once.
   [[nodiscard]] Self permute(const Axes& order) const& { return with(permuted(own(), order)); }
-  [[nodiscard]] Self permute(const Axes& order) && { return ending(permute(order)); }
+  /// The same elements with axis `order[i]` as axis `i`. Empties a moved-in tensor.
+  [[nodiscard]] Self permute(const Axes& order) && { return let_go_after(permute(order)); }
 
-  /// Moves one axis to another place. The others keep their order.
+  /// The same elements with axis `from` moved to place `to` and the others in their old order, in
+  /// O(1). An axis out of range throws `IndexError`.
   [[nodiscard]] Self movedim(Axis from, Axis to) const& { return with(moved(own(), from, to)); }
-  [[nodiscard]] Self movedim(Axis from, Axis to) && { return ending(movedim(from, to)); }
+  /// The same elements with axis `from` moved to place `to`. Empties a moved-in tensor.
+  [[nodiscard]] Self movedim(Axis from, Axis to) && { return let_go_after(movedim(from, to)); }
 
-  /// Reverses the order of the elements along each of `axes`.
+  /// The same shape with the elements reversed along each of `axes`, in O(1). An axis that is out
+  /// of range or listed twice throws `IndexError`.
   [[nodiscard]] Self flip(const Axes& axes) const& { return with(flipped(own(), axes)); }
-  [[nodiscard]] Self flip(const Axes& axes) && { return ending(flip(axes)); }
+  /// The elements reversed along each of `axes`. Empties a moved-in tensor.
+  [[nodiscard]] Self flip(const Axes& axes) && { return let_go_after(flip(axes)); }
 
-  /// Broadcasts to a larger shape.
+  /// The elements broadcast to shape `to`, in O(1). Throws `ShapeError` if `to` is invalid or the
+  /// shape does not broadcast to it.
   [[nodiscard]] Self expand(const Shape& to) const& { return with(expanded(own(), to, sizeof(T))); }
-  [[nodiscard]] Self expand(const Shape& to) && { return ending(expand(to)); }
+  /// The elements broadcast to shape `to`. Empties a moved-in tensor.
+  [[nodiscard]] Self expand(const Shape& to) && { return let_go_after(expand(to)); }
 
-  /// Windows of `length` elements, `step` apart along `axis`. The window's own axis goes last.
+  /// Windows of `length` elements, `step` apart, in O(1): `axis` counts the windows, and a new last
+  /// axis runs along each. Throws `IndexError` for an axis out of range, `ShapeError` if a window
+  /// does not fit, and `ValueError` for a step below 1.
   [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) const& {
     return with(unfolded(own(), axis, length, step, sizeof(T)));
   }
+  /// Windows of `length` elements, `step` apart along `axis`, with each window along a new last
+  /// axis. Empties a moved-in tensor.
   [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) && {
-    return ending(unfold(axis, length, step));
+    return let_go_after(unfold(axis, length, step));
   }
 
-  /// Keeps `length` elements from `start` along `axis`.
+  /// The `length` elements from `start` along `axis`, in O(1). A negative `start` counts from the
+  /// end. Throws `IndexError` if the axis or the range is out of bounds.
   [[nodiscard]] Self narrow(Axis axis, Amount start, Amount length) const& {
     return with(narrowed(own(), axis, start, length));
   }
+  /// The `length` elements from `start` along `axis`. Empties a moved-in tensor.
   [[nodiscard]] Self narrow(Axis axis, Amount start, Amount length) && {
-    return ending(narrow(axis, start, length));
+    return let_go_after(narrow(axis, start, length));
   }
 
-  /// The diagonal of the last two axes that starts `k` columns right of the main one, or for a
-  /// negative `k` below it. It takes their place.
+  /// The diagonal of the last two axes, as one last axis, in O(1). A positive `k` picks a diagonal
+  /// above the main one, and a negative `k` one below. A rank below 2 throws `ShapeError`.
   [[nodiscard]] Self diagonal(Amount k = 0) const& { return with(diagonal_of(own(), k)); }
-  [[nodiscard]] Self diagonal(Amount k = 0) && { return ending(diagonal(k)); }
+  /// Diagonal `k` of the last two axes, as one last axis. Empties a moved-in tensor.
+  [[nodiscard]] Self diagonal(Amount k = 0) && { return let_go_after(diagonal(k)); }
 
-  /// Slices by NumPy's rules.
+  /// The part that `items` pick by NumPy's rules, in O(1); an integer drops its axis. Throws
+  /// `IndexError` for an integer out of range, too many items or a second `ellipsis`, and
+  /// `ValueError` for a step of 0.
   [[nodiscard]] Self slice(const SliceList& items) const& { return with(sliced(own(), items)); }
-  [[nodiscard]] Self slice(const SliceList& items) && { return ending(slice(items)); }
+  /// The part that `items` pick by NumPy's rules. Empties a moved-in tensor.
+  [[nodiscard]] Self slice(const SliceList& items) && { return let_go_after(slice(items)); }
 
-  /// `slice`, so that `x[i]` is a sub-tensor without the first axis.
+  /// Short for `slice(items)`, so `x[i]` is entry `i` of the first axis, without that axis. An
+  /// integer out of range throws `IndexError`. To write to a part, use `at`.
   [[nodiscard]] Self operator[](const SliceList& items) const& { return slice(items); }
-  [[nodiscard]] Self operator[](const SliceList& items) && { return ending(slice(items)); }
+  /// The part that `items` pick, as `slice` gives it. Empties a moved-in tensor.
+  [[nodiscard]] Self operator[](const SliceList& items) && { return let_go_after(slice(items)); }
 
+  // Mistaken calls, which are declared only to give helpful compile errors.
   [[nodiscard]] WEFT_NOT_AN_AXIS Slip size(Fraction auto) const;
   [[nodiscard]] WEFT_NEEDS_BRACES Slip slice(AnyValue, AnyValue, auto...) const;
   [[nodiscard]] WEFT_NEEDS_BRACES Slip permute(AnyValue, AnyValue, auto...) const;
@@ -132,14 +167,15 @@ class Strided : public Placed<T, D> {
  protected:
   using Placed<T, D>::Placed;
 
-  // A copy of this base alone would have no elements.
+  // These are protected, since a copy of this base alone would not keep the elements alive.
   Strided() = default;
   Strided(const Strided&) = default;
   Strided& operator=(const Strided&) = default;
   ~Strided() = default;
 
-  /// Empties a tensor that was moved from, so that a chain of temporaries has one owner, not many.
-  [[nodiscard]] Self ending(Self result) {
+  /// Returns `result` after emptying this tensor, which was moved in, so that a chain of
+  /// temporaries has one owner of the buffer. A view stays as it is.
+  [[nodiscard]] Self let_go_after(Self result) {
     if constexpr (requires(Self self) { self.let_go(); }) static_cast<Self&>(*this).let_go();
     return result;
   }

@@ -22,7 +22,8 @@ WEFT_INLINE constexpr decltype(auto) nth(First&& first, Rest&&... rest) {
   }
 }
 
-/// The element of the `I`-th input. The `Context` is for the ops that trace it, not for devices.
+/// The element of the `I`-th input. `Context` matters only to the ops that trace a formula; devices
+/// ignore it.
 template <std::size_t I, class T, class Context = void>
 struct InputNode {
   using Value = T;
@@ -48,7 +49,7 @@ struct ConstantNode {
     return Width::splat(value);
   }
 
-  // Off this alignment, GCC prints a note about the ABI of every node with a complex constant.
+  // With the full alignment of a complex type, GCC prints a note about the ABI of each such node.
   alignas(std::min(sizeof(T), sizeof(double))) T value;
 };
 
@@ -96,7 +97,7 @@ struct Children<A, B, C, D> {
 template <class Op, class Indices, class... Nodes>
 struct CallNode;
 
-/// `Op` of its children.
+/// A node that applies `Op` to its children.
 template <class Op, std::size_t... Is, class... Nodes>
 struct CallNode<Op, std::index_sequence<Is...>, Nodes...> {
   using Value = ValueOf<std::invoke_result_t<const Op&, Lane<typename Nodes::Value>...>>;
@@ -135,7 +136,7 @@ struct CallNode<Op, std::index_sequence<Is...>, Nodes...> {
   Op op;
 };
 
-/// `op` of some nodes, just as they are.
+/// A node for `op` of some nodes, with no conversion of halves.
 template <class Op, class... Nodes>
 auto call_node(const Op& op, const Nodes&... children) {
   // nvcc walks the arguments of an alias too, so `index_sequence_for` would double its time at
@@ -143,7 +144,7 @@ auto call_node(const Op& op, const Nodes&... children) {
   return CallNode<Op, std::make_index_sequence<sizeof...(Nodes)>, Nodes...>{{children...}, op};
 }
 
-/// A half as a float. Any other node stays as it is.
+/// A node of a half type, converted to float. Any other node stays as it is.
 template <class Node>
 auto computed(const Node& node) {
   if constexpr (Half<typename Node::Value>) {
@@ -153,7 +154,7 @@ auto computed(const Node& node) {
   }
 }
 
-/// `op` of some nodes. No op sees a half: it gets a float instead.
+/// A node for `op` of some nodes. Halves are first converted to float, so no op ever sees one.
 template <class Op, class... Nodes>
 auto call(const Op& op, const Nodes&... children) {
   if constexpr ((Half<typename Nodes::Value> || ...)) {
@@ -163,7 +164,7 @@ auto call(const Op& op, const Nodes&... children) {
   }
 }
 
-/// What an op computed for elements of type `T`, rounded to that type if it is a half.
+/// The result of an op on elements of type `T`, rounded back to `T` if that is a half type.
 template <class T, class Node>
 auto rounded_to(const Node& node) {
   if constexpr (Half<T> && !Half<typename Node::Value>) {
@@ -192,7 +193,7 @@ inline constexpr bool is_formula = false;
 template <class Node>
 inline constexpr bool is_formula<Formula<Node>> = true;
 
-/// `op` of all the inputs, in order.
+/// The formula that applies `op` to all the inputs, in order.
 template <class... Ts, class Op>
 auto formula_of(const Op& op) {
   return [&]<std::size_t... Is>(std::index_sequence<Is...>) {

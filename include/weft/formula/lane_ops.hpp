@@ -1,7 +1,7 @@
 #pragma once
 
-// The steps that every op is built from. Each gives its meaning on scalars; a device may run it on
-// many lanes at once, with the same result.
+// Lane ops: the basic steps that every element-wise op is built from. Each gives its meaning on
+// scalars; a device may run it on many lanes at once, with the same result.
 
 #include <cmath>
 #include <cstdint>
@@ -21,8 +21,8 @@ inline constexpr bool has_fma = true;
 inline constexpr bool has_fma = false;
 #endif
 
-/// Whether the steps of a series are fused. Scalars on the host do as the CPU's kernels do, so that
-/// a user's device gets their bits.
+/// Whether polynomials are evaluated with fused multiply-adds. Under WEFT_COMPILED, scalars on the
+/// host follow the library's kernels, so that a user's device gets the same bits as the CPU.
 WEFT_INLINE bool fuses_steps() {
 #if defined(WEFT_COMPILED) && !defined(WEFT_LIBRARY) && !defined(__CUDA_ARCH__)
   static const bool fuses = library::has_fma();
@@ -43,7 +43,8 @@ WEFT_INLINE T keep_rounded(T product) {
 #endif
 }
 
-/// False if the compiler would overlook that one of two values is NaN.
+/// Whether the compiler's own comparison of two values can be trusted. Under -ffast-math it cannot
+/// if either is NaN.
 template <class T>
 WEFT_INLINE bool may_compare([[maybe_unused]] T a, [[maybe_unused]] T b) {
 #if defined(WEFT_FAST_MATH)
@@ -56,7 +57,8 @@ WEFT_INLINE bool may_compare([[maybe_unused]] T a, [[maybe_unused]] T b) {
 template <class T>
 using Wrapping = std::conditional_t<FloatElement<T>, T, Unsigned<sizeof(T) <= 4 ? 4 : 8>>;
 
-/// Makes a lane op callable on lanes, like the ops that are composed of lane ops.
+/// The base of a lane op, which makes its `scalar` callable on any lanes, as composite functors
+/// are.
 template <class Self>
 struct LaneOp {
   template <class... Vs>
@@ -72,8 +74,8 @@ struct Parts {
   V im;
 };
 
-// In a kernel, nvcc silently drops calls of some members of `std::complex`, so there only its bits
-// are used. On the host, they would go through memory.
+// In a CUDA kernel, nvcc silently drops calls of some members of `std::complex`, so there the parts
+// are reached by `bit_cast`. On the host, a `bit_cast` would go through memory.
 
 template <class T>
 WEFT_INLINE Parts<T> parts_of(std::complex<T> z) {
@@ -156,7 +158,7 @@ struct Multiply : LaneOp<Multiply> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
 #if defined(__CUDA_ARCH__)
-    // nvcc never fuses these into a sum.
+    // nvcc never fuses these intrinsics into a following sum.
     if constexpr (std::is_same_v<T, float>) return __fmul_rn(a, b);
     if constexpr (std::is_same_v<T, double>) return __dmul_rn(a, b);
 #endif
@@ -190,16 +192,18 @@ struct MultiplyHalves : LaneOp<MultiplyHalves> {
   }
 };
 
-/// An integer divisor is neither 0 nor -1.
+/// Division. The caller must ensure that an integer divisor is neither 0 nor -1.
 struct Divide : LaneOp<Divide> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
 #if defined(WEFT_HIDES_FLOATS)
-    // A divisor that seems to change with the dividend is not inverted once for a whole loop.
+    // One barrier on both operands makes the divisor seem to vary, so that the compiler cannot
+    // hoist its reciprocal out of a loop and multiply.
     if constexpr (FloatElement<T>) __asm__("" : WEFT_FLOAT_REGISTER(a), WEFT_FLOAT_REGISTER(b));
 #elif defined(__CUDA_ARCH__)
-    // A dividend of zero would send its whole warp the slow way. The stand-in's quotient has the
-    // sign of the divisor, and is finite unless that is 0 or NaN.
+    // A dividend of zero would send its whole warp down the slow path of division, so a small
+    // number stands in. That quotient has the sign of the divisor, and is finite unless the divisor
+    // is 0 or NaN.
     if constexpr (FloatElement<T>) {
       constexpr T stand_in = sizeof(T) == sizeof(float) ? 0x1p-30 : 0x1p-60;
       const T quotient = (a == 0 ? stand_in : a) / b;
@@ -228,7 +232,8 @@ struct Sqrt : LaneOp<Sqrt> {
   template <FloatElement T>
   WEFT_INLINE static T scalar(T a) {
 #if defined(WEFT_HIDES_FLOATS)
-    // That of a float would be estimated. That of a double rounds to the same float.
+    // Under -ffast-math the root of a float may be an estimate. The root of a double is not, and
+    // rounds to the correct float.
     return static_cast<T>(hidden(std::sqrt(hidden(static_cast<double>(a)))));
 #else
     return std::sqrt(a);
@@ -243,7 +248,7 @@ struct Floor : LaneOp<Floor> {
   }
 };
 
-/// `b` if either is NaN, as x86's instruction has it.
+/// The lesser of two values, or `b` if either is NaN, as x86's `minps` has it.
 struct Lesser : LaneOp<Lesser> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
@@ -251,7 +256,7 @@ struct Lesser : LaneOp<Lesser> {
   }
 };
 
-/// `b` if either is NaN, as x86's instruction has it.
+/// The larger of two values, or `b` if either is NaN, as x86's `maxps` has it.
 struct Larger : LaneOp<Larger> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T b) {
@@ -280,7 +285,7 @@ struct Xor : LaneOp<Xor> {
   }
 };
 
-/// The count is below the width of `T`.
+/// A left shift. The count must be below the width of `T`.
 struct ShiftLeft : LaneOp<ShiftLeft> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T count) {
@@ -288,7 +293,7 @@ struct ShiftLeft : LaneOp<ShiftLeft> {
   }
 };
 
-/// The count is below the width of `T`. A signed value keeps its sign.
+/// A right shift, which is arithmetic for a signed `T`. The count must be below the width of `T`.
 struct ShiftRight : LaneOp<ShiftRight> {
   template <class T>
   WEFT_INLINE static T scalar(T a, T count) {

@@ -13,7 +13,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The most lanes that any kernel takes at once. Blocks are cut at multiples of it.
+/// The most lanes that any kernel takes at once. Blocks are cut at multiples of this count.
 inline constexpr int most_lanes = 64;
 
 template <class V>
@@ -149,7 +149,8 @@ WEFT_INLINE auto bits_of(const V& a) {
   return reinterpret<Unsigned<sizeof(ValueOf<V>)>>(a);
 }
 
-/// Whether some lane is true. It only picks between ways that give a lane the same result.
+/// Whether some lane is true. Use this only to pick between paths that give each lane the same
+/// result, or an element's result would depend on its neighbours.
 WEFT_INLINE bool any_lane(const Lane<bool>& truth) {
   return truth.value;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Integer ops that some right-hand operands are errors for. A formula is searched for them, so that
-// those operands can be checked before anything is written.
+// Integer ops for which some right-hand operands are errors. A formula is searched for such ops, so
+// that those operands can be checked before anything is written.
 
 #include <type_traits>
 
@@ -11,15 +11,15 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-// A fault `threatens` some ops, and occurs where their right-hand operand is in its `Relation` to
-// 0.
+// Each fault says which ops it `applies_to`. The fault occurs where such an op's right-hand operand
+// compares true with 0 under the fault's `Relation`.
 
 struct ZeroDivisor {
   using Relation = Equal;
   static constexpr const char* message = "integer division by zero";
 
   template <class Op, class T>
-  static constexpr bool threatens = IntegerElement<T>&& UncheckedDivision<Op>;
+  static constexpr bool applies_to = IntegerElement<T>&& UncheckedDivision<Op>;
 };
 
 struct NegativeExponent {
@@ -27,12 +27,13 @@ struct NegativeExponent {
   static constexpr const char* message = "an integer cannot be raised to a negative power";
 
   template <class Op, class T>
-  static constexpr bool threatens = SignedElement<T>&& std::is_same_v<Op, IntegerPower>;
+  static constexpr bool applies_to = SignedElement<T>&& std::is_same_v<Op, IntegerPower>;
 };
 
 /// The result of `occurrences` for a node in which the fault cannot occur.
 struct Nowhere {};
 
+/// The logical or of some nodes, leaving out those that are `Nowhere`.
 template <class A = Nowhere, class... Rest>
 auto either(const A& a = {}, const Rest&... rest) {
   if constexpr ((std::is_same_v<Rest, Nowhere> && ...)) {
@@ -44,12 +45,12 @@ auto either(const A& a = {}, const Rest&... rest) {
   }
 }
 
-/// Whether a node holds an op that the fault threatens.
+/// Whether a node holds an op that the fault applies to.
 template <class Fault, class Node>
 inline constexpr bool may_occur = false;
 template <class Fault, class Op, class Indices, class... Nodes>
 inline constexpr bool may_occur<Fault, CallNode<Op, Indices, Nodes...>> =
-    Fault::template threatens<Op, typename CallNode<Op, Indices, Nodes...>::Value> ||
+    Fault::template applies_to<Op, typename CallNode<Op, Indices, Nodes...>::Value> ||
     (may_occur<Fault, Nodes> || ...);
 
 /// A node that is true wherever evaluating the given one would meet the fault.
@@ -58,7 +59,7 @@ auto occurrences(const Node& node) {
   if constexpr (may_occur<Fault, Node>) {
     return node.with_children([](const auto&... children) {
       using T = typename Node::Value;
-      if constexpr (Fault::template threatens<decltype(Node::op), T>) {
+      if constexpr (Fault::template applies_to<decltype(Node::op), T>) {
         return either(call(typename Fault::Relation{}, nth<1>(children...), ConstantNode<T>{}),
                       occurrences<Fault>(children)...);
       } else {

@@ -10,7 +10,8 @@ template <class T>
 using Widened = std::conditional_t<
     Inexact<T>, T, std::conditional_t<Boolean<T>, std::int64_t, Resized<T, sizeof(std::int64_t)>>>;
 
-/// A running total is one long chain, so floats take the next wider type.
+/// The type of a scan's running total. A scan is one long chain of roundings, so floats take the
+/// next wider type.
 template <class T>
 using RunningTotal =
     std::conditional_t<ComplexElement<T>, std::complex<double>,
@@ -40,8 +41,8 @@ struct Combiner {
   }
 };
 
-/// What a device computes for each result: `finish` of all the `element` values, which are
-/// converted to `Total` and joined by `combine` in any order.
+/// The description of a reduction for a device. Each result is `finish` of all the `element`
+/// values, which are converted to `Total` and joined by `combine` in any order.
 template <class CombineOp, class TotalType, class ElementFormula, class FinishFormula>
 struct Reduction {
   using Combine = CombineOp;
@@ -80,7 +81,7 @@ struct Ranking {
   }
 };
 
-/// What `scatter` does with an old element and a new one.
+/// The combining op of a plain `scatter`: the new element replaces the old.
 struct Overwrite {
   template <class V>
   WEFT_INLINE V operator()(const V& /*old*/, const V& value) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-// A formula is a tree, so a value that it uses twice is in it twice. These find such repeats.
+// A formula is a tree, so a value that it uses twice is in it twice. This file finds such repeats,
+// and estimates whether they are worth sharing.
 
 #include <cstdint>
 #include <cstring>
@@ -11,10 +12,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Whether an op or a constant has nothing in it that could differ. An empty divisor cannot be
-/// `[[no_unique_address]]`, since nvcc and GCC would then lay out a formula differently.
+/// Whether an op or a constant holds no state. A division op whose only member is an empty divisor
+/// counts too: that member cannot be `[[no_unique_address]]`, since nvcc and GCC would then lay out
+/// a formula differently.
 template <class T>
-concept Blank = std::is_empty_v<T> || std::is_empty_v<decltype(T::divide)>;
+concept Stateless = std::is_empty_v<T> || std::is_empty_v<decltype(T::divide)>;
 
 /// Whether all nodes of a type have the same value.
 template <class Node>
@@ -22,14 +24,14 @@ inline constexpr bool is_stateless = false;
 template <std::size_t I, class T, class Context>
 inline constexpr bool is_stateless<InputNode<I, T, Context>> = true;
 template <class Op, class Indices, class... Nodes>
-inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = Blank<Op> &&
+inline constexpr bool is_stateless<CallNode<Op, Indices, Nodes...>> = Stateless<Op> &&
                                                                       (is_stateless<Nodes> && ...);
 
 /// Bits are compared, since 0 and -0 are equal but do not give the same results.
 template <class T>
 bool have_same_bits(const T& a, const T& b) {
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
-  return Blank<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
+  return Stateless<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
 }
 
 /// Whether two nodes of one type have the same constants, and so the same value.
@@ -54,7 +56,7 @@ template <class Part, class Op, class Indices, class... Nodes>
 inline constexpr std::int64_t uses_of<Part, CallNode<Op, Indices, Nodes...>> =
     (std::is_same_v<Part, CallNode<Op, Indices, Nodes...>> + ... + uses_of<Part, Nodes>);
 
-/// About how many additions take as long as an op, or as all the ops of a node.
+/// About how many additions take as long as an op.
 template <class Op>
 inline constexpr std::int64_t effort_of = cost_of<Op> > 1 ? 4 * cost_of<Op> : 1;
 template <class Divisor>
@@ -62,6 +64,7 @@ inline constexpr std::int64_t effort_of<Quotient<Divisor>> = 4;
 template <>
 inline constexpr std::int64_t effort_of<Sqrt> = 4;
 
+/// About how many additions take as long as all the ops of a node.
 template <class Node>
 inline constexpr std::int64_t effort_in = 0;
 template <class Op, class Indices, class... Nodes>

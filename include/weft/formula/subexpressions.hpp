@@ -1,7 +1,8 @@
 #pragma once
 
-// A formula that computes a repeated value once. A compiler cannot do so when the repeats hold
-// constants, since whether those agree is known only at run time.
+// Common subexpression elimination: a formula that computes a repeated value once. A compiler
+// cannot do so when the repeats hold constants, since whether those agree is known only at run
+// time.
 
 #include <cstdint>
 #include <type_traits>
@@ -12,6 +13,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// A set of types, in order of insertion. `|` gives the union.
 template <class... Nodes>
 struct NodeSet {};
 
@@ -27,7 +29,8 @@ constexpr auto operator|(NodeSet<Nodes...> /*set*/, NodeSet<First, Rest...> /*mo
          NodeSet<Rest...>{};
 }
 
-/// Whether a node comes more often than sharing its parent would account for.
+/// Whether a node is worth keeping, and occurs more often than sharing its parent would account
+/// for.
 template <class Node, class Parent, class Whole>
 concept CommonSubexpression = WorthKeeping<Node> &&(uses_of<Node, Whole> > uses_of<Parent, Whole>);
 
@@ -40,28 +43,29 @@ inline constexpr auto common_subexpressions<CallNode<Op, Indices, Nodes...>, Par
                         NodeSet<CallNode<Op, Indices, Nodes...>>, NodeSet<>>{} |
      ... | common_subexpressions<Nodes, CallNode<Op, Indices, Nodes...>, Whole>);
 
-/// The latest value of a node of type `Origin`, and which of them that was.
+/// The latest value of a node of type `Origin`, and the `id` of the node that gave it.
 template <class Origin, class V>
-struct Latest {
+struct CacheEntry {
   V value{};
   int id = -1;
 };
 
 template <class Origin, class V>
-WEFT_INLINE Latest<Origin, V>& latest_of(Latest<Origin, V>& memory) {
-  return memory;
+WEFT_INLINE CacheEntry<Origin, V>& entry_of(CacheEntry<Origin, V>& entry) {
+  return entry;
 }
 
-template <class... Latests>
-struct Remembrance : Latests... {};
+template <class... Entries>
+struct ValueCache : Entries... {};
 
-/// It takes the place of a `Width`, and so reaches every node.
+/// A `Width` that also points to the cache. `evaluate` passes its width down, so the cache reaches
+/// every node.
 template <class Width, class Values>
-struct WithMemory : Width {
-  Values* memory;
+struct WithCache : Width {
+  Values* cache;
 };
 
-/// What a node that wraps another declares.
+/// The members that a node takes over from the node that it wraps.
 template <class Node>
 struct NodeWrapper {
   using Value = typename Node::Value;
@@ -70,12 +74,13 @@ struct NodeWrapper {
   static constexpr std::int64_t calls = Node::calls;
 };
 
-/// A node that is skipped if the last of its `Origin` to be evaluated had the same `id`.
+/// A node that reuses the cached value if the last node of type `Origin` to be evaluated had the
+/// same `id`, which means the same constants.
 template <class Origin, class Node>
-struct RecalledNode : NodeWrapper<Node> {
+struct CachedNode : NodeWrapper<Node> {
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
-    auto& latest = latest_of<Origin>(*width.memory);
+    auto& latest = entry_of<Origin>(*width.cache);
     const int own = is_stateless<Origin> ? 0 : id;
     if (latest.id != own) latest = {node.evaluate(width, inputs...), own};
     return latest.value;
@@ -85,13 +90,14 @@ struct RecalledNode : NodeWrapper<Node> {
   std::uint16_t id;
 };
 
+/// The root of a formula with shared values, which holds the cache for one evaluation.
 template <class Node, class... Origins>
 struct SharingNode : NodeWrapper<Node> {
   template <class Width, class... Vs>
   [[nodiscard]] WEFT_INLINE auto evaluate(Width width, const Vs&... inputs) const {
-    Remembrance<Latest<Origins, decltype(std::declval<Origins>().evaluate(width, inputs...))>...>
-        memory;
-    return node.evaluate(WithMemory<Width, decltype(memory)>{{}, &memory}, inputs...);
+    ValueCache<CacheEntry<Origins, decltype(std::declval<Origins>().evaluate(width, inputs...))>...>
+        cache;
+    return node.evaluate(WithCache<Width, decltype(cache)>{{}, &cache}, inputs...);
   }
 
   Node node;
@@ -101,8 +107,8 @@ template <class Node, class... Origins>
 inline constexpr std::int64_t effort_in<SharingNode<Node, Origins...>> = (0 + ... +
                                                                           (2 * effort_in<Origins>));
 
-/// Whether a node holds one that is the same as `part`. Those of its type that come first are
-/// counted.
+/// Whether `node` holds a subtree that is the same as `part`. Adds to `earlier` the number of
+/// different subtrees of that type that come first, which gives equal subtrees equal ids.
 template <class Part, class Node>
 bool find_same(const Part& part, const Node& node, std::uint16_t& earlier) {
   if constexpr (std::is_same_v<Part, Node>) {
@@ -117,16 +123,17 @@ bool find_same(const Part& part, const Node& node, std::uint16_t& earlier) {
   }
 }
 
+/// `node` with each subtree whose type is among the `Origins` wrapped in a `CachedNode`.
 template <class... Origins, class Node, class Whole>
-auto recalling(const Node& node, const Whole& whole) {
+auto cache_repeats(const Node& node, const Whole& whole) {
   if constexpr (WorthKeeping<Node>) {
     const auto tree = node.with_children([&](const auto&... children) {
-      return call_node(node.op, recalling<Origins...>(children, whole)...);
+      return call_node(node.op, cache_repeats<Origins...>(children, whole)...);
     });
     if constexpr ((std::is_same_v<Node, Origins> || ...)) {
       std::uint16_t id = 0;
       find_same(node, whole, id);
-      return RecalledNode<Node, std::remove_const_t<decltype(tree)>>{{}, tree, id};
+      return CachedNode<Node, std::remove_const_t<decltype(tree)>>{{}, tree, id};
     } else {
       return tree;
     }
@@ -147,7 +154,7 @@ WEFT_HOST_INLINE const F& sharing_subexpressions(const F& f) {
 template <HasRepeats Node>
 auto sharing_subexpressions(const Formula<Node>& formula) {
   return [&]<class... Origins>(NodeSet<Origins...>) {
-    auto tree = recalling<Origins...>(formula.root, formula.root);
+    auto tree = cache_repeats<Origins...>(formula.root, formula.root);
     return Formula{SharingNode<decltype(tree), Origins...>{{}, tree}};
   }(common_subexpressions<Node>);
 }

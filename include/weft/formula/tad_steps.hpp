@@ -1,7 +1,9 @@
 #pragma once
 
-// A program over TADs as types, for a device that runs all of it in one kernel. Each step but a
-// result leaves one value for each TAD in a slot, and its formula reads earlier slots.
+// A program over TADs, written as types, for a device that runs all of it in one kernel. A TAD
+// (tensor along dimension) is one of the sub-tensors that span some chosen axes, such as each row
+// of a matrix. Each step but a result leaves one value for each TAD in a slot, and its formula
+// reads earlier slots.
 
 #include <cstddef>
 #include <cstdint>
@@ -31,7 +33,7 @@ struct SlotNode {
   }
 };
 
-/// A program has one step of each type.
+/// A program has one step of each type, so two slot nodes of one type have the same value.
 template <class Step>
 inline constexpr bool is_stateless<SlotNode<Step>> = true;
 
@@ -51,35 +53,37 @@ struct StepFormula {
   std::remove_cvref_t<decltype(sharing_subexpressions(std::declval<Formula<Node>>()))> formula;
 };
 
-/// The `Combine` of a formula over the elements of a TAD.
+/// A step that reduces a formula over the elements of a TAD with `Combine`.
 template <class Combine, class Total, class Tree>
 struct FoldStep : StepFormula<Tree> {
   using StepFormula<Tree>::StepFormula;
   using Value = Total;
 };
 
-/// A formula of slots alone.
+/// A step whose formula reads only slots, and so has one value for each TAD.
 template <class Tree>
 struct ValueStep : StepFormula<Tree> {
   using StepFormula<Tree>::StepFormula;
   using Value = typename Tree::Value;
 };
 
-/// The value of `Quick`, unless that of `Doubt` is true. Only then are the formula's steps needed.
+/// A step with the value of the step `Quick`, unless the step `Doubt` is true. Only then is the
+/// more careful formula `Tree` evaluated, with the steps that it needs.
 template <class Quick, class Doubt, class Tree>
 struct RedoStep : StepFormula<Tree> {
   using StepFormula<Tree>::StepFormula;
   using Value = typename Quick::Value;
 };
 
-/// Writes a formula to an output, for each element or for each TAD.
+/// A step that writes a formula to an output, for each element or for each TAD.
 template <std::size_t Output, bool IsByElement, class Tree>
 struct ResultStep : StepFormula<Tree> {
   using StepFormula<Tree>::StepFormula;
   using Value = typename Tree::Value;
 };
 
-/// The steps that a node needs, each after those that it needs itself.
+/// The steps that a node needs, in dependency order. `WithRedone` includes those that only the
+/// careful formula of a `RedoStep` needs.
 template <class Node, bool WithRedone>
 struct StepsIn : std::type_identity<NodeSet<>> {};
 

@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-/// What ops may do with a tensor and users may not.
+/// The private parts of a tensor that ops may use and users may not.
 struct Access {
   /// An uninitialised row-major tensor.
   template <class T, class D>
@@ -20,7 +20,8 @@ struct Access {
     return {std::move(buffer), const_cast<T*>(data), layout, device};
   }
 
-  /// A buffer that `has_writer` must get no second tensor, so share that of a copy of `t`.
+  /// The tensor's buffer. A buffer that `has_writer` must get no second tensor, so to share one,
+  /// copy `t` first and take the copy's.
   template <class T, class D>
   static const Buffer& buffer(const Tensor<T, D>& t) {
     return t.buffer_;
@@ -58,7 +59,7 @@ struct Access {
     return {t.buffer_, reinterpret_cast<U*>(t.data_), t.layout_, t.device_};
   }
 
-  /// The bytes of floats of 8 bits, which is what kernels take them for.
+  /// A view of floats of 8 bits as bytes, which is how kernels handle them.
   template <class Source>
   static auto bytes_of(const Source& source) {
     return make_view(
@@ -88,7 +89,8 @@ struct Access {
     return {reinterpret_cast<const T*>(source.data_), source.layout_};
   }
 
-  /// The caller knows that nobody else sees the elements, or that they are meant to.
+  /// The elements for a kernel to write. The caller must know that no other tensor shares them, or
+  /// that the write is meant to show.
   template <class Target>
   static Operand<typename Target::value_type> output(const Target& target) {
     return {target.data_, target.layout_};

@@ -26,8 +26,8 @@ Tensor<std::int64_t, D> integers_on(const char* op, const List& list, const D& d
   return tabulated<std::int64_t>(op, std::ssize(list), entry).to(device);
 }
 
-/// Throws for the first index that is out of range, if there is one. This is the slow way, for
-/// when a kernel has met one or has nothing to do.
+/// Throws `IndexError` for the first index that is out of range, if there is one. The search is
+/// slow, so ops call it only when a kernel has met a bad index, or when there is no kernel to run.
 template <class I, class D>
 WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
                               std::int64_t size) {

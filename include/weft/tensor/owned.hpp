@@ -69,6 +69,7 @@ class Owned : public Strided<T, D, Self> {
   }
 
   /// Empties a moved-in tensor, which until the end of its statement would still count as an owner.
+  /// A tensor with a `MutableView` is left alone.
   WEFT_NOINLINE void let_go() noexcept {
     if (!has_writer(buffer_)) [[maybe_unused]]
       const Owned ended = std::move(*this);
@@ -86,7 +87,8 @@ class Owned : public Strided<T, D, Self> {
            header->tensor_count() == 1 + ending_owners;
   }
 
-  /// A small result must not keep a large buffer alive.
+  /// Whether an op may write its result here. The tensor must fill half of its buffer, so that a
+  /// small result does not keep a large buffer alive.
   [[nodiscard]] bool can_donate() const {
     return layout_.is_contiguous() && buffer_.is_private() &&
            byte_count() >= header_of(buffer_)->bytes / 2;
@@ -136,8 +138,9 @@ class Owned : public Strided<T, D, Self> {
   Buffer buffer_;
 
  private:
-  /// What copying and assigning need beside a writer. The writer leaves them in the buffer's
-  /// header, so that only a file that calls `mutable_view` compiles a kernel for them.
+  /// The functions that copy and assign a tensor while it has a `MutableView`. The view leaves them
+  /// in the buffer's header, so that only a file that calls `mutable_view` compiles a kernel for
+  /// them.
   struct Copiers {
     void (*separate)(Owned& t);
     bool (*overwrite)(Owned& t, const Owned& values) noexcept;

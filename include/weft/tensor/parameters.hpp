@@ -54,7 +54,7 @@ Tensor<T, D> tensor_of(const Placed<T, D>& source) {
   return Access::wrap(Buffer(), Access::input(source).data, source.layout(), source.device());
 }
 
-/// A moved-in tensor as it was given, so that it can still donate.
+/// A moved-in tensor as it was given, so that it can still donate its buffer.
 template <Donor A>
 Like<A>&& tensor_of(A&& t) {
   return std::forward<A>(t);
@@ -86,8 +86,8 @@ CachedVector<Tensor<T, D>> tensors_of(const List& list) {
   return tensors;
 }
 
-/// A `result` that may outlive the op. If it lies in the memory of `input`, it becomes an owner of
-/// that tensor's buffer, or a copy where the memory can still change.
+/// `result` as a tensor that may outlive the op. A result that lies in the memory of `input`
+/// becomes an owner of that tensor's buffer, or a copy if `input` is a view or has a `MutableView`.
 template <class R, Source A>
 Tensor<R, DeviceOf<A>> detached(Tensor<R, DeviceOf<A>> result, const A& input) {
   if (header_of(Access::buffer(result)) != nullptr) return result;

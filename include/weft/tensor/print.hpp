@@ -13,13 +13,14 @@
 
 namespace weft {
 
-/// How `to_string` shows a tensor.
+/// Options for how `to_string` shows a tensor.
 struct PrintOptions {
-  /// The most significant digits of a float. With 0, it has as many as it takes to read back.
+  /// The most significant digits that a float shows. With 0, a float shows as many as it takes to
+  /// read the value back.
   int precision = 0;
-  /// Of a tensor with more elements than this, only the ends of each axis are shown.
+  /// A tensor with more elements than this shows only the ends of each axis.
   std::int64_t threshold = 1000;
-  /// How many items are shown at each of those ends.
+  /// How many items a tensor over the `threshold` shows at each end of an axis.
   std::int64_t edge_items = 3;
 };
 
@@ -30,7 +31,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// The nearest double to a value rounded to some significant decimal digits.
 inline double rounded_to_digits(double value, int digits) {
   if (!is_finite(value)) return value;
-  // Not every library has `from_chars` for floats. Without a point, `strtod` ignores the locale.
+  // Not every standard library has `from_chars` for floats. `strtod` takes its decimal point from
+  // the locale, so the point is removed and the exponent adjusted.
   std::string text = number_text(value, std::chars_format::scientific, digits - 1);
   std::erase(text, '.');
   const std::size_t mark = text.find('e') + 1;
@@ -78,7 +80,7 @@ inline bool has_own_format(const std::ostream& out) {
   return (out.flags() & unusual) != 0 || out.precision() != usual_precision || out.width() != 0;
 }
 
-/// Lays out nested lists as NumPy does. It reads only the elements that it shows.
+/// Lays out nested lists as NumPy does, and reads only the elements that are shown.
 class Printer {
  public:
   template <class T, class D, class TextOf>
@@ -91,7 +93,7 @@ class Printer {
   }
 
  private:
-  /// Gives the element at an offset.
+  /// Gives the text of the element at an offset.
   using TextAt = FunctionRef<std::string(std::int64_t)>;
 
   static std::string print(const Layout& layout, const PrintOptions& options, TextAt text_at) {
@@ -151,20 +153,23 @@ class Printer {
 
 namespace weft::inline WEFT_ISA {
 
-/// The elements as nested lists.
+/// A view's elements as nested lists. Throws `ValueError` for a negative `precision`, or
+/// `edge_items` below 1.
 template <class T, class D>
 [[nodiscard]] std::string to_string(const View<T, D>& view, const PrintOptions& options = {}) {
   return detail::Printer::print(view, options,
                                 [&](auto value) { return detail::element_text(value, options); });
 }
 
+/// A tensor's elements as nested lists. Throws `ValueError` for a negative `precision`, or
+/// `edge_items` below 1.
 template <class T, class D>
 [[nodiscard]] std::string to_string(const Tensor<T, D>& t, const PrintOptions& options = {}) {
   return to_string(t.view(), options);
 }
 
-/// Prints what `to_string` gives. If the stream's format has been changed, as by `std::fixed`,
-/// `std::setprecision` or `std::setw`, each number follows that instead.
+/// Prints a view as `to_string` gives it. If the stream's format has been changed, as by
+/// `std::fixed`, `std::setprecision` or `std::setw`, each number follows that format instead.
 template <class T, class D>
 std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
   if (!detail::has_own_format(out)) return out << to_string(view);
@@ -190,12 +195,14 @@ std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
          });
 }
 
+/// Prints a tensor as `to_string` gives it. If the stream's format has been changed, as by
+/// `std::fixed`, `std::setprecision` or `std::setw`, each number follows that format instead.
 template <class T, class D>
 std::ostream& operator<<(std::ostream& out, const Tensor<T, D>& t) {
   return out << t.view();
 }
 
-/// Prints the name that `to_string` gives.
+/// Prints the name of an element type, such as `float32`.
 inline std::ostream& operator<<(std::ostream& out, DType type) {
   return out << weft::to_string(type);
 }
