@@ -17,7 +17,8 @@ inline bool has_dense_rows(const Layout& layout) {
   return layout.strides()[-1] == 1 || layout.shape()[-1] == 1;
 }
 
-/// Complex matrices as real ones with twice the columns. They are copied only if they must be.
+/// Complex matrices as real ones with twice the columns. They are copied only if their rows are not
+/// dense.
 template <ComplexElement T, class D>
 Tensor<RealOf<T>, D> as_real_rows(const Tensor<T, D>& t) {
   const Tensor<T, D> dense = has_dense_rows(t.layout()) ? t : t.clone();
@@ -31,7 +32,7 @@ Tensor<RealOf<T>, D> as_real_rows(const Tensor<T, D>& t) {
                       Layout(shape, strides), t.device());
 }
 
-/// The inverse, for a row-major tensor.
+/// The inverse of `as_real_rows`, for a row-major tensor.
 template <class T, class D>
 Tensor<ComplexOf<T>, D> as_complex_rows(const Tensor<T, D>& t) {
   Shape shape = t.shape();
@@ -51,7 +52,7 @@ View<T, D> alternate_rows(const Tensor<T, D>& t, std::int64_t first) {
                    t.device());
 }
 
-/// Matrices with two rows for each of `t`: the traced `even` of it, and then `odd`.
+/// Matrices with two rows for each of `t`: the traced `even` of that row, and then its `odd`.
 template <class R, class T, class D, class Even, class Odd>
 Tensor<R, D> doubled_rows(const char* op, const Tensor<T, D>& t, Even even, Odd odd) {
   Shape shape = t.shape();
@@ -62,7 +63,8 @@ Tensor<R, D> doubled_rows(const char* op, const Tensor<T, D>& t, Even even, Odd 
   return result;
 }
 
-/// It `multiplies` two stacks of real matrices, and gives a row-major one.
+/// A complex product through `multiplies`, which takes two stacks of real matrices and gives their
+/// row-major product. Of the product and its transpose, it computes the one that copies less.
 template <class Multiplies>
 class ComplexProduct {
  public:
@@ -78,15 +80,16 @@ class ComplexProduct {
     const auto first = right.transpose();
     const auto second = left.transpose();
     const Plan straight = plan(left, right, results);
-    const Plan turned = plan(first, second, results);
-    const auto product = turned.moved + results < straight.moved
-                             ? run(turned, first, second).transpose()
+    const Plan transposed = plan(first, second, results);
+    const auto product = transposed.moved + results < straight.moved
+                             ? run(transposed, first, second).transpose()
                              : run(straight, left, right);
     return product.expand(shape).contiguous();
   }
 
  private:
   struct Plan {
+    /// Whether each row of the left factor becomes a row of real parts and one of imaginary parts.
     bool splits_left;
     /// About how many complex numbers are written, besides the result.
     std::int64_t moved;

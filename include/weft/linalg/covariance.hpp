@@ -36,8 +36,8 @@ Tensor<T, D> as_table(const char* op, const Tensor<T, D>& t, bool rowvar) {
 
 /// One table with the variables of both.
 template <class T, class U, class D>
-Tensor<T, D> joined_tables(const char* op, const Tensor<T, D>& x, const Tensor<U, D>& y,
-                           bool rowvar) {
+Tensor<T, D> join_tables(const char* op, const Tensor<T, D>& x, const Tensor<U, D>& y,
+                         bool rowvar) {
   require_same_element<T, U>();
   common_device(op, x, y);
   const int variables = rowvar ? -2 : -1;
@@ -86,7 +86,7 @@ Tensor<C, D> scatter_matrices(const Tensor<C, D>& deviations, bool rowvar) {
   }
 }
 
-/// NumPy gives a scalar for a single variable.
+/// A single 1 by 1 matrix as a scalar, which is what NumPy gives for one variable.
 template <class T, class D>
 Tensor<T, D> without_lone_axes(Tensor<T, D> matrices) {
   if (matrices.rank() == 2 && matrices.size() == 1) Access::set_shape(matrices, {});
@@ -99,7 +99,8 @@ Tensor<Fractional<T>, D> covariances(const Tensor<T, D>& table, const Covariance
   const auto count = static_cast<double>(table.size(options.rowvar ? -1 : -2));
   const auto [deviations, scales] = scaled_deviations("cov", table, options.rowvar);
   const auto units = recip(scales);
-  // Equal units may have a product that does not fit, and opposite ones cancel.
+  // Two equal units are applied one after the other, since their product may not fit. Unequal ones
+  // are multiplied first, since they may cancel.
   const auto unscaled = [degrees = std::max(count - options.ddof, 0.0)](auto total, auto a,
                                                                         auto b) {
     return cast<Fractional<T>>(total / degrees * where(a == b, a, a * b) * where(a == b, b, 1));
@@ -129,24 +130,28 @@ Tensor<Fractional<T>, D> correlations(const Tensor<T, D>& table, bool rowvar) {
 
 namespace weft::inline WEFT_ISA {
 
-/// The covariance of each pair of variables. By default those are the rows, and the divisor is one
-/// less than the count of observations.
+/// The covariance of each pair of variables, as `[..., variables, variables]` in the type of
+/// `mean`, or rank 0 for a lone variable. By default the variables are the rows, and the divisor is
+/// one less than the count of observations. Throws `ShapeError` for rank 0, and `ValueError` if
+/// `ddof` is NaN.
 template <detail::Source A>
 [[nodiscard]] auto cov(A&& x, const CovarianceOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(x);
   return detail::covariances(detail::as_table("cov", tensor_of(x), options.rowvar), options);
 }
 
-/// Likewise for the variables of `x` followed by those of `y`.
+/// The covariance matrix of the variables of `x` followed by those of `y`, in the type of `mean`.
+/// Throws `ShapeError` for rank 0 or if the two differ in more than their number of variables, and
+/// `ValueError` if `ddof` is NaN.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto cov(A&& x, B&& y, const CovarianceOptions& options = {}) {
   const detail::LetGoOnReturn<A, B> operands(x, y);
-  return detail::covariances(
-      detail::joined_tables("cov", tensor_of(x), tensor_of(y), options.rowvar), options);
+  return detail::covariances(detail::join_tables("cov", tensor_of(x), tensor_of(y), options.rowvar),
+                             options);
 }
 
-/// Pearson's correlation of each pair of variables, from -1 to 1. It is NaN for one that is
-/// constant.
+/// Pearson's correlation of each pair of variables, from -1 to 1, with the type and shape of `cov`.
+/// A constant variable gives NaN. Throws `ShapeError` for rank 0.
 template <detail::Source A>
 [[nodiscard]] auto corrcoef(A&& x, const CovarianceOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(x);
@@ -154,13 +159,14 @@ template <detail::Source A>
                               options.rowvar);
 }
 
-/// Likewise for the variables of `x` followed by those of `y`.
+/// The matrix of Pearson's correlations of the variables of `x` followed by those of `y`, in the
+/// type of `mean`. Throws `ShapeError` for rank 0, or if the two differ in more than their number
+/// of variables.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto corrcoef(A&& x, B&& y, const CovarianceOptions& options = {}) {
   const detail::LetGoOnReturn<A, B> operands(x, y);
   return detail::correlations(
-      detail::joined_tables("corrcoef", tensor_of(x), tensor_of(y), options.rowvar),
-      options.rowvar);
+      detail::join_tables("corrcoef", tensor_of(x), tensor_of(y), options.rowvar), options.rowvar);
 }
 
 }  // namespace weft::inline WEFT_ISA

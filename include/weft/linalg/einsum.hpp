@@ -21,6 +21,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Runs a `Contraction`. It sums out the labels that only one operand needs, and then multiplies
+/// the operands in pairs, in the order that `ContractionOrder` picks.
 template <class T, class D>
 class Contractor {
  public:
@@ -47,7 +49,7 @@ class Contractor {
       if constexpr (Half<T>) {
         return in_float(operands);
       } else {
-        terms[i] = summed(terms[i], needed);
+        terms[i] = sum_out(terms[i], needed);
         sets[i] &= needed;
       }
     }
@@ -72,7 +74,8 @@ class Contractor {
     return {t, {t.layout(), labels}};
   }
 
-  /// Between steps, halves would lose digits and might overflow.
+  /// The contraction computed in `float`, since between steps halves would lose digits and might
+  /// overflow.
   [[nodiscard]] auto in_float(std::span<const Tensor<T, D>> operands) const {
     CachedVector<Tensor<Computed<T>, D>> wide;
     wide.reserve(operands.size());
@@ -95,10 +98,11 @@ class Contractor {
     return term_of(Accumulation<Add, T>::run(over, trace<Tensors...>(f), tensors...), kept);
   }
 
-  [[nodiscard]] Term summed(const Term& term, LabelSet needed) const {
+  [[nodiscard]] Term sum_out(const Term& term, LabelSet needed) const {
     const Labels kept =
-        only_those(contraction_.output + term.axes.labels(), term.axes.set() & needed);
-    return sum_after(kept, Identity{}, along(term, kept + only_those(term.axes.labels(), ~needed)));
+        filter_labels(contraction_.output + term.axes.labels(), term.axes.set() & needed);
+    return sum_after(kept, Identity{},
+                     along(term, kept + filter_labels(term.axes.labels(), ~needed)));
   }
 
   /// A stack of matrices, whose rows and columns each stand for some labels.
@@ -107,7 +111,7 @@ class Contractor {
     Shape shape = term.axes.along(batch, sizes_).shape;
     shape.push_back(AxisSet::all().count(shape_of(rows, sizes_)));
     shape.push_back(AxisSet::all().count(shape_of(columns, sizes_)));
-    return along(term, only_those(batch, term.axes.set()) + rows + columns).reshape(shape);
+    return along(term, filter_labels(batch, term.axes.set()) + rows + columns).reshape(shape);
   }
 
   [[nodiscard]] Term product(const Term& a, const Term& b, LabelSet kept) const {
@@ -148,7 +152,7 @@ Tensor<R, D> operand_as(const Placed<T, D>& t) {
 }
 
 template <class T, class D>
-Tensor<T, D> contracted(std::string_view subscripts, std::span<const Tensor<T, D>> operands) {
+Tensor<T, D> contract(std::string_view subscripts, std::span<const Tensor<T, D>> operands) {
   require_element<Takes::numbers, T>();
   CachedVector<Shape> shapes;
   shapes.reserve(operands.size());
@@ -156,7 +160,7 @@ Tensor<T, D> contracted(std::string_view subscripts, std::span<const Tensor<T, D
   return Contractor<T, D>("einsum", SubscriptReader(subscripts).read(shapes))(operands);
 }
 
-/// A user's axes, checked and in their order.
+/// A user's axes for `tensordot`, checked and made positive, in the order given.
 inline Shape axes_to_pair(const Axes& axes, int rank) {
   if (axes.is_all())
     fail<ValueError>("tensordot: Axes::all() has no order to pair by; give the rank instead");
@@ -166,7 +170,8 @@ inline Shape axes_to_pair(const Axes& axes, int rank) {
   return listed;
 }
 
-/// The axes that are not paired stay in their order, first those of `a`.
+/// The contraction of a `tensordot`. The axes that are not paired stay in their order, first those
+/// of `a`.
 WEFT_NOINLINE inline Contraction paired_axes(const Shape& a, const Shape& b, const Shape& a_axes,
                                              const Shape& b_axes) {
   if (a_axes.size() != b_axes.size())
@@ -194,8 +199,8 @@ WEFT_NOINLINE inline Contraction paired_axes(const Shape& a, const Shape& b, con
 }
 
 template <class T, class U, class D, class R = ProductElement<T, U>>
-Tensor<R, D> contracted_pairs(const Tensor<T, D>& a, const Tensor<U, D>& b, const Shape& a_axes,
-                              const Shape& b_axes) {
+Tensor<R, D> contract_axis_pairs(const Tensor<T, D>& a, const Tensor<U, D>& b, const Shape& a_axes,
+                                 const Shape& b_axes) {
   require_element<Takes::numbers, R>();
   const std::array operands{operand_as<R, D>(a), operand_as<R, D>(b)};
   return Contractor<R, D>("tensordot", paired_axes(a.shape(), b.shape(), a_axes, b_axes))(operands);
@@ -206,7 +211,9 @@ Tensor<R, D> contracted_pairs(const Tensor<T, D>& a, const Tensor<U, D>& b, cons
 namespace weft::inline WEFT_ISA {
 
 /// NumPy's `einsum`: a letter names each axis, and the products of the operands are summed over the
-/// letters that do not follow `->`. It picks a cheap order, and keeps the element type.
+/// letters that do not follow `->`. The result has an axis for each letter that does, and the
+/// operands' type, which is complex if any is. Throws `ValueError` for bad subscripts, and
+/// `ShapeError` if the operands' shapes do not fit them.
 template <detail::Source A, detail::Source... Rest>
 [[nodiscard]] auto einsum(std::string_view subscripts, A&& first, Rest&&... rest) {
   using R = detail::ContractedElement<detail::ElementOf<A>, detail::ElementOf<Rest>...>;
@@ -214,31 +221,36 @@ template <detail::Source A, detail::Source... Rest>
   const detail::LetGoOnReturn<A, Rest...> operands(first, rest...);
   const std::array<Tensor<R, D>, 1 + sizeof...(Rest)> factors{detail::operand_as<R, D>(first),
                                                               detail::operand_as<R, D>(rest)...};
-  return detail::detached(detail::contracted<R, D>(subscripts, factors), first);
+  return detail::detached(detail::contract<R, D>(subscripts, factors), first);
 }
 
-/// Likewise, for a number of operands that is known only at run time.
+/// NumPy's `einsum` of a container of operands, whose number is known only at run time. The result
+/// has their type, and an axis for each letter after `->`. Throws `ValueError` for bad subscripts,
+/// and `ShapeError` if the operands' shapes do not fit them.
 template <detail::SourceList List>
 [[nodiscard]] auto einsum(std::string_view subscripts, List&& list) {
   using A = detail::ElementOf<List>;
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<List> operands(list);
-  auto result = detail::contracted<T, D>(subscripts, detail::tensors_of<T, D>(list));
+  auto result = detail::contract<T, D>(subscripts, detail::tensors_of<T, D>(list));
   return detail::detached(std::move(result), list.front());
 }
 
-/// The sums of products over pairs of axes, one from each list. The result has the other axes of
-/// `a`, and then those of `b`.
+/// The sums of products over pairs of axes, one from each list, in the type of `matmul`. The result
+/// has the other axes of `a`, and then those of `b`. Throws `ShapeError` if paired sizes differ,
+/// `IndexError` for a bad axis, and `ValueError` for lists of unequal length or `Axes::all()`.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto tensordot(A&& a, B&& b, const Axes& a_axes, const Axes& b_axes) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
-  return detail::contracted_pairs(tensor_of(a), tensor_of(b),
-                                  detail::axes_to_pair(a_axes, a.rank()),
-                                  detail::axes_to_pair(b_axes, b.rank()));
+  return detail::contract_axis_pairs(tensor_of(a), tensor_of(b),
+                                     detail::axes_to_pair(a_axes, a.rank()),
+                                     detail::axes_to_pair(b_axes, b.rank()));
 }
 
-/// Likewise over the last `count` axes of `a` and the first of `b`.
+/// The sums of products over the last `count` axes of `a` and the first of `b`, in the type of
+/// `matmul`. The result has the other axes of `a`, and then those of `b`. Throws `ShapeError` if
+/// either has too few axes, or if paired sizes differ.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto tensordot(A&& a, B&& b, detail::Amount count = 2) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -252,7 +264,7 @@ template <detail::Source A, detail::Source B>
     last.push_back(a.rank() - count + axis);
     first.push_back(axis);
   }
-  return detail::contracted_pairs(tensor_of(a), tensor_of(b), last, first);
+  return detail::contract_axis_pairs(tensor_of(a), tensor_of(b), last, first);
 }
 
 }  // namespace weft::inline WEFT_ISA

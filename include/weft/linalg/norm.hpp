@@ -37,7 +37,8 @@ void rescale_norms(const ReductionShapes& over, const Tensor<double, D>& t,
   redo_where(over.op, norms, over.count, is_doubtful, scaled);
 }
 
-/// Magnitudes are taken relative to the one that counts most, so that no power leaves the range.
+/// The norm for a finite `p`. Magnitudes are taken relative to the largest, or for a negative `p`
+/// the least, so that no power leaves the range.
 template <class T, class D>
 Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T, D>& t, double p) {
   const auto x = abs(cast<double>(placeholder<0, Tensor<T, D>>()));
@@ -61,7 +62,9 @@ Tensor<Fractional<T>, D> power_norm(const ReductionShapes& over, const Tensor<T,
 
 namespace weft::inline WEFT_ISA {
 
-/// The square root of the sum of the squares: the length of a vector, or a matrix's Frobenius norm.
+/// The square root of the sum of the squares, in the type of `mean`: the length of a vector, or a
+/// matrix's Frobenius norm. The result drops `axes`, or has them with size 1 under `keepdims`.
+/// Throws `IndexError` for a bad axis.
 template <detail::Source A>
   requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto norm(A&& input, const Axes& axes = Axes::all(),
@@ -77,8 +80,9 @@ template <detail::Source A>
   return result;
 }
 
-/// `sum(abs(t)^p)^(1/p)`. A `p` of infinity gives the largest magnitude, minus infinity the least,
-/// and 0 the count of non-zero elements.
+/// `sum(abs(t)^p)^(1/p)`, with the type and shape of `mean`. A `p` of infinity gives the largest
+/// magnitude, minus infinity the least, and 0 the count of non-zero elements. Throws `IndexError`
+/// for a bad axis, and `ValueError` if `p` is NaN.
 template <detail::Source A>
   requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto vector_norm(A&& input, double p, const Axes& axes = Axes::all(),
@@ -100,8 +104,8 @@ template <detail::Source A>
       x, [](auto largest) { return maximum(largest, 0); }, t);
 }
 
-// Those of complex numbers are those of their magnitudes.
-
+/// The Euclidean norm of the magnitudes of complex numbers, in their real type. The result drops
+/// `axes`, or has them with size 1 under `keepdims`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
   requires ComplexElement<detail::ElementOf<A>>
 [[nodiscard]] auto norm(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
@@ -109,6 +113,9 @@ template <detail::Source A>
   return norm(abs(tensor_of(t)), axes, keep);
 }
 
+/// The `p`-norm of the magnitudes of complex numbers, in their real type. The result drops `axes`,
+/// or has them with size 1 under `keepdims`. Throws `IndexError` for a bad axis, and `ValueError`
+/// if `p` is NaN.
 template <detail::Source A>
   requires ComplexElement<detail::ElementOf<A>>
 [[nodiscard]] auto vector_norm(A&& t, double p, const Axes& axes = Axes::all(),

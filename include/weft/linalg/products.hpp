@@ -48,7 +48,8 @@ Tensor<R, D> cross_product(const Tensor<T, D>& a, const Tensor<U, D>& b, int axi
   return result;
 }
 
-/// Two layouts whose broadcast product is their Kronecker product, once it has this `shape`.
+/// Layouts for two operands such that their broadcast product, reshaped to `shape`, is their
+/// Kronecker product.
 struct Interleaving {
   WEFT_NOINLINE Interleaving(const Layout& a, const Layout& b) {
     const auto take = [](const Layout& from, int axis, Placement& own, Placement& other) {
@@ -75,7 +76,9 @@ struct Interleaving {
 
 namespace weft::inline WEFT_ISA {
 
-/// The sum of `conj(a) * b` along an axis, which must have one size in both. The others broadcast.
+/// The sum of `conj(a) * b` along `axis`, in the type of `matmul` and the broadcast shape of the
+/// other axes. Throws `ShapeError` if the sizes along `axis` differ or the others do not broadcast,
+/// and `IndexError` for a bad axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto vecdot(A&& a, B&& b, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -90,16 +93,18 @@ template <detail::Source A, detail::Source B>
   return detail::fused_reduced<detail::Accumulation<detail::Add, R>>("vecdot", -1, term, u, v);
 }
 
-/// The cross products of vectors of three elements, which lie along `axis` in both operands and in
-/// the result. The other axes broadcast.
+/// The cross products of the vectors along `axis`, in the type of `matmul`. The other axes
+/// broadcast. Throws `ShapeError` if they do not, or unless `axis` has size 3 in both, and
+/// `IndexError` for a bad axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto cross(A&& a, B&& b, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
   return detail::cross_product(tensor_of(a), tensor_of(b), axis);
 }
 
-/// The Kronecker product: a block `a(i, j, ...) * b` for each element of `a`. The operand of lower
-/// rank gains leading axes.
+/// The Kronecker product: a block `a(i, j, ...) * b` for each element of `a`, in the type of
+/// `a * b`. Each size of the result is the product of the operands', where the one of lower rank
+/// gains leading axes. Throws `ShapeError` if that overflows.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto kron(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -112,8 +117,9 @@ template <detail::Source A, detail::Source B>
       .reshape(blocks.shape);
 }
 
-/// The `sum` of a diagonal of each matrix in the last two axes, or in the two that are given. A
-/// positive `offset` is above the main diagonal.
+/// The sum of a diagonal of each matrix, in the type of `sum` and without the two axes of the
+/// matrices. A positive `offset` is above the main diagonal. Throws `ShapeError` below rank 2, and
+/// `IndexError` for a bad axis or two equal ones.
 template <detail::Source A>
 [[nodiscard]] auto trace(A&& t, detail::Amount offset = 0, detail::Axis row_axis = -2,
                          detail::Axis column_axis = -1) {

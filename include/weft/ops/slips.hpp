@@ -1,6 +1,7 @@
 #pragma once
 
-// Everyday misspellings of the ops, which are declared only to word their errors.
+// Overloads for common mistakes in calling the ops. None can be called: each is declared only so
+// that the compile error says what to write instead.
 
 #include <algorithm>
 #include <concepts>
@@ -22,13 +23,14 @@ template <class A, class B>
 concept OptionalAndTensor = (is_optional_tensor<std::remove_cvref_t<A>> && TensorArg<B>) ||
                             (TensorArg<A> && is_optional_tensor<std::remove_cvref_t<B>>);
 
-/// Arguments of `weft::max` whose second is no axis.
+/// Arguments of `weft::max` that ask for the larger of each pair, since the second is no axis.
 template <class A, class B>
-concept NotReduced = Operands<A, B> && !(Source<A> && Scalar<B>);
+concept PairwiseOperands = Operands<A, B> && !(Source<A> && Scalar<B>);
 
 /// Arguments that `std::max` could never take.
 template <class A, class B>
-concept NotOrdered = Traced<A> || Traced<B> ||(Source<A>&& Scalar<B>) || (Scalar<A> && Source<B>);
+concept UnfitForStdMax = Traced<A> || Traced<B> ||(Source<A>&& Scalar<B>) ||
+                         (Scalar<A> && Source<B>);
 
 /// A braced list that no other overload takes.
 template <std::size_t Count>
@@ -58,16 +60,18 @@ concept NotAMask = Source<A> && !Boolean<ElementOf<A>>;
 
 namespace weft::inline WEFT_ISA {
 
+// `std::optional` would compare its tensor with `==`, and take the tensor of bools for one answer.
 template <class A, detail::OptionalAndTensor<A> B>
 WEFT_OPTIONAL_TENSOR detail::Slip operator==(A&&, B&&);
 template <class A, detail::OptionalAndTensor<A> B>
 WEFT_OPTIONAL_TENSOR detail::Slip operator!=(A&&, B&&);
 
-template <class B, detail::NotReduced<B> A>
+template <class B, detail::PairwiseOperands<B> A>
 WEFT_NOT_PAIRWISE detail::Slip max(A&&, B&&);
-template <class B, detail::NotReduced<B> A>
+template <class B, detail::PairwiseOperands<B> A>
 WEFT_NOT_PAIRWISE detail::Slip min(A&&, B&&);
 
+// Tensors that are not in braces, or a braced list of mixed types.
 WEFT_NOT_A_LIST detail::Slip cat(detail::Source auto&&, auto&&...);
 WEFT_NOT_A_LIST detail::Slip stack(detail::Source auto&&, auto&&...);
 template <std::size_t Count>
@@ -117,11 +121,11 @@ WEFT_NEEDS_BRACES detail::Slip empty(std::integral auto, std::integral auto, aut
 // NOLINTBEGIN(cert-dcl58-cpp)
 namespace std {
 
-template <class A, weft::detail::NotOrdered<A> B>
+template <class A, weft::detail::UnfitForStdMax<A> B>
 WEFT_NOT_PAIRWISE weft::detail::Slip max(const A&, const B&);
-template <class A, weft::detail::NotOrdered<A> B>
+template <class A, weft::detail::UnfitForStdMax<A> B>
 WEFT_NOT_PAIRWISE weft::detail::Slip min(const A&, const B&);
-template <class A, weft::detail::NotOrdered<A> B>
+template <class A, weft::detail::UnfitForStdMax<A> B>
 WEFT_NOT_PAIRWISE weft::detail::Slip clamp(const A&, const B&, const B&);
 
 }  // namespace std

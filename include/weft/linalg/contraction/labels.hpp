@@ -18,7 +18,8 @@ namespace weft::detail::inline WEFT_ISA {
 
 inline constexpr int label_count = 64;
 
-/// Numbers below `label_count`, in order. A short string needs no allocation.
+/// A list of labels, which are numbers below `label_count`. It is a string, since a short one needs
+/// no allocation.
 using Labels = std::basic_string<char, std::char_traits<char>, BlockAllocator<char>>;
 
 /// A bit for each label.
@@ -46,8 +47,8 @@ inline LabelSet set_of(const Labels& labels) {
   return set;
 }
 
-/// Those of the labels that are in a set, each once.
-inline Labels only_those(const Labels& labels, LabelSet set) {
+/// The `labels` that are in a set, in their order and each once.
+inline Labels filter_labels(const Labels& labels, LabelSet set) {
   Labels kept;
   for (const char label : labels) {
     if (is_among(label, set & ~set_of(kept))) kept += label;
@@ -55,8 +56,9 @@ inline Labels only_those(const Labels& labels, LabelSet set) {
   return kept;
 }
 
-/// The elements that some labels span. It is a double, since a plan that is rejected may be huge.
-inline double span_of(LabelSet set, const ByLabel& sizes) {
+/// The number of elements that some labels span. It is a double, since a plan that is rejected may
+/// be huge.
+inline double element_count(LabelSet set, const ByLabel& sizes) {
   double count = 1;
   for (; set != 0; set &= set - 1)
     count *= static_cast<double>(sizes[static_cast<char>(std::countr_zero(set))]);
@@ -88,7 +90,7 @@ class LabelledLayout {
       std::rotate(std::upper_bound(labels_.begin(), next, *next, is_outer), next, next + 1);
   }
 
-  /// As they lie in memory, from the outermost.
+  /// The labels in the order of memory, from the largest stride to the least.
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] LabelSet set() const { return set_; }
 
@@ -100,7 +102,7 @@ class LabelledLayout {
     return result;
   }
 
-  /// The last of some labels, as many as can become one axis with no copy.
+  /// The longest tail of `labels` that can become one axis with no copy.
   [[nodiscard]] Labels last_run(const Labels& labels, const ByLabel& sizes) const {
     std::size_t first = labels.empty() ? 0 : labels.size() - 1;
     while (first > 0 &&

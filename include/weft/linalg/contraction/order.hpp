@@ -12,7 +12,8 @@
 namespace weft::detail::inline WEFT_ISA {
 
 namespace contraction_tuning {
-/// With more operands than this, trying every order would outlast a small contraction.
+/// The most operands for which every order is tried. With more, trying every order would outlast a
+/// small contraction.
 inline constexpr std::size_t most_to_search = 5;
 /// Writing an element takes about as long as this many of a matrix product's terms.
 inline constexpr double terms_per_write = 8;
@@ -66,7 +67,7 @@ class ContractionOrder {
     for (std::size_t i = 0; i < operands_.size(); ++i) partners_.push_back(best_partner(i));
   }
 
-  /// At least two operands must be left.
+  /// Chooses the next step and applies it. At least two operands must be left.
   WEFT_NOINLINE Step next() {
     const Step step = is_greedy() ? greedy_step() : cheapest_start(operands_);
     take(step, operands_);
@@ -77,7 +78,7 @@ class ContractionOrder {
 
  private:
   /// A step changes the cost of no pair that it leaves, so an operand remembers its best partner.
-  /// Once that `is_gone`, the cost is only a lower bound.
+  /// Once that partner `is_gone`, the cost is only a lower bound.
   struct Partner {
     std::size_t operand;
     double cost;
@@ -100,8 +101,8 @@ class ContractionOrder {
     for (std::size_t second = 1; second < operands.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
         Step step{first, second, uses.kept_of(operands[first], operands[second])};
-        step.cost = span_of(operands[first] | operands[second], sizes_) +
-                    span_of(step.kept, sizes_) * contraction_tuning::terms_per_write;
+        step.cost = element_count(operands[first] | operands[second], sizes_) +
+                    element_count(step.kept, sizes_) * contraction_tuning::terms_per_write;
         if (operands.size() > 2) {
           CachedVector<LabelSet> rest = operands;
           take(step, rest);
@@ -113,12 +114,13 @@ class ContractionOrder {
     return best.value_or(Step{});
   }
 
+  /// How much a step adds to the memory in use. An outer product is costed so that it comes last.
   [[nodiscard]] double greedy_cost(std::size_t first, std::size_t second) const {
     const LabelSet a = operands_[first];
     const LabelSet b = operands_[second];
-    const double written = span_of(uses_.kept_of(a, b), sizes_);
+    const double written = element_count(uses_.kept_of(a, b), sizes_);
     if ((a & b) == 0) return byte_limit * written;
-    return written - (span_of(a, sizes_) + span_of(b, sizes_));
+    return written - (element_count(a, sizes_) + element_count(b, sizes_));
   }
 
   [[nodiscard]] Partner best_partner(std::size_t operand) const {

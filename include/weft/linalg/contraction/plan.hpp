@@ -12,7 +12,7 @@ namespace weft::detail::inline WEFT_ISA {
 namespace contraction_tuning {
 /// A product with this many rows repays packing its other factor again.
 inline constexpr double rows_to_repay_packing = 128;
-/// It is quicker to copy a factor than to multiply it in pieces of fewer elements.
+/// Copying a factor is quicker than multiplying it in pieces of fewer elements than this.
 inline constexpr double least_piece = 512;
 /// Where the batch is the innermost axis, `matmul` must gather its factors, which pays only if each
 /// element is used about this often.
@@ -29,40 +29,40 @@ inline bool suits_matmul(const LabelledLayout& larger, const LabelledLayout& sma
   if (both == either || (either & ~kept) == 0) return false;
   if (std::popcount(either) > max_rank) return true;
   const LabelSet batch = both & kept;
-  if (span_of(either & ~batch, sizes) < contraction_tuning::fewest_terms) return false;
-  const double uses =
-      2 / (1 / span_of(larger.set() & ~both, sizes) + 1 / span_of(smaller.set() & ~both, sizes));
+  if (element_count(either & ~batch, sizes) < contraction_tuning::fewest_terms) return false;
+  const double uses = 2 / (1 / element_count(larger.set() & ~both, sizes) +
+                           1 / element_count(smaller.set() & ~both, sizes));
   return !is_among(larger.labels().back(), batch) ||
          uses >= contraction_tuning::uses_to_repay_gathering;
 }
 
-/// How two operands are multiplied. Each label is in both of them or is kept.
+/// How two operands are multiplied. Each of their labels must be in both, or be kept.
 struct Pairing {
-  /// The result is to have the labels `kept`, and best in the order that they have in `output`.
+  /// Plans a product with the labels `kept`, if possible in the order that they have in `output`.
   WEFT_NOINLINE Pairing(const LabelledLayout& a, const LabelledLayout& b, LabelSet kept,
                         const Labels& output, const ByLabel& sizes) {
-    const auto span = [&](LabelSet set) { return span_of(set, sizes); };
+    const auto span = [&](LabelSet set) { return element_count(set, sizes); };
     const bool is_a_larger = span(a.set()) >= span(b.set());
     const LabelledLayout& larger = is_a_larger ? a : b;
     const LabelledLayout& smaller = is_a_larger ? b : a;
-    const Labels as_they_lie = larger.labels() + smaller.labels();
+    const Labels memory_order = larger.labels() + smaller.labels();
     const LabelSet both = a.set() & b.set();
     const LabelSet result = (a.set() | b.set()) & kept;
     const Labels wanted =
-        only_those((result & ~set_of(output)) == 0 ? output : as_they_lie, result);
+        filter_labels((result & ~set_of(output)) == 0 ? output : memory_order, result);
     batch = wanted;
-    depth = only_those(as_they_lie, ~kept);
+    depth = filter_labels(memory_order, ~kept);
     uses_matmul = suits_matmul(larger, smaller, kept, sizes);
     if (!uses_matmul) return;
 
     // The right factor gives the result its last axis. Against a vector either side would, so a
     // matrix takes the one on which its rows are dense.
     is_swapped = smaller.set() == both ? is_among(larger.labels().back(), kept) == is_a_larger
-                                       : is_among(only_those(wanted, ~both).back(), a.set());
+                                       : is_among(filter_labels(wanted, ~both).back(), a.set());
     const auto lines_of = [&](const LabelledLayout& own, const LabelledLayout& other) {
       // Whichever of the operand and the result is larger keeps its order, and is not copied.
       const Labels all =
-          only_those(span(own.set()) > span(result) ? own.labels() : wanted, own.set() & ~both);
+          filter_labels(span(own.set()) > span(result) ? own.labels() : wanted, own.set() & ~both);
       const Labels run = own.last_run(all, sizes);
       const double count = span(set_of(run));
       const bool stays_in_place =
@@ -73,7 +73,7 @@ struct Pairing {
     };
     rows = is_swapped ? lines_of(b, a) : lines_of(a, b);
     columns = is_swapped ? lines_of(a, b) : lines_of(b, a);
-    batch = only_those(wanted, ~set_of(rows + columns));
+    batch = filter_labels(wanted, ~set_of(rows + columns));
   }
 
   /// The result has these three groups of axes, in this order. A factor may lack some of the batch.
@@ -82,7 +82,7 @@ struct Pairing {
   Labels columns;
   /// The labels that are summed.
   Labels depth;
-  /// Otherwise it is an element-wise product, which is summed as it is computed.
+  /// Whether `matmul` is used, and not an element-wise product that is summed as it is computed.
   bool uses_matmul = false;
   /// Whether the second operand is the left factor.
   bool is_swapped = false;

@@ -48,8 +48,8 @@ class SubscriptReader {
   }
 
  private:
-  /// The label of each character. Those below `max_rank` are for the axes of an ellipsis, the last
-  /// of which always has the last of them.
+  /// The character of each label. The labels below `max_rank` are for the axes of an ellipsis, and
+  /// are aligned at the end so that those axes broadcast.
   static constexpr std::string_view alphabet =
       "............ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
   static_assert(alphabet.size() == label_count && alphabet.find('A') == max_rank);

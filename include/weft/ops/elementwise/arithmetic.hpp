@@ -9,7 +9,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Op>
 using Arithmetic = Uniform<Op, Takes::numbers>;
 
-/// An integer divisor that is a scalar is checked here, and turned into a multiplication.
+/// The rule of the divisions and remainders. A scalar integer divisor is checked once, here, and
+/// turned into a multiplication.
 template <template <class> class Result>
 struct Division {
   template <class A, class B>
@@ -30,7 +31,9 @@ struct Division {
 
 namespace weft::inline WEFT_ISA {
 
-/// The sum of each pair. Integers wrap on overflow, here and in the other arithmetic ops.
+/// The sum of each pair, in the operands' type and broadcast shape. Integers wrap. Throws
+/// `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does not fit
+/// their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator+(A&& a, B&& b) {
@@ -38,7 +41,9 @@ template <class A, class B>
                                                               std::forward<B>(b));
 }
 
-/// The difference of each pair.
+/// The difference of each pair, in the operands' type and broadcast shape. Integers wrap. Throws
+/// `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does not fit
+/// their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator-(A&& a, B&& b) {
@@ -46,7 +51,9 @@ template <class A, class B>
                                                                    std::forward<B>(b));
 }
 
-/// The product of each pair.
+/// The product of each pair, in the operands' type and broadcast shape. Integers wrap. Throws
+/// `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does not fit
+/// their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator*(A&& a, B&& b) {
@@ -54,7 +61,9 @@ template <class A, class B>
                                                                    std::forward<B>(b));
 }
 
-/// The quotient of each pair, toward zero for integers. Their division by 0 throws `ValueError`.
+/// The quotient of each pair, in the operands' type and broadcast shape. Integers round toward
+/// zero. Throws `ShapeError` if the operands do not broadcast, and `ValueError` for an integer
+/// divisor of 0 or a scalar that does not fit.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator/(A&& a, B&& b) {
@@ -62,7 +71,9 @@ template <class A, class B>
                                                                  std::forward<B>(b));
 }
 
-/// The remainder of `a / b`, with the sign of `a`, as C++'s `%` and `fmod` give it.
+/// The remainder of `a / b` with the sign of `a`, as C++'s `%` and `fmod` give it, in the operands'
+/// type and broadcast shape. Throws `ShapeError` if the operands do not broadcast, and `ValueError`
+/// for an integer divisor of 0 or a scalar that does not fit.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator%(A&& a, B&& b) {
@@ -70,7 +81,9 @@ template <class A, class B>
                                                                   std::forward<B>(b));
 }
 
-/// The quotient rounded down: NumPy's `//`.
+/// The quotient rounded down (NumPy's `//`), in the operands' type and broadcast shape. Throws
+/// `ShapeError` if the operands do not broadcast, and `ValueError` for an integer divisor of 0 or a
+/// scalar that does not fit.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto floor_divide(A&& a, B&& b) {
@@ -78,7 +91,9 @@ template <class A, class B>
       "floor_divide", std::forward<A>(a), std::forward<B>(b));
 }
 
-/// The remainder of `floor_divide`, with the sign of `b`: NumPy's `%`.
+/// The remainder of `floor_divide`, with the sign of `b` (NumPy's `%`), in the operands' type and
+/// broadcast shape. Throws `ShapeError` if the operands do not broadcast, and `ValueError` for an
+/// integer divisor of 0 or a scalar that does not fit.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto floor_mod(A&& a, B&& b) {
@@ -86,14 +101,15 @@ template <class A, class B>
       "floor_mod", std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Each element negated.
+/// Each element negated, with the type and shape of `a`. Integers wrap.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto operator-(A&& a) {
   return detail::elementwise<detail::Arithmetic<detail::Negate>>("operator-", std::forward<A>(a));
 }
 
-/// `a * b + c`, rounded once.
+/// `a * b + c`, rounded once, in the operands' type and broadcast shape. Throws `ShapeError` if the
+/// operands do not broadcast, and `ValueError` for a scalar that does not fit their type.
 template <class A, class B, class C>
   requires detail::Operands<A, B, C>
 [[nodiscard]] auto fma(A&& a, B&& b, C&& c) {
@@ -101,32 +117,40 @@ template <class A, class B, class C>
       "fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
 
-// In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.
-
+/// Adds `b` to `a` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator+=(A&& a, B&& b) {
   return detail::update<detail::Arithmetic<detail::Add>>("operator+=", std::forward<A>(a),
                                                          std::forward<B>(b));
 }
 
+/// Subtracts `b` from `a` in place, and returns `a`, a tensor or a mutable view. Throws
+/// `ShapeError` unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator-=(A&& a, B&& b) {
   return detail::update<detail::Arithmetic<detail::Subtract>>("operator-=", std::forward<A>(a),
                                                               std::forward<B>(b));
 }
 
+/// Multiplies `a` by `b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator*=(A&& a, B&& b) {
   return detail::update<detail::Arithmetic<detail::Multiply>>("operator*=", std::forward<A>(a),
                                                               std::forward<B>(b));
 }
 
+/// Divides `a` by `b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`, and `ValueError` for an integer divisor of 0.
 template <detail::Updatable A, detail::Value B>
 A operator/=(A&& a, B&& b) {
   return detail::update<detail::Division<detail::Quotient>>("operator/=", std::forward<A>(a),
                                                             std::forward<B>(b));
 }
 
+/// Computes `a % b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`, and `ValueError` for an integer divisor of 0.
 template <detail::Updatable A, detail::Value B>
 A operator%=(A&& a, B&& b) {
   return detail::update<detail::Division<detail::Remainder>>("operator%=", std::forward<A>(a),

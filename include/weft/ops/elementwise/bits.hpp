@@ -11,9 +11,10 @@ using OnBits = Uniform<Op, Takes::bits>;
 template <class Op>
 using OnBools = Uniform<Op, Takes::bools>;
 
-/// A count that is a scalar needs no lanes of its own, and need not fit the element type.
+/// The rule of `<<` and `>>`. A scalar count needs no lanes of its own, and need not fit the
+/// element type.
 template <class Shift>
-struct Shifting {
+struct ShiftRule {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& count) {
     if constexpr (std::is_integral_v<B>) {
@@ -30,7 +31,9 @@ struct Shifting {
 
 namespace weft::inline WEFT_ISA {
 
-/// Logical and of bools, or bitwise and of integers.
+/// Logical and of bools, or bitwise and of integers, in the operands' type and broadcast shape.
+/// Throws `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does
+/// not fit their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator&(A&& a, B&& b) {
@@ -38,7 +41,9 @@ template <class A, class B>
                                                           std::forward<B>(b));
 }
 
-/// Logical or of bools, or bitwise or of integers.
+/// Logical or of bools, or bitwise or of integers, in the operands' type and broadcast shape.
+/// Throws `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does
+/// not fit their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator|(A&& a, B&& b) {
@@ -46,7 +51,9 @@ template <class A, class B>
                                                          std::forward<B>(b));
 }
 
-/// Exclusive or of bools, or of the bits of integers.
+/// Exclusive or of bools, or of the bits of integers, in the operands' type and broadcast shape.
+/// Throws `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does
+/// not fit their type.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator^(A&& a, B&& b) {
@@ -54,44 +61,49 @@ template <class A, class B>
                                                           std::forward<B>(b));
 }
 
-/// Each element with its bits flipped.
+/// Each element with its bits flipped, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto operator~(A&& a) {
   return detail::elementwise<detail::OnBits<detail::Not>>("operator~", std::forward<A>(a));
 }
 
-/// Each bool negated.
+/// Each bool negated, in the shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto operator!(A&& a) {
   return detail::elementwise<detail::OnBools<detail::Not>>("operator!", std::forward<A>(a));
 }
 
-/// A left shift. A count that is negative, or the width or more, gives 0.
+/// Each integer of `a` shifted left by `b`, in the operands' type and broadcast shape. A count that
+/// is negative, or the width or more, gives 0. Throws `ShapeError` if the operands do not
+/// broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator<<(A&& a, B&& b) {
-  return detail::elementwise<detail::Shifting<detail::ShiftLeft>>("operator<<", std::forward<A>(a),
-                                                                  std::forward<B>(b));
-}
-
-/// A right shift. A count that is negative, or the width or more, gives 0, or -1 for `a < 0`.
-template <class A, class B>
-  requires detail::Operands<A, B>
-[[nodiscard]] auto operator>>(A&& a, B&& b) {
-  return detail::elementwise<detail::Shifting<detail::ShiftRight>>("operator>>", std::forward<A>(a),
+  return detail::elementwise<detail::ShiftRule<detail::ShiftLeft>>("operator<<", std::forward<A>(a),
                                                                    std::forward<B>(b));
 }
 
-/// `!a`.
+/// Each integer of `a` shifted right by `b`, in the operands' type and broadcast shape. A count
+/// that is negative, or the width or more, gives 0, or -1 for `a < 0`. Throws `ShapeError` if the
+/// operands do not broadcast.
+template <class A, class B>
+  requires detail::Operands<A, B>
+[[nodiscard]] auto operator>>(A&& a, B&& b) {
+  return detail::elementwise<detail::ShiftRule<detail::ShiftRight>>(
+      "operator>>", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Each bool negated, in the shape of `a`: the same as `!a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto logical_not(A&& a) {
   return detail::elementwise<detail::OnBools<detail::Not>>("logical_not", std::forward<A>(a));
 }
 
-/// `a & b` on bools.
+/// Whether both of each pair of bools are true, as bools of the operands' broadcast shape. Throws
+/// `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_and(A&& a, B&& b) {
@@ -99,7 +111,8 @@ template <class A, class B>
                                                            std::forward<B>(b));
 }
 
-/// `a | b` on bools.
+/// Whether either of each pair of bools is true, as bools of the operands' broadcast shape. Throws
+/// `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_or(A&& a, B&& b) {
@@ -107,7 +120,8 @@ template <class A, class B>
                                                           std::forward<B>(b));
 }
 
-/// `a ^ b` on bools.
+/// Whether just one of each pair of bools is true, as bools of the operands' broadcast shape.
+/// Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logical_xor(A&& a, B&& b) {
@@ -115,36 +129,44 @@ template <class A, class B>
                                                            std::forward<B>(b));
 }
 
-// In place, on a tensor or a mutable view. The right side must broadcast to the left's shape.
-
+/// Computes `a & b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator&=(A&& a, B&& b) {
   return detail::update<detail::OnBits<detail::And>>("operator&=", std::forward<A>(a),
                                                      std::forward<B>(b));
 }
 
+/// Computes `a | b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator|=(A&& a, B&& b) {
   return detail::update<detail::OnBits<detail::Or>>("operator|=", std::forward<A>(a),
                                                     std::forward<B>(b));
 }
 
+/// Computes `a ^ b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator^=(A&& a, B&& b) {
   return detail::update<detail::OnBits<detail::Xor>>("operator^=", std::forward<A>(a),
                                                      std::forward<B>(b));
 }
 
+/// Computes `a << b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator<<=(A&& a, B&& b) {
-  return detail::update<detail::Shifting<detail::ShiftLeft>>("operator<<=", std::forward<A>(a),
-                                                             std::forward<B>(b));
+  return detail::update<detail::ShiftRule<detail::ShiftLeft>>("operator<<=", std::forward<A>(a),
+                                                              std::forward<B>(b));
 }
 
+/// Computes `a >> b` in place, and returns `a`, a tensor or a mutable view. Throws `ShapeError`
+/// unless `b` broadcasts to `a`.
 template <detail::Updatable A, detail::Value B>
 A operator>>=(A&& a, B&& b) {
-  return detail::update<detail::Shifting<detail::ShiftRight>>("operator>>=", std::forward<A>(a),
-                                                              std::forward<B>(b));
+  return detail::update<detail::ShiftRule<detail::ShiftRight>>("operator>>=", std::forward<A>(a),
+                                                               std::forward<B>(b));
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -8,7 +8,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Bools compare as 0 and 1.
+/// An expression in the type that it is compared in, where bools are 0 and 1.
 template <Traced E>
 auto as_number(const E& traced) {
   return as_type<Stored<Computed<ElementOf<E>>>>(traced);
@@ -20,6 +20,8 @@ T stand_in_for_nan(const Op& op) {
   return op(Lane(T{0}), Lane(T{1})).value ? Limits<T>::lowest() : Limits<T>::max();
 }
 
+/// The rule of a comparison. A scalar that an integer tensor's type may not hold is replaced by its
+/// neighbour in that type and the answer for a tie, so the lanes stay narrow.
 template <class Op>
 struct Comparison {
   template <class A, class B>
@@ -66,7 +68,8 @@ struct Comparison {
 
 namespace weft::inline WEFT_ISA {
 
-/// Whether `a == b`, for each pair.
+/// Whether each pair is equal, as bools of the operands' broadcast shape. Throws `ShapeError` if
+/// the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto equal(A&& a, B&& b) {
@@ -74,13 +77,16 @@ template <class A, class B>
       "equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `equal(a, b)`: bools of the operands' broadcast shape, where `array_equal` gives one `bool`.
+/// Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator==(A&& a, B&& b) {
   return equal(std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Whether `a != b`, for each pair.
+/// Whether each pair differs, as bools of the operands' broadcast shape. Throws `ShapeError` if the
+/// operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto not_equal(A&& a, B&& b) {
@@ -88,13 +94,16 @@ template <class A, class B>
       "not_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `not_equal(a, b)`, as bools of the operands' broadcast shape. Throws `ShapeError` if the
+/// operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator!=(A&& a, B&& b) {
   return not_equal(std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Whether `a < b`, for each pair.
+/// Whether `a < b` for each pair, as bools of the operands' broadcast shape. Throws `ShapeError` if
+/// the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto less(A&& a, B&& b) {
@@ -102,13 +111,16 @@ template <class A, class B>
       "less", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `less(a, b)`, as bools of the operands' broadcast shape. Throws `ShapeError` if the operands do
+/// not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator<(A&& a, B&& b) {
   return less(std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Whether `a <= b`, for each pair.
+/// Whether `a <= b` for each pair, as bools of the operands' broadcast shape. Throws `ShapeError`
+/// if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto less_equal(A&& a, B&& b) {
@@ -116,13 +128,16 @@ template <class A, class B>
       "less_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `less_equal(a, b)`, as bools of the operands' broadcast shape. Throws `ShapeError` if the
+/// operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator<=(A&& a, B&& b) {
   return less_equal(std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Whether `a > b`, for each pair.
+/// Whether `a > b` for each pair, as bools of the operands' broadcast shape. Throws `ShapeError` if
+/// the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto greater(A&& a, B&& b) {
@@ -130,13 +145,16 @@ template <class A, class B>
       "greater", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `greater(a, b)`, as bools of the operands' broadcast shape. Throws `ShapeError` if the operands
+/// do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator>(A&& a, B&& b) {
   return greater(std::forward<A>(a), std::forward<B>(b));
 }
 
-/// Whether `a >= b`, for each pair.
+/// Whether `a >= b` for each pair, as bools of the operands' broadcast shape. Throws `ShapeError`
+/// if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto greater_equal(A&& a, B&& b) {
@@ -145,6 +163,8 @@ template <class A, class B>
       "greater_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// `greater_equal(a, b)`, as bools of the operands' broadcast shape. Throws `ShapeError` if the
+/// operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto operator>=(A&& a, B&& b) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Between complex numbers and their parts. A real number counts as one whose imaginary part is 0.
+// Conversions between complex numbers and their parts. A real number counts as one whose imaginary
+// part is 0.
 
 #include <utility>
 
@@ -22,7 +23,7 @@ struct ImagPartRule {
   }
 };
 
-struct Conjugation {
+struct ConjugateRule {
   template <class A>
   static auto trace([[maybe_unused]] const char* op, const A& a) {
     if constexpr (ComplexArg<A>) {
@@ -44,7 +45,7 @@ struct PhaseRule {
   }
 };
 
-struct Joining {
+struct MakeComplexRule {
   template <class A, class B>
   static auto trace(const char* op, const A& re, const B& im) {
     WEFT_REQUIRE(!ComplexArg<A> && !ComplexArg<B>, "weft: make_complex takes two real parts");
@@ -57,37 +58,37 @@ struct Joining {
 
 namespace weft::inline WEFT_ISA {
 
-/// The complex numbers with these parts, of `float` or `double`. They broadcast, and one may be a
-/// scalar.
+/// The complex numbers with the given parts, of `float` or `double`, in the parts' broadcast shape.
+/// One part may be a scalar. Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto make_complex(A&& re, B&& im) {
-  return detail::elementwise<detail::Joining>("make_complex", std::forward<A>(re),
-                                              std::forward<B>(im));
+  return detail::elementwise<detail::MakeComplexRule>("make_complex", std::forward<A>(re),
+                                                      std::forward<B>(im));
 }
 
-/// The real part of each element.
+/// The real part of each element, in the real type and the shape of `z`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto real(A&& z) {
   return detail::elementwise<detail::RealPartRule>("real", std::forward<A>(z));
 }
 
-/// The imaginary part of each element.
+/// The imaginary part of each element, in the real type and the shape of `z`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto imag(A&& z) {
   return detail::elementwise<detail::ImagPartRule>("imag", std::forward<A>(z));
 }
 
-/// Each element with its imaginary part negated.
+/// Each element with its imaginary part negated, with the type and shape of `z`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto conj(A&& z) {
-  return detail::elementwise<detail::Conjugation>("conj", std::forward<A>(z));
+  return detail::elementwise<detail::ConjugateRule>("conj", std::forward<A>(z));
 }
 
-/// The angle of each element from the positive real axis, from -π to π.
+/// Each element's angle from the positive real axis, -π to π, in the real type and shape of `z`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto angle(A&& z) {

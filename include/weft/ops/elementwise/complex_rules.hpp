@@ -1,6 +1,6 @@
 #pragma once
 
-// What the element-wise ops do with complex operands. A real operand beside them has their
+// What the element-wise ops do with complex operands. A real operand beside them must have their
 // precision, and a scalar takes the precision of the tensors.
 
 #include <complex>
@@ -37,14 +37,14 @@ auto imag_part(const A& a) {
   }
 }
 
-/// `Op` of a complex expression and a real operand, which stays real.
+/// `Op` of a complex expression and a real operand, which is not widened to a complex one.
 template <class Op, class Z, class X>
 auto with_real(const char* op, const Z& z, const X& x) {
   using T = SharedComplex<Z, X>;
   return expression<T>(call(Op{}, node_of<T>(op, z), node_of<RealOf<T>>(op, x)));
 }
 
-/// `Join` of a real `Op` of the real part, and of the imaginary part.
+/// The rule that applies a real `Op` to each part, and combines the two results by `Join`.
 template <class Op, class Join>
 struct OnEachPart {
   template <class Z>

@@ -14,22 +14,22 @@ auto product_of_functions(const X& x, const Y& y) {
 }
 
 /// The real part of `tanh(x + iy)`, from `tanh(x)` and `tan(y)`.
-struct TanhAlong {
+struct TanhRealPart {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& tanh, const V& tan) const {
     return tanh * (tan * tan + T{1}) / (Square{}(tanh * tan) + T{1});
   }
 };
 
-/// Its imaginary part, which also takes `cosh(x)`, since `1 - tanh²` would cancel.
-struct TanhAcross {
+/// The imaginary part of `tanh(x + iy)`. It also takes `cosh(x)`, since `1 - tanh²` would cancel.
+struct TanhImagPart {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& tanh, const V& tan, const V& cosh) const {
     return tan / (Square{}(tanh * tan) + T{1}) / cosh / cosh;
   }
 };
 
-// Each gives the nodes for the two parts of its function of `x + iy`.
+// Each struct below gives the nodes for the two parts of its function of `x + iy`.
 
 struct SinhOfParts {
   static auto re(const auto& x, const auto& y) {
@@ -51,10 +51,10 @@ struct CoshOfParts {
 
 struct TanhOfParts {
   static auto re(const auto& x, const auto& y) {
-    return call(TanhAlong{}, call(Tanh{}, x), call(Periodic<Tangent>{}, y));
+    return call(TanhRealPart{}, call(Tanh{}, x), call(Periodic<Tangent>{}, y));
   }
   static auto im(const auto& x, const auto& y) {
-    return call(TanhAcross{}, call(Tanh{}, x), call(Periodic<Tangent>{}, y), call(Cosh{}, x));
+    return call(TanhImagPart{}, call(Tanh{}, x), call(Periodic<Tangent>{}, y), call(Cosh{}, x));
   }
 };
 

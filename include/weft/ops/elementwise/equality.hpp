@@ -6,7 +6,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-struct Nearness {
+struct IsCloseRule {
   template <class A, class B>
   static auto trace(const char* op, const A& a, const B& b, double rtol, double atol) {
     const auto traced = [&]<class V>(const V& value) {
@@ -35,7 +35,8 @@ struct Nearness {
 
 namespace weft::inline WEFT_ISA {
 
-/// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing.
+/// Whether two tensors have one shape and equal elements, by true value. NaN equals nothing, and
+/// shapes that differ give false.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] bool array_equal(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -45,16 +46,17 @@ template <detail::Source A, detail::Source B>
                                  a.shape(), a, b);
 }
 
-/// Whether `|a - b| <= atol + rtol * |b|` for each pair. The difference is rounded once, to double.
-/// An infinity is close only to itself, and NaN to nothing.
+/// Whether `|a - b| <= atol + rtol * |b|` for each pair, as bools of the operands' broadcast shape.
+/// The difference is rounded once, to double; an infinity is close only to itself, and NaN to
+/// nothing. Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto isclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {
-  return detail::elementwise<detail::Nearness>("isclose", std::forward<A>(a), std::forward<B>(b),
-                                               rtol, atol);
+  return detail::elementwise<detail::IsCloseRule>("isclose", std::forward<A>(a), std::forward<B>(b),
+                                                  rtol, atol);
 }
 
-/// Whether `isclose` holds for every pair of the broadcast tensors.
+/// Whether `isclose` holds for every pair. Throws `ShapeError` if the operands do not broadcast.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] bool allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {
   const detail::LetGoOnReturn<A, B> operands(a, b);

@@ -11,12 +11,12 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// The bits of a node as a `U`. Unlike `call`, it does not widen a half.
 template <class U, class Node>
-auto reinterpreted(const Node& node) {
+auto bitcast_node(const Node& node) {
   return call_node(ReinterpretAs<Canonical<U>>{}, node);
 }
 
 template <class U>
-struct BitCasting {
+struct BitcastRule {
   template <class A, class T = ElementOf<A>>
   static auto trace(const char* op, const A& a) {
     WEFT_REQUIRE(sizeof(U) == sizeof(T),
@@ -27,12 +27,12 @@ struct BitCasting {
     if constexpr (Boolean<T> || sizeof(U) != sizeof(T)) {
       return Casting<U>::trace(op, a);
     } else {
-      return expression<U>(reinterpreted<U>(a.node));
+      return expression<U>(bitcast_node<U>(a.node));
     }
   }
 };
 
-/// The rule of an op from the bits of floats to those of another.
+/// The rule of an op that sees floats as signed integers of their size, and gives a float's bits.
 template <class Op>
 struct OnBitsOfFloats {
   template <class... Args>
@@ -40,7 +40,7 @@ struct OnBitsOfFloats {
     using T = SharedElement<Args...>;
     require_element<Takes::floats, T>();
     return expression<T>(
-        reinterpreted<T>(call(Op{}, reinterpreted<Signed<sizeof(T)>>(node_of<T>(op, args))...)));
+        bitcast_node<T>(call(Op{}, bitcast_node<Signed<sizeof(T)>>(node_of<T>(op, args))...)));
   }
 };
 
@@ -57,7 +57,7 @@ struct SignBit {
   static auto trace(const char* /*op*/, const A& a) {
     WEFT_REQUIRE(IntegerElement<T> || FloatElement<T>, "weft: signbit needs integers or floats");
     using S = std::conditional_t<FloatElement<T>, Signed<sizeof(T)>, Canonical<T>>;
-    return expression<bool>(call(Less{}, reinterpreted<S>(a.node), ConstantNode<S>{}));
+    return expression<bool>(call(Less{}, bitcast_node<S>(a.node), ConstantNode<S>{}));
   }
 };
 
@@ -65,7 +65,7 @@ struct SignBit {
 
 namespace weft::inline WEFT_ISA {
 
-/// The bits of each element as a `U` of the same size, as `std::bit_cast` gives them.
+/// The bits of each element as a `U` of the same size, like `std::bit_cast`, in the shape of `a`.
 template <Element U, class A>
   requires detail::Operands<A>
 [[nodiscard]] auto bitcast(A&& a) {
@@ -75,18 +75,19 @@ template <Element U, class A>
     const detail::LetGoOnReturn<A> operands(a);
     return bitcast<U>(detail::Access::bytes_of(a));
   } else {
-    return detail::elementwise<detail::BitCasting<U>>("bitcast", std::forward<A>(a));
+    return detail::elementwise<detail::BitcastRule<U>>("bitcast", std::forward<A>(a));
   }
 }
 
-/// Whether each element has its sign bit set, as -0.0 does and a NaN may.
+/// Whether each sign bit is set, as that of -0.0 is and a NaN's may be: bools in the shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto signbit(A&& a) {
   return detail::elementwise<detail::SignBit>("signbit", std::forward<A>(a));
 }
 
-/// The magnitude of `a` with the sign bit of `b`.
+/// The magnitude of `a` with the sign bit of `b`, in the operands' type and broadcast shape. Throws
+/// `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto copysign(A&& a, B&& b) {
@@ -94,7 +95,8 @@ template <class A, class B>
       "copysign", std::forward<A>(a), std::forward<B>(b));
 }
 
-/// The next value of the element type after `a` in the direction of `b`, or `b` if they are equal.
+/// The next value after `a` in the direction of `b`, or `b` if they are equal, in the operands'
+/// type and broadcast shape. Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto nextafter(A&& a, B&& b) {

@@ -10,6 +10,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// `fuse` under the name `op`, which is the one that errors show.
 template <class F, Source... Sources>
 auto fused(const char* op, F&& f, Sources&&... sources) {
   const auto traced = trace<Sources...>(f);
@@ -28,8 +29,9 @@ constexpr auto require_result_for_view() {
                "weft: the lambda's result has another element type than the view; use cast<T>()");
 }
 
+/// `map_elements` under the name `op`.
 template <class F, Source... Sources>
-auto mapped(const char* op, const F& f, const Sources&... sources) {
+auto map_callable(const char* op, const F& f, const Sources&... sources) {
   require_host<DeviceOf<Sources>...>();
   WEFT_REQUIRE((std::is_invocable_v<const F&, ElementOf<Sources>...>),
                "weft: the callable must be const, and take one element of each tensor");
@@ -44,8 +46,10 @@ auto mapped(const char* op, const F& f, const Sources&... sources) {
 namespace weft::inline WEFT_ISA {
 
 /// Calls the generic lambda `f` once with a placeholder for each tensor, and runs what it built as
-/// one vectorised pass over them, broadcast. The result has the bits that the eager ops give. If
-/// `f` returns a `std::tuple`, the result is a tuple of tensors.
+/// one vectorised pass, with the bits that the eager ops give. The result has the type of `f`'s
+/// expression and the tensors' broadcast shape, and is a tuple of tensors if `f` returns a
+/// `std::tuple`. Throws `ShapeError` if the tensors do not broadcast, and what the ops in `f`
+/// throw.
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse(F&& f, Sources&&... tensors) {
@@ -53,7 +57,8 @@ template <class F, detail::Source... Sources>
   return detail::fused("fuse", f, std::forward<Sources>(tensors)...);
 }
 
-/// `fuse` into existing memory, which the tensors broadcast to and may overlap.
+/// Writes what `fuse(f, tensors...)` would give to `out`, which the tensors may overlap. Throws
+/// `ShapeError` unless they broadcast to `out`, and `ValueError` if `out` repeats elements.
 template <class T, class D, class F, detail::Source... Sources>
 void fuse_into(const View<T, D>& out, F&& f, Sources&&... tensors) {
   const detail::LetGoOnReturn<Sources...> operands(tensors...);
@@ -66,12 +71,14 @@ void fuse_into(const View<T, D>& out, F&& f, Sources&&... tensors) {
   }
 }
 
-/// Calls `f` once on the values at each position of the broadcast tensors, across threads.
+/// Calls `f` once on the values at each position of the tensors, across threads. The result has the
+/// type that `f` returns and the tensors' broadcast shape. Throws `ShapeError` if they do not
+/// broadcast.
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto map_elements(const F& f, Sources&&... tensors) {
   const detail::LetGoOnReturn<Sources...> operands(tensors...);
-  return detail::mapped("map_elements", f, tensors...);
+  return detail::map_callable("map_elements", f, tensors...);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -6,7 +6,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-struct Choice {
+struct WhereRule {
   template <class M, class A, class B>
   static auto trace(const char* op, const M& mask, const A& a, const B& b) {
     require_element<Takes::bools, SharedElement<M>>();
@@ -62,31 +62,38 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
 
 namespace weft::inline WEFT_ISA {
 
-/// `a` where `mask` is true and `b` elsewhere. All three broadcast, and may be scalars.
+/// `a` where `mask` is true and `b` elsewhere, in the type of those two and the broadcast shape of
+/// all three. Any may be a scalar, as long as one is not. Throws `ShapeError` if the operands do
+/// not broadcast, and `ValueError` for a scalar that does not fit their type.
 template <class Mask, class A, class B>
   requires detail::Operands<Mask, A, B>
 [[nodiscard]] auto where(Mask&& mask, A&& a, B&& b) {
-  return detail::elementwise<detail::Choice>("where", std::forward<Mask>(mask), std::forward<A>(a),
-                                             std::forward<B>(b));
+  return detail::elementwise<detail::WhereRule>("where", std::forward<Mask>(mask),
+                                                std::forward<A>(a), std::forward<B>(b));
 }
 
-/// `t` with `value` wherever `mask` is true. All three broadcast.
+/// `t` with `value` wherever `mask` is true, in the type of `t` and the broadcast shape of all
+/// three. Throws `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that
+/// does not fit their type.
 template <class A, class Mask, class B>
   requires detail::Operands<A, Mask, B>
 [[nodiscard]] auto mask_where(A&& t, Mask&& mask, B&& value) {
-  return detail::elementwise<detail::Choice>("mask_where", std::forward<Mask>(mask),
-                                             std::forward<B>(value), std::forward<A>(t));
+  return detail::elementwise<detail::WhereRule>("mask_where", std::forward<Mask>(mask),
+                                                std::forward<B>(value), std::forward<A>(t));
 }
 
-/// `t` with a scalar wherever `mask` is true. The two broadcast.
+/// `t` with a scalar wherever `mask` is true, in the type of `t` and the broadcast shape of both.
+/// Throws `ShapeError` if the operands do not broadcast, and `ValueError` for a scalar that does
+/// not fit their type.
 template <class A, class Mask, detail::Scalar S>
   requires detail::Operands<A, Mask>
 [[nodiscard]] auto mask_fill(A&& t, Mask&& mask, S value) {
-  return detail::elementwise<detail::Choice>("mask_fill", std::forward<Mask>(mask), value,
-                                             std::forward<A>(t));
+  return detail::elementwise<detail::WhereRule>("mask_fill", std::forward<Mask>(mask), value,
+                                                std::forward<A>(t));
 }
 
-/// The elements where `mask` is true, along one axis in row-major order. The two broadcast.
+/// The elements of `t` where `mask` is true, in row-major order, as a 1-D tensor of its type.
+/// Throws `ShapeError` if the operands do not broadcast.
 template <detail::Source A, detail::Source Mask>
 [[nodiscard]] detail::Like<A> mask_select(A&& t, Mask&& mask) {
   const detail::LetGoOnReturn<A, Mask> operands(t, mask);
@@ -94,7 +101,7 @@ template <detail::Source A, detail::Source Mask>
                          tensor_of(t), tensor_of(mask));
 }
 
-/// The coordinates of the non-zero elements in row-major order, with shape `[count, rank]`.
+/// The coordinates of the non-zero elements in row-major order, as `int64_t` of `[count, rank]`.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argwhere(A&& t) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whole numbers, in the type of the input. Integers stay as they are.
+// Rounding to whole numbers, and the sign. Rounding leaves integers as they are.
 
 #include <utility>
 
@@ -16,35 +16,35 @@ using Rounding = Uniform<ToWhole<Op>, Takes::numbers>;
 
 namespace weft::inline WEFT_ISA {
 
-/// The nearest whole number, with ties to the even one.
+/// The nearest whole numbers, with ties to the even one, in the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto round(A&& a) {
   return detail::elementwise<detail::Rounding<detail::NearestEven>>("round", std::forward<A>(a));
 }
 
-/// Each element rounded down.
+/// Each element rounded down, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto floor(A&& a) {
   return detail::elementwise<detail::Rounding<detail::Floor>>("floor", std::forward<A>(a));
 }
 
-/// Each element rounded up.
+/// Each element rounded up, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto ceil(A&& a) {
   return detail::elementwise<detail::Rounding<detail::Upward>>("ceil", std::forward<A>(a));
 }
 
-/// Each element rounded toward zero.
+/// Each element rounded toward zero, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto trunc(A&& a) {
   return detail::elementwise<detail::Rounding<detail::TowardZero>>("trunc", std::forward<A>(a));
 }
 
-/// -1, 0 or 1, or NaN for NaN.
+/// The sign of each element, as -1, 0 or 1, or NaN for NaN, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto sign(A&& a) {

@@ -1,7 +1,8 @@
 #pragma once
 
 // Every element-wise op is a rule that builds an expression from expressions and scalars. Inside
-// `fuse` that is its result. On tensors, the expression is built on placeholders and run at once.
+// `fuse`, the op returns that expression. On tensors, the expression is built on placeholders and
+// run at once.
 
 #include <array>
 #include <utility>
@@ -11,7 +12,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// How the arguments that are sources are numbered among themselves.
+/// Converts between an argument's position among all the arguments and its number among the sources
+/// (the tensors and views), which is the number of its placeholder.
 template <class... Args>
 struct SourceNumbers {
   static constexpr std::array<bool, sizeof...(Args)> is_source{Source<Args>...};
@@ -30,7 +32,7 @@ struct SourceNumbers {
 };
 
 template <std::size_t I, class A>
-auto traceable(const A& arg) {
+auto placeholder_or_scalar(const A& arg) {
   if constexpr (Source<A>) {
     return placeholder<I, A>();
   } else {
@@ -40,7 +42,7 @@ auto traceable(const A& arg) {
 
 template <class Rule, std::size_t... Is, class... Args>
 auto trace_rule(const char* op, std::index_sequence<Is...> /*positions*/, const Args&... args) {
-  return Rule::trace(op, traceable<SourceNumbers<Args...>::before(Is)>(args)...);
+  return Rule::trace(op, placeholder_or_scalar<SourceNumbers<Args...>::before(Is)>(args)...);
 }
 
 template <std::size_t... Sources, class E, class... Args>
@@ -51,6 +53,7 @@ auto evaluate_sources(const char* op, std::index_sequence<Sources...> /*numbers*
       nth<SourceNumbers<Args...>::position_of(Sources)>(std::forward<Args>(args)...)...);
 }
 
+/// Applies a `Rule`: inside `fuse` it returns the expression, and on tensors the computed result.
 template <class Rule, class... Args>
 auto elementwise(const char* op, Args&&... args) {
   if constexpr ((Traced<Args> || ...)) {
@@ -97,6 +100,8 @@ Target update(const char* op, Target&& target, V&& value) {
 /// The element types that an op takes.
 enum class Takes { anything, numbers, floats, integers, bits, bools };
 
+/// Fails to compile unless `T` is among the `Kinds`. The return type is deduced so that the body is
+/// instantiated at the call, and its error comes before any that would follow from it.
 template <Takes Kinds, class T>
 constexpr auto require_element() {
   WEFT_REQUIRE(Kinds != Takes::numbers || !Boolean<T>,
@@ -113,7 +118,8 @@ constexpr auto require_element() {
                "weft: a mask or a logical operand must be bool; compare it, or use cast<bool>()");
 }
 
-/// The rule of `Op` where an operand is complex. complex_rules.hpp has those that there are.
+/// The rule of `Op` where an operand is complex. complex_rules.hpp specialises it for the ops that
+/// take complex numbers.
 template <class Op>
 struct ComplexRule {
   template <class... Args>
@@ -123,7 +129,7 @@ struct ComplexRule {
   }
 };
 
-/// The rule of an op whose operands all have one type. It gives that type, or bool.
+/// The rule of an op whose operands all have one type. The result has that type, or is bool.
 template <class Op, Takes Kinds>
 struct Uniform {
   template <class... Args>

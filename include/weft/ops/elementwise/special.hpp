@@ -29,7 +29,7 @@ struct ComplexRule<Log10> {
   }
 };
 
-/// The real part stays in base 2, where a large one loses no digits.
+/// In `exp2` of a complex number the real part stays in base 2, where a large one loses no digits.
 template <>
 struct ComplexRule<Exp2> {
   template <class Z>
@@ -44,42 +44,43 @@ struct ComplexRule<Exp2> {
 
 namespace weft::inline WEFT_ISA {
 
-/// Each element as it is: NumPy's `positive`.
+/// Each element as it is (NumPy's `positive`), with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto operator+(A&& a) {
   return detail::elementwise<detail::Arithmetic<detail::Identity>>("operator+", std::forward<A>(a));
 }
 
-/// `a * a`. Integers wrap.
+/// `a * a`, with the type and shape of `a`. Integers wrap.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto square(A&& a) {
   return detail::elementwise<detail::Arithmetic<detail::Square>>("square", std::forward<A>(a));
 }
 
-/// The real cube root of each element, of a negative one too.
+/// The real cube root of each element, of a negative one too, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto cbrt(A&& a) {
   return detail::elementwise<detail::OnFloats<detail::Cbrt>>("cbrt", std::forward<A>(a));
 }
 
-/// 2 to the power of each element.
+/// 2 to the power of each element, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto exp2(A&& a) {
   return detail::elementwise<detail::OnFloats<detail::Exp2>>("exp2", std::forward<A>(a));
 }
 
-/// The logarithm to base 10 of each element.
+/// The logarithm to base 10 of each element, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto log10(A&& a) {
   return detail::elementwise<detail::OnFloats<detail::Log10>>("log10", std::forward<A>(a));
 }
 
-/// `log(exp(a) + exp(b))`, without overflow or underflow on the way.
+/// `log(exp(a) + exp(b))` without overflow or underflow on the way, in the operands' type and
+/// broadcast shape. Throws `ShapeError` if the operands do not broadcast.
 template <class A, class B>
   requires detail::Operands<A, B>
 [[nodiscard]] auto logaddexp(A&& a, B&& b) {
@@ -87,14 +88,15 @@ template <class A, class B>
                                                                   std::forward<B>(b));
 }
 
-/// `1 - erf(a)`, accurate where that is near 0.
+/// `1 - erf(a)`, accurate where that is near 0, with the type and shape of `a`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto erfc(A&& a) {
   return detail::elementwise<detail::OnFloats<detail::Erfc>>("erfc", std::forward<A>(a));
 }
 
-/// The logarithm of the magnitude of the gamma function. It is infinite at 0, -1, -2 and so on.
+/// The logarithm of the magnitude of the gamma function, with the type and shape of `a`. It is
+/// infinite at 0, -1, -2 and so on.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto lgamma(A&& a) {

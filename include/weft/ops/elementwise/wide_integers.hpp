@@ -17,10 +17,10 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 concept WideInteger = IntegerElement<T> && !holds_all<T, double>;
 
-/// Every integer below this is a double.
+/// A double holds every integer below this bound exactly.
 inline constexpr double exact_doubles = 0x1p53;
 
-/// The last digits of an integer, if a double has no room for them, and otherwise 0.
+/// The low bits of an integer that is too large for a double to hold exactly, and otherwise 0.
 template <Traced E, class T = ElementOf<E>>
 auto lost_digits(const E& x) {
   constexpr int digits = Limits<double>::digits;
@@ -58,8 +58,8 @@ auto difference(const A& a, const B& b) {
   }
 }
 
-/// The largest `U` that is at most `x`, or the least `U` if there is none. Among values of type
-/// `U`, it has the place of `x`.
+/// The largest `U` that is at most `x`, or the least `U` if there is none. So the result can stand
+/// for `x` in a search among values of type `U`.
 template <class U, Traced E, class T = ElementOf<E>>
 auto rounded_down(const E& x) {
   if constexpr (FloatElement<U>) {

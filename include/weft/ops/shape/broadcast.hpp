@@ -8,7 +8,8 @@
 
 namespace weft::inline WEFT_ISA {
 
-/// The shape that some shapes broadcast to. The first three may be braced lists.
+/// The shape that some shapes broadcast to. The first three may be braced lists. Throws
+/// `ShapeError` if the shapes do not broadcast, or if one is not valid.
 template <std::convertible_to<Shape>... Others>
 [[nodiscard]] Shape broadcast_shapes(const Shape& a = {}, const Shape& b = {}, const Shape& c = {},
                                      const Others&... others) {
@@ -22,7 +23,7 @@ template <std::convertible_to<Shape>... Others>
 }
 
 /// A tuple of the tensors, each expanded to the shape that they broadcast to, in O(1). A view stays
-/// a view.
+/// a view. Throws `ShapeError` if the tensors do not broadcast.
 template <detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] std::tuple<detail::KindOf<Sources>...> broadcast_arrays(Sources&&... tensors) {

@@ -21,13 +21,14 @@ inline std::int64_t add_sizes(std::int64_t a, std::int64_t b) {
 template <class T, class D, std::size_t Count>
 using MixedList = const Placed<T, D> (&)[Count];  // NOLINT(modernize-avoid-c-arrays)
 
-/// A braced list of tensors. Unlike those of a `std::initializer_list`, they can be let go.
+/// A braced list of tensors. Unlike a `std::initializer_list`, its entries are not const, so
+/// `let_go` can empty them.
 template <class T, class D, std::size_t Count>
 using TensorList = Tensor<T, D> (&&)[Count];  // NOLINT(modernize-avoid-c-arrays)
 
-/// A vector of tensors as it is, since a copy of a long one would take memory.
+/// `tensors_of`, but a vector of tensors stays as it is, since a copy of a long one takes memory.
 template <SourceList List, class A = ElementOf<List>>
-decltype(auto) as_tensors(const List& list) {
+decltype(auto) tensors_to_join(const List& list) {
   if constexpr (std::is_same_v<List, std::vector<Like<A>>>) {
     return list;
   } else {
@@ -35,8 +36,9 @@ decltype(auto) as_tensors(const List& list) {
   }
 }
 
+/// The first of the `parts`, after checking that there is one and that all share its device.
 template <class T, class D>
-const Tensor<T, D>& first_of(const char* op, std::span<const Tensor<T, D>> parts) {
+const Tensor<T, D>& first_part(const char* op, std::span<const Tensor<T, D>> parts) {
   if (parts.empty()) fail<ValueError>("{}: there are no tensors", op);
   for (const auto& part : parts) common_device(op, parts[0], part);
   return parts[0];
@@ -58,8 +60,8 @@ void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int 
 
 /// A tensor of `shape` filled along `axis` by `parts`.
 template <class T, class D, class AsSlice>
-Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
-                    int axis, AsSlice as_slice) {
+Tensor<T, D> join_parts(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
+                        int axis, AsSlice as_slice) {
   const std::int64_t thin_bytes = parts.size() < 4 ? 4 : 16;
   constexpr std::int64_t fewest_lines = 2048;
   auto result = Access::allocate<T>(op, shape, parts[0].device());
@@ -80,18 +82,18 @@ Tensor<T, D> joined(const char* op, std::span<const Tensor<T, D>> parts, const S
     Strides strides = place.strides();
     for (int i = 0; i < shape.rank(); ++i)
       strides[i] = i < axis ? strides[i] / width : strides[i] * (place.size() / width);
-    const auto turned =
+    const auto transposed =
         make_view(Access::output(memory).data, Layout(place.shape(), strides), out.device());
-    copy_parts(turned, parts, axis,
+    copy_parts(transposed, parts, axis,
                [&](const Tensor<T, D>& part) { return slab.of(as_slice(part)); });
-    copy_into(place, turned);
+    copy_into(place, transposed);
   });
   return result;
 }
 
 template <class T, class D>
-WEFT_NOINLINE Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int axis) {
-  Shape shape = first_of("cat", parts).shape();
+WEFT_NOINLINE Tensor<T, D> concatenate(std::span<const Tensor<T, D>> parts, int axis) {
+  Shape shape = first_part("cat", parts).shape();
   axis = normalize_axis("cat", axis, shape.rank());
   for (std::size_t i = 1; i < parts.size(); ++i) {
     Shape needed = parts[0].shape();
@@ -102,13 +104,13 @@ WEFT_NOINLINE Tensor<T, D> concatenated(std::span<const Tensor<T, D>> parts, int
     }
     shape[axis] = add_sizes(shape[axis], needed[axis]);
   }
-  return joined(
+  return join_parts(
       "cat", parts, shape, axis, [](const Tensor<T, D>& part) -> auto& { return part; });
 }
 
 template <class T, class D>
-Tensor<T, D> stacked(std::span<const Tensor<T, D>> parts, int axis) {
-  const auto& first = first_of("stack", parts);
+Tensor<T, D> stack_parts(std::span<const Tensor<T, D>> parts, int axis) {
+  const auto& first = first_part("stack", parts);
   axis = normalize_axis("stack", axis, first.rank() + 1);
   for (std::size_t i = 1; i < parts.size(); ++i) {
     if (parts[i].shape() != first.shape()) {
@@ -118,12 +120,12 @@ Tensor<T, D> stacked(std::span<const Tensor<T, D>> parts, int axis) {
   }
   Shape shape = unsqueezed(first.layout(), axis).shape;
   shape[axis] = std::ssize(parts);
-  return joined("stack", parts, shape, axis,
-                [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
+  return join_parts("stack", parts, shape, axis,
+                    [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
 }
 
 template <class T, class D>
-Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
+Tensor<T, D> tile_axis(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
   axis = normalize_axis(op, axis, t.rank());
   if (times < 0) fail<ValueError>("{}: the count {} is negative", op, times);
   Shape shape = t.shape();
@@ -148,55 +150,68 @@ Tensor<T, D> repeated(const char* op, const Tensor<T, D>& t, int axis, std::int6
 
 namespace weft::inline WEFT_ISA {
 
-/// Joins tensors or views along an axis that they have. Their other sizes must agree.
+/// Joins a braced list of tensors along an `axis` that they have, so their sizes there add up.
+/// Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
-  auto result = detail::concatenated<T, D>(parts, axis);
+  auto result = detail::concatenate<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
 }
 
+/// Joins a braced list of views, or of views and tensors, into a tensor, along an `axis` that they
+/// have. Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
-  return detail::concatenated<T, D>(detail::tensors_of<T, D>(parts), axis);
+  return detail::concatenate<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
+/// Joins a container of tensors or views into a tensor, along an `axis` that they have. Throws
+/// `ShapeError` if their other sizes differ, `IndexError` for a bad axis, and `ValueError` if there
+/// are none.
 template <detail::SourceList List, class A = detail::ElementOf<List>>
 [[nodiscard]] detail::Like<A> cat(List&& parts, detail::Axis axis = 0) {
   const detail::LetGoOnReturn<List> operands(parts);
-  return detail::concatenated<detail::ElementOf<A>, detail::DeviceOf<A>>(detail::as_tensors(parts),
-                                                                         axis);
+  return detail::concatenate<detail::ElementOf<A>, detail::DeviceOf<A>>(
+      detail::tensors_to_join(parts), axis);
 }
 
-/// Joins tensors or views of one shape along a new axis.
+/// Joins a braced list of tensors along a new `axis`, whose size is their count. Throws
+/// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
-  auto result = detail::stacked<T, D>(parts, axis);
+  auto result = detail::stack_parts<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
 }
 
+/// Joins a braced list of views, or of views and tensors, into a tensor, along a new `axis`. Throws
+/// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
-  return detail::stacked<T, D>(detail::tensors_of<T, D>(parts), axis);
+  return detail::stack_parts<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
+/// Joins a container of tensors or views into a tensor, along a new `axis`. Throws `ShapeError` if
+/// their shapes differ, `IndexError` for a bad axis, and `ValueError` if there are none.
 template <detail::SourceList List, class A = detail::ElementOf<List>>
 [[nodiscard]] detail::Like<A> stack(List&& parts, detail::Axis axis = 0) {
   const detail::LetGoOnReturn<List> operands(parts);
-  return detail::stacked<detail::ElementOf<A>, detail::DeviceOf<A>>(detail::as_tensors(parts),
-                                                                    axis);
+  return detail::stack_parts<detail::ElementOf<A>, detail::DeviceOf<A>>(
+      detail::tensors_to_join(parts), axis);
 }
 
-/// `times` copies of `t` one after another along `axis`: a b a b.
+/// `times` copies of `t` one after another along `axis` (a b a b), in the type of `t`. Throws
+/// `IndexError` for a bad axis, and `ValueError` for a negative count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat_dim(A&& t, detail::Axis axis, detail::Amount times) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::repeated("repeat_dim", tensor_of(t), axis, times);
+  return detail::tile_axis("repeat_dim", tensor_of(t), axis, times);
 }
 
-/// A `pattern` repeated along every axis. `times` and the shape are matched from the end, with ones
-/// for what either lacks.
+/// A `pattern` repeated along every axis, in its own type. `times` and the shape are matched from
+/// the end, with ones for what either lacks, and multiplied. Throws `ValueError` for a negative
+/// count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> tile(A&& pattern, const Shape& times) {
   const detail::LetGoOnReturn<A> operands(pattern);
@@ -204,13 +219,14 @@ template <detail::Source A>
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
   for (int axis = -1; axis >= -times.rank(); --axis) {
-    if (times[axis] != 1) t = detail::repeated("tile", t, axis, times[axis]);
+    if (times[axis] != 1) t = detail::tile_axis("tile", t, axis, times[axis]);
   }
   return detail::detached(t.contiguous(), pattern);
 }
 
-/// The elements moved `shift` places `along` an axis, with those that pass one end put at the
-/// other. Without an axis, they move in row-major order.
+/// The elements moved `shift` places `along` an axis, or in row-major order without one, in the
+/// type and shape of `input`. Elements that pass one end come in at the other. Throws `IndexError`
+/// for a bad axis.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> roll(A&& input, detail::Amount shift,
                                    detail::OptionalAxis along = {}) {

@@ -20,14 +20,15 @@ namespace weft::detail::inline WEFT_ISA {
 template <class D>
 using HostOf = std::conditional_t<Device<D>, Cpu, D>;
 
-/// `t` with three axes: all those before `axis`, that one, and all those after.
+/// `t` with three axes: the axes before `axis` merged, `axis` itself, and the later axes merged.
 template <class T, class D>
 Tensor<T, D> around_axis(const Tensor<T, D>& t, int axis) {
   return t.reshape({AxisSet::before(axis).count(t.shape()), t.size(axis),
                     AxisSet::before(axis + 1).others().count(t.shape())});
 }
 
-/// `value * weight` in a formula, but nothing for a weight of 0, even of a NaN or an infinity.
+/// `value * weight` in a formula, but -0.0 for a weight of 0, even if the value is NaN or infinite.
+/// Adding -0.0 changes no sum.
 template <Traced Value, Traced Weight>
 auto weighted(const Value& value, const Weight& weight) {
   return where(weight == 0, -0.0, value * weight);
@@ -47,7 +48,8 @@ bool may_pass_exact_doubles(const Tensor<T, D>& t, std::int64_t terms = 1) {
       "cast", [limit](auto x) { return abs(cast<double>(x)) >= limit; }, t);
 }
 
-/// What to seek among knots of type `Knot`, to count those that are at most each element of `t`.
+/// The elements of `t` as keys of type `Knot`, rounded down so that the same knots are at most each
+/// key as are at most its element.
 template <class Knot, class T, class D>
 Tensor<Knot, D> search_keys(const Tensor<T, D>& t) {
   if constexpr (holds_all<T, Knot>) {
@@ -57,7 +59,8 @@ Tensor<Knot, D> search_keys(const Tensor<T, D>& t) {
   }
 }
 
-/// Throws unless the last axis has at least one knot, and they are in order. NaN never is.
+/// Throws `ShapeError` if the last axis has no knot, and `ValueError` with the text `rule` if the
+/// knots decrease or one is NaN.
 template <class T, class D>
 void require_ascending(const char* op, const char* rule, const Tensor<T, D>& knots) {
   if (knots.rank() == 0 || knots.size(-1) == 0)

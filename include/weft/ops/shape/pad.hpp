@@ -35,13 +35,17 @@ struct PadWidth {
 
 /// The parameter type of `pad`: a braced list or a `std::vector` of widths, which it refers to.
 struct PadWidths : std::span<const PadWidth> {
+  /// Refers to a braced list of `{before, after}` pairs.
   PadWidths(std::initializer_list<PadWidth> widths) : span(widths) {}
+  /// Refers to a vector of widths.
   PadWidths(const std::vector<PadWidth>& widths) : span(widths) {}
 
 #define WEFT_NEEDS_PAIRS \
   WEFT_UNAVAILABLE("weft: pad takes a list of pairs; write pad(t, {{before, after}, ...})")
+  /// A flat list of numbers is a compile error, which says to write pairs.
   template <std::integral I>
   WEFT_NEEDS_PAIRS PadWidths(std::initializer_list<I>) WEFT_OR_DELETED;
+  /// A bare number is a compile error, which says to write pairs.
   WEFT_NEEDS_PAIRS PadWidths(std::integral auto) WEFT_OR_DELETED;
 #undef WEFT_NEEDS_PAIRS
 };
@@ -81,8 +85,9 @@ void extend_to_start(const View<T, D>& line, int axis, std::int64_t gap, std::in
 
 namespace weft::inline WEFT_ISA {
 
-/// `t` with elements added at the ends of its axes: a constant, or those that a `Pad` says. There
-/// is one width for each axis, or one for all.
+/// A tensor with elements added at the ends of its axes, in its own type: a constant, or those that
+/// a `Pad` says. Throws `ShapeError` unless there is one width for each axis or one for all, and
+/// `ValueError` for a negative width or for a `Pad` that extends an empty axis.
 template <detail::Source A, class Fill = detail::ElementOf<A>>
   requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
 [[nodiscard]] detail::Like<A> pad(A&& given, const PadWidths& widths, Fill fill = {}) {

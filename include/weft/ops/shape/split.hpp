@@ -29,6 +29,7 @@ inline std::int64_t piece_size(const Shape& shape, std::int64_t count, int axis)
   return shape[axis] / count;
 }
 
+/// A vector for `count` pieces. It takes memory, so a `NoAllocationScope` is asked first.
 template <class T, class D>
 std::vector<Tensor<T, D>> piece_list(const char* op, std::int64_t count) {
   const auto length = static_cast<std::size_t>(count);
@@ -91,7 +92,8 @@ Pieces cut_into_slices(Pieces pieces, const Tensor<T, D>& t, int axis) {
 namespace weft::inline WEFT_ISA {
 
 /// Cuts a tensor along `axis` into pieces of `ceil(size / count)`, with no copy. The last may be
-/// shorter, and there may be fewer than `count`.
+/// shorter, and there may be fewer than `count`. Throws `IndexError` for a bad axis, and
+/// `ValueError` if `count` is not positive.
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> chunk(A&& whole, detail::Amount count,
                                                  detail::Axis axis = 0) {
@@ -111,7 +113,9 @@ template <detail::Source A>
   return pieces;
 }
 
-/// `count` pieces of equal size along `axis`.
+/// A vector of `count` pieces of equal size along `axis`, with no copy of a tensor. Throws
+/// `ShapeError` if the axis does not divide evenly, `IndexError` for a bad axis, and `ValueError`
+/// if `count` is not positive.
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, detail::Amount count,
                                                  detail::Axis axis = 0) {
@@ -122,6 +126,8 @@ template <detail::Source A>
       detail::owned_tensor(t), size, axis);
 }
 
+/// An array of `Count` pieces of equal size along `axis`, for structured bindings. Throws
+/// `ShapeError` if the axis does not divide evenly, and `IndexError` for a bad axis.
 template <std::size_t Count, detail::Source A>
 [[nodiscard]] std::array<detail::Like<A>, Count> split(A&& t, detail::Axis axis = 0) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -130,7 +136,8 @@ template <std::size_t Count, detail::Source A>
                             axis);
 }
 
-/// The pieces before, between and after some indices along `axis`, which act as a slice's bounds.
+/// A vector of the pieces before, between and after a vector of indices along `axis`, which act as
+/// a slice's bounds. Throws `IndexError` for a bad axis.
 template <detail::Source A, std::integral I>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, const std::vector<I>& indices,
                                                  detail::Axis axis = 0) {
@@ -138,6 +145,8 @@ template <detail::Source A, std::integral I>
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
+/// A vector of the pieces before, between and after a braced list of indices along `axis`, which
+/// act as a slice's bounds. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, std::initializer_list<std::int64_t> indices,
                                                  detail::Axis axis = 0) {
@@ -145,7 +154,8 @@ template <detail::Source A>
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
-/// Pieces of the given `sizes`, which add up to the size of `axis`.
+/// A vector of pieces of the given `sizes` along `axis`. Throws `ShapeError` unless they add up to
+/// its size, `IndexError` for a bad axis, and `ValueError` for a negative size.
 template <detail::Source A, detail::IntegerList Sizes = Position>
 [[nodiscard]] std::vector<detail::Like<A>> split_with_sizes(A&& t, const Sizes& sizes,
                                                             detail::Axis axis = 0) {
@@ -155,6 +165,9 @@ template <detail::Source A, detail::IntegerList Sizes = Position>
                               detail::owned_tensor(t), sizes, axis);
 }
 
+/// An array of `Count` pieces of the given `sizes` along `axis`. Throws `ShapeError` unless they
+/// add up to its size, `IndexError` for a bad axis, and `ValueError` for a negative size or another
+/// number of sizes.
 template <std::size_t Count, detail::Source A, detail::IntegerList Sizes = Position>
 [[nodiscard]] std::array<detail::Like<A>, Count> split_with_sizes(A&& t, const Sizes& sizes,
                                                                   detail::Axis axis = 0) {
@@ -163,7 +176,8 @@ template <std::size_t Count, detail::Source A, detail::IntegerList Sizes = Posit
                               axis);
 }
 
-/// The slices along `axis`, each without that axis: the inverse of `stack`.
+/// A vector of the slices along `axis`, each without that axis: the inverse of `stack`. Throws
+/// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> unstack(A&& t, detail::Axis axis = 0) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -173,6 +187,8 @@ template <detail::Source A>
       detail::owned_tensor(t), axis);
 }
 
+/// An array of the slices along `axis`, each without that axis. Throws `ShapeError` unless there
+/// are `Count` of them, and `IndexError` for a bad axis.
 template <std::size_t Count, detail::Source A>
 [[nodiscard]] std::array<detail::Like<A>, Count> unstack(A&& t, detail::Axis axis = 0) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -94,7 +94,7 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
         from >= reach ? std::max(from + step, signal.size(-1)) : std::min(from + step, reach);
     parts.push_back(convolved_part(signal, taps, from, std::min(to, last), masked));
   }
-  return concatenated<T, D>(parts, -1);
+  return concatenate<T, D>(parts, -1);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -1,5 +1,8 @@
 #pragma once
 
+// Comparing each element with the scalar of its TAD (tensor along dimension: a sub-tensor that
+// spans the given axes).
+
 #include <cstdint>
 
 #include "weft/core/slabs.hpp"
@@ -9,8 +12,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The type of the three widest that holds every `S`. Scalars of another type than `x` are first
-/// converted to it, so that kernels exist for each type of `x` and not for each pair.
+/// Whichever of `double`, `int64_t` and `uint64_t` holds every `S`. Scalars of another type than
+/// `x` are first converted to it, so that kernels exist for each type of `x` and not for each pair.
 template <class S>
 using Widest =
     std::conditional_t<FloatElement<S>, double,
@@ -21,7 +24,7 @@ enum class CompareKind { values, magnitudes, distance, truths };
 
 struct CompareMeaning {
   CompareKind kind;
-  /// What the functor of that kind is asked for.
+  /// The comparison that the functor of that kind makes: `less` for `abs_less`, for example.
   Compare plain;
 };
 
@@ -49,7 +52,7 @@ inline CompareMeaning meaning_of(const char* name, Compare op) {
 /// One call of `compare_along`, with scalars that broadcast over `x`.
 template <class T, class D>
 struct TadComparison {
-  /// Converted scalars take memory, so this many are done at a time.
+  /// Converted scalars take memory, so only this many are converted at a time.
   static constexpr std::int64_t scalars_at_once = 16384;
 
   template <class S>
@@ -80,7 +83,8 @@ struct TadComparison {
     }
   }
 
-  /// Scalars of another type become exact bounds in the subject's, which keeps its lanes narrow.
+  /// Writes an ordering of `subject`. Scalars of another type become exact bounds in the subject's
+  /// type, which keeps its lanes narrow.
   template <class Subject, Source Scalars>
   void order(const Subject& subject, Ordering ordering, const Scalars& scalars) const {
     using C = typename Subject::Value;
@@ -127,8 +131,10 @@ inline constexpr double default_tolerance = 1e-5;
 
 namespace weft::inline WEFT_ISA {
 
-/// Compares each element of `x` with the scalar of its TAD, by true value whatever the two types.
-/// `scalars` has one element for each TAD, in any shape.
+/// Compares each element of `x` with the scalar of its TAD (tensor along dimension: a sub-tensor
+/// that spans the given axes), by true value whatever the two types, and gives bools in the shape
+/// of `x`. Throws `ShapeError` unless `scalars`, of any shape, has one element for each TAD, and
+/// `IndexError` for a bad axis.
 template <detail::Source A, detail::Source Scalars>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> compare_along(
     A&& x, const Axes& axes, Scalars&& scalars, Compare op,
@@ -140,7 +146,9 @@ template <detail::Source A, detail::Source Scalars>
   return result;
 }
 
-/// `compare_along` into existing memory of the shape of `x`, which may overlap the inputs.
+/// Writes what `compare_along` would give to `out`, which may overlap the inputs. Throws as that op
+/// does, and also `ShapeError` unless `out` has the shape of `x`, and `ValueError` if it repeats
+/// elements.
 template <detail::Source A, detail::Source Scalars>
 void compare_along_into(const View<bool, detail::DeviceOf<A>>& out, A&& x, const Axes& axes,
                         Scalars&& scalars, Compare op,

@@ -16,29 +16,37 @@ namespace weft {
 template <Element T, Device D = Cpu, class Kind = Tensor<T, D>>
 class Tads {
  public:
+  /// The TADs of `whole` that span `axes`. Call `tads` to make one.
   Tads(const Kind& whole, detail::AxisSet axes)
       : whole_(whole),
         starts_(axes.others().pick(whole.shape()), axes.others().pick(whole.strides())),
         each_(axes.pick(whole.shape()), axes.pick(whole.strides())) {}
 
+  /// The number of TADs.
   [[nodiscard]] std::int64_t size() const { return starts_.size(); }
+  /// Whether there are no TADs.
   [[nodiscard]] bool empty() const { return size() == 0; }
 
-  /// One TAD. A negative index counts from the end.
+  /// One TAD, with no copy. A negative index counts from the end, and one out of range throws
+  /// `IndexError`.
   [[nodiscard]] detail::KindOf<Kind> operator[](std::int64_t index) const { return at(index); }
 
-  /// One TAD as a view, which is cheaper where threads would contend for the buffer's count.
+  /// One TAD as a view, which is cheaper than `[]` where threads would contend for the buffer's
+  /// reference count. An index out of range throws `IndexError`.
   [[nodiscard]] auto view(std::int64_t index) const& {
     index = detail::normalize_index("tads", index, 0, size());
     auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
     return detail::make_view(start, each_, whole_.device());
   }
+  /// A compile error, since the view would outlive a temporary range that holds its buffer.
   [[nodiscard]] WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(
       !detail::ViewArg<Kind>);
 
+  /// A random-access iterator at the first TAD.
   [[nodiscard]] auto begin() const {
     return detail::IndexIterator(detail::ByMember<Tads, &Tads::at>{this}, 0);
   }
+  /// The iterator past the last TAD.
   [[nodiscard]] auto end() const { return begin() + size(); }
 
  private:
@@ -83,8 +91,9 @@ Tensor<S, D> per_tad(const char* op, const Shape& shape, const Axes& given,
 
 inline namespace WEFT_ISA {
 
-/// The sub-tensors that span `axes`, with no copy. Their axes keep the order that they have in `x`.
-/// Those of a mutable view can be written.
+/// A range of the TADs (tensors along dimension) of `x`: its sub-tensors that span `axes`, with no
+/// copy and with their axes in the order of `x`. The TADs of a mutable view can be written. Throws
+/// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto tads(A&& x, const Axes& axes) {
   const detail::LetGoOnReturn<A> operands(x);
@@ -95,7 +104,7 @@ template <detail::Source A>
 }
 
 /// Calls `f(index, view)` for each TAD, across threads. The views can be written if `x` is a
-/// mutable view.
+/// mutable view. Throws `IndexError` for a bad axis.
 template <detail::Source A, class F>
 void for_each_tad(A&& x, const Axes& axes, const F& f) {
   using T = detail::ElementOf<A>;
@@ -124,7 +133,9 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
   detail::run_primitive(detail::primitive::Tasks{all.size(), all.size(), cost}, Cpu{}, visit);
 }
 
-/// `fuse` of `f(element, scalar)`, with each TAD's own scalar.
+/// `fuse` of `f(element, scalar)` with each TAD's own scalar, in the type of `f`'s expression and
+/// the shape of `x`. Throws `ShapeError` unless `scalars` has one element for each TAD, and
+/// `IndexError` for a bad axis.
 template <detail::Source X, detail::Source Scalars, class F>
 [[nodiscard]] auto fuse_along(X&& x, const Axes& axes, Scalars&& scalars, F&& f) {
   const detail::LetGoOnReturn<X, Scalars> operands(x, scalars);
@@ -132,12 +143,14 @@ template <detail::Source X, detail::Source Scalars, class F>
   return detail::fused("fuse_along", f, std::forward<X>(x), spread);
 }
 
-/// `map_elements` of `f(element, scalar)`, with each TAD's own scalar.
+/// `map_elements` of `f(element, scalar)` with each TAD's own scalar, in the type that `f` returns
+/// and the shape of `x`. Throws `ShapeError` unless `scalars` has one element for each TAD, and
+/// `IndexError` for a bad axis.
 template <detail::Source A, detail::Source Scalars, class F>
 [[nodiscard]] auto map_along(A&& x, const Axes& axes, Scalars&& scalars, const F& f) {
   const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
-  return detail::mapped("map_along", f, tensor_of(x),
-                        detail::per_tad("map_along", x.shape(), axes, tensor_of(scalars)));
+  return detail::map_callable("map_along", f, tensor_of(x),
+                              detail::per_tad("map_along", x.shape(), axes, tensor_of(scalars)));
 }
 
 }  // namespace WEFT_ISA
