@@ -6,11 +6,11 @@ namespace weft::fft {
 
 /// Which transforms divide by the number of points.
 enum class Norm {
-  /// The inverse ones.
+  /// Only the inverse transforms divide.
   backward,
-  /// All, by its square root, so that they keep a line's norm.
+  /// All transforms divide by the square root of the number, so that they keep a line's norm.
   ortho,
-  /// The forward ones.
+  /// Only the forward transforms divide.
   forward
 };
 
@@ -18,6 +18,7 @@ enum class Norm {
 struct FftOptions {
   /// The number of points. The input is cut to fit, or padded with zeros.
   detail::OptionalWhole<std::int64_t> n = {};
+  /// The axis to transform.
   detail::Axis axis = -1;
   Norm norm = Norm::backward;
 };
@@ -26,6 +27,7 @@ struct FftOptions {
 struct Fft2Options {
   /// The number of points along each of `axes`, or -1 for the input's size.
   Shape s = {};
+  /// The axes to transform.
   Axes axes = {-2, -1};
   Norm norm = Norm::backward;
 };
@@ -34,7 +36,7 @@ struct Fft2Options {
 struct FftnOptions {
   /// The number of points along each of `axes`, or -1 for the input's size.
   Shape s = {};
-  /// By default all, or the last ones if `s` is given.
+  /// The axes to transform: by default all, or the last ones if `s` is given.
   Axes axes = Axes::all();
   Norm norm = Norm::backward;
 };

@@ -15,29 +15,31 @@ namespace weft::detail::inline WEFT_ISA {
 /// line's, along the last of the axes.
 enum class FourierForm { whole, to_half, from_half };
 
-struct FourierWay {
+/// The sign of a transform's exponent, and whether `Norm` counts the transform as an inverse.
+struct FourierDirection {
   Exponent exponent;
   bool is_inverse;
 };
 
-inline constexpr FourierWay forward_fourier{Exponent::negative, false};
-inline constexpr FourierWay inverse_fourier{Exponent::positive, true};
+inline constexpr FourierDirection forward_fourier{Exponent::negative, false};
+inline constexpr FourierDirection inverse_fourier{Exponent::positive, true};
 
+/// One transform with its options checked: the axes, their lengths, the shapes and the scale.
 class FourierRequest {
  public:
-  WEFT_NOINLINE FourierRequest(const char* name, FourierForm its_form, FourierWay its_way,
+  WEFT_NOINLINE FourierRequest(const char* name, FourierForm its_form, FourierDirection its_way,
                                const Shape& input, const fft::FftOptions& options)
       : op(name), form(its_form), way(its_way), shape(input) {
     add(options.axis, options.n.given, true);
     set_scale(options.norm);
   }
 
-  FourierRequest(const char* name, FourierForm its_form, FourierWay its_way, const Shape& input,
-                 const fft::Fft2Options& options)
+  FourierRequest(const char* name, FourierForm its_form, FourierDirection its_way,
+                 const Shape& input, const fft::Fft2Options& options)
       : FourierRequest(name, its_form, its_way, input,
                        fft::FftnOptions{options.s, options.axes, options.norm}) {}
 
-  WEFT_NOINLINE FourierRequest(const char* name, FourierForm its_form, FourierWay its_way,
+  WEFT_NOINLINE FourierRequest(const char* name, FourierForm its_form, FourierDirection its_way,
                                const Shape& input, const fft::FftnOptions& options)
       : op(name), form(its_form), way(its_way), shape(input) {
     const Shape& sizes = options.s;
@@ -60,12 +62,13 @@ class FourierRequest {
 
   const char* op;
   FourierForm form;
-  FourierWay way;
-  /// That of the result.
+  FourierDirection way;
+  /// The shape of the result.
   Shape shape;
-  /// What is read of the input, as far as it goes.
+  /// The shape that the input is cut to, or padded to with zeros.
   Shape read = shape;
-  /// These leave out a complex transform of one point, which changes nothing.
+  /// The axes to transform, and in `lengths` their numbers of points. A complex transform of one
+  /// point changes nothing, and is left out.
   Shape axes;
   Shape lengths;
   double scale = 1;

@@ -39,14 +39,15 @@ Tensor<Out, D> fourier_transform(Tensor<T, D> t, const FourierRequest& request) 
 }
 
 template <class T, class D, class Options>
-auto spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+auto spectrum(const char* op, FourierDirection way, const Tensor<T, D>& t, const Options& options) {
   using Out = std::complex<FourierReal<T>>;
   return fourier_transform<Out, std::conditional_t<ComplexElement<T>, Out, FourierReal<T>>>(
       t, {op, FourierForm::whole, way, t.shape(), options});
 }
 
 template <class T, class D, class Options>
-auto half_spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+auto half_spectrum(const char* op, FourierDirection way, const Tensor<T, D>& t,
+                   const Options& options) {
   WEFT_REQUIRE(!ComplexElement<T>,
                "weft: rfft and its kin need real elements; write fft, or take real(t) first");
   return fourier_transform<std::complex<FourierReal<T>>, FourierReal<T>>(
@@ -54,7 +55,8 @@ auto half_spectrum(const char* op, FourierWay way, const Tensor<T, D>& t, const 
 }
 
 template <class T, class D, class Options>
-auto real_signal(const char* op, FourierWay way, const Tensor<T, D>& t, const Options& options) {
+auto real_signal(const char* op, FourierDirection way, const Tensor<T, D>& t,
+                 const Options& options) {
   return fourier_transform<FourierReal<T>, std::complex<FourierReal<T>>>(
       t, {op, FourierForm::from_half, way, t.shape(), options});
 }
@@ -64,98 +66,108 @@ auto real_signal(const char* op, FourierWay way, const Tensor<T, D>& t, const Op
 namespace weft::fft::inline WEFT_ISA {
 
 /// The discrete Fourier transform along an axis: term `k` is the sum of `t[j] * exp(-2πi jk / n)`.
+/// The result has `n` terms there, and is complex `float` for floats and halves, or else complex
+/// `double`. Throws `IndexError` for a bad axis, and `ValueError` for fewer than 1 point.
 template <detail::Source A>
 [[nodiscard]] auto fft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("fft", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `fft`.
+/// The inverse of `fft`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("ifft", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// The first `n / 2 + 1` terms of the `fft` of a real tensor. The others are their conjugates.
+/// The first `n / 2 + 1` terms of the `fft` of a real tensor, with its type and errors. The other
+/// terms are their conjugates.
 template <detail::Source A>
 [[nodiscard]] auto rfft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::half_spectrum("rfft", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `rfft`. Of `m` terms it makes `2 * (m - 1)` points, so an odd `n` must be given.
+/// The inverse of `rfft`: `n` real points in the precision of `fft`, with its errors. Of `m` terms
+/// it makes `2 * (m - 1)` points, so an odd `n` must be given.
 template <detail::Source A>
 [[nodiscard]] auto irfft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::real_signal("irfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// The real spectrum of a signal with conjugate symmetry, of which `t` is the first half. Its
-/// default `n` is that of `irfft`.
+/// The real spectrum of a signal with conjugate symmetry, of which `t` is the first half. It has
+/// the type, shape, default `n` and errors of `irfft`.
 template <detail::Source A>
 [[nodiscard]] auto hfft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::real_signal("hfft", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `hfft`.
+/// The inverse of `hfft`, with the result's type and shape, and the errors, of `rfft`.
 template <detail::Source A>
 [[nodiscard]] auto ihfft(A&& t, const FftOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::half_spectrum("ihfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// `fft` along each of the last two axes.
+/// `fft` along two axes, by default the last, in its type and with the sizes `s` there. Throws what
+/// `fft` does, and `ValueError` unless a given `s` has a size for each axis.
 template <detail::Source A>
 [[nodiscard]] auto fft2(A&& t, const Fft2Options& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("fft2", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `fft2`.
+/// The inverse of `fft2`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifft2(A&& t, const Fft2Options& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("ifft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// `rfft` along the last axis, and `fft` along the one before it.
+/// `rfft` along the second of two axes, which has `n / 2 + 1` terms, and `fft` along the first. It
+/// has the type and errors of `fft2`.
 template <detail::Source A>
 [[nodiscard]] auto rfft2(A&& t, const Fft2Options& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::half_spectrum("rfft2", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `rfft2`.
+/// The inverse of `rfft2`: real, with the sizes of `irfft` along the second axis, and the errors of
+/// `fft2`.
 template <detail::Source A>
 [[nodiscard]] auto irfft2(A&& t, const Fft2Options& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::real_signal("irfft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// `fft` along each of some axes.
+/// `fft` along each of some axes, by default all, in its type and with the sizes `s` there. Throws
+/// what `fft` does, and `ValueError` unless a given `s` has a size for each axis.
 template <detail::Source A>
 [[nodiscard]] auto fftn(A&& t, const FftnOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("fftn", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `fftn`.
+/// The inverse of `fftn`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifftn(A&& t, const FftnOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::spectrum("ifftn", detail::inverse_fourier, tensor_of(t), options);
 }
 
-/// `rfft` along the last of the listed axes, and `fft` along the others.
+/// `rfft` along the last of the listed axes, which has `n / 2 + 1` terms, and `fft` along the
+/// others. It has the type and errors of `fftn`, and throws `IndexError` if there is no axis.
 template <detail::Source A>
 [[nodiscard]] auto rfftn(A&& t, const FftnOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::half_spectrum("rfftn", detail::forward_fourier, tensor_of(t), options);
 }
 
-/// The inverse of `rfftn`.
+/// The inverse of `rfftn`: real, with the sizes of `irfft` along the last of the listed axes, and
+/// the errors of `rfftn`.
 template <detail::Source A>
 [[nodiscard]] auto irfftn(A&& t, const FftnOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -27,7 +27,8 @@ Tensor<P, D> product_of(const char* op, const Tensor<T, D>& left, const Tensor<U
   return ComplexProduct(op, multiplies)(left, right, shape);
 }
 
-/// The product of two stacks of matrices as `R`, without an axis that stood for a vector's.
+/// The product of two stacks of matrices as `R`, without the `dropped_axis`, which a 1-D operand
+/// was given to make it a matrix. That axis counts from the end, and 0 drops none.
 template <class R, class T, class U, class D>
 Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tensor<U, D>& right,
                             int dropped_axis = 0) {
@@ -55,6 +56,7 @@ Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tens
 template <class T, class U>
 using ProductElement = std::conditional_t<ComplexElement<U>, U, T>;
 
+/// `matmul` as an `R` under the name `op`, with all its checks.
 template <class R, class T, class U, class D>
 Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b) {
   require_element<Takes::numbers, T>();
@@ -99,6 +101,7 @@ Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
     shape.push_back(columns.size(axis));
     count *= columns.size(axis);
   }
+  // Merging the axes of a `b` that repeats elements would write the repeats out.
   if (a.size() > 0 && may_repeat_elements(b.layout())) {
     return multiplied<R>("dot", a.reshape({-1, a.size(-1)}), b)
         .movedim(-2, 0)
@@ -112,9 +115,11 @@ Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
 
 namespace weft::inline WEFT_ISA {
 
-/// The matrix product over the last two axes; the others broadcast. A 1-D `a` is a row and a 1-D
-/// `b` a column, and that axis is dropped from the result. Integers wrap. Nothing is conjugated.
-/// An `R` of `float` keeps all digits of a product of halves, and `int32_t` of short integers.
+/// The matrix product of `[..., m, k]` and `[..., k, n]`, as `[..., m, n]` with the batches
+/// broadcast; a 1-D `a` is a row and a 1-D `b` a column, and that axis is dropped. The result has
+/// the operands' type, in which integers wrap, unless an `R` of `float` keeps all digits of halves,
+/// or `int32_t` of short integers. Throws `ShapeError` for rank 0, unequal inner sizes or batches
+/// that do not broadcast.
 template <class R = void, detail::Source A, detail::Source B>
 [[nodiscard]] auto matmul(A&& a, B&& b) {
   using Usual = detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>;
@@ -124,7 +129,8 @@ template <class R = void, detail::Source A, detail::Source B>
 }
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
-/// 0 multiplies.
+/// 0 multiplies. The result has the axes of `a` and then those of `b`, less the summed ones. Throws
+/// `ShapeError` if the inner sizes differ.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
                      detail::DeviceOf<A>>
@@ -134,7 +140,8 @@ dot(A&& a, B&& b) {
       tensor_of(a), tensor_of(b));
 }
 
-/// The matrix of the products of each element of `a` with each of `b`, both flattened.
+/// The products of each element of `a` with each of `b`, both flattened, as `[a.size(), b.size()]`
+/// in the type of `a * b`.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
                      detail::DeviceOf<A>>

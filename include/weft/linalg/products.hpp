@@ -130,8 +130,8 @@ template <detail::Source A>
   if (rows == columns) detail::fail<IndexError>("trace: axis {} is listed twice", rows);
   const auto matrices =
       tensor_of(t).movedim(rows, -1).movedim(columns - (columns > rows ? 1 : 0), -1);
-  return detail::reduced<detail::Accumulation<detail::Add>>("trace", matrices.diagonal(offset), -1,
-                                                            std::nullopt);
+  return detail::run_reduction<detail::Accumulation<detail::Add>>(
+      "trace", matrices.diagonal(offset), -1, std::nullopt);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -2,6 +2,7 @@
 
 // From two stacks of real matrices to calls of a device's `matmul` entry.
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -23,7 +24,7 @@ inline bool has_dense_matrices(const Layout& layout) {
 /// Factors as the device contract has them: elements of type `Taken`, dense along one axis.
 template <class Taken>
 struct DenseFactors {
-  /// `t` itself, unless its type is short or its strides are odd.
+  /// `t` itself, or a copy if its type is narrower than `Taken` or its matrices are not dense.
   template <class T, class D>
   static Tensor<Taken, D> prepared(const Tensor<T, D>& t) {
     if constexpr (sizeof(T) == sizeof(Taken)) {
@@ -46,7 +47,8 @@ struct DenseFactors {
   }
 };
 
-/// Whether preparing a factor would write out a broadcast or overlapping windows, at some length.
+/// Whether preparing a factor would write out a broadcast, or overlapping windows, of more than a
+/// slab.
 template <class Factors, class T, class D>
 bool would_swell(const Tensor<T, D>& t) {
   return t.size() > slab_elements<D> && may_repeat_elements(t.layout()) &&
@@ -58,14 +60,14 @@ template <class P, class Factors, class T, class D>
 Tensor<P, D> real_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
                           const Shape& shape);
 
+/// The shape of a stack of matrices without its last two axes.
+inline Shape batch_of(const Shape& shape) {
+  return AxisSet::before(std::max(shape.rank() - 2, 0)).pick(shape);
+}
+
 template <class T, class U, class D>
 Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<U, D>& right) {
   if (left.rank() == 2 && right.rank() == 2) return {left.size(0), right.size(1)};
-  const auto batch_of = [](const Shape& shape) {
-    Shape batch;
-    for (int axis = 0; axis < shape.rank() - 2; ++axis) batch.push_back(shape[axis]);
-    return batch;
-  };
   Shape shape = broadcast(op, batch_of(left.shape()), batch_of(right.shape()));
   shape.push_back(left.size(-2));
   shape.push_back(right.size(-1));
@@ -73,7 +75,8 @@ Shape product_shape(const char* op, const Tensor<T, D>& left, const Tensor<U, D>
 }
 
 /// Multiplies each distinct row and column once, and copies an operand that still repeats elements
-/// a slab at a time. With a new axis each, the two and their product broadcast against one another.
+/// a slab at a time. With a new axis each, the operands and their product broadcast against one
+/// another, so one slab cuts all three.
 template <class Factors, class T, class D>
 WEFT_NOINLINE Tensor<Factor<T>, D> product_of_repeats(const char* op, const Tensor<T, D>& a,
                                                       const Tensor<T, D>& b, const Shape& shape) {

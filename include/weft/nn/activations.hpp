@@ -1,6 +1,6 @@
 #pragma once
 
-// These work inside `fuse` too, and a moved-in tensor donates its buffer.
+// The activation functions. They work inside `fuse` too, and a moved-in tensor donates its buffer.
 
 #include <numbers>
 #include <utility>
@@ -64,14 +64,14 @@ struct Softplus {
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// `x` where it is positive or NaN, and 0 elsewhere.
+/// `x` where it is positive or NaN, and 0 elsewhere, in its type and shape.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto relu(A&& x) {
   return maximum(std::forward<A>(x), 0);
 }
 
-/// `x` where it is positive, and `slope * x` elsewhere.
+/// `x` where it is positive, and `slope * x` elsewhere, in the type and shape of `x`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto leaky_relu(A&& x, double slope = 0.01) {
@@ -79,7 +79,7 @@ template <class A>
       "leaky_relu", std::forward<A>(x), slope);
 }
 
-/// `x` times the normal distribution function of `x`.
+/// `x` times the normal distribution function of `x`, in its type and shape.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto gelu(A&& x) {
@@ -87,21 +87,21 @@ template <class A>
       "gelu", std::forward<A>(x));
 }
 
-/// The approximation of `gelu` by a hyperbolic tangent.
+/// The approximation of `gelu` by a hyperbolic tangent, in the type and shape of `x`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto gelu_tanh(A&& x) {
   return detail::elementwise<detail::Activation<detail::GeluTanh>>("gelu_tanh", std::forward<A>(x));
 }
 
-/// `x * sigmoid(x)`.
+/// `x * sigmoid(x)`, in the type and shape of `x`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto silu(A&& x) {
   return detail::elementwise<detail::Activation<detail::Silu>>("silu", std::forward<A>(x));
 }
 
-/// `log(1 + exp(x))`, with no overflow on the way.
+/// `log(1 + exp(x))`, with no overflow on the way, in the type and shape of `x`.
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto softplus(A&& x) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// A slab of queries meets a block of keys at a time, so only those scores are ever held. Each block
-// is weighed against the largest score so far, and what came before is scaled down to match.
+// Attention with an online softmax. A slab of queries meets a block of keys at a time, so only
+// those scores are ever held. Each block is weighed against the largest score so far, and what came
+// before is scaled down to match.
 
 #include <algorithm>
 #include <array>
@@ -17,7 +18,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The operands broadcast against one another before their last two axes. `Mask` is one or none.
+/// Attention, a block of scores at a time. The operands broadcast against one another before their
+/// last two axes. `Mask` is one or none.
 template <class T, class D, class... Mask>
 class BlockedAttention {
   using C = Computed<T>;
@@ -25,7 +27,7 @@ class BlockedAttention {
   static constexpr const char* op = "attention";
   static constexpr C unseen = -infinity_of<C>;
 
-  /// The scores that are held at once. On the CPU they stay in each core's L2 cache.
+  /// The number of scores that are held at once. On the CPU they stay in each core's L2 cache.
   static constexpr std::int64_t held_scores = slab_elements<D> / 2;
 
  public:
@@ -62,14 +64,15 @@ class BlockedAttention {
         out, [](auto sum, auto by) { return cast<T>(where(by == 0, 0, sum / by)); }, sums, total);
   }
 
-  /// A product turns a NaN or an infinity of weight 0 into NaN, and its sums may overflow. So the
-  /// finite values are weighed apart, shrunk if they are large, and two more products tell whether
-  /// any weight falls on an infinity of either sign. A NaN counts as both.
+  /// Writes a slab's results whatever the values are. A product turns a NaN or an infinity of
+  /// weight 0 into NaN, and its sums may overflow. So the finite values are weighed apart, shrunk
+  /// if they are large, and two more products tell whether any weight falls on an infinity of
+  /// either sign. A NaN counts as both.
   WEFT_NOINLINE void attend_carefully(const Slab& slab, const View<T, D>& out,
                                       const Tensor<T, D>& q, const Mask&... mask) const {
     const Tensor<T, D> v = distinct(values_of(slab), AxisSet::before(v_.rank() - 2));
     const auto finite = [](auto x) { return where(isfinite(x), cast<C>(x), 0); };
-    const auto factor_for = [factor = static_cast<C>(shrinkage(v.size(-2)))](auto largest) {
+    const auto factor_for = [factor = static_cast<C>(overflow_scale(v.size(-2)))](auto largest) {
       return where(largest > Limits<C>::max() * factor, constant(factor), 1);
     };
     const Sums factor = fuse(factor_for, fuse_max([&](auto x) { return abs(finite(x)); }, v));
@@ -156,7 +159,8 @@ class BlockedAttention {
       if (is_causal_) hide_later(scores, slab.start(-2) - first);
       Sums new_top = (max)(scores, -1, keepdims) * scale;
       if (first > 0) new_top = maximum(std::move(new_top), top);
-      // A query that has seen no key yet takes nothing from its scores.
+      // A query that has seen no key yet subtracts 0 from its scores, since minus infinity less
+      // itself is NaN.
       const Sums shift = where(new_top == unseen, 0, new_top);
       Sums weights = fuse([by = scale](auto score, auto less) { return exp(score * by - less); },
                           std::move(scores), shift);

@@ -11,7 +11,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The windows of a slab of positions at a time become the columns of a matrix.
+/// The windows of a slab of positions at a time become the columns of a matrix (im2col), which the
+/// weights multiply.
 template <class D, class T, class C = Computed<T>>
 Tensor<C, D> by_default(const primitive::WindowSums& sum, const D& /*device*/,
                         const Tensor<T, D>& x, const Tensor<T, D>& weights) {

@@ -7,13 +7,17 @@
 
 namespace weft::nn {
 
+/// The options of `conv_transpose2d`.
 struct ConvTranspose2dOptions {
+  /// The step in the result between the windows of neighbouring inputs.
   Size2d stride = 1;
   /// What is cut from each end of the result.
   Size2d padding = 0;
-  /// What is added to its far ends.
+  /// What is added to the bottom and the right of the result: less than the stride or the dilation.
   Size2d output_padding = 0;
+  /// The distance between a window's taps.
   Size2d dilation = 1;
+  /// The number of groups of channels. Each group of outputs sees only its own group of inputs.
   detail::Extent groups = 1;
 };
 
@@ -21,11 +25,11 @@ struct ConvTranspose2dOptions {
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Adds to `sums` what each input spreads over its window. One product gives all the taps of a
-/// slab.
+/// Adds to `sums` what each input spreads over its window. One matrix product gives all the taps of
+/// a slab, which are then added to their places (col2im).
 template <class T, class D, class C>
-void spread_over_windows(const char* op, const View<C, D>& sums, const Tensor<T, D>& x,
-                         const Tensor<T, D>& weight, std::int64_t groups, const Slides& slides) {
+void overlap_add(const char* op, const View<C, D>& sums, const Tensor<T, D>& x,
+                 const Tensor<T, D>& weight, std::int64_t groups, const Slides& slides) {
   const Slide& down = slides.down;
   const Slide& across = slides.across;
   const auto matrices = weight.reshape({groups, weight.size(0) / groups, -1}).transpose();
@@ -50,10 +54,10 @@ void spread_over_windows(const char* op, const View<C, D>& sums, const Tensor<T,
 }
 
 template <class T, class D, class... Bias>
-WEFT_NOINLINE Tensor<T, D> convolved_backward(const Tensor<T, D>& given,
-                                              const TensorArg auto& weight,
-                                              const nn::ConvTranspose2dOptions& options,
-                                              const Bias&... bias) {
+WEFT_NOINLINE Tensor<T, D> transposed_convolution(const Tensor<T, D>& given,
+                                                  const TensorArg auto& weight,
+                                                  const nn::ConvTranspose2dOptions& options,
+                                                  const Bias&... bias) {
   constexpr const char* op = "conv_transpose2d";
   require_layer_operands(op, given, weight, bias...);
   const Shape& size = weight.shape();
@@ -87,11 +91,11 @@ WEFT_NOINLINE Tensor<T, D> convolved_backward(const Tensor<T, D>& given,
     (require_shape(op, "bias", bias.shape(), Shape{shape[1]}), ...);
     auto sums = filled(op, shape, Computed<T>{0}, x.device());
     if (x.size() > 0 && weight.size() > 0) {
-      spread_over_windows(op, Access::output_view(sums), x, weight, options.groups, slides);
+      overlap_add(op, Access::output_view(sums), x, weight, options.groups, slides);
     }
     const auto [top, left] = options.padding;
     return fused(
-        op, biased<T>,
+        op, add_bias<T>,
         std::move(sums).slice({ellipsis, Slice(top, shape[2] - top), Slice(left, shape[3] - left)}),
         by_channel(bias, 2)...);
   });
@@ -101,20 +105,26 @@ WEFT_NOINLINE Tensor<T, D> convolved_backward(const Tensor<T, D>& given,
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// The transpose of `conv2d`, in which each input spreads over a window. The `weight` is
-/// `[channels, outputs / groups, height, width]`.
+/// The transpose of `conv2d`, in which each input spreads over a window, with a `weight` of
+/// `[channels, outputs / groups, height, width]`. The result is `[batch, outputs, height, width]`
+/// in the type of `x`, without the batch axis if `x` has none. Throws `ShapeError` if the shapes do
+/// not fit or leave no result, and `ValueError` for a bad option.
 template <detail::Source A, detail::Source P>
 [[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight,
                                                const ConvTranspose2dOptions& options = {}) {
   const detail::LetGoOnReturn<A, P> operands(x, weight);
-  return detail::convolved_backward(tensor_of(x), tensor_of(weight), options);
+  return detail::transposed_convolution(tensor_of(x), tensor_of(weight), options);
 }
 
+/// The transpose of `conv2d` with a `weight` of `[channels, outputs / groups, height, width]`, plus
+/// a `bias` of `[outputs]`. The result is `[batch, outputs, height, width]` in the type of `x`,
+/// without the batch axis if `x` has none. Throws `ShapeError` if the shapes do not fit or leave no
+/// result, and `ValueError` for a bad option.
 template <detail::Source A, detail::Source P, detail::Source B>
 [[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight, B&& bias,
                                                const ConvTranspose2dOptions& options = {}) {
   const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
-  return detail::convolved_backward(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
+  return detail::transposed_convolution(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

@@ -15,8 +15,10 @@
 
 namespace weft::nn {
 
+/// How `interpolate` makes a pixel: from the nearest one, or from 2 by 2 or 4 by 4 neighbours.
 enum class Interpolation { nearest, bilinear, bicubic };
 
+/// The options of `interpolate`.
 struct InterpolateOptions {
   /// Whether the centres of the corner pixels stay in place, rather than the image's edges.
   bool align_corners = false;
@@ -26,7 +28,8 @@ struct InterpolateOptions {
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Scales are rounded as in PyTorch, since that decides which pixel is the nearest.
+/// `x` resized to `count` along one axis by the nearest pixels. The scale is rounded to `float` as
+/// in PyTorch, since that decides which pixel is the nearest.
 template <class T, class D>
 Tensor<T, D> nearest_along(const Tensor<T, D>& x, int axis, std::int64_t count) {
   const std::int64_t length = x.size(axis);
@@ -52,8 +55,8 @@ struct AxisTaps {
 
   /// `x` resized, as an `R`: the sum of the traced `product` of each sample and its weight.
   template <class R, class T, class Product>
-  [[nodiscard]] Tensor<R, D> applied(const Tensor<T, D>& x, Product product) const {
-    return applied<R>(x, product, std::make_index_sequence<Taps>{});
+  [[nodiscard]] Tensor<R, D> resize(const Tensor<T, D>& x, Product product) const {
+    return resize<R>(x, product, std::make_index_sequence<Taps>{});
   }
 
   int axis;
@@ -62,8 +65,8 @@ struct AxisTaps {
 
  private:
   template <class R, class T, class Product, std::size_t... Is>
-  [[nodiscard]] Tensor<R, D> applied(const Tensor<T, D>& x, Product product,
-                                     std::index_sequence<Is...> /*taps*/) const {
+  [[nodiscard]] Tensor<R, D> resize(const Tensor<T, D>& x, Product product,
+                                    std::index_sequence<Is...> /*taps*/) const {
     const auto blend = [&](auto... all) {
       return cast<R>((... + product(cast<C>(nth<Is>(all...)), nth<Taps + Is>(all...))));
     };
@@ -75,19 +78,20 @@ template <class T, class D, class Taps, class Product>
 void resample_into(const View<T, D>& out, const Tensor<T, D>& x, const Taps& first,
                    const Taps& second, Product product) {
   write_view("interpolate", out,
-             second.template applied<T>(first.template applied<Computed<T>>(x, product), product));
+             second.template resize<T>(first.template resize<Computed<T>>(x, product), product));
 }
 
 template <class D, class T, class Taps>
 void by_default(primitive::Resample /*resample*/, const D& /*device*/, const View<T, D>& out,
                 const Tensor<T, D>& x, const Taps& first, const Taps& second) {
   resample_into(out, x, first, second,
-                [](auto value, auto weight) { return weighted(value, weight); });
+                [](auto value, auto weight) { return weighted_term(value, weight); });
 }
 
-/// Picking columns is slower than picking rows, so it is done where there are fewer rows.
+/// Resizes one axis and then the other, with `Taps` samples each. Picking columns is slower than
+/// picking rows, so it is done before the rows grow, or after they shrink.
 template <std::size_t Taps, class T, class D>
-Tensor<T, D> blended(const Tensor<T, D>& x, const Shape& shape, bool aligns_corners) {
+Tensor<T, D> resample_separable(const Tensor<T, D>& x, const Shape& shape, bool aligns_corners) {
   const OpScope<D> scope("interpolate", BadIndex::ignored);
   auto result = Access::allocate<T>("interpolate", shape, x.device());
   using Along = AxisTaps<Taps, Computed<T>, D>;
@@ -106,8 +110,9 @@ Tensor<T, D> blended(const Tensor<T, D>& x, const Shape& shape, bool aligns_corn
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// `[batch, channels, height, width]` at another `size`, with no smoothing before it shrinks. The
-/// batch axis may be left out.
+/// `[batch, channels, height, width]` with images of another `size`, in the type of `x` and with no
+/// smoothing before it shrinks; the batch axis may be left out. Throws `ShapeError` for another
+/// rank, and `ValueError` for empty images, a size under 1, or `align_corners` with `nearest`.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> interpolate(A&& x, Size2d size,
                                           Interpolation mode = Interpolation::nearest,
@@ -121,9 +126,9 @@ template <detail::Source A>
     const Shape shape{images.size(0), images.size(1), size.height, size.width};
     detail::require_valid_shape(op, shape, sizeof(double));
     if (mode == Interpolation::bilinear)
-      return detail::blended<2>(images, shape, options.align_corners);
+      return detail::resample_separable<2>(images, shape, options.align_corners);
     if (mode == Interpolation::bicubic)
-      return detail::blended<4>(images, shape, options.align_corners);
+      return detail::resample_separable<4>(images, shape, options.align_corners);
     if (options.align_corners) {
       detail::fail<ValueError>("{}: only bilinear and bicubic can align corners, not nearest", op);
     }

@@ -13,7 +13,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// All the tensors of a layer have one floating-point type, and one device.
+/// Checks that all the tensors of a layer have one floating-point type, and one device. The return
+/// type is deduced for the reason that `require_element` gives.
 template <Source First, Source... Rest>
 auto require_layer_operands(const char* op, const First& first, const Rest&... rest) {
   require_element<Takes::floats, ElementOf<First>>();
@@ -43,7 +44,7 @@ Tensor<T, D> by_channel(const Tensor<T, D>& values, int later) {
 
 /// Sums plus the bias, if there is one, rounded to `T`.
 template <class T>
-inline constexpr auto biased =
+inline constexpr auto add_bias =
     [](auto sum, auto... bias) { return cast<T>((sum + ... + cast<Computed<T>>(bias))); };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -17,12 +17,13 @@ inline void require_linear_shapes(const Shape& x, const Shape& weight) {
 template <class D, class T>
 Tensor<T, D> by_default(primitive::Linear /*linear*/, const D& /*device*/, const Tensor<T, D>& x,
                         const Tensor<T, D>& weight, const Tensor<T, D>& bias) {
-  return fused("linear", biased<T>, multiplied<Computed<T>>("linear", x, weight.transpose()), bias);
+  return fused("linear", add_bias<T>, multiplied<Computed<T>>("linear", x, weight.transpose()),
+               bias);
 }
 
-/// `Bias` is one or none.
+/// Checks the operands of `linear` and runs it, with one `Bias` or none.
 template <class T, class W, class D, class... Bias>
-Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const Bias&... bias) {
+Tensor<T, D> run_linear(const Tensor<T, D>& x, const Tensor<W, D>& weight, const Bias&... bias) {
   constexpr const char* op = "linear";
   require_layer_operands(op, x, weight, bias...);
   require_linear_shapes(x.shape(), weight.shape());
@@ -38,18 +39,21 @@ Tensor<T, D> projected(const Tensor<T, D>& x, const Tensor<W, D>& weight, const 
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// `x` of `[..., inputs]` times the transpose of a `weight` of `[outputs, inputs]`.
+/// `x` of `[..., inputs]` times the transpose of a `weight` of `[outputs, inputs]`, as
+/// `[..., outputs]` in the type of `x`. Throws `ShapeError` if the shapes do not fit.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> linear(A&& x, B&& weight) {
   const detail::LetGoOnReturn<A, B> operands(x, weight);
-  return detail::projected(tensor_of(x), tensor_of(weight));
+  return detail::run_linear(tensor_of(x), tensor_of(weight));
 }
 
-/// Likewise, plus a `bias` of `[outputs]`.
+/// `x` of `[..., inputs]` times the transpose of a `weight` of `[outputs, inputs]`, plus a `bias`
+/// of `[outputs]`, as `[..., outputs]` in the type of `x`. Throws `ShapeError` if the shapes do not
+/// fit.
 template <detail::Source A, detail::Source C, detail::Source E>
 [[nodiscard]] detail::Like<A> linear(A&& x, C&& weight, E&& bias) {
   const detail::LetGoOnReturn<A, C, E> operands(x, weight, bias);
-  return detail::projected(tensor_of(x), tensor_of(weight), tensor_of(bias));
+  return detail::run_linear(tensor_of(x), tensor_of(weight), tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

@@ -1,6 +1,6 @@
 #pragma once
 
-// A moved-in input donates its buffer.
+// The normalisation layers. A moved-in input donates its buffer.
 
 #include <cstdint>
 #include <utility>
@@ -26,23 +26,24 @@ inline AxisSet normalized_axes(const char* op, const Shape& input, const Shape& 
   return axes;
 }
 
-/// Runs `f` over the TADs of `x` and some parameters, all widened from halves.
+/// Runs `f` over the TADs of `x` (its sub-tensors that span `axes`) and some parameters, all
+/// widened from halves.
 template <class F, Source A, Source... Parameters>
-auto normalized(const char* op, AxisSet axes, F f, A&& x, const Parameters&... parameters) {
+auto run_norm(const char* op, AxisSet axes, F f, A&& x, const Parameters&... parameters) {
   using T = ElementOf<A>;
   const auto widened = [&](auto... values) { return cast<T>(f(cast<Computed<T>>(values)...)); };
   return evaluate_passes(op, axes, trace_over<true, A, Parameters...>(widened), std::forward<A>(x),
                          parameters...);
 }
 
-inline auto standardized(double eps) {
+inline auto standardize(double eps) {
   return [eps](auto v, auto gain, auto bias) {
     return reduction_of(Deviation<DeviationPart::standardized>(eps), v) * gain + bias;
   };
 }
 
-/// The traced steps of `batch_norm`. The mean is taken from each element first, so that an offset
-/// costs no digits. Both are halved, so that their difference cannot overflow.
+/// The traced steps of `batch_norm`. The mean is subtracted from each element first, so that an
+/// offset costs no digits. Both are halved, so that their difference cannot overflow.
 template <class T, class C = Computed<T>>
 struct BatchNormSteps {
   static constexpr auto centre = [](auto mean) { return cast<C>(mean) * 0.5; };
@@ -72,7 +73,9 @@ Tensor<T, D> by_default(primitive::BatchNorm norm, const D& /*device*/, A&& x,
 namespace weft::nn::inline WEFT_ISA {
 
 /// Gives the last axes of `x`, as many as the `gain` has, a mean of 0 and a variance of 1, and then
-/// applies the `gain` and `bias`.
+/// applies the `gain` and `bias`. The result has the type and shape of `x`. Throws `ShapeError`
+/// unless both parameters have the shape of those axes, and `ValueError` if `eps` is negative or
+/// NaN.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto layer_norm(A&& x, P&& gain, B&& bias, double eps = 1e-5) {
   const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
@@ -81,11 +84,13 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
   detail::require_epsilon(op, eps);
   const auto axes = detail::normalized_axes(op, x.shape(), gain.shape());
   detail::require_shape(op, "bias", bias.shape(), gain.shape());
-  return detail::normalized(op, axes, detail::standardized(eps), std::forward<A>(x), gain, bias);
+  return detail::run_norm(op, axes, detail::standardize(eps), std::forward<A>(x), gain, bias);
 }
 
-/// Likewise, but divides by the root of the mean square, and has no bias. Without an `eps` it takes
-/// the epsilon of the type that it computes in.
+/// Divides the last axes of `x`, as many as the `gain` has, by the root of their mean square, and
+/// applies the `gain`, in the type and shape of `x`. Without an `eps` it takes the epsilon of the
+/// type that it computes in. Throws `ShapeError` unless the gain has the shape of those axes, and
+/// `ValueError` if `eps` is negative or NaN.
 template <detail::Source A, detail::Source P>
 [[nodiscard]] auto rms_norm(
     A&& x, P&& gain,
@@ -98,11 +103,13 @@ template <detail::Source A, detail::Source P>
   const auto axes = detail::normalized_axes(op, x.shape(), gain.shape());
   using Rule = detail::Deviation<detail::DeviationPart::standardized, detail::Centre::zero>;
   const auto scaled = [eps](auto v, auto by) { return detail::reduction_of(Rule(eps), v) * by; };
-  return detail::normalized(op, axes, scaled, std::forward<A>(x), gain);
+  return detail::run_norm(op, axes, scaled, std::forward<A>(x), gain);
 }
 
 /// Standardises each of some `groups` of the channels of each item of `[batch, channels, ...]`, and
-/// then applies a `gain` and `bias` for each channel.
+/// then applies a `gain` and `bias` for each channel. The result has the type and shape of `x`.
+/// Throws `ShapeError` below rank 2 or for parameters that are not `[channels]`, and `ValueError`
+/// if `groups` does not divide the channels or `eps` is negative or NaN.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto group_norm(A&& x, detail::Amount groups, P&& gain, B&& bias, double eps = 1e-5) {
   const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
@@ -118,15 +125,17 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B
   detail::require_shape(op, "bias", bias.shape(), Shape{shape[1]});
   const Shape channels{groups, shape[1] / groups, 1};
   const auto later = detail::AxisSet::before(2).others();
-  return detail::normalized(op, later, detail::standardized(eps),
-                            tensor_of(std::forward<A>(x))
-                                .reshape({shape[0], groups, channels[1], later.count(shape)}),
-                            tensor_of(gain).reshape(channels), tensor_of(bias).reshape(channels))
+  return detail::run_norm(op, later, detail::standardize(eps),
+                          tensor_of(std::forward<A>(x))
+                              .reshape({shape[0], groups, channels[1], later.count(shape)}),
+                          tensor_of(gain).reshape(channels), tensor_of(bias).reshape(channels))
       .reshape(shape);
 }
 
 /// Standardises each channel of `[batch, channels, ...]` by a known `mean` and `variance`, and then
-/// applies its `gain` and `bias`.
+/// applies its `gain` and `bias`. The result has the type and shape of `x`. Throws `ShapeError`
+/// below rank 2 or for parameters that are not `[channels]`, and `ValueError` if `eps` is negative
+/// or NaN.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V = detail::Like<A>,
           detail::Source G = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto batch_norm(A&& x, P&& mean, V&& variance, G&& gain, B&& bias,

@@ -11,7 +11,7 @@
 
 namespace weft::detail {
 
-/// Unlike its base, it takes `{height, width}`.
+/// An optional `Size2d` that, unlike `std::optional`, can be written as `{height, width}`.
 struct OptionalSize2d : std::optional<nn::Size2d> {
   using optional::optional;
   constexpr OptionalSize2d(optional given) : optional(given) {}
@@ -22,10 +22,12 @@ struct OptionalSize2d : std::optional<nn::Size2d> {
 
 namespace weft::nn {
 
+/// The options of `max_pool2d` and `avg_pool2d`.
 struct Pool2dOptions {
-  /// If it is not given, it is the size of a window.
+  /// The step from one window to the next. By default it is the size of a window.
   detail::OptionalSize2d stride = std::nullopt;
-  /// At most half a window. It counts towards an average, and never wins a maximum.
+  /// What is added at each end, at most half a window. The padding counts towards an average, and
+  /// never wins a maximum.
   Size2d padding = 0;
 };
 
@@ -55,8 +57,8 @@ Tensor<T, D> by_default(const primitive::Pool<Combine, Finish>& pool, const D& /
 
 /// `finish` of the `Combine` of each window.
 template <class Combine, class T, class D, class Finish>
-Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
-                    const nn::Pool2dOptions& options, Finish finish) {
+Tensor<T, D> pool_windows(const char* op, const Tensor<T, D>& given, nn::Size2d size,
+                          const nn::Pool2dOptions& options, Finish finish) {
   require_layer_operands(op, given);
   return as_batch(op, given, [&](const Tensor<T, D>& x) {
     const Slides slides(op, x.shape(), size, options.stride.value_or(size), options.padding, 1);
@@ -71,8 +73,7 @@ Tensor<T, D> pooled(const char* op, const Tensor<T, D>& given, nn::Size2d size,
 
 /// The means of `count` stretches that together cover an axis.
 template <class T, class D, class C = Computed<T>>
-Tensor<C, D> means_of_stretches(const char* op, const Tensor<T, D>& x, int axis,
-                                std::int64_t count) {
+Tensor<C, D> adaptive_means(const char* op, const Tensor<T, D>& x, int axis, std::int64_t count) {
   const std::int64_t length = x.size(axis);
   if (count > 0 && length % count == 0)
     return mean<C>(x.unfold(axis, length / count, length / count), -1);
@@ -91,25 +92,30 @@ Tensor<C, D> means_of_stretches(const char* op, const Tensor<T, D>& x, int axis,
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// The largest element, or NaN, of each window over `[batch, channels, height, width]`. The batch
-/// axis may be left out.
+/// The largest element, or NaN, of each window over `[batch, channels, height, width]`, in the type
+/// of `x` and with an element for each window; the batch axis may be left out. Throws `ShapeError`
+/// for another rank or if no window fits, and `ValueError` for a bad size or option.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> max_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(x);
-  return detail::pooled<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
-                                         detail::Identity{});
+  return detail::pool_windows<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
+                                               detail::Identity{});
 }
 
-/// Likewise, the mean.
+/// The mean of each window over `[batch, channels, height, width]`, in the type of `x` and with an
+/// element for each window; the batch axis may be left out. Throws `ShapeError` for another rank or
+/// if no window fits, and `ValueError` for a bad size or option.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> avg_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
   const detail::LetGoOnReturn<A> operands(x);
   const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
-  return detail::pooled<detail::Add>("avg_pool2d", tensor_of(x), size, options,
-                                     detail::averaged(count));
+  return detail::pool_windows<detail::Add>("avg_pool2d", tensor_of(x), size, options,
+                                           detail::divide_by_count(count));
 }
 
-/// The means of windows that are chosen to give a result of this `size`.
+/// The means of windows over `[batch, channels, height, width]` that are chosen to give images of
+/// this `size`, in the type of `x`; the batch axis may be left out. Throws `ShapeError` for another
+/// rank or empty images, and `ValueError` for a negative size.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> adaptive_avg_pool2d(A&& x, Size2d size) {
   const detail::LetGoOnReturn<A> operands(x);
@@ -121,9 +127,8 @@ template <detail::Source A>
       detail::fail<ShapeError>("{}: the images of shape {} are empty", op, x.shape());
     }
     if (size.height == 1 && size.width == 1) return mean(images, {2, 3}, keepdims);
-    const auto rows = detail::means_of_stretches(op, images, 2, size.height);
-    return detail::converted<detail::ElementOf<A>>(
-        detail::means_of_stretches(op, rows, 3, size.width));
+    const auto rows = detail::adaptive_means(op, images, 2, size.height);
+    return detail::converted<detail::ElementOf<A>>(detail::adaptive_means(op, rows, 3, size.width));
   });
 }
 

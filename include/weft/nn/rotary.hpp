@@ -6,9 +6,10 @@
 
 namespace weft::nn::inline WEFT_ISA {
 
-/// Turns pairs of features of `[..., features]`, in which feature `i` goes with `i + features / 2`.
-/// `cos` and `sin` broadcast to the input, but their last axis has a value for each pair or each
-/// feature.
+/// The rotary position embedding of `[..., features]`, in its type and shape: feature `i` is
+/// rotated with `i + features / 2`. `cos` and `sin` have one shape that broadcasts to the input,
+/// but their last axis has a value for each pair or each feature. Throws `ShapeError` otherwise, or
+/// if the number of features is odd.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S = detail::Like<A>>
 [[nodiscard]] detail::Like<A> rotary(A&& input, P&& cos, S&& sin) {
   using T = detail::ElementOf<A>;
@@ -35,10 +36,10 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S
     const auto half = [&](const auto& view) {
       return view.narrow(-1, view.size(-1) > pairs ? start : 0, pairs);
     };
-    const auto turned = [sign = start == 0 ? C{-1} : C{1}](auto own, auto other, auto c, auto s) {
+    const auto rotated = [sign = start == 0 ? C{-1} : C{1}](auto own, auto other, auto c, auto s) {
       return cast<T>(cast<C>(own) * cast<C>(c) + cast<C>(other) * cast<C>(s) * sign);
     };
-    fuse_into(half(detail::Access::output_view(result)), turned, half(x.view()),
+    fuse_into(half(detail::Access::output_view(result)), rotated, half(x.view()),
               x.view().narrow(-1, pairs - start, pairs), half(tensor_of(cos)),
               half(tensor_of(sin)));
   }

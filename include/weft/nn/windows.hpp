@@ -13,8 +13,10 @@ namespace weft::nn {
 
 /// A size for the height and one for the width. A single number stands for both.
 struct Size2d {
+  /// The same size for the height and the width.
   template <std::integral I>
   constexpr Size2d(I both) : Size2d(both, both) {}
+  /// A height and a width, in that order.
   constexpr Size2d(detail::Extent down, detail::Extent across) : height(down), width(across) {}
 
   std::int64_t height;
@@ -29,7 +31,8 @@ inline Shape as_shape(nn::Size2d size) {
   return {size.height, size.width};
 }
 
-/// The upper limit keeps the products of two options from overflowing.
+/// Throws `ValueError` unless both sizes are from `least` to the largest `int32_t`. The upper limit
+/// keeps the products of two options from overflowing.
 inline void require_at_least(const char* op, const char* name, nn::Size2d given, int least) {
   constexpr std::int64_t most = Limits<std::int32_t>::max();
   if (std::min(given.height, given.width) >= least && std::max(given.height, given.width) <= most)
@@ -40,7 +43,7 @@ inline void require_at_least(const char* op, const char* name, nn::Size2d given,
 
 /// Windows along one axis.
 struct Slide {
-  /// From the first element of a window to its last.
+  /// The number of elements that a dilated window spans, from its first to its last.
   [[nodiscard]] std::int64_t reach() const { return (taps - 1) * dilation + 1; }
   [[nodiscard]] std::int64_t padded() const { return length + 2 * padding; }
   [[nodiscard]] std::int64_t count() const { return (padded() - reach()) / stride + 1; }

@@ -26,7 +26,8 @@ Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device
   return result;
 }
 
-/// A device cannot see positions, so one short table gives the rows and columns of a square.
+/// A device's element-wise entry does not see positions. So the result is written as a square and
+/// one last row, where a short table of 0, 1, 2 and so on gives both the rows and the columns.
 template <class W, class F, class D, class T>
 void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
                 const Tensor<T, D>& result) {
@@ -46,7 +47,7 @@ void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
 
 /// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
 template <class T, class W, class F, class D>
-Tensor<T, D> enumerated(const char* op, const Shape& shape, const F& f, const D& device) {
+Tensor<T, D> from_positions(const char* op, const Shape& shape, const F& f, const D& device) {
   auto result = Access::allocate<T>(op, shape, device);
   if (result.size() > 0) run_primitive(primitive::Enumerate<W, F>{op, f}, device, result);
   return result;
@@ -67,25 +68,27 @@ auto as_source(const char* op, const V& value, const D& device) {
 
 namespace weft::inline WEFT_ISA {
 
-/// A tensor with `value` everywhere.
+/// A tensor of `T` and `shape` with `value` everywhere. Throws `ShapeError` for a negative size or
+/// too large a shape, and `ValueError` for an integer that does not fit `T`.
 template <Element T, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> full(const Shape& shape, S value, const D& device = {}) {
   return detail::filled("full", shape, detail::to_element<T>("full", value), device);
 }
 
-/// A tensor of zeros.
+/// Zeros of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> zeros(const Shape& shape, const D& device = {}) {
   return detail::filled("zeros", shape, T{0}, device);
 }
 
-/// A tensor of ones.
+/// Ones of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> ones(const Shape& shape, const D& device = {}) {
   return detail::filled("ones", shape, T{1}, device);
 }
 
-/// A tensor whose elements have no particular values yet. Bools are false.
+/// A tensor of `T` and `shape` whose elements have no particular values yet; bools are false.
+/// Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> empty(const Shape& shape, const D& device = {}) {
   if constexpr (detail::Boolean<T>) {
@@ -95,42 +98,49 @@ template <Element T, Device D = Cpu>
   }
 }
 
-// With a `count` in place of a shape, the result has one axis.
-
+/// A 1-D tensor of `count` elements of `T`, all `value`. Throws `ShapeError` for a negative or too
+/// large count, and `ValueError` for an integer that does not fit `T`.
 template <Element T, IntegerElement N, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> full(N count, S value, const D& device = {}) {
   return full<T>(Shape{count}, value, device);
 }
 
+/// A 1-D tensor of `count` zeros of `T`. Throws `ShapeError` for a negative or too large count.
 template <Element T, IntegerElement N, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> zeros(N count, const D& device = {}) {
   return zeros<T>(Shape{count}, device);
 }
 
+/// A 1-D tensor of `count` ones of `T`. Throws `ShapeError` for a negative or too large count.
 template <Element T, IntegerElement N, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> ones(N count, const D& device = {}) {
   return ones<T>(Shape{count}, device);
 }
 
+/// A 1-D tensor of `count` elements of `T` with no particular values yet; bools are false. Throws
+/// `ShapeError` for a negative or too large count.
 template <Element T, IntegerElement N, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> empty(N count, const D& device = {}) {
   return empty<T>(Shape{count}, device);
 }
 
-// The `_like` forms take the shape, the element type and, unless one is given, the device of `t`.
-
+/// `value` everywhere, with the type and shape of `t`, on `device`. Throws `ValueError` for an
+/// integer that does not fit.
 template <detail::Source A, detail::Scalar S, Device Target>
 [[nodiscard]] Tensor<detail::ElementOf<A>, Target> full_like(A&& t, S value, const Target& device) {
   const detail::LetGoOnReturn<A> operands(t);
   return full<detail::ElementOf<A>>(t.shape(), value, device);
 }
 
+/// `value` everywhere, with the type, shape and device of `t`. Throws `ValueError` for an integer
+/// that does not fit.
 template <detail::Source A, detail::Scalar S>
 [[nodiscard]] detail::Like<A> full_like(A&& t, S value) {
   const detail::LetGoOnReturn<A> operands(t);
   return full_like(t, value, t.device());
 }
 
+/// Zeros with the type and shape of `t`, on its device unless another is given.
 template <detail::Source A, Device... Target>
 [[nodiscard]] auto zeros_like(A&& t, const Target&... device) {
   using T = detail::ElementOf<A>;
@@ -138,6 +148,7 @@ template <detail::Source A, Device... Target>
   return full_like(t, T{0}, device...);
 }
 
+/// Ones with the type and shape of `t`, on its device unless another is given.
 template <detail::Source A, Device... Target>
 [[nodiscard]] auto ones_like(A&& t, const Target&... device) {
   using T = detail::ElementOf<A>;
@@ -145,19 +156,21 @@ template <detail::Source A, Device... Target>
   return full_like(t, T{1}, device...);
 }
 
+/// A tensor with the type and shape of `t`, on `device`, with no particular values yet.
 template <detail::Source A, Device Target>
 [[nodiscard]] Tensor<detail::ElementOf<A>, Target> empty_like(A&& t, const Target& device) {
   const detail::LetGoOnReturn<A> operands(t);
   return empty<detail::ElementOf<A>>(t.shape(), device);
 }
 
+/// A tensor with the type, shape and device of `t`, with no particular values yet.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> empty_like(A&& t) {
   const detail::LetGoOnReturn<A> operands(t);
   return empty_like(t, t.device());
 }
 
-/// The `n` by `n` identity matrix.
+/// The `n` by `n` identity matrix of `T`. Throws `ShapeError` if `n` is negative or too large.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
   auto result = detail::filled("eye", {n, n}, T{0}, device);

@@ -23,8 +23,8 @@ inline void require_count(const char* op, const Shape& shape, std::int64_t count
 }
 
 template <class T, class D>
-Tensor<T, D> borrowed(const T* data, const Layout& layout, const D& device,
-                      std::shared_ptr<const void> owner) {
+Tensor<T, D> wrap_borrowed(const T* data, const Layout& layout, const D& device,
+                           std::shared_ptr<const void> owner) {
   note_op("borrow");
   return Access::wrap(owner.use_count() > 0 ? Buffer::borrowing(std::move(owner)) : Buffer(), data,
                       layout, device);
@@ -34,7 +34,8 @@ Tensor<T, D> borrowed(const T* data, const Layout& layout, const D& device,
 
 namespace weft::inline WEFT_ISA {
 
-/// Takes over a vector's elements, with no copy.
+/// A tensor of `shape` that takes over a vector's elements, with no copy. Throws `ShapeError`
+/// unless the shape has as many elements.
 template <Element T>
   requires(!detail::Boolean<T>)
 [[nodiscard]] Tensor<T> from_data(std::vector<T>&& values, const Shape& shape) {
@@ -47,7 +48,8 @@ template <Element T>
   return detail::Access::wrap(buffer, data, Layout(shape), Cpu{});
 }
 
-/// Copies a range of elements, in row-major order.
+/// A tensor of `shape` with a copy of a range's elements, in row-major order. Throws `ShapeError`
+/// unless the shape has as many elements.
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
   const detail::LetGoOnReturn<Range> operands(values);
@@ -64,8 +66,7 @@ template <std::ranges::input_range Range, Element T = std::ranges::range_value_t
   }
 }
 
-// Without a shape, the result has one axis.
-
+/// A 1-D tensor that takes over a vector's elements, with no copy.
 template <Element T>
   requires(!detail::Boolean<T>)
 [[nodiscard]] Tensor<T> from_data(std::vector<T>&& values) {
@@ -73,6 +74,7 @@ template <Element T>
   return from_data(std::move(values), shape);
 }
 
+/// A 1-D tensor with a copy of a range's elements.
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values) {
   const detail::LetGoOnReturn<Range> operands(values);
@@ -85,38 +87,49 @@ template <std::ranges::input_range Range, Element T = std::ranges::range_value_t
   }
 }
 
-/// A tensor over the user's memory, with no copy. weft never writes there. Without an `owner` to
+/// A tensor over the user's memory, with no copy; weft never writes there. Without an `owner` to
 /// keep it alive, the memory must outlive every tensor derived from this one, except by `clone()`.
+/// Throws `ShapeError` for a bad shape or strides, and `ValueError` for a misaligned pointer, or a
+/// null one with elements.
 template <Element T>
 [[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape, const Strides& strides,
                                std::shared_ptr<const void> owner = nullptr) {
-  return detail::borrowed(data, detail::external_layout("borrow", data, shape, &strides), Cpu{},
-                          std::move(owner));
+  return detail::wrap_borrowed(data, detail::external_layout("borrow", data, shape, &strides),
+                               Cpu{}, std::move(owner));
 }
 
+/// A row-major tensor over the user's memory, which is never written and must outlive every tensor
+/// derived from this one, except by `clone()`. Throws `ShapeError` for a bad shape, and
+/// `ValueError` for a misaligned pointer, or a null one with elements.
 template <Element T>
 [[nodiscard]] Tensor<T> borrow(const T* data, const Shape& shape) {
-  return detail::borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{},
-                          nullptr);
+  return detail::wrap_borrowed(data, detail::external_layout("borrow", data, shape, nullptr), Cpu{},
+                               nullptr);
 }
 
-/// Of a span, which must have as many elements as the shape.
+/// A row-major tensor over a span's memory, which is never written and must outlive every tensor
+/// derived from this one, except by `clone()`. Throws `ShapeError` unless the shape has as many
+/// elements as the span.
 template <class T, std::size_t Size>
 [[nodiscard]] Tensor<std::remove_const_t<T>> borrow(std::span<T, Size> values, const Shape& shape) {
   detail::require_count("borrow", shape, std::ssize(values), sizeof(T));
   return borrow(values.data(), shape);
 }
 
+/// A 1-D tensor over a span's memory, which is never written and must outlive every tensor derived
+/// from this one, except by `clone()`.
 template <class T, std::size_t Size>
 [[nodiscard]] Tensor<std::remove_const_t<T>> borrow(std::span<T, Size> values) {
   return borrow(values.data(), {values.size()});
 }
 
+/// A tensor with a view's memory, layout and device, which it never writes. Without an `owner` to
+/// keep it alive, the memory must outlive every tensor derived from this one, except by `clone()`.
 template <class T, class D>
 [[nodiscard]] Tensor<std::remove_const_t<T>, D> borrow(
     const View<T, D>& view, std::shared_ptr<const void> owner = nullptr) {
-  return detail::borrowed<std::remove_const_t<T>>(view.data(), view.layout(), view.device(),
-                                                  std::move(owner));
+  return detail::wrap_borrowed<std::remove_const_t<T>>(view.data(), view.layout(), view.device(),
+                                                       std::move(owner));
 }
 
 }  // namespace weft::inline WEFT_ISA

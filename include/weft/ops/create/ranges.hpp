@@ -17,7 +17,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// `start + i * step` for each `i` below `count`, computed in `W`.
 template <class T, class W, class D>
 Tensor<T, D> progression(const char* op, W start, W step, std::int64_t count, const D& device) {
-  return enumerated<T, W>(
+  return from_positions<T, W>(
       op, {count}, [&](auto i) { return i * step + start; }, device);
 }
 
@@ -35,12 +35,12 @@ Tensor<T, D> integer_range(W start, W stop, std::int64_t step, const D& device) 
   return progression<T>("arange", first, stride, Extent(count), device);
 }
 
-/// The type that some arguments were rounded to.
+/// `float` if any of the arguments had no more digits than that, and otherwise `double`.
 template <class... Scalars>
 using Precision =
     std::conditional_t<(std::is_same_v<Computed<Scalars>, float> || ...), float, double>;
 
-/// The unit in which the distance between two doubles is finite.
+/// What to divide two doubles by so that their distance does not overflow: 1 or 2.
 inline double unit_between(double a, double b) {
   return is_finite((Lane(a) - b).value) ? 1 : 2;
 }
@@ -64,7 +64,7 @@ Tensor<T, D> float_range(double start, double stop, double step, const D& device
       (step > 0 ? last >= stop : last <= stop) || static_cast<T>(last) == static_cast<T>(stop);
   if (count > 1 && reaches_stop && steps - (count - 1) < 0.5) --count;
   const double stride = is_finite(step) ? step / unit : 0;
-  return enumerated<T, double>(
+  return from_positions<T, double>(
       "arange", {static_cast<std::int64_t>(count)},
       [&](auto i) { return (i * stride + start / unit) * unit; }, device);
 }
@@ -82,7 +82,7 @@ class Bound {
 
   [[nodiscard]] bool is_whole() const { return std::floor(value) == value; }
 
-  /// Rounded down, which must fit a `T`.
+  /// The value rounded down, as a `T`. Throws `ValueError` if it does not fit.
   template <IntegerElement T>
   [[nodiscard]] T as() const {
     if (is_integer_) {
@@ -103,8 +103,8 @@ class Bound {
   bool is_integer_ = false;
 };
 
-/// The exact values, rounded down. Each step is some `whole` and `rest` over `steps`, and the rests
-/// so far are estimated in double and then corrected, since their product may wrap.
+/// The exact values of an integer `linspace`, rounded down. Each step is `whole + rest / steps`,
+/// and the rests so far are estimated in double and then corrected, since their product may wrap.
 template <IntegerElement T, class D>
 Tensor<T, D> integer_space(T first, T last, std::int64_t count, const D& device) {
   using Bits = std::uint64_t;
@@ -120,15 +120,17 @@ Tensor<T, D> integer_space(T first, T last, std::int64_t count, const D& device)
     const auto error = floor_divide(cast<std::int64_t>(i * rest - guess * steps), steps);
     return i * whole + guess + cast<Bits>(error) + static_cast<Bits>(first);
   };
-  return enumerated<T, Bits>("linspace", {count}, value, device);
+  return from_positions<T, Bits>("linspace", {count}, value, device);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// The values from `start` up to but not including `stop`, `step` apart. Floats are computed in
-/// double and rounded once. A last value that is `stop` but for rounding is left out.
+/// A 1-D tensor of `T` from `start` up to but not including `stop`, `step` apart. Floats are
+/// computed in double and rounded once, and a last value that is `stop` but for rounding is left
+/// out. Throws `ValueError` for a step of 0, a count that is not finite, or integers that do not
+/// fit `T`.
 template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
   using detail::to_element;
@@ -148,18 +150,23 @@ template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Devic
   }
 }
 
+/// A 1-D tensor of `T` from `start` up to but not including `stop`, in steps of 1. Throws
+/// `ValueError` for a count that is not finite, or integers that do not fit `T`.
 template <Element T, detail::Scalar A, detail::Scalar B, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> arange(A start, B stop, const D& device = {}) {
   return arange<T>(start, stop, 1, device);
 }
 
+/// A 1-D tensor of `T` from 0 up to but not including `stop`, in steps of 1. Throws `ValueError`
+/// for a count that is not finite, or integers that do not fit `T`.
 template <Element T, detail::Scalar B, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> arange(B stop, const D& device = {}) {
   return arange<T>(0, stop, 1, device);
 }
 
-/// `count` evenly spaced values from `start` to `stop`, both included. For an integer type they are
-/// rounded down, and both ends must fit it.
+/// A 1-D tensor of `count` evenly spaced values of `T` from `start` to `stop`, both included;
+/// integers are rounded down. Throws `ValueError` for a negative count, or an end that does not fit
+/// an integer `T`.
 template <RealElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> linspace(detail::Bound start, detail::Bound stop, detail::Amount count,
                                     const D& device = {}) {
@@ -184,10 +191,11 @@ template <RealElement T, Device D = Cpu>
       return floor(exact);
     }
   };
-  return detail::enumerated<T, double>("linspace", {count}, value, device);
+  return detail::from_positions<T, double>("linspace", {count}, value, device);
 }
 
-/// Likewise, on the line between two complex numbers.
+/// A 1-D tensor of `count` evenly spaced complex numbers from `start` to `stop`, both included.
+/// Throws `ValueError` for a negative count.
 template <ComplexElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> linspace(std::complex<double> start, std::complex<double> stop,
                                     detail::Amount count, const D& device = {}) {

@@ -36,7 +36,7 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
   if (Access::is_writable(t, is_own_slice ? 1 : 0)) {
     write(Access::output_view(t));
   } else {
-    // The value may be a view of the old buffer, so that goes last.
+    // The value may be a view of the old buffer, so `t` lets go of that buffer last.
     Tensor<T, D> copy = t.clone();
     write(Access::output_view(copy));
     t = std::move(copy);
@@ -50,6 +50,8 @@ void write_privately(const View<T, D>& view, V&& value, Write write) {
   write(view);
 }
 
+/// What `at()` returns: the part of a `Target` that a slice list or a mask chooses, which can be
+/// assigned to only in the same expression.
 template <class Target, class Choice>
 class WriteOnly {
   /// What a braced list on the right side is.
@@ -57,16 +59,19 @@ class WriteOnly {
 
  public:
   WriteOnly() = default;
-  // A compiler quotes these two lines in its error.
+  // A compiler quotes the next two lines in its error, so their comments tell the user what to
+  // write.
   WriteOnly(const WriteOnly&) = delete;  // at() cannot be kept; keep a slice of mutable_view()
   WriteOnly& operator=(const WriteOnly&) = delete;  // at() cannot be read; use slice()
   ~WriteOnly() = default;
 
+  /// Writes `value` to the chosen part. Throws `ShapeError` if it does not fit that part.
   template <Value V = Listed>
   void operator=(V&& value) && {  // NOLINT(misc-unconventional-assign-operator)
     write("at", Replace{}, std::forward<V>(value));
   }
 
+// The compound assignments differ only in their operator, which no template can take.
 #define WEFT_COMPOUND(sign, assignment)                                       \
   template <Value V = Listed>                                                 \
   void operator assignment(V&& value)&& {                                     \

@@ -14,7 +14,7 @@ namespace weft {
 /// What an op does with an index outside its axis, instead of throwing. With either, a negative
 /// index is outside too.
 enum class OutOfRange {
-  /// It stands for the nearest end of the axis.
+  /// The index stands for the nearest end of the axis.
   clamp,
   /// A read gives 0, and a write is left out.
   drop
@@ -38,20 +38,20 @@ Tensor<T, D> along_axis(const Tensor<T, D>& line, int axis, int rank) {
   return Access::rearranged(line, placement);
 }
 
-/// What one index stands for.
-enum class Reach { elements, slices };
+/// What one index stands for: an element, as in `gather`, or a whole slice, as in `select`.
+enum class IndexUnit { elements, slices };
 
 /// An index tensor, checked against the shape of the tensor that it goes with.
 template <class Index>
 struct Indexing {
-  Indexing(const char* name, const Shape& indexed, int given_axis, Index indices, Reach reach)
+  Indexing(const char* name, const Shape& indexed, int given_axis, Index indices, IndexUnit unit)
       : op(name),
         axis(normalize_axis(name, given_axis, indexed.rank())),
         size(indexed[axis]),
         index(std::move(indices)),
         shape(indexed) {
     WEFT_REQUIRE(IntegerElement<ElementOf<Index>>, "weft: an index tensor must hold integers");
-    if (reach == Reach::slices) {
+    if (unit == IndexUnit::slices) {
       if (index.rank() != 1) {
         fail<ShapeError>("{}: the index must have one axis, but has shape {}", op, index.shape());
       }
@@ -71,6 +71,7 @@ struct Indexing {
   }
 
   /// Calls `kernel`, which returns whether all the indices were in range, if it has work to do.
+  /// Throws `IndexError` for an index that is not in range.
   template <class Kernel>
   void run(Kernel kernel) const {
     const OpScope<DeviceOf<Index>> scope(op);
@@ -89,20 +90,20 @@ struct Indexing {
 
 /// A traced index as one of 64 bits: the nearest valid one, or for `drop` one that is past the end.
 template <Traced E>
-auto confined(const E& index, std::int64_t size, OutOfRange policy) {
+auto confine_index(const E& index, std::int64_t size, OutOfRange policy) {
   const std::int64_t below = policy == OutOfRange::clamp ? 0 : size;
   const std::int64_t above = policy == OutOfRange::clamp ? size - 1 : size;
   return where(index < 0, below, where(index < size, cast<std::int64_t>(index), above));
 }
 
 template <class I, class D>
-Tensor<std::int64_t, D> confined(const char* op, const Tensor<I, D>& index, std::int64_t size,
-                                 OutOfRange policy) {
+Tensor<std::int64_t, D> confine_index(const char* op, const Tensor<I, D>& index, std::int64_t size,
+                                      OutOfRange policy) {
   if (size == 0 && index.size() > 0 && policy == OutOfRange::clamp) {
     fail<IndexError>("{}: an index cannot be clamped to an empty axis", op);
   }
   return fused(
-             op, [&](auto i) { return confined(i, size, policy); }, distinct(index))
+             op, [&](auto i) { return confine_index(i, size, policy); }, distinct(index))
       .expand(index.shape());
 }
 

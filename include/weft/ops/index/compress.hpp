@@ -8,10 +8,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Slices of this size are copied whole, by index. Shorter ones go through the mask.
+/// Slices of at least this many bytes are copied whole, by index. Shorter ones go through the mask.
 inline constexpr std::int64_t whole_slice_bytes = 16;
 
-/// This many of those indices are listed at a time, so that they take little memory.
+/// The mask is turned into indices this many elements at a time, so that they take little memory.
 inline constexpr std::int64_t indices_at_once = 32768;
 
 /// Short slices go through the mask, element by element.
@@ -50,7 +50,9 @@ Tensor<T, D> compress_slices(const Tensor<T, D>& t, int axis, const Tensor<bool,
 
 namespace weft::inline WEFT_ISA {
 
-/// The slices along `axis` where a 1-D `mask` is true.
+/// The slices along `axis` where a 1-D `mask` is true, in the type of `input` and with their count
+/// as the size of `axis`. Throws `IndexError` for a bad axis, and `ShapeError` unless the mask has
+/// its size.
 template <detail::Source A, detail::Source Mask>
 [[nodiscard]] detail::Like<A> compress(A&& input, detail::Axis axis, Mask&& mask) {
   const detail::LetGoOnReturn<A, Mask> operands(input, mask);

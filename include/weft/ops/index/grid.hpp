@@ -15,6 +15,7 @@ namespace weft {
 
 /// The type of `matrix_indexing`.
 struct MatrixIndexing {
+  /// The constructor is explicit so that `{}` is never taken for this tag.
   explicit MatrixIndexing() = default;
 };
 
@@ -42,14 +43,16 @@ auto triangle(const char* op, A&& t, std::int64_t k) {
 
 namespace weft::inline WEFT_ISA {
 
-/// The last two axes with zeros above diagonal `k`. The main one is 0, and those above it positive.
+/// Each matrix in the last two axes with zeros above diagonal `k`, in the type and shape of `t`.
+/// The main diagonal is 0, and those above it are positive. Throws `ShapeError` below rank 2.
 template <detail::Source A>
 [[nodiscard]] auto tril(A&& t, detail::Amount k = 0) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::triangle<detail::LessEqual>("tril", tensor_of(std::forward<A>(t)), k);
 }
 
-/// The last two axes with zeros below diagonal `k`.
+/// Each matrix in the last two axes with zeros below diagonal `k`, in the type and shape of `t`.
+/// The main diagonal is 0, and those above it are positive. Throws `ShapeError` below rank 2.
 template <detail::Source A>
 [[nodiscard]] auto triu(A&& t, detail::Amount k = 0) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -57,8 +60,8 @@ template <detail::Source A>
                                                                tensor_of(std::forward<A>(t)), k);
 }
 
-/// Diagonal `k` of a matrix, with no copy unless that is a view. Of a 1-D tensor, the square matrix
-/// with that diagonal.
+/// Diagonal `k` of a matrix as a 1-D tensor, with no copy unless `t` is a view. Of a 1-D tensor,
+/// the square matrix of its type with that diagonal. Throws `ShapeError` for any other rank.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> diag(A&& t, detail::Amount k = 0) {
   using T = detail::ElementOf<A>;
@@ -73,8 +76,8 @@ template <detail::Source A>
   return result;
 }
 
-/// Each flattened tensor spread over the grid of them all, with no copy but of a view. The `i`-th
-/// lies along axis `i`.
+/// A tuple of the flattened tensors, each in its own type and spread over the grid of them all,
+/// with no copy but of a view. The `i`-th lies along axis `i`.
 template <detail::Source... Lines>
 [[nodiscard]] std::tuple<detail::Like<Lines>...> meshgrid(MatrixIndexing /*tag*/,
                                                           Lines&&... lines) {
@@ -87,7 +90,8 @@ template <detail::Source... Lines>
   return spread(std::make_integer_sequence<int, sizeof...(Lines)>{});
 }
 
-/// Likewise, but as in a plot: the first goes across the columns, and the second down the rows.
+/// A tuple of the flattened tensors, each in its own type and spread over the grid of them all, as
+/// in a plot: the first goes across the columns, and the second down the rows.
 template <detail::Source... Lines>
 [[nodiscard]] std::tuple<detail::Like<Lines>...> meshgrid(Lines&&... lines) {
   const auto swap_first_two = [](const auto&... grids) {

@@ -18,7 +18,7 @@
 namespace weft::detail::inline WEFT_ISA {
 
 template <class Op, TensorArg A, TensorArg Index, Value V, IndexPolicy Policy>
-auto scattered_at(const char* op, A&& t, const Index& index, const V& value, Policy policy) {
+auto run_scatter_nd(const char* op, A&& t, const Index& index, const V& value, Policy policy) {
   using T = ElementOf<A>;
   const auto source = as_source<T>(op, value, t.device());
   const auto device = common_device(op, t, index, source);
@@ -36,8 +36,8 @@ auto scattered_at(const char* op, A&& t, const Index& index, const V& value, Pol
     }
   }
   const auto values = distinct(given).expand(spread).reshape(merged);
-  const auto numbers = along_axis(confined(op, rows.numbers, rows.table.shape[0], OutOfRange::drop),
-                                  0, shape.rank());
+  const auto numbers = along_axis(
+      confine_index(op, rows.numbers, rows.table.shape[0], OutOfRange::drop), 0, shape.rank());
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     if (result.size() == 0 || values.size() == 0) return;
     const OpScope<DeviceOf<A>> scope(op, BadIndex::ignored);
@@ -72,7 +72,9 @@ Tensor<std::int64_t, D> coordinates_by_axis(const Tensor<T, D>& t) {
 
 namespace weft::inline WEFT_ISA {
 
-/// What each line of `index` names, in shape `index.shape[:-1] + t.shape[index.shape[-1]:]`.
+/// The elements or slices of `t` that the lines of `index` give the coordinates of, in the type of
+/// `t` and shape `index.shape[:-1] + t.shape[index.shape[-1]:]`. Throws `IndexError` for a
+/// coordinate out of range, and `ShapeError` if `index` has rank 0 or lists more axes than `t` has.
 template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> gather_nd(A&& t, Index&& index, Policy policy = {}) {
   using D = detail::DeviceOf<A>;
@@ -84,29 +86,33 @@ template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = d
       .reshape(rows.reached);
 }
 
-/// `t` with `value` written where `gather_nd` would read. Of repeated coordinates, the last wins.
+/// `t`, in its type and shape, with `value` written where `gather_nd` would read. Of repeated
+/// coordinates, the last wins. Throws what `gather_nd` does, and `ShapeError` unless `value`
+/// broadcasts to its result.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd(A&& t, Index&& index, V&& value, Policy policy = {}) {
   const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
   detail::detach<A, Index, V>(t, index, value);
-  return detail::scattered_at<detail::Overwrite>("scatter_nd", tensor_of(std::forward<A>(t)),
-                                                 tensor_of(index), value, policy);
+  return detail::run_scatter_nd<detail::Overwrite>("scatter_nd", tensor_of(std::forward<A>(t)),
+                                                   tensor_of(index), value, policy);
 }
 
-/// `t` with `value` added where `gather_nd` would read. Repeated coordinates accumulate.
+/// `t`, in its type and shape, with `value` added where `gather_nd` would read. Repeated
+/// coordinates accumulate. Throws what `gather_nd` does, and `ShapeError` unless `value` broadcasts
+/// to its result.
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd_add(A&& t, Index&& index, V&& value, Policy policy = {}) {
   const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
-  return detail::scattered_at<detail::Add>("scatter_nd_add", tensor_of(std::forward<A>(t)),
-                                           tensor_of(index), value, policy);
+  return detail::run_scatter_nd<detail::Add>("scatter_nd_add", tensor_of(std::forward<A>(t)),
+                                             tensor_of(index), value, policy);
 }
 
-/// The coordinates of the non-zero elements, as one tensor for each axis: the columns of
-/// `argwhere`.
+/// The coordinates of the non-zero elements, as a vector with a 1-D tensor of `int64_t` for each
+/// axis: the columns of `argwhere`.
 template <detail::Source A>
 [[nodiscard]] std::vector<Tensor<std::int64_t, detail::DeviceOf<A>>> nonzero(A&& t) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -115,7 +121,8 @@ template <detail::Source A>
       detail::coordinates_by_axis(tensor_of(t)), 0);
 }
 
-/// Likewise for a tensor of rank `Rank`, for structured bindings.
+/// The coordinates of the non-zero elements, as an array with a 1-D tensor of `int64_t` for each
+/// axis, for structured bindings. Throws `ShapeError` unless `t` has rank `Rank`.
 template <std::size_t Rank, detail::Source A>
 [[nodiscard]] std::array<Tensor<std::int64_t, detail::DeviceOf<A>>, Rank> nonzero(A&& t) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -35,8 +35,8 @@ Tensor<T, D> source_of_slices(const Tensor<T, D>& t, int axis, std::int64_t coun
 }
 
 template <class T, class D, class Index>
-WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
-                                    Strict /*policy*/) {
+WEFT_NOINLINE Tensor<T, D> run_gather(const Tensor<T, D>& t, const Indexing<Index>& by,
+                                      Strict /*policy*/) {
   const D& device = common_device(by.op, t, by.index);
   auto result = Access::allocate<T>(by.op, by.shape, device);
   const auto from = [&](const Tensor<T, D>& source) {
@@ -52,19 +52,20 @@ WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>
 }
 
 template <class T, class D, class Index>
-WEFT_NOINLINE Tensor<T, D> gathered(const Tensor<T, D>& t, const Indexing<Index>& by,
-                                    OutOfRange policy) {
+WEFT_NOINLINE Tensor<T, D> run_gather(const Tensor<T, D>& t, const Indexing<Index>& by,
+                                      OutOfRange policy) {
   const bool drops = policy == OutOfRange::drop;
   if (drops && by.size == 0) return filled(by.op, by.shape, T{}, t.device());
-  const auto nearest = confined(by.op, by.index, by.size, OutOfRange::clamp);
+  const auto nearest = confine_index(by.op, by.index, by.size, OutOfRange::clamp);
   const OpScope<D> scope(by.op, BadIndex::ignored);
   auto result =
-      gathered(t, Indexing(by.op, t.shape(), by.axis, nearest, Reach::elements), Strict{});
+      run_gather(t, Indexing(by.op, t.shape(), by.axis, nearest, IndexUnit::elements), Strict{});
   return drops ? where(nearest == by.index, std::move(result), T{}) : result;
 }
 
-/// Whole slices of scattered values go through a dense slab, so that the kernel can use vectors.
-/// It is allocated before the first write.
+/// Scatters `value` into `target`, and returns whether all the indices were in range. Whole slices
+/// of strided values go through a dense slab, so that the kernel can use vectors. The slab is
+/// allocated before the first write, so that a failed allocation changes nothing.
 template <class Op, class T, class D, class Index, class Used, Source V>
 bool scatter_into(const Tensor<T, D>& target, const Indexing<Index>& by, const Used& index,
                   const V& value) {
@@ -96,9 +97,10 @@ bool scatter_into(const Tensor<T, D>& target, const Indexing<Index>& by, const U
 }
 
 template <class Op, TensorArg A, class Index, Source V>
-auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, Strict /*policy*/) {
+auto scatter_with_policy(A&& t, const Indexing<Index>& by, const V& value, Strict /*policy*/) {
   const auto write = [&](const auto& result, [[maybe_unused]] bool is_donated) {
     by.run([&] {
+      // A donated tensor must stay as it was if the op throws, so its indices are checked first.
       if constexpr (Donor<A>) {
         const auto is_bad =
             formula_of<ElementOf<Index>>(IsOutOfRange{static_cast<std::uint64_t>(by.size)});
@@ -114,8 +116,8 @@ auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, Strict /*pol
 }
 
 template <class Op, TensorArg A, class Index, Source V>
-auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, OutOfRange policy) {
-  const auto index = confined(by.op, by.index, by.size, policy);
+auto scatter_with_policy(A&& t, const Indexing<Index>& by, const V& value, OutOfRange policy) {
+  const auto index = confine_index(by.op, by.index, by.size, policy);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     if (result.size() == 0 || AxisSet::all().count(by.shape) == 0) return;
     const OpScope<DeviceOf<A>> scope(by.op, BadIndex::ignored);
@@ -125,15 +127,15 @@ auto scattered_by(A&& t, const Indexing<Index>& by, const V& value, OutOfRange p
 }
 
 template <class Op, Takes Kinds, TensorArg A, TensorArg Index, Value V, IndexPolicy Policy>
-WEFT_NOINLINE auto scattered(const char* op, Reach reach, A&& t, int axis, const Index& index,
-                             const V& value, Policy policy) {
+WEFT_NOINLINE auto run_scatter(const char* op, IndexUnit unit, A&& t, int axis, const Index& index,
+                               const V& value, Policy policy) {
   require_element<Kinds, ElementOf<A>>();
   if constexpr (OneOf<Op, Minimum, Maximum>) require_order<ElementOf<A>>();
   const auto source = as_source<ElementOf<A>>(op, value, t.device());
   common_device(op, t, index, source);
-  const Indexing by(op, t.shape(), axis, index, reach);
+  const Indexing by(op, t.shape(), axis, index, unit);
   require_broadcast_to(op, source.shape(), by.shape);
-  return scattered_by<Op>(std::forward<A>(t), by, source, policy);
+  return scatter_with_policy<Op>(std::forward<A>(t), by, source, policy);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -1,7 +1,8 @@
 #pragma once
 
 // Writing through a view, everywhere or where a mask is true. `combine` traces the new element from
-// the old one and the given one. Every input is as if read first, and checked before any write.
+// the old one and the given one. The result is as if every input were read before any write, and
+// all checks come before the first write.
 
 #include <cstdint>
 #include <type_traits>
@@ -83,7 +84,7 @@ void write_listed(const char* op, const View<T, D>& out, const Tensor<bool, D>& 
   const auto rows = dense.reshape(shape);
   const OpScope<D> scope(op, BadIndex::ignored);
   const auto scatter = [&](const auto& entries) {
-    const Indexing by(op, shape, 0, index, Reach::slices);
+    const Indexing by(op, shape, 0, index, IndexUnit::slices);
     scatter_into<Overwrite>(rows, by, by.index, entries);
   };
   if constexpr (std::is_same_v<Combine, Replace>) {

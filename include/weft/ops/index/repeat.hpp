@@ -8,20 +8,15 @@
 #include "weft/ops/index/search.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 #include "weft/ops/reduce/scan.hpp"
+#include "weft/ops/shape/join.hpp"
 #include "weft/ops/shape/lines.hpp"
 #include "weft/primitives/order.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 template <class T, class D>
-Tensor<T, D> repeated_evenly(const Tensor<T, D>& t, std::int64_t count, int axis) {
-  if (count < 0) fail<ValueError>("repeat: the count {} is negative", count);
-  Shape shape = t.shape();
-  if (static_cast<double>(shape[axis]) * static_cast<double>(count) >= byte_limit) {
-    fail<ShapeError>("repeat: {} copies of shape {} overflow", count, shape);
-  }
-  shape[axis] *= count;
-  auto result = Access::allocate<T>("repeat", shape, t.device());
+Tensor<T, D> repeat_evenly(const Tensor<T, D>& t, std::int64_t count, int axis) {
+  auto result = allocate_repeats("repeat", t, axis, count);
   if (result.size() == 0) return result;
   const auto source = around_axis(t, axis).unsqueeze(2);
   Shape copies = source.shape();
@@ -38,7 +33,7 @@ Tensor<T, D> by_default(const primitive::Repeat& repeat, const D& device, const 
 }
 
 template <class T, class D, class I>
-Tensor<T, D> repeated_by(const Tensor<T, D>& t, const Tensor<I, D>& counts, int axis) {
+Tensor<T, D> repeat_by_counts(const Tensor<T, D>& t, const Tensor<I, D>& counts, int axis) {
   constexpr const char* op = "repeat";
   require_element<Takes::integers, I>();
   const D& device = common_device(op, t, counts);
@@ -48,7 +43,7 @@ Tensor<T, D> repeated_by(const Tensor<T, D>& t, const Tensor<I, D>& counts, int 
                      counts.shape(), axis, t.shape(), t.size(axis));
   }
   if (counts.size() <= 1) {
-    return repeated_evenly(t, counts.size() == 0 ? 0 : std::int64_t{Extent(counts.item())}, axis);
+    return repeat_evenly(t, counts.size() == 0 ? 0 : std::int64_t{Extent(counts.item())}, axis);
   }
   if (const I least = (min)(counts).item(); std::cmp_less(least, 0))
     fail<ValueError>("{}: the count {} is negative", op, least);
@@ -66,25 +61,30 @@ Tensor<T, D> repeated_by(const Tensor<T, D>& t, const Tensor<I, D>& counts, int 
 
 namespace weft::inline WEFT_ISA {
 
-/// Each slice along `axis`, `count` times in a row: a a b b. Without an axis, it is of the
-/// flattened `t`.
+/// Each slice along `axis`, `count` times in a row (a a b b), in the type of `t`. Without an axis,
+/// `t` is flattened first. Throws `IndexError` for a bad axis, and `ValueError` for a negative
+/// count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat(A&& t, detail::Amount count, detail::OptionalAxis axis = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  if (!axis.given) return detail::repeated_evenly(tensor_of(t).flatten(), count, 0);
-  return detail::repeated_evenly(tensor_of(t), count,
-                                 detail::normalize_axis("repeat", *axis.given, t.rank()));
+  if (!axis.given) return detail::repeat_evenly(tensor_of(t).flatten(), count, 0);
+  return detail::repeat_evenly(tensor_of(t), count,
+                               detail::normalize_axis("repeat", *axis.given, t.rank()));
 }
 
-/// Likewise, with a count for each slice, or one for all.
+/// Each slice along `axis` as many times in a row as a tensor of `counts` says, in the type of `t`.
+/// Without an axis, `t` is flattened first. Throws `ShapeError` unless there is one count for each
+/// slice or one for all, `IndexError` for a bad axis, and `ValueError` for a negative count.
 template <detail::Source A, detail::Source Counts>
 [[nodiscard]] detail::Like<A> repeat(A&& t, Counts&& counts, detail::OptionalAxis axis = {}) {
   const detail::LetGoOnReturn<A, Counts> operands(t, counts);
-  if (!axis.given) return detail::repeated_by(tensor_of(t).flatten(), tensor_of(counts), 0);
-  return detail::repeated_by(tensor_of(t), tensor_of(counts),
-                             detail::normalize_axis("repeat", *axis.given, t.rank()));
+  if (!axis.given) return detail::repeat_by_counts(tensor_of(t).flatten(), tensor_of(counts), 0);
+  return detail::repeat_by_counts(tensor_of(t), tensor_of(counts),
+                                  detail::normalize_axis("repeat", *axis.given, t.rank()));
 }
 
+/// Each slice along `axis` as many times in a row as a vector of `counts` says, in the type of `t`.
+/// Throws as `repeat` with a tensor of counts does.
 template <detail::Source A, IntegerElement I>
 [[nodiscard]] detail::Like<A> repeat(A&& t, const std::vector<I>& counts,
                                      detail::OptionalAxis axis = {}) {
@@ -92,6 +92,8 @@ template <detail::Source A, IntegerElement I>
   return repeat(t, detail::line_of(counts, t.device()), axis);
 }
 
+/// Each slice along `axis` as many times in a row as a braced list of `counts` says, in the type of
+/// `t`. Throws as `repeat` with a tensor of counts does.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat(A&& t, std::initializer_list<detail::Extent> counts,
                                      detail::OptionalAxis axis = {}) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Several axes as one, with no copy whatever their strides: all their elements lie on one evenly
-// spaced line through memory, though so may others.
+// Indexing several axes as one, with no copy whatever their strides. All their elements lie on one
+// evenly spaced line through memory, whose step is the greatest common divisor of the strides. The
+// line may also pass over other elements, which no valid index names.
 
 #include <algorithm>
 #include <cstdint>
@@ -12,7 +13,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// That line through the first axes of a layout, as the first axis of a `table`.
+/// A `table` whose first axis is the evenly spaced line through the first `axes` of a layout, and
+/// whose other axes are the layout's later ones.
 struct RowTable {
   WEFT_NOINLINE RowTable(const Layout& layout, int axes) {
     Placement merged;
@@ -37,7 +39,7 @@ struct RowTable {
   std::int64_t spacing = 0;
 };
 
-/// Coordinates as the numbers of rows.
+/// A tensor of coordinates, checked and turned into the numbers of rows in a `RowTable`.
 template <class D>
 struct Rows : RowTable {
   template <class I, IndexPolicy Policy>
@@ -60,7 +62,7 @@ struct Rows : RowTable {
 
   /// The shape of what the index names.
   Shape reached;
-  /// It is -1 where a coordinate is dropped.
+  /// The row that each line of coordinates names, or -1 where a coordinate is dropped.
   Tensor<std::int64_t, D> numbers;
 
  private:
@@ -95,13 +97,13 @@ struct Rows : RowTable {
     const auto step = [=](auto row, auto i) {
       return where((row < 0) | (i == size), -1, row + i * stride);
     };
-    numbers = fused(op, step, std::move(numbers), confined(op, coordinates, size, policy));
+    numbers = fused(op, step, std::move(numbers), confine_index(op, coordinates, size, policy));
   }
 };
 
 /// The elements at some row-major `positions` of a tensor that cannot be flattened without a copy.
 template <class T, class D, class I, IndexPolicy Policy>
-Tensor<T, D> taken_in_place(const Tensor<T, D>& t, const Tensor<I, D>& positions, Policy policy) {
+Tensor<T, D> take_strided(const Tensor<T, D>& t, const Tensor<I, D>& positions, Policy policy) {
   constexpr const char* op = "take";
   common_device(op, t, positions);
   const Rows<D> checked(op, Layout({t.size()}), positions.flatten().unsqueeze(1), policy);
@@ -116,8 +118,8 @@ Tensor<T, D> taken_in_place(const Tensor<T, D>& t, const Tensor<I, D>& positions
     numbers = fused(op, step, std::move(numbers), checked.numbers);
   }
   const OpScope<D> scope(op, BadIndex::ignored);
-  return gathered(Access::rearranged(t, rows.table),
-                  Indexing(op, rows.table.shape, 0, numbers, Reach::slices), policy)
+  return run_gather(Access::rearranged(t, rows.table),
+                    Indexing(op, rows.table.shape, 0, numbers, IndexUnit::slices), policy)
       .reshape(positions.shape());
 }
 

@@ -15,8 +15,10 @@ enum class Side { left, right };
 
 namespace weft::inline WEFT_ISA {
 
-/// For each value, the index at which inserting it keeps a sorted `input` in ascending order. With
-/// more than one axis, each line along the last goes with a line of `values`.
+/// For each value, the `int64_t` index at which inserting it keeps a sorted `input` in ascending
+/// order, in the shape of `values`. With more than one axis, each line along the last goes with a
+/// line of `values`. Throws `ShapeError` if `input` has rank 0 or its lines do not match those of
+/// `values`.
 template <detail::Source A, detail::Value V>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> searchsorted(A&& input, V&& values,
                                                                      Side side = Side::left) {

@@ -15,10 +15,12 @@ template <class R, class D, class I, class W>
 std::optional<Tensor<R, D>> by_default(const primitive::SumInBins<R>& binning, const D& device,
                                        const Tensor<I, D>& index, const Tensor<W, D>& weights) {
   const std::int64_t bins = binning.bins;
-  // The pieces do not depend on the threads, so neither does the order of a float sum.
+  // The elements are cut into pieces with bins of their own, which can be filled in parallel. The
+  // pieces do not depend on the threads, so neither does the order of a float sum.
   constexpr std::int64_t least_piece = 8192;
   const std::int64_t per_bin = index.size() / bins;
-  // The first few pieces are worth more bins than the others.
+  // Each piece costs a set of bins, which the first few pieces repay with fewer elements than later
+  // ones.
   const std::int64_t wanted = std::min(
       std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
       index.size() / least_piece);
@@ -53,7 +55,8 @@ std::optional<Tensor<R, D>> by_default(const primitive::SumInBins<R>& binning, c
 }
 
 template <class R, class I, class W, class D>
-Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int64_t least_bins) {
+Tensor<R, D> weighted_bincount(const Tensor<I, D>& t, const Tensor<W, D>& weights,
+                               std::int64_t least_bins) {
   require_element<Takes::integers, I>();
   common_device("bincount", t, weights);
   if (t.rank() != 1) fail<ShapeError>("bincount: shape {} does not have one axis", t.shape());
@@ -83,16 +86,20 @@ Tensor<R, D> binned(const Tensor<I, D>& t, const Tensor<W, D>& weights, std::int
 
 namespace weft::inline WEFT_ISA {
 
-/// How often each of 0, 1, 2 and so on occurs in a 1-D tensor, in at least `min_length` bins.
+/// How often each of 0, 1, 2 and so on occurs in `t`, as a 1-D tensor of at least `min_length`
+/// `int64_t`. Throws `ShapeError` unless `t` is 1-D, and `ValueError` for a negative value or
+/// length.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> bincount(A&& t,
                                                                  detail::Amount min_length = 0) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::binned<std::int64_t>(
+  return detail::weighted_bincount<std::int64_t>(
       tensor_of(t), ones<std::int64_t>({}, t.device()).expand(t.shape()), min_length);
 }
 
-/// Likewise, but the sums of the elements' `weights`, in double.
+/// The sum of the `weights` at each of 0, 1, 2 and so on in `t`, as a 1-D tensor of at least
+/// `min_length` doubles. Throws `ShapeError` unless both are 1-D and of one size, and `ValueError`
+/// for a negative value or length.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<double, detail::DeviceOf<A>> bincount(A&& t, B&& weights,
                                                            detail::Amount min_length = 0) {
@@ -101,7 +108,7 @@ template <detail::Source A, detail::Source B>
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());
   }
-  return detail::binned<double>(tensor_of(t), tensor_of(weights), min_length);
+  return detail::weighted_bincount<double>(tensor_of(t), tensor_of(weights), min_length);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -1,7 +1,7 @@
 #pragma once
 
 // A histogram is of all the elements. Each bin holds its left edge, and the last one its right edge
-// too. What lies in none, as NaN does, is left out.
+// too. An element that lies in no bin, as NaN does, is left out.
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +21,9 @@ namespace weft {
 /// The result of `histogram`. There is one more edge than there are counts.
 template <Element T, Device D = Cpu>
 struct CountsAndEdges {
+  /// The number of elements in each bin.
   Tensor<std::int64_t, D> counts;
+  /// The bounds of the bins, in ascending order.
   Tensor<T, D> edges;
 };
 
@@ -45,7 +47,8 @@ Tensor<std::int64_t, D> by_default(primitive::Histogram /*histogram*/, const D& 
   return bincount(slots, bins + 2).narrow(0, 1, bins);
 }
 
-/// The counts between some edges, which are in order. Each element has the place of its true value.
+/// The counts between some edges, which are in order. Elements and edges are compared by true
+/// value, whatever their types.
 template <class T, class E, class D>
 Tensor<std::int64_t, D> counts_between(const Tensor<T, D>& t, const Tensor<E, D>& edges) {
   require_order<T, E>();
@@ -67,10 +70,11 @@ Tensor<R, D> even_edges(std::int64_t bins, P low, P high, const D& device) {
     return where(i == count, last.value,
                  minimum((i * step + (first * share).value) / share, last.value));
   };
-  return enumerated<R, P>("histogram", {bins + 1}, edge, device);
+  return from_positions<R, P>("histogram", {bins + 1}, edge, device);
 }
 
-/// The ends have type `P`: that of the elements, as it is computed, or double.
+/// The histogram with equal bins from `low` to `high`. These have type `P`: that of the elements,
+/// as it is computed, or double.
 template <class T, class D, class P>
 CountsAndEdges<Fractional<T>, D> even_histogram(const Tensor<T, D>& t, std::int64_t bins, P low,
                                                 P high) {
@@ -117,8 +121,9 @@ CountsAndEdges<Fractional<T>, D> even_histogram(const Tensor<T, D>& t, std::int6
 
 namespace weft::inline WEFT_ISA {
 
-/// The counts of the elements in `bins` equal bins over a `range` of `{low, high}`, and their
-/// edges, which have the result type of `mean`.
+/// The `int64_t` counts of the elements in `bins` equal bins over a `range` of `{low, high}`, and
+/// the `bins + 1` edges in the type of `mean`. Throws `ValueError` if `bins` is not positive, or
+/// the range is reversed or not finite.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins, std::pair<double, double> range) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -126,7 +131,9 @@ template <detail::Source A>
   return detail::even_histogram(tensor_of(t), bins, range.first, range.second);
 }
 
-/// Likewise from the least element to the largest, which must be finite.
+/// The `int64_t` counts in `bins` equal bins from the least element to the largest, and the
+/// `bins + 1` edges in the type of `mean`. Throws `ValueError` if `bins` is not positive, or an
+/// element is not finite.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins = 10) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -139,7 +146,9 @@ template <detail::Source A>
                                 static_cast<P>((max)(tensor_of(t)).item()));
 }
 
-/// The counts of the elements between some 1-D `edges` in ascending order, and those edges.
+/// The `int64_t` counts of the elements between a tensor of `edges`, and a copy of those. Throws
+/// `ShapeError` unless the edges are 1-D and not empty, and `ValueError` if they decrease or have a
+/// NaN.
 template <detail::Source A, detail::Source Edges>
 [[nodiscard]] auto histogram(A&& t, Edges&& edges) {
   const detail::LetGoOnReturn<A, Edges> operands(t, edges);
@@ -154,12 +163,16 @@ template <detail::Source A, detail::Source Edges>
       detail::counts_between(tensor_of(t), own), own};
 }
 
+/// The `int64_t` counts of the elements between a vector of `edges`, and those as a tensor. Throws
+/// `ShapeError` if there are no edges, and `ValueError` if they decrease or have a NaN.
 template <detail::Source A, Element E>
 [[nodiscard]] auto histogram(A&& t, const std::vector<E>& edges) {
   const detail::LetGoOnReturn<A> operands(t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 
+/// The `int64_t` counts of the elements between a braced list of `edges`, and those as doubles.
+/// Throws `ShapeError` if there are no edges, and `ValueError` if they decrease or have a NaN.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, std::initializer_list<double> edges) {
   const detail::LetGoOnReturn<A> operands(t);

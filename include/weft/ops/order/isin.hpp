@@ -12,7 +12,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Compares with a line of one or more values, four in each pass.
+/// Whether each element of `t` equals one of a line of one or more `values`, four in each pass.
 template <class T, class D>
 Tensor<bool, D> equals_any(const Tensor<T, D>& t, const Tensor<T, D>& values) {
   const auto value = [&](std::int64_t i) {
@@ -37,7 +37,7 @@ Tensor<bool, D> by_default(primitive::IsIn /*isin*/, const D& /*device*/, const 
 }
 
 template <class T, class U, class D>
-Tensor<bool, D> found_among(const Tensor<T, D>& t, const Tensor<U, D>& given) {
+Tensor<bool, D> membership(const Tensor<T, D>& t, const Tensor<U, D>& given) {
   require_order<T, U>();
   constexpr std::int64_t most_compared = 12;
   const OpScope<D> scope("isin", BadIndex::ignored);
@@ -54,20 +54,22 @@ Tensor<bool, D> found_among(const Tensor<T, D>& t, const Tensor<U, D>& given) {
 
 namespace weft::inline WEFT_ISA {
 
-/// Whether each element of `t` equals one of `values`, which may have any shape and element type.
-/// As with `==`, NaN is never found.
+/// Whether each element of `t` equals one of `values`, which may have any shape and element type,
+/// as bools in the shape of `t`. As with `==`, NaN is never found.
 template <detail::Source A, detail::Source Values>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, Values&& values) {
   const detail::LetGoOnReturn<A, Values> operands(t, values);
-  return detail::found_among(tensor_of(t), tensor_of(values));
+  return detail::membership(tensor_of(t), tensor_of(values));
 }
 
+/// Whether each element of `t` equals one of a vector of `values`, as bools in the shape of `t`.
 template <detail::Source A, Element U>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, const std::vector<U>& values) {
   const detail::LetGoOnReturn<A> operands(t);
   return isin(t, detail::line_of(values, t.device()));
 }
 
+/// Whether each element of `t` is in a braced list of `values`, as bools in the shape of `t`.
 template <detail::Source A>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(
     A&& t, std::initializer_list<detail::ElementOf<A>> values) {

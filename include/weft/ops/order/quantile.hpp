@@ -15,9 +15,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The value a `weight` of the way from `a` to `b`, which is a number or is traced. It steps from
-/// the nearer end, so that it is exact at both, unless their distance is not finite or it lies half
-/// way.
+/// Linear interpolation from `a` to `b` by a `weight`, which is a number or is traced. It steps
+/// from the nearer end, so that it is exact at both. Half way, or where their distance is not
+/// finite, it is their weighted sum instead.
 template <Traced A, Traced B, class Weight>
 auto between(const A& a, const B& b, const Weight& weight) {
   using std::floor;
@@ -26,7 +26,8 @@ auto between(const A& a, const B& b, const Weight& weight) {
   return where(a == b, a, where(isfinite(b - a) & (weight != 0.5), step, blend));
 }
 
-/// `between` the elements that two keys stand for, or NaN if the key `last` stands for that.
+/// `between` the elements that two keys stand for, or NaN if the line's largest key, `last`, stands
+/// for NaN.
 template <class T, Traced Low, Traced High, Traced Last, class Weight>
 auto between_keys(const Low& low, const High& high, [[maybe_unused]] const Last& last,
                   const Weight& weight) {
@@ -41,7 +42,7 @@ auto between_keys(const Low& low, const High& high, [[maybe_unused]] const Last&
   }
 }
 
-inline void require_share(const char* op, double q) {
+inline void require_quantile(const char* op, double q) {
   if (!is_within(q, 0, 1)) fail<ValueError>("{}: q is {}, but must be from 0 to 1", op, q);
 }
 
@@ -65,7 +66,7 @@ template <class T, class D>
 Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, double q,
                                      const Axes& axes, std::optional<KeepDims> keep) {
   require_order<T>();
-  require_share(op, q);
+  require_quantile(op, q);
   const ReductionShapes over(op, t.shape(), axes, keep);
   if (t.size() == 0) return filled(op, over.result_shape, nan_of<Fractional<T>>, t.device());
 
@@ -80,7 +81,8 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
   };
   const std::int64_t below = rank_of(std::floor(place));
   const std::int64_t above = rank_of(std::ceil(place));
-  // The largest key tells of a NaN. A short line is sorted whole anyway.
+  // NaN sorts last, so the largest key shows whether there is one. A short line is sorted whole
+  // anyway.
   const bool is_short = length <= tuning::longest_side_by_side;
   const auto largest = is_short ? keys.narrow(1, length - 1, 1) : (max)(keys, 1, keepdims);
   run_primitive(primitive::Sort{below, is_short ? length : above + 1}, t.device(),
@@ -118,7 +120,8 @@ void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
   const auto below = fuse([&](auto p) { return rank_of(floor(p)); }, places);
   const auto above = fuse([&](auto p) { return rank_of(ceil(p)); }, places);
   const auto weights = fuse([](auto p) { return p - floor(p); }, places);
-  // The largest key tells of a NaN. If they are skipped, a chosen key is one only if all are.
+  // The largest key shows whether there is a NaN. If NaNs are skipped, a chosen key is NaN only if
+  // all are, so that key serves instead.
   const auto largest = nans == Nans::skipped ? Tensor<K, D>() : (max)(keys, 1, keepdims);
   const auto write = [&](std::int64_t first, std::int64_t count) {
     const auto part = [&](const auto& whole) { return whole.narrow(1, first, count); };
@@ -131,14 +134,14 @@ void write_quantiles(const View<R, D>& out, const Tensor<K, D>& keys,
   run_primitive(primitive::SelectRanks{}, keys.device(), keys, below, above, write);
 }
 
-/// The axes of `q` come first in the result.
+/// Several quantiles, or any that skip NaN. The axes of `q` come first in the result.
 template <class T, class D>
 Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
                                       const Tensor<double, HostOf<D>>& q, const Axes& axes,
                                       std::optional<KeepDims> keep, Nans nans) {
   using R = Fractional<T>;
   require_order<T>();
-  for (const double share : q) require_share(op, share);
+  for (const double share : q) require_quantile(op, share);
   const OpScope<D> scope(op, BadIndex::ignored);
   const ReductionShapes over(op, t.shape(), axes, keep);
   Shape shape = q.shape();
@@ -163,13 +166,13 @@ Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
 
 /// The `q` of several quantiles: a braced list, a `std::vector`, or a tensor or view of floats.
 template <class Host>
-struct Shares {
-  Shares(std::initializer_list<double> given) : values(line_of(given, Host{})) {}
+struct QuantileList {
+  QuantileList(std::initializer_list<double> given) : values(line_of(given, Host{})) {}
   template <std::floating_point Q>
-  Shares(const std::vector<Q>& given) : Shares(line_of(given, Host{})) {}
+  QuantileList(const std::vector<Q>& given) : QuantileList(line_of(given, Host{})) {}
   template <Source A>
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
-  Shares(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {
+  QuantileList(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {
     require_element<Takes::floats, ElementOf<A>>();
   }
 
@@ -180,8 +183,9 @@ struct Shares {
 
 namespace weft::inline WEFT_ISA {
 
-/// The value that a share `q` of the elements lie below, by linear interpolation, with the result
-/// type of `mean`. It is NaN if there is one, or if there are no elements.
+/// The value that a share `q` of the elements lie below, by linear interpolation, with the type and
+/// shape of `mean`. It is NaN if an element is, or if there are none. Throws `IndexError` for a bad
+/// axis, and `ValueError` unless `q` is from 0 to 1.
 template <detail::Source A>
 [[nodiscard]] auto quantile(A&& t, double q, const Axes& axes = Axes::all(),
                             std::optional<KeepDims> keep = {}) {
@@ -189,17 +193,20 @@ template <detail::Source A>
   return detail::quantile_of("quantile", tensor_of(t), q, axes, keep);
 }
 
-/// Several quantiles at once. The axes of `q` come first in the result. One number in braces is
-/// still a scalar.
+/// Several quantiles at once, in the type of `mean` and with the axes of `q` before those of
+/// `mean`. One number in braces is still a scalar. Throws `IndexError` for a bad axis, and
+/// `ValueError` unless each `q` is from 0 to 1.
 template <detail::Source A>
-[[nodiscard]] auto quantile(A&& t, const detail::Shares<detail::HostOf<detail::DeviceOf<A>>>& q,
+[[nodiscard]] auto quantile(A&& t,
+                            const detail::QuantileList<detail::HostOf<detail::DeviceOf<A>>>& q,
                             const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::quantiles_of("quantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::passed_on);
 }
 
-/// The middle element in order, or the mean of the middle two: `quantile` at one half.
+/// The middle element in order, or the mean of the middle two, with the type and shape of `mean`.
+/// It is NaN if an element is, or if there are none. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto median(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
@@ -207,7 +214,8 @@ template <detail::Source A>
   return detail::quantile_of("median", tensor_of(t), 0.5, axes, keep);
 }
 
-/// `quantile` of the elements that are not NaN, or NaN if there are none.
+/// `quantile` of the elements that are not NaN, or NaN if there are none, with the type and shape
+/// of `mean`. Throws `IndexError` for a bad axis, and `ValueError` unless `q` is from 0 to 1.
 template <detail::Source A>
 [[nodiscard]] auto nanquantile(A&& t, double q, const Axes& axes = Axes::all(),
                                std::optional<KeepDims> keep = {}) {
@@ -217,15 +225,20 @@ template <detail::Source A>
                               keep, detail::Nans::skipped);
 }
 
+/// Several quantiles of the elements that are not NaN, in the type of `mean` and with the axes of
+/// `q` before those of `mean`. Throws `IndexError` for a bad axis, and `ValueError` unless each `q`
+/// is from 0 to 1.
 template <detail::Source A>
-[[nodiscard]] auto nanquantile(A&& t, const detail::Shares<detail::HostOf<detail::DeviceOf<A>>>& q,
+[[nodiscard]] auto nanquantile(A&& t,
+                               const detail::QuantileList<detail::HostOf<detail::DeviceOf<A>>>& q,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   return detail::quantiles_of("nanquantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::skipped);
 }
 
-/// `median` of the elements that are not NaN, or NaN if there are none.
+/// `median` of the elements that are not NaN, or NaN if there are none, with the type and shape of
+/// `mean`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanmedian(A&& t, const Axes& axes = Axes::all(),
                              std::optional<KeepDims> keep = {}) {

@@ -15,13 +15,17 @@ namespace weft {
 /// The direction of a sort.
 enum class Order { ascending, descending };
 
+/// Asks `sort`, `argsort` or `topk` for the least elements first.
 inline constexpr Order ascending = Order::ascending;
+/// Asks `sort`, `argsort` or `topk` for the largest elements first.
 inline constexpr Order descending = Order::descending;
 
 /// Some elements of a tensor, and where along the axis each was found.
 template <Element T, Device D = Cpu>
 struct ValuesAndIndices {
+  /// The chosen elements.
   Tensor<T, D> values;
+  /// The index of each along the axis, in the shape of `values`.
   Tensor<std::int64_t, D> indices;
 };
 
@@ -29,7 +33,8 @@ struct ValuesAndIndices {
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The keys of `t`, row-major, with `axis` moved to the end. Nothing else owns them.
+/// The sort keys of `t`, which are integers in the order of its elements, row-major and with `axis`
+/// moved to the end. Nothing else owns them, so they can be sorted in place.
 template <Ties Policy, class T, class D>
 Tensor<SortKey<T>, D> keys_of(const char* op, const Tensor<T, D>& t, int axis, Order order) {
   return evaluate<SortKey<T>>(op, formula_of<T>(ToKey<Policy>{order == descending}),
@@ -52,7 +57,8 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
     fail<ShapeError>("{}: axis {} of shape {} is longer than {}; cast to 64 bits", op, axis,
                      t.shape(), longest);
   }
-  // Of a broadcast, each line is ranked once. Along one, the first elements lead.
+  // Of a broadcast, each line is ranked once. Along a broadcast axis all elements tie, so the first
+  // ones lead.
   const auto lines = distinct(t, AxisSet(op, axis, t.rank()).others());
   const auto keys = keys_of<Ties::merged>(
       op, t.strides()[axis] == 0 ? lines.narrow(axis, 0, count) : lines, axis, order);
@@ -85,7 +91,8 @@ ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& 
 
 namespace weft::inline WEFT_ISA {
 
-/// The elements in order along `axis`.
+/// The elements in order along `axis`, in the type and shape of `input`. NaN counts as the largest.
+/// Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> sort(A&& input, detail::Axis axis = -1, Order order = ascending) {
   using T = detail::ElementOf<A>;
@@ -98,7 +105,7 @@ template <detail::Source A>
   if (keys.size() > 0)
     detail::run_primitive(detail::primitive::Sort{0, t.size(axis)}, t.device(),
                           Access::output(keys));
-  // Where they have the size and the order of the result, the keys turn into it in place.
+  // Where the keys have the size and the order of the result, they turn into it in place.
   const bool reuses_keys = sizeof(T) == sizeof(detail::SortKey<T>) && axis == t.rank() - 1;
   auto result = reuses_keys ? Access::reinterpret<T>(keys)
                             : Access::allocate<T>("sort", t.shape(), t.device());
@@ -108,7 +115,9 @@ template <detail::Source A>
   return result;
 }
 
-/// The indices that put the elements in order along `axis`. Equal elements keep their order.
+/// The `int64_t` indices that put the elements in order along `axis`, in the shape of `t`. Equal
+/// elements keep their order. Throws `IndexError` for a bad axis, and `ShapeError` for 2^32 or more
+/// elements of up to 32 bits along it.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argsort(A&& t, detail::Axis axis = -1,
                                                                 Order order = ascending) {
@@ -118,8 +127,9 @@ template <detail::Source A>
   return detail::leading_positions("argsort", tensor_of(t), t.size(axis), axis, order);
 }
 
-/// The `k` largest elements along `axis`, largest first, or with `ascending` the least. A tie goes
-/// to the lower index. The rest of the axis is not sorted.
+/// The `k` largest elements along `axis`, largest first, or with `ascending` the least, and their
+/// `int64_t` indices; both have size `k` there. A tie goes to the lower index. Throws what
+/// `argsort` does, and `ValueError` unless `k` is from 0 to the size of the axis.
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> topk(
     A&& t, detail::Amount k, detail::Axis axis = -1, Order order = descending) {
@@ -135,7 +145,8 @@ template <detail::Source A>
   return {gather(t, axis, indices), indices};
 }
 
-/// `min` and `argmin` along one axis.
+/// `min` and `argmin` along one axis, with their types and shapes. Throws `IndexError` for a bad
+/// axis, and `ValueError` for an empty one.
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> min_with_indices(
     A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {
@@ -144,7 +155,8 @@ template <detail::Source A>
                                                        keep);
 }
 
-/// `max` and `argmax` along one axis.
+/// `max` and `argmax` along one axis, with their types and shapes. Throws `IndexError` for a bad
+/// axis, and `ValueError` for an empty one.
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> max_with_indices(
     A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {

@@ -16,10 +16,11 @@ namespace weft {
 /// The result of `unique_all`.
 template <Element T, Device D = Cpu>
 struct Unique {
-  /// In ascending order.
+  /// The distinct values, in ascending order.
   Tensor<T, D> values;
   /// For each element of the input, and in its shape, the index of its value.
   Tensor<std::int64_t, D> inverse;
+  /// How often each of the `values` occurs.
   Tensor<std::int64_t, D> counts;
 };
 
@@ -63,7 +64,8 @@ Unique<T, D> by_default(primitive::DistinctAndCounts /*distinct*/, const D& devi
 
 namespace weft::inline WEFT_ISA {
 
-/// The distinct values, in ascending order.
+/// The distinct values of `t` in ascending order, as a 1-D tensor of its type. All NaNs count as
+/// one value.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> unique(A&& t) {
   using D = detail::DeviceOf<A>;
@@ -73,7 +75,8 @@ template <detail::Source A>
                                detail::distinct(tensor_of(t)).flatten());
 }
 
-/// The distinct values, which of them each element is, and how many of each there are.
+/// The 1-D distinct `values` of `t`, the `inverse` in its shape that says which of them each
+/// element is, and the `counts` of each. The last two are `int64_t`.
 template <detail::Source A>
 [[nodiscard]] Unique<detail::ElementOf<A>, detail::DeviceOf<A>> unique_all(A&& t) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -31,12 +31,14 @@ class Philox {
  public:
   using result_type = std::uint64_t;
 
-  /// Each `stream` of a seed is an independent sequence of 2^64 draws.
+  /// A generator at position 0. Each `stream` of a seed is an independent sequence of 2^64 draws.
   explicit Philox(std::uint64_t seed, std::uint64_t stream = 0) : seed_(seed), stream_(stream) {
     if (detail::graphs_being_recorded > 0) seeding_ = std::make_shared<char>();
   }
 
+  /// The seed that the generator was made with.
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  /// The stream that the generator was made with.
   [[nodiscard]] std::uint64_t stream() const { return stream_; }
 
   /// The number of elements drawn so far.
@@ -45,14 +47,18 @@ class Philox {
   /// Skips `count` elements, in no time.
   void discard(std::uint64_t count) { position_ += count; }
 
-  /// The next element of `random_bits`, for `std::shuffle` and the distributions of `<random>`.
+  /// The next element of `random_bits`, for `std::shuffle` and the distributions of `<random>`. The
+  /// template parameter gives each instruction set's copy of this function its own symbol.
   template <class = detail::ThisIsa>
   result_type operator()() {
     return detail::PhiloxRounds{seed_, stream_}(detail::Lane<result_type>(position_++)).low.value;
   }
+  /// The least value of a call. The parentheses keep a `min` macro from expanding.
   static constexpr result_type(min)() { return 0; }
+  /// The largest value of a call.
   static constexpr result_type(max)() { return ~result_type{0}; }
 
+  /// Whether two generators will give the same draws: the same seed, stream and position.
   friend bool operator==(const Philox& a, const Philox& b) {
     return a.seed_ == b.seed_ && a.stream_ == b.stream_ && a.position_ == b.position_;
   }
@@ -63,8 +69,8 @@ class Philox {
   std::uint64_t seed_;
   std::uint64_t stream_;
   std::uint64_t position_ = 0;
-  /// Null, unless the generator was seeded while a `CudaGraph` was being recorded. By it the graph
-  /// learns whether the generator or a copy outlasts the recording.
+  /// Null, unless the generator was seeded while a `CudaGraph` was being recorded. From its use
+  /// count the graph learns whether the generator or a copy outlasts the recording.
   std::shared_ptr<const void> seeding_;
 };
 
@@ -76,22 +82,23 @@ struct detail::PhiloxAccess {
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class T, class Drawn, class Draw, class D>
-Tensor<T, D> by_default(const primitive::Random<T, Drawn, Draw>& random, const D& device) {
+template <class T, class Variate, class Draw, class D>
+Tensor<T, D> by_default(const primitive::Random<T, Variate, Draw>& random, const D& device) {
   const auto element = [&](auto i) {
-    return expression<Drawn>(call(random.draw, (i + random.position).node));
+    return expression<Variate>(call(random.draw, (i + random.position).node));
   };
-  return enumerated<T, std::uint64_t>(random.op, random.shape, element, device);
+  return from_positions<T, std::uint64_t>(random.op, random.shape, element, device);
 }
 
-/// A tensor of draws from a distribution whose values are `Drawn`.
-template <class T, class Drawn = T, class Distribution, class D>
-Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
-                   const Distribution& distribution, const D& device) {
+/// A tensor of draws from a distribution whose values have the type `Variate`. It advances the
+/// generator by their count.
+template <class T, class Variate = T, class Distribution, class D>
+Tensor<T, D> draw_tensor(const char* op, Philox& generator, const Shape& shape,
+                         const Distribution& distribution, const D& device) {
   const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
   auto result = run_primitive(
-      primitive::Random<T, Drawn, Draw<Distribution>>{op, shape, draw, generator.position(),
-                                                      PhiloxAccess::seeding(generator)},
+      primitive::Random<T, Variate, Draw<Distribution>>{op, shape, draw, generator.position(),
+                                                        PhiloxAccess::seeding(generator)},
       device);
   generator.discard(static_cast<std::uint64_t>(result.size()));
   return result;
@@ -101,7 +108,7 @@ Tensor<T, D> drawn(const char* op, Philox& generator, const Shape& shape,
 template <class T, class D>
 Tensor<std::int64_t, D> categories_of(const Tensor<double, D>& draws, const Tensor<T, D>& weights,
                                       std::int64_t count) {
-  auto sums = scanned<Add, double, double>("categorical", weights, -1);
+  auto sums = run_scan<Add, double, double>("categorical", weights, -1);
   const auto totals = sums.narrow(-1, weights.size(-1) - 1, 1).clone();
   constexpr const char* rule = "each line needs finite weights of 0 or more, and not all 0";
   require_unbroken("categorical", rule, fuse_any([](auto w) { return w < 0; }, weights));
@@ -126,8 +133,9 @@ Tensor<std::int64_t, D> by_default(primitive::Shuffle shuffle, const D& device,
 
 template <class D>
 Tensor<std::int64_t, D> shuffled_range(Philox& generator, std::int64_t count, const D& device) {
-  return run_primitive(primitive::Shuffle{}, device,
-                       drawn<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
+  return run_primitive(
+      primitive::Shuffle{}, device,
+      draw_tensor<std::uint64_t>("permutation", generator, {count}, RawBits{}, device));
 }
 
 /// The largest `T` that is less than a finite one.
@@ -143,14 +151,17 @@ T just_below(T value) {
 
 namespace weft::inline WEFT_ISA {
 
-/// The first 64 of the 128 bits at each position.
+/// Random `uint64_t` in `shape`: the first 64 of the generator's 128 bits at each position. Throws
+/// `ShapeError` for a negative size or too large a shape.
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::uint64_t, D> random_bits(Philox& generator, const Shape& shape,
                                                    const D& device = {}) {
-  return detail::drawn<std::uint64_t>("random_bits", generator, shape, detail::RawBits{}, device);
+  return detail::draw_tensor<std::uint64_t>("random_bits", generator, shape, detail::RawBits{},
+                                            device);
 }
 
-/// Floats from `low` up to but not including `high`.
+/// Uniform floats of `T` in `shape`, from `low` up to but not including `high`. Throws `ValueError`
+/// if `high` is below `low` or the range is not finite in `T`, and `ShapeError` for a bad shape.
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
                                    double high = 1, const D& device = {}) {
@@ -166,10 +177,11 @@ template <FloatElement T, Device D = Cpu>
       first < low ? std::min<C>(-detail::just_below(static_cast<T>(-first)), largest) : first;
   detail::UniformReal<T> distribution{first, width, least, largest};
   if (distribution.is_coarse()) distribution = {least, width - (least - first), least, largest};
-  return detail::drawn<T>("uniform", generator, shape, distribution, device);
+  return detail::draw_tensor<T>("uniform", generator, shape, distribution, device);
 }
 
-/// Floats from the normal distribution.
+/// Floats of `T` in `shape` from the normal distribution. Throws `ValueError` for a deviation that
+/// is negative or NaN, and `ShapeError` for a bad shape.
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
                                   double deviation = 1, const D& device = {}) {
@@ -177,10 +189,11 @@ template <FloatElement T, Device D = Cpu>
   if (detail::is_nan(deviation) || deviation < 0)
     detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
   const detail::Normal<C> distribution{static_cast<C>(mean), static_cast<C>(deviation)};
-  return detail::drawn<T>("normal", generator, shape, distribution, device);
+  return detail::draw_tensor<T>("normal", generator, shape, distribution, device);
 }
 
-/// Integers from `low` up to but not including `high`.
+/// Uniform integers of `T` in `shape`, from `low` up to but not including `high`. Throws
+/// `ValueError` if there are none or they do not fit `T`, and `ShapeError` for a bad shape.
 template <IntegerElement T, std::integral Low, std::integral High, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> integers(Philox& generator, const Shape& shape, Low low, High high,
                                     const D& device = {}) {
@@ -190,21 +203,24 @@ template <IntegerElement T, std::integral Low, std::integral High, Device D = Cp
   const auto last = static_cast<std::uint64_t>(
       high > 0 ? detail::to_element<T>("integers", high - 1)
                : detail::to_element<T>("integers", static_cast<std::int64_t>(high) - 1));
-  return detail::drawn<T, std::uint64_t>("integers", generator, shape,
-                                         detail::UniformInteger{first, last - first + 1}, device);
+  return detail::draw_tensor<T, std::uint64_t>(
+      "integers", generator, shape, detail::UniformInteger{first, last - first + 1}, device);
 }
 
-/// Bools that are true with the given probability.
+/// Bools in `shape` that are true with the given probability. Throws `ValueError` unless that is
+/// from 0 to 1, and `ShapeError` for a bad shape.
 template <Device D = Cpu>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
                                         const D& device = {}) {
   if (!detail::is_within(probability, 0, 1)) {
     detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
   }
-  return detail::drawn<bool>("bernoulli", generator, shape, detail::Bernoulli{probability}, device);
+  return detail::draw_tensor<bool>("bernoulli", generator, shape, detail::Bernoulli{probability},
+                                   device);
 }
 
-/// Bools that are true with each element's own probability.
+/// Bools in the shape of the `given` probabilities, each true with its own. Throws `ValueError`
+/// unless all are from 0 to 1.
 template <detail::Source A>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
   const detail::LetGoOnReturn<A> operands(given);
@@ -226,8 +242,10 @@ template <detail::Source A>
   return result;
 }
 
-/// `count` indices into the last axis for each line along it, drawn with replacement and in
-/// proportion to the `weights`, which need not sum to 1.
+/// `count` `int64_t` indices into the last axis of `weights`, in the place of that axis, drawn with
+/// replacement and in proportion to the weights. Throws `ShapeError` if there are no categories,
+/// and `ValueError` for a negative count, or a line with a negative weight or no finite, positive
+/// sum.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator, A&& weights,
                                                                     detail::Amount count) {
@@ -258,7 +276,9 @@ template <detail::Source A>
   return result;
 }
 
-/// One such index for each line, so the last axis is dropped.
+/// One `int64_t` index into the last axis of `weights` for each line, in proportion to the weights;
+/// that axis is dropped. Throws `ShapeError` if there are no categories, and `ValueError` for a
+/// line with a negative weight or no finite, positive sum.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator,
                                                                     A&& weights) {
@@ -266,7 +286,8 @@ template <detail::Source A>
   return categorical(generator, weights, 1).squeeze(-1);
 }
 
-/// The integers below `count` in a random order, which is the same on every device.
+/// The `int64_t` below `count` in a random order, which is the same on every device, as a 1-D
+/// tensor. Throws `ValueError` for a negative count.
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
                                                   const D& device = {}) {
@@ -278,7 +299,8 @@ template <Device D = Cpu>
   return result;
 }
 
-/// The slices along the first axis of `t` in a random order.
+/// The slices along the first axis of `t` in a random order, in its type and shape. Throws
+/// `ShapeError` for rank 0.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> permutation(Philox& generator, A&& t) {
   const detail::LetGoOnReturn<A> operands(t);

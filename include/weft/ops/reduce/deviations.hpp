@@ -1,8 +1,9 @@
 #pragma once
 
-// Each element's deviation from the mean of its TAD, for covariances and for the norms of neural
-// networks. A deviation is `x * scale - origin - offset`. The scale is a power of two that lets
-// squares be summed, and the other two together are the scaled mean, to twice the digits of `x`.
+// Each element's deviation from the mean of its TAD (the sub-tensor that spans the reduced axes),
+// for covariances and for the norms of neural networks. A deviation is
+// `x * scale - origin - offset`. The scale is a power of two that lets squares be summed, and the
+// other two together are the scaled mean, to twice the digits of `x`.
 
 #include <cmath>
 #include <cstddef>
@@ -44,22 +45,24 @@ class Deviation {
   }
 
  private:
-  /// The values of each TAD, in the order of the tuple that `carefully` gives.
+  /// The numbers that each TAD has one of, in the order of the tuple that `careful_terms` gives.
+  /// `inverse` is one over the scaled root of the variance plus `eps`.
   enum Term : std::size_t { scale, origin, offset, inverse };
 
   template <class D, class E, class T = ElementOf<E>>
   [[nodiscard]] auto of_floats(const Recorder<D>& over, const E& x) const {
     const VarianceSteps<Nans::passed_on, From, D, E> variance(over, x, 0);
     // The first term that is asked for records the passes that all of them share.
-    std::optional<decltype(carefully<T>(over, variance.carefully()))> terms;
+    std::optional<decltype(careful_terms<T>(over, variance.carefully()))> terms;
     const auto careful = [&] {
-      if (!terms) terms.emplace(carefully<T>(over, variance.carefully()));
+      if (!terms) terms.emplace(careful_terms<T>(over, variance.carefully()));
       return *terms;
     };
     if constexpr (skips_second_tries<D>) {
       const auto mean = variance.template centre_of<T>(x);
       const auto quick = over.stored(variance.around(mean, x));
-      // The rounding of the mean is in each deviation, so it must be near that of the spread.
+      // Each deviation carries the mean's rounding error, so the mean must not be far above the
+      // spread.
       constexpr T least_share = 0x1p-4;
       const auto doubt = over.stored(is_doubtful<Identity>(mean, quick, least_share));
       // As constants, this 1 and 0 would be two steps of one type, which a kernel cannot have.
@@ -76,7 +79,7 @@ class Deviation {
   }
 
   template <class T, class D, class M>
-  [[nodiscard]] auto carefully(const Recorder<D>& over, const M& moments) const {
+  [[nodiscard]] auto careful_terms(const Recorder<D>& over, const M& moments) const {
     const auto terms = [&](const auto& by, const auto& most, const auto& rest, const auto& spread) {
       return std::tuple(as_type<T>(by), as_type<T>(most), as_type<T>(rest),
                         as_type<T>(recip(hypot(spread, by * std::sqrt(eps_)))));
@@ -109,7 +112,8 @@ class Deviation {
     } else if constexpr (Part == DeviationPart::standardized) {
       return deviations() * term_of(std::integral_constant<Term, inverse>{});
     } else {
-      // Any scale fits a constant's deviations. With the largest, it never limits another's.
+      // Any scale fits a constant's deviations. A constant gets the largest, so that the least of
+      // two scales is never the constant's.
       return where(isinf(term_of(std::integral_constant<Term, inverse>{})),
                    range_step<ElementOf<E>>, by);
     }

@@ -1,7 +1,8 @@
 #pragma once
 
 // The mean, for every op that takes one. A sum that has overflowed is taken again, of values that
-// are shrunk by a power of two.
+// are shrunk by a power of two. A TAD (tensor along dimension) is the sub-tensor that gives one
+// mean.
 
 #include <algorithm>
 #include <bit>
@@ -21,16 +22,16 @@ enum class Nans { passed_on, skipped };
 template <class T>
 using InDoublePrecision = std::conditional_t<ComplexElement<T>, std::complex<double>, double>;
 
-/// Divides a sum. A float keeps its type, since among tiny groups a division in double is much of
-/// the work.
-inline auto averaged(double count) {
+/// The traced step that divides a sum by `count`. A float keeps its type, since among tiny groups a
+/// division in double is much of the work.
+inline auto divide_by_count(double count) {
   return [count](auto total) {
     using C = Fractional<ElementOf<decltype(total)>>;
     return as_type<C>(total) / static_cast<RealOf<C>>(count);
   };
 }
 
-/// Whether a sum of many `T` can be beyond a `Total`.
+/// Whether a sum of many `T` can overflow a `Total`.
 template <class T, class Total>
 concept MayOverflow = Inexact<T> &&
     (Limits<RealOf<T>>::max_exponent == Limits<RealOf<Total>>::max_exponent);
@@ -42,12 +43,12 @@ using MeanTotal = std::conditional_t<!skips_second_tries<D> && MayOverflow<T, To
                                      InDoublePrecision<Total>, Total>;
 
 /// A power of two that keeps the sum of `count` values in range.
-inline double shrinkage(std::int64_t count) {
+inline double overflow_scale(std::int64_t count) {
   return 1 / static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)) * 2);
 }
 
-/// The mean of `count` wide integers from two sums. One that wraps has all the low digits, and a
-/// rough one in double tells how often it wrapped.
+/// The mean of `count` wide integers from two sums. The sum that wraps has all the low digits, and
+/// a rough one in double tells how often it wrapped.
 template <class R>
 auto unwrapped_mean(std::int64_t count) {
   return [count](auto rough, auto wrapped) {
@@ -58,7 +59,7 @@ auto unwrapped_mean(std::int64_t count) {
   };
 }
 
-/// The sum of the `terms` of each TAD, over `divisor` of their count. The term of an `x` that is
+/// The sum of the `terms` of each TAD, divided by `divisor(count)`. The term of an `x` that is
 /// skipped is neither added nor counted.
 template <class R, class Total, Nans Gaps, class D, class E, class Terms, class Divisor = Identity>
 auto average(const Recorder<D>& over, [[maybe_unused]] const E& x, const Terms& terms,
@@ -68,22 +69,22 @@ auto average(const Recorder<D>& over, [[maybe_unused]] const E& x, const Terms& 
     return as_type<R>(total / over.template run<RealOf<Total>, Add, std::int64_t>(
                                   !isnan(x), [&](auto n) { return divisor(as_type<double>(n)); }));
   } else {
-    return over.template run<R, Add, Total>(terms,
-                                            averaged(divisor(static_cast<double>(over.count))));
+    return over.template run<R, Add, Total>(
+        terms, divide_by_count(divisor(static_cast<double>(over.count))));
   }
 }
 
-/// Takes those of the `means` of `t` again whose sums, in a `Total`, may have overflowed.
+/// Computes again those `means` of `t` whose sums, in a `Total`, may have overflowed.
 template <class Total, class R, class T, class D>
 void redo_overflowed(const ReductionShapes& over, const Tensor<T, D>& t,
                      const Tensor<R, D>& means) {
   if constexpr (Inexact<R> && MayOverflow<T, Total>) {
     const auto shrunk = [&](const Slab& slab, const View<R, D>& out) {
-      const double factor = shrinkage(over.count);
+      const double factor = overflow_scale(over.count);
       const Tensor<T, D> part = slab.of(t);
       ReductionShapes(over, part.shape())
           .run_into<Add, Total>(out, as_type<Total>(placeholder<0, Tensor<T, D>>()) * factor,
-                                averaged(static_cast<double>(over.count) * factor), part);
+                                divide_by_count(static_cast<double>(over.count) * factor), part);
     };
     redo_where(over.op, over.broadcastable(means), over.count, is_not_finite, shrunk);
   }
@@ -105,7 +106,7 @@ struct Mean {
     } else if constexpr (MayOverflow<T, Total>) {
       const auto quick = over.stored(average<R, Total, Gaps>(over, x, x));
       return over.redone(quick, is_not_finite(quick), [&] {
-        const double factor = shrinkage(over.count);
+        const double factor = overflow_scale(over.count);
         return average<R, Total, Gaps>(over, x, as_type<Total>(x) * factor,
                                        [factor](auto count) { return count * factor; });
       });
@@ -122,22 +123,25 @@ struct Mean {
     if constexpr (ComplexElement<R> && !ComplexElement<T>) {
       return cast<R>(Mean<RealOf<R>>::run(over, element, t));
     } else if constexpr (!Inexact<R> && !Inexact<T>) {
-      return exactly<R>(over, element, t);
+      return integer_mean<R>(over, element, t);
     } else if constexpr (WideInteger<T>) {
       return fused(over.op, unwrapped_mean<R>(over.count),
                    over.run<double, Add, double>(element, Identity{}, t),
                    over.run<T, Add, T>(element, Identity{}, t));
     } else {
       using Total = MeanTotal<T, R, D>;
-      auto means = over.run<R, Add, Total>(element, averaged(static_cast<double>(over.count)), t);
+      auto means =
+          over.run<R, Add, Total>(element, divide_by_count(static_cast<double>(over.count)), t);
       redo_overflowed<Total>(over, t, means);
       return means;
     }
   }
 
  private:
+  /// The exact mean of integers, truncated toward zero.
   template <class R, class E, class... Sources>
-  static auto exactly(const ReductionShapes& over, const E& element, const Sources&... sources) {
+  static auto integer_mean(const ReductionShapes& over, const E& element,
+                           const Sources&... sources) {
     using W = Widened<ElementOf<E>>;
     const std::int64_t count = std::max<std::int64_t>(over.count, 1);
     if constexpr (sizeof(ElementOf<E>) < sizeof(W)) {
@@ -148,7 +152,7 @@ struct Mean {
     }
     // The sum may not fit 64 bits, but the sum of the distances from a close estimate does.
     auto estimate =
-        over.run<W, Add, double>(element, averaged(static_cast<double>(count)), sources...);
+        over.run<W, Add, double>(element, divide_by_count(static_cast<double>(count)), sources...);
     const auto center = placeholder<sizeof...(Sources), decltype(estimate)>();
     const auto excess = over.run<std::int64_t, Add, W>(as_type<W>(element) - center, Identity{},
                                                        sources..., over.broadcastable(estimate));

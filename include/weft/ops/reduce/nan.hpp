@@ -21,8 +21,8 @@ template <class Pick, class OnBools, class T>
 using NanExtremum =
     Extremum<std::conditional_t<FloatElement<T>, SkippingNan<Pick>, Extreme<Pick, OnBools>>>;
 
-/// The position of the first least or largest element that is not NaN. NaN has the largest key,
-/// with either sign.
+/// The position of the first least or largest element that is not NaN. It is that of the least sort
+/// key, of `-x` for the largest, since NaN of either sign has the largest key.
 template <class Combine, class T, class D>
 Tensor<std::int64_t, D> position_of_number(const char* op, const Tensor<T, D>& t,
                                            std::optional<int> axis, std::optional<KeepDims> keep) {
@@ -65,7 +65,8 @@ struct ReplaceNonFinite {
 
 namespace weft::inline WEFT_ISA {
 
-/// `sum` of the elements that are not NaN.
+/// The sum of the elements that are not NaN, with the type and shape of `sum`. Throws `IndexError`
+/// for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nansum(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
@@ -74,20 +75,22 @@ template <detail::Source A>
       "nansum", axes, keep, detail::nan_as_zero, tensor_of(t));
 }
 
-/// `mean` of the elements that are not NaN, or NaN if there are none.
+/// The mean of the elements that are not NaN, or NaN if there are none, with the type and shape of
+/// `mean`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanmean(A&& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
   if constexpr (detail::Inexact<detail::ElementOf<A>>) {
-    return detail::reduced_in_passes("nanmean", detail::Mean<void, detail::Nans::skipped>{},
-                                     tensor_of(t), axes, keep);
+    return detail::reduce_in_passes("nanmean", detail::Mean<void, detail::Nans::skipped>{},
+                                    tensor_of(t), axes, keep);
   } else {
-    return detail::reduced<detail::Mean<>>("nanmean", tensor_of(t), axes, keep);
+    return detail::run_reduction<detail::Mean<>>("nanmean", tensor_of(t), axes, keep);
   }
 }
 
-/// `var` of the elements that are not NaN, or NaN if there are no more than the `correction`.
+/// The variance of the elements that are not NaN, or NaN if there are no more than the
+/// `correction`, with the type and shape of `var`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
@@ -96,19 +99,23 @@ template <detail::Source A>
                                                                       keep, correction.amount);
 }
 
+/// The variance of the elements that are not NaN, with a `correction`, in the type of `var` and
+/// without `axes`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes, Correction correction) {
   const detail::LetGoOnReturn<A> operands(t);
   return nanvar(t, axes, std::nullopt, correction);
 }
 
+/// The variance of all the elements that are not NaN, with a `correction`, as rank 0 in the type of
+/// `var`.
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, Correction correction) {
   const detail::LetGoOnReturn<A> operands(t);
   return nanvar(t, Axes::all(), correction);
 }
 
-/// The square root of `nanvar`.
+/// The square root of `nanvar`, with its type and shape. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
@@ -117,37 +124,46 @@ template <detail::Source A>
                                                                   keep, correction.amount);
 }
 
+/// The square root of `nanvar` with a `correction`, in the type of `var` and without `axes`. Throws
+/// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes, Correction correction) {
   const detail::LetGoOnReturn<A> operands(t);
   return nanstd(t, axes, std::nullopt, correction);
 }
 
+/// The square root of `nanvar` of all the elements, with a `correction`, as rank 0 in the type of
+/// `var`.
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, Correction correction) {
   const detail::LetGoOnReturn<A> operands(t);
   return nanstd(t, Axes::all(), correction);
 }
 
-/// `min` of the elements that are not NaN, or NaN if all are.
+/// The least element that is not NaN, or NaN if all are, with the type and shape of `min`. Throws
+/// `IndexError` for a bad axis, and `ValueError` for an empty one.
 template <detail::Source A>
 [[nodiscard]] auto nanmin(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::NanExtremum<detail::Lesser, detail::And, detail::ElementOf<A>>>(
+  return detail::run_reduction<
+      detail::NanExtremum<detail::Lesser, detail::And, detail::ElementOf<A>>>(
       "nanmin", tensor_of(t), axes, keep);
 }
 
-/// `max` of the elements that are not NaN, or NaN if all are.
+/// The largest element that is not NaN, or NaN if all are, with the type and shape of `max`. Throws
+/// `IndexError` for a bad axis, and `ValueError` for an empty one.
 template <detail::Source A>
 [[nodiscard]] auto nanmax(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::reduced<detail::NanExtremum<detail::Larger, detail::Or, detail::ElementOf<A>>>(
-      "nanmax", tensor_of(t), axes, keep);
+  return detail::run_reduction<
+      detail::NanExtremum<detail::Larger, detail::Or, detail::ElementOf<A>>>("nanmax", tensor_of(t),
+                                                                             axes, keep);
 }
 
-/// `argmin` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
+/// `argmin` of the elements that are not NaN, as `int64_t` of its shape. Throws `IndexError` for a
+/// bad axis, and `ValueError` for a line that is empty or all NaN.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmin(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
@@ -155,7 +171,8 @@ template <detail::Source A>
   return detail::position_of_number<detail::Minimum>("nanargmin", tensor_of(t), axis.given, keep);
 }
 
-/// `argmax` of the elements that are not NaN. If all of a line are, it throws `ValueError`.
+/// `argmax` of the elements that are not NaN, as `int64_t` of its shape. Throws `IndexError` for a
+/// bad axis, and `ValueError` for a line that is empty or all NaN.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmax(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
@@ -163,8 +180,8 @@ template <detail::Source A>
   return detail::position_of_number<detail::Maximum>("nanargmax", tensor_of(t), axis.given, keep);
 }
 
-/// Each element, with NaN and the two infinities replaced: by default by 0, and by the largest and
-/// the lowest finite values.
+/// Each element with NaN and the two infinities replaced, with the type and shape of `a`. By
+/// default they become 0, and the largest and the lowest finite values.
 template <class A, detail::Scalar Nan = int, detail::Scalar High = detail::ElementOf<A>,
           detail::Scalar Low = detail::ElementOf<A>>
   requires detail::Operands<A>

@@ -2,7 +2,8 @@
 
 // A statistic is first computed in the quickest way. The few results that may have overflowed,
 // vanished or lost their digits are then computed again, with more care. Results in memory go
-// through `redo_where`, and those inside a program over TADs through `Recorder::redone`.
+// through `redo_where`, and those inside a program over TADs (tensors along dimension), such as
+// `fuse_tads`, through `Recorder::redone`.
 
 #include <algorithm>
 #include <cstdint>
@@ -42,7 +43,8 @@ template <class R, class D, class Test, class Careful>
 void redo_where(const char* op, const View<R, D>& results, std::int64_t count, Test is_doubtful,
                 Careful careful, std::int64_t widest = slab_elements<D>) {
   if (results.size() == 0 || count == 0) return;
-  // The memory is taken even if nothing is doubtful, so that the first NaN finds a warm loop ready.
+  // The memory is taken even if nothing is doubtful, so that a warmed-up loop does not start to
+  // allocate at its first NaN.
   const LocalBuffer<tuning::few_results * sizeof(R)> scratch(
       results.device(), static_cast<std::size_t>(std::min(results.size(), widest)) * sizeof(R));
   if (!may_hold(op, is_doubtful, results)) [[likely]]
@@ -62,16 +64,17 @@ void redo_where(const char* op, const View<R, D>& results, std::int64_t count, T
   redo_slabs(results.shape(), count, widest, has_doubt, redo);
 }
 
-/// Values of type `C` between this and its inverse have squares that can be summed.
+/// Values of type `C` between this bound and its inverse have squares that can be summed.
 template <class C>
 inline constexpr double largest_to_square = std::is_same_v<C, float> ? 0x1p48 : 0x1p400;
 
-/// A power of two that brings any larger value of type `C` into that range, by division, and any
-/// smaller one, by multiplication.
+/// A power of two that brings any larger value of type `C` into the range of `largest_to_square`,
+/// by division, and any smaller one, by multiplication.
 template <class C>
 inline constexpr double range_step = std::is_same_v<C, float> ? 0x1p96 : 0x1p600;
 
-/// The factor that brings a magnitude, which is traced as a double, into that range.
+/// The factor that brings a magnitude, which is traced as a double, into the range of
+/// `largest_to_square`.
 template <class C>
 struct ScaleForSquares {
   auto operator()(const auto& magnitude) const {

@@ -26,8 +26,10 @@ template <class Asked, class Default>
 using OrDefault = std::conditional_t<std::is_void_v<Asked>, Default, Asked>;
 
 // A rule's `run` takes the shapes, the traced element and the sources that it is made from. Inside
-// `fuse_tads`, a `Recorder` stands in for the shapes, and there are no sources.
+// a program over TADs (tensors along dimension: the sub-tensors that span the reduced axes), such
+// as `fuse_tads`, a `Recorder` stands in for the shapes, and there are no sources.
 
+/// The rule of a sum or a product, whose result has the type `Asked` unless that is `void`.
 template <class Combine, class Asked = void>
 struct Accumulation {
   template <class T>
@@ -50,6 +52,7 @@ struct Accumulation {
   }
 };
 
+/// The rule of `min` and `max`.
 template <class Combine>
 struct Extremum {
   template <class T>
@@ -87,16 +90,17 @@ auto reduction_of(const Rule& rule, const Expression<T, Node>& element) {
   return expression<R>(ReductionNode<Canonical<R>, Rule, Node>{{}, rule, element.node});
 }
 
+/// A `Rule` over some axes of a tensor.
 template <class Rule, class T, class D>
-WEFT_NOINLINE auto reduced(const char* op, const Tensor<T, D>& t, const Axes& axes,
-                           std::optional<KeepDims> keep) {
+WEFT_NOINLINE auto run_reduction(const char* op, const Tensor<T, D>& t, const Axes& axes,
+                                 std::optional<KeepDims> keep) {
   return Rule::run(ReductionShapes(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
 }
 
-/// `reduced`, for a rule that runs only as a program over TADs.
+/// `run_reduction`, for a rule that runs only as a program over TADs.
 template <class Rule, class T, class D>
-WEFT_NOINLINE auto reduced_in_passes(const char* op, const Rule& rule, const Tensor<T, D>& t,
-                                     const Axes& axes, std::optional<KeepDims> keep) {
+WEFT_NOINLINE auto reduce_in_passes(const char* op, const Rule& rule, const Tensor<T, D>& t,
+                                    const Axes& axes, std::optional<KeepDims> keep) {
   const ReductionShapes over(op, t.shape(), axes, keep);
   auto result = over.allocate<typename Rule::template Result<T>>(t.device());
   const auto out = over.broadcastable(result);
@@ -105,6 +109,8 @@ WEFT_NOINLINE auto reduced_in_passes(const char* op, const Rule& rule, const Ten
   return result;
 }
 
+/// A `Rule` over some axes of the traced `f`. It is one kernel, unless the expression needs several
+/// passes, and then it is the program that `fuse_tads` would run.
 template <class Rule, class F, Source... Sources>
 auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> keep, F&& f,
                    const Sources&... sources) {
@@ -127,6 +133,7 @@ auto fused_reduced(const char* op, const Axes& axes, F&& f, const Sources&... so
   return fused_reduced<Rule>(op, axes, std::nullopt, f, sources...);
 }
 
+/// `argmin` or `argmax`, for a `Combine` of `Minimum` or `Maximum`.
 template <class Combine, class T, class D>
 WEFT_NOINLINE Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T, D>& t,
                                                   std::optional<int> axis,

@@ -13,9 +13,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The scan of all of `t`, which is flattened a slab at a time, behind the total so far.
+/// The scan of all of `t`, which is flattened a slab at a time to avoid a whole copy. Each slab is
+/// scanned with the total so far as its first term.
 template <class Combine, class Total, class R, class T, class D>
-Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
+Tensor<R, D> scan_in_slabs(const char* op, const Tensor<T, D>& t) {
   constexpr auto identity = identity_of<Combine, Canonical<Total>>;
   const D& device = t.device();
   auto result = Access::allocate<R>(op, {t.size()}, device);
@@ -41,12 +42,12 @@ Tensor<R, D> scanned_in_slabs(const char* op, const Tensor<T, D>& t) {
 }
 
 template <class Combine, class Total, class R, class T, class D>
-Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
+Tensor<R, D> run_scan(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
   if constexpr (OneOf<Combine, Minimum, Maximum>) require_order<T>();
   if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()})) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
-    return scanned_in_slabs<Combine, Carried, R>(op, t);
+    return scan_in_slabs<Combine, Carried, R>(op, t);
   }
   const Tensor<T, D> source = given_axis ? t : t.flatten();
   const int axis = normalize_axis(op, given_axis.value_or(0), source.rank());
@@ -62,43 +63,49 @@ Tensor<R, D> scanned(const char* op, const Tensor<T, D>& t, std::optional<int> g
 
 namespace weft::inline WEFT_ISA {
 
-/// The sum of each element and those before it, with the result type of `sum`.
+/// The sum of each element and those before it along `axis`, in the type of `sum` and the shape of
+/// `t`. Without an axis, `t` is flattened first. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto cumsum(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::scanned<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
+  return detail::run_scan<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumsum", tensor_of(t), axis.given);
 }
 
-/// The product of each element and those before it, with the result type of `sum`.
+/// The product of each element and those before it along `axis`, in the type of `sum` and the shape
+/// of `t`. Without an axis, `t` is flattened first. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto cumprod(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::scanned<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
+  return detail::run_scan<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumprod", tensor_of(t), axis.given);
 }
 
-/// The least element so far, or NaN once there has been one.
+/// The least element so far along `axis`, or NaN once there has been one, in the type and shape of
+/// `t`. Without an axis, `t` is flattened first. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto cummin(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::scanned<detail::Minimum, detail::Computed<T>, T>("cummin", tensor_of(t),
-                                                                  axis.given);
+  return detail::run_scan<detail::Minimum, detail::Computed<T>, T>("cummin", tensor_of(t),
+                                                                   axis.given);
 }
 
-/// The largest element so far, or NaN once there has been one.
+/// The largest element so far along `axis`, or NaN once there has been one, in the type and shape
+/// of `t`. Without an axis, `t` is flattened first. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto cummax(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
-  return detail::scanned<detail::Maximum, detail::Computed<T>, T>("cummax", tensor_of(t),
-                                                                  axis.given);
+  return detail::run_scan<detail::Maximum, detail::Computed<T>, T>("cummax", tensor_of(t),
+                                                                   axis.given);
 }
 
-/// Each element less the one before it along `axis`, repeated `order` times. Bools give `!=`.
+/// Each element less the one before it along `axis`, `order` times over, in the type of `values`;
+/// bools give `!=`. The axis shrinks by `order`, down to 0. Throws `IndexError` for a bad axis, and
+/// `ValueError` for a negative order.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> diff(A&& values, detail::Amount order = 1, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A> operands(values);

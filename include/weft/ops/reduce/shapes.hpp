@@ -12,11 +12,14 @@ namespace weft::detail::inline WEFT_ISA {
 struct ReductionShapes {
   WEFT_NOINLINE ReductionShapes(const char* name, const Shape& whole, const Axes& given,
                                 std::optional<KeepDims> keep)
-      : op(name), shape(whole), axes(name, given, whole.rank()), kept(divide(keep.has_value())) {}
+      : op(name),
+        shape(whole),
+        axes(name, given, whole.rank()),
+        kept(split_shape(keep.has_value())) {}
 
   /// The same reduction of a `part` of the input, with the reduced axes kept.
   WEFT_NOINLINE ReductionShapes(const ReductionShapes& whole, const Shape& part)
-      : op(whole.op), shape(part), axes(whole.axes), kept(divide(true)) {}
+      : op(whole.op), shape(part), axes(whole.axes), kept(split_shape(true)) {}
 
   template <class R, class D>
   [[nodiscard]] Tensor<R, D> allocate(const D& device) const {
@@ -68,15 +71,16 @@ struct ReductionShapes {
   const char* op;
   const Shape& shape;
   AxisSet axes;
-  /// The elements that go into each result.
+  /// The number of elements that go into each result.
   std::int64_t count = 1;
   Shape result_shape;
+  /// The layout of the result, with the reduced axes kept at size 1.
   Layout kept;
 
  private:
   /// Works out `count` and `result_shape`, and returns the shape with the reduced axes collapsed.
   /// It is one pass, since this is a good part of a small reduction's time.
-  Shape divide(bool keeps_dims) {
+  Shape split_shape(bool keeps_dims) {
     Shape collapsed = shape;
     for (int axis = 0; axis < shape.rank(); ++axis) {
       std::int64_t& size = collapsed.begin()[axis];

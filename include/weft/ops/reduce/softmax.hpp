@@ -12,9 +12,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The rule for what is taken from each element: the largest, unless that is infinite, so that a
-/// group of infinities keeps its sum.
-struct Shift {
+/// The rule for what is subtracted from each element: the largest, unless that is infinite, so that
+/// a group of infinities keeps its sum.
+struct SoftmaxShift {
   template <class T>
   using Result = T;
 
@@ -34,7 +34,7 @@ struct LogTotal {
 
   template <class D, class E, class C = ElementOf<E>>
   [[nodiscard]] auto run(const Recorder<D>& over, const E& x) const {
-    const auto shift = over.stored(Shift::run(over, x));
+    const auto shift = over.stored(SoftmaxShift::run(over, x));
     const auto below = x - shift;
     const auto quick = over.stored(log(over.template run<C, Add, C>(exp(below), Identity{})));
     constexpr double least_share = 0x1p-4;
@@ -46,21 +46,24 @@ struct LogTotal {
   double limit;
 };
 
-/// `f` of the elements in the type that they are computed in, as a program over TADs.
+/// Runs `f(x, shift)` as a program over TADs (the sub-tensors that span `axes`), where `x` is the
+/// element in the type that it is computed in.
 template <TensorArg A, class F>
 auto over_exponentials(const char* op, A&& t, const Axes& axes, F f) {
   using T = ElementOf<A>;
   require_order<T>();
   require_element<Takes::floats, T>();
   const auto x = as_type<Computed<T>>(placeholder<0, A>());
-  return evaluate_passes(op, axes, as_type<T>(f(x, reduction_of(Shift{}, x))), std::forward<A>(t));
+  return evaluate_passes(op, axes, as_type<T>(f(x, reduction_of(SoftmaxShift{}, x))),
+                         std::forward<A>(t));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// `exp(t)` over its sum along `axes`. A moved-in tensor donates its buffer.
+/// `exp(t)` over its sum along `axes`, with the type and shape of `t`. A moved-in tensor donates
+/// its buffer. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -71,7 +74,8 @@ template <detail::Source A>
       });
 }
 
-/// The logarithm of `softmax`, which stays finite where that underflows.
+/// The logarithm of `softmax`, which stays finite where that underflows, with the type and shape of
+/// `t`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
   const detail::LetGoOnReturn<A> operands(t);
@@ -81,7 +85,9 @@ template <detail::Source A>
       });
 }
 
-/// `log(sum(exp(t)))`, without overflow. Of no elements it is minus infinity.
+/// `log(sum(exp(t)))` without overflow, in the type of `t`; of no elements it is minus infinity.
+/// The result drops `axes`, or has them with size 1 under `keepdims`. Throws `IndexError` for a bad
+/// axis.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> logsumexp(A&& t, const Axes& axes = Axes::all(),
                                         std::optional<KeepDims> keep = {}) {

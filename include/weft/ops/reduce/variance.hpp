@@ -1,8 +1,8 @@
 #pragma once
 
-// The variance, for every op that takes one, as passes over TADs: the mean, and then the squared
-// distances from it. The few that may have overflowed, vanished or lost their digits are taken
-// again with more care.
+// The variance, for every op that takes one, as passes over TADs (the sub-tensors that span the
+// reduced axes): the mean, and then the squared distances from it. The few variances that may have
+// overflowed, vanished or lost their digits are taken again with more care.
 
 #include <algorithm>
 #include <cstdint>
@@ -30,7 +30,8 @@ struct Moments {
 template <class... Es>
 Moments(Es...) -> Moments<Es...>;
 
-/// The ways to a variance of each TAD of `x`, which divide by the count less a `correction`.
+/// The steps of the quick and the careful variance of each TAD of `x`. Both divide by the count
+/// less a `correction`.
 template <Nans Gaps, Centre From, class D, class E>
 class VarianceSteps {
   using T = ElementOf<E>;
@@ -74,7 +75,8 @@ class VarianceSteps {
     return over_.template run<C, Pick, C>(x_, Identity{});
   }
 
-  /// Floats are widened. What has no wider type is measured from the least of its TAD.
+  /// The `Moments` by the slow, safe way. Floats and short types are widened to double. Other
+  /// integers are measured from the least of their TAD, and doubles are also scaled.
   [[nodiscard]] auto carefully() const {
     const auto moments = [&](const auto& scale, const auto& origin, const auto& values) {
       const auto mean = centre_of<double>(values);
@@ -104,7 +106,8 @@ class VarianceSteps {
 };
 
 /// Whether a `spread`, which is `Finish` of a quick variance, may have overflowed or vanished, or
-/// is so small beside the `mean` that the rounding of that matters. `least_share` is of its square.
+/// is so small beside the `mean` that the mean's rounding matters: the variance is under
+/// `least_share` times the mean's square.
 template <class Finish, class M, class S, class C = ElementOf<S>>
 auto is_doubtful(const M& mean, const S& spread, C least_share) {
   constexpr C least_variance = Limits<C>::min() / Limits<C>::epsilon();
@@ -121,7 +124,7 @@ class Variance {
 
   explicit Variance(double correction) : correction_(correction) {}
 
-  /// The squared distances of complex numbers are the sums of those of their parts.
+  /// The variance of complex numbers is the sum of the variances of their two parts.
   template <class D, ComplexArg E>
   [[nodiscard]] auto run(const Recorder<D>& over, const E& z) const {
     const auto of_part = [&](const auto& part) {
@@ -146,9 +149,9 @@ class Variance {
     const auto careful = [&] {
       const auto moments = variance.carefully();
       if constexpr (!std::is_same_v<T, double>) {
-        return as_type<C>(finished(moments.variance));
+        return as_type<C>(apply_finish(moments.variance));
       } else if constexpr (std::is_same_v<Finish, Sqrt>) {
-        return finished(moments.variance) / moments.scale;
+        return apply_finish(moments.variance) / moments.scale;
       } else {
         return moments.variance / moments.scale / moments.scale;
       }
@@ -157,24 +160,29 @@ class Variance {
       // Among many groups of floats that are no larger than this, some are always doubtful.
       constexpr std::int64_t tiny_group = 3;
       const bool is_tiny = std::is_same_v<C, float> && over.count <= tiny_group;
-      return as_type<T>(is_tiny ? over.stored(careful()) : checked<C>(over, x, variance, careful));
+      return as_type<T>(is_tiny ? over.stored(careful())
+                                : quick_or_careful<C>(over, x, variance, careful));
     } else {
       return as_type<Result<T>>(careful());
     }
   }
 
  private:
-  static auto finished(const auto& variance) { return OnFloats<Finish>::trace("var", variance); }
+  static auto apply_finish(const auto& variance) {
+    return OnFloats<Finish>::trace("var", variance);
+  }
 
+  /// The quick variance of floats, replaced by the `careful` one where it is doubtful.
   template <class C, class D, class E, class Careful>
-  [[nodiscard]] auto checked(const Recorder<D>& over, const E& x,
-                             const VarianceSteps<Gaps, Centre::mean, D, E>& variance,
-                             Careful careful) const {
+  [[nodiscard]] auto quick_or_careful(const Recorder<D>& over, const E& x,
+                                      const VarianceSteps<Gaps, Centre::mean, D, E>& variance,
+                                      Careful careful) const {
     const auto mean = variance.template centre_of<C>(x);
-    const auto quick = over.stored(finished(variance.around(mean, x)));
+    const auto quick = over.stored(apply_finish(variance.around(mean, x)));
     // The error of the mean is squared here, so a small share is enough.
     const auto doubt = is_doubtful<Finish>(mean, quick, Limits<C>::epsilon() * 2);
-    // Most doubtful groups are constant, or hold a NaN or an infinity, which their ends show.
+    // Most doubtful groups are constant, or hold a NaN or an infinity, which their least and
+    // largest elements show.
     constexpr C still_doubtful = -1;
     const auto settled = over.redone(quick, doubt, [&] {
       const auto low = variance.template least<C>();
@@ -193,8 +201,8 @@ class Variance {
 template <class Finish, Nans Gaps = Nans::passed_on, class T, class D>
 auto variance_of(const char* op, const Tensor<T, D>& t, const Axes& axes,
                  std::optional<KeepDims> keep, double correction) {
-  return reduced_in_passes(op, Variance < Finish,
-                           Inexact<T> ? Gaps : Nans::passed_on > (correction), t, axes, keep);
+  return reduce_in_passes(op, Variance < Finish, Inexact<T> ? Gaps : Nans::passed_on > (correction),
+                          t, axes, keep);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

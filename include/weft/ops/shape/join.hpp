@@ -124,24 +124,30 @@ Tensor<T, D> stack_parts(std::span<const Tensor<T, D>> parts, int axis) {
                     [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
 }
 
+/// An unwritten tensor like `t`, but `times` as long along `axis`.
 template <class T, class D>
-Tensor<T, D> tile_axis(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
-  axis = normalize_axis(op, axis, t.rank());
+Tensor<T, D> allocate_repeats(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
   if (times < 0) fail<ValueError>("{}: the count {} is negative", op, times);
   Shape shape = t.shape();
   if (static_cast<double>(shape[axis]) * static_cast<double>(times) >= byte_limit) {
     fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
   }
   shape[axis] *= times;
-  auto result = Access::allocate<T>(op, shape, t.device());
+  return Access::allocate<T>(op, shape, t.device());
+}
+
+template <class T, class D>
+Tensor<T, D> tile_axis(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
+  axis = normalize_axis(op, axis, t.rank());
+  auto result = allocate_repeats(op, t, axis, times);
   if (result.size() == 0) return result;
 
-  // The copies are a broadcast along one more axis. At the rank limit, others merge to make room.
-  const bool has_room = t.rank() < max_rank;
+  // The copies are a broadcast along one more axis. At the rank limit, others merge to free one.
+  const bool has_spare_axis = t.rank() < max_rank;
   const std::int64_t copy_size = t.size(axis) * result.strides()[axis];
-  const auto source = has_room ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
+  const auto source = has_spare_axis ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
   Shape copies = source.shape();
-  copies[has_room ? axis : 1] = times;
+  copies[has_spare_axis ? axis : 1] = times;
   copy_into(make_view(Access::output(result).data, Layout(copies), t.device()), source);
   return result;
 }

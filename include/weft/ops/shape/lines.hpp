@@ -30,7 +30,7 @@ Tensor<T, D> around_axis(const Tensor<T, D>& t, int axis) {
 /// `value * weight` in a formula, but -0.0 for a weight of 0, even if the value is NaN or infinite.
 /// Adding -0.0 changes no sum.
 template <Traced Value, Traced Weight>
-auto weighted(const Value& value, const Weight& weight) {
+auto weighted_term(const Value& value, const Weight& weight) {
   return where(weight == 0, -0.0, value * weight);
 }
 

@@ -57,7 +57,7 @@ Tensor<R, D> by_default(primitive::Trapezoid<R> trapezoid, const D& /*device*/,
                         const Tensor<T, D>& starts, const Tensor<T, D>& ends,
                         const Widths& widths) {
   const auto area = [](auto a, auto b, auto width) {
-    return weighted(midpoint<Computed<R>>(a, b), width);
+    return weighted_term(midpoint<Computed<R>>(a, b), width);
   };
   return fused_reduced<Accumulation<Add, R>>("trapezoid", trapezoid.axis, area, starts, ends,
                                              widths);
@@ -67,7 +67,10 @@ Tensor<R, D> by_default(primitive::Trapezoid<R> trapezoid, const D& /*device*/,
 
 namespace weft::inline WEFT_ISA {
 
-/// The slope at each sample: by central differences, and by one-sided ones at the two ends.
+/// The slope at each sample `along` an axis, in the type of `mean` and the shape of `samples`: by
+/// central differences, and one-sided ones at the ends. `spacing` is a scalar or a tensor of
+/// positions. Throws `ShapeError` for fewer than 2 samples or positions that do not fit, and
+/// `IndexError` for a bad axis.
 template <detail::Source A, detail::Value Spacing = double>
 [[nodiscard]] auto gradient(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
   using T = detail::ElementOf<A>;
@@ -115,7 +118,9 @@ template <detail::Source A, detail::Value Spacing = double>
   return result;
 }
 
-/// The area under the straight lines between the samples. The axis is dropped.
+/// The area under the straight lines between the samples `along` an axis, in the type of `mean` and
+/// without that axis. `spacing` is a scalar or a tensor of positions. Throws `ShapeError` for
+/// positions that do not fit, and `IndexError` for a bad axis.
 template <detail::Source A, detail::Value Spacing = double>
 [[nodiscard]] auto trapezoid(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
   using T = detail::ElementOf<A>;

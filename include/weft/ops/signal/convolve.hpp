@@ -15,11 +15,11 @@ namespace weft {
 
 /// The part of a convolution of `n` and `m` elements that is wanted, where `n` is the larger.
 enum class Convolve {
-  /// Wherever they overlap: `n + m - 1` results.
+  /// Wherever the two overlap: `n + m - 1` results.
   full,
-  /// The middle `n` of those.
+  /// The middle `n` results of `full`.
   same,
-  /// Only where they overlap completely: `n - m + 1` results.
+  /// Only where the two overlap completely: `n - m + 1` results.
   valid
 };
 
@@ -37,7 +37,7 @@ Tensor<T, D> by_default(primitive::WindowProducts /*products*/, const D& /*devic
 /// Results `first` up to `last` of the full convolution, where the taps come in reverse. Beyond its
 /// ends the signal is 0, and if the taps may not be finite their products with that are `masked`.
 template <class T, class D>
-Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps,
+Tensor<T, D> convolve_range(const Tensor<T, D>& signal, const Tensor<T, D>& taps,
                             std::int64_t first, std::int64_t last, bool masked) {
   const std::int64_t length = signal.size(-1);
   const std::int64_t reach = taps.size(-1) - 1;
@@ -73,7 +73,7 @@ Tensor<T, D> convolved_part(const Tensor<T, D>& signal, const Tensor<T, D>& taps
 }
 
 template <class T, class D>
-Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, Convolve mode) {
+Tensor<T, D> convolve_lines(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, Convolve mode) {
   const std::int64_t reach = kernel.size(-1) - 1;
   const std::int64_t cut = mode == Convolve::valid ? reach : 0;
   const std::int64_t first = mode == Convolve::same ? reach / 2 : cut;
@@ -82,17 +82,17 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
   bool masked = false;
   if constexpr (Inexact<T>)
     masked = mode != Convolve::valid && may_hold("convolve", is_not_finite, taps);
-  // At both ends fewer and fewer taps meet the signal. Long ends come in steps, which skip the
-  // rest.
+  // At both ends fewer and fewer taps meet the signal. Long ends are computed in steps, each of
+  // which skips the taps that it does not meet.
   constexpr std::int64_t least_step = 256;
   constexpr std::int64_t most_steps = 16;
-  if (reach < 2 * least_step) return convolved_part(signal, taps, first, last, masked);
+  if (reach < 2 * least_step) return convolve_range(signal, taps, first, last, masked);
   const std::int64_t step = std::max(least_step, reach / most_steps);
   CachedVector<Tensor<T, D>> parts;
   for (std::int64_t from = first; from < last; from += parts.back().size(-1)) {
     const std::int64_t to =
         from >= reach ? std::max(from + step, signal.size(-1)) : std::min(from + step, reach);
-    parts.push_back(convolved_part(signal, taps, from, std::min(to, last), masked));
+    parts.push_back(convolve_range(signal, taps, from, std::min(to, last), masked));
   }
   return concatenate<T, D>(parts, -1);
 }
@@ -101,7 +101,9 @@ Tensor<T, D> convolved(const Tensor<T, D>& signal, const Tensor<T, D>& kernel, C
 
 namespace weft::inline WEFT_ISA {
 
-/// The convolution along the last axes of two tensors, whose other axes broadcast.
+/// The convolution along the last axes of two tensors, in their type. The other axes broadcast, and
+/// `mode` sets the size of the last. Throws `ShapeError` if they do not broadcast, or if either
+/// tensor has no elements along a last axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> convolve(A&& a, B&& b, Convolve mode = Convolve::full) {
   const detail::LetGoOnReturn<A, B> operands(a, b);
@@ -121,8 +123,9 @@ template <detail::Source A, detail::Source B>
   }
   const auto x = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(a));
   const auto y = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(b));
-  return detail::converted<detail::ElementOf<A>>(
-      x.size(-1) >= y.size(-1) ? detail::convolved(x, y, mode) : detail::convolved(y, x, mode));
+  return detail::converted<detail::ElementOf<A>>(x.size(-1) >= y.size(-1)
+                                                     ? detail::convolve_lines(x, y, mode)
+                                                     : detail::convolve_lines(y, x, mode));
 }
 
 }  // namespace weft::inline WEFT_ISA

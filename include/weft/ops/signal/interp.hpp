@@ -12,13 +12,14 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The type of a mean of them all.
+/// The floating-point result type for operands of these types: that of `mean`, or the widest.
 template <class T, class... Others>
 using SharedFraction = std::conditional_t<
     (std::is_same_v<T, Others> && ...), Fractional<T>,
     std::common_type_t<Computed<Fractional<T>>, Computed<Fractional<Others>>...>>;
 
-/// The line through two points at `x`. Where one is infinite, it is taken from the other.
+/// The height at `x` of the line through two points. It is measured from the first, or from the
+/// second where an infinity makes that NaN.
 inline constexpr auto on_segment = [](auto x, auto x0, auto x1, auto y0, auto y1) {
   const auto slope = (y1 - y0) / difference(x1, x0);
   const auto forward = slope * difference(x, x0) + y0;
@@ -36,7 +37,8 @@ auto interpolation(std::optional<double> left, std::optional<double> right) {
   };
 }
 
-/// The value past an end for the second of two parts that are added, where the first has `end`.
+/// When a result is computed in two parts, the first takes the user's `end` (`left` or `right`),
+/// and the second takes this 0 in its place.
 inline std::optional<double> zero_if(std::optional<double> end) {
   return end ? std::optional(0.0) : end;
 }
@@ -44,8 +46,8 @@ inline std::optional<double> zero_if(std::optional<double> end) {
 /// Finds each segment with `searchsorted`. The positions keep their types, and so all their
 /// digits.
 template <class R, class X, class Knot, class F, class D>
-Tensor<R, D> interpolated_by_search(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
-                                    const Tensor<double, D>& fp, const F& f) {
+Tensor<R, D> interp_by_search(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
+                              const Tensor<double, D>& fp, const F& f) {
   constexpr const char* op = "interp";
   const std::int64_t count = xp.size(-1);
   const auto at = x.rank() == 0 ? x.unsqueeze(0) : x;
@@ -75,12 +77,12 @@ template <class R, class D, class X>
 Tensor<R, D> by_default(const primitive::Interp<R>& interp, const D& /*device*/,
                         const Tensor<X, D>& x, const Tensor<double, D>& xp,
                         const Tensor<double, D>& fp) {
-  return interpolated_by_search<R>(converted<double>(x), xp, fp,
-                                   interpolation<R>(interp.left, interp.right));
+  return interp_by_search<R>(converted<double>(x), xp, fp,
+                             interpolation<R>(interp.left, interp.right));
 }
 
 template <class R, class X, class Knot, class D>
-Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
+Tensor<R, D> interp_lines(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
                           const Tensor<double, D>& fp, std::optional<double> left,
                           std::optional<double> right) {
   require_order<X, Knot>();
@@ -95,7 +97,7 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
   if constexpr (WideInteger<X> || WideInteger<Knot>) {
     using Exact = std::conditional_t<WideInteger<Knot>, Knot, double>;
     if (may_pass_exact_doubles(xp))
-      return interpolated_by_search<R>(x, converted<Exact>(xp), fp, interpolation<R>(left, right));
+      return interp_by_search<R>(x, converted<Exact>(xp), fp, interpolation<R>(left, right));
   }
   return run_primitive(primitive::Interp<R>{left, right}, x.device(), x,
                        converted<double>(xp).contiguous(), fp);
@@ -104,26 +106,28 @@ Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
 /// Heights that doubles cannot hold are interpolated in two parts, so that they cancel first.
 template <class R, class X, class Knot, class F, class D>
   requires(!std::is_same_v<F, double>)
-Tensor<R, D> interpolated(const Tensor<X, D>& x, const Tensor<Knot, D>& xp, const Tensor<F, D>& fp,
+Tensor<R, D> interp_lines(const Tensor<X, D>& x, const Tensor<Knot, D>& xp, const Tensor<F, D>& fp,
                           std::optional<double> left, std::optional<double> right) {
   if constexpr (WideInteger<F>) {
     if (may_pass_exact_doubles(fp)) {
       const auto high = fuse([](auto y) { return in_two_doubles(y).first; }, fp);
       const auto low = fuse([](auto y) { return in_two_doubles(y).second; }, fp);
-      return interpolated<R>(x, xp, high, left, right) +
-             interpolated<R>(x, xp, low, zero_if(left), zero_if(right));
+      return interp_lines<R>(x, xp, high, left, right) +
+             interp_lines<R>(x, xp, low, zero_if(left), zero_if(right));
     }
   }
-  return interpolated<R>(x, xp, converted<double>(fp), left, right);
+  return interp_lines<R>(x, xp, converted<double>(fp), left, right);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// The values at `x` of the straight lines between the points `xp`, `fp`, where `xp` ascends. Past
-/// the ends they are `left` and `right`, or else those of the end points. If `xp` or `fp` has more
-/// than one axis, the axes before the last of all three broadcast.
+/// The values at `x` of the straight lines between the points `xp`, `fp`, and past the ends `left`
+/// and `right` or else the end values. The result has the floating-point type that the operands
+/// share and the shape of `x`, whose axes before the last broadcast with those of `xp` and `fp`.
+/// Throws `ValueError` if `xp` decreases or has a NaN, and `ShapeError` if it is empty or the
+/// shapes do not fit.
 template <detail::Value X, detail::Source Xp, detail::Source Fp>
 [[nodiscard]] auto interp(X&& x, Xp&& xp, Fp&& fp, std::optional<double> left = {},
                           std::optional<double> right = {}) {
@@ -137,10 +141,10 @@ template <detail::Value X, detail::Source Xp, detail::Source Fp>
     using Given = std::remove_cvref_t<X>;
     using Exact = std::conditional_t<std::is_integral_v<Given> && sizeof(Given) == sizeof(double),
                                      Given, double>;
-    return detail::interpolated<detail::SharedFraction<Knot, F>>(
+    return detail::interp_lines<detail::SharedFraction<Knot, F>>(
         full<Exact>({}, x, xp.device()), tensor_of(xp), tensor_of(fp), left, right);
   } else {
-    return detail::interpolated<detail::SharedFraction<detail::ElementOf<X>, Knot, F>>(
+    return detail::interp_lines<detail::SharedFraction<detail::ElementOf<X>, Knot, F>>(
         tensor_of(x), tensor_of(xp), tensor_of(fp), left, right);
   }
 }

@@ -19,10 +19,11 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Calls `write(out, in)` on tiles of three axes, whose windows lie along the middle one. On the
-/// CPU a tile stays in the cache, and threads take whole tiles. They depend on the shapes alone.
+/// CPU a tile stays in the cache, and threads take whole tiles. The tiles depend on the shapes
+/// alone, so the result does not depend on the number of threads.
 template <class R, class T, class D, class Write>
-Tensor<R, D> rolled(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis,
-                    std::int64_t element_cost, Write write) {
+Tensor<R, D> roll_in_tiles(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis,
+                           std::int64_t element_cost, Write write) {
   axis = normalize_axis(op, axis, t.rank());
   if (window < 1 || window > t.size(axis)) {
     fail<ValueError>("{}: the window is {}, but axis {} of shape {} allows 1 to {}", op, window,
@@ -91,7 +92,8 @@ void by_default(const primitive::RollingFold<Combine, Finish>& fold, const D& /*
     return fuse_into(out, fold.finish, runs);
   }
   // After van Herk, and Gil and Werman: with blocks one shorter than a window, each window is the
-  // end of one block and the start of the next, and scans give all of both.
+  // end of one block and the start of the next, and one scan in each direction gives all those ends
+  // and starts.
   const std::int64_t block = window - 1;
   using Total = std::conditional_t<std::is_same_v<Combine, Add>, RunningTotal<T>, T>;
   const auto write_blocks = [&](std::int64_t start, std::int64_t blocks, std::int64_t used) {
@@ -99,9 +101,9 @@ void by_default(const primitive::RollingFold<Combine, Finish>& fold, const D& /*
     const auto cut = [&](const auto& whole, std::int64_t first, std::int64_t size) {
       return whole.narrow(1, first, blocks * size).unfold(1, size, size).transpose();
     };
-    const auto ends = scanned<Combine, Total, T>(op, cut(in, start, block).flip(2), 2).flip(2);
+    const auto ends = run_scan<Combine, Total, T>(op, cut(in, start, block).flip(2), 2).flip(2);
     fuse_into(cut(out, start, used), finish_both, ends.narrow(2, 0, used),
-              scanned<Combine, Total, T>(op, cut(in, start + block, used), 2));
+              run_scan<Combine, Total, T>(op, cut(in, start + block, used), 2));
   };
   write_blocks(0, results / block, block);
   write_blocks(results - results % block, 1, results % block);
@@ -120,8 +122,9 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
                  std::int64_t window) {
   using Total = MeanTotal<R, R, D>;
   const auto write = [&](const View<R, D>& to, const Tensor<Total, D>& values, double count) {
-    const auto divided = averaged(count);
-    // Floats have running totals in double, and those of integers are exact.
+    const auto divided = divide_by_count(count);
+    // Only doubles need all their digits kept: the running totals of floats are in double, and
+    // those of integers are exact.
     write_windows<Add>(
         op, to, values, window, [&](auto total) { return cast<R>(divided(total)); },
         std::is_same_v<RealOf<T>, double>);
@@ -138,7 +141,7 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
   }
   write(out, values, static_cast<double>(window));
   if constexpr (MayOverflow<T, Total>) {
-    const double factor = shrinkage(window);
+    const double factor = overflow_scale(window);
     // Most results that are not finite come from gaps in the data, and not from large values.
     const auto safe = Limits<RealOf<Total>>::max() * static_cast<RealOf<Total>>(factor);
     if (!may_hold(
@@ -152,44 +155,51 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
 }
 
 template <class Combine, class T, class D>
-Tensor<T, D> rolled_extremes(const char* op, const Tensor<T, D>& t, std::int64_t window, int axis) {
+Tensor<T, D> rolling_extremum(const char* op, const Tensor<T, D>& t, std::int64_t window,
+                              int axis) {
   const auto write = [&](const View<T, D>& out, const Tensor<T, D>& in) {
     write_windows<Combine>(op, out, converted<Computed<T>>(in).contiguous(), window,
                            [](auto extreme) { return cast<T>(extreme); });
   };
-  return rolled<T>(op, t, window, axis, tuning::scanned_element_cost, write);
+  return roll_in_tiles<T>(op, t, window, axis, tuning::scanned_element_cost, write);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// The mean of each window, with the result type of `mean`.
+/// The mean of each `window` neighbours along `axis`, in the type of `mean`. The axis shrinks by
+/// `window - 1`. Throws `IndexError` for a bad axis, and `ValueError` unless the window is from 1
+/// to its size.
 template <detail::Source A>
 [[nodiscard]] auto rolling_mean(A&& t, detail::Amount window, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A> operands(t);
   constexpr const char* op = "rolling_mean";
-  return detail::rolled<detail::Fractional<detail::ElementOf<A>>>(
+  return detail::roll_in_tiles<detail::Fractional<detail::ElementOf<A>>>(
       op, tensor_of(t), window, axis, detail::tuning::scanned_element_cost,
       [&](const auto& out, const auto& in) { detail::write_means(op, out, in, window); });
 }
 
-/// The least element of each window, or NaN if it has one.
+/// The least of each `window` neighbours along `axis`, or NaN if one is, in the type of `t`. The
+/// axis shrinks by `window - 1`. Throws `IndexError` for a bad axis, and `ValueError` unless the
+/// window is from 1 to its size.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> rolling_min(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
-  return detail::rolled_extremes<detail::Minimum>("rolling_min", tensor_of(t), window, axis);
+  return detail::rolling_extremum<detail::Minimum>("rolling_min", tensor_of(t), window, axis);
 }
 
-/// The largest element of each window, or NaN if it has one.
+/// The largest of each `window` neighbours along `axis`, or NaN if one is, in the type of `t`. The
+/// axis shrinks by `window - 1`. Throws `IndexError` for a bad axis, and `ValueError` unless the
+/// window is from 1 to its size.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> rolling_max(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
-  return detail::rolled_extremes<detail::Maximum>("rolling_max", tensor_of(t), window, axis);
+  return detail::rolling_extremum<detail::Maximum>("rolling_max", tensor_of(t), window, axis);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -1,7 +1,8 @@
 #pragma once
 
-// Short windows are each sorted. Long ones take n log w: blocks of keys are sorted once, and the
-// middle ranks of each window are then found among them.
+// The rolling median. Short windows are each sorted. Long ones, of w among n elements, take n log w
+// steps: blocks of keys are sorted once, and the middle ranks of each window are then found among
+// them.
 
 #include <bit>
 #include <cstdint>
@@ -14,8 +15,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Finds the middles by a wavelet matrix of each two blocks. Each round splits their ranks by one
-/// bit, keeping their order, and every window follows the half with its middle.
+/// Finds each window's two middle keys by a wavelet matrix of each two neighbouring blocks. Each
+/// round splits their ranks by one bit, keeping their order, and every window follows the half with
+/// its middle.
 template <class D, class K>
 std::pair<Tensor<K, D>, Tensor<K, D>> by_default(primitive::MiddleKeys middle, const D& device,
                                                  const Tensor<K, D>& keys) {
@@ -65,7 +67,7 @@ void write_medians(const char* op, const View<R, D>& out, const Tensor<T, D>& in
   const std::int64_t padding = (ceil_div(count, window) + 1) * window - in.size(1);
   const auto [lows, highs] = run_primitive(primitive::MiddleKeys{window, count}, in.device(),
                                            pad(lines, {{0, 0}, {0, padding}}));
-  // The largest key of a window tells of a NaN.
+  // The largest key of a window shows whether it has a NaN, which sorts last.
   Tensor<K, D> largest = highs;
   if constexpr (FloatElement<T>) largest = rolling_max(lines, window);
   const Shape shape{out.size(0), out.size(2), count};
@@ -79,14 +81,16 @@ void write_medians(const char* op, const View<R, D>& out, const Tensor<T, D>& in
 
 namespace weft::inline WEFT_ISA {
 
-/// The `median` of each `window` neighbours along an axis, or NaN if they have one.
+/// The median of each `window` neighbours along `axis`, or NaN if one is, in the type of `mean`.
+/// The axis shrinks by `window - 1`. Throws `IndexError` for a bad axis, and `ValueError` unless
+/// the window is from 1 to its size.
 template <detail::Source A>
 [[nodiscard]] auto rolling_median(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(t);
   detail::require_order<T>();
   constexpr const char* op = "rolling_median";
-  return detail::rolled<detail::Fractional<T>>(
+  return detail::roll_in_tiles<detail::Fractional<T>>(
       op, tensor_of(t), window, axis, detail::tuning::sorted_element_cost,
       [&](const auto& out, const auto& in) { detail::write_medians(op, out, in, window); });
 }
