@@ -19,6 +19,7 @@ void limit(weft::View<float> values, float low, float high) {
 }  // namespace
 
 NB_MODULE(weft_example, m) {
+  weft::register_nanobind_errors();
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   const char* const about = "A new table, whose columns have a mean of 0 and a deviation of 1.";
   m.def("standardize", standardize<float>, "table"_a, without_gil, about);

@@ -21,6 +21,7 @@ namespace binder = pybind11;
 
 #include <complex>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <thread>
@@ -37,7 +38,7 @@ using weft::View;
 using Floats = Tensor<float>;
 using WithoutGil = binder::call_guard<binder::gil_scoped_release>;
 
-/// It ends after the interpreter does.
+/// A global, so that it is destroyed after the interpreter has ended.
 Floats held;
 
 struct Model {
@@ -124,6 +125,10 @@ void define_errors(binder::module_& m) {
 }  // namespace
 
 WEFT_DEFINE_MODULE(WEFT_MODULE, m) {
+#if defined(WEFT_TEST_NANOBIND)
+  // A module that leaves the call out is tested too.
+  if (std::getenv("WEFT_TEST_NO_REGISTRATION") == nullptr) weft::register_nanobind_errors();
+#endif
   define_passing(m);
   define_ownership(m);
   define_errors(m);

@@ -32,7 +32,7 @@ class Example(unittest.TestCase):
             table = np.random.default_rng(1).normal(5, 3, (7, 100)).astype(dtype).T[::-2]
             expected = (table - table.mean(0)) / table.std(0)
             assert_allclose(self.example.standardize(table), expected, atol=1e-5, strict=True)
-        with self.assertRaisesRegex(TypeError, "float32, but got one of int64"):
+        with self.assertRaisesRegex(TypeError, r"(?s)numpy\.float32.*numpy\.float64"):
             self.example.standardize(np.arange(3))
         with self.assertRaises(IndexError):
             self.example.standardize(np.array(1.0))

@@ -1,6 +1,7 @@
 """Arrays through the functions of bindings.cpp. The argument is the path of the built module."""
 
 import array
+import ctypes
 import gc
 import importlib
 import importlib.util
@@ -15,6 +16,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
+from unittest import mock
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -26,6 +28,10 @@ sys.path.insert(0, str(MODULE.parent))
 m = importlib.import_module(NAME)
 
 TYPES = ["?", "i1", "i2", "i4", "i8", "q", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
+# Parameters as a signature shows them.
+FLOATS = "typing.Annotated[numpy.typing.NDArray[numpy.float32], 'cpu']"
+WRITABLE_FLOATS = "typing.Annotated[numpy.typing.NDArray[numpy.float32], 'cpu', 'writable']"
+ANY = "typing.Annotated[numpy.typing.NDArray[numpy.generic], 'cpu']"
 
 
 def installed(name: str) -> ModuleType | None:
@@ -80,6 +86,17 @@ class OldDlpack(OnlyDlpack):
         return self.x.__dlpack__()
 
 
+class GpuDlpack(OnlyDlpack):
+    """An array whose capsule says that its memory is a CUDA device's."""
+
+    def __dlpack__(self, **_: object) -> object:
+        capsule = self.x.__dlpack__()
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        ctypes.c_int32.from_address(tensor + ctypes.sizeof(ctypes.c_void_p)).value = 2
+        return capsule
+
+
 class Case(unittest.TestCase):
     def refusal(self, function: Callable[..., object], *arguments: object) -> str:
         with self.assertRaises(TypeError) as caught:
@@ -118,8 +135,8 @@ class Passing(Case):
         for x in awkward():
             assert_array_equal(m.same(x), x)
             assert_array_equal(m.copy_view(x), x)
-            self.assertRegex(self.refusal(m.fill, x, 0), "byte-swapped|not aligned")
-            self.assertRegex(self.refusal(m.exact, x), "byte-swapped|not aligned")
+            self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, x, 0))
+            self.assertIn(FLOATS, self.refusal(m.exact, x))
         for copy, x in zip(m.copy_views(list(awkward())), awkward(), strict=True):
             assert_array_equal(copy, x)
         z = np.array([1 + 2j, 3 - 4j], np.dtype("c16").newbyteorder())
@@ -140,12 +157,12 @@ class Passing(Case):
 
     def test_a_writable_view_refuses_what_it_must_not_write(self) -> None:
         x = floats(4)
-        self.assertIn("overlap", self.refusal(m.fill, as_strided(x, (2, 4), (0, 4)), 9))
-        self.assertIn("DLPack has no version", self.refusal(m.fill, OldDlpack(x), 9))
+        self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, as_strided(x, (2, 4), (0, 4)), 9))
+        self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, OldDlpack(x), 9))
         x.flags.writeable = False
         for given in (x, OnlyDlpack(x), np.broadcast_to(x, (2, 4))):
-            self.assertIn("read-only", self.refusal(m.fill, given, 9))
-        self.assertIn("cannot be shared", self.refusal(m.fill, OldDlpack(x), 9))
+            self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, given, 9))
+        self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, OldDlpack(x), 9))
         assert_array_equal(x, floats(4))
 
     def test_a_masked_array_is_refused(self) -> None:
@@ -156,7 +173,7 @@ class Passing(Case):
         functions = (m.same, m.same_any, m.copy_view, lambda x: m.fill(x, 0), m.size_if_any)
         for given in (x, x.view(Derived), np.ma.array(floats(3))):
             for function in functions:
-                self.assertIn("got a masked one", self.refusal(function, given))
+                self.assertIn("NDArray", self.refusal(function, given))
         assert_array_equal(m.same(x.filled(7)), [0, 7, 2])
         assert_array_equal(m.same(floats(3).view(np.recarray)), floats(3))
 
@@ -168,7 +185,7 @@ class Passing(Case):
         x = floats(3, 4).astype(ml_dtypes.bfloat16).T
         self.assertEqual(m.same_any(x).dtype, x.dtype)
         assert_array_equal(m.same_any(x).astype("f4"), floats(3, 4).T)
-        self.assertIn("float32, but got one of bfloat16", self.refusal(m.same, x))
+        self.assertIn(FLOATS, self.refusal(m.same, x))
 
 
 class Results(Case):
@@ -303,25 +320,30 @@ class Lifetimes(Case):
 
 
 class Errors(Case):
-    def test_a_wrong_type_is_named_beside_the_right_one(self) -> None:
+    def test_a_wrong_type_shows_the_right_one(self) -> None:
         def set_weights(x: object) -> None:
             m.Model(floats(1)).weights = x
 
         functions = [m.same, m.copy_view, m.exact, m.size_if_any, m.Model, m.inner.nested]
-        functions += [set_weights, lambda x: m.fill(x, 0), lambda x: m.copy_views([floats(1), x])]
-        for function in functions:
-            for name in ("float64", "int64", "bool", "complex64", "datetime64[s]", "object", "<U3"):
-                message = self.refusal(function, np.zeros(2, name))
-                self.assertIn(f"expected an array of float32, but got one of {name}", message)
-                self.assertEqual(message.count("expected"), 1)
+        functions += [set_weights, lambda x: m.copy_views([floats(1), x])]
+        for name in ("float64", "int64", "bool", "complex64", "datetime64[s]", "object", "<U3"):
+            x = np.zeros(2, name)
+            for function in functions:
+                self.assertIn(FLOATS, self.refusal(function, x))
+            self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, x, 0))
+        self.assertIn("NDArray[numpy.complex128]", self.refusal(m.copy_complex, floats(2)))
 
     def test_other_refusals(self) -> None:
-        self.assertIn("at most 12 axes", self.refusal(m.same, floats(*[1] * 13)))
-        self.assertIn("a type that weft has", self.refusal(m.same_any, np.zeros(2, "U1")))
-        for given in ([1.0], None, "text"):
-            message = self.refusal(m.same, given)
-            self.assertIn("NDArray[numpy.float32]", message)
-            self.assertNotIn("expected", message)
+        self.assertIn(ANY, self.refusal(m.same_any, np.zeros(2, "U1")))
+        for given in (floats(*[1] * 13), GpuDlpack(floats(2)), [1.0], None, "text"):
+            self.assertIn(FLOATS, self.refusal(m.same, given))
+
+    def test_a_refusal_leaves_no_error_for_the_next_overload(self) -> None:
+        class Unshared(list[float]):
+            def __dlpack__(self, **_: object) -> object:
+                raise BufferError
+
+        self.assertEqual(m.or_list(Unshared([1.0])), "list")
 
     def test_overloads_go_by_type(self) -> None:
         for scale in (1.0, 1):  # An int needs converting, which takes a second pass.
@@ -329,8 +351,8 @@ class Errors(Case):
             self.assertEqual(m.kind(scale, np.zeros(2)), "writable float64")
             self.assertEqual(m.kind(scale, np.broadcast_to(0.0, 2)), "float64")
             message = self.refusal(m.kind, scale, np.zeros(2, "i2"))
-            for name in ("float32", "float64"):
-                self.assertEqual(message.count(f"of {name}, but got one of int16"), 1)
+            for accepted in (FLOATS, WRITABLE_FLOATS.replace("32", "64"), FLOATS.replace("32", "64")):
+                self.assertEqual(message.count(accepted), 1)
         self.assertEqual((m.or_list(floats(2)), m.or_list(np.arange(2))), ("array", "list"))
         self.assertEqual(self.refusal(m.raises, np.zeros(2)), "my own")
         self.assertIs(m.Model(floats(1)).__eq__(np.zeros(1)), NotImplemented)
@@ -346,6 +368,12 @@ class Errors(Case):
     def test_errors_are_translated_before_any_array_has_passed(self) -> None:
         ended = python(f"m.load({os.devnull + '/absent.npy'!r})")
         self.assertRegex(ended.stderr, "\nOSError: .*absent.npy")
+
+    def test_passing_an_array_registers_the_errors(self) -> None:
+        for call in ("m.made()", "m.hold(np.ones(1, 'f4'))"):
+            with mock.patch.dict(os.environ, WEFT_TEST_NO_REGISTRATION="1"):
+                ended = python(f"import numpy as np; {call}; m.load({os.devnull + '/absent.npy'!r})")
+            self.assertRegex(ended.stderr, "\nOSError: .*absent.npy")
 
 
 @unittest.skipUnless(torch, "PyTorch is not installed")
@@ -378,16 +406,14 @@ class PyTorch(Case):
 
     def test_refusals(self) -> None:
         for dtype in (torch.float64, torch.bfloat16, torch.float8_e4m3fnuz):
-            message = self.refusal(m.same, torch.zeros(2, dtype=dtype))
-            self.assertRegex(message, "float32, but got one of .*" + str(dtype).split(".")[1])
+            self.assertIn(FLOATS, self.refusal(m.same, torch.zeros(2, dtype=dtype)))
         masked = torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False]))
-        self.assertIn("masked", self.refusal(m.same, masked))
         z = torch.tensor([1 + 2j])
-        self.assertIn("detach", self.refusal(m.same, torch.ones(2, requires_grad=True)))
-        self.assertIn("conjugate", self.refusal(m.same_any, z.conj()))
-        self.assertIn("resolve_neg", self.refusal(m.same, z.conj().imag))
-        self.assertIn("overlap", self.refusal(m.fill, torch.ones(1).expand(3), 0))
-        self.assertIn("cannot be shared", self.refusal(m.same, torch.ones(2, device="meta")))
+        with_gradient, on_meta = torch.ones(2, requires_grad=True), torch.ones(2, device="meta")
+        for given in (masked, with_gradient, z.conj().imag, on_meta):
+            self.assertIn(FLOATS, self.refusal(m.same, given))
+        self.assertIn(ANY, self.refusal(m.same_any, z.conj()))
+        self.assertIn(WRITABLE_FLOATS, self.refusal(m.fill, torch.ones(1).expand(3), 0))
 
     @unittest.skipIf(ml_dtypes, "ml_dtypes is installed")
     def test_bfloat16_cannot_come_back_without_ml_dtypes(self) -> None:

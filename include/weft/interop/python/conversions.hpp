@@ -2,6 +2,8 @@
 
 // Tensors and views to and from Python's arrays, whichever library binds the function.
 
+#include <array>
+#include <cstddef>
 #include <exception>
 #include <optional>
 #include <string_view>
@@ -21,7 +23,7 @@ inline constexpr bool is_host_array<Tensor<T>> = true;
 template <class T>
 inline constexpr bool is_host_array<View<T>> = true;
 
-/// What a bound function may take.
+/// The tensors and views that a bound function may take.
 template <class A>
 concept HostArray = is_host_array<A>;
 
@@ -30,8 +32,9 @@ inline constexpr bool is_writable_view = false;
 template <class T>
 inline constexpr bool is_writable_view<View<T>> = Mutable<T>;
 
+/// The element type that a parameter requires, or nothing for `AnyTensor`.
 template <HostArray A>
-constexpr std::optional<DType> dtype_held() {
+constexpr std::optional<DType> required_dtype() {
   if constexpr (std::is_same_v<A, AnyTensor>) {
     return std::nullopt;
   } else {
@@ -39,56 +42,60 @@ constexpr std::optional<DType> dtype_held() {
   }
 }
 
-inline constexpr std::string_view annotation_start = "numpy.typing.NDArray[";
-
-/// Its `text` is the type as a signature shows it, in the array that the binders ask for.
+/// The pieces of the type that a signature shows for `A`. A binder's `TypeError` prints the
+/// signature, which is all that tells the caller what to pass.
 template <HostArray A>
-inline constexpr auto annotation = [] {
-  constexpr std::optional<DType> dtype = dtype_held<A>();
-  constexpr std::string_view package = dtype == DType::bfloat16 ? "ml_dtypes." : "numpy.";
+constexpr auto annotation_parts() {
+  constexpr std::optional<DType> dtype = required_dtype<A>();
   constexpr std::string_view name = !dtype                    ? "generic"
                                     : dtype == DType::boolean ? "bool_"
                                                               : to_string(*dtype);
-  constexpr auto length = annotation_start.size() + package.size() + name.size() + sizeof("]");
+  return std::to_array<std::string_view>(
+      {"typing.Annotated[numpy.typing.NDArray[", dtype == DType::bfloat16 ? "ml_dtypes." : "numpy.",
+       name, is_writable_view<A> ? "], 'cpu', 'writable']" : "], 'cpu']"});
+}
+
+/// The annotation's pieces, joined. `text` is a C array, since the binders' `const_name` takes one.
+template <HostArray A>
+inline constexpr auto annotation = [] {
+  constexpr std::size_t length = [] {
+    std::size_t total = 0;
+    for (const auto part : annotation_parts<A>()) total += part.size();
+    return total;
+  }();
   struct {
-    char text[length];  // NOLINT(modernize-avoid-c-arrays)
+    char text[length + 1];  // NOLINT(modernize-avoid-c-arrays)
   } joined{};
   char* end = joined.text;
-  for (const auto part : {annotation_start, package, name}) end += part.copy(end, part.size());
-  *end = ']';
+  for (const auto part : annotation_parts<A>()) end += part.copy(end, part.size());
   return joined;
 }();
 
-/// Makes `value` refer to the elements of `source`, or notes why not. A view owns nothing, so
-/// `keep` is given the object that must outlast it, and says whether a call is there to keep it.
+/// Makes `value` refer to the elements of `source`. A refusal returns false and leaves no error
+/// set, since a later overload may take the array. A view owns nothing, so `keep` is given the
+/// object that must outlast it, and returns whether the binder will hold that until the call ends.
 template <HostArray A, class Keep>
 bool load(A& value, PyObject* source, bool may_copy, Keep keep) {
   ForeignArray array;
   try {
-    if (!array.open(source, dtype_held<A>(), may_copy && !is_writable_view<A>)) return false;
-  } catch (const std::exception& error) {
-    return refuse("{}", error.what());
-  }
-  if constexpr (is_writable_view<A>) {
-    if (array.is_unversioned) {
-      return refuse(
-          "expected a writable array, but got one that counts as read-only, since its DLPack has "
-          "no version to say otherwise; of an older PyTorch's tensor, pass its numpy()");
+    if (!array.open(source, required_dtype<A>(), may_copy && !is_writable_view<A>)) {
+      PyErr_Clear();
+      return false;
     }
-    if (!array.is_writable) return refuse("expected a writable array, but got a read-only one");
-    if (may_repeat_elements(array.layout)) {
-      return refuse("expected a writable array, but got one whose elements may overlap");
-    }
+  } catch (const std::exception&) {
+    return false;
   }
+  if (is_writable_view<A> && (!array.is_writable || may_repeat_elements(array.layout)))
+    return false;
   if constexpr (std::is_same_v<A, AnyTensor>) {
-    value =
-        AnyAccess::wrap(array.dtype, Loan::of(std::move(array.owner)), array.data, array.layout);
+    value = AnyAccess::wrap(array.dtype, PythonBuffer::of(std::move(array.owner)), array.data,
+                            array.layout);
   } else if constexpr (auto* const data = static_cast<typename A::value_type*>(array.data);
                        is_view<A>) {
     value = make_view(data, array.layout, Cpu{});
     return keep(std::move(array.owner)) || !array.is_copy;
   } else {
-    value = Access::wrap(Loan::of(std::move(array.owner)), data, array.layout, Cpu{});
+    value = Access::wrap(PythonBuffer::of(std::move(array.owner)), data, array.layout, Cpu{});
   }
   return true;
 }
@@ -102,7 +109,7 @@ Object to_array(A t, bool is_reference) {
   AnyTensor any = std::exchange(t, A());
   const auto& bytes = AnyAccess::first_bytes(any);
   const BufferHeader* const header = header_of(Access::buffer(bytes));
-  // Without an owner, the memory may end before the array does.
+  // Memory with no owner may be freed before the array is, so it is copied below.
   if (header != nullptr) {
     const bool is_read_only =
         is_reference || header->is_borrowed || may_repeat_elements(bytes.layout());
@@ -116,9 +123,10 @@ Object to_array(A t, bool is_reference) {
   }
 }
 
-/// A conversion ends under the GIL, after the call in which a tensor may have ended without it.
-struct SettlesLoans {
-  ~SettlesLoans() { Loan::settle(); }
+/// The base of the type casters. An argument's caster is destroyed under the GIL after the call, so
+/// it can release the arrays whose last tensor ended during the call.
+struct ReleasesQueuedObjects {
+  ~ReleasesQueuedObjects() { PythonBuffer::release_queued(); }
 };
 
 }  // namespace weft::detail::python

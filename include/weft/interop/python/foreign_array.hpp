@@ -14,13 +14,14 @@
 #include <string_view>
 
 #include "weft/core/dtype.hpp"
+#include "weft/core/error.hpp"
 #include "weft/core/layout.hpp"
-#include "weft/interop/python/errors.hpp"
+#include "weft/interop/python/references.hpp"
 
 namespace weft::detail::python {
 
 /// The type that NumPy names by a kind and a width, as `int` and 32, if weft has it.
-inline std::optional<DType> dtype_named(std::string_view kind, std::int64_t bits) {
+inline std::optional<DType> find_dtype(std::string_view kind, std::int64_t bits) {
   if (kind == "bool") return bits == CHAR_BIT ? std::optional(DType::boolean) : std::nullopt;
   const std::string name = std::string(kind) + number_text(bits);
   for (std::size_t number = 0; number < dtype_count; ++number) {
@@ -29,7 +30,7 @@ inline std::optional<DType> dtype_named(std::string_view kind, std::int64_t bits
   return std::nullopt;
 }
 
-/// The kind of number that a format of the `struct` module stands for, less its byte order.
+/// The kind of number that a `struct` module format stands for. `format` has no byte-order prefix.
 inline std::string_view kind_of_format(std::string_view format) {
   const auto is_one_of = [&](std::string_view letters) {
     return format.size() == 1 && letters.find(format[0]) != std::string_view::npos;
@@ -63,15 +64,16 @@ struct VersionedDlpackTensor {
   DlpackTensor tensor;
 };
 
-/// What a capsule of that name holds, or null for any other object.
+/// The struct in a capsule called `name`, or null for any other object.
 template <class Struct>
-Struct* in_capsule(PyObject* capsule, const char* name) {
+Struct* capsule_contents(PyObject* capsule, const char* name) {
   if (PyCapsule_IsValid(capsule, name) == 0) return nullptr;
   return static_cast<Struct*>(PyCapsule_GetPointer(capsule, name));
 }
 
-/// Whether an array has a mask, which its buffer leaves out. That of NumPy or Astropy is a property
-/// of the class, and PyTorch's has a getter. A plain array's class is static, and is not asked.
+/// Whether an array has a mask, which its buffer leaves out. A masked class of NumPy or Astropy has
+/// a `mask` property, and PyTorch's has `get_mask`. Testing for a heap type first spares a plain
+/// array, whose class is static, both look-ups.
 inline bool is_masked(PyObject* array) {
   auto* const type = reinterpret_cast<PyObject*>(Py_TYPE(array));
   if ((PyType_GetFlags(Py_TYPE(array)) & Py_TPFLAGS_HEAPTYPE) == 0) return false;
@@ -82,16 +84,15 @@ inline bool is_masked(PyObject* array) {
 /// An argument's elements, which last as long as `owner`.
 class ForeignArray {
  public:
-  /// Whether `source` holds elements of the `wanted` type, or if there is none, of any that weft
-  /// has. Only if it `may_copy` does it take those that cannot be read where they lie.
+  /// Fills in the members, or returns false, perhaps with Python's error set. The elements must be
+  /// of the `wanted` type, or without one, of any type that weft has. Byte-swapped or unaligned
+  /// elements are copied if `may_copy`, and otherwise refused.
   bool open(PyObject* source, std::optional<DType> wanted, bool may_copy) {
     source_ = source;
     wanted_ = wanted;
     const bool has_buffer = PyObject_CheckBuffer(source) != 0;
     if (!has_buffer && PyObject_HasAttrString(source, "__dlpack__") == 0) return false;
-    if (is_masked(source)) {
-      return refuse("expected an array with no mask, but got a masked one; pass its filled(value)");
-    }
+    if (is_masked(source)) return false;
     return has_buffer ? open_buffer(may_copy) : open_dlpack();
   }
 
@@ -100,8 +101,6 @@ class ForeignArray {
   void* data = nullptr;
   Layout layout;
   bool is_writable = false;
-  /// DLPack before 1.0 cannot mark memory as read-only, so none of its memory counts as writable.
-  bool is_unversioned = false;
   bool is_copy = false;
 
  private:
@@ -109,24 +108,13 @@ class ForeignArray {
     ~HeldBuffer() { PyBuffer_Release(this); }
   };
 
-  bool take_dtype(std::optional<DType> found) {
-    if (found && wanted_.value_or(*found) == *found) {
-      dtype = *found;
-      return true;
-    }
-    const Object declared = found ? nullptr : attribute(source_, "dtype");
-    const std::string given = found ? std::string(to_string(*found)) : text_of(declared.get());
-    return refuse("expected an array of {}, but got one of {}",
-                  wanted_ ? to_string(*wanted_) : "a type that weft has",
-                  given.empty() ? "another type" : given);
+  bool accept(std::optional<DType> found, int rank) {
+    if (!found || wanted_.value_or(*found) != *found) return false;
+    dtype = *found;
+    return rank >= 0 && rank <= max_rank;
   }
 
-  static bool take_rank(int rank) {
-    return (rank >= 0 && rank <= max_rank) ||
-           refuse("expected an array of at most {} axes, but got one of {}", max_rank, rank);
-  }
-
-  void take_memory(void* first, const Shape& shape, const Strides* strides) {
+  void set_memory(void* first, const Shape& shape, const Strides* strides) {
     const bool is_empty = std::find(shape.begin(), shape.end(), 0) != shape.end();
     data = is_empty ? nullptr : first;
     layout = external_layout("the array", data, element_size(dtype), part_size(dtype), shape,
@@ -139,21 +127,19 @@ class ForeignArray {
     if (!owner) {
       // No format stands for the bfloat16 that ml_dtypes adds to NumPy, so its bits are asked for.
       PyErr_Clear();
-      if (text_of(attribute(source_, "dtype").get()) != "bfloat16") return take_dtype(found);
+      if (text_of(attribute(source_, "dtype").get()) != "bfloat16") return false;
       found = DType::bfloat16;
       const Object bits(PyObject_CallMethod(source_, "view", "s", "uint16"));
       if (bits) owner.reset(PyMemoryView_FromObject(bits.get()));
     }
     HeldBuffer buffer{};
-    if (!owner || PyObject_GetBuffer(owner.get(), &buffer, PyBUF_RECORDS_RO) != 0) {
-      return refuse("the array's buffer cannot be read: {}", text_of(take_error().get()));
-    }
+    if (!owner || PyObject_GetBuffer(owner.get(), &buffer, PyBUF_RECORDS_RO) != 0) return false;
     std::string_view format = buffer.format;
     const std::string_view other_order = std::endian::native == std::endian::little ? ">!" : "<";
     const bool is_swapped = buffer.itemsize > 1 && format.find_first_of(other_order) == 0;
     if (format.find_first_of("@=<>!^") == 0) format.remove_prefix(1);
-    if (!found) found = dtype_named(kind_of_format(format), buffer.itemsize * CHAR_BIT);
-    if (!take_dtype(found) || !take_rank(buffer.ndim)) return false;
+    if (!found) found = find_dtype(kind_of_format(format), buffer.itemsize * CHAR_BIT);
+    if (!accept(found, buffer.ndim)) return false;
 
     Shape shape;
     Strides strides;
@@ -165,36 +151,32 @@ class ForeignArray {
     }
     if (buffer.len == 0 || (is_aligned && !is_swapped)) {
       is_writable = buffer.readonly == 0;
-      take_memory(buffer.buf, shape, &strides);
+      set_memory(buffer.buf, shape, &strides);
       return true;
     }
-    if (may_copy) return copy(buffer, shape, is_swapped);
-    return refuse("expected an array that can be used in place, but got one that is {}",
-                  is_swapped ? "byte-swapped" : "not aligned");
+    return may_copy && copy(buffer, shape, is_swapped);
   }
 
   bool copy(HeldBuffer& buffer, const Shape& shape, bool is_swapped) {
     owner.reset(PyByteArray_FromStringAndSize(nullptr, buffer.len));
     char* const bytes = owner ? PyByteArray_AsString(owner.get()) : nullptr;
-    if (bytes == nullptr || PyBuffer_ToContiguous(bytes, &buffer, buffer.len, 'C') != 0) {
-      PyErr_Clear();
-      return refuse("the array must be copied, and there is no memory for that");
-    }
+    if (bytes == nullptr || PyBuffer_ToContiguous(bytes, &buffer, buffer.len, 'C') != 0)
+      return false;
     const std::size_t width = part_size(dtype);
     for (char* number = bytes; is_swapped && number != bytes + buffer.len; number += width) {
       std::reverse(number, number + width);
     }
     is_copy = true;
-    take_memory(bytes, shape, nullptr);
+    set_memory(bytes, shape, nullptr);
     return true;
   }
 
-  /// The capsule stays unconsumed, so that it calls the producer's deleter when it goes.
+  /// The capsule is not renamed as consumed, so its own destructor calls the producer's deleter.
   bool open_dlpack() {
     // PyTorch leaves a negation pending in some views, and exports them without it.
     if (const Object is_negated = attribute(source_, "is_neg");
         is_negated && Object(PyObject_CallNoArgs(is_negated.get())).get() == Py_True) {
-      return refuse("the tensor has a pending negation; pass its resolve_neg()");
+      return false;
     }
     PyErr_Clear();
     const Object method = attribute(source_, "__dlpack__");
@@ -202,45 +184,43 @@ class ForeignArray {
     const Object version(Py_BuildValue("{s(ii)}", "max_version", 1, 0));
     if (method && none && version) {
       owner.reset(PyObject_Call(method.get(), none.get(), version.get()));
+      // A producer from before DLPack 1.0 takes no `max_version`.
       if (!owner && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {
         PyErr_Clear();
         owner.reset(PyObject_CallNoArgs(method.get()));
       }
     }
-    if (!owner) return refuse("the array cannot be shared: {}", text_of(take_error().get()));
+    if (!owner) return false;
 
-    if (const auto* const tensor = in_capsule<DlpackTensor>(owner.get(), "dltensor")) {
-      is_unversioned = true;
-      return take_dlpack(*tensor);
+    if (const auto* const tensor = capsule_contents<DlpackTensor>(owner.get(), "dltensor")) {
+      // DLPack before 1.0 cannot mark memory as read-only, so none of it counts as writable.
+      return read_dlpack(*tensor);
     }
     using Versioned = VersionedDlpackTensor;
-    const auto* const versioned = in_capsule<Versioned>(owner.get(), "dltensor_versioned");
-    if (versioned == nullptr || versioned->major_version != 1) {
-      return refuse("the array's __dlpack__ gave no tensor of DLPack 0 or 1");
-    }
+    const auto* const versioned = capsule_contents<Versioned>(owner.get(), "dltensor_versioned");
+    if (versioned == nullptr || versioned->major_version != 1) return false;
+    // A write to a copy would not reach the caller's array.
     is_writable = (versioned->flags & (Versioned::read_only | Versioned::copied)) == 0;
-    return take_dlpack(versioned->tensor);
+    return read_dlpack(versioned->tensor);
   }
 
-  bool take_dlpack(const DlpackTensor& given) {
+  bool read_dlpack(const DlpackTensor& given) {
     constexpr std::int32_t cpu = 1;
     constexpr std::int32_t pinned = 3;
+    // The kinds of number, in the order of DLPack's `DLDataTypeCode`.
     constexpr std::array kinds{"int", "uint", "float", "", "bfloat", "complex", "bool"};
-    if (given.device_type != cpu && given.device_type != pinned) {
-      return refuse("expected an array on the CPU, but got one on DLPack's device type {}",
-                    given.device_type);
-    }
+    if (given.device_type != cpu && given.device_type != pinned) return false;
     const bool is_known = given.code < kinds.size() && given.lanes == 1;
-    if (!take_dtype(dtype_named(is_known ? kinds[given.code] : "", given.bits))) return false;
-    if (!take_rank(given.rank)) return false;
+    if (!accept(find_dtype(is_known ? kinds[given.code] : "", given.bits), given.rank))
+      return false;
     Shape shape;
     Strides strides;
     for (int axis = 0; axis < given.rank; ++axis) {
       shape.push_back(given.shape[axis]);
       if (given.strides != nullptr) strides.push_back(given.strides[axis]);
     }
-    take_memory(given.data == nullptr ? nullptr : given.data + given.byte_offset, shape,
-                given.strides != nullptr ? &strides : nullptr);
+    set_memory(given.data == nullptr ? nullptr : given.data + given.byte_offset, shape,
+               given.strides != nullptr ? &strides : nullptr);
     return true;
   }
 

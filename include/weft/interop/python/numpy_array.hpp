@@ -11,11 +11,12 @@
 #include <utility>
 
 #include "weft/any_tensor.hpp"
+#include "weft/interop/python/errors.hpp"
 #include "weft/interop/python/torch_ready.hpp"
 
 namespace weft::detail::python {
 
-/// The format of the `struct` module that NumPy reads as a type, or null.
+/// The `struct` module format for `type`, or null if there is none. bfloat16 passes as its bits.
 inline const char* format_of(DType type) {
   constexpr bool is_long = std::is_same_v<std::int64_t, long>;
   constexpr std::array<std::pair<DType, const char*>, 15> formats{
@@ -40,20 +41,21 @@ inline const char* format_of(DType type) {
   return nullptr;
 }
 
-/// An object that is made once and kept. A guarded static would deadlock if `make` let the GIL go.
+/// Calls `make` once, and keeps its result for good; each lambda's type has its own. A static that
+/// `make` initialised could deadlock, by holding its guard while Python let the GIL go.
 template <class Make>
-PyObject* made_once(Make make) {
+PyObject* make_once(Make make) {
   static std::atomic<PyObject*> kept{nullptr};
   if (kept == nullptr) kept = make();
   return kept;
 }
 
-/// The Python object that owns a tensor on an array's behalf, and lends it as a buffer.
+/// The Python object that owns a tensor on an array's behalf, and offers the buffer protocol.
 class Exporter {
  public:
   static Object of(AnyTensor tensor, bool is_writable) {
     auto contents = std::unique_ptr<Exporter>(new Exporter(std::move(tensor), is_writable));
-    auto* const type = reinterpret_cast<PyTypeObject*>(made_once([] { return make_type(); }));
+    auto* const type = reinterpret_cast<PyTypeObject*>(make_once([] { return make_type(); }));
     Object self(type != nullptr ? PyType_GenericAlloc(type, 0) : nullptr);
     if (self) contents_of(self.get()) = contents.release();
     return self;
@@ -82,7 +84,7 @@ class Exporter {
   }
 
   static PyObject* make_type() {
-    std::array<PyType_Slot, 3> parts{{{Py_bf_getbuffer, reinterpret_cast<void*>(&lend)},
+    std::array<PyType_Slot, 3> parts{{{Py_bf_getbuffer, reinterpret_cast<void*>(&get_buffer)},
                                       {Py_tp_dealloc, reinterpret_cast<void*>(&destroy)},
                                       {0, nullptr}}};
     PyType_Spec spec{"weft.Tensor", sizeof(Instance), 0,
@@ -91,13 +93,14 @@ class Exporter {
   }
 
   static void destroy(PyObject* self) {
+    // An instance of a heap type owns a reference to its type, which is dropped last.
     const Object type(reinterpret_cast<PyObject*>(Py_TYPE(self)));
     delete contents_of(self);
     PyObject_Free(self);
-    Loan::settle();
+    PythonBuffer::release_queued();
   }
 
-  static int lend(PyObject* self, Py_buffer* buffer, int flags) {
+  static int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
     Exporter& contents = *contents_of(self);
     const auto& bytes = AnyAccess::first_bytes(contents.tensor_);
     const auto asks = [&](int flag) { return (flags & flag) == flag; };
@@ -131,15 +134,17 @@ class Exporter {
   std::array<Py_ssize_t, max_rank> strides_{};
 };
 
-inline PyObject* imported(const char* module_name, const char* name) {
+/// A new reference to an attribute of a module, or null with Python's error set.
+inline PyObject* import_attribute(const char* module_name, const char* name) {
   const Object found(PyImport_ImportModule(module_name));
   return found ? PyObject_GetAttrString(found.get(), name) : nullptr;
 }
 
-/// An array that keeps `tensor`, or null with Python's error set.
+/// A NumPy array that owns `tensor`, or null with Python's error set.
 inline Object numpy_array(AnyTensor tensor, bool is_writable) {
   const DType dtype = tensor.dtype();
-  const Object added_type(dtype == DType::bfloat16 ? imported("ml_dtypes", "bfloat16") : nullptr);
+  const Object added_type(dtype == DType::bfloat16 ? import_attribute("ml_dtypes", "bfloat16")
+                                                   : nullptr);
   if (format_of(dtype) == nullptr || (dtype == DType::bfloat16 && !added_type)) {
     const char* const advice = dtype == DType::bfloat16 ? ", or install ml_dtypes" : "";
     PyErr_Clear();
@@ -150,7 +155,7 @@ inline Object numpy_array(AnyTensor tensor, bool is_writable) {
   const Strides& strides = AnyAccess::first_bytes(tensor).layout().strides();
   const bool is_flipped =
       std::any_of(strides.begin(), strides.end(), [](std::int64_t stride) { return stride < 0; });
-  PyObject* const as_array = made_once([] { return imported("numpy", "asarray"); });
+  PyObject* const as_array = make_once([] { return import_attribute("numpy", "asarray"); });
   const Object exporter =
       as_array != nullptr ? Exporter::of(std::move(tensor), is_writable) : nullptr;
   Object array(exporter ? PyObject_CallFunctionObjArgs(as_array, exporter.get(), nullptr)
@@ -158,7 +163,7 @@ inline Object numpy_array(AnyTensor tensor, bool is_writable) {
   if (array && added_type)
     array.reset(PyObject_CallMethod(array.get(), "view", "O", added_type.get()));
   if (!array || !(added_type || is_flipped)) return array;
-  PyObject* const subclass = made_once([] { return make_torch_ready_type(); });
+  PyObject* const subclass = make_once([] { return make_torch_ready_type(); });
   return Object(subclass != nullptr ? PyObject_CallMethod(array.get(), "view", "O", subclass)
                                     : nullptr);
 }

@@ -12,7 +12,8 @@
 
 #include "weft/backend/buffer.hpp"
 
-// State of which each extension module needs its own, even if it exports its symbols.
+// Marks state of which each extension module needs its own copy. Without it, the dynamic linker
+// would merge the copies of modules that export their symbols.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define WEFT_PER_MODULE __attribute__((visibility("hidden")))
 #else
@@ -25,17 +26,17 @@ struct DropReference {
   void operator()(PyObject* object) const { Py_DecRef(object); }
 };
 
-/// A reference, for a thread that holds the GIL.
+/// An owning reference, which only a thread that holds the GIL may destroy.
 using Object = std::unique_ptr<PyObject, DropReference>;
 
-/// Null, with no error pending, if there is none.
+/// An object's attribute, or null with no error set if the look-up fails.
 inline Object attribute(PyObject* object, const char* name) {
   Object found(PyObject_GetAttrString(object, name));
   if (!found) PyErr_Clear();
   return found;
 }
 
-/// `str(object)`, or nothing if it is null or has no text.
+/// `str(object)`, or an empty string if `object` is null or `str` fails.
 inline std::string text_of(PyObject* object) {
   const Object text(object != nullptr ? PyObject_Str(object) : nullptr);
   const char* const bytes = text ? PyUnicode_AsUTF8AndSize(text.get(), nullptr) : nullptr;
@@ -44,46 +45,48 @@ inline std::string text_of(PyObject* object) {
   return {};
 }
 
-/// A buffer that keeps a Python object alive. Its last owner may go on any thread, and never waits
-/// for the GIL, whose holder may be waiting for that thread or for one of its locks. The object is
-/// left for the next conversion, or for the interpreter's main thread. That is so even on a
-/// thread that holds the GIL: once there has been a subinterpreter, `PyGILState_Check` says that
-/// all do.
-class Loan : BufferHeader {
+/// A buffer that keeps a Python object alive. The last owner may be destroyed on any thread, and
+/// must not wait for the GIL, whose holder may be waiting for that thread or for one of its locks.
+/// So the object is queued, for the next conversion or the interpreter's main thread to release.
+/// A thread that holds the GIL queues it too, since it cannot tell: once there has been a
+/// subinterpreter, `PyGILState_Check` is true on every thread.
+class PythonBuffer : BufferHeader {
  public:
-  static Buffer of(Object lender) {
+  static Buffer of(Object object) {
     if (!is_watching_exit.exchange(true)) watch_exit();
-    return Buffer(new Loan(std::move(lender)));
+    return Buffer(new PythonBuffer(std::move(object)));
   }
 
-  /// Lets go of the objects whose buffers have ended. The caller holds the GIL.
-  static void settle() noexcept {
-    if (ended.load(std::memory_order_relaxed) == nullptr) return;
-    for (Loan* loan = ended.exchange(nullptr); loan != nullptr;) {
-      delete std::exchange(loan, loan->next_);
+  /// Releases the queued objects. The caller holds the GIL.
+  static void release_queued() noexcept {
+    if (queued.load(std::memory_order_relaxed) == nullptr) return;
+    for (PythonBuffer* buffer = queued.exchange(nullptr); buffer != nullptr;) {
+      delete std::exchange(buffer, buffer->next_);
     }
   }
 
  private:
-  explicit Loan(Object lender) : BufferHeader(nullptr, &end, true), lender_(std::move(lender)) {}
+  explicit PythonBuffer(Object object)
+      : BufferHeader(nullptr, &enqueue, true), object_(std::move(object)) {}
 
-  static void end(BufferHeader* header) noexcept {
-    auto* const loan = static_cast<Loan*>(header);
+  static void enqueue(BufferHeader* header) noexcept {
+    auto* const buffer = static_cast<PythonBuffer*>(header);
     // No object may be touched once the interpreter has ended.
     if (Py_IsInitialized() == 0) return;
-    while (!ended.compare_exchange_weak(loan->next_, loan)) {
+    while (!queued.compare_exchange_weak(buffer->next_, buffer)) {
     }
     if (is_scheduled.exchange(true)) return;
     const auto run = [](void*) {
       is_scheduled = false;
-      settle();
+      release_queued();
       return 0;
     };
     const std::lock_guard lock(exit_mutex);
     if (is_exiting || Py_AddPendingCall(run, nullptr) != 0) is_scheduled = false;
   }
 
-  /// A call must not be scheduled while the interpreter is taken apart.
+  /// Registers an `atexit` hook that sets `is_exiting`, since `Py_AddPendingCall` must not be
+  /// called while the interpreter is being finalised.
   static void watch_exit() {
     static PyMethodDef on_exit{"weft_on_exit",
                                [](PyObject*, PyObject*) {
@@ -99,14 +102,14 @@ class Loan : BufferHeader {
     }
   }
 
-  static inline std::atomic<Loan*> ended{nullptr};
+  static inline std::atomic<PythonBuffer*> queued{nullptr};
   static inline std::atomic<bool> is_scheduled{false};
   static inline std::atomic<bool> is_watching_exit{false};
   static inline std::mutex exit_mutex;
   static inline bool is_exiting = false;
 
-  Object lender_;
-  Loan* next_ = nullptr;
+  Object object_;
+  PythonBuffer* next_ = nullptr;
 };
 
 }  // namespace weft::detail::python

@@ -9,7 +9,7 @@
 
 namespace weft::detail::python {
 
-/// What is computed from the subclass, printed of it or pickled of it is a plain array.
+/// The subclass's source. Arithmetic, printing and pickling all treat it as a plain array.
 inline constexpr const char* torch_ready_source = R"(
 import numpy
 
@@ -32,12 +32,12 @@ class ndarray(numpy.ndarray):
         return repr(numpy.asarray(self))
 )";
 
-/// Makes a fresh capsule of 16-bit integers one of bfloat16.
+/// Relabels the 16-bit integers of an unconsumed DLPack capsule as bfloat16, and returns it.
 inline PyObject* mark_bfloat16(PyObject* /*module*/, PyObject* capsule) {
   constexpr std::uint8_t bfloat = 4;
-  auto* const versioned = in_capsule<VersionedDlpackTensor>(capsule, "dltensor_versioned");
-  auto* const tensor =
-      versioned != nullptr ? &versioned->tensor : in_capsule<DlpackTensor>(capsule, "dltensor");
+  auto* const versioned = capsule_contents<VersionedDlpackTensor>(capsule, "dltensor_versioned");
+  auto* const tensor = versioned != nullptr ? &versioned->tensor
+                                            : capsule_contents<DlpackTensor>(capsule, "dltensor");
   if (tensor != nullptr) tensor->code = bfloat;
   Py_IncRef(capsule);
   return capsule;
