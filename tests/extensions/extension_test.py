@@ -351,7 +351,11 @@ class Errors(Case):
             self.assertEqual(m.kind(scale, np.zeros(2)), "writable float64")
             self.assertEqual(m.kind(scale, np.broadcast_to(0.0, 2)), "float64")
             message = self.refusal(m.kind, scale, np.zeros(2, "i2"))
-            for accepted in (FLOATS, WRITABLE_FLOATS.replace("32", "64"), FLOATS.replace("32", "64")):
+            for accepted in (
+                FLOATS,
+                WRITABLE_FLOATS.replace("32", "64"),
+                FLOATS.replace("32", "64"),
+            ):
                 self.assertEqual(message.count(accepted), 1)
         self.assertEqual((m.or_list(floats(2)), m.or_list(np.arange(2))), ("array", "list"))
         self.assertEqual(self.refusal(m.raises, np.zeros(2)), "my own")
@@ -372,7 +376,9 @@ class Errors(Case):
     def test_passing_an_array_registers_the_errors(self) -> None:
         for call in ("m.made()", "m.hold(np.ones(1, 'f4'))"):
             with mock.patch.dict(os.environ, WEFT_TEST_NO_REGISTRATION="1"):
-                ended = python(f"import numpy as np; {call}; m.load({os.devnull + '/absent.npy'!r})")
+                ended = python(
+                    f"import numpy as np; {call}; m.load({os.devnull + '/absent.npy'!r})"
+                )
             self.assertRegex(ended.stderr, "\nOSError: .*absent.npy")
 
 

@@ -2,6 +2,7 @@
 
 // Tensors to and from other libraries through DLPack, of version 0.6 or later.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -30,7 +31,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// `kDLBool`, which headers before 0.8 do not name.
 inline constexpr std::uint8_t dlpack_bool = 6;
 
-/// `kDLFloat8_e4m3fn` and `kDLFloat8_e5m2`, which those before 1.1 do not.
+/// `kDLFloat8_e4m3fn` and `kDLFloat8_e5m2`, which headers before 1.1 do not name.
 inline constexpr std::uint8_t dlpack_e4m3 = 10;
 inline constexpr std::uint8_t dlpack_e5m2 = 12;
 
@@ -43,7 +44,7 @@ inline DLDataType dlpack_type(DType type) {
   return {code, static_cast<std::uint8_t>(element_size(type) * CHAR_BIT), 1};
 }
 
-inline DType dtype_from(DLDataType given) {
+inline DType dtype_of_dlpack(DLDataType given) {
   for (std::size_t number = 0; number < dtype_count; ++number) {
     const auto type = static_cast<DType>(number);
     const DLDataType own = dlpack_type(type);
@@ -53,7 +54,7 @@ inline DType dtype_from(DLDataType given) {
                    given.code, given.bits, given.lanes);
 }
 
-/// What a consumer's pointer keeps alive, until it calls the deleter.
+/// An exported tensor's buffer, shape and strides, which live until the consumer calls the deleter.
 template <class Managed>
 struct DlpackExport {
   static Managed* of(DType dtype, Buffer buffer, const void* data, const Layout& layout,
@@ -67,8 +68,8 @@ struct DlpackExport {
                                .strides = self->strides.begin(),
                                .byte_offset = 0};
     self->managed.manager_ctx = self;
-    self->managed.deleter = [](Managed* ended) {
-      delete static_cast<DlpackExport*>(ended->manager_ctx);
+    self->managed.deleter = [](Managed* released) {
+      delete static_cast<DlpackExport*>(released->manager_ctx);
     };
     return &self->managed;
   }
@@ -80,8 +81,9 @@ struct DlpackExport {
   }
 
 #if defined(__CUDACC__)
-  /// The consumer's stream is unknown. So the elements are finished first, and the memory is let go
-  /// only when the whole GPU has caught up. The copy of `t` is safe from a live `mutable_view`.
+  /// Exports a GPU tensor. The consumer's stream is unknown, so queued work is finished first, and
+  /// the memory is freed only when the whole GPU has caught up. `t` is taken by value, since a copy
+  /// is safe from a live `mutable_view`.
   template <class T>
   static Managed* of(Tensor<T, Cuda> t) {
     t.device().synchronize();
@@ -117,10 +119,11 @@ bool is_given_up(const std::remove_reference_t<A>& t) {
   return std::is_same_v<A, std::remove_cvref_t<A>> && is_only_owner(t);
 }
 
-/// Empties a moved-in argument. It comes last, so that a throw leaves the argument whole.
+/// Empties a moved-in argument. An export calls this function last, so that a throw leaves the
+/// argument whole.
 template <Exportable A>
-void end_export(A&& t) {
-  [[maybe_unused]] const auto ended = std::forward<A>(t);
+void release_if_moved(A&& t) {
+  [[maybe_unused]] const auto released = std::forward<A>(t);
 }
 
 template <class T, class D>
@@ -128,6 +131,7 @@ Tensor<T, D> copy_of(const Tensor<T, D>& t) {
   return t.clone();
 }
 
+/// A deep copy. As a template, this overload compiles `clone` for every type only where it is used.
 template <std::same_as<AnyTensor> Any>
 AnyTensor copy_of(const Any& t) {
   return t.visit_all([](const auto& typed) { return AnyTensor(typed.clone()); });
@@ -137,8 +141,8 @@ AnyTensor copy_of(const Any& t) {
 template <class Managed>
 std::shared_ptr<const DLTensor> dlpack_owner(Managed* managed) {
   if (managed == nullptr) fail<ValueError>("from_dlpack: the pointer is null");
-  const std::shared_ptr<Managed> owner(managed, [](Managed* ended) {
-    if (ended->deleter != nullptr) ended->deleter(ended);
+  const std::shared_ptr<Managed> owner(managed, [](Managed* released) {
+    if (released->deleter != nullptr) released->deleter(released);
   });
 #if defined(DLPACK_MAJOR_VERSION)
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
@@ -151,15 +155,16 @@ std::shared_ptr<const DLTensor> dlpack_owner(Managed* managed) {
   return {owner, &managed->dl_tensor};
 }
 
-/// The type and the ordinal. A newer producer may send a type that this header's enum cannot hold.
+/// The device's type and ordinal, as integers: a newer producer may send a type that the enum of
+/// this `dlpack.h` cannot hold.
 inline std::array<std::int32_t, 2> device_of(const DLTensor& given) {
   return std::bit_cast<std::array<std::int32_t, 2>>(given.device);
 }
 
-/// It only describes the memory, which need not be the host's.
-inline AnyTensor imported(const DLTensor& given, std::shared_ptr<const void> owner) {
+/// Checks a DLPack tensor and wraps its memory. No element is read, so the memory may be a GPU's.
+inline AnyTensor wrap_dlpack(const DLTensor& given, std::shared_ptr<const void> owner) {
   constexpr const char* op = "from_dlpack";
-  const DType dtype = dtype_from(given.dtype);
+  const DType dtype = dtype_of_dlpack(given.dtype);
   if (given.ndim < 0 || given.ndim > max_rank || (given.ndim > 0 && given.shape == nullptr)) {
     fail<ShapeError>("{}: rank {} is not from 0 to {}, or has no shape", op, given.ndim, max_rank);
   }
@@ -181,44 +186,51 @@ inline AnyTensor imported(const DLTensor& given, std::shared_ptr<const void> own
 
 namespace weft::inline WEFT_ISA {
 
-/// Exports a `Tensor` or an `AnyTensor` for the consumer to write to. One that is moved in and is
-/// the only owner of its buffer is not copied, unless it is a broadcast. Any other is, so a write
-/// shows nowhere else.
+/// Exports a `Tensor` or an `AnyTensor` for a consumer, which may write to it and must call its
+/// deleter. The elements are copied, unless `t` is moved in, is the only owner of its buffer and is
+/// no broadcast.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensor* to_dlpack(A&& t) {
   const bool is_given = detail::is_given_up<A>(t);
   auto* const managed =
       detail::DlpackExport<DLManagedTensor>::of(is_given ? t : detail::copy_of(t));
-  detail::end_export(std::forward<A>(t));
+  detail::release_if_moved(std::forward<A>(t));
   return managed;
 }
 
 #if defined(DLPACK_MAJOR_VERSION)
-/// Exports with no copy. What `to_dlpack` would copy is marked read-only.
+/// Exports a `Tensor` or an `AnyTensor` through DLPack 1.x with no copy; the consumer must call its
+/// deleter. The export is marked read-only, unless `t` is moved in, is the only owner of its buffer
+/// and is no broadcast.
 template <detail::Exportable A>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(A&& t) {
   const std::uint64_t flags = detail::is_given_up<A>(t) ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
   auto* const managed = detail::DlpackExport<DLManagedTensorVersioned>::of(t);
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   managed->flags = flags;
-  detail::end_export(std::forward<A>(t));
+  detail::release_if_moved(std::forward<A>(t));
   return managed;
 }
 #endif
 
-/// A tensor over a producer's host memory, which weft never writes to. It takes over `managed`, of
-/// either kind, and calls its deleter when the last tensor has gone, or at once if it throws.
+/// A tensor of the producer's type and shape over its host memory, which weft never writes to. The
+/// deleter of `managed`, versioned or not, is called when the last tensor has gone, or at once on a
+/// throw. Throws `DeviceError` for other memory, `ShapeError` for an invalid shape or strides, and
+/// `ValueError` for a null or misaligned pointer or an unknown type or version.
 template <class Managed>
 [[nodiscard]] AnyTensor from_dlpack(Managed* managed) {
   const auto given = detail::dlpack_owner(managed);
   if (const auto type = detail::device_of(*given)[0]; type != kDLCPU && type != kDLCUDAHost) {
     detail::fail<DeviceError>("from_dlpack: device type {} is not host memory", type);
   }
-  return detail::imported(*given, given);
+  return detail::wrap_dlpack(*given, given);
 }
 
 #if defined(__CUDACC__)
-/// Likewise for a tensor of `T` on a GPU, which the producer has made ready for `device`'s stream.
+/// A tensor of `T` over a producer's GPU memory, which must be ready for `device`'s stream. The
+/// deleter of `managed` is called after the last tensor has gone, or on a throw. Throws
+/// `DeviceError` if the memory is not on `device`, `ShapeError` for an invalid shape or strides,
+/// and `ValueError` for a type other than `T`, a null or misaligned pointer or an unknown version.
 template <Element T, class Managed>
 [[nodiscard]] Tensor<T, Cuda> from_dlpack(Managed* managed, const Cuda& device) {
   const auto given = detail::dlpack_owner(managed);
@@ -231,7 +243,7 @@ template <Element T, class Managed>
   // called.
   const auto owner =
       detail::gpu::outlasting(detail::gpu::Users::stream, device.ordinal, device.stream, given);
-  const auto described = detail::imported(*given, owner).template as<T>();
+  const auto described = detail::wrap_dlpack(*given, owner).template as<T>();
   return detail::Access::wrap(detail::Access::buffer(described), described.view().data(),
                               described.layout(), device);
 }

@@ -2,6 +2,7 @@
 
 // Between tensors and Eigen's matrices, arrays and expressions.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -46,7 +47,7 @@ View<T> as_two_axes(const View<T>& view) {
   return view;
 }
 
-/// What Eigen knows to be a vector when it compiles has one axis.
+/// The shape of an Eigen expression. A type that is a vector at compile time has one axis.
 template <class Derived>
 Shape shape_of(const Eigen::DenseBase<Derived>& m) {
   return Derived::IsVectorAtCompileTime ? Shape{m.size()} : Shape{m.rows(), m.cols()};
@@ -65,8 +66,8 @@ auto wrap_eigen(const Derived& m, Buffer buffer) {
 
 namespace weft::inline WEFT_ISA {
 
-/// An Eigen matrix over a view of one or two axes, with any strides and no copy. It can be written
-/// to if the view can, and lasts as long as the view does.
+/// An `Eigen::Map` over a view of two axes, or of one as a column, with any strides. The map is
+/// writable if the view is, and lasts as long. Throws `ShapeError` for any other rank.
 template <class T>
 [[nodiscard]] auto as_eigen(const View<T>& view) {
   const View<T> m = detail::as_two_axes(view);
@@ -75,7 +76,8 @@ template <class T>
       m.data(), m.size(0), m.size(1), Stride(m.strides()[0], m.strides()[1]));
 }
 
-/// Likewise for a view that is dense in a storage `Order`, which lets Eigen vectorise.
+/// An `Eigen::Map` in storage `Order` over a view of one or two axes, which Eigen can vectorise.
+/// Throws `ShapeError` for any other rank, or if the inner axis of that order is not dense.
 template <Eigen::StorageOptions Order, class T>
 [[nodiscard]] auto as_eigen(const View<T>& view) {
   const View<T> m = detail::as_two_axes(view);
@@ -89,7 +91,8 @@ template <Eigen::StorageOptions Order, class T>
                                                      Eigen::OuterStride<>(outer));
 }
 
-/// An Eigen column vector over a view of one axis.
+/// An `Eigen::Map` of a column vector over a view, with any stride. Throws `ShapeError` unless the
+/// view has one axis.
 template <class T>
 [[nodiscard]] auto as_eigen_vector(const View<T>& view) {
   if (view.rank() != 1)
@@ -98,18 +101,23 @@ template <class T>
                                                   Eigen::InnerStride<>(view.strides()[0]));
 }
 
-/// The same three over `t.view()`. A temporary tensor does not compile, since the map would dangle.
+/// A read-only `Eigen::Map` over a tensor of two axes, or of one as a column; a temporary tensor
+/// does not compile. Throws `ShapeError` for any other rank, or if an `Order` is given whose inner
+/// axis is not dense.
 template <Eigen::StorageOptions... Order, detail::TensorArg A>
 [[nodiscard]] auto as_eigen(A&& t) {
   return as_eigen<Order...>(detail::lasting_view(std::forward<A>(t)));
 }
 
+/// A read-only `Eigen::Map` of a column vector over a tensor; a temporary tensor does not compile.
+/// Throws `ShapeError` unless the tensor has one axis.
 template <detail::TensorArg A>
 [[nodiscard]] auto as_eigen_vector(A&& t) {
   return as_eigen_vector(detail::lasting_view(std::forward<A>(t)));
 }
 
-/// Evaluates an Eigen matrix, array or expression into a new row-major tensor.
+/// Evaluates an Eigen matrix, array or expression into a new row-major tensor of its scalar type.
+/// The shape is `[rows, cols]`, or `[size]` for a type that is a vector at compile time.
 template <class Derived>
 [[nodiscard]] auto from_eigen(const Eigen::DenseBase<Derived>& m) {
   using T = detail::FromEigen<typename Derived::Scalar>;
@@ -120,7 +128,8 @@ template <class Derived>
   return result;
 }
 
-/// Takes over a moved-in matrix or array with no copy. The strides show its storage order.
+/// A tensor that takes over a moved-in Eigen matrix or array, with its scalar type and storage
+/// order. The shape is `[rows, cols]`, or `[size]` for a type that is a vector at compile time.
 template <class Derived>
 [[nodiscard]] auto from_eigen(Eigen::PlainObjectBase<Derived>&& m) {
   // The matrix moves only when nothing is left that can throw.
@@ -133,7 +142,9 @@ template <class Derived>
   return detail::wrap_eigen(kept, std::move(buffer));
 }
 
-/// A tensor over the memory of a matrix, array, map or block, as `borrow` gives one.
+/// A tensor over the memory of an Eigen matrix, array, map or block, which must outlast it and is
+/// never written to. The shape is `[rows, cols]`, or `[size]` for a type that is a vector at
+/// compile time.
 template <class Derived>
 [[nodiscard]] auto borrow(const Eigen::DenseBase<Derived>& m) {
   static_assert((Derived::Flags & Eigen::DirectAccessBit) != 0,
@@ -141,6 +152,7 @@ template <class Derived>
   return detail::wrap_eigen(m.derived(), Buffer());
 }
 
+/// Refuses a temporary Eigen matrix at compile time, since the tensor would dangle.
 template <class Derived>
 void borrow(const Eigen::PlainObjectBase<Derived>&& /*m*/) {
   static_assert(detail::never<Derived>, "weft: a temporary matrix would not last; use from_eigen");

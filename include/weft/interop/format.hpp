@@ -2,6 +2,7 @@
 
 // `std::format` of tensors, where the standard library has it. Elsewhere this header adds nothing.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -18,7 +19,7 @@
 #include <string>
 #include <string_view>
 
-/// A half takes the options of a float.
+/// Formats a `float16` or a `bfloat16`, with the options of a `float`.
 template <weft::detail::Half H>
 struct std::formatter<H> : formatter<float> {
   template <class Context>
@@ -27,7 +28,8 @@ struct std::formatter<H> : formatter<float> {
   }
 };
 
-/// The options apply to each number, as in `std::format("{:.2f}", t)`.
+/// Formats a view. The options apply to each number, as in `std::format("{:.2f}", view)`. A width
+/// or precision that is not literal does not compile, or in `std::vformat` throws `ValueError`.
 template <class T, class D>
 struct std::formatter<weft::View<T, D>> {
   using Element = std::remove_const_t<T>;
@@ -57,7 +59,8 @@ struct std::formatter<weft::View<T, D>> {
   }
 
  private:
-  /// It is not constexpr, so a pattern that is checked while compiling fails with its name.
+  /// Not constexpr on purpose: a pattern that is checked while compiling then fails with an error
+  /// that shows this function's name.
   static void weft_needs_a_literal_width_and_precision() {
     weft::detail::fail<weft::ValueError>("format: a tensor's width and precision must be literal");
   }
@@ -65,6 +68,7 @@ struct std::formatter<weft::View<T, D>> {
   string_view options_;
 };
 
+/// Formats a tensor. The options apply to each number, as in `std::format("{:.2f}", t)`.
 template <class T, class D>
 struct std::formatter<weft::Tensor<T, D>> : formatter<weft::View<const T, D>> {
   template <class Context>
@@ -73,9 +77,11 @@ struct std::formatter<weft::Tensor<T, D>> : formatter<weft::View<const T, D>> {
   }
 };
 
+/// Formats a mutable view. The options apply to each number.
 template <class T, class D>
 struct std::formatter<weft::MutableView<T, D>> : formatter<weft::View<T, D>> {};
 
+/// Formats a shape as `to_string` does, with the options of a string.
 template <>
 struct std::formatter<weft::Shape> : formatter<string> {
   template <class Context>
@@ -84,6 +90,7 @@ struct std::formatter<weft::Shape> : formatter<string> {
   }
 };
 
+/// Formats an element type's name, with the options of a string.
 template <>
 struct std::formatter<weft::DType> : formatter<string_view> {
   template <class Context>

@@ -6,7 +6,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A view for another library's type to refer to.
+/// A view of `t` for another library's type to refer to. A temporary tensor does not compile, since
+/// that type would dangle.
 template <TensorArg A>
 auto lasting_view(A&& t) {
   WEFT_REQUIRE(std::is_lvalue_reference_v<A>,

@@ -1,7 +1,8 @@
 #pragma once
 
-// Between views and `std::mdspan`, where the standard library has it. Elsewhere this adds nothing.
+// Between views and `std::mdspan`. The header adds nothing if the standard library lacks that.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -22,8 +23,8 @@
 
 namespace weft::inline WEFT_ISA {
 
-/// The view's memory, with no copy. `std::layout_stride` allows no negative strides, and no element
-/// at two positions, so a flipped or expanded view throws `ShapeError`.
+/// A `std::mdspan` of `T` with `std::layout_stride` over a view's memory. Throws `ShapeError` if
+/// the rank is not `Rank`, or if the view is flipped or expanded, which that layout does not allow.
 template <std::size_t Rank, class T>
 [[nodiscard]] auto as_mdspan(const View<T>& view) {
   if (view.shape().size() != Rank)
@@ -45,13 +46,16 @@ template <std::size_t Rank, class T>
   return std::mdspan<T, Extents, std::layout_stride>(view.data(), {Extents(sizes), strides});
 }
 
-/// Likewise over `t.view()`. A temporary tensor does not compile.
+/// A read-only `std::mdspan` with `std::layout_stride` over a tensor's memory; a temporary tensor
+/// does not compile. Throws `ShapeError` if the rank is not `Rank`, or if the tensor is flipped or
+/// expanded.
 template <std::size_t Rank, detail::TensorArg A>
 [[nodiscard]] auto as_mdspan(A&& t) {
   return as_mdspan<Rank>(detail::lasting_view(std::forward<A>(t)));
 }
 
-/// A view of the memory of a strided mdspan. `borrow` makes a tensor of it.
+/// A view of `T` over a strided mdspan's memory, with its extents as the shape. `borrow` makes a
+/// tensor of the view.
 template <class T, class Extents, class Policy>
   requires(Policy::template mapping<Extents>::is_always_strided())
 [[nodiscard]] View<T> as_view(const std::mdspan<T, Extents, Policy>& span) {
@@ -63,6 +67,7 @@ template <class T, class Extents, class Policy>
       strides.push_back(detail::Extent(span.stride(axis)));
     }
   }
+  // A user's mapping need not put the first element at offset 0.
   const auto origin = [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
     return span.mapping()((Axes * 0)...);
   };

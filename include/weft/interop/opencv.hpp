@@ -2,6 +2,7 @@
 
 // Between tensors and OpenCV's matrices, with no copy.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -37,8 +38,8 @@ constexpr int opencv_depth() {
   return static_cast<int>(depth);
 }
 
-/// The matrix's axes, and then its channels. From OpenCV 5 on, a matrix of no axes may hold one
-/// element; if that is one number, it has rank 0.
+/// The layout of a matrix: its axes, and then its channels. From OpenCV 5 on, a matrix of no axes
+/// may hold one element, which has rank 0 if it has one channel.
 inline Layout layout_of_opencv(const cv::Mat& mat, int depth) {
   constexpr const char* op = "from_opencv";
   if (mat.dims == 0 && mat.empty()) return Layout(Shape{0, 0, mat.channels()});
@@ -66,7 +67,8 @@ inline Layout layout_of_opencv(const cv::Mat& mat, int depth) {
   return external_layout(op, mat.data, width, width, shape, &strides);
 }
 
-/// `layout` is the `given` one, with any axes added that a matrix needs.
+/// A matrix over `data` that owns nothing. `layout` has at least three axes, of which the last is
+/// the channels. `given` is the caller's layout before axes were added, for messages.
 inline cv::Mat opencv_header(void* data, const Layout& layout, int depth, const Layout& given) {
   constexpr const char* op = "as_opencv";
   const int dims = layout.rank() - 1;
@@ -105,8 +107,9 @@ inline cv::Mat opencv_header(void* data, const Layout& layout, int depth, const 
 
 namespace weft::inline WEFT_ISA {
 
-/// A tensor of shape `[rows, columns, channels]` over a matrix or a region of one, which it keeps
-/// alive and never writes to. Memory that the matrix does not own must outlast the tensor.
+/// A tensor of `T` and shape `[rows, columns, channels]` over a matrix or a region of one, which it
+/// keeps alive and never writes to. Memory that the matrix does not own must outlast the tensor.
+/// Throws `ValueError` if the matrix's depth is not `T`, and `ShapeError` if it has too many axes.
 template <Element T>
 [[nodiscard]] Tensor<T> from_opencv(const cv::Mat& mat) {
   const Layout layout = detail::layout_of_opencv(mat, detail::opencv_depth<T>());
@@ -114,8 +117,10 @@ template <Element T>
                               reinterpret_cast<const T*>(mat.data), layout, Cpu{});
 }
 
-/// A matrix over a view, whose last axis is the channels if it has three or more. It lasts as long
-/// as the view does, and must not be written to if the view is read-only.
+/// A `cv::Mat` over a view's memory, which lasts as long as the view does and must not be written
+/// to if the view is read-only. Of three or more axes, the last is the channels. Throws
+/// `ShapeError` if the rows are not dense and ascending, or the channels or a size do not fit a
+/// `Mat`.
 template <class T>
 [[nodiscard]] cv::Mat as_opencv(const View<T>& view) {
   using Plain = std::remove_const_t<T>;
@@ -125,7 +130,9 @@ template <class T>
                                detail::opencv_depth<Plain>(), view.layout());
 }
 
-/// The same over `t.view()`. A temporary tensor does not compile, since the matrix would dangle.
+/// A `cv::Mat` over a tensor's memory, which must not be written to; a temporary tensor does not
+/// compile. Of three or more axes, the last is the channels. Throws `ShapeError` if the rows are
+/// not dense and ascending, or the channels or a size do not fit a `Mat`.
 template <detail::TensorArg A>
 [[nodiscard]] cv::Mat as_opencv(A&& t) {
   return as_opencv(detail::lasting_view(std::forward<A>(t)));

@@ -8,6 +8,7 @@
     "<weft/io/csv.hpp> needs fast_float. Install it (on Debian: libfast-float-dev), and link weft::csv."
 #endif
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -37,13 +38,14 @@ struct CsvTable {
   std::vector<std::string> names;
 };
 
-/// How a file was read.
+/// How a table's file was read: what was worked out, or given in the options.
 struct CsvFormat {
-  /// A space means any run of spaces and tabs. A table of one column has none.
+  /// The character between cells, or nothing for a table of one column. A space means any run of
+  /// spaces and tabs.
   std::optional<char> separator;
   /// The decimal mark, or both if the columns differ.
   std::string decimals;
-  /// From 1, or 0 if there is no header.
+  /// The header's line, counted from 1, or 0 if there is no header.
   std::int64_t header_line = 0;
   /// The lines above the table, the comments in it, and those that the options skip.
   std::int64_t skipped_lines = 0;
@@ -54,8 +56,9 @@ struct CsvFormat {
 /// A cell as its file has it, without the quotes or spaces around it.
 struct CsvCell {
   std::string_view text;
-  /// Whether it is neither a number nor a gap.
+  /// Whether the cell is neither a number nor a gap.
   bool is_text = false;
+  /// Whether the cell is a number, with either decimal mark.
   bool is_number = false;
 };
 
@@ -65,7 +68,7 @@ namespace weft::detail::csv::inline WEFT_ISA {
 
 template <class T>
 CsvTable<T> load_table(const Reader& reader) {
-  return naming_shortage(reader.source, [&] {
+  return with_file_in_bad_alloc(reader.source, [&] {
     CsvTable<T> table{weft::empty<T>({reader.rows(), std::ssize(reader.columns)}), {}};
     reader.read(table.values.mutable_view().data());
     for (const std::size_t column : reader.columns) {
@@ -76,22 +79,28 @@ CsvTable<T> load_table(const Reader& reader) {
 }
 
 inline Reader open_table(const std::filesystem::path& path, const CsvOptions& options) {
-  return naming_shortage(File("load_csv", path), [&] { return Reader("load_csv", path, options); });
+  return with_file_in_bad_alloc(File("load_csv", path),
+                                [&] { return Reader("load_csv", path, options); });
 }
 
 }  // namespace weft::detail::csv::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// Loads a table. Its separator, header and decimal mark are worked out, and gaps become NaN.
+/// Loads a table as a tensor of `T` and shape `[rows, columns]`, with the columns' names. The
+/// separator, header and decimal mark are worked out, and gaps become NaN. Throws `IoError` if the
+/// file is unreadable or ambiguous, or a cell is no number that `T` can hold, and `ValueError` for
+/// an invalid option.
 template <RealElement T>
 [[nodiscard]] CsvTable<T> load_csv(const std::filesystem::path& path,
                                    const CsvOptions& options = {}) {
   return detail::csv::load_table<T>(detail::csv::open_table(path, options));
 }
 
-/// Saves a matrix, or a vector as one column, with the shortest digits that read back exactly. It
-/// replaces any file at `path` only once the new one is whole.
+/// Saves a matrix, or a vector as one column, with the shortest digits that read back exactly; any
+/// file at `path` is replaced only once the new one is whole. Throws `ShapeError` for another rank,
+/// no columns or the wrong number of `names`, `ValueError` for a name with a zero byte, and
+/// `IoError` if the file cannot be written.
 template <detail::Source A>
   requires RealElement<detail::ElementOf<A>>
 void save_csv(const std::filesystem::path& path, A&& t,
@@ -113,9 +122,12 @@ void save_csv(const std::filesystem::path& path, A&& t,
 /// A table's text in memory, for a program that works on its numbers and passes its text on.
 class CsvFile {
  public:
+  /// Reads a file, and works out its separator, header and columns. Throws `IoError` if the file is
+  /// unreadable or ambiguous, and `ValueError` for an invalid option.
   explicit CsvFile(const std::filesystem::path& path, const CsvOptions& options = {})
       : reader_(detail::csv::open_table(path, options)) {}
 
+  /// How many rows of data the file has.
   [[nodiscard]] std::int64_t rows() const { return reader_.rows(); }
 
   /// How many columns the file has, loaded or not.
@@ -123,15 +135,15 @@ class CsvFile {
     return static_cast<std::int64_t>(reader_.outline.syntax.width);
   }
 
-  /// The names of all those columns, or none.
+  /// The names of all the file's columns, or none if it has no header.
   [[nodiscard]] const std::vector<std::string>& names() const { return reader_.names; }
 
-  /// The numbers of the columns that `load` gives.
+  /// The position in the file, from 0, of each column that `load` gives.
   [[nodiscard]] std::vector<std::int64_t> columns() const {
     return {reader_.columns.begin(), reader_.columns.end()};
   }
 
-  /// What was worked out, or given in the options.
+  /// The separator, decimal marks, header line and skipped lines with which the file is read.
   [[nodiscard]] CsvFormat format() const {
     const auto& outline = reader_.outline;
     CsvFormat format{outline.syntax.separator, reader_.decimals};
@@ -150,7 +162,8 @@ class CsvFile {
     return format;
   }
 
-  /// Shows each row's line, from 1, and its `width()` cells to `visit`, until that returns false.
+  /// Calls `visit` with each row's line, from 1, and its `width()` cells, until `visit` returns
+  /// false. Throws `IoError` at a row with an unclosed quote, or too few or too many cells.
   void for_each_row(FunctionRef<bool(std::int64_t, std::span<const CsvCell>)> visit) const {
     namespace csv = detail::csv;
     std::vector<CsvCell> cells;
@@ -171,14 +184,18 @@ class CsvFile {
     }
   }
 
-  /// What `load_csv` gives.
+  /// The chosen columns as a tensor of `T` and shape `[rows, columns]`, with their names, as
+  /// `load_csv` gives them. Throws `IoError` if a row is malformed, or a cell is no number that `T`
+  /// can hold.
   template <RealElement T>
   [[nodiscard]] CsvTable<T> load() const {
     return detail::csv::load_table<T>(reader_);
   }
 
-  /// Saves the header and the rows for which `keep` is true, with the text of all their cells. With
-  /// `keeps_units`, the rows that `skip_below_header` skipped are saved too.
+  /// Saves the header and the rows for which `keep` is true, with the text of all their cells, and
+  /// with `keeps_units` also the rows that `skip_below_header` skipped. Throws `ShapeError` unless
+  /// `keep` has shape `[rows()]`, and `IoError` if a row is malformed or the file cannot be
+  /// written.
   void save_rows(const std::filesystem::path& path, const View<const bool>& keep,
                  bool keeps_units = false) const {
     if (keep.shape() != Shape{rows()}) {

@@ -28,9 +28,10 @@ using NamedTensors = std::map<std::string, AnyTensor>;
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A tensor of the bytes that `fill` writes, once they are valid elements for this machine.
-inline AnyTensor filled_from_file(const StoredForm& form,
-                                  FunctionRef<void(unsigned char*, std::size_t)> fill) {
+/// A new tensor of the bytes that `fill` writes. Bools are then made 0 or 1, and bytes are swapped
+/// into this machine's order.
+inline AnyTensor decode_elements(const StoredForm& form,
+                                 FunctionRef<void(unsigned char*, std::size_t)> fill) {
   const std::size_t count = form.bytes();
   Buffer buffer = Cpu::allocate(count);
   auto* const bytes = static_cast<unsigned char*>(buffer.data());
@@ -45,13 +46,14 @@ inline AnyTensor filled_from_file(const StoredForm& form,
 
 /// Reads the next elements straight into their tensor.
 inline AnyTensor read_elements(Input& input, const StoredForm& form) {
-  return filled_from_file(
+  return decode_elements(
       form, [&](unsigned char* to, std::size_t count) { input.read(to, count, "the data"); });
 }
 
-/// The elements at an offset in a mapped file. They are copied only if they cannot be used there.
-inline AnyTensor mapped_elements(const std::shared_ptr<const void>& mapping, std::uintmax_t offset,
-                                 const StoredForm& form) {
+/// A tensor over the elements at an offset in a mapped file. Elements that are misaligned or
+/// byte-swapped, and bools other than 0 and 1, are copied.
+inline AnyTensor tensor_in_mapping(const std::shared_ptr<const void>& mapping,
+                                   std::uintmax_t offset, const StoredForm& form) {
   const auto* const bytes = static_cast<const unsigned char*>(mapping.get()) + offset;
   const std::size_t size = part_size(form.dtype);
   const bool is_usable = form.dtype == DType::boolean
@@ -60,18 +62,18 @@ inline AnyTensor mapped_elements(const std::shared_ptr<const void>& mapping, std
                              : offset % size == 0 && !form.is_byte_swapped;
   if (is_usable)
     return AnyAccess::wrap(form.dtype, Buffer::borrowing(mapping), bytes, form.layout());
-  return filled_from_file(
+  return decode_elements(
       form, [&](unsigned char* to, std::size_t count) { std::memcpy(to, bytes, count); });
 }
 
-/// The elements of a tensor in row-major order, as bytes. A strided one is copied a piece at a
-/// time.
+/// The elements of a tensor in row-major order, as bytes. A strided tensor is copied a piece at a
+/// time, so that saving needs no whole copy.
 class ElementBytes {
  public:
   explicit ElementBytes(const AnyTensor& t)
       : whole_(t), size_(static_cast<std::int64_t>(element_size(t.dtype()))) {}
 
-  /// The next piece, which lasts until the next call. After the last, it is empty.
+  /// The next piece, which lasts until the next call, or an empty span after the last piece.
   std::span<const std::byte> next() {
     const auto& first_bytes = AnyAccess::first_bytes(whole_);
     const Layout& layout = first_bytes.layout();
@@ -95,7 +97,8 @@ class ElementBytes {
  private:
   static constexpr std::int64_t piece_bytes = 4 * tuning::mib;
 
-  /// As many whole inner axes as fit a piece, and part of the next.
+  /// The shape of the next piece: as many whole inner axes as fit, and part of the axis outside
+  /// them.
   [[nodiscard]] Shape next_box(const Shape& shape) const {
     Shape box = shape;
     std::int64_t inner = 1;

@@ -21,7 +21,8 @@
 
 namespace weft::detail {
 
-/// A little of a file's own text, safe to show in a message.
+/// The start of some text from a file, with control characters replaced so that a message can show
+/// it.
 inline std::string printable(std::string_view text, std::size_t most = 200) {
   std::string shown(text.substr(0, most));
   std::replace_if(
@@ -35,6 +36,7 @@ inline std::string utf8_of(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
+/// The name of an op and its file, with which every error about that file begins.
 class File {
  public:
   File(const char* op, const std::filesystem::path& path)
@@ -43,13 +45,14 @@ class File {
   /// The op and the file, as a message begins.
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  /// One named tensor in an archive.
+  /// A `File` whose errors also name one member of this archive.
   [[nodiscard]] File member(std::string_view name) const {
     File part = *this;
     part.name_ += ": member '" + printable(name) + "'";
     return part;
   }
 
+  /// Throws `IoError` with the file's name and `cause`, in which each `{}` stands for a value.
   template <class... Values>
   [[noreturn]] void reject(const char* cause, const Values&... values) const {
     fail<IoError>("{}: {}", name_, fill_in(cause, {MessagePart(values)...}));
@@ -62,7 +65,7 @@ class File {
 
   void add_to_name(const std::string& text) { name_ += text; }
 
-  /// For the result of a C function that sets `errno`.
+  /// Throws the error in `errno` unless a C function `succeeded`.
   void require_success(bool succeeded) const {
     if (!succeeded)
       require_success(std::error_code(errno != 0 ? errno : EIO, std::generic_category()));
@@ -73,7 +76,8 @@ class File {
   };
   using Stream = std::unique_ptr<std::FILE, Closer>;
 
-  [[nodiscard]] Stream opened(std::FILE* stream) const {
+  /// Takes ownership of a stream, or throws the error in `errno` if it is null.
+  [[nodiscard]] Stream own_stream(std::FILE* stream) const {
     require_success(stream != nullptr);
     return Stream(stream);
   }
@@ -94,9 +98,9 @@ class WEFT_VISIBLE OutOfMemory : public std::bad_alloc {
   std::runtime_error message_;
 };
 
-/// Returns what `load` does. If memory runs out, the exception names the file.
+/// Returns `load()`, and replaces a `bad_alloc` from it with one that names the file.
 template <class Load>
-auto naming_shortage([[maybe_unused]] const File& file, Load load) {
+auto with_file_in_bad_alloc([[maybe_unused]] const File& file, Load load) {
 #if defined(__cpp_exceptions)
   try {
     return load();
@@ -108,7 +112,7 @@ auto naming_shortage([[maybe_unused]] const File& file, Load load) {
 #endif
 }
 
-/// Bytes of a known number, which are read in order.
+/// A source of bytes whose size is known, which is read in order.
 class Input : public File {
  public:
   explicit Input(const File& file) : File(file) {}
@@ -116,7 +120,8 @@ class Input : public File {
 
   [[nodiscard]] std::uintmax_t remaining() const { return size_ - position_; }
 
-  /// Call it before making room for `bytes`, so that a false size costs no memory.
+  /// Throws unless `bytes` are left. Readers check before they allocate, so that a false size costs
+  /// no memory.
   void require(std::uintmax_t bytes, const std::string& what) const {
     if (bytes > remaining()) {
       reject("the file is cut short: {} needs {} bytes, but {} are left", what, bytes, remaining());
@@ -130,7 +135,7 @@ class Input : public File {
     position_ += bytes;
   }
 
-  /// An unsigned little-endian integer.
+  /// Reads an unsigned little-endian integer that is `bytes` wide.
   std::uint64_t read_length(std::size_t bytes, const std::string& what) {
     std::array<std::uint8_t, sizeof(std::uint64_t)> digits{};
     read(digits.data(), bytes, what);
@@ -161,7 +166,7 @@ class InputFile final : public Input {
     std::error_code error;
     size_ = std::filesystem::file_size(path, error);
     require_success(error);
-    stream_ = opened(platform::open_to_read(path.c_str()));
+    stream_ = own_stream(platform::open_to_read(path.c_str()));
   }
 
   [[nodiscard]] std::uintmax_t position() const { return position_; }
@@ -172,7 +177,8 @@ class InputFile final : public Input {
     position_ = position;
   }
 
-  /// Reads at a position, on any thread. It returns a result for `require_read`, and never throws.
+  /// Reads at a position, on any thread, and never throws. Returns 0 on success, or an error code
+  /// for `require_read` to throw.
   [[nodiscard]] int read_at(char* to, std::size_t bytes, std::uintmax_t position) const {
     constexpr std::size_t most_at_once = std::size_t{1} << 30U;
     for (std::size_t done = 0; done < bytes;) {
@@ -191,7 +197,7 @@ class InputFile final : public Input {
     require_success(std::error_code(result, std::generic_category()));
   }
 
-  /// The whole file in memory, for as long as the pointer has an owner.
+  /// Maps the whole file into memory, for as long as the pointer has an owner.
   [[nodiscard]] std::shared_ptr<const void> map() const {
     std::error_code error;
     auto mapping = platform::map_file(stream_.get(), size_, error);

@@ -3,6 +3,7 @@
 // NumPy's .npy files. Any fault in a file throws `IoError`. A file in Fortran order gives a
 // column-major tensor, as it does in NumPy.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -24,49 +25,56 @@ inline AnyTensor read_npy(Input& input, std::optional<DType> wanted) {
   return read_elements(input, form);
 }
 
-inline AnyTensor npy_mapping(const std::filesystem::path& path, std::optional<DType> wanted) {
+inline AnyTensor map_npy_file(const std::filesystem::path& path, std::optional<DType> wanted) {
   InputFile file = open_stored("map_npy", path);
   const StoredForm form = npy::read_header(file);
   form.require_type(file, wanted);
-  return mapped_elements(file.map(), file.position(), form);
+  return tensor_in_mapping(file.map(), file.position(), form);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// Loads a file that must hold `T`.
+/// Loads a .npy file as a tensor of `T`, with the file's shape. Throws `IoError` if the file is
+/// unreadable or damaged, or holds another type.
 template <Element T>
 [[nodiscard]] Tensor<T> load_npy(const std::filesystem::path& path) {
   detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, dtype_of<T>).template as<T>();
 }
 
-/// Loads a file of any element type.
-template <std::same_as<void> = void>
-[[nodiscard]] AnyTensor load_npy(const std::filesystem::path& path) {
+/// Loads a .npy file, with the file's element type and shape. Throws `IoError` if the file is
+/// unreadable or damaged, or holds a type that weft lacks.
+[[nodiscard]] inline AnyTensor load_npy(const std::filesystem::path& path) {
   detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, std::nullopt);
 }
 
-/// A tensor over the file itself, which is read as it is used. The mapping lasts as long as any
-/// tensor needs it, and a write to a tensor copies it first. The file must not change meanwhile.
+/// A tensor of `T` over a memory-mapped .npy file, which must not change while any tensor uses it.
+/// A write copies the tensor first. Throws `IoError` if the file is unreadable or damaged, or holds
+/// another type.
 template <Element T>
 [[nodiscard]] Tensor<T> map_npy(const std::filesystem::path& path) {
-  return detail::npy_mapping(path, dtype_of<T>).template as<T>();
+  return detail::map_npy_file(path, dtype_of<T>).template as<T>();
 }
 
+/// A tensor of the file's element type and shape over a memory-mapped .npy file, which must not
+/// change while any tensor uses it. Throws `IoError` if the file is unreadable or damaged, or holds
+/// a type that weft lacks.
 [[nodiscard]] inline AnyTensor map_npy(const std::filesystem::path& path) {
-  return detail::npy_mapping(path, std::nullopt);
+  return detail::map_npy_file(path, std::nullopt);
 }
 
-/// The type and the shape, from the header alone.
+/// The element type and shape of a .npy file, from its header alone. Throws `IoError` if the file
+/// is unreadable or damaged, or holds a type that weft lacks.
 [[nodiscard]] inline TensorInfo inspect_npy(const std::filesystem::path& path) {
   detail::InputFile file = detail::open_stored("inspect_npy", path);
   return detail::npy::read_header(file);
 }
 
-/// Saves a tensor. It replaces any file at `path` only once the new one is whole.
+/// Saves an `AnyTensor` as a .npy file, which replaces any file at `path` only once it is whole.
+/// Throws `IoError` if the file cannot be written, or NumPy lacks the element type.
 template <std::same_as<AnyTensor> Any>
 void save_npy(const std::filesystem::path& path, const Any& t) {
   detail::OutputFile file("save_npy", path);
@@ -78,6 +86,9 @@ void save_npy(const std::filesystem::path& path, const Any& t) {
   file.commit();
 }
 
+/// Saves a tensor or a view, on any device, as a .npy file, which replaces any file at `path` only
+/// once it is whole. Throws `IoError` if the file cannot be written, or NumPy lacks the element
+/// type.
 template <detail::Source A>
 void save_npy(const std::filesystem::path& path, A&& t) {
   const detail::LetGoOnReturn<A> operands(t);

@@ -42,7 +42,7 @@ inline constexpr std::array type_names{
     TypeName{DType::float16, "f2", "e", {"half"}},
     TypeName{DType::complex64, "c8", "F", {"csingle"}},
     TypeName{DType::complex128, "c16", "D", {"cdouble", "complex"}},
-    // These are as wide as on the machine that reads them.
+    // The widths of the remaining types are those of the machine that reads the file.
     TypeName{dtype_of<long>, {}, "l", {"long"}},
     TypeName{dtype_of<unsigned long>, {}, "L", {"ulong"}},
     TypeName{dtype_of<std::intptr_t>, {}, "p", {"int", "intp"}},
@@ -54,22 +54,24 @@ inline constexpr std::array type_names{
 /// Reads the dict, with the freedom that Python gives: any key order, quotes, spaces and commas.
 class DictParser {
  public:
-  DictParser(const File& file, std::string_view text, std::string& lack)
-      : file_(file), rest_(text), lack_(lack) {}
+  DictParser(const File& file, std::string_view text, std::string& skip_reason)
+      : file_(file), rest_(text), skip_reason_(skip_reason) {}
 
-  /// It is empty for a type that weft lacks.
+  /// The form that the dict describes. For a type that weft lacks, the result is empty and the
+  /// constructor's `skip_reason` says why.
   std::optional<StoredForm> parse() {
     std::optional<std::string_view> descr;
     std::optional<bool> is_fortran_order;
     std::optional<Shape> shape;
     expect("{");
     for_each_item("}", [&] {
-      const std::string_view key = quoted();
+      const std::string_view key = read_string();
       expect(":");
       if (key == "descr") {
         // The rest of a record's header is left unread.
-        if (accept("[") || accept("(")) return lacks("structured element types are not supported");
-        descr = quoted();
+        if (accept("[") || accept("("))
+          return note_unsupported("structured element types are not supported");
+        descr = read_string();
       } else if (key == "fortran_order") {
         is_fortran_order = accept("True");
         if (!*is_fortran_order) expect("False");
@@ -79,7 +81,7 @@ class DictParser {
         file_.reject("the header has the unknown key '{}'", excerpt(key));
       }
     });
-    if (!lack_.empty()) return {};
+    if (!skip_reason_.empty()) return {};
     skip_space();
     if (!rest_.empty()) reject("its end");
     if (!descr || !is_fortran_order || !shape) {
@@ -88,12 +90,12 @@ class DictParser {
     const bool is_byte_swapped = descr->starts_with(native_order == '<' ? '>' : '<');
     if (const auto type = find_type(*descr))
       return StoredForm{{*type, *shape}, is_byte_swapped, *is_fortran_order};
-    lacks("the element type '" + excerpt(*descr) + "' is not supported");
+    note_unsupported("the element type '" + excerpt(*descr) + "' is not supported");
     return {};
   }
 
  private:
-  void lacks(std::string reason) { lack_ = std::move(reason); }
+  void note_unsupported(std::string reason) { skip_reason_ = std::move(reason); }
 
   /// The header may be in Latin-1, so only its ASCII is shown.
   static std::string excerpt(std::string_view text) {
@@ -127,12 +129,12 @@ class DictParser {
   void for_each_item(std::string_view closer, F read_item) {
     while (!accept(closer)) {
       read_item();
-      if (!lack_.empty()) return;
+      if (!skip_reason_.empty()) return;
       if (!accept(",")) return expect(closer);
     }
   }
 
-  std::string_view quoted() {
+  std::string_view read_string() {
     accept("u");
     const bool is_quoted = rest_.starts_with('\'') || rest_.starts_with('"');
     const std::size_t end = is_quoted ? rest_.find(rest_[0], 1) : std::string_view::npos;
@@ -171,19 +173,19 @@ class DictParser {
 
   const File& file_;
   std::string_view rest_;
-  std::string& lack_;
+  std::string& skip_reason_;
 };
 
-/// Reads the header, and checks that the rest of the file holds what it describes. If the file is
-/// of another format or of a type that weft lacks, it gives nothing, and says why in `lack`.
-inline std::optional<StoredForm> read_header(Input& file, std::string& lack) {
+/// Reads the header, and checks that the rest of the file holds what it describes. For a file of
+/// another format or a type that weft lacks, the result is empty and `skip_reason` says why.
+inline std::optional<StoredForm> read_header(Input& file, std::string& skip_reason) {
   constexpr int newest_version = 3;
   constexpr std::size_t longest_header = std::size_t{1} << 20U;
 
   std::string start(std::min<std::uintmax_t>(magic.size(), file.remaining()), '\0');
   file.read(start.data(), start.size(), "the magic string");
   if (start.empty() || !magic.starts_with(start)) {
-    lack =
+    skip_reason =
         start.empty() ? "the file is empty" : "it is not a .npy file: the magic string is missing";
     return {};
   }
@@ -196,7 +198,7 @@ inline std::optional<StoredForm> read_header(Input& file, std::string& lack) {
 
   const std::uint64_t length = file.read_length(version[0] == 1 ? 2 : 4, "the header's length");
   const std::string text = file.read_header(length, longest_header);
-  auto form = DictParser(file, text, lack).parse();
+  auto form = DictParser(file, text, skip_reason).parse();
   if (form) {
     form->require_countable(file);
     file.require(form->bytes(), "the data of shape " + to_string(form->shape));
@@ -205,13 +207,13 @@ inline std::optional<StoredForm> read_header(Input& file, std::string& lack) {
 }
 
 inline StoredForm read_header(Input& file) {
-  std::string lack;
-  const auto form = read_header(file, lack);
-  if (!form) file.reject("{}", lack);
+  std::string skip_reason;
+  const auto form = read_header(file, skip_reason);
+  if (!form) file.reject("{}", skip_reason);
   return *form;
 }
 
-/// A header of version 1, which has room for any shape that a tensor can have.
+/// A header of version 1, whose 16-bit length is enough for any shape that a tensor can have.
 inline std::string format_header(const File& file, const TensorInfo& info) {
   constexpr std::size_t data_alignment = 64;
   const Shape& shape = info.shape;

@@ -28,18 +28,20 @@ class NpzReader {
       : NpzReader(open_stored(op, path), path) {}
 
   /// Leaves out the members that are no .npy files, or of a type that weft lacks, and lists them.
-  NpzReader& skipping(SkippedMembers& skipped) {
+  NpzReader& skip_unsupported(SkippedMembers& skipped) {
     skipped.clear();
     for (const auto& [name, entry] : entries_) {
       ZipInput input = open(name);
-      if (std::string lack; !npy::read_header(input, lack)) skipped.emplace(name, lack);
+      if (std::string skip_reason; !npy::read_header(input, skip_reason))
+        skipped.emplace(name, skip_reason);
     }
     for (const auto& [name, reason] : skipped) entries_.erase(name);
     return *this;
   }
 
-  /// Counts a member towards a limit on what is inflated. It is for before anything is read.
-  void charge(const std::string& name, std::uint64_t limit) {
+  /// Adds a compressed member's inflated size to the total, and throws if that passes `limit`.
+  /// Callers count every member before they read any.
+  void count_inflated(const std::string& name, std::uint64_t limit) {
     const zip_stat_t& entry = find(name);
     if (entry.comp_method == ZIP_CM_STORE) return;
     if (entry.size > limit - inflated_) {
@@ -58,7 +60,7 @@ class NpzReader {
   }
 
   [[nodiscard]] NamedTensors load_all(std::uint64_t limit) {
-    for (const auto& [name, entry] : entries_) charge(name, limit);
+    for (const auto& [name, entry] : entries_) count_inflated(name, limit);
     NamedTensors tensors;
     for (const auto& [name, entry] : entries_) tensors.emplace(name, load(name));
     return tensors;
@@ -75,18 +77,20 @@ class NpzReader {
 
  private:
   NpzReader(InputFile&& file, const std::filesystem::path& path) : archive_(file, path) {
-    std::uintmax_t room = file.remaining();
+    // Members that overlap could claim more bytes than the file has, as a zip bomb's do.
+    std::uintmax_t unclaimed_bytes = file.remaining();
     const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive_.get(), 0));
     for (zip_uint64_t index = 0; index < count; ++index) {
       zip_stat_t entry;
       archive_.require(zip_stat_index(archive_.get(), index, 0, &entry) == 0, file);
+      // An ASCII name is taken raw, so that libzip does not translate its control characters.
       const char* const raw_name = zip_get_name(archive_.get(), index, ZIP_FL_ENC_RAW);
       std::string_view name = raw_name != nullptr && is_ascii(raw_name) ? raw_name : entry.name;
       if (name.ends_with('/') && entry.size == 0) continue;
       if (name.ends_with(npz_suffix)) name.remove_suffix(npz_suffix.size());
-      if (entry.comp_size > room)
+      if (entry.comp_size > unclaimed_bytes)
         file.member(name).reject("it overlaps another, or runs past the end");
-      room -= entry.comp_size;
+      unclaimed_bytes -= entry.comp_size;
       if (!entries_.emplace(name, entry).second) file.member(name).reject("it is listed twice");
     }
     require_same_names(file, archive_);
@@ -125,8 +129,9 @@ class NpySource {
   NpySource(const File& member, const AnyTensor& t)
       : tensor_(t), header_(npy::format_header(member, stored_form(t))) {}
 
-  static zip_int64_t serve(void* source, void* data, zip_uint64_t length,
-                           zip_source_cmd_t command) noexcept {
+  /// libzip's `zip_source_callback`.
+  static zip_int64_t callback(void* source, void* data, zip_uint64_t length,
+                              zip_source_cmd_t command) noexcept {
     auto& self = *static_cast<NpySource*>(source);
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
@@ -159,7 +164,7 @@ class NpySource {
       if (pending_.empty()) pending_ = elements_->next();
 #if defined(__cpp_exceptions)
     } catch (const std::exception&) {
-      return -1;  // It must not unwind through C.
+      return -1;  // An exception must not unwind through libzip's C frames.
     }
 #endif
     const std::size_t count = std::min(most, pending_.size());
@@ -175,15 +180,16 @@ class NpySource {
 };
 
 inline void write_npz(OutputFile& file, const NamedTensors& tensors, zip_int32_t method) {
-  // zlib's own default, which NumPy uses. libzip's is far slower, for little gain.
+  // zlib's own default level, which NumPy uses. libzip's default is far slower, for little gain.
   constexpr zip_uint32_t deflate_level = 6;
   // 1 January 1980, as NumPy writes it, so that equal tensors give equal bytes.
   constexpr zip_uint16_t first_date = 0x21;
   if (tensors.empty()) {
-    // libzip deletes an archive with no members. This is the end record that makes one.
+    // libzip deletes an archive with no members. A bare end record is a valid empty archive.
     constexpr std::array<char, 22> empty_archive{'P', 'K', 5, 6};
     return file.write(empty_archive.data(), empty_archive.size());
   }
+  // libzip keeps each source's address until `close`, and a list never moves its elements.
   std::list<NpySource> sources;
   ZipOutput output(file);
   ZipArchive archive(file, output);
@@ -194,7 +200,7 @@ inline void write_npz(OutputFile& file, const NamedTensors& tensors, zip_int32_t
       member.reject("zip has no room for a name that is this long, or that holds a zero byte");
     }
     std::unique_ptr<zip_source_t, decltype(&zip_source_free)> source(
-        zip_source_function(archive.get(), &NpySource::serve,
+        zip_source_function(archive.get(), &NpySource::callback,
                             &sources.emplace_back(member, tensor)),
         &zip_source_free);
     archive.require(source != nullptr, member);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Saving to a path, whatever is there.
+// Saving to a path, whether it names nothing yet, a file, a link, a pipe or a device.
 
 #include <charconv>
 #include <cstdint>
@@ -20,8 +20,9 @@ namespace weft::detail {
 /// Whether a writer goes back over what it has written, which a pipe does not allow.
 enum class Writing { in_order, with_seeks };
 
-/// A regular file is written beside its target, and takes the target's place only on `commit`.
-/// Anything else, such as a pipe, a device or /dev/stdout, is written where it is.
+/// A file that is being saved. A regular file is written as a draft beside its target, and takes
+/// the target's place only on `commit`. Anything else, such as a pipe, a device or /dev/stdout, is
+/// written in place.
 class OutputFile : public File {
   using Path = std::filesystem::path;
 
@@ -34,14 +35,14 @@ class OutputFile : public File {
     const fs::file_status existing = fs::status(target_, missing);
     if (descriptor) {
       std::fflush(nullptr);  // What the program has printed comes first.
-      device_ = opened(platform::open_descriptor(*descriptor));
+      device_ = own_stream(platform::open_descriptor(*descriptor));
     } else if (fs::exists(existing) && !fs::is_regular_file(existing)) {
-      device_ = opened(platform::open_to_overwrite(target_.c_str()));
+      device_ = own_stream(platform::open_to_overwrite(target_.c_str()));
     } else {
       create_beside(fs::exists(existing));
     }
-    if (device_ && writing == Writing::with_seeks) draft_ = opened(std::tmpfile());
-    // These writes are few and large, and a buffer would only cut each in three.
+    if (device_ && writing == Writing::with_seeks) draft_ = own_stream(std::tmpfile());
+    // Writes in order are few and large, and a buffer would only cut each of them in three.
     if (writing == Writing::in_order) std::setvbuf(stream(), nullptr, _IONBF, 0);
   }
 
@@ -49,7 +50,7 @@ class OutputFile : public File {
 
   void write(const void* from, std::size_t bytes) const { write_to(stream(), from, bytes); }
 
-  /// Says how large the file will be.
+  /// Tells the file system how large the file will be, which makes writing quicker.
   void reserve(std::size_t bytes) const {
     if (!device_) platform::reserve_file(stream(), bytes);
   }
@@ -76,12 +77,12 @@ class OutputFile : public File {
     std::filesystem::rename(draft_name_.path, target_, error);
     // A file that is mounted on its own, as containers have them, cannot be replaced.
     if (error != std::errc::device_or_resource_busy) return require_success(error);
-    draft_ = opened(platform::open_to_read(draft_name_.path.c_str()));
+    draft_ = own_stream(platform::open_to_read(draft_name_.path.c_str()));
     overwrite_target();
   }
 
  private:
-  /// The draft's name, if it has one, which goes with this object.
+  /// The draft's path, if it has one. The destructor removes a draft that is still there.
   struct DraftName {
     DraftName() = default;
     DraftName(const DraftName&) = delete;
@@ -98,8 +99,8 @@ class OutputFile : public File {
     return target_.has_parent_path() ? target_.parent_path() : Path(".");
   }
 
-  /// Goes to what a link names, though that may not exist yet. If it is one of this process's own
-  /// descriptors, it returns the number.
+  /// Moves `target_` along symbolic links to the file that they name, which may not exist yet.
+  /// Returns the number of the descriptor if that file is one of this process's own.
   std::optional<int> follow_links() {
     namespace fs = std::filesystem;
     constexpr int most_links = 40;
@@ -131,15 +132,16 @@ class OutputFile : public File {
     draft_.reset(platform::create_unnamed(directory().c_str()));
     if (!draft_) {
       Path free = hidden_name();
-      draft_ = opened(platform::create_to_write(free.c_str()));
+      draft_ = own_stream(platform::create_to_write(free.c_str()));
       draft_name_.path = std::move(free);
     }
     if (replaces) can_replace_ = platform::copy_access(target_.c_str(), draft_.get());
   }
 
-  /// For a file that must stay the same file. Until it is whole again, so is the draft beside it.
+  /// Copies the draft over a target that cannot be replaced by renaming. If the copy fails, the
+  /// draft is kept, and the error names it.
   void overwrite_target() {
-    Stream target = opened(platform::open_to_overwrite(target_.c_str()));
+    Stream target = own_stream(platform::open_to_overwrite(target_.c_str()));
     Path draft = std::exchange(draft_name_.path, {});
     add_to_name(", whose new contents are in '" + utf8_of(draft) + "'");
     const std::uintmax_t size = copy_draft_to(target.get());

@@ -16,8 +16,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Returns the end of the number that some text starts with, or null. A float that is out of range
-/// gives infinity or zero, which only later versions of fast_float also report.
+/// Parses the number at `start` into `to`, and returns its end, or null if there is none. A float
+/// that is out of range gives infinity or zero and counts as parsed, since only later versions of
+/// fast_float report it.
 template <class T>
 WEFT_HOST_INLINE const char* parse_number(const char* start, const char* end, char decimal, T& to) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -34,10 +35,10 @@ template <class T>
 inline constexpr std::array<T, 8> powers_of_ten{1,      10,      100,       1'000,
                                                 10'000, 100'000, 1'000'000, 10'000'000};
 
-/// Reads the digits and the mark among the first 8 characters, and returns their end, or null. The
-/// caller must check that the number stops there.
-/// A loop over so few digits spends its time on mispredicting their number, so this has none. The
-/// digits and the power of ten are both exact, so their quotient is correctly rounded.
+/// Parses the digits and the decimal mark among the first 8 characters into `to`, and returns their
+/// end, or null. The caller must check that the number stops there. The characters are handled as
+/// one word (SWAR), since a loop over so few would spend its time on mispredicting their number.
+/// The digits and the power of ten are both exact, so their quotient is correctly rounded.
 template <class T>
 WEFT_HOST_INLINE const char* parse_short_float(const char* start, const char* end, char decimal,
                                                T& to) {
@@ -56,6 +57,7 @@ WEFT_HOST_INLINE const char* parse_short_float(const char* start, const char* en
     length = std::countr_zero(others & ~through_mark) / 8;
     decimals = length - whole - 1;
     if (decimals == 0) return nullptr;
+    // Moving the whole part up by a byte overwrites the mark, and leaves a leading zero.
     word = (word << 8U & through_mark) | (word & ~through_mark);
   }
   if (whole == 0) return nullptr;

@@ -3,6 +3,7 @@
 // safetensors files, through nlohmann/json. Any fault in a file throws `IoError`. A path that
 // ends in .json is the index of a checkpoint in shards.
 
+// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
@@ -20,59 +21,76 @@
 
 namespace weft::inline WEFT_ISA {
 
-/// Loads every tensor.
+/// Loads every tensor of a safetensors file or a .json index of shards, by name, each with its own
+/// element type and shape. Throws `IoError` if a file is unreadable or damaged, or has a type that
+/// weft lacks.
 [[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path) {
   return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
                                   nullptr);
 }
 
-/// Likewise, but it lists those of a type that weft lacks in `skipped`, and does not throw for
-/// them.
+/// Loads the tensors of a safetensors file or a .json index of shards, by name, and lists in
+/// `skipped` those of a type that weft lacks. Throws `IoError` if a file is unreadable or damaged.
 [[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path,
                                                    SkippedMembers& skipped) {
   return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
                                   &skipped);
 }
 
-/// Loads one tensor, and reads no other.
+/// Loads the tensor `name` of a safetensors file or a .json index of shards, with its own element
+/// type and shape, and reads no other. Throws `IoError` if a file is unreadable or damaged, or the
+/// tensor is absent or has a type that weft lacks.
 [[nodiscard]] inline AnyTensor load_safetensors(const std::filesystem::path& path,
                                                 const std::string& name) {
-  return detail::reader_of("load_safetensors", path, name).load(name);
+  return detail::open_reader_for("load_safetensors", path, name).load(name);
 }
 
-/// Loads one tensor that must hold `T`.
+/// Loads the tensor `name` of a safetensors file or a .json index of shards as a tensor of `T`, and
+/// reads no other. Throws `IoError` if a file is unreadable or damaged, or the tensor is absent or
+/// holds another type.
 template <Element T>
 [[nodiscard]] Tensor<T> load_safetensors(const std::filesystem::path& path,
                                          const std::string& name) {
-  return detail::reader_of("load_safetensors", path, name).template load_as<T>(name);
+  return detail::open_reader_for("load_safetensors", path, name).template load_as<T>(name);
 }
 
-/// Every tensor, over the file itself, as `map_npy` gives one.
+/// Every tensor of a safetensors file or a .json index of shards, by name, over memory-mapped files
+/// that must not change while any tensor uses them. Throws `IoError` if a file is unreadable or
+/// damaged, or has a type that weft lacks.
 [[nodiscard]] inline NamedTensors map_safetensors(const std::filesystem::path& path) {
   return detail::read_safetensors("map_safetensors", path, &detail::SafetensorsReader::map,
                                   nullptr);
 }
 
+/// The tensors of a safetensors file or a .json index of shards, by name, over memory-mapped files
+/// that must not change while any tensor uses them. Tensors of a type that weft lacks are listed in
+/// `skipped`. Throws `IoError` if a file is unreadable or damaged.
 [[nodiscard]] inline NamedTensors map_safetensors(const std::filesystem::path& path,
                                                   SkippedMembers& skipped) {
   return detail::read_safetensors("map_safetensors", path, &detail::SafetensorsReader::map,
                                   &skipped);
 }
 
-/// The type and the shape of each tensor, from the headers alone.
+/// The element type and shape of each tensor of a safetensors file or a .json index of shards, from
+/// the headers alone. Throws `IoError` if a file is unreadable or damaged, or has a type that weft
+/// lacks.
 [[nodiscard]] inline std::map<std::string, TensorInfo> inspect_safetensors(
     const std::filesystem::path& path) {
   return detail::read_safetensors("inspect_safetensors", path, &detail::SafetensorsReader::inspect,
                                   nullptr);
 }
 
+/// The element type and shape of each tensor of a safetensors file or a .json index of shards, less
+/// those of a type that weft lacks, which are listed in `skipped`. Throws `IoError` if a file is
+/// unreadable or damaged.
 [[nodiscard]] inline std::map<std::string, TensorInfo> inspect_safetensors(
     const std::filesystem::path& path, SkippedMembers& skipped) {
   return detail::read_safetensors("inspect_safetensors", path, &detail::SafetensorsReader::inspect,
                                   &skipped);
 }
 
-/// The free text of a file or an index, which may be none.
+/// The metadata of a safetensors file or a .json index of shards, which may be empty. Throws
+/// `IoError` if the file is unreadable or damaged.
 [[nodiscard]] inline Metadata safetensors_metadata(const std::filesystem::path& path) {
   constexpr const char* op = "safetensors_metadata";
   if (detail::safetensors::is_index(path))
@@ -80,7 +98,9 @@ template <Element T>
   return detail::SafetensorsReader(op, path).metadata();
 }
 
-/// Saves tensors. It replaces any file at `path` only once the new one is whole.
+/// Saves tensors and `metadata` as a safetensors file, which replaces any file at `path` only once
+/// it is whole. Throws `IoError` if the file cannot be written, a tensor is `complex128` or is
+/// named `__metadata__`, or some text is not UTF-8.
 inline void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                              const Metadata& metadata = {}) {
   detail::OutputFile file("save_safetensors", path);
@@ -101,7 +121,9 @@ inline void save_safetensors(const std::filesystem::path& path, const NamedTenso
   file.commit();
 }
 
-/// Likewise from any map of names to tensors or views, on any device.
+/// Saves any map of names to tensors or views, on any device, as a safetensors file, which replaces
+/// any file at `path` only once it is whole. Throws `IoError` if the file cannot be written, a
+/// tensor is `complex128` or is named `__metadata__`, or some text is not UTF-8.
 template <class Map>
   requires detail::Source<typename Map::mapped_type>
 void save_safetensors(const std::filesystem::path& path, const Map& tensors,

@@ -34,10 +34,10 @@ static_assert(std::endian::native == std::endian::little,
 
 inline constexpr std::string_view metadata_key = "__metadata__";
 
-/// The limit of the format's own library.
+/// The most bytes in a header, as in the format's own library.
 inline constexpr std::uint64_t longest_header = 100'000'000;
 
-/// In the order of `DType`, with a gap for the type that the format lacks.
+/// The format's name for each `DType`, in order. The name of complex128, which it lacks, is empty.
 inline constexpr std::array<std::string_view, dtype_count> type_names{
     "BOOL", "I8",   "I16", "I32", "I64", "U8", "U16",     "U32",    "U64",
     "F16",  "BF16", "F32", "F64", "C64", "",   "F8_E4M3", "F8_E5M2"};
@@ -47,7 +47,8 @@ struct Entry {
     return "the element type '" + type_name + "' is not supported";
   }
 
-  /// It throws for a type that weft lacks, which need not keep the other members from loading.
+  /// How the tensor is stored. A type that weft lacks throws only here, so that the other members
+  /// can still load.
   [[nodiscard]] StoredForm form(const File& member) const {
     if (!dtype) member.reject("{}", why_unsupported());
     return {{*dtype, shape}};
@@ -65,23 +66,23 @@ struct Header {
   Metadata metadata;
 };
 
-/// Takes the parts of a header as they are parsed. A tree of them could take many times the size
-/// of the text, and would end the program if memory ran out, since its destructor allocates.
+/// Builds a `Header` from the JSON parser's events (SAX). A JSON tree could take many times the
+/// size of the text, and would end the program if memory ran out, since its destructor allocates.
 class HeaderParser final : public nlohmann::json::json_sax_t {
  public:
   HeaderParser(const File& file, Header& header) : file_(file), header_(header) {}
 
-  bool null() override { return (depth_ == 1 && name_ == metadata_key) || take(Kind::other); }
-  bool boolean(bool /*value*/) override { return take(Kind::other); }
-  bool number_integer(std::int64_t /*value*/) override { return take(Kind::other); }
-  bool number_unsigned(std::uint64_t value) override { return take(Kind::count, {}, value); }
+  bool null() override { return (depth_ == 1 && name_ == metadata_key) || on_value(Kind::other); }
+  bool boolean(bool /*value*/) override { return on_value(Kind::other); }
+  bool number_integer(std::int64_t /*value*/) override { return on_value(Kind::other); }
+  bool number_unsigned(std::uint64_t value) override { return on_value(Kind::count, {}, value); }
   bool number_float(double /*value*/, const std::string& /*text*/) override {
-    return take(Kind::other);
+    return on_value(Kind::other);
   }
-  bool string(std::string& text) override { return take(Kind::text, text); }
-  bool binary(binary_t& /*bytes*/) override { return take(Kind::other); }
-  bool start_object(std::size_t /*size*/) override { return take(Kind::object); }
-  bool start_array(std::size_t /*size*/) override { return take(Kind::list); }
+  bool string(std::string& text) override { return on_value(Kind::text, text); }
+  bool binary(binary_t& /*bytes*/) override { return on_value(Kind::other); }
+  bool start_object(std::size_t /*size*/) override { return on_value(Kind::object); }
+  bool start_array(std::size_t /*size*/) override { return on_value(Kind::list); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
 
@@ -104,7 +105,7 @@ class HeaderParser final : public nlohmann::json::json_sax_t {
     std::optional<Shape> offsets;
   };
 
-  bool take(Kind kind, std::string_view text = {}, std::uint64_t count = 0) {
+  bool on_value(Kind kind, std::string_view text = {}, std::uint64_t count = 0) {
     if (depth_ == 1) {
       if (kind != Kind::object) file_.member(name_).reject("it is not a JSON object");
       fields_ = {};
@@ -166,10 +167,11 @@ class HeaderParser final : public nlohmann::json::json_sax_t {
   std::string name_;
   std::string key_;
   Fields fields_;
-  /// The field whose numbers are being read, if it is one that matters.
+  /// The shape or the offsets while their numbers are being read, and null in any other field.
   Shape* list_ = nullptr;
 };
 
+/// Throws unless the tensors cover the rest of the file exactly, with no overlap and no gap.
 inline void require_tiling(const Input& file, const std::map<std::string, Entry>& entries) {
   std::vector<std::tuple<std::uint64_t, std::uint64_t, std::string_view>> places;
   places.reserve(entries.size());
@@ -206,9 +208,9 @@ inline Header read_header(Input& file) {
 }
 
 /// Text as a JSON string.
-inline std::string quoted(const File& file, const std::string& text) {
+inline std::string json_string(const File& file, const std::string& text) {
   using Json = nlohmann::json;
-  // Invalid bytes are all that these two ways to write a string differ in.
+  // The two error handlers give different text only for invalid UTF-8, and neither throws.
   std::string written = Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore);
   if (written != Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)) {
     file.reject("the text '{}' is not UTF-8", printable(text));
@@ -220,12 +222,12 @@ inline std::string quoted(const File& file, const std::string& text) {
 inline std::string format_header(const File& file,
                                  const std::vector<std::pair<std::string, StoredForm>>& tensors,
                                  const Metadata& metadata) {
-  // As in reading, there is no tree.
+  // The JSON is joined as text, to avoid a tree for the reasons given at `HeaderParser`.
   const auto add = [&](std::string& members, const std::string& key, const std::string& value) {
-    members.append(members.empty() ? "" : ",").append(quoted(file, key) + ':' + value);
+    members.append(members.empty() ? "" : ",").append(json_string(file, key) + ':' + value);
   };
   std::string notes;
-  for (const auto& [key, value] : metadata) add(notes, key, quoted(file, value));
+  for (const auto& [key, value] : metadata) add(notes, key, json_string(file, value));
   std::string members;
   if (!notes.empty()) add(members, std::string(metadata_key), '{' + notes + '}');
   std::int64_t end = 0;
@@ -237,7 +239,7 @@ inline std::string format_header(const File& file,
     const std::int64_t begin = std::exchange(end, end + Extent(form.bytes()));
     std::string fields;
     add(fields, "dtype",
-        quoted(file, std::string(type_names[static_cast<std::size_t>(form.dtype)])));
+        json_string(file, std::string(type_names[static_cast<std::size_t>(form.dtype)])));
     add(fields, "shape", to_string(form.shape));
     add(fields, "data_offsets", to_string(Shape{begin, end}));
     add(members, name, '{' + fields + '}');

@@ -14,6 +14,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// One open safetensors file, whose header has been read and checked.
 class SafetensorsReader {
  public:
   SafetensorsReader(const char* op, const std::filesystem::path& path)
@@ -43,7 +44,7 @@ class SafetensorsReader {
 
   [[nodiscard]] AnyTensor map(const std::string& name) {
     if (!mapping_) mapping_ = file_.map();
-    return mapped_elements(mapping_, data_start_ + find(name).begin, form_of(name));
+    return tensor_in_mapping(mapping_, data_start_ + find(name).begin, form_of(name));
   }
 
   [[nodiscard]] const auto& entries() const { return header_.entries; }
@@ -61,13 +62,14 @@ class SafetensorsReader {
   std::shared_ptr<const void> mapping_;
 };
 
-inline SafetensorsReader reader_of(const char* op, const std::filesystem::path& path,
-                                   const std::string& name) {
+/// Opens the file that holds the tensor `name`: `path` itself, or the shard that its index lists.
+inline SafetensorsReader open_reader_for(const char* op, const std::filesystem::path& path,
+                                         const std::string& name) {
   return {op, safetensors::is_index(path) ? safetensors::ShardIndex(op, path).path_of(name) : path};
 }
 
-/// `read` of each tensor of a file or of an index's shards, once all their headers have been
-/// checked.
+/// Calls `read` for each tensor of a file, or of an index's shards, once all their headers have
+/// been checked. With `skipped`, a type that weft lacks is listed there and does not throw.
 template <class R>
 std::map<std::string, R> read_safetensors(const char* op, const std::filesystem::path& path,
                                           R (SafetensorsReader::*read)(const std::string&),

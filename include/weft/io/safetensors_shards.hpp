@@ -41,7 +41,7 @@ class ShardIndex {
     }
   }
 
-  /// The name of each tensor's shard.
+  /// For each tensor's name, the name of its shard.
   [[nodiscard]] const std::map<std::string, std::string>& shards() const { return shards_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 

@@ -16,7 +16,7 @@
 
 namespace weft {
 
-/// What a file says of a tensor, which is known without reading the elements.
+/// A tensor's element type and shape, as a file's header gives them.
 struct TensorInfo {
   DType dtype;
   Shape shape;
@@ -29,8 +29,8 @@ using SkippedMembers = std::map<std::string, std::string>;
 
 namespace detail {
 
-/// Opens a file of tensors. What a clone or a download often leaves in its place is refused by
-/// name.
+/// Opens a file of tensors. A Git LFS pointer, a git-annex pointer or a web page, which a clone or
+/// a download often leaves in the file's place, is refused with advice.
 inline InputFile open_stored(const char* op, const std::filesystem::path& path) {
   constexpr const char* lfs = "a Git LFS pointer, not the file itself; run 'git lfs pull'";
   constexpr const char* annex = "a git-annex pointer, not the file itself; run 'git annex get'";
@@ -54,7 +54,7 @@ inline InputFile open_stored(const char* op, const std::filesystem::path& path) 
   return file;
 }
 
-/// How a tensor lies in a file.
+/// How a tensor is stored in a file: its type, shape, byte order and axis order.
 struct StoredForm : TensorInfo {
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(Layout(shape).size()) * element_size(dtype);

@@ -18,9 +18,10 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+inline constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
 
-/// The text is a copy, since a mapping would raise a signal if the file were shortened.
+/// A file's whole text. The text is read and not mapped, since a mapping would raise a signal if
+/// the file were shortened.
 class TextFile : public File {
  public:
   /// With no `encoding` and no byte-order mark, the bytes stay as they are.
@@ -32,9 +33,9 @@ class TextFile : public File {
     read(file);
     if (text_.starts_with("\xFF\xFE")) encoding = "UTF-16LE";
     if (text_.starts_with("\xFE\xFF")) encoding = "UTF-16BE";
-    if (!encoding.empty() && !text_.starts_with(utf8_mark)) decode(op, encoding);
-    is_unicode_ = text_.starts_with(utf8_mark) || !encoding.empty();
-    if (text_.starts_with(utf8_mark)) text_.remove_prefix(utf8_mark.size());
+    if (!encoding.empty() && !text_.starts_with(utf8_bom)) decode(op, encoding);
+    is_unicode_ = text_.starts_with(utf8_bom) || !encoding.empty();
+    if (text_.starts_with(utf8_bom)) text_.remove_prefix(utf8_bom.size());
   }
 
   [[nodiscard]] std::string_view text() const { return text_; }
@@ -48,8 +49,9 @@ class TextFile : public File {
   [[nodiscard]] bool is_unicode() const { return is_unicode_; }
 
  private:
-  /// The search for a line's end goes backwards from the limit, so an ordinary file costs one small
-  /// read for each such stretch, and no file costs memory.
+  /// Throws if a line is longer than the limit, before the file takes any memory. The search for a
+  /// line end goes backwards from the limit, so an ordinary file costs one small read for each
+  /// stretch of that length.
   void require_short_lines(const InputFile& file) const {
     constexpr std::uintmax_t limit = std::uintmax_t{256} << 20U;
     constexpr std::uintmax_t piece_bytes = 1 << 16;

@@ -19,14 +19,15 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// An empty file as libzip writes to it. Given a path, libzip would make a temporary file of its
-/// own.
+/// A libzip source that writes to an `OutputFile`. Given a path, libzip would make a temporary file
+/// of its own.
 class ZipOutput {
  public:
   explicit ZipOutput(const OutputFile& file) : stream_(file.stream()) {}
 
-  static zip_int64_t serve(void* output, void* data, zip_uint64_t length,
-                           zip_source_cmd_t command) noexcept {
+  /// libzip's `zip_source_callback`.
+  static zip_int64_t callback(void* output, void* data, zip_uint64_t length,
+                              zip_source_cmd_t command) noexcept {
     auto& self = *static_cast<ZipOutput*>(output);
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
@@ -65,7 +66,7 @@ class ZipOutput {
   zip_error_t error_{};
 };
 
-/// An open archive. Unless it is closed, nothing is written.
+/// An open archive. Nothing is written unless `close` is called.
 class ZipArchive : public File {
  public:
   ZipArchive(const File& file, const std::filesystem::path& path) : File(file) {
@@ -77,7 +78,7 @@ class ZipArchive : public File {
 
   ZipArchive(const File& file, ZipOutput& output) : File(file) {
     zip_error_t error{};
-    zip_source_t* const source = zip_source_function_create(&ZipOutput::serve, &output, &error);
+    zip_source_t* const source = zip_source_function_create(&ZipOutput::callback, &output, &error);
     if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_TRUNCATE, &error));
     if (archive_) return;
     zip_source_free(source);
@@ -86,7 +87,8 @@ class ZipArchive : public File {
 
   [[nodiscard]] zip_t* get() const { return archive_.get(); }
 
-  /// For the result of a call on the archive.
+  /// Throws libzip's last error, in the name of `culprit`, unless a call on the archive
+  /// `succeeded`.
   void require(bool succeeded, const File& culprit) const {
     if (!succeeded) culprit.reject("{}", std::string(zip_strerror(get())));
   }
@@ -107,14 +109,14 @@ class ZipArchive : public File {
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, &zip_discard};
 };
 
-/// libzip takes a name with a control character for one in DOS's code page, where that is a
-/// picture.
+/// Whether a name is all ASCII, control characters included. libzip would guess that a name with
+/// one is in DOS's code page, where control characters are pictures.
 inline bool is_ascii(std::string_view name) {
   return std::ranges::all_of(name, [](unsigned char c) { return c <= '\x7F'; });
 }
 
-/// A member's name is stored before its data, and again in the directory, which libzip alone reads.
-/// Its own check of the two also refuses archives that differ in what does not matter.
+/// Checks the name and checksum in each member's local header against the central directory, which
+/// is all that libzip reads. libzip's own check would also refuse harmless differences.
 inline void require_same_names(InputFile& file, const ZipArchive& archive) {
   constexpr std::string_view signature = "PK\3\4";
   constexpr std::size_t checksum_at = 14;
@@ -160,7 +162,8 @@ class ZipInput final : public Input {
     size_ = entry.size;
   }
 
-  /// libzip checks the CRC only when it reaches the end.
+  /// Reads to the member's end, where alone libzip checks the CRC, and throws if bytes are left
+  /// over.
   void finish() {
     char extra = 0;
     if (remaining() > 0 || fetch(&extra, 1) > 0) reject("it has more bytes than its shape needs");

@@ -13,7 +13,8 @@
 
 namespace weft::detail::csv::inline WEFT_ISA {
 
-/// It fits the L2 cache, in which the searches for each kind of character then find it.
+/// A chunk fits the L2 cache, so that the searches for each kind of character after the first read
+/// it from there.
 inline constexpr std::int64_t chunk_bytes = 128 * tuning::kib;
 
 struct Chunk {
@@ -25,7 +26,7 @@ struct Chunk {
   std::int64_t first_row = 0;
 };
 
-/// The next place of one character. It searches again only once that place has been passed.
+/// Finds the next occurrence of one character, and searches again only once that has been passed.
 class NextByte {
  public:
   NextByte(char wanted, const char* from, const char* end)
@@ -42,8 +43,8 @@ class NextByte {
   const char* found_;
 };
 
-/// Whether a line that has a quote surely ends outside quotes. It does if the last one follows a
-/// cell's text, since that can neither open a cell nor be half of a doubled quote.
+/// Whether a line that has a quote surely ends outside quotes. That is so if the last quote follows
+/// a cell's text, since it then neither opens a cell nor is half of a doubled quote.
 inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte& quotes) {
   // Often only a label at the start is quoted, and the search from the end would be a long one.
   const char* last = line_end[-1] == '"' ? line_end : quotes.from(quotes.from(row.at) + 1);
@@ -53,15 +54,15 @@ inline bool closes_its_quotes(const Scanner& row, const char* line_end, NextByte
   return last != row.at && last[-1] != '"' && !row.is_space(last[-1]) && !row.ends_cell(last[-1]);
 }
 
-/// All ones or zero, with no branch.
+/// A mask of all ones if `c` is one of `options`, and otherwise zero, computed with no branch.
 template <class... Chars>
-WEFT_HOST_INLINE std::uint8_t is_among(char c, Chars... options) {
+WEFT_HOST_INLINE std::uint8_t match_mask(char c, Chars... options) {
   return static_cast<std::uint8_t>(
       (static_cast<std::uint8_t>(-static_cast<int>(c == options)) | ...));
 }
 
-/// Counts rows with no search for each, while the text has no quote and no line that may be blank
-/// or a comment. It leaves the scanner at the end of a line.
+/// Counts rows a block at a time, while the text has no quote and no line that may be blank or a
+/// comment. The scanner is left at the end of a line.
 inline std::int64_t count_plain_rows(Scanner& rows) {
   // A loop of a fixed length with no branch becomes vector instructions.
   constexpr std::ptrdiff_t block = 128;
@@ -74,20 +75,21 @@ inline std::int64_t count_plain_rows(Scanner& rows) {
     std::uint8_t doubts = 0;
     for (std::ptrdiff_t i = 0; i < block; ++i) {
       const char c = at[i + 1];
-      const std::uint8_t begins = is_among(at[i], '\n', '\r') & ~is_among(c, '\n', '\r');
+      const std::uint8_t begins = match_mask(at[i], '\n', '\r') & ~match_mask(c, '\n', '\r');
       starts -= begins;
-      doubts |= static_cast<std::uint8_t>(is_among(c, '"') |
-                                          (begins & is_among(c, ' ', '\t', '#', separator)));
+      doubts |= static_cast<std::uint8_t>(match_mask(c, '"') |
+                                          (begins & match_mask(c, ' ', '\t', '#', separator)));
     }
     if (doubts != 0) break;
     count += starts;
   }
-  // The line that it stopped in is left to be counted again.
+  // The line in which the loop stopped is left for the caller to count.
   for (rows.at = at; !is_line_end(*rows.at);) --rows.at;
   return rows.at == at ? count : count - 1;
 }
 
-/// The rows that begin before `limit`, which is the end of a line. The last one may go past it.
+/// The chunk of the rows that begin before `limit`, which is the end of a line. The last row may
+/// run past `limit`, inside quotes.
 inline Chunk count_rows(const char* start, const char* limit, const char* end, Syntax syntax) {
   if (start >= limit) return {{start, start}};
   Scanner rows({start, limit}, syntax);
@@ -117,8 +119,9 @@ inline Chunk count_rows(const char* start, const char* limit, const char* end, S
   return chunk;
 }
 
-/// Threads count from line ends, as if none were inside quotes. Where one was, the chunk before it
-/// runs on, and the one after is counted again.
+/// Cuts text into chunks, and counts their rows on threads. Each cut is at a line end, on the guess
+/// that it is outside quotes. Where the guess was wrong, the chunk before runs on, and the one
+/// after is counted again.
 inline std::vector<Chunk> cut_into_chunks(std::string_view text, Syntax syntax) {
   const char* const end = end_of(text);
   std::vector<const char*> cuts{text.data()};

@@ -21,9 +21,9 @@ inline bool starts_like_formula(std::string_view text) {
   return !trimmed(text).empty() && contains("=+-@\t\r\n", trimmed(text)[0]);
 }
 
-/// A name that a spreadsheet would run, or that could pass for data, is saved after an apostrophe.
-/// Reading takes that apostrophe off again, and no other.
-inline bool is_guarded(std::string_view name) {
+/// Whether a name starts with an apostrophe that saving added, and that reading takes off again.
+/// Saving escapes a name that a spreadsheet would run, or that could pass for data.
+inline bool is_escaped(std::string_view name) {
   if (!name.starts_with('\'')) return false;
   name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
   return starts_like_formula(name) || kind_of(name) != Kind::text;
@@ -33,33 +33,34 @@ inline Names names_of(const Outline& outline) {
   Names names;
   for (const Cell& cell : outline.header) {
     std::string& name = names.emplace_back(cell.unquoted());
-    if (is_guarded(name)) name.erase(0, 1);
+    if (is_escaped(name)) name.erase(0, 1);
   }
   return names;
 }
 
-/// The column of that very name, or else of that name in another case.
-inline std::size_t column_named(const Source& source, const Names& names, const std::string& name) {
+/// The column with exactly this name, or else with this name in another case.
+inline std::size_t find_column_by_name(const Source& source, const Names& names,
+                                       const std::string& name) {
   const bool is_exact = std::find(names.begin(), names.end(), name) != names.end();
   Columns found;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (is_exact ? names[i] == name : equal_in_any_case(names[i], name)) found.push_back(i);
+    if (is_exact ? names[i] == name : equal_ignoring_case(names[i], name)) found.push_back(i);
   }
   if (found.size() > 1)
-    source.reject("several columns are named {}; choose by number", shown(name));
+    source.reject("several columns are named {}; choose by number", quote_for_message(name));
   if (found.size() == 1) return found[0];
   constexpr std::size_t most_shown = 12;
   std::string list;
   for (std::size_t i = 0; i < std::min(names.size(), most_shown); ++i)
-    list += (i > 0 ? ", " : "") + shown(names[i]);
-  source.reject("no column is named {}; the file has {}{}", shown(name),
+    list += (i > 0 ? ", " : "") + quote_for_message(names[i]);
+  source.reject("no column is named {}; the file has {}{}", quote_for_message(name),
                 names.empty() ? "no header" : list, names.size() > most_shown ? " and more" : "");
 }
 
 inline std::size_t find_column(const Source& source, const Names& names, std::size_t width,
                                const CsvColumn& wanted) {
   if (const auto* name = std::get_if<std::string>(&wanted))
-    return column_named(source, names, *name);
+    return find_column_by_name(source, names, *name);
   const std::int64_t number = std::get<std::int64_t>(wanted);
   const auto count = static_cast<std::int64_t>(width);
   if (number < -count || number >= count)
@@ -68,7 +69,7 @@ inline std::size_t find_column(const Source& source, const Names& names, std::si
 }
 
 /// The columns that have numbers, and no more text than numbers in their first filled cells.
-inline Columns with_numbers(Columns columns, const Outline& outline, const CsvOptions& options) {
+inline Columns numeric_columns(Columns columns, const Outline& outline, const CsvOptions& options) {
   constexpr int enough = 100;
   struct Tally {
     int numbers = 0;
@@ -103,7 +104,7 @@ inline Columns choose_columns(const Source& source, const Outline& outline, cons
   }
   if (columns.empty()) {
     for (std::size_t i = outline.has_row_names ? 1 : 0; i < width; ++i) columns.push_back(i);
-    if (options.skip_text) columns = with_numbers(std::move(columns), outline, options);
+    if (options.skip_text) columns = numeric_columns(std::move(columns), outline, options);
   }
   std::vector<bool> is_skipped(width);
   for (const CsvColumn& unwanted : options.skip_columns)
@@ -112,8 +113,8 @@ inline Columns choose_columns(const Source& source, const Outline& outline, cons
   return columns;
 }
 
-/// A column's first number that reads only one way settles its decimal mark. Other columns can only
-/// allow or forbid the plain reading of a number such as 1.234.
+/// Finds each column's decimal mark. A column's first number that reads only one way settles the
+/// mark. Other columns can only allow or forbid the plain reading of a number such as 1.234.
 class DecimalSearch {
  public:
   DecimalSearch(Syntax syntax, const Columns& columns, const CsvOptions& options)
@@ -121,7 +122,8 @@ class DecimalSearch {
     for (const std::size_t column : columns) seen_[column].is_open = true;
   }
 
-  /// Unless it `reads_all`, the search stops once the open columns have a safe mark to try.
+  /// Searches the rows. Unless `reads_all` is set, the search stops once the unsettled columns have
+  /// a safe mark to try.
   void run(const std::vector<Chunk>& chunks, bool reads_all) {
     const bool has_commas = syntax_.separator == ',';
     for (const Chunk& chunk : chunks) {
@@ -148,7 +150,8 @@ class DecimalSearch {
     return all.empty() ? std::string(1, options_.decimal.value_or(usual())) : all;
   }
 
-  /// The notation of a column. Where the column is in doubt, it reads no number such as 1.234.
+  /// The notation of a column. If its mark is in doubt, the notation refuses a number such as
+  /// 1.234.
   [[nodiscard]] Notation notation(std::size_t column) const {
     const Seen& seen = seen_[column];
     if (seen.settled != 0) return {seen.settled};
@@ -167,12 +170,13 @@ class DecimalSearch {
   }
 
  private:
+  /// What the search has found in one column, which `is_open` until its mark is settled.
   struct Seen {
     bool is_open = false;
     bool has_integer = false;
     bool is_quoted = false;
     char settled = 0;
-    /// The mark in a number that reads both ways.
+    /// The mark in the column's first number that reads both ways.
     char doubtful = 0;
   };
 

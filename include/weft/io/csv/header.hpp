@@ -13,63 +13,69 @@ namespace weft::detail::csv::inline WEFT_ISA {
 
 using Row = std::vector<SampledRow>::const_iterator;
 
+/// What a row is taken for. `either` is ambiguous, and the `header` option must settle it.
 enum class Role : std::uint8_t { data, names, either };
 
+/// The heuristics that tell a header from a row of data, given a sample of the table.
 struct HeaderJudge {
-  explicit HeaderJudge(const Sample& rows) : sample(rows), lead(rows.size) {
+  explicit HeaderJudge(const Sample& rows) : sample(rows), number_surplus(rows.size) {
     for (const SampledRow& row : sample.rows) {
       for (std::size_t i = 0; sample.is_data(row) && i < row.used; ++i) {
         const SampledCell& cell = row.cells[i];
-        if (cell.kind != Kind::gap) lead[i] += cell.kind == Kind::number ? 1 : -1;
+        if (cell.kind != Kind::gap) number_surplus[i] += cell.kind == Kind::number ? 1 : -1;
         if (cell.kind != Kind::text && !cell.text.empty())
           numbers_end = std::max(numbers_end, i + 1);
       }
     }
   }
 
-  [[nodiscard]] bool holds_numbers(std::size_t column) const { return lead[column] >= 0; }
+  [[nodiscard]] bool holds_numbers(std::size_t column) const { return number_surplus[column] >= 0; }
 
-  /// What a row's text makes it. A row of bare numbers is data.
+  /// A row's role, judged by its words and quotes. A row of bare numbers is data.
   [[nodiscard]] Role role_of(Row row) const {
     if (is_last(row) && row->has_number && row->has_text && sample.data_rows() == 1)
       return Role::either;
     if (is_quoted_unlike_next(row) || (numbers_end == 0 && row->has_text)) return Role::names;
     const int texts = count(*row, true, [](auto& c) { return c.is_text(); });
     const int named = count(*row, true, [](auto& c) { return c.is_word(); });
-    // Version 0.3 saved a lone name such as `3d` with no quotes. Above fractions it is no slip.
+    // A lone cell such as `3d` above fractions is a name and no mistyped number. weft 0.3 saved
+    // such a name without quotes.
     const bool names_floats =
-        sample.used == 1 && !is_last(row) && row[1].has_number && integers(row[1]) == 0;
-    const int slips = count(*row, true, [&](auto& c) {
+        sample.used == 1 && !is_last(row) && row[1].has_number && count_integers(row[1]) == 0;
+    const int typos = count(*row, true, [&](auto& c) {
       return c.is_text() && is_garbled(c.text) && (contains(c.text, '.') || !names_floats);
     });
     if (count(*row, true, [](auto& c) { return c.kind == Kind::number; }) > 0)
       return named > 0 ? Role::either : Role::data;
-    if (named > 0) return slips == 1 && texts == 1 ? Role::either : Role::names;
+    if (named > 0) return typos == 1 && texts == 1 ? Role::either : Role::names;
     if (!has_label(*row)) return Role::data;
     const bool has_index =
         row->cells[0].is_quoted || first_column_counts(row, 0) || first_column_counts(row, 1);
     return row->cells[0].text.empty() && has_index ? Role::names : Role::either;
   }
 
-  /// pandas leaves a cell empty above row names, and names columns 0, 1, 2, but writes no float so.
+  /// The role of a row that `role_of` took for data, judged by its numbers. pandas leaves a cell
+  /// empty above row names, and names columns 0, 1, 2, whereas it writes every float with a mark.
   /// Beside a label or below a title, numbers such as years may be names too.
   [[nodiscard]] Role role_by_numbers(Row row, bool is_titled) const {
     if (is_last(row) || !row->has_number) return Role::data;
     const std::size_t first = row->cells[0].text.empty() ? 1 : 0;
-    const bool is_above_floats = all_below(row, [&](auto& below) { return integers(below) == 0; });
+    const bool is_above_floats =
+        all_below(row, [&](auto& below) { return count_integers(below) == 0; });
     bool is_numbered = first == 1 || is_above_floats;
     for (std::size_t i = first; i < row->used && is_numbered; ++i)
       is_numbered = row->cells[i].text == std::to_string(i - first);
     if (first == 1 && (!holds_numbers(0) || first_column_counts(row, 0))) return Role::names;
     if (is_numbered) return row->used < 3 ? Role::either : Role::names;
 
-    const auto is_truth = [](auto& c) {
+    const auto is_boolean = [](auto& c) {
       return contains("tTfF", c.text[0]) && c.kind == Kind::number;
     };
-    if (count(*row, true, is_truth) > 0 && count(row[1], true, is_truth) == 0 && row[1].has_number)
+    if (count(*row, true, is_boolean) > 0 && count(row[1], true, is_boolean) == 0 &&
+        row[1].has_number)
       return Role::either;
     const std::vector<double> own = values_of(*row);
-    const bool are_whole = std::cmp_equal(integers(*row), own.size());
+    const bool are_whole = std::cmp_equal(count_integers(*row), own.size());
     const bool rises =
         std::adjacent_find(own.begin(), own.end(), std::greater_equal{}) == own.end();
     const bool is_unlike = are_whole && ((are_years(own) && !are_years(values_of(row[1]))) ||
@@ -78,7 +84,8 @@ struct HeaderJudge {
     return is_unlike && is_titled ? Role::either : Role::data;
   }
 
-  /// R's write.table has no name above its row names, which are text or count from 1.
+  /// Whether `row` is a header that is one cell short. R's write.table puts no name above its row
+  /// names, which are text or count from 1.
   [[nodiscard]] bool lacks_name_for_row_names(Row row) const {
     if (row[1].follows_blank_line || row->has_number || row->used + 1 != sample.used ||
         row->cells.size() != row->used || (row->used == 1 && !row->cells[0].is_quoted))
@@ -98,9 +105,9 @@ struct HeaderJudge {
   }
 
   const Sample& sample;
-  /// For each column, its numbers less its texts in the rows of data.
-  std::vector<int> lead;
-  /// The columns up to the last that has a number, or a word for a gap.
+  /// For each column, how many more numbers than texts the rows of data have.
+  std::vector<int> number_surplus;
+  /// One past the last column that has a number, or a word for a gap.
   std::size_t numbers_end = 0;
 
  private:
@@ -112,7 +119,8 @@ struct HeaderJudge {
 
   [[nodiscard]] bool is_last(Row row) const { return row + 1 == sample.rows.end(); }
 
-  /// A row's filled cells that pass `test`, in the columns of numbers or in the others.
+  /// How many of a row's filled cells pass `test`, among the columns of numbers or among the
+  /// others.
   template <class Test>
   [[nodiscard]] int count(const SampledRow& row, bool among_numbers, Test test) const {
     int found = 0;
@@ -123,7 +131,7 @@ struct HeaderJudge {
     return found;
   }
 
-  [[nodiscard]] int integers(const SampledRow& row) const {
+  [[nodiscard]] int count_integers(const SampledRow& row) const {
     return count(row, true, [](auto& c) { return is_bare_integer(c.text); });
   }
 
@@ -159,6 +167,7 @@ struct HeaderJudge {
     return differs;
   }
 
+  /// Whether the first column below `header` counts up by one from `from`, as an index does.
   [[nodiscard]] bool first_column_counts(Row header, std::int64_t from) const {
     const auto counts = [&](auto& row) { return row.cells[0].text == std::to_string(from++); };
     return sample.rows.end() - header > 2 && all_below(header, counts);

@@ -33,15 +33,16 @@ inline std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
+/// Whether a cell stands for a missing value, by one of the usual words or one of `more`.
 inline bool is_gap(std::string_view text, std::span<const std::string> more) {
   constexpr std::array<std::string_view, 8> usual{"",     "na",   "nan",  "n/a",
                                                   "#n/a", "<na>", "null", "none"};
-  const auto matches = [=](std::string_view word) { return equal_in_any_case(text, word); };
+  const auto matches = [=](std::string_view word) { return equal_ignoring_case(text, word); };
   return std::any_of(usual.begin(), usual.end(), matches) ||
          std::any_of(more.begin(), more.end(), matches);
 }
 
-/// Whether text is only such signs as people put for a missing value, dashes of UTF-8 included.
+/// Whether text has only the signs that people put for a missing value, such as `?` or a dash.
 inline bool is_placeholder(std::string_view text) {
   return text == "\xE2\x80\x93" || text == "\xE2\x80\x94" ||
          text.find_first_not_of("?-.*/: ") == std::string_view::npos;
@@ -60,7 +61,7 @@ inline bool is_garbled(std::string_view text) {
 
 /// Moves the groups of three digits that follow a number's first few from `text` to `digits`.
 inline void take_thousands(std::string_view& text, const Notation& notation, std::string& digits) {
-  // Apostrophes, and the spaces of UTF-8 and Windows-1252.
+  // Thousands separators: points, commas, apostrophes, and the spaces of UTF-8 and Windows-1252.
   constexpr std::array<std::string_view, 8> marks{
       ".", ",", "'", "\xE2\x80\x99", " ", "\xC2\xA0", "\xE2\x80\xAF", "\xA0"};
   for (const std::string_view mark : marks) {
@@ -75,10 +76,11 @@ inline void take_thousands(std::string_view& text, const Notation& notation, std
   }
 }
 
-/// A number in the one form that `parse_number` reads, or nothing if the text is no number.
+/// A number rewritten in the one form that `parse_number` reads, or nothing if the text is no
+/// number.
 inline std::optional<std::string> plain_number(std::string_view text, const Notation& notation) {
-  if (equal_in_any_case(text, "true")) return "1";
-  if (equal_in_any_case(text, "false")) return "0";
+  if (equal_ignoring_case(text, "true")) return "1";
+  if (equal_ignoring_case(text, "false")) return "0";
   constexpr std::string_view minus_sign = "\xE2\x88\x92";
   std::string plain;
   if (take_prefix(text, "-") || take_prefix(text, minus_sign)) {
@@ -104,7 +106,7 @@ inline bool is_number(std::string_view text, char decimal) {
   return plain_number(trimmed(text), {decimal}).has_value();
 }
 
-/// Whether it is written with digits alone.
+/// Whether text is digits alone, perhaps after a minus sign.
 inline bool is_bare_integer(std::string_view text) {
   take_prefix(text, "-");
   return !take_digits(text).empty() && text.empty();
@@ -112,15 +114,16 @@ inline bool is_bare_integer(std::string_view text) {
 
 enum class Kind : std::uint8_t { gap, number, text };
 
-/// What a cell is, with either decimal mark.
+/// Whether a cell is a gap, a number with either decimal mark, or text.
 inline Kind kind_of(std::string_view text, std::span<const std::string> more_gaps = {}) {
   if (is_gap(trimmed(text), more_gaps)) return Kind::gap;
   return is_number(text, '.') || is_number(text, ',') ? Kind::number : Kind::text;
 }
 
+/// Why a cell cannot be read as an element type.
 enum class Flaw : std::uint8_t { none, gap, text, fraction, range };
 
-/// What `parse_number` reads a `T` as.
+/// The type that `parse_number` reads before the value is narrowed to `T`.
 template <class T>
 using Parsed = std::conditional_t<Half<T>, double, std::conditional_t<Boolean<T>, std::uint8_t, T>>;
 
@@ -142,7 +145,7 @@ inline Flaw spell_as_integer(std::string& plain) {
   digits += fraction;
   std::int64_t power = -std::ssize(fraction);
   if (!rest.empty()) {
-    std::int32_t exponent = INT32_MAX;  // It stays if the true one is larger still.
+    std::int32_t exponent = INT32_MAX;  // `from_chars` leaves this value on overflow.
     std::from_chars(rest.data() + (is_digit(rest[1]) ? 1 : 2), end_of(rest), exponent);
     power += rest[1] == '-' ? -exponent : exponent;
   }
@@ -178,7 +181,8 @@ WEFT_NOINLINE Flaw read_number(std::string_view text, Notation notation, T& to,
   return narrow_into(to, value) ? Flaw::none : Flaw::range;
 }
 
-/// Reads the number that some text starts with, and returns its end, or null.
+/// The fast path for a plain number at `start`. Returns the number's end, or null to leave the cell
+/// to `read_number`.
 template <class T>
 WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* end, char decimal,
                                                  char separator, T& to) {
@@ -190,12 +194,15 @@ WEFT_HOST_INLINE const char* read_leading_number(const char* start, const char* 
   if constexpr (FloatElement<T>) {
     using Bits = Unsigned<sizeof(value)>;
     stop = parse_short_float(start, end, decimal, value);
+    // Line ends, spaces and quotes are all at most '"'. Any other character but the separator may
+    // continue the number, which then needs the full parser.
     if (stop == nullptr || (*stop != separator && *stop > '"')) {
       stop = parse_number(start, end, decimal, value);
-      // An overflow or a second sign shows in the bits. So do the words for infinity and NaN.
-      const bool is_odd =
+      // As unsigned bits, an overflow and a second sign both exceed the largest finite value. So
+      // do the words for infinity and NaN, which start with a letter and are allowed.
+      const bool exceeds_max =
           std::bit_cast<Bits>(value) > std::bit_cast<Bits>(Limits<Parsed<T>>::max());
-      if (stop == nullptr || (is_odd && !is_letter(*start)) || stop[-1] == ',') return nullptr;
+      if (stop == nullptr || (exceeds_max && !is_letter(*start)) || stop[-1] == ',') return nullptr;
     }
     const Bits sign = static_cast<Bits>(is_negative) << (Limits<Bits>::digits - 1);
     value = std::bit_cast<Parsed<T>>(std::bit_cast<Bits>(value) | sign);

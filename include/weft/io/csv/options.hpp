@@ -14,15 +14,17 @@ using CsvColumn = std::variant<std::int64_t, std::string>;
 // The initialisers let a caller name some members with no warning about the rest.
 // NOLINTBEGIN(readability-redundant-member-init)
 
-/// Which columns to load, and what the file cannot say for itself. All else is worked out.
+/// Which columns of a table to load, and what the file cannot say for itself. An option that is not
+/// set is worked out from the file.
 struct CsvOptions {
-  /// The columns to load, in this order. With none, it is all but a column of row names.
+  /// The columns to load, in this order. By default, all but a column of row names are loaded.
   std::vector<CsvColumn> columns{};
   /// Leaves out each column that is empty or mostly text, unless `columns` are given.
   bool skip_text = false;
-  /// What stands between cells. A space means any run of spaces and tabs.
+  /// The character between cells. A space means any run of spaces and tabs.
   std::optional<char> separator{};
-  /// '.' or ',', for each column whose first number with a mark can be read that way.
+  /// The decimal mark, '.' or ',', of each column whose first number with a mark can be read that
+  /// way.
   std::optional<char> decimal{};
   /// Whether a row names the columns.
   std::optional<bool> header{};
@@ -30,7 +32,7 @@ struct CsvOptions {
   std::int64_t skip_lines = 0;
   /// Rows to ignore just below the header, such as one of units.
   std::int64_t skip_below_header = 0;
-  /// Lines to ignore at the end, blank ones aside. If it is not set, a row of totals is refused.
+  /// Lines to ignore at the end, blank ones aside. If unset, a last row of totals is refused.
   std::optional<std::int64_t> skip_footer{};
   /// More words for a missing value, such as "?" or "-".
   std::vector<std::string> gaps{};

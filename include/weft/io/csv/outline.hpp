@@ -14,10 +14,11 @@ namespace weft::detail::csv::inline WEFT_ISA {
 
 struct Outline {
   Syntax syntax;
-  /// A cell for each column, or none at all.
+  /// The header's cell for each column, or no cells if there is no header.
   std::vector<Cell> header;
-  /// The text of the rows that the options skip, and of all the others.
+  /// The text of the rows that `skip_below_header` skips.
   std::string_view below_header;
+  /// The text of the rows of data.
   std::string_view body;
   /// A row may stop after this many cells, since the other columns hold no numbers.
   std::size_t least_cells = 0;
@@ -33,13 +34,13 @@ class OutlineFinder {
       : source_(source),
         above_(above),
         text_(text),
-        sample_(with_notes(std::move(sample))),
+        sample_(widen_to_header(std::move(sample))),
         options_(options) {}
 
   [[nodiscard]] Outline outline() const {
     const auto first = std::find_if(begin(), end(), [&](auto& row) { return sample_.fits(row); });
     if (first == end()) source_.reject("the file has no rows");
-    auto top = past_padded_titles(first);
+    auto top = skip_padded_titles(first);
     Outline found;
     found.syntax = {sample_.separator, sample_.used, comments(), options_.keep_empty_rows == true};
     found.body = {top == begin() ? text_.data() : top->text.data(), end_of(text_)};
@@ -55,7 +56,7 @@ class OutlineFinder {
     }
     for (auto row = begin(); row != top; ++row) require_title(row, top, role != Role::data);
     if (role == Role::either && !wants_header()) reject_as_ambiguous(top);
-    if (role != Role::data) take_header(top, found);
+    if (role != Role::data) set_header(top, found);
     return found;
   }
 
@@ -82,8 +83,9 @@ class OutlineFinder {
     return options_.comments != false && is_comment_mark(row->text[0]);
   }
 
-  /// Widens the table to a header with more columns than most rows, if any row has them all.
-  [[nodiscard]] Sample with_notes(Sample sample) const {
+  /// Widens the table to a header that has more columns than most rows, if any row has them all, as
+  /// happens with a last column of notes.
+  [[nodiscard]] Sample widen_to_header(Sample sample) const {
     const auto last = sample.rows.end();
     for (auto row = sample.rows.begin(); last - row > 1 && !sample.is_data(*row); ++row) {
       const char* const limit = end_of(row[1].has_number ? text_ : last[-1].text);
@@ -96,9 +98,10 @@ class OutlineFinder {
     return sample;
   }
 
-  /// A title fits the table by its empty cells, or by chance if it is marked. It counts as one only
-  /// above a row that may be a header.
-  [[nodiscard]] Row past_padded_titles(Row first) const {
+  /// The first row after any titles that fit the table, as one does by its empty cells, or by
+  /// chance if it has a comment mark. Such a row counts as a title only above a row that may be a
+  /// header.
+  [[nodiscard]] Row skip_padded_titles(Row first) const {
     while (first + 1 != end() && is_marked(first) && is_marked(first + 1) &&
            sample_.fits(first[1]) && !first[1].has_number)
       ++first;
@@ -122,7 +125,7 @@ class OutlineFinder {
     return role != Role::data ? row : first;
   }
 
-  /// NumPy's savetxt writes the header as a comment, just above the first row.
+  /// The names in a comment just above the first row, where NumPy's savetxt writes them, or none.
   [[nodiscard]] std::vector<Cell> header_in_comment(Row top) const {
     const std::string_view line = last_line({above_.data(), top->text.data()});
     if (line.empty() || options_.comments == false || !is_comment_mark(line[0])) return {};
@@ -140,7 +143,8 @@ class OutlineFinder {
     return {};
   }
 
-  /// A title's odd quote does no harm unless it swallows a line.
+  /// Throws for an unclosed quote in a header. In a title, one is harmless unless it swallows a
+  /// line.
   void require_closed_quotes(Row row, bool is_header) const {
     for (std::size_t i = 0; i < row->cells.size(); ++i) {
       if (row->cells[i].is_broken && (is_header || count_line_ends(row->cells[i].text) > 0))
@@ -148,6 +152,7 @@ class OutlineFinder {
     }
   }
 
+  /// Throws unless a row above the table can safely be skipped as a title.
   void require_title(Row row, Row top, bool has_header) const {
     require_closed_quotes(row, false);
     const bool is_wide = row->used > sample_.used && !contains(row->text, ' ');
@@ -156,23 +161,23 @@ class OutlineFinder {
         row + 1 == top && (is_close || (is_wide && !(has_header && row->has_number)));
     if (is_marked(row) || !(may_be_names || (row->has_number && !row->has_text))) return;
     source_.reject("line {}: {} has {} cells, but line {} has {}; {}", line_of(row),
-                   shown(row->text), row->cells.size(), line_of(top), top->cells.size(),
-                   skip_to(top));
+                   quote_for_message(row->text), row->cells.size(), line_of(top), top->cells.size(),
+                   advice_to_skip_to(top));
   }
 
-  [[nodiscard]] std::string skip_to(Row row) const {
+  [[nodiscard]] std::string advice_to_skip_to(Row row) const {
     return "set skip_lines to " + std::to_string(line_of(row) - 1) + " if it is a title";
   }
 
   [[noreturn]] void reject_as_ambiguous(Row top) const {
     if (top + 1 != end() && sample_.fits(top[1]) && judge_.role_of(top + 1) == Role::names)
-      source_.reject("line {}: {} is as wide as the table; {}", line_of(top), shown(top->text),
-                     skip_to(top + 1));
+      source_.reject("line {}: {} is as wide as the table; {}", line_of(top),
+                     quote_for_message(top->text), advice_to_skip_to(top + 1));
     source_.reject("line {}: {} may be names or data; set header to say which", line_of(top),
-                   shown(top->text));
+                   quote_for_message(top->text));
   }
 
-  void take_header(Row header, Outline& found) const {
+  void set_header(Row header, Outline& found) const {
     const std::size_t width = found.syntax.width = std::max(sample_.used, header->used);
     found.header.assign(header->cells.begin(), header->cells.end());
     if (!sample_.fits(*header))
@@ -197,7 +202,7 @@ class OutlineFinder {
 };
 
 /// The text after the comments at its top. A lone line that starts with '%' may be a header.
-inline std::string_view past_comments(std::string_view text) {
+inline std::string_view skip_comments(std::string_view text) {
   Scanner top(text, {no_separator, 0, Comments::none});
   const char* past = text.data();
   while (top.next_row() && is_comment_mark(*top.at)) {
@@ -227,7 +232,7 @@ inline Outline find_outline(const Source& source, const CsvOptions& options) {
   std::string_view all(top.at, top.end);
   for (std::int64_t i = 0; i < options.skip_footer.value_or(0) && !all.empty(); ++i)
     all = {all.data(), last_line(all).data()};
-  const std::string_view text = options.comments == false ? all : past_comments(all);
+  const std::string_view text = options.comments == false ? all : skip_comments(all);
   Sample sample =
       separator ? Sample(source, text, *separator, options) : best_sample(source, text, options);
   Outline outline = OutlineFinder(source, all, text, std::move(sample), options).outline();
@@ -239,10 +244,11 @@ inline Outline find_outline(const Source& source, const CsvOptions& options) {
     outline.body = outline.body.substr(0, has_rows ? outline.body.find_first_of("\r\n", last) : 0);
   }
 
-  // The numbers in a row of totals are sound, and its label may be in a column that is not loaded.
+  // A row of totals would load unnoticed: its numbers parse, and its label may be in a column that
+  // is not loaded.
   const std::string_view label = Scanner(last_line(outline.body), outline.syntax).cell().text;
   for (const std::string_view word : {"total", "totals", "total:", "grand total", "sum"}) {
-    if (!options.skip_footer && equal_in_any_case(label, word))
+    if (!options.skip_footer && equal_ignoring_case(label, word))
       source.reject_cell(label, 0,
                          "may start a row of totals; set skip_footer to 1, or 0 to keep it");
   }

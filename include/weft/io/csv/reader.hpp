@@ -12,11 +12,13 @@
 
 namespace weft::detail::csv::inline WEFT_ISA {
 
-inline const CsvOptions& checked(const char* op, const CsvOptions& options) {
+inline const CsvOptions& check_options(const char* op, const CsvOptions& options) {
   if (options.separator && !may_separate(*options.separator))
-    fail<ValueError>("{}: {} cannot be a separator", op, shown({&*options.separator, 1}));
+    fail<ValueError>("{}: {} cannot be a separator", op,
+                     quote_for_message({&*options.separator, 1}));
   if (options.decimal && options.decimal != '.' && options.decimal != ',')
-    fail<ValueError>("{}: decimal is {}, not '.' or ','", op, shown({&*options.decimal, 1}));
+    fail<ValueError>("{}: decimal is {}, not '.' or ','", op,
+                     quote_for_message({&*options.decimal, 1}));
   if (options.skip_lines < 0 || options.skip_below_header < 0 ||
       options.skip_footer.value_or(0) < 0)
     fail<ValueError>("{}: a number of lines to skip is negative", op);
@@ -26,7 +28,7 @@ inline const CsvOptions& checked(const char* op, const CsvOptions& options) {
 class Reader {
  public:
   Reader(const char* op, const std::filesystem::path& path, const CsvOptions& given)
-      : options(checked(op, given)),
+      : options(check_options(op, given)),
         source(op, path, options.encoding),
         outline(find_outline(source, options)),
         names(names_of(outline)),
@@ -35,7 +37,8 @@ class Reader {
         targets_(find_targets(false, decimals)) {
     require_no_lost_rows();
     if (columns.empty()) reject_as_all_text();
-    // Too little text for so many cells must not cost their memory first.
+    // A text too short for so many cells has a short row. Finding that row now keeps a small file
+    // from allocating a huge table first.
     if (static_cast<std::size_t>(rows()) >
         (outline.body.size() + chunk_bytes) / outline.least_cells) {
       for (Scanner scanner(outline.body, outline.syntax); scanner.next_row();) check_row(scanner);
@@ -46,7 +49,7 @@ class Reader {
     return chunks.empty() ? 0 : chunks.back().first_row + chunks.back().rows;
   }
 
-  /// Fills a row-major table. Of several faults, it throws the first in the file.
+  /// Fills a row-major table. Of several faults, the first in the file is thrown.
   template <class T>
   void read(T* table) const {
     const char* bad_row = read_chunks(targets_, table);
@@ -61,7 +64,8 @@ class Reader {
     if (bad_row != nullptr) reject_row<T>(bad_row, targets);
   }
 
-  /// Passes a row and counts its cells, and throws unless they are sound and fit the table.
+  /// Moves past a row, and returns its number of cells. Throws for an unclosed quote, or if the row
+  /// does not fit the table.
   std::size_t check_row(Scanner& scanner) const {
     const char* const start = scanner.at;
     const std::size_t width = outline.syntax.width;
@@ -73,8 +77,8 @@ class Reader {
     });
     if (count >= outline.least_cells) return count;
     source.reject("line {}, column {}: the cell is missing, as {} has only {} of {}{}",
-                  source.line_of(start), count + 1, shown({start, scanner.at}), count, width,
-                  advice_for_row(start));
+                  source.line_of(start), count + 1, quote_for_message({start, scanner.at}), count,
+                  width, advice_for_row(start));
   }
 
   CsvOptions options;
@@ -119,27 +123,29 @@ class Reader {
     return {{row, end_of(outline.body)}, outline.syntax};
   }
 
-  /// Returns the start of the first row that it cannot read, or null.
+  /// Parses the chunks on threads. Returns the start of the first row that cannot be read, or null.
   template <class T>
   const char* read_chunks(const Targets& targets, T* table) const {
-    // Parsing a byte takes about as long as moving this many.
+    // The cost of parsing a byte, in bytes copied.
     constexpr std::int64_t cost = 16;
-    // A word for a gap may also be a number, such as -999.
+    // A word for a gap may also be a number, such as -999, which the fast path would take as one.
     const auto is_numeric = [](auto& gap) { return kind_of(gap) == Kind::number; };
-    const bool may_hurry = std::none_of(options.gaps.begin(), options.gaps.end(), is_numeric);
+    const bool allows_fast_path =
+        std::none_of(options.gaps.begin(), options.gaps.end(), is_numeric);
     std::vector<const char*> bad_rows(chunks.size());
     parallel_for(std::ssize(chunks), work_of(std::ssize(outline.body), cost),
                  [&](std::int64_t first, std::int64_t last) {
                    for (auto i = static_cast<std::size_t>(first); std::cmp_less(i, last); ++i)
-                     bad_rows[i] = read_chunk(chunks[i], targets, table, may_hurry);
+                     bad_rows[i] = read_chunk(chunks[i], targets, table, allows_fast_path);
                  });
     std::erase(bad_rows, nullptr);
     return bad_rows.empty() ? nullptr : bad_rows[0];
   }
 
+  /// Parses one chunk. Flattening inlines the number parser into the loop over cells.
   template <class T>
   WEFT_FLATTEN const char* read_chunk(const Chunk& chunk, const Targets& targets, T* table,
-                                      bool may_hurry) const {
+                                      bool allows_fast_path) const {
     const std::size_t stride = columns.size();
     const Target* const first = targets.data();
     const Target* const last = &targets.back();
@@ -148,7 +154,7 @@ class Reader {
     for (std::int64_t i = 0; i < chunk.rows && scanner.next_row(); ++i, row += stride) {
       const char* const start = scanner.at;
       for (const Target* to = first;; ++to) {
-        if (!read_cell(scanner, *to, row, may_hurry)) return start;
+        if (!read_cell(scanner, *to, row, allows_fast_path)) return start;
         if (to == last) break;
         // The cells that a row may leave out then read as empty ones.
         if (!scanner.next_cell() && std::cmp_less(to - first + 1, outline.least_cells))
@@ -160,16 +166,17 @@ class Reader {
   }
 
   template <class T>
-  WEFT_HOST_INLINE bool read_cell(Scanner& scanner, Target to, T* row, bool may_hurry) const {
+  WEFT_HOST_INLINE bool read_cell(Scanner& scanner, Target to, T* row,
+                                  bool allows_fast_path) const {
     if (to.slot == skipped) return !scanner.cell().is_broken;
-    if (may_hurry && read_usual_cell(scanner, to.notation.decimal, row[to.slot])) return true;
+    if (allows_fast_path && read_cell_fast(scanner, to.notation.decimal, row[to.slot])) return true;
     return read_number(scanner.cell().text, to.notation, row[to.slot], options.gaps) == Flaw::none;
   }
 
-  /// Parses where the text lies, with no search for the cell's end first. If the number turns out
-  /// not to be the whole cell, the scanner stays.
+  /// The fast path, which parses a number in place with no search for the cell's end first. If the
+  /// number is not the whole cell, the result is false and the scanner does not move.
   template <class T>
-  WEFT_HOST_INLINE static bool read_usual_cell(Scanner& scanner, char decimal, T& to) {
+  WEFT_HOST_INLINE static bool read_cell_fast(Scanner& scanner, char decimal, T& to) {
     const char* at = scanner.at;
     const char* const end = scanner.end;
     while (end - at > 1 && *at == ' ') ++at;
@@ -192,6 +199,7 @@ class Reader {
     return true;
   }
 
+  /// Throws if a line that would be skipped may be a row, and no option says which it is.
   void require_no_lost_rows() const {
     for (const Chunk& chunk : chunks) {
       if (options.keep_empty_rows || chunk.empty_rows == 0) continue;
@@ -227,7 +235,7 @@ class Reader {
         reject(cell, column, "is not a whole number, as " + type + " needs");
       if (flaw == Flaw::range) reject(cell, column, "is out of range for " + type);
       if (flaw == Flaw::text)
-        reject(cell, column, why_text(cell, column, targets[column].notation, row));
+        reject(cell, column, why_not_a_number(cell, column, targets[column].notation, row));
     };
     scan_from(row).read_row(check);
     for (std::size_t i = count; i < targets.size(); ++i) check(i, {{scanner.at, scanner.at}});
@@ -239,8 +247,8 @@ class Reader {
            !plain_number(trimmed(cell.text), notation);
   }
 
-  [[nodiscard]] std::string why_text(const Cell& cell, std::size_t column, Notation notation,
-                                     const char* row) const {
+  [[nodiscard]] std::string why_not_a_number(const Cell& cell, std::size_t column,
+                                             Notation notation, const char* row) const {
     if (fails_for_its_mark(cell, notation)) {
       if (notation.is_certain) return "does not have the decimal mark of the numbers above it";
       return "is ambiguous, since its mark may be a decimal one or group thousands; set decimal";
@@ -250,13 +258,14 @@ class Reader {
     if (is_placeholder(cell.text)) return cause + "; set gaps if it marks a missing value";
     if (const std::string advice = advice_for_row(row); !advice.empty())
       return cause + advice + ", or gaps if it marks a missing value";
-    if (with_numbers({column}, outline, options).empty() && options.columns.empty())
+    if (numeric_columns({column}, outline, options).empty() && options.columns.empty())
       return cause + "; set skip_text to leave out the columns of text";
     return cause +
            "; set gaps if it marks a missing value, or skip_columns to leave its column out";
   }
 
-  /// The option that skips a bad row, if it is one of a few with no numbers at either end.
+  /// Advice on the option that skips a bad row, if that is one of a few rows with no numbers at the
+  /// top or the bottom of the table. Otherwise the result is empty.
   [[nodiscard]] std::string advice_for_row(const char* row) const {
     constexpr std::int64_t most_rows = 200;
     const auto is_numeric = [&](auto& cell, auto) {

@@ -17,7 +17,7 @@ namespace weft::detail::csv::inline WEFT_ISA {
 inline constexpr std::size_t most_columns = 10'000'000;
 
 struct SampledCell : Cell {
-  /// "Na" is sodium more often than a gap.
+  /// Whether the cell is text. "Na" counts, since it is sodium more often than a gap.
   [[nodiscard]] bool is_text() const { return kind == Kind::text || text == "Na"; }
   [[nodiscard]] bool is_word() const { return is_text() && !is_placeholder(text); }
 
@@ -40,7 +40,7 @@ struct SampledRow {
 
   std::string_view text;
   std::vector<SampledCell> cells;
-  /// The cells up to the last that is not empty.
+  /// The number of cells up to the last that is not empty.
   std::size_t used = 0;
   bool has_number = false;
   bool has_text = false;
@@ -48,7 +48,7 @@ struct SampledRow {
   bool follows_blank_line = false;
 };
 
-/// The first rows as one separator cuts them.
+/// A file's first rows, as one candidate separator cuts them.
 struct Sample {
   Sample(const Source& source, std::string_view text, char tried, const CsvOptions& options)
       : separator(tried) {
@@ -69,7 +69,8 @@ struct Sample {
       bytes += std::ssize(rows.back().text);
       scanner.skip_line();
     }
-    // The rows with numbers and separators give the width, or else those that come nearest.
+    // The width is the commonest among the rows that have numbers and separators, or if there are
+    // none, among the rows that come nearest to that.
     const auto rank = [](auto& row) {
       return std::pair(row.has_number && !is_comment_mark(row.text[0]), row.cells.size() > 1);
     };
@@ -95,8 +96,9 @@ struct Sample {
     return std::count_if(rows.begin(), rows.end(), [&](auto& row) { return is_data(row); });
   }
 
-  /// How well the separator makes a table: a row that fits counts once, or twice if all numbers.
-  [[nodiscard]] std::pair<int, std::ptrdiff_t> merit() const {
+  /// How well the separator makes a table. A row that fits scores one point, or two if it has
+  /// numbers and no text, and the number of data rows breaks ties.
+  [[nodiscard]] std::pair<int, std::ptrdiff_t> score() const {
     int points = 0;
     for (const SampledRow& row : rows) {
       // Any prose has spaces, so for them the rows must be even.
@@ -115,8 +117,8 @@ struct Sample {
   std::size_t used = 1;
 };
 
-/// The sample of the separator that fits best. Of two that fit as well, the one that is rarer
-/// inside cells wins.
+/// The sample for the separator that fits best. Of two that fit equally, the one that is rarer
+/// inside cells wins, since it is tried first.
 inline Sample best_sample(const Source& source, std::string_view text, const CsvOptions& options) {
   Sample lines(source, text, no_separator, options);
   const auto splits = [](char separator, const SampledRow& line) {
@@ -127,7 +129,7 @@ inline Sample best_sample(const Source& source, std::string_view text, const Csv
     const auto is_split = [&](const SampledRow& line) { return splits(separator, line); };
     if (std::none_of(lines.rows.begin(), lines.rows.end(), is_split)) continue;
     Sample sample(source, text, separator, options);
-    if (sample.merit().first > 0 && (!best || sample.merit() > best->merit()))
+    if (sample.score().first > 0 && (!best || sample.score() > best->score()))
       best = std::move(sample);
   }
   if (!best) return lines;
@@ -138,9 +140,10 @@ inline Sample best_sample(const Source& source, std::string_view text, const Csv
   if (number == lines.rows.end()) return *std::move(best);
   const bool is_named = number != lines.rows.begin() && !splits(best->separator, number[-1]) &&
                         !number[-1].has_stray_quote;
-  const std::ptrdiff_t lead = lines.data_rows() - best->data_rows();
-  if (lead > 0 && (is_named || best->data_rows() == 0 || best->separator == ' ')) return lines;
-  if (lead != 0 || !is_named) return *std::move(best);
+  const std::ptrdiff_t extra_rows = lines.data_rows() - best->data_rows();
+  if (extra_rows > 0 && (is_named || best->data_rows() == 0 || best->separator == ' '))
+    return lines;
+  if (extra_rows != 0 || !is_named) return *std::move(best);
   if (options.decimal == ',') return lines;
   source.reject_cell(lines.rows.back().text, 0,
                      "may be one number or several; set separator, to ';' if it is one");

@@ -1,6 +1,6 @@
 #pragma once
 
-// From text to rows and cells. It knows no numbers.
+// Splitting text into rows and cells, whatever the cells mean.
 
 #include <cstddef>
 #include <cstdint>
@@ -18,7 +18,7 @@ constexpr bool is_comment_mark(char c) {
   return c == '#' || c == '%';
 }
 
-/// Whether a character can stand between cells, being no part of a number or of their syntax.
+/// Whether a character can stand between cells: it must be no part of a number or of quoting.
 constexpr bool may_separate(char c) {
   return contains("\t ,;|:!$%&*/=?@\\^_`~", c);
 }
@@ -29,9 +29,10 @@ inline std::string_view last_line(std::string_view text) {
   return text.substr(text.find_last_of("\r\n") + 1);
 }
 
-/// Which of the lines that start with "# " are comments.
+/// Which lines that start with "# " are comments: none, those narrower than the table, or all.
 enum class Comments : std::uint8_t { none, narrow, all };
 
+/// What a line is. An `empty_row` has as many cells as the table or more, all of them empty.
 enum class Line : std::uint8_t { row, blank, empty_row, comment };
 
 struct Syntax {
@@ -45,7 +46,7 @@ struct Syntax {
 inline constexpr const char* broken_quote = "opens a quote that does not close at the cell's end";
 
 struct Cell {
-  /// With its doubled quotes made single.
+  /// The cell's text, with doubled quotes made single.
   [[nodiscard]] std::string unquoted() const {
     std::string result;
     for (std::size_t i = 0; i < text.size(); i += is_quoted && text[i] == '"' ? 2U : 1U)
@@ -53,14 +54,15 @@ struct Cell {
     return result;
   }
 
-  /// The part of the file, without the quotes or spaces around it.
+  /// The cell's part of the file, without the quotes or spaces around it.
   std::string_view text;
   bool is_quoted = false;
-  /// Its quote is never closed, or is closed before the cell ends. `text` then has the quotes too.
+  /// Whether the cell's quote is never closed, or is closed before the cell ends. `text` then has
+  /// the quotes too.
   bool is_broken = false;
 };
 
-/// A place in the text, which moves through it in order.
+/// A cursor that moves through the text, a cell or a line at a time.
 struct Scanner {
   Scanner(std::string_view text, Syntax rules)
       : at(text.data()), end(text.data() + text.size()), syntax(rules) {}
@@ -85,16 +87,16 @@ struct Scanner {
     at = rest.data();
   }
 
-  /// From the start or the end of a line, goes to the next row, and tells `passes` of each line on
-  /// the way. False if no row is left.
+  /// From the start or the end of a line, goes to the next row, and calls `on_skipped` with the
+  /// kind of each line on the way. Returns false if no row is left.
   template <class F>
-  WEFT_HOST_INLINE bool next_row(F passes) {
+  WEFT_HOST_INLINE bool next_row(F on_skipped) {
     for (;; skip_line()) {
-      for (; at != end && is_line_end(*at); ++at) passes(Line::blank);
+      for (; at != end && is_line_end(*at); ++at) on_skipped(Line::blank);
       if (at == end) return false;
       const Line line = kind_of_line();
       if (line == Line::row) return true;
-      passes(line);
+      on_skipped(line);
     }
   }
 
@@ -117,7 +119,7 @@ struct Scanner {
     return {{start, stop}, false, is_quoted};
   }
 
-  /// After a cell, passes the separator. False at the end of the row.
+  /// After a cell, skips the separator. Returns false at the end of the row.
   WEFT_HOST_INLINE bool next_cell() {
     if (syntax.separator == ' ') skip_spaces();
     if (at_row_end()) return false;
@@ -125,7 +127,7 @@ struct Scanner {
     return true;
   }
 
-  /// After a cell, passes the rest of the row. False if any of it is not empty.
+  /// After a cell, skips the rest of the row. Returns false at a cell that is not empty.
   WEFT_HOST_INLINE bool skip_empty_cells() {
     while (next_cell()) {
       if (!cell().text.empty()) return false;
@@ -133,12 +135,12 @@ struct Scanner {
     return true;
   }
 
-  /// Calls `take(column, cell)` for each cell of a row, and returns their number.
+  /// Calls `visit(column, cell)` for each cell of a row, and returns their number.
   template <class F>
-  std::size_t read_row(F take) {
+  std::size_t read_row(F visit) {
     std::size_t column = 0;
     do {
-      take(column++, cell());
+      visit(column++, cell());
     } while (next_cell());
     return column;
   }

@@ -15,9 +15,9 @@
 
 namespace weft::detail::csv::inline WEFT_ISA {
 
-inline void append_cell(std::string& line, std::string_view text, bool guards, bool quotes) {
+inline void append_cell(std::string& line, std::string_view text, bool escapes, bool quotes) {
   if (quotes) line += '"';
-  if (guards) line += '\'';
+  if (escapes) line += '\'';
   for (const char c : text) line.append(c == '"' ? 2 : 1, c);
   if (quotes) line += '"';
 }
@@ -26,7 +26,7 @@ inline bool needs_quotes(const std::string& name, bool is_alone) {
   if (name.find_first_of(",;|\t\r\n\"#=") != std::string::npos || contains(name, no_separator) ||
       (!name.empty() && contains("\xEF\xFE\xFF", name[0])) || trimmed(name) != name)
     return true;
-  // Its spaces could pass for separators.
+  // A name's spaces could pass for separators.
   Scanner scanner(name, {' '});
   const SampledRow words(scanner, {});
   return words.cells.size() > 1 && (is_alone || words.has_number);
@@ -41,17 +41,19 @@ inline std::string header_line(const Names& names, bool has_rows) {
   std::string line;
   for (const std::string& name : names) {
     if (contains(name, '\0'))
-      fail<ValueError>("save_csv: the name {} has a zero byte", shown(name));
-    const bool quotes_tell = has_rows && !name.empty() && !contains(name, ',');
-    const bool guards =
-        starts_like_formula(name) || is_guarded(name) || (looks_like_data(name) && !quotes_tell);
-    append_cell(line, name, guards, quotes_all || needs_quotes(name, names.size() == 1));
+      fail<ValueError>("save_csv: the name {} has a zero byte", quote_for_message(name));
+    // Quotes mark a name as no data only above a row without them, and a number with a comma may
+    // need its quotes anyway.
+    const bool quotes_suffice = has_rows && !name.empty() && !contains(name, ',');
+    const bool escapes =
+        starts_like_formula(name) || is_escaped(name) || (looks_like_data(name) && !quotes_suffice);
+    append_cell(line, name, escapes, quotes_all || needs_quotes(name, names.size() == 1));
     line += &name == &names.back() ? '\n' : ',';
   }
   return line;
 }
 
-/// Room for any number and the separator after it.
+/// Enough characters for any number and the separator after it.
 inline constexpr std::int64_t longest_cell = 32;
 
 template <class T>
@@ -95,7 +97,8 @@ bool starts_like_header(const View<const T>& grid) {
   return grid.size(0) > 1;
 }
 
-/// Threads turn a batch of pieces into text, which is then written in order.
+/// Writes the cells from `first` on. Threads turn a batch of pieces into text, which is then
+/// written in order.
 template <class T>
 void write_grid(OutputFile& file, const View<const T>& grid, std::int64_t first) {
   constexpr std::int64_t piece_cells = 1 << 13;
@@ -103,14 +106,14 @@ void write_grid(OutputFile& file, const View<const T>& grid, std::int64_t first)
   constexpr std::int64_t cell_cost = 256;
   const std::int64_t size = grid.size();
   const std::int64_t batch_cells = std::clamp<std::int64_t>(size, 1, piece_cells * most_pieces);
-  const Buffer room = allocate_block(static_cast<std::size_t>(batch_cells * longest_cell));
+  const Buffer scratch = allocate_block(static_cast<std::size_t>(batch_cells * longest_cell));
   std::array<std::string_view, most_pieces> texts;
   for (; first < size; first += batch_cells) {
     const std::int64_t cells = std::min(batch_cells, size - first);
     const std::int64_t pieces = (cells + piece_cells - 1) / piece_cells;
     parallel_for(pieces, cells * cell_cost, [&](std::int64_t from, std::int64_t to) {
       for (std::int64_t i = from; i < to; ++i) {
-        char* const text = static_cast<char*>(room.data()) + i * piece_cells * longest_cell;
+        char* const text = static_cast<char*>(scratch.data()) + i * piece_cells * longest_cell;
         const std::int64_t start = first + i * piece_cells;
         texts[static_cast<std::size_t>(i)] = {
             text, write_cells(text, grid, start, std::min(start + piece_cells, size))};
@@ -143,13 +146,14 @@ inline bool is_formula(std::string_view text) {
   return !word.empty() && (contains(word, '(') || std::none_of(text.data(), word.data(), is_digit));
 }
 
-/// Appends another file's cell with its own text.
-inline void carry_cell(std::string& line, const Cell& cell, char separator) {
+/// Appends a cell of another file with its text unchanged, but quoted if need be, and escaped if it
+/// is a formula.
+inline void copy_cell(std::string& line, const Cell& cell, char separator) {
   const std::string_view text = cell.text;
-  const bool guards = is_formula(text);
+  const bool escapes = is_formula(text);
   const auto is_special = [=](char c) { return c == separator || c == '"' || c == '\t'; };
-  if (guards || cell.is_quoted || std::any_of(text.begin(), text.end(), is_special)) {
-    append_cell(line, cell.unquoted(), guards, true);
+  if (escapes || cell.is_quoted || std::any_of(text.begin(), text.end(), is_special)) {
+    append_cell(line, cell.unquoted(), escapes, true);
   } else {
     line += text;
   }
@@ -164,22 +168,23 @@ inline void copy_rows(const Reader& reader, const std::filesystem::path& path,
       outline.syntax.separator == ';' || contains(reader.decimals, ',') ? ';' : ',';
   const std::size_t width = outline.syntax.width;
   OutputFile file("save_rows", path);
-  std::string text(reader.source.is_unicode() ? utf8_mark : "");
-  const auto carry = [&](std::size_t column, const Cell& cell) {
+  std::string text(reader.source.is_unicode() ? utf8_bom : "");
+  const auto copy_column = [&](std::size_t column, const Cell& cell) {
     if (column >= width) return;
-    carry_cell(text, cell, separator);
+    copy_cell(text, cell, separator);
     text += column + 1 < width ? separator : '\n';
   };
-  for (std::size_t i = 0; i < outline.header.size(); ++i) carry(i, outline.header[i]);
-  const auto carry_row = [&](Scanner cells) {
-    for (std::size_t count = cells.read_row(carry); count < width; ++count) carry(count, {});
+  for (std::size_t i = 0; i < outline.header.size(); ++i) copy_column(i, outline.header[i]);
+  const auto copy_row = [&](Scanner cells) {
+    for (std::size_t count = cells.read_row(copy_column); count < width; ++count)
+      copy_column(count, {});
   };
   for (Scanner rows(outline.below_header, outline.syntax); keeps_skipped && rows.next_row();
        rows.skip_row())
-    carry_row(rows);
+    copy_row(rows);
   Scanner scanner(outline.body, outline.syntax);
   for (std::int64_t row = 0; row < reader.rows() && scanner.next_row(); ++row) {
-    if (keeps(row)) carry_row(scanner);
+    if (keeps(row)) copy_row(scanner);
     reader.check_row(scanner);
     if (text.size() < piece_bytes) continue;
     file.write(text.data(), text.size());
