@@ -15,13 +15,13 @@
 
 namespace weft::detail {
 
-/// The most bytes that the cache may keep. `SharedBlocks` gives it its first value.
+/// The most bytes that the cache may keep. The constructor of `SharedBlocks` sets the default.
 inline std::atomic<std::size_t> cache_byte_limit{0};
 
-/// The part of that limit which threads have claimed for blocks of their own.
+/// The part of `cache_byte_limit` that threads have claimed for blocks of their own.
 inline std::atomic<std::size_t> claimed_bytes{0};
 
-/// Goes up to tell every thread to free its own blocks, which no other thread may touch.
+/// A counter whose rise tells every thread to free its own blocks, which no other thread may touch.
 inline std::atomic<unsigned> cache_epoch{0};
 
 WEFT_HOST_INLINE bool are_claims_over_limit(std::size_t more = 0) {
@@ -32,7 +32,8 @@ WEFT_HOST_INLINE bool are_claims_over_limit(std::size_t more = 0) {
 /// The blocks and plans that all threads share. Over the limit, the longest unused go first.
 class SharedBlocks {
  public:
-  /// It is never destroyed, since tensors with static storage may outlive anything else.
+  /// The one cache, which is never destroyed, since tensors with static storage may outlive
+  /// anything else.
   WEFT_HOST_INLINE static SharedBlocks& instance() {
     static auto* const blocks = new SharedBlocks;
     return *blocks;
@@ -46,15 +47,15 @@ class SharedBlocks {
   }
 
   WEFT_TAGGED void keep(HostBlock* block) {
-    if (block->size.bytes >= room()) return block->destroy();
+    if (block->size.bytes >= capacity()) return block->destroy();
     const std::lock_guard lock(mutex_);
     block->freed_at = ++clock_;
     block->next = std::exchange(lists_[block->size.index], block);
     bytes_ += block->size.bytes;
-    if (bytes_ > room()) evict_down_to(room());
+    if (bytes_ > capacity()) evict_down_to(capacity());
   }
 
-  /// The smallest block that is larger than a class, or null.
+  /// Takes the smallest block of a class above `size`, or gives null.
   WEFT_COLD HostBlock* take_larger(SizeClass size) {
     const std::lock_guard lock(mutex_);
     for (std::size_t index = size.index + 1; index < size_classes; ++index) {
@@ -63,7 +64,7 @@ class SharedBlocks {
     return nullptr;
   }
 
-  /// Adds blocks of a class until there are `count`, if there is memory.
+  /// Adds blocks of a class until there are `count`, or until memory runs out.
   WEFT_TAGGED void stock(SizeClass size, std::size_t count) {
     {
       const std::lock_guard lock(mutex_);
@@ -75,14 +76,15 @@ class SharedBlocks {
       keep(block);
   }
 
-  /// Counts memory that a thread keeps for itself, and makes room for it.
+  /// Counts memory that a thread keeps for itself, and evicts shared blocks to stay within the
+  /// limit.
   WEFT_COLD void claim(std::size_t bytes) {
     claimed_bytes += bytes;
     // A claim that passes the limit lasts only until its op ends.
-    if (!are_claims_over_limit()) trim(room());
+    if (!are_claims_over_limit()) trim(capacity());
   }
 
-  /// A share in the plan for a key, or an empty buffer.
+  /// Shared ownership of the plan for a key, or an empty buffer if none is cached.
   WEFT_TAGGED Buffer find_plan(const PlanKey& key) {
     const std::lock_guard lock(mutex_);
     CachedPlan* const plan = plans_.find(key);
@@ -93,15 +95,15 @@ class SharedBlocks {
 
   WEFT_TAGGED void keep_plan(CachedPlan& plan) {
     const std::lock_guard lock(mutex_);
-    if (plan.footprint >= room() || plans_.find(plan.key) != nullptr) return;
+    if (plan.footprint >= capacity() || plans_.find(plan.key) != nullptr) return;
     plans_.add(plan);
     plan.used_at = ++clock_;
     bytes_ += plan.footprint;
-    evict_down_to(room());
+    evict_down_to(capacity());
   }
 
-  /// What the threads' claims leave of the limit.
-  WEFT_HOST_INLINE static std::size_t room() {
+  /// The bytes that the shared blocks and plans may take: the limit, less the threads' claims.
+  WEFT_HOST_INLINE static std::size_t capacity() {
     const std::size_t limit = cache_byte_limit.load(std::memory_order_relaxed);
     return limit - std::min(limit, claimed_bytes.load(std::memory_order_relaxed));
   }
@@ -117,13 +119,13 @@ class SharedBlocks {
   }
 
   void set_limit(std::size_t bytes) {
-    is_limit_chosen_ = true;
+    is_limit_user_set_ = true;
     apply_limit(bytes);
   }
 
-  /// A program may lower its own `ulimit` at any time.
+  /// Lowers the default limit if need be, since a program may lower its own `ulimit` at any time.
   WEFT_COLD void review_limit() {
-    if (is_limit_chosen_) return;
+    if (is_limit_user_set_) return;
     const std::size_t allowed = share_of(platform::mappable_memory());
     if (allowed < cache_byte_limit) apply_limit(allowed);
   }
@@ -138,7 +140,7 @@ class SharedBlocks {
   WEFT_TAGGED void apply_limit(std::size_t bytes) {
     cache_byte_limit = caches_blocks ? bytes : 0;
     ++cache_epoch;
-    trim(room());
+    trim(capacity());
   }
 
   WEFT_COLD SharedBlocks() {
@@ -152,8 +154,9 @@ class SharedBlocks {
     return std::exchange(link, link->next);
   }
 
-  /// Empties the class whose latest block has waited longest, or drops a plan that has waited
-  /// longer still, and so on.
+  /// Evicts the least recently used until at most `bytes` are left. Each round takes either the
+  /// size class whose latest block was freed longest ago, or a plan that is older by
+  /// `tuning::plan_grace`.
   WEFT_COLD void evict_down_to(std::size_t bytes) {
     while (bytes_ > bytes) {
       HostBlock** stalest = lists_.data();
@@ -178,7 +181,7 @@ class SharedBlocks {
   PlanList plans_;
   std::size_t bytes_ = 0;
   std::uint64_t clock_ = 0;
-  std::atomic<bool> is_limit_chosen_{false};
+  std::atomic<bool> is_limit_user_set_{false};
 };
 
 WEFT_NOINLINE inline HostBlock* new_block(std::size_t bytes) {

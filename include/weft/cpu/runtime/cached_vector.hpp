@@ -1,6 +1,7 @@
 #pragma once
 
-// An op's own lists take their memory where tensors do, so that a warm loop never calls `malloc`.
+// A vector that takes its memory from the block cache, as tensors do, so that an op's own lists
+// never call `malloc` in a warm loop.
 
 #include <cstddef>
 #include <memory>
@@ -21,7 +22,8 @@ struct BlockAllocator {
 
   friend bool operator==(BlockAllocator, BlockAllocator) = default;
 
-  /// The block's buffer lies in the block, before the elements.
+  /// An allocator has nowhere to keep the `Buffer` that owns a block, so that `Buffer` is stored in
+  /// the block itself, before the elements.
   static T* allocate(std::size_t count) {
     Buffer block = allocate_block(gap() + count * sizeof(T));
     auto* const memory = static_cast<std::byte*>(block.data());

@@ -22,10 +22,10 @@ namespace detail {
 
 inline constexpr int most_threads = 256;
 
-/// Does the items from the first argument up to the second.
+/// The body of a parallel loop, which does the items from the first argument up to the second.
 using RangeBody = FunctionRef<void(std::int64_t, std::int64_t)>;
 
-/// What a cached plan is for. `type` is an address that stands for the plan's type.
+/// The identity of a cached plan. `type` is an address that stands for the plan's type.
 struct PlanKey {
   friend bool operator==(const PlanKey&, const PlanKey&) = default;
 
@@ -34,10 +34,12 @@ struct PlanKey {
   int variant;
 };
 
-/// All that reaches the pool or the block cache. A file has its own, or calls the library's.
+/// The table of functions through which ops reach the pool and the block cache. A header-only file
+/// has its own, and a file with WEFT_COMPILED calls the library's.
 struct Runtime {
   Buffer (*allocate)(std::size_t bytes);
-  /// While any scratch is in use, even 0 bytes, the thread keeps all that it has.
+  /// Scratch memory of the calling thread. While any is in use, even a buffer of 0 bytes, the
+  /// thread keeps all its scratch blocks.
   Buffer (*allocate_scratch)(std::size_t bytes);
   std::size_t (*cache_limit)();
   void (*set_cache_limit)(std::size_t bytes);
@@ -50,8 +52,8 @@ struct Runtime {
   /// Calls `body` on ranges that together cover the items below `count`, in that many `shares`.
   void (*share_out)(std::int64_t count, int shares, std::int64_t work, RangeBody body);
 
-  /// A share in the plan for a key. If the cache has none, `make` builds one in memory from
-  /// `allocate_table`, and returns its address. A plan is freed with no destructor.
+  /// Shared ownership of the plan for a key. If the cache has none, `make` builds one in memory
+  /// from `allocate_table`, and returns its address. A plan is freed with no destructor.
   Buffer (*cached_plan)(const PlanKey& key, FunctionRef<void*()> make);
   void* (*allocate_table)(std::size_t bytes);
 };

@@ -7,19 +7,21 @@
 
 namespace weft::detail {
 
-/// How a thread rounds, whether it flushes subnormals to zero, and which faults trap. Where it can,
-/// it reads the registers itself: `fegetenv` and `fesetenv` take as long as handing out a job.
+/// A thread's floating-point mode: how it rounds, whether it flushes subnormals to zero, and which
+/// faults trap. The control registers are read directly where possible, since `fegetenv` and
+/// `fesetenv` take as long as handing out a job.
 class FloatMode {
  public:
 #if defined(__GNUC__) && defined(__x86_64__)
-  /// The calling thread's.
+  /// The mode of the calling thread, without the flags that record past faults.
   WEFT_TAGGED FloatMode() {
     constexpr std::uint32_t past_faults = 0x3F;
     __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(vector_), "=m"(x87_));
     vector_ &= ~past_faults;
   }
 
-  /// Gives it to the calling thread, which now has `present`.
+  /// Puts the calling thread in this mode. `present` is its current one, so that an unchanged mode
+  /// costs no write.
   WEFT_TAGGED void replace(const FloatMode& present) const {
     if (vector_ == present.vector_ && x87_ == present.x87_) return;
     __asm__ volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(vector_), "m"(x87_) : "memory");

@@ -14,7 +14,8 @@
 
 namespace weft::detail {
 
-/// Sanitizers must see every block end where its tensor does, and be freed when its tensor is.
+/// The cache is off under a sanitizer, which must see every block end where its tensor does, and be
+/// freed when its tensor is.
 #if defined(WEFT_SANITIZED)
 inline constexpr bool caches_blocks = false;
 #else
@@ -34,6 +35,7 @@ struct SizeClass {
     bytes = caches_blocks ? steps << step_bits : wanted;
   }
 
+  /// The class whose `index` is `place`.
   static constexpr SizeClass at(std::size_t place) {
     const std::size_t step_bits = ((place - 1) >> fraction_bits) - 1;
     return SizeClass((place - (step_bits << fraction_bits)) << step_bits);
@@ -76,8 +78,9 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
  private:
   explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
 
-  /// Large elements start a page. A vector's start just after one, and were a result's a little
-  /// further on, each load from the vector would wait for a recent store that it seems to overlap.
+  /// The padding that makes the elements of a large block start a page, to avoid 4K aliasing. A
+  /// large `std::vector` starts just after a page boundary. If a result started a little further
+  /// on, each load from the vector would wait for a recent store that it seems to overlap.
   static std::size_t gap_before(SizeClass size) {
     return size.bytes < tuning::least_mapped_bytes ? 0 : tuning::aliased_bytes - sizeof(HostBlock);
   }

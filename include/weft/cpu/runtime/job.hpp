@@ -14,8 +14,8 @@
 
 namespace weft::detail {
 
-/// A range of items that several threads work through, and the first exception that any threw.
-/// Each does its part in the floating-point mode, and under any ban on allocation, of the thread
+/// A range of items that several threads work through, and the first exception that any threw. Each
+/// thread does its part in the floating-point mode, and under any ban on allocation, of the thread
 /// that made the job.
 class Job {
  public:
@@ -27,7 +27,8 @@ class Job {
         shares_(shares),
         demand_(callers.sizes(false)) {}
 
-  /// A thread calls `run` only while it has a `ThreadBlocks::Participation` with this.
+  /// The record of the job's memory. A thread may call `run` only while it has a
+  /// `ThreadBlocks::Participation` that reports here.
   [[nodiscard]] Demand& demand() { return demand_; }
 
   [[nodiscard]] WEFT_HOST_INLINE bool may_allocate() const { return !ban_.is_on(); }
@@ -56,7 +57,7 @@ class Job {
     own.replace(mode_);
   }
 
-  /// One thread's whole part.
+  /// Runs a range as the calling thread's whole part in the job. A guest is an `Executor`'s thread.
   WEFT_NOINLINE void run_alone(std::int64_t first, std::int64_t last, bool is_guest) noexcept {
     const ThreadBlocks::Participation part(demand_, is_guest);
     run(first, last);

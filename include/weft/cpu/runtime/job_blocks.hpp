@@ -1,8 +1,8 @@
 #pragma once
 
 // The memory that threads take while they work on a job. How much they hold at once depends on who
-// does which piece, and when. So each reports the most that it held, and the cache is then stocked
-// for all of them to hold that much. No later run of the job needs more.
+// does which piece, and when. So each thread reports its peak, and the cache is then stocked for
+// all the threads to reach that peak. No later run of the job needs more.
 
 #include <algorithm>
 #include <array>
@@ -16,10 +16,10 @@
 
 namespace weft::detail {
 
-/// The most that any one thread held during a job.
+/// The peak memory of a job: the most blocks of each class, and scratch, that any one thread held.
 class Demand {
  public:
-  /// `scratch` is what the caller has free.
+  /// `scratch` is the sizes of the scratch blocks that the job's caller has free.
   WEFT_TAGGED WEFT_HOST_INLINE explicit Demand(const ScratchSizes& scratch)
       : callers_scratch_(scratch) {}
 
@@ -44,13 +44,14 @@ class Demand {
  private:
   using Counts = std::array<std::uint32_t, size_classes>;
 
-  /// Blocks that do not all fit the cache would only push one another out.
+  /// Stocks the cache with `counts` blocks for each thread, unless they would not all fit and would
+  /// only evict one another.
   WEFT_NOINLINE static void stock(const Counts& counts, std::size_t threads) {
     std::size_t bytes = 0;
     for (std::size_t index = 0; index < size_classes; ++index) {
       if (counts[index] > 0) bytes += counts[index] * SizeClass::at(index).bytes;
     }
-    if (bytes >= SharedBlocks::room() / threads) return;
+    if (bytes >= SharedBlocks::capacity() / threads) return;
     for (std::size_t index = 0; index < size_classes; ++index) {
       if (counts[index] > 0)
         SharedBlocks::instance().stock(SizeClass::at(index), counts[index] * threads);
@@ -63,8 +64,8 @@ class Demand {
   std::optional<Counts> blocks_;
 };
 
-/// The blocks that one thread has freed in a job. It reuses them with no lock until it leaves, so
-/// at the end they are the most that it held.
+/// The blocks that one thread has freed in a job. The thread reuses them with no lock until it
+/// leaves, so at the end their number is its peak.
 class JobBlocks {
  public:
   WEFT_NOINLINE HostBlock* take(std::size_t bytes) {
@@ -78,9 +79,10 @@ class JobBlocks {
     return block;
   }
 
-  /// Returns false for a block that this thread did not take, or that the cache could not hold.
+  /// Keeps a freed block for reuse in this job. Returns false for a block that this thread did not
+  /// take, or that the cache could not hold.
   WEFT_TAGGED bool keep(HostBlock* block) {
-    if (!lists_ || block->size.bytes >= SharedBlocks::room()) return false;
+    if (!lists_ || block->size.bytes >= SharedBlocks::capacity()) return false;
     List& list = (*lists_)[block->size.index];
     if (list.lent == 0) return false;
     --list.lent;
@@ -88,8 +90,9 @@ class JobBlocks {
     return true;
   }
 
-  WEFT_TAGGED WEFT_HOST_INLINE void hand_in(Demand& demand) {
-    if (lists_) hand_in_lists(demand);
+  /// Returns the blocks to the shared cache, and reports their numbers to `demand`.
+  WEFT_TAGGED WEFT_HOST_INLINE void flush(Demand& demand) {
+    if (lists_) flush_lists(demand);
   }
 
  private:
@@ -103,7 +106,8 @@ class JobBlocks {
     return first != nullptr ? std::exchange(first, first->next) : nullptr;
   }
 
-  /// A short last piece may ask for a size that no run has yet, if it always followed a longer one.
+  /// A larger block, as the last resort under a ban on allocation. A short last piece may ask for a
+  /// size that no warm-up run allocated, if there it always followed a longer piece.
   WEFT_COLD HostBlock* take_larger(SizeClass size) {
     for (std::size_t index = size.index + 1; index < size_classes; ++index) {
       if (HostBlock* const block = pop(index)) return block;
@@ -111,7 +115,7 @@ class JobBlocks {
     return SharedBlocks::instance().take_larger(size);
   }
 
-  WEFT_NOINLINE void hand_in_lists(Demand& demand) {
+  WEFT_NOINLINE void flush_lists(Demand& demand) {
     for (std::size_t index = 0; index < size_classes; ++index) {
       std::uint32_t count = 0;
       for (; (*lists_)[index].first != nullptr; ++count) SharedBlocks::instance().keep(pop(index));

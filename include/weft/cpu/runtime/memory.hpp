@@ -25,12 +25,12 @@ WEFT_TAGGED inline void set_cache_limit(std::size_t bytes) {
   detail::runtime().set_cache_limit(bytes);
 }
 
-/// The bytes that count towards the limit now.
+/// The bytes that weft now keeps for reuse, which count towards `cache_limit()`.
 [[nodiscard]] WEFT_TAGGED inline std::size_t cached_bytes() {
   return detail::runtime().cached_bytes();
 }
 
-/// Returns all that weft keeps to the system. Another thread of the program frees its own few
+/// Frees all the memory that weft keeps for reuse. Another thread of the program frees its own few
 /// blocks in its next op, or when it ends.
 WEFT_TAGGED inline void empty_cache() {
   detail::runtime().empty_cache();

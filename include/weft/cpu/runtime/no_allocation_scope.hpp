@@ -8,16 +8,17 @@
 
 namespace weft {
 
-/// While one exists, an op of the thread that made it throws `AllocationError` instead of asking
-/// the system for memory. What earlier ops have freed can still be used.
+/// While a `NoAllocationScope` exists, an op of the thread that made it throws `AllocationError`
+/// instead of asking the system for memory. Memory that earlier ops have freed can still be used.
 class NoAllocationScope {
  public:
+  /// Bans allocation on the calling thread until the scope ends. Scopes may nest.
   NoAllocationScope() : outer_(std::exchange(detail::AllocationBan::current().refuse, &refuse)) {}
   NoAllocationScope(const NoAllocationScope&) = delete;
   NoAllocationScope& operator=(const NoAllocationScope&) = delete;
   ~NoAllocationScope() { detail::AllocationBan::current().refuse = outer_; }
 
-  /// Whether the calling thread is inside one.
+  /// Whether the calling thread is inside a `NoAllocationScope`.
   [[nodiscard]] static bool is_active() { return detail::AllocationBan::current().is_on(); }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
-// The runtime as this file compiles it. The pool, the cache and the settings are one for all files.
+// The runtime as the including file compiles it. The functions are that file's own, but the pool,
+// the cache and the settings are shared by all files.
 
 #include <algorithm>
 #include <atomic>
@@ -17,7 +18,7 @@ namespace weft::detail {
 
 inline std::atomic<Executor*> host_executor{nullptr};
 
-/// 0 until it has been set or worked out.
+/// The value of `num_threads()`, or 0 until that has been set or first asked for.
 inline std::atomic<int> thread_count{0};
 
 WEFT_COLD inline int default_thread_count() {
@@ -34,7 +35,7 @@ WEFT_COLD inline int default_thread_count() {
 }
 
 /// The plan that the calling thread is making, or null.
-inline constinit thread_local CachedPlan* plan_in_making = nullptr;
+inline constinit thread_local CachedPlan* current_plan = nullptr;
 
 struct WEFT_TAGGED OwnRuntime {
   static Buffer allocate(std::size_t bytes) {
@@ -79,7 +80,7 @@ struct WEFT_TAGGED OwnRuntime {
     if (Pool* const pool = Pool::existing())
       pool->between_jobs([](WorkersScratch& scratch, int threads) { scratch.trim(threads); });
     if (own != nullptr && (own->is_stale() || are_claims_over_limit())) own->clear();
-    SharedBlocks::instance().trim(SharedBlocks::room());
+    SharedBlocks::instance().trim(SharedBlocks::capacity());
   }
 
   static Buffer cached_plan(const PlanKey& key, FunctionRef<void*()> make) {
@@ -88,19 +89,19 @@ struct WEFT_TAGGED OwnRuntime {
     require_may_allocate(sizeof(CachedPlan));
     auto* const plan = new CachedPlan(key);
     Buffer made(plan);
-    // An executor may run another task, which makes a plan too, while this one waits for its
-    // threads.
-    struct Making {
+    // The outer plan is restored afterwards: while this task waits for its threads, an executor may
+    // run another on the same thread, which makes a plan too.
+    struct Restore {
       CachedPlan* outer;
-      ~Making() { plan_in_making = outer; }
-    } const making{std::exchange(plan_in_making, plan)};
+      ~Restore() { current_plan = outer; }
+    } const restore{std::exchange(current_plan, plan)};
     plan->data = make();
     SharedBlocks::instance().keep_plan(*plan);
     return made;
   }
 
   static void* allocate_table(std::size_t bytes) {
-    return plan_in_making->add_table(take_shared_or_new_block(bytes));
+    return current_plan->add_table(take_shared_or_new_block(bytes));
   }
 
   static std::size_t cache_limit() {
@@ -138,7 +139,7 @@ struct WEFT_TAGGED OwnRuntime {
 
   static void share_out(std::int64_t count, int shares, std::int64_t work, RangeBody body) {
     ScratchBlocks* const scratch = ThreadBlocks::instance().scratch();
-    // A thread that is ending can keep no scratch memory to match its helpers' with.
+    // A thread that is exiting has no scratch memory for its helpers to match, so it works alone.
     if (scratch == nullptr) return body(0, count);
     Job job(body, count, shares, *scratch);
     if (Executor* executor = host_executor.load(std::memory_order_acquire)) {
@@ -154,7 +155,8 @@ struct WEFT_TAGGED OwnRuntime {
     job.rethrow_failure();
   }
 
-  /// Takes what a job that has ended would need if its pieces fell to the threads in another way.
+  /// After a job, stocks the memory that it would need if its pieces fell to the threads in any
+  /// other way.
   static void provide_for(Job& job, ScratchBlocks& callers) {
     job.demand().provide(job.shares(), callers);
     Pool* const pool = Pool::existing();

@@ -13,7 +13,7 @@
 
 namespace weft::detail {
 
-/// The blocks of one plan, which the cache shares with the ops that are using it.
+/// The blocks of one plan, owned jointly by the cache and the ops that are using the plan.
 struct CachedPlan : BufferHeader {
   WEFT_TAGGED explicit CachedPlan(const PlanKey& of)
       : BufferHeader(nullptr, &destroy, false), key(of) {}
@@ -45,36 +45,37 @@ struct CachedPlan : BufferHeader {
   CachedPlan* next_in_bucket = nullptr;
 };
 
-/// Plans by key, and in the order of their last use.
+/// An LRU list of plans, with a hash table to find them by key.
 class PlanList {
  public:
-  /// A plan that is found becomes the newest.
+  /// The plan for a key, which then becomes the newest, or null.
   WEFT_TAGGED CachedPlan* find(const PlanKey& key) {
     CachedPlan* const plan = link_to(key);
     if (plan == nullptr) return nullptr;
-    leave_order(*plan);
-    become_newest(*plan);
+    unlink(*plan);
+    link_as_newest(*plan);
     return plan;
   }
 
-  /// No plan has its key yet.
+  /// Adds a plan, whose key must not be in the list yet.
   WEFT_TAGGED void add(CachedPlan& plan) {
     plan.owners.fetch_add(1, std::memory_order_relaxed);
     link_to(plan.key) = &plan;
-    become_newest(plan);
+    link_as_newest(plan);
   }
 
   [[nodiscard]] const CachedPlan* oldest() const { return oldest_; }
 
   WEFT_TAGGED void drop_oldest() {
     CachedPlan& plan = *oldest_;
-    leave_order(plan);
+    unlink(plan);
     link_to(plan.key) = plan.next_in_bucket;
     if (plan.owners.fetch_sub(1, std::memory_order_acq_rel) == 1) CachedPlan::destroy(&plan);
   }
 
  private:
-  /// A prime, so that lengths which are all multiples of a power of two still spread out.
+  /// The count is prime, so that lengths which are all multiples of a power of two still spread
+  /// out.
   static constexpr std::size_t bucket_count = 1021;
 
   /// The link that points to a key's plan, or the null one at the end of its bucket.
@@ -84,12 +85,12 @@ class PlanList {
     return *link;
   }
 
-  WEFT_TAGGED void leave_order(const CachedPlan& plan) {
+  WEFT_TAGGED void unlink(const CachedPlan& plan) {
     (plan.newer != nullptr ? plan.newer->older : newest_) = plan.older;
     (plan.older != nullptr ? plan.older->newer : oldest_) = plan.newer;
   }
 
-  WEFT_TAGGED void become_newest(CachedPlan& plan) {
+  WEFT_TAGGED void link_as_newest(CachedPlan& plan) {
     plan.newer = nullptr;
     plan.older = newest_;
     (newest_ != nullptr ? newest_->newer : oldest_) = &plan;

@@ -5,9 +5,9 @@
 //
 //   usable_cores()                  the cores that this process may use
 //   usable_memory()                 the bytes that it may use, or `no_limit` if that is unknown
-//   mappable_memory()               the part of that limit which it can change as it runs
-//   advise_huge_pages(block, bytes) a hint
-//   on_fork(before, parent, child)  handlers, where processes fork
+//   mappable_memory()               the `ulimit` on memory, which the process can change as it runs
+//   advise_huge_pages(block, bytes) a hint to back a block with huge pages
+//   on_fork(before, parent, child)  registers handlers, on systems where processes fork
 //   keep_code_loaded()              stops a shared library from being unloaded under this thread
 //   start_thread(body, argument)    a detached thread that takes no signal sent to the process
 //   ProcessAffinity::follow()       lets this thread run on the process's cores
@@ -35,12 +35,12 @@ inline void relax() {
 #endif
 }
 
-/// Asks for the cache line `offset` bytes from `base`, which need not be valid memory.
+/// Prefetches the cache line `offset` bytes from `base`, which need not be valid memory.
 WEFT_HOST_INLINE void prefetch([[maybe_unused]] const void* base,
                                [[maybe_unused]] std::int64_t offset) {
 #if defined(__GNUC__)
   const auto address = reinterpret_cast<std::intptr_t>(base) + offset;
-  // Only as far as L2: in L1, rows a power of two apart would evict each other before their use.
+  // Fetch only into L2: in L1, rows a power of two apart would evict each other before their use.
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 #endif

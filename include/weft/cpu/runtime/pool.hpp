@@ -23,20 +23,21 @@ namespace weft::detail {
 /// have joined to leave, so a worker that is asleep or descheduled costs little.
 class Pool {
  public:
-  /// It is never destroyed, so ops work in static destructors and nothing waits at exit.
+  /// The one pool, which is never destroyed, so ops work in static destructors and nothing waits at
+  /// exit.
   WEFT_HOST_INLINE static Pool& instance() {
     static Pool* const pool = create();
     return *pool;
   }
 
-  /// Null until an op has called for it.
+  /// The pool, or null if no op has needed it yet.
   WEFT_TAGGED static Pool* existing() { return is_created ? &instance() : nullptr; }
 
   /// Runs the job, or returns false if the pool is busy, not worth waking for so little `work`, or
   /// lacks the caller's scratch memory.
   WEFT_TAGGED bool try_run(Job& job, std::int64_t work, const ScratchBlocks& callers) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
-    bool runs = !is_dozing() || is_worth_waking(work);
+    bool runs = !are_workers_asleep() || is_worth_waking(work);
     if (runs && threads_ < job.shares() && job.may_allocate()) start_workers(job.shares());
     runs = runs && scratch_.match(callers, std::min(threads_, job.shares()), job.may_allocate());
     if (runs) run(job);
@@ -52,8 +53,8 @@ class Pool {
     is_taken_.store(false, std::memory_order_release);
   }
 
-  /// Notes that an op which `try_run` turned away has ended. If the next follows at once, they are
-  /// a burst, whose work adds up towards being worth waking for.
+  /// Notes the end of an op that `try_run` turned away. Ops that follow each other at once are a
+  /// burst, whose work adds up towards being worth waking the workers.
   void note_lone_op() { last_lone_op_.store(Clock::now(), std::memory_order_relaxed); }
 
  private:
@@ -61,8 +62,8 @@ class Pool {
   static constexpr std::chrono::microseconds spin_time{tuning::spin_microseconds};
   static constexpr std::chrono::microseconds patience{tuning::patience_microseconds};
 
-  /// The job on offer. Workers join by counting themselves in while `shares` is above their number.
-  /// Without the alignment, clang would call libatomic for it.
+  /// The job on offer. A worker whose number is below `shares` joins by adding 1 to `joined`.
+  /// Without the alignment, clang would call libatomic for an atomic `Offer`.
   struct alignas(std::uint64_t) Offer {
     std::uint32_t serial;
     std::uint16_t shares;
@@ -73,6 +74,7 @@ class Pool {
     std::atomic<std::int64_t> next{0};
   };
 
+  /// What one worker thread sleeps on.
   struct alignas(platform::cache_line) Worker {
     std::atomic<bool> is_asleep{false};
     std::mutex mutex;
@@ -109,7 +111,7 @@ class Pool {
     }
   }
 
-  [[nodiscard]] bool is_dozing() const {
+  [[nodiscard]] bool are_workers_asleep() const {
     return threads_ == 1 || workers_[1].is_asleep.load(std::memory_order_relaxed);
   }
 
@@ -147,7 +149,7 @@ class Pool {
       const std::int64_t end = job.share_start(share + 1);
       const std::int64_t mirror = job.share_start(share) + end;
       std::atomic<std::int64_t>& next = next_of(share);
-      if (i > 0) leave_to_owner(next, job.share_start(share), end, deadline);
+      if (i > 0) wait_for_owner(next, job.share_start(share), end, deadline);
       while (next.load(std::memory_order_relaxed) < end) {
         const std::int64_t first = next.fetch_add(piece, std::memory_order_relaxed);
         if (first >= end) break;
@@ -157,11 +159,11 @@ class Pool {
     }
   }
 
-  /// Gives the owner of a share some time to finish it, if it has begun. To take a piece would move
-  /// its data to this core, which would make the owner late for the next job too, and so on.
-  static void leave_to_owner(const std::atomic<std::int64_t>& next, std::int64_t start,
+  /// Gives the owner of a share some time to finish it, if it has begun. Stealing a piece would
+  /// move its data to this core, which would make the owner late for the next job too, and so on.
+  static void wait_for_owner(const std::atomic<std::int64_t>& next, std::int64_t start,
                              std::int64_t end, Clock::time_point& deadline) {
-    // Each look takes the counter's cache line from the owner.
+    // Looks are spaced out, since each takes the counter's cache line from the owner.
     constexpr std::chrono::nanoseconds between_looks{700};
     for (std::int64_t at = 0; (at = next.load(std::memory_order_relaxed)) > start && at < end;) {
       const Clock::time_point now = Clock::now();
@@ -180,9 +182,10 @@ class Pool {
     } while (!offer_.compare_exchange_weak(seen, changed, std::memory_order_acq_rel));
   }
 
-  /// If the system refuses a thread, the others take over its share.
+  /// Starts workers until there are `threads`, the caller included. If the system refuses a thread,
+  /// the others take over its share.
   WEFT_COLD void start_workers(int threads) {
-    platform::keep_code_loaded();  // For the time until the workers have done so too.
+    platform::keep_code_loaded();  // Pins the code until the workers have pinned it themselves.
     const auto start = [](void* argument) -> platform::ThreadResult {
       platform::keep_code_loaded();
       Worker& state = *static_cast<Worker*>(argument);
@@ -244,7 +247,7 @@ class Pool {
 
   static inline std::atomic<bool> is_created{false};
 
-  // What the workers watch has a cache line to itself.
+  // The offer, on which the workers spin, has a cache line apart from the caller's own state.
   alignas(platform::cache_line) std::atomic<Offer> offer_{};
   Job* job_ = nullptr;
 

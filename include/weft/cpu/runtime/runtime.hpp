@@ -14,13 +14,15 @@ namespace weft::detail {
 
 WEFT_EXPORTED const Runtime& runtime();
 
-// The library cannot know how its users are built, so they tell it before their statics are made.
+// The library cannot know how its users are built, so their files tell it. Each does so through an
+// inline variable below, which is initialised before that file's own statics.
 
 WEFT_EXPORTED bool lend_runtime(const Runtime& lent);
 WEFT_EXPORTED bool abort_on_bad_settings();
 
 #if defined(WEFT_SANITIZED) && !defined(WEFT_LIBRARY)
-/// A sanitizer must see each block's exact life, and how the threads wait for each other.
+/// A sanitizer must see each block's exact life, and how the threads wait for each other. So a
+/// sanitized program makes the library use the program's own instrumented runtime.
 inline const bool has_lent_runtime = lend_runtime(OwnRuntime::entries);
 #endif
 

@@ -9,14 +9,14 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Until the result ends, this thread keeps its scratch blocks whatever the cache's limit, and the
-/// workers that help it get as many before they start.
+/// Until the result is destroyed, this thread keeps its scratch blocks whatever the cache's limit,
+/// and the workers that help it get as many before they start.
 [[nodiscard]] inline Buffer hold_scratch() {
   return runtime().allocate_scratch(0);
 }
 
 /// An uninitialised local variable, which lies in the thread's scratch memory if it is too large
-/// for a small stack. It takes that memory when it is first used.
+/// for a small stack. That memory is taken on first use.
 template <class T, bool IsLarge = (sizeof(T) > tuning::most_stack_array_bytes)>
 class Local {
  public:
@@ -36,7 +36,7 @@ class Local<T, true> {
     if (value_ == nullptr) take_memory();
     return *value_;
   }
-  /// It must have been used before.
+  /// The value, which the non-const overload must already have given its memory.
   WEFT_HOST_INLINE const T& operator*() const { return *value_; }
 
  private:

@@ -24,7 +24,7 @@ class ScratchSizes {
     }
   }
 
-  /// Whether these blocks can serve wherever the other ones can.
+  /// Whether each of these blocks is at least as large as the `other` block of the same rank.
   [[nodiscard]] WEFT_TAGGED WEFT_HOST_INLINE bool cover(const ScratchSizes& other) const {
     for (std::size_t i = 0; i < most; ++i) {
       if (bytes_[i] < other.bytes_[i]) return false;
@@ -52,8 +52,8 @@ class ScratchBlocks {
  public:
   using Release = void (*)(BufferHeader*) noexcept;
 
-  /// Lends the smallest free block that is large enough, or else a new one. It gives null if all
-  /// are lent, or if it would have to allocate where that is banned.
+  /// Lends the smallest free block that is large enough, or else a new one. Gives null if all the
+  /// slots are lent, or if a new block is needed while allocation is banned.
   WEFT_TAGGED WEFT_HOST_INLINE HostBlock* take(std::size_t bytes) {
     Slot* best = nullptr;
     for (Slot& slot : slots_) {
@@ -77,7 +77,7 @@ class ScratchBlocks {
   /// While a block is lent or a hold lasts, all the blocks stay, whatever the cache's limit.
   [[nodiscard]] bool is_held() const { return holds_ > 0; }
   void hold() { ++holds_; }
-  void let_go() { --holds_; }
+  void drop_hold() { --holds_; }
 
   /// A hold as a buffer with no memory, which ends with `give_back`.
   WEFT_TAGGED Buffer hold_until(Release release) {
@@ -96,15 +96,15 @@ class ScratchBlocks {
     return found;
   }
 
-  /// Starts the count of `used` again.
-  WEFT_TAGGED WEFT_HOST_INLINE void forget_use() {
+  /// Resets the record that `used` reports.
+  WEFT_TAGGED WEFT_HOST_INLINE void reset_use() {
     if (!std::exchange(was_used_, false)) return;
     for (Slot& slot : slots_) slot.asked = 0;
   }
 
   [[nodiscard]] bool was_used() const { return was_used_; }
 
-  /// The least blocks that would have served since `forget_use`.
+  /// The smallest sizes that would have served every request since `reset_use`.
   [[nodiscard]] WEFT_TAGGED ScratchSizes used() const {
     ScratchSizes found;
     for (const Slot& slot : slots_) found.add(slot.asked);
@@ -128,7 +128,7 @@ class ScratchBlocks {
     return epoch_ != cache_epoch.load(std::memory_order_relaxed);
   }
 
-  /// None may be lent.
+  /// Frees all the blocks, none of which may be lent.
   WEFT_COLD void clear() {
     for (Slot& slot : slots_) fill(slot, nullptr);
     epoch_ = cache_epoch;

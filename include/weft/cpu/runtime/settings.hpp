@@ -13,7 +13,7 @@ namespace weft::detail {
 /// Whether the library serves a file that was built without exceptions.
 inline std::atomic<bool> aborts_on_bad_setting{false};
 
-/// The value of a variable, which is empty if it is not set.
+/// The value of an environment variable, or an empty string if it is not set.
 WEFT_COLD inline const char* setting(const char* variable) {
   const char* const text = std::getenv(variable);
   return text != nullptr ? text : "";

@@ -9,10 +9,11 @@
 
 namespace weft::detail {
 
-/// What one thread reuses without a lock: a few small blocks of each class, and scratch memory.
+/// The memory that one thread reuses without a lock: a few small blocks of each class, and scratch.
 class ThreadBlocks {
  public:
-  /// With no constructor or destructor, the instance needs no check that it has been set up.
+  /// The calling thread's blocks. With no constructor or destructor to run, the variable needs no
+  /// guard on each access; `Closer` frees the blocks instead.
   static ThreadBlocks& instance() {
     static constinit thread_local ThreadBlocks blocks;
     return blocks;
@@ -49,7 +50,8 @@ class ThreadBlocks {
     if (own_scratch_.is_stale() && !own_scratch_.is_held()) own_scratch_.clear();
   }
 
-  /// A worker's scratch belongs to the pool. A thread that is ending has none.
+  /// The thread's scratch blocks, which for a worker belong to the pool. Null while the thread is
+  /// exiting.
   WEFT_TAGGED WEFT_HOST_INLINE ScratchBlocks* scratch() {
     if (scratch_ == nullptr && open()) scratch_ = &own_scratch_;
     return scratch_;
@@ -59,10 +61,10 @@ class ThreadBlocks {
 
   /// The blocks of the job that the thread is working on, or null.
   [[nodiscard]] JobBlocks* job() const { return job_; }
-  /// Whether that job runs on an `Executor`, whose threads keep no scratch.
+  /// Whether the current job runs on an `Executor`, whose threads keep no scratch.
   [[nodiscard]] bool is_guest() const { return is_guest_; }
 
-  /// The calling thread's part in a job, until this ends.
+  /// A scope in which the calling thread works on a job, and records the memory that it takes.
   class Participation {
    public:
     WEFT_TAGGED WEFT_HOST_INLINE Participation(Demand& demand, bool is_guest)
@@ -73,7 +75,7 @@ class ThreadBlocks {
           was_guest_(std::exchange(own_.is_guest_, is_guest)) {
       if (scratch_ == nullptr) return;
       scratch_->hold();
-      scratch_->forget_use();
+      scratch_->reset_use();
     }
     Participation(const Participation&) = delete;
     Participation& operator=(const Participation&) = delete;
@@ -81,10 +83,10 @@ class ThreadBlocks {
     WEFT_TAGGED WEFT_HOST_INLINE ~Participation() {
       own_.job_ = outer_;
       own_.is_guest_ = was_guest_;
-      blocks_.hand_in(demand_);
+      blocks_.flush(demand_);
       if (scratch_ == nullptr) return;
       if (scratch_->was_used()) demand_.note_scratch(scratch_->used());
-      scratch_->let_go();
+      scratch_->drop_hold();
     }
 
    private:
@@ -117,8 +119,8 @@ class ThreadBlocks {
     return true;
   }
 
-  /// A place counts towards the cache's limit even while its block is in use, so that using it
-  /// touches nothing shared.
+  /// Adds a place for one cached block, if the limit allows. A place counts towards the cache's
+  /// limit even while its block is in use, so that using it touches nothing shared.
   WEFT_COLD bool add_place(SizeClass size) {
     if (!caches_blocks || job_ != nullptr || are_claims_over_limit(size.bytes) || !open())
       return false;

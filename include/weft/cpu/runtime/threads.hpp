@@ -10,13 +10,15 @@
 
 namespace weft {
 
-/// The most threads that one op uses, the caller's included. It starts as `WEFT_NUM_THREADS`, or
-/// else as the cores that the process may use.
+/// The most threads that one op uses, the caller's included. The default is `WEFT_NUM_THREADS`, or
+/// else the cores that the process may use. A value of that variable that is no positive whole
+/// number throws `ValueError`.
 [[nodiscard]] WEFT_TAGGED inline int num_threads() {
   return detail::runtime().num_threads();
 }
 
-/// Sets the most threads that one op uses, up to 256. Ops that are running are not affected.
+/// Sets the most threads that one op uses; ops that are running are not affected. A count over 256
+/// is taken as 256, and one below 1 throws `ValueError`.
 WEFT_TAGGED inline void set_num_threads(int count) {
   if (count < 1) detail::fail<ValueError>("set_num_threads: {} is not positive", count);
   detail::runtime().set_num_threads(count);
@@ -40,7 +42,8 @@ WEFT_TAGGED inline int threads_for(std::int64_t work) {
   return static_cast<int>(std::min<std::int64_t>(num_threads(), work / tuning::work_per_thread));
 }
 
-/// `count` items of `cost` each. It saturates, since a broadcast can have any number of elements.
+/// The work of `count` items of `cost` each. The count saturates, since a broadcast can have any
+/// number of elements.
 constexpr std::int64_t work_of(std::int64_t count, std::int64_t cost) {
   constexpr std::int64_t plenty = std::int64_t{1} << 40;
   return std::min(count, plenty) * cost;

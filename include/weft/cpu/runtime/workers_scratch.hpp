@@ -12,10 +12,11 @@ namespace weft::detail {
 /// much as its callers have, so whether a loop is warm does not depend on who did which piece.
 class WorkersScratch {
  public:
-  /// Workers count from 1.
+  /// The scratch of one worker. Workers count from 1, since thread 0 is the caller.
   ScratchBlocks& of(int worker) { return workers_[static_cast<std::size_t>(worker)].blocks; }
 
-  /// Gives the workers among `threads` what a caller has, and returns whether they may help it.
+  /// Gives the workers among `threads` as much scratch as the caller has, and returns whether they
+  /// may help with its job.
   WEFT_TAGGED WEFT_HOST_INLINE bool match(const ScratchBlocks& callers, int threads,
                                           bool may_allocate) {
     const ScratchSizes wanted = callers.sizes(true);
@@ -23,7 +24,7 @@ class WorkersScratch {
     return may_allocate && grow(wanted, std::max(threads, threads_), callers.is_held());
   }
 
-  /// Frees it all if the cache has been emptied, or is over its limit.
+  /// Frees all the workers' scratch if the cache has been emptied, or is over its limit.
   WEFT_TAGGED WEFT_HOST_INLINE void trim(int threads) {
     if (epoch_ != cache_epoch.load(std::memory_order_relaxed) || are_claims_over_limit())
       clear(threads);
@@ -41,9 +42,10 @@ class WorkersScratch {
     ScratchBlocks blocks;
   };
 
-  /// Where the limit has no room, workers allocate as they go. But a caller that `is_prepared` has
-  /// taken its memory before it writes, since to run out later would leave a donated operand half
-  /// written, and so must they.
+  /// Grows each worker's scratch, or returns false if there is no memory. Where that would pass the
+  /// cache's limit, workers allocate as they go instead. The exception is a caller that
+  /// `is_prepared`: it takes all memory before it writes, since running out later would leave a
+  /// donated operand half written, so its workers must do the same.
   WEFT_COLD bool grow(ScratchSizes wanted, int threads, bool is_prepared) {
     wanted.raise_to(each_);
     const std::size_t more = wanted.total() * static_cast<std::size_t>(threads - 1) -
@@ -57,7 +59,7 @@ class WorkersScratch {
     return true;
   }
 
-  /// What each worker among `threads_` has at least.
+  /// The scratch that each of the first `threads_` threads has at least, the caller aside.
   ScratchSizes each_;
   int threads_ = 1;
   unsigned epoch_ = cache_epoch;

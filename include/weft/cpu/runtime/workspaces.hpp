@@ -10,25 +10,25 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Memory for each thread of an op, all taken before the op writes. To run out later would leave a
-/// donated operand half written, and what workers take themselves differs from run to run.
+/// A workspace for each thread of an op, all taken before the op writes. Running out later would
+/// leave a donated operand half written, and what workers take themselves differs from run to run.
 class Workspaces {
  public:
-  /// Each starts a cache line.
+  /// Takes `count` workspaces of `bytes` each, aligned to cache lines.
   WEFT_NOINLINE Workspaces(std::int64_t count, std::int64_t bytes)
       : count_(static_cast<std::size_t>(count)),
         bytes_((static_cast<std::size_t>(bytes) + line_bytes - 1) / line_bytes * line_bytes),
         memory_(allocate_block(count_ * bytes_)) {
-    // Kernels take up to two blocks of scratch.
+    // Kernels take up to two blocks of scratch, so those are allocated now too, and then held.
     std::array<Local<std::array<std::byte, tuning::scratch_block_bytes>>, 2> blocks;
     for (auto& block : blocks) static_cast<void>(*block);
   }
 
-  /// One of them, until it ends.
+  /// The exclusive use of one workspace, until the lease is destroyed.
   class Lease {
    public:
     WEFT_NOINLINE explicit Lease(Workspaces& all) : all_(all) {
-      // A thread's last one is still in its cache.
+      // The search starts at the workspace that this thread used last, which is still in its cache.
       static thread_local std::size_t last = 0;
       for (last %= all.count_; all.is_taken_[last].exchange(true, std::memory_order_acquire);) {
         last = (last + 1) % all.count_;

@@ -9,7 +9,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Bit `i` is lane `i`.
+/// A mask as an integer whose bit `i` is lane `i`.
 template <std::size_t Width, int N>
   requires(N <= most_lanes)
 WEFT_INLINE std::uint64_t lane_bits(const Mask<Width, N>& mask) {
@@ -49,7 +49,7 @@ inline constexpr auto lane_numbers = [] {
   return numbers;
 }();
 
-/// True in lane `first` and those after it.
+/// A mask that is true in lane `first` and all later lanes.
 template <std::size_t Width, int N>
 WEFT_HOST_INLINE Mask<Width, N> lanes_from(std::int64_t first) {
   using T = Signed<Width>;

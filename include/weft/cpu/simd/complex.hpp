@@ -1,6 +1,7 @@
 #pragma once
 
-// The lane ops on packs of complex numbers. Sums and differences need nothing of their own.
+// The lane ops on packs of complex numbers. Sums and differences need no overload, since they treat
+// both parts alike.
 
 #include <complex>
 #include <cstddef>
@@ -12,7 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, int N>
 using ComplexPack = Pack<std::complex<T>, N>;
 
-/// The same registers as another pack.
+/// The registers of `a`, unchanged, as a pack of another type.
 template <class Result, class V>
 WEFT_INLINE Result repacked(const V& a) {
   Result result;
@@ -69,7 +70,8 @@ WEFT_INLINE Pack<T, 2 * N> in_pairs(const ComplexPack<T, N>& z) {
   return result;
 }
 
-/// No lane leaves its pair, which makes this much quicker than taking the packs apart.
+/// The complex product. No shuffle moves a lane out of its pair, which is much quicker than
+/// separating the real and imaginary parts.
 template <class T, int N>
 WEFT_INLINE ComplexPack<T, N> lanewise(const Multiply& /*op*/, const ComplexPack<T, N>& a,
                                        const ComplexPack<T, N>& b) {

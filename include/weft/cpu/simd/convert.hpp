@@ -44,18 +44,19 @@ WEFT_INLINE Pack<F, N> convert_by_halves(const Pack<T, N>& a) {
   return high - (high_base + low_base + static_cast<F>(bias)) + low;
 }
 
-/// `with_sticky_digit` on packs.
+/// `round_to_odd` on packs: a double that can be rounded again to a shorter float with no
+/// double-rounding error.
 template <class T, int N>
-WEFT_INLINE Pack<double, N> to_sticky_double(const Pack<T, N>& a) {
+WEFT_INLINE Pack<double, N> to_odd_double(const Pack<T, N>& a) {
   if constexpr (holds_all<T, double>) {
     return convert<double>(a);
   } else {
     constexpr T dropped = (T{1} << (Limits<std::uint64_t>::digits - Limits<double>::digits)) - 1;
     constexpr T exact_below = T{1} << Limits<double>::digits;
-    const Pack<T, N> traced = (a | ((a & dropped) + dropped)) & ~dropped;
+    const Pack<T, N> with_sticky_bit = (a | ((a & dropped) + dropped)) & ~dropped;
     const auto is_exact = bits_of(a + (std::is_signed_v<T> ? exact_below : 0)) <
                           (std::is_signed_v<T> ? 2 : 1) * std::uint64_t{exact_below};
-    return convert<double>(choose(is_exact, a, traced));
+    return convert<double>(choose(is_exact, a, with_sticky_bit));
   }
 }
 
@@ -66,7 +67,7 @@ WEFT_INLINE Pack<F, N> integer_to_float(const Pack<T, N>& a) {
   } else if constexpr (sizeof(T) < sizeof(F)) {
     return integer_to_float<F>(convert<std::uint64_t>(a));
   } else if constexpr (sizeof(T) > sizeof(F)) {
-    return convert_step<F>(to_sticky_double(a));
+    return convert_step<F>(to_odd_double(a));
   } else if constexpr (converts_every_integer) {
     return convert_step<F>(a);
   } else {
@@ -98,7 +99,7 @@ WEFT_INLINE Pack<U, N> convert(const Pack<T, N>& a) {
   } else if constexpr (Half<U> && holds_all<T, float>) {
     return float_to_half<U>(convert<float>(a));
   } else if constexpr (Half<U>) {
-    return float_to_half<U>(to_sticky_float(to_sticky_double(a)));
+    return float_to_half<U>(to_odd_float(to_odd_double(a)));
   } else if constexpr (FloatElement<T> && FloatElement<U>) {
     return convert_step<U>(a);
   } else if constexpr (FloatElement<T>) {

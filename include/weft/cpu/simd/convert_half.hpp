@@ -52,7 +52,8 @@ WEFT_INLINE Pack<float, N> half_to_float(const Pack<H, N>& a) {
   }
 }
 
-/// x86's instruction for bfloat16 is not used, since it flushes subnormals to zero.
+/// Rounds floats to halves, with ties to even. x86's instruction for bfloat16 is not used, since it
+/// flushes subnormals to zero.
 template <Half H, int N>
 WEFT_INLINE Pack<H, N> float_to_half(const Pack<float, N>& a) {
   using Form = HalfInFloat<H>;
@@ -101,9 +102,10 @@ WEFT_INLINE Pack<H, N> float_to_half(const Pack<float, N>& a) {
 }
 #endif
 
-/// `with_sticky_digit` for the step from double to float.
+/// Doubles rounded to odd as floats, which can then be rounded to halves with no double-rounding
+/// error.
 template <int N>
-WEFT_INLINE Pack<float, N> to_sticky_float(const Pack<double, N>& a) {
+WEFT_INLINE Pack<float, N> to_odd_float(const Pack<double, N>& a) {
   const auto nearest = convert_step<float>(a);
   const auto back = convert_step<double>(nearest);
   const auto truncated = choose(Abs{}(back) > Abs{}(a), bits_of(nearest) - 1U, bits_of(nearest));

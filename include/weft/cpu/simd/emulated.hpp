@@ -8,7 +8,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A float with a digit to spare for both integers never rounds their quotient up to the next.
+/// Integer division through floats, since there is no vector instruction. A float with a digit to
+/// spare for both integers never rounds their quotient up to the next whole number.
 template <IntegerElement T, int N>
 WEFT_INLINE Pack<T, N> lanewise(const Divide& op, const Pack<T, N>& a, const Pack<T, N>& b) {
   using F = std::conditional_t<holds_all<T, float>, float, double>;
@@ -29,10 +30,11 @@ WEFT_INLINE V remainder_after(const V& quotient, const V& dividend, const V& div
   return choose(remainder < T{}, remainder + divisor, remainder);
 }
 
-/// Long division, nearly a float's digits at a time, until the quotient is small. Each step divides
-/// by the divisor with a higher exponent, which is a multiple of it.
+/// Reduces a dividend by long division, nearly a float's digits at a time, until its quotient is
+/// small. Each step divides by the divisor times a power of two, which leaves the remainder
+/// unchanged.
 template <FloatElement T, int N>
-WEFT_NOINLINE Pack<T, N> shortened_dividend(Pack<T, N> dividend, Pack<T, N> divisor) {
+WEFT_NOINLINE Pack<T, N> reduce_dividend(Pack<T, N> dividend, Pack<T, N> divisor) {
   constexpr auto exponent = infinity_bits<T>;
   constexpr T step = integer_base<T> / 4;
   const auto normal = choose(divisor < Limits<T>::min(), divisor * integer_base<T>, divisor);
@@ -46,7 +48,7 @@ WEFT_NOINLINE Pack<T, N> shortened_dividend(Pack<T, N> dividend, Pack<T, N> divi
   }
 }
 
-/// NaN, an infinite dividend and a divisor of 0 all give NaN unaided.
+/// `fmod` on packs. NaN, an infinite dividend and a divisor of 0 all give NaN with no special case.
 template <FloatElement T, int N>
   requires(has_fma)
 WEFT_INLINE Pack<T, N> lanewise(const Fmod& /*op*/, const Pack<T, N>& a, const Pack<T, N>& b) {
@@ -54,7 +56,7 @@ WEFT_INLINE Pack<T, N> lanewise(const Fmod& /*op*/, const Pack<T, N>& a, const P
   const Pack<T, N> divisor = Abs{}(b);
   Pack<T, N> quotient = Floor{}(dividend / divisor);
   if (any_lane((quotient >= integer_base<T>)&IsFinite{}(dividend))) [[unlikely]] {
-    dividend = shortened_dividend(dividend, divisor);
+    dividend = reduce_dividend(dividend, divisor);
     quotient = Floor{}(dividend / divisor);
   }
   return with_sign_of(
@@ -81,7 +83,8 @@ WEFT_INLINE Pack<T, N> lanewise(const MultiplyHigh& /*op*/, const Pack<T, N>& a,
   return Pack<T, N>::load(&both.parts);
 }
 
-/// Only lanes of 32 bits or more can each shift by their own count.
+/// Shifts of narrow lanes go through 32 bits, the narrowest lanes that can each shift by their own
+/// count on AVX2.
 template <OneOf<ShiftLeft, ShiftRight> Shift, class T, int N>
   requires(sizeof(T) < sizeof(std::int32_t))
 WEFT_INLINE Pack<T, N> lanewise(const Shift& op, const Pack<T, N>& a, const Pack<T, N>& counts) {
@@ -90,8 +93,8 @@ WEFT_INLINE Pack<T, N> lanewise(const Shift& op, const Pack<T, N>& a, const Pack
 }
 
 #if defined(WEFT_SIMD_X86) && !defined(__SSE4_2__)
-/// In any rounding mode, the sum rounds to one of the two neighbours. xsimd's own steps would not
-/// survive -ffast-math.
+/// `floor` without SSE4. In any rounding mode, adding `integer_base` rounds to one of the two whole
+/// neighbours. xsimd's own emulation would not survive -ffast-math.
 template <FloatElement T, int N>
 WEFT_INLINE Pack<T, N> lanewise(const Floor& /*op*/, const Pack<T, N>& a) {
   const auto x = Abs{}(a);
@@ -100,7 +103,8 @@ WEFT_INLINE Pack<T, N> lanewise(const Floor& /*op*/, const Pack<T, N>& a) {
   return choose(whole > a, whole - T{1}, whole);
 }
 #elif defined(WEFT_SIMD_X86)
-/// The instruction names its own rounding mode.
+/// Rounds to the nearest, with ties to even. The instruction names its own rounding mode, so the
+/// thread's mode does not matter.
 template <FloatElement T, int N>
 WEFT_INLINE Pack<T, N> native_round(const Pack<T, N>& a) {
   Pack<T, N> result;

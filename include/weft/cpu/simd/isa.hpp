@@ -1,6 +1,7 @@
 #pragma once
 
-// What xsimd lacks, or does slowly or differently in some version. Each header below defines:
+// The operations that xsimd lacks, or does slowly or differently in some version. A strip is 16
+// bytes of a register, within which shuffles are cheap. Each header below defines:
 //
 //   widen<U, half>(a)            half of the lanes, converted to a type of twice the size
 //   narrow<U>(a, b)              the lanes of both, converted to a type of half the size

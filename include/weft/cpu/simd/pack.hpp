@@ -18,7 +18,8 @@ struct Pack;
 
 struct NoOperators {};
 
-/// What the registers of a pack of `T` hold. The parts of complex numbers alternate, as in memory.
+/// The type in the registers of a pack of `T`. The parts of complex numbers alternate, as in
+/// memory.
 template <class T>
 using InRegister = std::conditional_t<Half<T>, std::uint16_t, Stored<RealOf<T>>>;
 
@@ -60,7 +61,8 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
     return result;
   }
 
-  /// If it `streams`, it bypasses the cache, and `to` must be aligned to a register.
+  /// Writes the lanes. With `streams` the store bypasses the cache, and `to` must be aligned to a
+  /// register.
   WEFT_INLINE void store(void* to, bool streams = false) const {
     if (streams) {
       WEFT_UNROLL
@@ -73,11 +75,12 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
     for (std::size_t i = 0; i < count; ++i) store_register(static_cast<Bytes*>(to) + i, parts[i]);
   }
 
-  // Not a `std::array`, whose accessors would be instantiated for every pack.
+  // A C array, since the accessors of a `std::array` would be instantiated for every pack.
   Register<InRegister<T>> parts[count];  // NOLINT(modernize-avoid-c-arrays)
 };
 
-/// `N` bools as comparing lanes of `Width` bytes leaves them, ready to choose among such lanes.
+/// `N` bools in the form that a comparison of lanes of `Width` bytes gives, ready to choose among
+/// such lanes.
 template <std::size_t Width, int N>
 struct Mask {
   using lane_type = bool;
@@ -192,7 +195,8 @@ WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
   return result;
 }
 
-/// Stored bools stay bytes. With a mask, both become masks of the narrower width.
+/// Logic on bool lanes. Two of one form keep it, so stored bools stay bytes. Otherwise both become
+/// masks of the narrower width.
 template <BitwiseOp Op, Packed A, Packed B>
   requires(BoolLanes<A>)
 WEFT_INLINE auto lanewise(const Op& op, const A& a, const B& b) {

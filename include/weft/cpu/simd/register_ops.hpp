@@ -7,7 +7,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A lane op's scalar meaning, lane by lane.
+/// Runs a lane op's scalar form on each lane in turn.
 template <class Op, class T, std::size_t N, class... Rest>
 WEFT_INLINE auto on_each_lane(const Op& op, const std::array<T, N>& a, const Rest&... rest) {
   using Result = std::conditional_t<Relation<Op>, Unsigned<sizeof(T)>, T>;
@@ -22,7 +22,7 @@ WEFT_INLINE auto on_each_lane(const Op& op, const std::array<T, N>& a, const Res
   return load_register<Result>(lanes.data());
 }
 
-/// Whatever has no overload below.
+/// The fallback for a lane op with no overload of its own.
 template <class Op, class T, class... Rest>
 WEFT_INLINE auto on_registers(Op op, Register<T> a, Rest... rest) {
   return on_each_lane(op, lanes_of(a), lanes_of(rest)...);
@@ -48,20 +48,21 @@ WEFT_INLINE Register<T> choose_register(const MaskRegister<sizeof(T)>& mask, con
 }
 #endif
 
-/// Where xsimd has no instruction it loops over the lanes, in which a signed integer may overflow.
+/// An integer register as unsigned. Where xsimd has no instruction it loops over the lanes, and
+/// there a signed overflow would be undefined.
 template <class T>
-WEFT_INLINE auto signless(const Register<T>& a) {
+WEFT_INLINE auto as_unsigned(const Register<T>& a) {
   return as_register<std::conditional_t<FloatElement<T>, T, Unsigned<sizeof(T)>>>(a);
 }
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Add /*op*/, Register<T> a, Register<T> b) {
-  return as_register<T>(signless(a) + signless(b));
+  return as_register<T>(as_unsigned(a) + as_unsigned(b));
 }
 
 template <class T>
 WEFT_INLINE Register<T> on_registers(Subtract /*op*/, Register<T> a, Register<T> b) {
-  return as_register<T>(signless(a) - signless(b));
+  return as_register<T>(as_unsigned(a) - as_unsigned(b));
 }
 
 template <class T>
@@ -69,7 +70,7 @@ WEFT_INLINE Register<T> on_registers(Multiply /*op*/, Register<T> a, Register<T>
   if constexpr (FloatElement<T>) {
     return keep_rounded((a * b).data);
   } else {
-    return as_register<T>(signless(a) * signless(b));
+    return as_register<T>(as_unsigned(a) * as_unsigned(b));
   }
 }
 
@@ -167,7 +168,7 @@ WEFT_INLINE Register<T> strict(Register<T> a) {
   return a;
 }
 
-/// AVX-512's masks are plain integers.
+/// Logic on AVX-512's masks, which are plain integers.
 template <BitwiseOp Op, std::integral Bits>
 WEFT_INLINE Bits on_registers(Op op, Bits a, Bits b) {
   return op.scalar(a, b);

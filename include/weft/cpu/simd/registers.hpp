@@ -77,7 +77,8 @@ inline constexpr int register_bytes = sizeof(Bytes);
 template <class T>
 inline constexpr int register_lanes = register_bytes / static_cast<int>(sizeof(T));
 
-/// The result of comparing lanes of `Width` bytes: one bit for each, or else all its bits.
+/// The result of comparing lanes of `Width` bytes: one bit for each lane on AVX-512, and elsewhere
+/// a register whose true lanes have all bits set.
 #if defined(WEFT_SIMD_AVX512)
 template <std::size_t Width>
 using MaskRegister = Unsigned<sizeof(std::uint64_t) / Width>;

@@ -25,7 +25,7 @@ struct Alternate {
   }
 };
 
-/// One half of each register, in turn.
+/// The low or the high half of both registers, with their lanes alternating.
 template <Part Which>
 struct Interleaved {
   static constexpr std::size_t source(std::size_t lane, std::size_t count) {
@@ -33,7 +33,7 @@ struct Interleaved {
   }
 };
 
-/// In each pair of lanes of the first register, the two that are named.
+/// Lanes `First` and `Second` of each pair of lanes in the first register.
 template <std::size_t First, std::size_t Second>
 struct InPairs {
   static constexpr std::size_t source(std::size_t lane, std::size_t /*count*/) {

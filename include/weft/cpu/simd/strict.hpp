@@ -15,7 +15,8 @@ WEFT_INLINE auto strictly(const Op& op, Registers... operands) {
 
 #if defined(WEFT_HIDES_FLOATS) && defined(WEFT_XSIMD)
 
-/// The compiler must not see that both sides are one value, nor turn a negation into the opposite.
+/// A comparison between barriers. Under -ffast-math the compiler would otherwise fold `x != x`, or
+/// turn `!(a < b)` into `a >= b`, both of which are wrong for NaN.
 template <Relation Op, FloatElement T>
 WEFT_INLINE auto strictly(const Op& op, Register<T> a, Register<T> b) {
 #if defined(WEFT_FAST_MATH)
@@ -41,7 +42,8 @@ WEFT_INLINE auto strictly(const Op& op, Register<T> a, Register<T> b) {
 #define WEFT_INSTRUCTION(name, a, b) __asm__(name " {%1, %0|%0, %1}" : "+x"(a) : "x"(b))
 #endif
 
-/// Even as intrinsics, these would be estimated, or have their operands exchanged.
+/// Division, minimum and maximum as assembly. Under -ffast-math even the intrinsics would become an
+/// estimate, or have their operands exchanged, which changes the result for NaN.
 template <OneOf<Divide, Lesser, Larger> Op, FloatElement T>
 WEFT_INLINE Register<T> strictly(const Op& /*op*/, Register<T> a, Register<T> b) {
   constexpr bool is_single = std::is_same_v<T, float>;

@@ -12,7 +12,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// In a window's list of sources: this byte comes from elsewhere.
+/// The entry in a window's list of sources for a byte that comes from another window.
 inline constexpr std::uint8_t no_source = 0x80;
 
 #if defined(WEFT_SIMD_VBMI)
@@ -41,7 +41,8 @@ WEFT_HOST_INLINE Window pick_bytes(const Window& into, const Window& from, const
 inline constexpr bool has_windows = false;
 using Window = Bytes;
 
-/// Slower than copying elements, so nothing calls it while `has_windows` is false.
+/// A plain loop, so that callers compile. It is slower than copying elements, and nothing calls it
+/// while `has_windows` is false.
 inline Window pick_bytes(const Window& into, const Window& from, const Window& sources) {
   return make_register<std::uint8_t>([&](std::size_t i) {
     const std::uint8_t source = lanes_of(sources)[i];
@@ -56,7 +57,8 @@ WEFT_HOST_INLINE Window load_window(const void* from) {
   return Window::load_unaligned(static_cast<const std::uint8_t*>(from));
 }
 
-/// It `streams` as `stream_register` does, if a window is a whole register.
+/// Writes a window. With `streams` the store bypasses the cache, but only if a window is a whole
+/// register.
 template <class W>
 WEFT_HOST_INLINE void store_window(void* to, const W& window,
                                    [[maybe_unused]] bool streams = false) {
@@ -70,7 +72,7 @@ WEFT_HOST_INLINE Window zero_window() {
   return Window(std::uint8_t{});
 }
 
-/// Moves the chosen ones of a group of elements of `Size` bytes to the front.
+/// Stream compaction: moves the chosen elements of a group, each of `Size` bytes, to the front.
 template <std::size_t Size>
 struct Compressor {
 #if defined(WEFT_SIMD_VBMI)
@@ -81,11 +83,12 @@ struct Compressor {
   static constexpr bool is_native = false;
 #endif
 
-  /// Without an instruction for whole lanes, a table lists each byte's source, so groups are small.
+  /// The elements in a group. Without an instruction for whole lanes, a table lists each byte's
+  /// source for every choice, so groups must be small.
   static constexpr std::size_t group =
       is_native ? register_bytes / Size : std::min<std::size_t>(strip_bytes / Size, 8);
 
-  /// A whole register is read and written, whatever the group holds.
+  /// The bytes that `compress` may read and write: a whole register, whatever the group holds.
   static constexpr std::int64_t reach = is_native ? register_bytes : strip_bytes;
 
   /// Writes the elements whose bit is set, and returns the end of them.
@@ -121,7 +124,8 @@ struct Compressor {
     return table;
   }
 
-  /// It compresses and then stores: the instruction that does both is microcoded on Zen 4.
+  /// Compresses in a register and then stores, since the instruction that does both is microcoded
+  /// on Zen 4.
   WEFT_HOST_INLINE static void compress_natively([[maybe_unused]] std::byte* to,
                                                  [[maybe_unused]] const std::byte* from,
                                                  [[maybe_unused]] std::uint64_t bits) {

@@ -10,11 +10,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Below minus this, gelu rounds to 0.
+/// Below the negative of this value, gelu rounds to 0.
 template <class T>
 inline constexpr T gelu_tail_limit = by_precision<T>(14.5F, 39.0);
 
-/// Above this, gelu rounds to its argument.
+/// Above this value, gelu rounds to its argument.
 template <class T>
 inline constexpr T gelu_linear_from = by_precision<T>(6.F, 9.0);
 
@@ -36,20 +36,23 @@ inline constexpr auto normal_tail_series = by_precision<T>(
                -0.3135331566712971,    0.49530561596997413,     -0.6653825028900567,
                0.769193049750063});
 
-/// An exponential of up to 1 times 2 to this power is a normal number, however far down the tail.
+/// Exponentials are scaled up by 2 to this power, which keeps them normal numbers however far down
+/// the tail.
 inline constexpr int tail_lift = 96;
 
-/// `2^(n + tail_lift)`, for the exponent `n` of such an exponential.
+/// `2^(n + tail_lift)`, for the exponent `n` of an exponential of at most 1.
 template <FloatLanes V, class T = ValueOf<V>>
 WEFT_INLINE V lifted_power_of_two(const V& n) {
   constexpr int bias = Limits<T>::max_exponent - 1 + tail_lift;
   return reinterpret<T>(bits_of(n + (rounding_shift<T> + bias)) << (Limits<T>::digits - 1));
 }
 
+/// The factor that undoes `tail_lift`.
 template <class T>
 inline constexpr T tail_drop = power_of_two<T>(-tail_lift);
 
-/// `Erfc` would need x / √2, whose rounding error the tail multiplies by x².
+/// The exact gelu, with a series of its own. `Erfc` would need x / √2, whose rounding error the
+/// tail multiplies by x².
 struct Gelu {
   static constexpr std::int64_t cost = 4;
 
@@ -59,7 +62,7 @@ struct Gelu {
     const V inverse = T{1} / (x + normal_tail_centre<T>);
     const V ratio =
         polynomial<normal_tail_series<T>>((x - normal_tail_centre<T>)*inverse) * inverse;
-    // GCC would keep these two in memory if they were constant.
+    // GCC would keep the next two variables in memory if they were `const`.
     auto power = Doubled<V>::product(x * T{-0.5}, x);
     auto decay = Exponential<V>::of(power.high, power.low);
     const V lifted =
@@ -84,7 +87,7 @@ struct TimesSigmoid {
 struct LeakyRelu {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a, const V& slope) const {
-    // A slope of 0 must not meet -inf.
+    // With a slope of 0, the input is clamped, since 0 times -inf would be NaN.
     const V least = choose(slope == T{}, V(T{-1}), V(-infinity_of<T>));
     return choose(a > T{}, a, Larger{}(least, a) * slope);
   }

@@ -9,7 +9,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <FloatElement T>
 inline constexpr auto sign_bit = std::bit_cast<Unsigned<sizeof(T)>>(-T{});
 
-/// The least float whose last digit counts ones, so that its low bits are an integer's.
+/// The least float whose last digit is worth 1. Adding it to a small whole number leaves that
+/// number in the low bits.
 template <FloatElement F>
 inline constexpr F integer_base = static_cast<F>(1ULL << (Limits<F>::digits - 1));
 
@@ -44,7 +45,8 @@ struct Abs {
   }
 };
 
-/// The true absolute value: that of a signed integer is unsigned, so the minimum's fits.
+/// The true absolute value. For a signed integer the result is unsigned, so that the minimum's
+/// fits.
 struct Magnitude {
   template <class V>
   WEFT_INLINE auto operator()(const V& a) const {

@@ -39,7 +39,7 @@ struct Exp2 {
   }
 };
 
-/// The cube root of `1 + excess`, to over a third of the digits.
+/// A first guess at the cube root of `1 + excess`, right to over a third of the digits.
 template <class T>
 inline constexpr auto rough_cbrt_series =
     by_precision<T>(std::array{-0.10398877F, 0.3382746F, 0.9996873F},
@@ -66,7 +66,8 @@ struct Cbrt {
       return choose(rest > T{}, V(base), choose(rest < T{}, V(1 / base), V(T{1})));
     };
     const V rough = polynomial<rough_cbrt_series<T>>(parts.excess) * to_the_rest(cbrt2);
-    // So short a guess has an exact cube, which leaves only its small correction to be rounded.
+    // A guess cut to a third of the digits has an exact cube, which leaves only its small
+    // correction to be rounded.
     const V guess = reinterpret<T>(bits_of(rough) & third_of_digits);
     const V cube = guess * guess * guess;
     const V miss = ((parts.excess + T{1}) * to_the_rest(2) - cube) / cube;

@@ -30,7 +30,7 @@ WEFT_INLINE V shifted_out(const V& a) {
   }
 }
 
-/// A shift by any count. One that is negative, or not below the width, moves all bits out.
+/// A shift by any count. A count that is negative, or not below the width, moves all bits out.
 template <class Shift>
 struct ShiftByAny {
   template <IntegerLanes V, class T = ValueOf<V>>

@@ -1,7 +1,7 @@
 #pragma once
 
-// For the functions whose terms cancel near a zero. The packs that come near one take a slower way,
-// with about twice the digits.
+// Double-word arithmetic for the functions whose terms cancel near a zero. Only packs that come
+// near a zero take this slower path, which has about twice the digits.
 
 #include <cstddef>
 
@@ -9,7 +9,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// `any_lane`, or true for lanes that hold no values yet.
+/// `any_lane`, or always true for symbolic lanes, which hold no values to test.
 template <BoolLanes Truths>
 WEFT_INLINE bool may_hold(const Truths& truths) {
   if constexpr (requires { any_lane(truths); }) {
@@ -19,7 +19,7 @@ WEFT_INLINE bool may_hold(const Truths& truths) {
   }
 }
 
-/// The exact sum of two values of any sizes.
+/// The exact sum of two values of any sizes, by Knuth's TwoSum.
 template <FloatLanes V>
 WEFT_INLINE Doubled<V> exact_sum(const V& a, const V& b) {
   const V rounded = a + b;
@@ -27,8 +27,9 @@ WEFT_INLINE Doubled<V> exact_sum(const V& a, const V& b) {
   return {rounded, (a - (rounded - part_of_b)) + (b - part_of_b)};
 }
 
-/// A polynomial, with the highest power first. Its `Minor` terms are small enough to be rounded,
-/// and each coefficient of the `Major` ones is a high part followed by a low one.
+/// A polynomial in double-word arithmetic, with the highest power first. The `Minor` terms are
+/// small enough to be rounded, and each coefficient of the `Major` ones is a high part followed by
+/// a low one.
 template <const auto& Minor, const auto& Major, FloatLanes V>
 WEFT_INLINE Doubled<V> fine_polynomial(const V& x) {
   constexpr auto parts = Major;

@@ -76,8 +76,9 @@ struct Reversed {
   }
 };
 
-/// A `T` with no other `T` strictly between it and `s`. Every other `T` compares with it as with
-/// `s`. Integers have no NaN, so the caller names the one that stands in for it.
+/// Converts a scalar `s` to a `T` with no other `T` strictly between the two, so that every other
+/// `T` compares with the result as it does with `s`. Integers have no NaN, so the caller names one
+/// to stand in.
 template <class T>
 struct Neighbor {
   template <class V>

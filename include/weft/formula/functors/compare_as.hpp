@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// How `compare_along` compares an element `x` with its TAD's scalar `s`.
+/// How `compare_along` compares an element `x` with the scalar `s` of its TAD. A TAD (tensor along
+/// dimension) is one of the sub-tensors that span the chosen axes, such as each row of a matrix.
 enum class Compare {
   equal,
   not_equal,
@@ -14,13 +15,13 @@ enum class Compare {
   greater_equal,
   close,  ///< `x == s` or `|x - s| <= tolerance`
   not_close,
-  abs_less,  ///< `|x| < s`, and likewise the next three
-  abs_less_equal,
-  abs_greater,
-  abs_greater_equal,
-  logical_and,  ///< `x != 0 && s != 0`, and likewise the next two
-  logical_or,
-  logical_xor,
+  abs_less,           ///< `|x| < s`
+  abs_less_equal,     ///< `|x| <= s`
+  abs_greater,        ///< `|x| > s`
+  abs_greater_equal,  ///< `|x| >= s`
+  logical_and,        ///< `x != 0 && s != 0`
+  logical_or,         ///< `x != 0 || s != 0`
+  logical_xor,        ///< `(x != 0) != (s != 0)`
 };
 
 namespace detail::inline WEFT_ISA {
@@ -44,7 +45,7 @@ struct Ordering {
   Compare op;
 };
 
-/// `close` or `not_close`.
+/// The comparison `close` or `not_close`, picked at run time.
 struct Closeness {
   template <class A, class B>
   WEFT_INLINE auto operator()(const A& x, const B& s) const {

@@ -39,8 +39,8 @@ WEFT_INLINE Parts<V> operator*(const Parts<V>& z, const V& factor) {
   return {z.re * factor, z.im * factor};
 }
 
-/// Smith's method, which squares nothing. Both sides are first moved away from the ends of the
-/// range, where its sums would overflow or its products lose digits.
+/// Complex division by Smith's method, which squares nothing. Both sides are first scaled away from
+/// the ends of the range, where its sums would overflow or its products lose digits.
 template <class V, class T = ValueOf<V>>
 WEFT_INLINE Parts<V> operator/(const Parts<V>& dividend, const Parts<V>& divisor) {
   const V extent = Larger{}(extent_of(dividend), extent_of(divisor));
@@ -55,8 +55,8 @@ WEFT_INLINE Parts<V> operator/(const Parts<V>& dividend, const Parts<V>& divisor
   const V slope = q.im / q.re;
   const auto by_zero = (q.re == T{}) & (q.im == T{});
   const V size = choose(by_zero, V(T{}), q.re + q.im * slope);
-  const Parts<V> turned = choose(by_zero, a, Parts<V>{p.re + p.im * slope, p.im - p.re * slope});
-  return {turned.re / size, turned.im / size};
+  const Parts<V> numerator = choose(by_zero, a, Parts<V>{p.re + p.im * slope, p.im - p.re * slope});
+  return {numerator.re / size, numerator.im / size};
 }
 
 struct ComplexQuotient {
@@ -68,8 +68,8 @@ struct ComplexQuotient {
   }
 };
 
-/// Zeros get the signs that NumPy gives them, where `x` has an imaginary part of 0. But that part
-/// does not turn an infinity into NaN.
+/// A complex number times a real `x`. Zeros get the signs that NumPy gives them by treating `x` as
+/// `x + 0i`, but that zero does not turn an infinity into NaN.
 struct TimesReal {
   template <ComplexLanes Z, FloatLanes V>
   WEFT_INLINE Z operator()(const Z& z, const V& x) const {
@@ -96,7 +96,8 @@ struct TimesSigns {
 using Conjugate = TimesSigns<1, -1>;
 using ComplexNegate = TimesSigns<-1, -1>;
 
-/// A relation between the real parts and between the imaginary ones, with the two joined.
+/// A relation between the real parts and between the imaginary parts, with the two truths combined
+/// by `Join`.
 template <Relation Op, BitwiseOp Join>
 struct RelatedParts {
   template <ComplexLanes Z>

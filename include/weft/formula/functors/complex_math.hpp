@@ -95,8 +95,8 @@ WEFT_NOINLINE WEFT_HOST_DEVICE V times_rest_of_exp(V value, V x) {
   return value * Exp{}(Lesser{}(step, rest)) * Exp{}(Larger{}(V(T{}), rest - step));
 }
 
-/// `F(x) * factor`, where `F` is `Sinh` or `Cosh` and the factor is a sine or cosine. A zero stays
-/// one beside an infinity or NaN, so that the axes map to the axes.
+/// `F(x) * factor`, where `F` is `Sinh` or `Cosh` and the factor is a sine or cosine. A zero times
+/// an infinity or NaN is still zero here, so that the axes map to the axes.
 template <class F>
 struct HyperbolicTimes {
   static constexpr std::int64_t cost = F::cost;
@@ -166,7 +166,7 @@ struct SqrtOfParts {
 
   template <class V, class T = ValueOf<V>>
   WEFT_INLINE static Parts<V> parts(const Parts<V>& z) {
-    // The sum below could overflow, or be subnormal.
+    // The input is scaled, since the sum below could otherwise overflow or be subnormal.
     constexpr T jump = integer_base<T> * 2;
     const auto is_large = !((Abs{}(z.re) < T{1}) & (Abs{}(z.im) < T{1}));
     const Parts<V> scaled = z * choose(is_large, V(T{0.25}), V(jump * jump));

@@ -28,10 +28,11 @@ struct PowerOfParts {
   }
 
  private:
-  /// The products are redone where they have left the range, though the power need not.
+  /// `base` to the whole power `n`. The product can leave the range even where the power does not,
+  /// so such lanes are computed again with scaling.
   template <class V, class T = ValueOf<V>>
   WEFT_INLINE static Parts<V> whole_power(const Parts<V>& base, const V& n) {
-    Parts<V> product = product_of(base, Abs{}(n));
+    Parts<V> product = power_by_squaring(base, Abs{}(n));
     const V size = Abs{}(product.re) + Abs{}(product.im);
     const V least = choose(n < T{}, V(Limits<T>::min() / Limits<T>::epsilon()), V(T{}));
     auto is_lost = (!((size >= least) & (size < infinity_of<T>))) & (n != T{1});
@@ -44,7 +45,8 @@ struct PowerOfParts {
             choose(is_lost & ((n < T{}) | !IsFinite{}(quick.im)), scaled.im, quick.im)};
   }
 
-  /// The power of a base that is brought near the unit circle, times that of its power of two.
+  /// `base` to the whole power `n`, with the base split into a number near the unit circle and a
+  /// power of two, which are raised apart.
   template <class V, class T = ValueOf<V>>
   WEFT_NOINLINE WEFT_HOST_DEVICE static Parts<V> scaled_power(Parts<V> base, V n) {
     // Twice this exponent takes any part to 0 or infinity.
@@ -59,7 +61,7 @@ struct PowerOfParts {
         choose(IsFinite{}(log_size), scaled(base, Negate{}(exponent)), SignOfParts::parts(base));
     const V half = Floor{}(exponent * n * T{0.5});
     const V rest = choose(IsFinite{}(half), exponent * n - half, half);
-    return scaled(scaled(inverted_if_negative(product_of(unit, Abs{}(n)), n), half), rest);
+    return scaled(scaled(inverted_if_negative(power_by_squaring(unit, Abs{}(n)), n), half), rest);
   }
 
   template <class V, class T = ValueOf<V>>
@@ -68,10 +70,10 @@ struct PowerOfParts {
     return choose(n < T{}, Parts<V>{T{1}, T{}} / z, z);
   }
 
-  /// By repeated squaring. The first factor is not multiplied by 1, whose zero part could meet an
-  /// infinity.
+  /// `factor` to the power `count`, by repeated squaring. The first factor is not multiplied by 1,
+  /// whose zero imaginary part could meet an infinity.
   template <class V, class T = ValueOf<V>>
-  WEFT_INLINE static Parts<V> product_of(Parts<V> factor, V count) {
+  WEFT_INLINE static Parts<V> power_by_squaring(Parts<V> factor, V count) {
     Parts<V> product{T{1}, T{}};
     auto is_empty = count == count;
     for (; any_lane(count > T{}); factor = factor * factor) {

@@ -8,7 +8,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Divides integers toward zero. Padding lanes may hold a divisor of 0, so that is made harmless.
+/// Divides integers toward zero. Padding lanes may hold a divisor of 0, and the minimum over -1
+/// would trap, so both divisors are replaced.
 struct AnyDivisor {
   template <IntegerLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a, const V& b) const {
@@ -79,7 +80,8 @@ class FixedDivisor {
     }
   }
 
-  // With no padding, equal divisors have equal bytes.
+  // All three members have one type, so that there is no padding and equal divisors have equal
+  // bytes.
   Bits multiplier_;
   Bits first_shift_;
   Bits second_shift_;

@@ -17,7 +17,7 @@ inline constexpr auto erf_series = by_precision<T>(
                -0.0008548325931352817, 0.0052239776059883232, -0.026866170643060287,
                0.11283791670943444, -0.37612638903183476, 0.12837916709551256});
 
-/// From here on, erf rounds to 1.
+/// From this value on, erf rounds to 1.
 template <class T>
 inline constexpr T erf_limit = by_precision<T>(4.F, 6.0);
 

@@ -8,7 +8,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// From here on, erfc rounds to 0.
+/// From this value on, erfc rounds to 0.
 template <class T>
 inline constexpr T erfc_limit = by_precision<T>(10.25F, 27.5);
 

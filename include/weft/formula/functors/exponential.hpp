@@ -25,7 +25,8 @@ struct ScaleByPowerOfTwo {
   }
 };
 
-/// `ln2_high` has so few digits that its product with an exponent is exact.
+/// ln(2) in two parts, for Cody and Waite's range reduction. `ln2_high` has so few digits that its
+/// product with an exponent is exact.
 template <class T>
 inline constexpr T ln2_high = by_precision<T>(0x1.62ep-1F, 0x1.62e42feep-1);
 template <class T>
@@ -49,7 +50,7 @@ template <FloatLanes V>
 struct Exponential {
   using T = ValueOf<V>;
 
-  /// Of `a` plus any `corrections`, which are far smaller.
+  /// The exponential of `a` plus any `corrections`, which must be far smaller than `a`.
   template <class... Corrections>
   WEFT_INLINE static Exponential of(const V& a, const Corrections&... corrections) {
     const V x = Lesser{}(V(exp_limit<T>), Larger{}(V(-exp_limit<T>), a));
@@ -60,12 +61,12 @@ struct Exponential {
 
   [[nodiscard]] WEFT_INLINE V value() const { return ScaleByPowerOfTwo{}(excess + T{1}, exponent); }
 
-  /// It is finite a little beyond where `value` overflows.
+  /// Half of `value()`, which stays finite a little beyond where that overflows.
   [[nodiscard]] WEFT_INLINE V halved() const {
     return ScaleByPowerOfTwo{}(excess + T{1}, exponent - T{1});
   }
 
-  /// It keeps its digits where `value` is near 1.
+  /// `value() - 1`, without the cancellation where the value is near 1.
   [[nodiscard]] WEFT_INLINE V less_one() const {
     const V scaled_one = ScaleByPowerOfTwo{}(V(T{1}), Lesser{}(V(T{Limits<T>::digits}), exponent));
     const V moderate = mul_add(scaled_one, excess, scaled_one - T{1});

@@ -1,6 +1,7 @@
 #pragma once
 
-// No kernel sees a float of 8 bits. These convert its byte.
+// Kernels handle a float of 8 bits as a plain byte. These functors convert that byte to and from
+// wider floats.
 
 #include <bit>
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// How the magnitudes of a `Byte` lie among those of a `Wide` float.
+/// The constants that map the bits of a `Byte` float to those of a `Wide` one.
 template <Float8Element Byte, class Wide>
 struct ByteInWide {
   using Bits = Signed<sizeof(Wide)>;
@@ -49,7 +50,7 @@ struct ToFloat8 {
   WEFT_INLINE auto operator()(const V& a) const {
     using In = ByteInWide<Byte, T>;
     using Bits = typename In::Bits;
-    // The last digit of a sum with this is the least subnormal.
+    // The last digit of `base` is worth the least subnormal, so adding it rounds to a subnormal.
     constexpr T base = T{Byte::least} * static_cast<T>(Bits{1} << (Limits<T>::digits - 1));
     constexpr T least_normal = T{Byte::least} * In::first_normal;
     constexpr Bits under_half = (Bits{1} << (In::shift - 1)) - 1;

@@ -23,7 +23,7 @@ struct CopySignBit {
   }
 };
 
-/// The neighbour of a `T` that is nearer to another.
+/// `nextafter` on the bits of a `T`: the neighbour of `from` in the direction of `toward`.
 template <FloatElement T>
 struct NextBits {
   template <IntegerLanes V, class S = ValueOf<V>>

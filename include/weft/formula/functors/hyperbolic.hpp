@@ -7,7 +7,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Above this, `1 + a * a` rounds to `a * a`.
+/// For an `a` above this value, `1 + a * a` rounds to `a * a`.
 template <class T>
 inline constexpr T dwarfs_one = power_of_two<T>(Limits<T>::digits / 2 + 1);
 
@@ -38,7 +38,7 @@ struct Tanh {
 
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
-    // By this bound the result is 1, and the exponential is still finite.
+    // At this bound the result already rounds to 1, and the exponential is still finite.
     const V bounded = Lesser{}(V(T{Limits<T>::digits} / 2), Abs{}(a));
     const V rise = Exponential<V>::of(bounded + bounded).less_one();
     return with_sign_of(rise / (rise + T{2}), a);

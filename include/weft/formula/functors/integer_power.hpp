@@ -6,8 +6,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// By repeated squaring, which wraps. Padding lanes may hold a negative exponent, so it ends
-/// anyway.
+/// An integer power by repeated squaring, which wraps on overflow. The exponent is read as
+/// unsigned, so that the loop ends even for a negative one in a padding lane.
 struct IntegerPower {
   static constexpr std::int64_t cost = 4;
 

@@ -8,7 +8,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-// In powers of x²: (atan(x) / x - 1) / x² for x up to 1, and likewise asin for x up to ½.
+/// (atan(x) / x - 1) / x² in powers of x², for x up to 1.
 template <class T>
 inline constexpr auto atan_series = by_precision<T>(
     std::array{0.00297388295F, -0.0165787954F, 0.0435505472F, -0.0758042037F, 0.106789246F,
@@ -19,6 +19,7 @@ inline constexpr auto atan_series = by_precision<T>(
         0.034140610362374493, -0.040968000226855303, 0.046757788620684207, -0.052398486399210263,
         0.058774647934577949, -0.066658901923184646, 0.076922170414285937, -0.090909016307091514,
         0.11111110703767006, -0.14285714272284333, 0.19999999999773346, -0.33333333333331983});
+/// (asin(x) / x - 1) / x² in powers of x², for x up to ½.
 template <class T>
 inline constexpr auto asin_series = by_precision<T>(
     std::array{0.0422089659F, 0.0241536479F, 0.0454757698F, 0.0749525353F, 0.166667536F},
@@ -27,9 +28,9 @@ inline constexpr auto asin_series = by_precision<T>(
                0.017359766791425441, 0.022371753802386072, 0.030381959320161345,
                0.044642856823728101, 0.075000000003427977, 0.16666666666665383});
 
-/// Some quarter turns less `angle`, with the digits of π that do not fit one float.
+/// `QuarterTurns * π/2 - angle`, including the digits of π that do not fit one float.
 template <int QuarterTurns, FloatLanes V, class T = ValueOf<V>>
-WEFT_INLINE V back_from(const V& angle) {
+WEFT_INLINE V quarter_turns_minus(const V& angle) {
   constexpr T high = std::numbers::pi_v<T> / 2;
   constexpr T low = by_precision<T>(-4.37113883e-8F, 6.123233995736766e-17);
   return QuarterTurns * high - (angle - QuarterTurns * low);
@@ -39,7 +40,7 @@ WEFT_INLINE V back_from(const V& angle) {
 template <FloatLanes V>
 WEFT_INLINE V angle_of(const V& y, const V& x, const V& slope) {
   const V angle = odd_series<atan_series<ValueOf<V>>>(slope, slope * slope);
-  return choose(y > x, back_from<1>(angle), angle);
+  return choose(y > x, quarter_turns_minus<1>(angle), angle);
 }
 
 struct Atan {
@@ -63,7 +64,7 @@ struct Atan2 {
     const V slope = choose(y == x, choose(y == T{}, y, V(T{1})), Lesser{}(x, y) / Larger{}(y, x));
     const V angle = angle_of(y, x, slope);
     const auto is_left = (bits_of(b) & sign_bit<T>) != 0U;
-    return with_sign_of(choose(is_left, back_from<2>(angle), angle), a);
+    return with_sign_of(choose(is_left, quarter_turns_minus<2>(angle), angle), a);
   }
 };
 
@@ -82,7 +83,7 @@ struct Asin {
   WEFT_INLINE V operator()(const V& a) const {
     const V x = Abs{}(a);
     const V arc = nearer_arc(x);
-    return with_sign_of(choose(x > T{0.5}, back_from<1>(arc), arc), a);
+    return with_sign_of(choose(x > T{0.5}, quarter_turns_minus<1>(arc), arc), a);
   }
 };
 
@@ -93,8 +94,8 @@ struct Acos {
   WEFT_INLINE V operator()(const V& a) const {
     const V x = Abs{}(a);
     const V arc = nearer_arc(x);
-    return choose(x > T{0.5}, choose(a < T{}, back_from<2>(arc), arc),
-                  back_from<1>(times_sign_of(arc, a)));
+    return choose(x > T{0.5}, choose(a < T{}, quarter_turns_minus<2>(arc), arc),
+                  quarter_turns_minus<1>(times_sign_of(arc, a)));
   }
 };
 

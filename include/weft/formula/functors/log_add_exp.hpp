@@ -28,7 +28,7 @@ inline constexpr std::array major_expm1_series{0.00019841269841269844,
                                                1.0,
                                                0.0};
 
-/// The exponential of a double that is not positive, as a power of two and a fine `rest`.
+/// The exponential of a double that is not positive, as a `power` of two plus a double-word `rest`.
 template <FloatLanes V>
 struct FineExponential {
   WEFT_INLINE static FineExponential of(const V& a) {
@@ -61,7 +61,8 @@ struct LogAddExp {
   }
 
  private:
-  /// `log(1 + exp(lesser - larger))`. Most of it is `exact`, which spares a few digits.
+  /// `log(1 + exp(lesser - larger))`, as an `exact` part and a small `rounded` one. The two
+  /// together have a few more digits than a `T`.
   template <FloatLanes V, class T = ValueOf<V>>
   struct Gain {
     WEFT_INLINE static Gain of(const V& larger, const V& lesser) {
@@ -83,7 +84,8 @@ struct LogAddExp {
 
     [[nodiscard]] WEFT_INLINE V added_to(const V& larger) const { return larger + exact + rounded; }
 
-    /// A sum below this has lost more than the spare digits, of which a tiny gain has none.
+    /// The least result that is still accurate. A smaller one has lost more to cancellation than
+    /// the extra digits, of which a tiny gain has none.
     [[nodiscard]] WEFT_INLINE V least_sum() const {
       const V whole = exact + rounded;
       return Lesser{}(whole, mul_add(whole, T{1} / 5, Limits<T>::epsilon() * 4));

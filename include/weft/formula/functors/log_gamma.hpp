@@ -81,19 +81,19 @@ struct LogGamma {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {
     const auto is_left = a < T{-0.5};
-    V value = to_the_right(a);
-    if (may_hold(is_left)) value = choose(is_left, to_the_left(a), value);
+    V value = from_minus_half(a);
+    if (may_hold(is_left)) value = choose(is_left, below_minus_half(a), value);
     return choose(IsFinite{}(a), choose(a == T{}, V(infinity_of<T>), value), Abs{}(a));
   }
 
  private:
-  /// Below minus this, the terms of the reflection formula no longer cancel.
+  /// Below the negative of this value, the terms of the reflection formula no longer cancel.
   static constexpr int most_steps = 32;
 
-  /// From -½ up. A small `x` is at most two steps of Γ(x + 1) = x Γ(x) away from 2, and their
-  /// factors share one logarithm with Stirling's formula.
+  /// lgamma from -½ up. A small `x` is at most two steps of Γ(x + 1) = x Γ(x) away from 2, and the
+  /// factors of those steps share one logarithm with Stirling's formula.
   template <FloatLanes V, class T = ValueOf<V>>
-  WEFT_INLINE static V to_the_right(const V& x) {
+  WEFT_INLINE static V from_minus_half(const V& x) {
     constexpr auto stirling_offset = static_cast<T>(0.41893853320467274178);  // (log(2π) - 1) / 2
     const auto is_small = x < stirling_from<T>;
     const V n = x + rounding_shift<T> - rounding_shift<T>;
@@ -113,34 +113,35 @@ struct LogGamma {
     return choose(is_small, stepped, stirling);
   }
 
-  /// Below -½, where there are two zeros between most poles.
+  /// lgamma below -½, where there are two zeros between most poles.
   template <FloatLanes V>
-  WEFT_NOINLINE WEFT_HOST_DEVICE static V to_the_left(V x) {
+  WEFT_NOINLINE WEFT_HOST_DEVICE static V below_minus_half(V x) {
     if constexpr (std::is_same_v<ValueOf<V>, float>) {
-      return convert<float>(reflected(convert<double>(x)));
+      return convert<float>(by_reflection(convert<double>(x)));
     } else {
       const auto is_near = (x > double{-most_steps}) & (x < 0.0);
-      const V beyond = may_hold(x <= double{-most_steps}) ? reflected(x) : x;
-      return may_hold(is_near) ? choose(is_near, stepped_up(choose(is_near, x, V(0.0))), beyond)
+      const V beyond = may_hold(x <= double{-most_steps}) ? by_reflection(x) : x;
+      return may_hold(is_near) ? choose(is_near, by_recurrence(choose(is_near, x, V(0.0))), beyond)
                                : beyond;
     }
   }
 
-  /// By Γ(x) Γ(-x) = -π / (x sin(πx)).
+  /// lgamma of a negative `x`, by the reflection formula Γ(x) Γ(-x) = -π / (x sin(πx)).
   template <FloatLanes V>
-  WEFT_INLINE static V reflected(const V& x) {
+  WEFT_INLINE static V by_reflection(const V& x) {
     const V y = Abs{}(x);
     const V fraction = y - Floor{}(y);
     const V sine = Angle<V>(Lesser{}(fraction, 1.0 - fraction) * std::numbers::pi).sine(0);
     const V value =
-        Negate{}(Binade<V>::of(y * std::numbers::inv_pi * sine).log() + to_the_right(y));
+        Negate{}(Binade<V>::of(y * std::numbers::inv_pi * sine).log() + from_minus_half(y));
     return choose(fraction == 0.0, V(infinity_of<double>), value);
   }
 
-  /// By 1 / Γ(x) = x (x + 1) ... r / Γ(1 + r). Each factor is exact, so the product keeps twice the
-  /// digits of a double, and its logarithm is right where it is near 1.
+  /// lgamma of a negative `x`, by the recurrence 1 / Γ(x) = x (x + 1) ... r / Γ(1 + r). Each factor
+  /// is exact, so the product keeps twice the digits of a double, and its logarithm is right even
+  /// where the product is near 1.
   template <FloatLanes V>
-  WEFT_INLINE static V stepped_up(const V& x) {
+  WEFT_INLINE static V by_recurrence(const V& x) {
     const V r = x - (x + rounding_shift<double> - rounding_shift<double>);
     Doubled<V> product = fine_polynomial<minor_gamma_series, major_gamma_series>(r);
     V factor = r;

@@ -13,11 +13,11 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 using SortKey = Signed<std::max(sizeof(T), sizeof(std::int32_t))>;
 
-/// What becomes of floats that are in one place in the order but have different bits.
+/// How keys treat floats that have one place in the order but different bits.
 enum class Ties {
   /// The two zeros have one key, and so do all NaNs.
   merged,
-  /// The key gives back the bits, but for the sign of a NaN.
+  /// The key gives back the float's bits, except for the sign of a NaN.
   kept
 };
 

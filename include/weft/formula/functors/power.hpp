@@ -7,17 +7,19 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A value with twice the digits of a float: the sum of `high` and a far smaller `low`.
+/// A double-word number, with twice the digits of a `T`: the sum of `high` and a far smaller `low`.
 template <FloatLanes V>
 struct Doubled {
   using T = ValueOf<V>;
 
-  /// The exact sum, if `larger` is 0 or has at least the exponent of `lesser`.
+  /// The exact sum by Dekker's Fast2Sum. `larger` must be 0, or have at least the exponent of
+  /// `lesser`.
   WEFT_INLINE static Doubled sum(const V& larger, const V& lesser) {
     const V rounded = larger + lesser;
     return {rounded, larger - rounded + lesser};
   }
 
+  /// The product with its rounding error, from an FMA or else by splitting both factors in half.
   WEFT_INLINE static Doubled product(const V& a, const V& b) {
     const V rounded = a * b;
     if (fuses_steps()) return {rounded, Fma{}(a, b, Negate{}(rounded))};
@@ -48,7 +50,8 @@ inline constexpr auto fine_log_series = by_precision<T>(
     std::array{0.13198017767954312, 0.13256637774941557, 0.15386764981213891, 0.18181784202467752,
                0.22222222521794482, 0.28571428570089086, 0.40000000000002278});
 
-/// The logarithm of a positive finite value. A power multiplies its error by up to `exp_limit`.
+/// The logarithm of a positive finite value, in double-word precision, since a power multiplies its
+/// error by up to `exp_limit`.
 template <FloatLanes V, class T = ValueOf<V>>
 WEFT_INLINE Doubled<V> fine_log(const V& a) {
   using Fine = Doubled<V>;

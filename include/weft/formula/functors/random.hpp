@@ -29,7 +29,7 @@ struct PhiloxRounds {
     constexpr int rounds = 10;
     constexpr std::array<std::uint64_t, 2> multipliers{0xD2511F53, 0xCD9E8D57};
     constexpr std::array<std::uint64_t, 2> key_steps{0x9E3779B9, 0xBB67AE85};
-    // Each word is the lower half of a lane. What gathers in the upper half is never used.
+    // Each word is the lower half of a lane. The upper half collects junk, which is never used.
     std::array<V, 4> words{position, position >> half, stream, stream >> half};
     WEFT_UNROLL
     for (unsigned round = 0; round < rounds; ++round) {
@@ -46,7 +46,7 @@ struct PhiloxRounds {
   std::uint64_t stream;
 };
 
-/// What a `Distribution` makes of the block at each position.
+/// The value that a `Distribution` makes of the random block at each position.
 template <class Distribution>
 struct Draw {
   static constexpr std::int64_t cost = 8;
@@ -61,13 +61,15 @@ struct Draw {
   Distribution distribution;
 };
 
-/// A `Draw` that a GPU's graph can repeat. Each launch has a key of its own, and the first has the
-/// seed. So no launch meets the blocks of another, or any that the generator gives later.
+/// A `Draw` that a GPU's graph can repeat. Each launch has a key of its own, and the first launch's
+/// key is the seed. So no launch repeats the blocks of another, or any that the generator gives
+/// later.
 template <class Distribution>
 struct DrawPerLaunch {
   template <class V>
   WEFT_INLINE auto operator()(const V& position) const {
-    // The step is odd, so no key comes twice, and is not one that programs space their seeds by.
+    // The step is odd, so no key comes twice. It is also unlike the constants by which programs
+    // space their own seeds.
     constexpr std::uint64_t key_step = 0x8CB92BA72F3D8DD7;
     Draw<Distribution> keyed = draw;
     keyed.generator.seed += *launch * key_step;
@@ -93,7 +95,8 @@ struct RawBits {
   }
 };
 
-/// Rounding could leave the range, so the result is held from `least` to `largest`.
+/// A uniform float over `width` from `low`. Rounding could leave the range, so the result is
+/// clamped from `least` to `largest`.
 template <class T, class C = Computed<T>>
 struct UniformReal {
   static constexpr std::size_t narrowest = sizeof(T);
@@ -103,8 +106,9 @@ struct UniformReal {
     const auto rise = fraction_of<C>(block.high) * width;
     auto value = rise + low;
     if (is_coarse()) {
-      // Rounded to the nearest, the first value would come half as often as the others. A step of
-      // over half and under one and a half of the last digit rounds to the value before.
+      // Rounded to the nearest, the first value would come half as often as the others, so round
+      // down. Subtracting between a half and one and a half of the last digit rounds to the value
+      // before.
       const auto rounded = [](const auto& x) { return convert<C>(convert<T>(x)); };
       const auto nearest = rounded(value);
       const auto step =
@@ -114,7 +118,7 @@ struct UniformReal {
     return Lesser{}(Larger{}(value, splat_like(rise, least)), splat_like(rise, largest));
   }
 
-  /// Whether the range holds so few values that the share of one can be seen.
+  /// Whether the range holds so few values that an uneven share for one of them would show.
   [[nodiscard]] WEFT_INLINE bool is_coarse() const {
     constexpr C few = 0x1p16;
     return width <= (largest > -least ? largest : -least) * (last_digit * few);
@@ -129,11 +133,13 @@ struct UniformReal {
   C largest;
 };
 
-/// The whole part of the block, as a fraction, times `count`. Its bias is under 2^-64.
+/// A uniform integer among the `count` from `low`: the block, as a fraction of 128 bits, is
+/// multiplied by `count` and floored. The bias is under 2^-64.
 struct UniformInteger {
   template <class V>
   WEFT_INLINE V operator()(const RandomBlock<V>& block) const {
-    if (count == 0) return block.high + low;  // It has wrapped: the range is that of all 64 bits.
+    // A count of 0 has wrapped, and means all 2^64 values.
+    if (count == 0) return block.high + low;
     const V fraction = block.high * count;
     const V whole = multiply_high(block.high, V(count)) + low;
     return choose(fraction + multiply_high(block.low, V(count)) < fraction, whole + 1, whole);
@@ -143,7 +149,7 @@ struct UniformInteger {
   std::uint64_t count;
 };
 
-/// By the transform of Box and Muller.
+/// A normal draw, by the Box-Muller transform.
 template <class T>
 struct Normal {
   template <class V>

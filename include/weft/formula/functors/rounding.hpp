@@ -17,9 +17,10 @@ struct ToWhole {
   }
 };
 
-// These need not get the sign right.
+// The next three functors give only the magnitude reliably, since `ToWhole` restores the sign.
 
-/// Every step is exact, so the rounding mode does not matter.
+/// Rounds to the nearest whole number, with ties to even. Every step is exact, so the rounding mode
+/// does not matter.
 struct NearestEven {
   template <FloatLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(const V& a) const {

@@ -11,7 +11,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The one of two constants that is meant for `T`.
+/// Picks, of two constants, the one that is meant for `T`.
 template <class T, class ForFloat, class ForDouble>
 constexpr auto by_precision(const ForFloat& for_float, const ForDouble& for_double) {
   if constexpr (std::is_same_v<T, float>) {
@@ -36,7 +36,7 @@ WEFT_INLINE V mul_add(const V& a, const std::type_identity_t<V>& b,
   return a * b + c;
 }
 
-/// A polynomial in `x`, with the coefficient of the highest power first.
+/// A polynomial in `x` by Horner's rule, with the coefficient of the highest power first.
 template <const auto& Coefficients, FloatLanes V>
 WEFT_INLINE V polynomial(const V& x) {
   // A CUDA kernel cannot refer to the host's constant, only to a copy of it.
@@ -47,7 +47,8 @@ WEFT_INLINE V polynomial(const V& x) {
   return sum;
 }
 
-/// Adding this to a small value rounds it to a whole number, which lands in the sum's low bits.
+/// Adding this constant to a small value rounds it to a whole number, which lands in the sum's low
+/// bits.
 template <FloatElement T>
 inline constexpr T rounding_shift = static_cast<T>(3ULL << (Limits<T>::digits - 2));
 

@@ -9,7 +9,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-// In powers of r², for |r| up to π/4: (sin(r) / r - 1) / r², (cos(r) - 1) / r² and likewise tan.
+// Series in powers of r², for |r| up to π/4: (sin(r) / r - 1) / r², (cos(r) - 1) / r² and (tan(r) /
+// r - 1) / r².
 template <class T>
 inline constexpr auto sin_series = by_precision<T>(
     std::array{-0.000195185727F, 0.00833219104F, -0.166666552F},
@@ -30,8 +31,8 @@ inline constexpr auto tan_series = by_precision<T>(
                0.0088632176576477848, 0.021869489720996237, 0.053968253921752855,
                0.13333333333425509, 0.33333333333332693});
 
-/// π/2 as a sum. All but the last part have half the digits, so their products with a count of
-/// quarter turns below `most_quarter_turns` are exact.
+/// π/2 as a sum, for Cody and Waite's range reduction. All but the last part have half the digits,
+/// so their products with a count of quarter turns below `most_quarter_turns` are exact.
 template <class T>
 inline constexpr auto quarter_turn_parts = by_precision<T>(
     std::array{0x1.922p+0F, -0x1.2aep-18F, -0x1.deap-31F, 0x1.184698p-44F},
@@ -53,7 +54,7 @@ struct Angle {
     for (const T part : parts) rest = mul_add(count, -part, rest);
   }
 
-  /// The sine of the angle that is some quarter turns further on.
+  /// The sine of this angle plus `further` quarter turns, so that 1 gives the cosine.
   [[nodiscard]] WEFT_INLINE V sine(Bits further) const {
     const auto count = bits_of(turns) + further;
     const V square = rest * rest;
@@ -67,13 +68,14 @@ struct Angle {
     return choose((bits_of(turns) & 1U) == 0U, value, T{-1} / value);
   }
 
-  /// The count is in the low bits.
+  /// The count of quarter turns plus `rounding_shift`, which leaves the count in the low bits.
   V turns;
   V rest;
 };
 
-/// A function of an angle. `Of` gives it for a moderate positive one, and as the C library's on
-/// scalars. Floats beyond the exact reduction are done in double, and doubles by that library.
+/// A trigonometric function. `Of::moderate` gives it for a reduced positive angle, and `Of::scalar`
+/// calls the C library. Floats too large for the exact reduction are done in double, and such
+/// doubles by the C library.
 template <class Of>
 struct Periodic {
   static constexpr std::int64_t cost = 4;

@@ -12,7 +12,8 @@
 
 namespace weft::detail::platform {
 
-/// It is finite, since a file with -ffast-math may work out the limits for all.
+/// Stands for the absence of a limit. The value is finite, since the file that works out the limits
+/// may be built with -ffast-math.
 inline constexpr double no_limit = 0x1p63;
 
 #if defined(__linux__)
@@ -28,7 +29,8 @@ WEFT_COLD inline std::string read_setting(const std::string& path) {
   return text;
 }
 
-/// The first number of a setting over its second, if it has one. "max" or -1 mean no limit.
+/// The limit that a setting states: its first number, divided by the second if there is one. "max"
+/// and -1 mean no limit.
 WEFT_COLD inline double parse_limit(const std::string& text) {
   long long amount = 0;
   long long period = 1;
@@ -62,7 +64,8 @@ struct WEFT_TAGGED Cgroups {
     }
   }
 
-  /// Each line of the list is a number, some controllers and a path, as in `4:cpu,cpuacct:/job`.
+  /// The path of the process's group for a controller. Each line of `list` is a number, some
+  /// controllers and a path, as in `4:cpu,cpuacct:/job`.
   [[nodiscard]] WEFT_COLD std::string group_for(const std::string& controller) const {
     for (std::size_t path = 0; (path = list.find(":/", path)) != std::string::npos;) {
       const std::size_t names = list.rfind(':', path - 1) + 1;

@@ -18,7 +18,8 @@
 
 namespace weft::detail::platform {
 
-/// The process's cores are those of its first thread, as `taskset` has it. Any other may be pinned.
+/// Keeps a thread on the process's cores. Those are the cores of the first thread, which is what
+/// `taskset` sets; any other thread may have been pinned.
 class ProcessAffinity {
  public:
 #if defined(__linux__)
@@ -49,7 +50,7 @@ WEFT_COLD inline int usable_cores() {
   return std::max(cores, 1);
 }
 
-/// What `ulimit -v` and `ulimit -d` allow.
+/// The bytes that `ulimit -v` and `ulimit -d` allow.
 WEFT_COLD inline double mappable_memory() {
   double bytes = no_limit;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
@@ -79,8 +80,8 @@ inline void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
 }
 
-/// `dlclose` spares a library that still has a thread's destructor to run. Unlike `RTLD_NODELETE`,
-/// that needs no libdl.
+/// Keeps this shared library loaded while the calling thread lives: `dlclose` spares a library that
+/// still has a thread-local destructor to run. Unlike `RTLD_NODELETE`, that needs no libdl.
 WEFT_TAGGED inline void keep_code_loaded() {
   struct Pin {
     ~Pin() { std::this_thread::yield(); }
@@ -90,7 +91,8 @@ WEFT_TAGGED inline void keep_code_loaded() {
 
 using ThreadResult = void*;
 
-/// Returns false if the system refuses. The thread inherits its mask, so it is never without one.
+/// Starts a detached thread, or returns false if the system refuses. Signals are blocked around the
+/// call, so that the thread inherits the mask and never runs without it.
 WEFT_COLD inline bool start_thread(ThreadResult (*body)(void*), void* argument,
                                    std::size_t least_stack) {
   pthread_attr_t attributes;

@@ -39,14 +39,15 @@ inline std::FILE* open_descriptor(int number) {
   return stream_of(fcntl(number, F_DUPFD_CLOEXEC, 0), "wb");
 }
 
-/// What the umask then narrows.
+/// The permissions to ask for a new file, from which the umask then removes some.
 inline constexpr mode_t new_file_mode = 0666;
 
 inline std::FILE* create_to_write(const char* path) {
   return stream_of(open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, new_file_mode), "w+b");
 }
 
-/// Only through here can a process without privileges name such a file.
+/// The process's open files as paths. Only through these can a process without privileges give an
+/// unnamed file a name.
 inline constexpr const char* own_descriptors = "/proc/self/fd/";
 
 inline std::FILE* create_unnamed([[maybe_unused]] const char* directory) {
@@ -80,10 +81,12 @@ inline bool copy_access(const char* from, std::FILE* to) {
       return false;
     }
   } else {
-    fremovexattr(descriptor, list_name);  // It may have one from its directory.
+    // The new file may have inherited an ACL from its directory.
+    fremovexattr(descriptor, list_name);
   }
 #endif
-  // Some file systems keep neither, and refuse both calls. So it is the outcome that counts.
+  // Some file systems keep neither permissions nor owners, and refuse both calls. So a failure
+  // counts only if the owner then differs.
   constexpr mode_t permissions = 07777;
   fchmod(descriptor, old.st_mode & permissions);
   if (fchown(descriptor, old.st_uid, old.st_gid) == 0) return true;
@@ -95,7 +98,7 @@ inline bool flush_to_disk(std::FILE* file) {
 #if defined(F_FULLFSYNC)
   if (fcntl(fileno(file), F_FULLFSYNC) == 0) return true;
 #endif
-  // A file system that cannot do it says that the request is invalid.
+  // A file system that cannot sync gives `EINVAL`, which is no reason to fail a save.
   return fsync(fileno(file)) == 0 || errno == EINVAL;
 }
 

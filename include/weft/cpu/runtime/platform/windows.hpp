@@ -1,6 +1,6 @@
 #pragma once
 
-// Windows. It does not fork, and its large pages need a privilege that programs seldom have.
+// Windows, which does not fork, and whose large pages need a privilege that programs seldom have.
 
 #if defined(_WIN32)
 
@@ -12,7 +12,8 @@
 
 #include "weft/cpu/runtime/platform/cgroups.hpp"
 
-// As <windows.h> declares them for 64 bits. Including it would put its macros in users' files.
+// Declarations that match <windows.h> for 64 bits. That header would put its macros in users'
+// files.
 struct HINSTANCE__;
 extern "C" {
 __declspec(dllimport) int CloseHandle(void*);
@@ -57,7 +58,7 @@ inline void keep_code_loaded() {
   GetModuleHandleExW(pin | from_address, &in_this_module, &handle);
 }
 
-/// A new thread starts with the process's.
+/// Does nothing, since a new thread on Windows starts with the process's affinity.
 struct ProcessAffinity {
   void follow() {}
 };

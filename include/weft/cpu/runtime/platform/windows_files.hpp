@@ -13,7 +13,8 @@
 #include <memory>
 #include <system_error>
 
-// As <windows.h> declares them for 64 bits. Including it would put its macros in users' files.
+// Declarations that match <windows.h> for 64 bits. That header would put its macros in users'
+// files.
 struct _SECURITY_ATTRIBUTES;
 extern "C" {
 __declspec(dllimport) int CloseHandle(void*);

@@ -28,11 +28,12 @@ WEFT_INLINE Register<U> widen(const Register<T>& a) {
   }
 }
 
-// Moves across strips are slow, so these two ways to widen take one for all the parts of a
-// register.
+// Moves across strips are slow, so `widen_bytes` and `widen_upward` make just one such move for all
+// the parts of a register.
 #define WEFT_WIDENS_IN_STRIPS
 
-/// A quarter of the bytes as 32-bit lanes. If it `Repeats`, each byte fills its lane.
+/// A quarter of the bytes as 32-bit lanes. With `Repeats` each byte is copied across its lane, as a
+/// mask needs; otherwise it is extended with zeros.
 template <int Quarter, bool Repeats>
 WEFT_INLINE Register<std::uint32_t> widen_bytes(const Bytes& a) {
   const __m256i dealt = _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
@@ -44,7 +45,7 @@ WEFT_INLINE Register<std::uint32_t> widen_bytes(const Bytes& a) {
                                                       lane(1), lane(2), lane(3)));
 }
 
-/// Packing works within strips, which leaves the middle two quarters exchanged.
+/// Swaps the middle two quarters of a register, which packing within strips leaves exchanged.
 WEFT_INLINE __m256i order_quarters(__m256i packed) {
   return _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
 }
@@ -198,7 +199,7 @@ WEFT_INLINE Register<double> on_registers(Fma /*op*/, Register<double> a, Regist
 }
 #endif
 
-// In xsimd 8, NaN is not unequal to anything.
+// xsimd 8's `!=` is false for NaN, where IEEE 754 makes it true.
 WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a,
                                                      Register<float> b) {
   return _mm256_castps_si256(_mm256_cmp_ps(a, b, _CMP_NEQ_UQ));

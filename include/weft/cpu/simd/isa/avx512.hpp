@@ -105,7 +105,8 @@ WEFT_INLINE std::uint64_t mask_bits(MaskRegister<Width> mask) {
   return mask;
 }
 
-/// xsimd 8's `select` does not compile in an unoptimised build.
+/// `a` where the mask is set, and `b` elsewhere. xsimd 8's `select` does not compile in an
+/// unoptimised build.
 template <class T>
 WEFT_INLINE Register<T> choose_register(MaskRegister<sizeof(T)> mask, Register<T> a,
                                         Register<T> b) {
@@ -204,7 +205,7 @@ WEFT_INLINE Register<double> on_registers(Fma /*op*/, Register<double> a, Regist
   return _mm512_fmadd_pd(a, b, c);
 }
 
-// In xsimd 8, NaN is not unequal to anything.
+// xsimd 8's `!=` is false for NaN, where IEEE 754 makes it true.
 WEFT_INLINE MaskRegister<sizeof(float)> on_registers(NotEqual /*op*/, Register<float> a,
                                                      Register<float> b) {
   return _mm512_cmp_ps_mask(a, b, _CMP_NEQ_UQ);

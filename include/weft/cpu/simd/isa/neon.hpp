@@ -1,6 +1,6 @@
 #pragma once
 
-// What NEON adds to the plain loops.
+// The NEON instructions that replace some of the plain loops of portable.hpp.
 
 #include "weft/cpu/simd/isa/portable.hpp"
 #include "weft/formula/lane_ops.hpp"
