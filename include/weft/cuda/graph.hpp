@@ -51,7 +51,7 @@ class Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording() {
-    if (stream_ != nullptr && end().second != cudaSuccess) static_cast<void>(cudaGetLastError());
+    if (stream_ != nullptr && end().second != cudaSuccess) clear_last_error();
   }
 
   /// The user's function must have ended.

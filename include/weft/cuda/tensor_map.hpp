@@ -78,7 +78,7 @@ class TensorMap {
   __device__ void store(const value_type* shared, const Corner& corner) const {
     static_assert(detail::Mutable<T>,
                   "weft: the TensorMap is read-only; make one of a non-const T");
-    detail::gpu::show_to_bulk_copies();
+    detail::gpu::fence_async_proxy();
     __syncthreads();
     if (is_for_hardware(shared, corner) && is_clipped_exactly(corner)) {
       if (detail::gpu::thread_in_block() == 0) detail::gpu::bulk_store(descriptor_, corner, shared);

@@ -10,7 +10,7 @@
 #include <cuda/ptx>
 
 #include "weft/core/layout.hpp"
-#include "weft/cuda/runtime/context.hpp"
+#include "weft/cuda/runtime/queue.hpp"
 
 namespace weft::detail::gpu {
 
@@ -80,8 +80,7 @@ inline bool describe_tiles(CUtensorMap& descriptor, int ordinal, const void* dat
   if (status != CUDA_SUCCESS) {
     fail<ValueError>(
         "TensorMap: the driver refuses tiles of {} over shape {} and strides {}; a tile must fit "
-        "in "
-        "shared memory",
+        "in shared memory",
         tile, layout.shape(), layout.strides());
   }
   return true;
@@ -103,13 +102,6 @@ __device__ inline bool has_bulk_copies() {
 #endif
 }
 
-/// Orders this thread's use of shared memory before the copies that start later.
-__device__ inline void show_to_bulk_copies() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-}
-
 template <int Rank>
 struct BulkCorner {
   __device__ explicit BulkCorner(const std::int64_t (&corner)[Rank]) {
@@ -127,7 +119,7 @@ __device__ void start_bulk_load([[maybe_unused]] const CUtensorMap& descriptor,
                                 [[maybe_unused]] std::uint64_t* barrier) {
 #if __CUDA_ARCH__ >= 900
   namespace ptx = ::cuda::ptx;
-  show_to_bulk_copies();
+  fence_async_proxy();
   asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(
                    static_cast<unsigned>(__cvta_generic_to_shared(barrier))),
                "r"(bytes)

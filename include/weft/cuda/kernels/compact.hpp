@@ -36,7 +36,7 @@ struct Flags {
     const std::int64_t first = number * tile + threadIdx.x * lanes;
     Share share{};
     if (first < size) {
-      const int count = size - first < lanes ? static_cast<int>(size - first) : lanes;
+      const int count = at_most(size - first, lanes);
       const auto group = Group<std::uint8_t, lanes>::load(data + first, 1, count);
 #pragma unroll
       for (int lane = 0; lane < lanes; ++lane) share.bits |= unsigned{group[lane]} << lane;

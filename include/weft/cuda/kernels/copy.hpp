@@ -83,12 +83,11 @@ struct DeinterleaveBlock : Turn<Word> {
     const std::int64_t col = std::int64_t{number % across} * width;
     const auto plane = this->planes[number / across].offsets;
     const auto rows = static_cast<int>(this->rows);
-    const int cols = this->cols - col < width ? static_cast<int>(this->cols - col) : width;
+    const int cols = at_most(this->cols - col, width);
     const Word* const in = moved_by(this->in, plane[0]) + col * rows;
-    const auto lanes_before = [](int end, int at) { return end - at < lanes ? end - at : lanes; };
     const int own = threadIdx.x * lanes;
     for (int at = own; at < rows * cols; at += width) {
-      staged[at / lanes] = Words::load(in + at, sizeof(Word), lanes_before(rows * cols, at));
+      staged[at / lanes] = Words::load(in + at, sizeof(Word), at_most(rows * cols - at, lanes));
     }
     __syncthreads();
     const Word* const words = reinterpret_cast<const Word*>(staged) + own * rows;
@@ -97,7 +96,7 @@ struct DeinterleaveBlock : Turn<Word> {
 #pragma unroll
       for (int lane = 0; lane < lanes; ++lane) line.put(lane, words[lane * rows + row]);
       line.store(moved_by(this->out, plane[1] + row * this->out_row_step) + col + own, sizeof(Word),
-                 lanes_before(cols, own));
+                 at_most(cols - own, lanes));
     }
   }
 
@@ -110,13 +109,10 @@ bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   constexpr std::int64_t size = sizeof(Word);
   constexpr std::int64_t shortest = tuning::tile_side / 4;
   auto nest = nest_by_output(std::array<RawOperand, 2>{in, out});
-  int level = 1;
-  while (level < nest.depth() && nest[level].strides[0] != size) ++level;
-  if (level >= nest.depth() || nest[0].strides[1] != size || std::abs(nest[0].strides[0]) <= size ||
-      nest[0].size < shortest)
-    return false;
+  const auto level = transposed_level(nest, 0, size, size + 1, /*allows_reversed=*/false);
+  if (!level || nest[0].strides[1] != size || nest[0].size < shortest) return false;
   const auto cols = std::exchange(nest[0], {1, {}});
-  const auto rows = std::exchange(nest[level], {1, {}});
+  const auto rows = std::exchange(nest[*level], {1, {}});
   const Turn<Word> turn{in.data,         out.data,        rows.size, cols.size,
                         cols.strides[0], rows.strides[1], Grid(nest)};
   if (rows.size <= tuning::most_channels && cols.strides[0] == rows.size * size) {

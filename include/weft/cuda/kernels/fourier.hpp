@@ -25,7 +25,7 @@ inline constexpr std::size_t kept_fourier_plans = 64;
 
 inline void require_cufft(cufftResult status, const char* action) {
   if (status == CUFFT_SUCCESS) return;
-  static_cast<void>(cudaGetLastError());
+  clear_last_error();
   fail<DeviceError>("cuda: cuFFT failed to {}, with cufftResult {}", action,
                     static_cast<int>(status));
 }

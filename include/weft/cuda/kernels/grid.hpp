@@ -14,6 +14,12 @@
 
 namespace weft::detail::gpu {
 
+/// The size of a group or a tile that may be cut short: `full`, or what is `left` if that is less.
+template <class Count>
+WEFT_INLINE int at_most(Count left, int full) {
+  return left < full ? static_cast<int>(left) : full;
+}
+
 /// The elements of one thread: `count` neighbours along the innermost loop, from `offsets` on.
 template <std::size_t MaxOperands>
 struct Place {
@@ -65,8 +71,7 @@ class Grid {
   [[nodiscard]] __device__ Place<MaxOperands> operator[](std::int64_t item) const {
     Place<MaxOperands> place{};
     std::int64_t index = split(0, item);
-    const std::int64_t left = length_ - index * lanes_;
-    place.count = left < lanes_ ? static_cast<int>(left) : lanes_;
+    place.count = at_most(length_ - index * lanes_, lanes_);
     for (std::size_t i = 0; i < MaxOperands; ++i) place.offsets[i] = index * levels_[0].strides[i];
 #pragma unroll 1
     for (int level = 1; level < depth_; ++level) {

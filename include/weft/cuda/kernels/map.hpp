@@ -54,8 +54,7 @@ struct EnumerateItem {
     Group<R, lanes> results{};
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) results.put(lane, f(static_cast<W>(first + lane)));
-    results.store(out + first, sizeof(R),
-                  count - first < lanes ? static_cast<int>(count - first) : lanes);
+    results.store(out + first, sizeof(R), at_most(count - first, lanes));
   }
 
   F f;

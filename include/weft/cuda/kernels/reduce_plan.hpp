@@ -63,6 +63,27 @@ inline int threads_covering(std::int64_t wanted, int most = tuning::block_thread
       std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, most))));
 }
 
+/// The loops over the axes that a reduction keeps, and over the `axes` that it reduces. Both follow
+/// the memory of the largest of the first `inputs` operands.
+template <std::size_t MaxOperands>
+struct ReductionLoops {
+  ReductionLoops(const Shape& shape, AxisSet axes, std::span<const RawOperand> operands,
+                 std::size_t inputs)
+      : kept(shape, operands, axes.others()), reduced(shape, operands, axes) {
+    const std::size_t largest = largest_of(operands.first(inputs));
+    for (LoopNest<MaxOperands>* nest : {&kept, &reduced}) {
+      nest->sort_by(largest);
+      nest->merge();
+    }
+    are_rows = reduced.depth() > 0 && reduced.distance(0, largest) <= kept.distance(0, largest);
+  }
+
+  LoopNest<MaxOperands> kept;
+  LoopNest<MaxOperands> reduced;
+  /// Whether neighbours in memory go into the same result.
+  bool are_rows;
+};
+
 /// The operands are the inputs, the output and the positions.
 template <std::size_t MaxOperands>
 struct ReducePlan {
@@ -81,16 +102,8 @@ ReducePlan<MaxOperands> plan_reduction(const Shape& shape, std::span<const RawOp
                                        int lanes) {
   const std::size_t inputs = operands.size() - 2;
   const Layout& out = *operands[inputs].layout;
-  const AxisSet axes = AxisSet::collapsed_in(out.shape());
-  LoopNest<MaxOperands> kept(shape, operands, axes.others());
-  LoopNest<MaxOperands> reduced(shape, operands, axes);
-  const std::size_t largest = largest_of(operands.first(inputs));
-  for (LoopNest<MaxOperands>* nest : {&kept, &reduced}) {
-    nest->sort_by(largest);
-    nest->merge();
-  }
-  const bool folds_rows =
-      reduced.distance(0, largest) <= kept.distance(0, largest) && reduced.depth() > 0;
+  const auto [kept, reduced, folds_rows] =
+      ReductionLoops<MaxOperands>(shape, AxisSet::collapsed_in(out.shape()), operands, inputs);
   ReducePlan<MaxOperands> plan{Grid(kept, folds_rows ? 1 : lanes),
                                Grid(reduced, folds_rows ? lanes : 1), out.size()};
   const std::int64_t items = plan.reduced.items();

@@ -17,23 +17,18 @@ namespace weft::detail::gpu {
 
 /// The loops over the TADs, and the two at most within one.
 template <std::size_t MaxOperands>
-struct TadLoops {
+struct TadLoops : ReductionLoops<MaxOperands> {
+  using ReductionLoops<MaxOperands>::kept;
+  using ReductionLoops<MaxOperands>::reduced;
+
   TadLoops(const Shape& shape, AxisSet axes, std::span<const RawOperand> given, std::size_t sources)
-      : operands(given),
-        inputs(sources),
-        kept(shape, given, axes.others()),
-        reduced(shape, given, axes) {
-    const std::size_t largest = largest_of(operands.first(inputs));
-    for (LoopNest<MaxOperands>* nest : {&kept, &reduced}) {
-      nest->sort_by(largest);
-      nest->merge();
-    }
-    are_rows = reduced.depth() > 0 && reduced.distance(0, largest) <= kept.distance(0, largest);
-  }
+      : ReductionLoops<MaxOperands>(shape, axes, given, sources),
+        operands(given),
+        inputs(sources) {}
 
   /// Whether each group of that many lanes is one element, or is moved by one instruction.
   [[nodiscard]] bool has_whole_groups(int lanes) const {
-    bool is_so = are_rows && reduced[0].size % lanes == 0;
+    bool is_so = this->are_rows && reduced[0].size % lanes == 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (reduced[0].strides[i] == 0) continue;
       auto places = reinterpret_cast<std::intptr_t>(operands[i].data) | reduced[1].strides[i];
@@ -52,10 +47,6 @@ struct TadLoops {
 
   std::span<const RawOperand> operands;
   std::size_t inputs;
-  LoopNest<MaxOperands> kept;
-  LoopNest<MaxOperands> reduced;
-  /// Whether neighbours in memory are of one TAD.
-  bool are_rows;
 };
 
 /// The bytes from one of a thread's groups to its next in the row, and in the column.

@@ -16,15 +16,16 @@
 
 namespace weft::detail::gpu {
 
-/// A loop that is dense for an input that the innermost loop strides over.
+/// The first outer loop along which an operand is dense, if the innermost loop moves it by at least
+/// `least_stride` bytes. A loop that runs through it backward counts only if `allows_reversed`.
 template <std::size_t MaxOperands>
-std::optional<int> turned_level(const LoopNest<MaxOperands>& nest,
-                                std::span<const RawOperand> inputs) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (std::abs(nest[0].strides[i]) < tuning::sector_bytes) continue;
-    for (int level = 1; level < nest.depth(); ++level) {
-      if (std::abs(nest[level].strides[i]) == inputs[i].element_size) return level;
-    }
+std::optional<int> transposed_level(const LoopNest<MaxOperands>& nest, std::size_t operand,
+                                    std::int64_t element_size, std::int64_t least_stride,
+                                    bool allows_reversed) {
+  if (std::abs(nest[0].strides[operand]) < least_stride) return std::nullopt;
+  for (int level = 1; level < nest.depth(); ++level) {
+    const std::int64_t stride = nest[level].strides[operand];
+    if ((allows_reversed ? std::abs(stride) : stride) == element_size) return level;
   }
   return std::nullopt;
 }
@@ -38,7 +39,11 @@ void for_each_piece(
   const std::int64_t width = std::int64_t{tuning::map_tile_groups} * lanes;
   const bool may_tile = nest.count() >= tuning::fewest_tiled_elements && nest[0].size > width &&
                         nest.depth() + 2 <= max_rank;
-  const auto level = may_tile ? turned_level(nest, inputs) : std::nullopt;
+  std::optional<int> level;
+  for (std::size_t i = 0; may_tile && !level && i < inputs.size(); ++i) {
+    level = transposed_level(nest, i, inputs[i].element_size, tuning::sector_bytes,
+                             /*allows_reversed=*/true);
+  }
   if (!level) return launch(nest, {});
 
   std::swap(nest[1], nest[*level]);

@@ -75,7 +75,7 @@ struct AttentionBlock : AttentionTask<T, M> {
     Scores scores{};
     for (int stage = 0; key < end; key += tile_keys, stage ^= 1) {
       __pipeline_wait_prior(0);
-      if constexpr (Tile::is_for_groups) publish_factors();
+      if constexpr (Tile::is_for_groups) fence_async_proxy();
       __syncthreads();
       fetch(key + tile_keys, stage ^ 1);
       if (key >= team_end) continue;

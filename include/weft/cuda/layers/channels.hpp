@@ -24,7 +24,7 @@ struct ByChannelItem {
 
   __device__ void operator()(std::int64_t item) const {
     const std::int64_t first = item * lanes;
-    const int count = grid.items() - first < lanes ? static_cast<int>(grid.items() - first) : lanes;
+    const int count = at_most(grid.items() - first, lanes);
     const auto values = Group<T, lanes>::load(in + first, sizeof(T), count);
     Group<T, lanes> results{};
 #pragma unroll 1

@@ -39,11 +39,6 @@ __device__ inline std::uint64_t describe_factor(const void* first) {
          is_swizzled;
 }
 
-/// What a thread has written to shared memory can be multiplied after this and a barrier.
-__device__ inline void publish_factors() {
-  if constexpr (has_warp_groups) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
-
 /// Starts to set eight `Sums`, or to add to them. The depth is 16. It runs along the rows in shared
 /// memory, or across them if the factor `IsTransposed`.
 template <Half T, bool IsTransposed>

@@ -172,8 +172,8 @@ struct OutputItem {
     };
     const auto values = turned(all.to_output, turned(all.to_output, square_of<points>(sum)));
     const auto at = Convolution::place_of(grid, item);
-    const int rows = height - at.top < tile ? static_cast<int>(height - at.top) : tile;
-    const int cols = width - at.left < tile ? static_cast<int>(width - at.left) : tile;
+    const int rows = at_most(height - at.top, tile);
+    const int cols = at_most(width - at.left, tile);
     float* const corner =
         out + ((at.image * outputs + at.channel) * height + at.top) * width + at.left;
     bool are_finite = true;

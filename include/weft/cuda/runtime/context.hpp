@@ -11,10 +11,15 @@
 
 namespace weft::detail::gpu {
 
+/// Clears an error that weft has dealt with, or else the runtime would report it again to whoever
+/// calls `cudaGetLastError` next.
+inline void clear_last_error() noexcept {
+  static_cast<void>(cudaGetLastError());
+}
+
 inline void require_success(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  // The runtime would report it again to whoever asks next.
-  static_cast<void>(cudaGetLastError());
+  clear_last_error();
   fail<DeviceError>("cuda: {} failed: {}", action, cudaGetErrorString(status));
 }
 

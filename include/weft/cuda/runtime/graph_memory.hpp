@@ -230,7 +230,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     void* data = nullptr;
     cudaError_t status = cudaMalloc(&data, bytes);
     if (status == cudaErrorMemoryAllocation && spare != nullptr) {
-      static_cast<void>(cudaGetLastError());
+      clear_last_error();
       cudaMemPoolTrimTo(spare, 0);
       status = cudaMalloc(&data, bytes);
     }

@@ -116,7 +116,7 @@ class Allocator {
     block->list = list;
     cudaError_t status = fill(*block);
     if (status == cudaErrorMemoryAllocation) {
-      static_cast<void>(cudaGetLastError());
+      clear_last_error();
       trim();
       status = fill(*block);
     }

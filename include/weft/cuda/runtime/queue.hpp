@@ -26,6 +26,14 @@ __device__ T* shared_memory() {
   return reinterpret_cast<T*>(weft_shared_memory);
 }
 
+/// Orders this thread's use of shared memory before the bulk copies and `wgmma` products that start
+/// later. A barrier alone does not, since they reach shared memory through the asynchronous proxy.
+__device__ inline void fence_async_proxy() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
 /// Skipping the runtime saves a tenth of a small op. If this fails, as on a thread that has no
 /// context yet, nothing has run, and the runtime makes the launch or says why not.
 template <class Body>
@@ -69,7 +77,7 @@ class Queue {
         named_stream_(stream),
         stream_(working_stream(ordinal, stream)) {
     if (current_.status() == cudaSuccess) return;
-    static_cast<void>(cudaGetLastError());
+    clear_last_error();
     fail<DeviceError>("cuda: GPU {} cannot be used: {}", ordinal,
                       cudaGetErrorString(current_.status()));
   }

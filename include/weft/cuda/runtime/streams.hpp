@@ -45,7 +45,7 @@ inline std::optional<Capture> capture_of(cudaStream_t stream) noexcept {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   Capture capture{};
   if (cudaStreamGetCaptureInfo(stream, &status, &capture.id, &capture.graph) != cudaSuccess)
-    static_cast<void>(cudaGetLastError());
+    clear_last_error();
   if (status != cudaStreamCaptureStatusActive) return std::nullopt;
   return capture;
 }
@@ -64,7 +64,7 @@ inline void wait_for_gpu(int ordinal) noexcept {
   }
   void* byte = nullptr;
   if (cudaMalloc(&byte, 1) == cudaSuccess) return static_cast<void>(cudaFree(byte));
-  static_cast<void>(cudaGetLastError());
+  clear_last_error();
   cudaDeviceSynchronize();
 }
 

@@ -70,7 +70,7 @@ class Tripwire {
   void disarm() {
     cudaGraph_t graph = nullptr;
     is_tripped_ = cudaStreamEndCapture(stream_, &graph) == cudaErrorStreamCaptureInvalidated;
-    if (is_tripped_) static_cast<void>(cudaGetLastError());
+    if (is_tripped_) clear_last_error();
     if (graph != nullptr) cudaGraphDestroy(graph);
     cudaStreamDestroy(stream_);
     shared().armed = nullptr;
