@@ -1,5 +1,7 @@
 #pragma once
 
+// CUDA graphs, and the deferring of checks that would make the host wait.
+
 #include <concepts>
 #include <memory>
 #include <optional>
@@ -13,6 +15,7 @@ namespace weft {
 /// probabilities. They stay in bounds, and the error is thrown when the stream is next waited for.
 class DeferredChecks {
  public:
+  /// Defers this thread's checks until the object is destroyed. Scopes may nest.
   DeferredChecks() { ++detail::gpu::deferring_scopes; }
   DeferredChecks(const DeferredChecks&) = delete;
   DeferredChecks& operator=(const DeferredChecks&) = delete;
@@ -23,7 +26,7 @@ namespace detail::gpu {
 
 using OwnGraph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
 
-/// Ending a graph is among the calls that another's capture forbids.
+/// Destroys an executable graph, which a stream capture that is under way would otherwise forbid.
 struct EndExecutable {
   void operator()(cudaGraphExec_t graph) const {
     const DespiteCapture allowed;
@@ -31,13 +34,13 @@ struct EndExecutable {
   }
 };
 
-/// The capture of a stream, which is thrown away unless it is finished.
+/// A stream capture, which is discarded unless `finish` is called.
 class Recording {
  public:
   Recording(const Queue& queue, GraphMemory& memory)
       : entry_(memory), memory_(memory), stream_(queue.stream()) {
     if (is_default(stream_)) {
-      // A blocking stream's capture would shut other threads out of the default stream.
+      // Capturing a blocking stream would shut other threads out of the default stream.
       own_ = make_stream(cudaStreamNonBlocking);
       stream_ = own_.get();
       tripwire_.emplace();
@@ -54,7 +57,8 @@ class Recording {
     if (stream_ != nullptr && end().second != cudaSuccess) clear_last_error();
   }
 
-  /// The user's function must have ended.
+  /// Throws `DeviceError` if CUDA refused a call during the capture. Call it only after the user's
+  /// function has ended, since it releases the guard.
   void require_intact() {
     const bool is_tripped = tripwire_ && tripwire_->take_down();
     if (!is_tripped && capture_of(stream_)) return;
@@ -95,7 +99,9 @@ class Recording {
 /// random draws.
 class CudaGraph {
  public:
-  /// Calls `work` once, and records what it queues on `device` without running any of it.
+  /// Calls `work` once, and records what it queues on `device` without running any of it. Throws
+  /// `DeviceError` if `work` waits for the stream, if CUDA refuses one of its calls, or if the
+  /// stream is already being captured. Any exception from `work` discards the recording.
   template <std::invocable Work>
   CudaGraph(const Cuda& device, Work&& work)
       : device_(device), share_(std::make_unique<detail::gpu::GraphMemory::Share>(device.ordinal)) {
@@ -105,6 +111,7 @@ class CudaGraph {
     try {
       static_cast<void>(std::forward<Work>(work)());
     } catch (const DeviceError&) {
+      // An invalidated capture makes the next op fail too, and is the better error to report.
       recording.require_intact();
       throw;
     }
@@ -114,7 +121,9 @@ class CudaGraph {
     graph_.reset(made);
   }
 
-  /// Queues the ops on the device's stream, and returns at once.
+  /// Queues the recorded ops on the device's stream, and returns at once. Throws `ValueError` if
+  /// the graph has been moved from, and `DeviceError` if the stream is being captured or the launch
+  /// fails.
   void launch() const {
     if (!graph_) detail::fail<ValueError>("CudaGraph::launch: the graph has been moved from");
     const auto queue = queue_of(device_);
@@ -123,6 +132,7 @@ class CudaGraph {
                                  "launching a graph");
   }
 
+  /// The device that the graph was recorded on, and is launched on.
   [[nodiscard]] const Cuda& device() const { return device_; }
 
  private:

@@ -1,7 +1,7 @@
 #pragma once
 
-// Host tensors that a GPU reads where they lie. `to` only starts their upload, and shares the
-// buffer until it has ended, so a write in the meantime goes to a copy.
+// Host tensors in pinned (page-locked) memory, which a GPU reads directly. `to` only starts their
+// upload, and shares the buffer until that has finished, so a write in the meantime goes to a copy.
 
 #include <cstddef>
 #include <utility>
@@ -11,7 +11,9 @@
 
 namespace weft::inline WEFT_ISA {
 
-/// `empty`, in pinned memory.
+/// A row-major host tensor of `T` with this shape, in pinned memory. The elements are
+/// uninitialised, but for bools, which are false. Throws `ShapeError` for a negative size or a byte
+/// count that overflows, and `DeviceError` if CUDA cannot allocate the memory.
 template <Element T>
 [[nodiscard]] Tensor<T> empty_pinned(const Shape& shape) {
   namespace gpu = detail::gpu;
@@ -33,7 +35,8 @@ template <class T>
   return detail::gpu::Allocator::is_staging(detail::Access::buffer(t));
 }
 
-/// A row-major copy in pinned memory.
+/// A row-major copy of a host view in pinned memory, with the same element type and shape. Throws
+/// `DeviceError` if CUDA cannot allocate the memory.
 template <class T>
 [[nodiscard]] auto pinned(const View<T>& view) {
   auto result = empty_pinned<std::remove_const_t<T>>(view.shape());
@@ -41,7 +44,9 @@ template <class T>
   return result;
 }
 
-/// `t` if it is pinned and row-major, and otherwise a copy that is.
+/// A row-major tensor in pinned memory with the elements and shape of `t`. The result shares the
+/// buffer of `t` if that is already pinned and row-major and has no mutable view, and is otherwise
+/// a copy. Throws `DeviceError` if CUDA cannot allocate the memory.
 template <class T>
 [[nodiscard]] Tensor<T> pinned(const Tensor<T>& t) {
   const bool can_share = t.is_contiguous() && !detail::has_writer(detail::Access::buffer(t));

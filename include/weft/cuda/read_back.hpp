@@ -9,11 +9,13 @@
 
 namespace weft {
 
-/// A copy of a GPU's tensor that is on its way to the host. Making one does not wait; ending it
-/// does.
+/// An asynchronous copy of a GPU's tensor to the host. The constructor does not wait for the copy,
+/// but the destructor does.
 template <Element T>
 class ReadBack {
  public:
+  /// Queues a copy of `source` to pinned host memory. Throws `DeviceError` if the stream is being
+  /// captured into a graph, or if there is no memory.
   template <class = detail::ThisIsa>
   explicit ReadBack(const detail::Placed<T, Cuda>& source) {
     const auto& t = detail::tensor_of(source);
@@ -30,9 +32,11 @@ class ReadBack {
     arrival_ = std::make_unique<detail::gpu::Event>(queue.stream());
   }
 
+  /// Takes over another's copy, without waiting for it.
   ReadBack(ReadBack&&) noexcept = default;
 
-  /// The old copy must arrive before its memory is let go, which a swap leaves to `other`.
+  /// Takes over another's copy. Waits for this object's old copy, which must arrive before its
+  /// memory is released.
   ReadBack& operator=(ReadBack other) noexcept {
     std::swap(device_, other.device_);
     std::swap(result_, other.result_);
@@ -40,6 +44,7 @@ class ReadBack {
     return *this;
   }
 
+  /// Waits for the copy, so that its memory can be released.
   ~ReadBack() {
     if (arrival_) arrival_->wait();
   }
@@ -47,7 +52,9 @@ class ReadBack {
   /// Whether `get` would return at once.
   [[nodiscard]] bool is_ready() const { return !arrival_ || !arrival_->is_pending(); }
 
-  /// Waits for the copy, but not for what was queued after it.
+  /// The source's elements and shape, as a row-major host tensor. Waits for the copy, but not for
+  /// what was queued after it. Throws the stream's deferred error if there is one, and
+  /// `DeviceError` if the copy failed.
   [[nodiscard]] Tensor<T> get() const {
     if (arrival_) detail::gpu::require_success(arrival_->wait(), "copying from the GPU");
     detail::gpu::Pending::instance().raise(device_.ordinal, device_.stream);

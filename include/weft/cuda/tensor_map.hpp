@@ -1,6 +1,7 @@
 #pragma once
 
-// Tiles between global and shared memory, through the Tensor Memory Accelerator of sm_90 and later.
+// Copies of tiles between global and shared memory, through the Tensor Memory Accelerator (TMA) of
+// sm_90 and later.
 
 #include <algorithm>
 #include <array>
@@ -17,23 +18,27 @@
 
 namespace weft {
 
-/// A view of a GPU's memory, cut into tiles of one shape. It passes by value into a kernel, as a
-/// `const __grid_constant__` parameter. It owns nothing, and lasts as long as its view would.
+/// A view of a GPU's memory, cut into tiles of one shape. Pass it by value into a kernel, as a
+/// `const __grid_constant__` parameter. A map owns nothing, and is valid for as long as its view
+/// is.
 template <class T, int Rank>
 class TensorMap {
   static_assert(Rank >= 1 && Rank <= detail::gpu::most_bulk_axes,
                 "weft: a TensorMap has from 1 to 5 axes");
 
  public:
+  /// The element type, without `const`.
   using value_type = std::remove_const_t<T>;
+  /// The barrier in shared memory at which a block waits for `load`.
   using Barrier = ::cuda::barrier<::cuda::thread_scope_block>;
-  /// The coordinates of a tile's first element. They may lie outside the shape.
+  /// The coordinates of a tile's first element, which may lie outside the shape.
   using Corner = std::int64_t[Rank];
 
-  /// What a tile in shared memory is aligned to.
+  /// The alignment in bytes that the TMA needs of a tile in shared memory.
   static constexpr std::size_t alignment = 128;
 
-  /// A layout or a tile that the hardware cannot take throws `ValueError`, on any GPU.
+  /// A map of `view`, with tiles of shape `tile`. Throws `ValueError`, on any GPU, if either does
+  /// not have `Rank` axes or breaks the TMA's rules for sizes, strides and alignment.
   TensorMap(const View<T, Cuda>& view, const Shape& tile) : view_(view) {
     detail::gpu::require_bulk_layout(view.data(), view.layout(), tile, Rank, sizeof(T));
     std::copy(tile.begin(), tile.end(), tile_);
@@ -41,13 +46,16 @@ class TensorMap {
                                                   view.layout(), tile, sizeof(T));
   }
 
-  /// Of a tensor's `view()` if `T` is const, and otherwise of its `mutable_view()`.
+  /// A map of a tensor's `view()` if `T` is const, and otherwise of its `mutable_view()`, with
+  /// tiles of shape `tile`. Throws `ValueError`, on any GPU, for a layout or a tile that the TMA
+  /// cannot take.
   template <class Owner>
     requires requires(Owner& tensor) {
       tensor.view();
     }
   TensorMap(Owner& tensor, const Shape& tile) : TensorMap(view_of(tensor), tile) {}
 
+  /// The view that is cut into tiles.
   [[nodiscard]] WEFT_HOST_DEVICE const View<T, Cuda>& view() const { return view_; }
 
   /// The number of elements in a tile.
@@ -73,8 +81,9 @@ class TensorMap {
     });
   }
 
-  /// Copies a tile from `shared`, but for what lies outside the shape. All the block's threads call
-  /// it. It waits for their writes to the tile, and the tile is free again when it returns.
+  /// Copies a row-major tile from `shared`, but for what lies outside the shape. All the block's
+  /// threads call it. The copy waits for their writes to the tile, and `shared` may be reused on
+  /// return.
   __device__ void store(const value_type* shared, const Corner& corner) const {
     static_assert(detail::Mutable<T>,
                   "weft: the TensorMap is read-only; make one of a non-const T");
@@ -91,6 +100,7 @@ class TensorMap {
   }
 
  private:
+  /// The elements in the TMA's unit of transfer.
   static constexpr std::int64_t unit = detail::gpu::bulk_unit_bytes / sizeof(T);
 
   template <class Owner>
@@ -103,7 +113,8 @@ class TensorMap {
     }
   }
 
-  /// A parameter that is not `__grid_constant__` has been copied to where the hardware cannot look.
+  /// Whether the TMA can move a tile, or else the threads must. A map that is not
+  /// `__grid_constant__` has been copied to local memory, where the TMA cannot read its descriptor.
   [[nodiscard]] __device__ bool is_for_hardware(const void* shared, const Corner& corner) const {
     bool is_near = true;
     for (const std::int64_t at : corner) is_near &= at == static_cast<std::int32_t>(at);
@@ -112,7 +123,8 @@ class TensorMap {
            __cvta_generic_to_shared(shared) % alignment == 0;
   }
 
-  /// The hardware stores no tile that starts before the shape, and cuts rows only at whole units.
+  /// Whether a store by the TMA would write exactly the tile's elements inside the shape. The TMA
+  /// stores no tile that starts before the shape, and cuts rows only at whole units.
   [[nodiscard]] __device__ bool is_clipped_exactly(const Corner& corner) const {
     const std::int64_t width = view_.shape().begin()[Rank - 1];
     bool is_exact = width % unit == 0 || corner[Rank - 1] + tile_[Rank - 1] <= width;
@@ -120,7 +132,8 @@ class TensorMap {
     return is_exact;
   }
 
-  /// Calls `f` with each of this thread's places in a tile, and the element there or null.
+  /// Calls `f` with each of this thread's positions in a tile, and a pointer to the view's element
+  /// there, which is null outside the shape.
   template <class F>
   __device__ void for_own_elements(const Corner& corner, F f) const {
     const int size = tile_size();

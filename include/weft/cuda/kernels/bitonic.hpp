@@ -25,13 +25,13 @@ struct Ranked {
   std::uint32_t position;
 };
 
-/// `Lines` can `read(line, i)` an `Item`, which is the largest if `i` is past the end, and
-/// `write(line, rank, item)`.
+/// The sorting kernel. `Lines` must have `read(line, i)`, which gives the largest `Item` if `i` is
+/// past the end, and `write(line, rank, item)`.
 template <class Lines>
 struct BitonicBlock {
   using Item = typename Lines::Item;
   static constexpr int run = tuning::sorted_by_thread;
-  /// The gap keeps the runs of neighbouring threads in different banks.
+  /// The padding keeps the runs of neighbouring threads in different banks of shared memory.
   static constexpr int run_pitch = run + 1;
 
   __device__ void operator()(std::int64_t block) const {
@@ -61,6 +61,7 @@ struct BitonicBlock {
       lines.write(line, rank, sorted[rank + rank / run]);
   }
 
+  /// Compares each item `i` of a run with item `i ^ Partner`, and puts the lesser first.
   template <int Partner>
   __device__ static void compare_all(Item (&items)[run]) {
 #pragma unroll
@@ -90,7 +91,8 @@ struct BitonicBlock {
     }
   }
 
-  /// Compares with the run of the thread whose number differs in these `bits`.
+  /// Compares and exchanges with the run of the thread whose index differs in these `bits`: by
+  /// shuffles within a warp, and otherwise through shared memory.
   template <bool IsMirrored>
   __device__ static void exchange(Item (&items)[run], int bits, bool keeps_less) {
     Item theirs[run];
@@ -120,7 +122,7 @@ struct BitonicBlock {
   int wanted;
 };
 
-/// Writes the first `wanted` items in order, of each of `count` lines.
+/// Sorts each of `count` lines, and writes its first `wanted` items.
 template <class Lines>
 void bitonic_sort(const Queue& queue, const Lines& lines, std::int64_t count, std::int64_t length,
                   std::int64_t wanted) {

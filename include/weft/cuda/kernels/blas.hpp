@@ -15,6 +15,7 @@
 
 namespace weft::detail::gpu {
 
+/// The setting of `Cuda::set_tf32`.
 inline std::atomic<bool>& tf32() {
   static std::atomic<bool> is_on{false};
   return is_on;
@@ -30,12 +31,14 @@ inline Kept<cublasContext> blas_for(const Queue& queue) {
             cublasHandle_t made = nullptr;
             require_blas(cublasCreate(&made));
             std::shared_ptr<cublasContext> handle(made, &cublasDestroy);
+            // Otherwise cuBLAS may add up partial products of halves in half precision.
             require_blas(cublasSetMathMode(made, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
             return handle;
           }};
 }
 
-/// Streams can share a handle only if each has a workspace of its own.
+/// The size of the workspace for one product. Each call brings its own, since only then can streams
+/// share a handle.
 inline std::int64_t blas_workspace_bytes(std::int64_t results, std::int64_t depth) {
   return results <= tuning::small_product_terms / depth ? std::int64_t{tuning::cached_block_bytes}
                                                         : tuning::blas_workspace_bytes;

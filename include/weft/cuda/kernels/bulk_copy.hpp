@@ -1,7 +1,7 @@
 #pragma once
 
-// The Tensor Memory Accelerator: its rules, its descriptor and its instructions. It lists axes from
-// the innermost.
+// The Tensor Memory Accelerator (TMA): its rules, its descriptor and its bulk copies. Unlike weft,
+// the TMA lists axes from the innermost.
 
 #include <array>
 #include <cstddef>
@@ -46,7 +46,7 @@ inline void require_bulk_layout(const void* data, const Layout& layout, const Sh
           "the first element must be aligned to 16 bytes");
 }
 
-/// Fills in a descriptor and returns true, unless the GPU has no use for one.
+/// Fills in a descriptor and returns true, unless the GPU has no TMA or the view is empty.
 inline bool describe_tiles(CUtensorMap& descriptor, int ordinal, const void* data,
                            const Layout& layout, const Shape& tile, std::int64_t element_size) {
   constexpr int first_with_bulk_copies = 9;
@@ -102,6 +102,7 @@ __device__ inline bool has_bulk_copies() {
 #endif
 }
 
+/// A tile's coordinates as the TMA takes them.
 template <int Rank>
 struct BulkCorner {
   __device__ explicit BulkCorner(const std::int64_t (&corner)[Rank]) {
@@ -111,7 +112,8 @@ struct BulkCorner {
   std::int32_t at[Rank];
 };
 
-/// The barrier's phase then lasts until the `bytes` have come.
+/// Starts a copy of a tile to shared memory. The barrier's current phase then lasts until the
+/// `bytes` have arrived.
 template <int Rank>
 __device__ void start_bulk_load([[maybe_unused]] const CUtensorMap& descriptor,
                                 [[maybe_unused]] const std::int64_t (&corner)[Rank],
@@ -135,6 +137,7 @@ __device__ void start_bulk_load([[maybe_unused]] const CUtensorMap& descriptor,
 #endif
 }
 
+/// Copies a tile from shared memory, and waits only until it has been read from there.
 template <int Rank>
 __device__ void bulk_store([[maybe_unused]] const CUtensorMap& descriptor,
                            [[maybe_unused]] const std::int64_t (&corner)[Rank],

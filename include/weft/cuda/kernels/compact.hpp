@@ -1,7 +1,7 @@
 #pragma once
 
-// Keeping the elements, or the coordinates, where a mask is true. They are counted first, so that
-// the result has no more memory than it needs.
+// Stream compaction: keeping the elements, or the coordinates, where a mask is true. The mask is
+// counted first, so that the result has no more memory than it needs.
 
 #include <cstddef>
 #include <cstdint>
@@ -23,7 +23,7 @@ struct Flags {
   static constexpr int lanes = group_lanes<bool>;
   static constexpr int tile = lanes * tuning::block_threads;
 
-  /// One thread's flags, and how many are true before them and in all of the tile.
+  /// One thread's flags as bits, and how many flags of the tile are true before them and in all.
   struct Share {
     unsigned bits;
     int before;
@@ -60,13 +60,14 @@ struct CountTileBlock {
   std::int64_t* counts;
 };
 
-/// Where in the result each tile of a mask starts. Making it waits for the stream. It is a template
-/// so that a file which needs none compiles no kernels for it.
+/// Where in the result each tile of a mask starts. The constructor waits for the stream. The class
+/// is a template so that a file which does not use it compiles none of its kernels.
 template <class Byte>
 struct Tiles {
   Tiles(const Queue& queue, const Byte* mask, std::int64_t size)
       : flags{mask, size}, count(ceil_div(size, Flags::tile)), starts(queue, count + 1) {
     Answer<std::int64_t> answer(queue, 0);
+    // One more tile, which is empty, makes the exclusive sum end with the total.
     queue.run_blocks(count + 1, CountTileBlock{flags, starts.data()});
     run_cub(queue, "counting", [&](void* scratch, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(scratch, bytes, starts.data(),
@@ -84,7 +85,8 @@ struct Tiles {
   std::int64_t total;
 };
 
-/// Operands that are not row-major are copied, a slab at a time.
+/// Writes the `values` where `mask` is true to the memory from `allocate`. Operands that are not
+/// row-major are copied, a slab at a time.
 template <class Word>
 void compact_kernel(const Queue& queue, const Shape& shape, Operand<const bool> mask,
                     Operand<const Word> values, FunctionRef<Word*(std::int64_t)> allocate) {
@@ -130,8 +132,9 @@ void compact_kernel(const Queue& queue, const Shape& shape, Operand<const bool> 
   }
 }
 
-/// CUB's selection would have each thread write its own rows, far apart. Here a tile lists its true
-/// positions in shared memory, and then neighbouring threads write neighbouring rows.
+/// Writes the coordinates of the true flags, a row for each. CUB's selection would have each thread
+/// write its own rows, far apart. Here a block lists its true positions in shared memory, so that
+/// the stores coalesce.
 struct ListCoordinatesBlock {
   __device__ void operator()(std::int64_t tile) const {
     __shared__ std::uint16_t chosen[Flags::tile];

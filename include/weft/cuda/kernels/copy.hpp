@@ -26,17 +26,18 @@ struct Turn {
   std::int64_t cols;
   std::int64_t in_col_step;
   std::int64_t out_row_step;
-  /// The other loops.
+  /// The copy's other loops.
   Grid<usual_operands> planes;
 };
 
+/// A block transposes one square tile through shared memory.
 template <class Word>
 struct TransposeBlock : Turn<Word> {
   static constexpr int side = tuning::tile_side;
   static constexpr int lines_at_once = tuning::block_threads / side;
 
   __device__ void operator()(std::int64_t block) const {
-    // The extra column keeps a warp that goes down the tile off any one bank.
+    // The padding avoids bank conflicts when a warp reads down a column of the tile.
     __shared__ Uninitialized<Word>
         tile[side][side + std::max<std::size_t>(sizeof(int) / sizeof(Word), 1)];
     const auto number = static_cast<unsigned>(block);
@@ -130,8 +131,8 @@ bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   return true;
 }
 
-/// Kernels that only move elements exist once for a size. A complex number is aligned only to its
-/// parts, so it is no integer.
+/// The type that a kernel moves in place of `T`, so that types of one size share the kernel. A
+/// complex number stays as it is, since it is aligned only to its parts.
 template <class T>
 using WordFor = std::conditional_t<ComplexElement<T>, T, Unsigned<sizeof(T)>>;
 
@@ -146,7 +147,8 @@ void copy_kernel(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   if (!copy_turned(queue, out, in)) map_kernel(queue, Formula{InputNode<0, Word>{}}, out, in);
 }
 
-/// An operand's elements, broadcast to a shape and row-major. They are copied only if they must be.
+/// An operand's elements, broadcast to a shape and row-major. A copy is made only if the operand is
+/// not so already.
 template <class Word>
 class Dense {
  public:

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the calls of CUB's device-wide algorithms share.
+
 #include <cstddef>
 #include <cstdint>
 

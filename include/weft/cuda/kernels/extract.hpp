@@ -1,7 +1,8 @@
 #pragma once
 
-// The least few keys of a short line. Each lane of a warp knows the least that is left in its own
-// column of the line, so only the winner's column is searched again.
+// Finds the least few keys of a short line, one after another, with a warp for each line. Lane `i`
+// knows the least key that is left in its column, the positions that are `i` modulo the warp's
+// size. So only the winner's column is searched again.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +16,7 @@ template <class K>
 struct ExtractBlock {
   using Item = Ranked<K>;
 
-  /// The gaps put a column's keys in different banks.
+  /// A position's index in shared memory. The padding puts a column's keys in different banks.
   WEFT_INLINE static int place_of(int position) { return position + position / warp_threads; }
 
   __device__ void operator()(std::int64_t block) const {
@@ -40,7 +41,7 @@ struct ExtractBlock {
     }
   }
 
-  /// Copies this lane's column, and returns its least.
+  /// Copies this lane's column to shared memory, and returns its least item.
   __device__ Item hold(K* held, const K* line) const {
     constexpr int in_flight = 8;
     Item least = none();
@@ -81,7 +82,8 @@ struct ExtractBlock {
   int wanted;
 };
 
-/// As `argsort`, of lines up to `longest_bitonic`. False if sorting them is quicker.
+/// The `argsort` entry for lines of up to `longest_bitonic` keys. Returns false, having queued
+/// nothing, if a sort is quicker or the lines do not fit shared memory.
 template <class K>
 bool extract_leading(const Queue& queue, Operand<std::int64_t> out, Operand<K> keys) {
   const auto length = static_cast<int>(keys.layout.shape()[-1]);

@@ -20,7 +20,7 @@ namespace weft::detail::gpu {
 /// The most axes that one plan of cuFFT transforms.
 inline constexpr int most_fourier_axes = 3;
 
-/// The idle plans that are kept, besides those that graphs use.
+/// The most idle plans that are kept, besides those that graphs use.
 inline constexpr std::size_t kept_fourier_plans = 64;
 
 inline void require_cufft(cufftResult status, const char* action) {
@@ -30,7 +30,8 @@ inline void require_cufft(cufftResult status, const char* action) {
                     static_cast<int>(status));
 }
 
-/// Thrown in place of making a plan, which would spoil a graph that is being recorded elsewhere.
+/// Thrown in place of making a plan, which would invalidate a stream capture that is under way
+/// elsewhere.
 struct PlanningBlocked {};
 
 struct FourierProblem {
@@ -48,14 +49,16 @@ class FourierPlan {
   FourierPlan(const FourierPlan&) = delete;
   FourierPlan& operator=(const FourierPlan&) = delete;
 
-  /// The plan is of no use until `prepare`, which may throw.
+  /// An empty plan. `prepare` is a separate step so that the handle is destroyed if planning
+  /// throws.
   explicit FourierPlan(const FourierProblem& problem) : problem_(problem) {
     require_cufft(cufftCreate(&handle_), "make a plan");
   }
 
   ~FourierPlan() { cufftDestroy(handle_); }
 
-  /// A plan for one use, which sets its stream and work area.
+  /// A cached or new plan, which the caller has to itself, since `run` sets its stream and work
+  /// area.
   static Kept<FourierPlan> of(const Queue& queue, const FourierProblem& problem) {
     const auto make = [&] {
       require_no_capture(queue, "fft", "cuFFT has no plan for it yet; call it once before");
@@ -99,8 +102,8 @@ class FourierPlan {
 };
 
 /// Transforms the last axes, at these `lengths`, of row-major operands that are aligned to a pair
-/// of `R`s. A real input has a negative exponent. A real output has a positive one, and spoils the
-/// input.
+/// of `R`s. A real input needs a negative exponent. A real output needs a positive one, and cuFFT
+/// then overwrites the input.
 template <class R, class Out, class In>
 void fourier_kernel(const Queue& queue, Operand<Out> out, Operand<const In> in,
                     const Shape& lengths, Exponent exponent) {

@@ -20,7 +20,8 @@ struct IndexedAxis {
     return {operand.size, operand.step, check.report(), failure};
   }
 
-  /// Whether an index is in range, and if so its `offset` in bytes. If not, the host is told.
+  /// Returns whether an index is in range, and sets `offset` to its bytes along the axis. A bad
+  /// index has the offset 0, and is reported to the host.
   template <class I>
   __device__ bool find(I index, std::int64_t& offset) const {
     const std::uint64_t at = wrap_index(index, size);
@@ -40,7 +41,8 @@ struct IndexedAxis {
   Failure failure;
 };
 
-/// The operands are the source, the index and the output. A bad index reads the first slice.
+/// The arguments of a gather. The grid's operands are the source, the index and the output. A bad
+/// index reads the first slice.
 template <class Word, class I>
 struct Gather {
   static constexpr int lanes = group_lanes<Word>;
@@ -53,6 +55,7 @@ struct Gather {
   Grid<usual_operands> grid;
 };
 
+/// A gather with an index for each element.
 template <class Word, class I>
 struct GatherElementsItem : Gather<Word, I> {
   __device__ void operator()(std::int64_t item) const {
@@ -73,8 +76,8 @@ struct GatherElementsItem : Gather<Word, I> {
   }
 };
 
-/// With one index for a whole group. A thread waits for the index and then for the elements, so it
-/// takes several groups, and waits for them together.
+/// A gather with one index for a whole group. The load of the elements must wait for that of the
+/// index, so a thread takes several groups and overlaps their latencies.
 template <class Word, class I>
 struct GatherSlicesBlock : Gather<Word, I> {
   static constexpr int batch = 2;

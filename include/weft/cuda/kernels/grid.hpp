@@ -20,14 +20,16 @@ WEFT_INLINE int at_most(Count left, int full) {
   return left < full ? static_cast<int>(left) : full;
 }
 
-/// The elements of one thread: `count` neighbours along the innermost loop, from `offsets` on.
+/// One thread's group: `count` neighbouring elements along the innermost loop, from the byte
+/// `offsets` on.
 template <std::size_t MaxOperands>
 struct Place {
   Offsets<MaxOperands> offsets;
   int count;
 };
 
-/// A nest whose innermost loop is cut into groups. Each group is an item, in the nest's order.
+/// A loop nest whose innermost loop is cut into groups of `lanes` elements. The groups are numbered
+/// in the nest's order, and each is the item of work of one thread.
 template <std::size_t MaxOperands>
 class Grid {
  public:
@@ -53,12 +55,12 @@ class Grid {
 
   [[nodiscard]] __device__ bool is_one_loop() const { return depth_ == 1; }
 
-  /// The items of the innermost loop that have all their lanes.
+  /// The number of items in the innermost loop that have all their lanes.
   [[nodiscard]] __device__ std::int64_t whole_items() const {
     return levels_[0].size - (levels_[0].size * lanes_ > length_ ? 1 : 0);
   }
 
-  /// How far the operands move over some items of the innermost loop.
+  /// The bytes that the operands move over some items of the innermost loop.
   [[nodiscard]] __device__ Offsets<MaxOperands> hop(int items) const {
     Offsets<MaxOperands> bytes = levels_[0].strides;
     for (std::int64_t& stride : bytes) stride *= items;
@@ -82,7 +84,9 @@ class Grid {
     return place;
   }
 
-  /// Takes a loop's index off `rest`. A GPU has no division, so most grids multiply instead.
+  /// Returns the index along one loop, and divides `rest` by that loop's size. Call it for each
+  /// level in turn, from 0. A GPU has no instruction for integer division, so a grid whose items
+  /// fit 32 bits multiplies instead.
   __device__ std::int64_t split(int level, std::int64_t& rest) const {
     if (level + 1 == depth_) return rest;
     const Level& own = levels_[level];
@@ -137,6 +141,7 @@ LoopNest<MaxOperands> nest_by_output(const std::array<RawOperand, Count>& operan
   return nest;
 }
 
+/// A pointer plus some bytes.
 template <class T>
 WEFT_INLINE T* moved_by(T* pointer, std::int64_t bytes) {
   using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;

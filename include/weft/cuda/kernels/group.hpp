@@ -1,5 +1,8 @@
 #pragma once
 
+// A group is the neighbouring elements that one thread moves with one vector load or store. Each
+// element of a group is called a lane, as in SIMD, which is not the lane of a warp.
+
 #include <algorithm>
 #include <bit>
 #include <cstddef>
@@ -28,8 +31,8 @@ class Uninitialized {
   alignas(T) std::byte bytes_[sizeof(T)];
 };
 
-/// One thread's `N` elements of an operand. They stay packed until they are used, so that a thread
-/// asks for all its operands before it waits for one.
+/// One thread's `N` elements of an operand. The elements stay packed in words until they are used,
+/// so that a thread issues the loads of all its operands before it waits for one.
 template <class T, int N>
 class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
   /// A number is an element, or a part of a complex one.
@@ -39,7 +42,8 @@ class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
   static constexpr int per_word = sizeof(Word) / sizeof(Number);
 
  public:
-  /// Lanes from `count` on repeat the last element, so that they are as valid as it is.
+  /// Loads `count` elements that are `step` bytes apart. The other lanes repeat the last element,
+  /// so that an op sees no invalid value in them.
   __device__ static Group load(const T* first, std::int64_t step, int count) {
     if (is_whole(first, step, count)) return *reinterpret_cast<const Group*>(first);
     if (step == 0) return splat(*first);
@@ -110,9 +114,10 @@ class alignas(std::min(N * sizeof(T), tuning::group_bytes)) Group {
 template <int N, class Indices, class... Ts>
 struct Groups;
 
-/// A group of each input, which are the first operands of a grid.
+/// A group of each input. The inputs are the first operands of a grid.
 template <int N, std::size_t... Is, class... Ts>
 struct Groups<N, std::index_sequence<Is...>, Ts...> : Numbered<Is, Group<Ts, N>>... {
+  /// Calls `f` with the `leading` arguments, and then one lane of each group.
   template <class F, class... Leading>
   __device__ auto apply(const F& f, [[maybe_unused]] int lane, Leading... leading) const {
     return f(leading..., Numbered<Is, Group<Ts, N>>::value[lane]...);
@@ -140,7 +145,8 @@ struct InputPointers<std::index_sequence<Is...>, Ts...> : Numbered<Is, const Ts*
                                 grid.step(Is), place.count)}...};
   }
 
-  /// Whether the groups at a place are whole, and so are those any number of hops on.
+  /// Whether one instruction can load each input's group at a place, and at any number of hops from
+  /// there.
   template <int N, std::size_t MaxOperands>
   __device__ bool are_whole(const Grid<MaxOperands>& grid, const Place<MaxOperands>& place,
                             const Offsets<MaxOperands>& hop) const {

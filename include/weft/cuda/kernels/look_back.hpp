@@ -1,8 +1,8 @@
 #pragma once
 
-// How a block learns the total of the blocks before it, within one kernel. It takes the nearest
-// running total that is posted, and joins the later blocks' own totals to it strictly in order. So
-// the bits are the same whichever one it finds.
+// Decoupled look-back, by which a block learns the total of the blocks before it within one kernel.
+// A block takes the nearest inclusive prefix that has been posted, and combines the aggregates
+// after that strictly in order. So the bits are the same whichever prefix it finds.
 
 #include <cstdint>
 #include <cstring>
@@ -12,10 +12,12 @@
 
 namespace weft::detail::gpu {
 
-/// What a block has posted. It starts as zeros.
+/// The total that a block has posted for later blocks. The memory must be zeroed before the launch.
 template <class Total>
 class Notice {
  public:
+  /// An aggregate is of the block's own elements, and an inclusive prefix of the earlier blocks'
+  /// too.
   enum Kind : std::uint32_t { nothing, own_total, running_total };
 
   __device__ void post(Kind kind, Total total) {
@@ -25,7 +27,7 @@ class Notice {
     for (int i = 0; i < count; ++i) words_[i] = std::uint64_t{kind} << part_bits | parts[i];
   }
 
-  /// Waits until there is a total.
+  /// Spins until a total has been posted, and returns its kind.
   __device__ Kind read(Total& total) const {
     for (;;) {
       std::uint64_t words[count];
@@ -47,12 +49,13 @@ class Notice {
   static constexpr int part_bits = 32;
   static constexpr int count = (sizeof(Total) + sizeof(std::uint32_t) - 1) / sizeof(std::uint32_t);
 
-  /// Each has the kind beside a part of the total, so that no fence is needed.
+  /// Each word has the kind beside a part of the total, so a torn read shows and no fence is
+  /// needed.
   volatile std::uint64_t words_[count];
 };
 
-/// The total of the `earlier` blocks whose notices come before `own`. All of a block's threads call
-/// it. Blocks start in order, so those that it waits for are running.
+/// The total of the `earlier` blocks, whose statuses lie just before `own`. All of a block's
+/// threads call it. Blocks start in order, so the ones that this block waits for are running.
 template <class Op, class Total>
 __device__ Total total_before(Notice<Total>* own, std::int64_t earlier, Total own_total,
                               Total identity) {

@@ -9,7 +9,8 @@
 
 namespace weft::detail::gpu {
 
-/// Every element-wise op. A thread reads its group before it writes it, so `out` may be an input.
+/// The kernel of every element-wise op. A thread reads its group before it writes it, so `out` may
+/// be an input.
 template <class F, class R, class... Ts>
 struct MapItem {
   static constexpr int lanes = group_lanes<R, Ts...>;
@@ -44,7 +45,7 @@ void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts
                              Item::lanes, launch);
 }
 
-/// `f` of each position, as a `W`.
+/// Writes `f(W(i))` at each position `i` of a dense output.
 template <class W, class F, class R>
 struct EnumerateItem {
   static constexpr int lanes = group_lanes<R, float>;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Matrix products: floats through cuBLAS, which has none for the integers.
+// Matrix products: floats go to cuBLAS, and integers, which cuBLAS lacks, to a plain kernel.
 
 #include <array>
 #include <cstddef>
@@ -32,7 +32,8 @@ struct ProductItem {
   Grid<usual_operands> grid;
 };
 
-/// Halves are summed as floats, and give either.
+/// `out = a @ b`. Products of halves are summed in `float`, and `R` is then either the half type or
+/// `float`.
 template <class R, class T>
 void matmul_kernel(const Queue& queue, Operand<R> out, Operand<const T> a, Operand<const T> b) {
   const Shape& shape = out.layout.shape();
@@ -43,6 +44,7 @@ void matmul_kernel(const Queue& queue, Operand<R> out, Operand<const T> a, Opera
   const std::array<RawOperand, 3> operands{rows.operand, cols.operand, out};
   if constexpr (FloatElement<T>) {
     auto nest = nest_of(shape, operands, AxisSet("matmul", {-2, -1}, shape.rank()).others());
+    // cuBLAS takes one strided batch, so it gets the longest loop, and the host runs the others.
     const auto batch = std::exchange(nest[nest.longest()], {1, {}});
     const auto stride = [&](std::size_t i) { return batch.strides[i] / operands[i].element_size; };
     const BlasForm left(a.layout);

@@ -16,15 +16,15 @@
 
 namespace weft::detail::gpu {
 
-// A fold has a `State`. It makes one of each element, and `finish`es the last. It can `merge` any
-// two, and `extend` one that holds an element with one from a later position, which may be quicker.
-// A thread carries its own share as a `Partial`, which converts to a state.
+// A fold makes a `State` of each element, and turns the last state into the result with `finish`.
+// `merge` joins any two states. `extend` joins a state that holds an element with one from a later
+// position, which may be quicker. A thread accumulates in a `Partial`, which converts to a `State`.
 
 template <class R, class... Ts>
 struct TotalFold {
   using State = typename R::Total;
   using Element = decltype(std::declval<R>().element(Ts{}...));
-  /// Truths are counted in half the registers, since one thread never sees 2^32 of them.
+  /// Bools are counted in half the registers, since one thread never sees 2^32 of them.
   using Partial =
       std::conditional_t<Boolean<Element> && std::is_same_v<State, std::int64_t>, unsigned, State>;
 
@@ -49,6 +49,7 @@ struct TotalFold {
   R reduction;
 };
 
+/// The fold of `argmin` and `argmax`. Of equal values, the first position wins.
 template <class Rank, class T>
 struct PositionFold {
   using Value = Stored<Computed<T>>;
@@ -141,8 +142,9 @@ struct ReduceBlock {
     }
   }
 
-  /// Goes on from the item `last` at `place`, with several loads in flight and no checks, as far as
-  /// the groups are whole. It keeps the order of the general loop, and returns the last item done.
+  /// The fast path, which goes on from the item `last` at `place` for as long as the groups are
+  /// whole, with several loads in flight. Keeps the order of the general loop, and returns the last
+  /// item done.
   __device__ std::int64_t fold_densely(Partial (&states)[lanes], const Grid<room>& grouped,
                                        Place<room> place, std::int64_t last,
                                        std::int64_t end) const {
@@ -151,7 +153,7 @@ struct ReduceBlock {
     const Offsets<room> hop = plan.reduced.hop(team);
     const std::int64_t limit = std::min(end, plan.reduced.whole_items());
     if (!inputs.template are_whole<lanes>(grouped, place, hop)) return last;
-    // Short elements have no instructions to spare for a partial batch.
+    // A kernel on narrow elements has no instructions to spare for the tests of a partial batch.
     constexpr bool may_be_partial = batch == tuning::groups_in_flight;
     while (last + (may_be_partial ? 1 : batch) * team < limit) {
       Groups<lanes, std::index_sequence_for<Ts...>, Ts...> values[batch];
@@ -184,6 +186,8 @@ struct ReduceBlock {
   ReducePlan<room> plan;
 };
 
+/// The second launch of a split reduction, in which a team merges the partial results of one
+/// output.
 template <class Fold, class R>
 struct MergeSplitsBlock {
   __device__ void operator()(std::int64_t block) const {

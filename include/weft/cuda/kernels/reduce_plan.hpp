@@ -1,8 +1,8 @@
 #pragma once
 
-// A team of threads folds a share of the elements of an output, and merges its
-// states in a tree. Where a few outputs have many elements, several teams split them, and a second
-// launch merges theirs. The order depends on the shape and the strides alone.
+// How a reduction is shared out. A team of threads folds a share of the elements of one output, and
+// merges its states in a tree. Where a few outputs have many elements, several teams split them,
+// and a second launch merges the splits. The order depends on the shape and the strides alone.
 
 #include <algorithm>
 #include <bit>
@@ -14,7 +14,7 @@
 
 namespace weft::detail::gpu {
 
-/// How a block's threads divide into teams of a power of two.
+/// How a block's threads divide into teams, whose size is a power of two.
 struct Teams {
   Teams() = default;
   Teams(int members, bool adjacent)
@@ -31,7 +31,8 @@ struct Teams {
     return are_adjacent ? threadIdx.x & (size - 1) : threadIdx.x >> count_bits;
   }
 
-  /// The states of a whole team, in its first member. All the block's threads must call it.
+  /// Merges the states of each team, and returns the result in its first member. All the block's
+  /// threads must call it.
   template <class Fold>
   __device__ typename Fold::State merge(typename Fold::State state) const {
     using State = typename Fold::State;
@@ -49,10 +50,9 @@ struct Teams {
   }
 
   int size;
-  /// Whether the members of a team are neighbouring threads. Otherwise neighbours are of other
-  /// teams.
+  /// Whether the members of a team are neighbouring threads. Otherwise the teams are interleaved.
   bool are_adjacent;
-  /// A GPU has no division.
+  /// The base-2 logarithms of `size` and `per_block()`, since integer division is slow on a GPU.
   int size_bits;
   int count_bits;
 };
@@ -84,7 +84,8 @@ struct ReductionLoops {
   bool are_rows;
 };
 
-/// The operands are the inputs, the output and the positions.
+/// The launch of a reduction. The grids' operands are the inputs, the output, and last the
+/// positions that `arg_reduce` reports.
 template <std::size_t MaxOperands>
 struct ReducePlan {
   Grid<MaxOperands> kept;

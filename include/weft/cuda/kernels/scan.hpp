@@ -1,8 +1,8 @@
 #pragma once
 
-// A line across the fastest axis gets a thread. If that leaves the GPU idle,
-// the lines are cut into pieces. In every way the order is fixed, and adding a zero changes no
-// total.
+// Scans, and the kernels for those across the fastest axis, where each line gets a thread. If that
+// would leave the GPU idle, the lines are cut into pieces. Every kernel combines in a fixed order,
+// in which adding a zero changes no total.
 
 #include <algorithm>
 #include <array>
@@ -16,8 +16,9 @@
 
 namespace weft::detail::gpu {
 
-/// A piece of a line leaves its total in `totals`, or else writes its results, each combined with
-/// the total in `bases` of the pieces before.
+/// A thread scans one piece of a line. If there are `totals`, it only leaves the piece's total
+/// there. Otherwise it writes the results, each combined with the total in `bases` of the pieces
+/// before.
 template <class Op, class Total, class R, class T>
 struct ScanByThread : ScannedLines<Total, R, T> {
   __device__ void operator()(std::int64_t item) const {
@@ -51,8 +52,8 @@ struct ScanByThread : ScannedLines<Total, R, T> {
   const Total* bases = nullptr;
 };
 
-/// Turns the totals of a line's pieces into running ones, strictly in order. A warp only shares
-/// the loads.
+/// Turns the totals of a line's pieces into running totals, strictly in order. The line's warp
+/// shares only the loads, and each lane does all the arithmetic.
 template <class Op, class Total>
 struct ChainPieces {
   __device__ void operator()(std::int64_t thread) const {
@@ -88,7 +89,7 @@ void scan_by_threads(const Queue& queue, const ScannedLines<Total, R, T>& given)
   const std::int64_t wanted =
       std::min({tuning::enough_scan_threads / lines, scan.length / tuning::shortest_chain,
                 static_cast<std::int64_t>(std::sqrt(static_cast<double>(scan.length)))});
-  // Pieces read everything twice.
+  // Cutting a line reads it twice, which two pieces do not repay.
   if (wanted <= 2) return queue.run_items(lines, scan);
   scan.piece = ceil_div(scan.length, wanted);
   const std::int64_t pieces = ceil_div(scan.length, scan.piece);
@@ -113,7 +114,8 @@ void scan_kernel(const Queue& queue, Total identity, int axis, Operand<R> out,
                                         Grid(nest_of(shape, std::array<RawOperand, 2>{in, out},
                                                      AxisSet("scan", axis, shape.rank()).others())),
                                         identity};
-  // A part of a product may overflow where the whole, which has met a zero, does not.
+  // A product of floats is never cut, since a piece may overflow where the running product, which
+  // has met a zero, does not.
   if constexpr (Inexact<Total> && std::is_same_v<Op, Multiply>) {
     queue.run_items(lines.starts.items(), ScanByThread<Op, Total, R, T>{lines});
   } else if (lines.out_step == sizeof(R) && lines.length > warp_threads) {

@@ -14,7 +14,7 @@
 
 namespace weft::detail::gpu {
 
-/// The lines of a scan, of which operand 0 is the input and 1 the output.
+/// The lines of a scan. In `starts`, operand 0 is the input and operand 1 the output.
 template <class Total, class R, class T>
 struct ScannedLines {
   [[nodiscard]] __device__ static Total total_of(T value) {
@@ -40,8 +40,8 @@ class WarpPart {
   static constexpr int stretch = lanes * warp_threads;
   static constexpr int size = Count * stretch;
 
-  /// Part `number` of the line at `start`. The first group is short, if the others are then
-  /// aligned.
+  /// Loads part `number` of the line at `start`. The line's first group is short if that aligns the
+  /// stores of the others.
   __device__ __forceinline__ WarpPart(const ScannedLines<Total, R, T>& lines,
                                       const Offsets<usual_operands>& start, std::int64_t number)
       : lines_(lines) {
@@ -61,7 +61,7 @@ class WarpPart {
     return end_ == 0;
   }
 
-  /// Works out the running totals, which go on from `carry`, and returns the last.
+  /// Works out the running totals, which go on from `carry`, and returns the last one.
   __device__ __forceinline__ Total scan(Total carry) {
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
@@ -70,7 +70,7 @@ class WarpPart {
     return carry;
   }
 
-  /// Writes `finish` of each of them.
+  /// Writes `finish` of each running total.
   template <class Finish>
   __device__ __forceinline__ void write(Finish finish) const {
 #pragma unroll
@@ -85,6 +85,8 @@ class WarpPart {
   }
 
  private:
+  /// Where this thread's group in stretch `i` starts in the part. `low` and `count` clip it to the
+  /// line.
   [[nodiscard]] __device__ static int own(int i) {
     return i * stretch + lane_in_warp() * lanes;
   }
@@ -95,8 +97,8 @@ class WarpPart {
     return std::min(own(i) + lanes, end_) - low(i);
   }
 
-  /// Sklansky's scan. A total is joined to each element after it, and not to their sum, since only
-  /// then do equal running totals round alike.
+  /// Sklansky's scan of one stretch. An earlier total is combined with each element after it, and
+  /// not with their sum, since only then do equal running totals round alike.
   __device__ __forceinline__ std::array<Total, lanes> scan_stretch(int which, Total& carry) const {
     const Combiner<Op> combine;
     std::array<Total, lanes> running;
@@ -120,13 +122,14 @@ class WarpPart {
 
   const ScannedLines<Total, R, T>& lines_;
   R* out_;
-  /// The places in the part that are in the line.
+  /// The range of the part's positions that lie inside the line.
   int begin_;
   int end_;
   Group<T, lanes> values_[Count]{};
   std::array<Total, lanes> running_[Count];
 };
 
+/// A warp scans a whole line, one part after another.
 template <class Op, class Total, class R, class T>
 struct ScanByWarp : ScannedLines<Total, R, T> {
   __device__ void operator()(std::int64_t thread) const {
@@ -141,13 +144,15 @@ struct ScanByWarp : ScannedLines<Total, R, T> {
   }
 };
 
-/// Each of several blocks holds a piece of a line while it learns the total before it.
+/// Several blocks scan one line. Each holds its piece in registers while it looks back for the
+/// total of the pieces before.
 template <class Op, class Total, class R, class T>
 struct ScanByBlocks : ScannedLines<Total, R, T> {
   using Part = WarpPart<Op, Total, R, T, tuning::groups_held_by_scan>;
 
   __device__ void operator()(std::int64_t block) const {
-    // Off this alignment, a wide load also takes in the variable before, which racecheck reports.
+    // Without this alignment, a vector load also reads the variable before, which compute-sanitizer
+    // reports as a race.
     __shared__ __align__(sizeof(uint4)) Total of_warps[block_warps];
     const Combiner<Op> combine;
     const unsigned piece = static_cast<unsigned>(block) % pieces;

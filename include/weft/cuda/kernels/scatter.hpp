@@ -1,7 +1,8 @@
 #pragma once
 
-// Where the order of the updates cannot show, or may, they are atomic. Otherwise the indices are
-// sorted, and one thread applies all the updates of an element in order.
+// Scatters. Updates are atomic where their order cannot change the result, and for float sums,
+// minima and maxima unless determinism is asked for. Otherwise the indices are sorted, and one
+// thread applies all the updates of an element in order.
 
 #include <algorithm>
 #include <array>
@@ -14,6 +15,7 @@
 
 namespace weft::detail::gpu {
 
+/// An atomic update by a compare-and-swap loop, on the aligned word that holds the element.
 template <class Op, class T>
 __device__ void update_by_swaps(T* target, T value) {
   using Bits = Unsigned<sizeof(T)>;
@@ -32,8 +34,8 @@ __device__ void update_by_swaps(T* target, T value) {
   }
 }
 
-/// The atomic addition of floats takes a subnormal term or sum for 0. That can show only if the
-/// term is this small: a larger one absorbs any subnormal, and cancels to 0 or a normal number.
+/// `atomicAdd` of floats flushes a subnormal term or sum to 0. That can show only if the term is
+/// this small: a larger one absorbs any subnormal, and cancels to 0 or a normal number.
 __device__ inline bool is_tiny(float term) {
   return fabsf(term) < 0x1p-100F;
 }
@@ -54,7 +56,8 @@ __device__ void update_atomically(T* target, T value) {
 }
 
 #if __CUDA_ARCH__ >= 900
-/// Adds four floats to an aligned group in one step and returns true, unless one is tiny but not 0.
+/// Adds four floats to an aligned group with one vector atomic and returns true, unless a term is
+/// tiny but not 0.
 __device__ inline bool add_four(float* target, const Group<float, 4>& terms) {
   bool has_zero = false;
 #pragma unroll
@@ -68,7 +71,8 @@ __device__ inline bool add_four(float* target, const Group<float, 4>& terms) {
     atomicAdd(group, all);
     return true;
   }
-  // Zeros are too common to go one by one. A subnormal that one has flushed is put back.
+  // Zero terms are too common for the slow path. If adding one has flushed a subnormal, that is
+  // added back.
   const float4 old = atomicAdd(group, all);
   const float olds[]{old.x, old.y, old.z, old.w};
 #pragma unroll
@@ -80,7 +84,8 @@ __device__ inline bool add_four(float* target, const Group<float, 4>& terms) {
 }
 #endif
 
-/// Shared memory adds only 32 bits in one step.
+/// Adds a 64-bit integer in two halves, since shared memory has a native atomic addition only for
+/// 32 bits.
 template <class T>
 __device__ void add_by_halves(T* target, T value) {
   auto* const halves = reinterpret_cast<unsigned*>(target);
@@ -90,7 +95,7 @@ __device__ void add_by_halves(T* target, T value) {
   if (high != 0) atomicAdd(halves + 1, high);
 }
 
-/// The operands are the target, the index and the values.
+/// A scatter by atomic updates. The grid's operands are the target, the index and the values.
 template <class Op, class T, class I>
 struct AtomicScatterItem {
   static constexpr int lanes = group_lanes<T, float>;
@@ -135,12 +140,12 @@ struct AtomicScatterItem {
   Grid<usual_operands> grid;
 };
 
-/// Many sums into a few elements would queue for them, so each block first fills a table of its
-/// own.
+/// Many atomic additions to a few elements would contend, so each block first sums into a private
+/// histogram in shared memory.
 template <class T, class I>
 struct HistogramBlock {
   __device__ void operator()(std::int64_t block) const {
-    // Unlike 0.0, this changes nothing that it is added to.
+    // The identity of a float sum is -0.0, since adding 0.0 would turn -0.0 into 0.0.
     const auto nothing = static_cast<T>(FloatElement<T> ? -0.0 : 0.0);
     T* const table = shared_memory<T>();
     for (int i = threadIdx.x; i < size; i += tuning::block_threads) table[i] = nothing;
@@ -178,7 +183,8 @@ void scatter_atomically(const Queue& queue, const AtomicScatterItem<Op, T, I>& u
   queue.run_items(updates.grid.items(), updates);
 }
 
-/// An index's key is the offset in the target that it names, or `nowhere`.
+/// Writes each index's sort key: the byte offset in the target that it names, or `nowhere` if it is
+/// out of range.
 template <class I>
 struct ScatterKey {
   __device__ void operator()(std::int64_t entry) const {
@@ -195,7 +201,8 @@ struct ScatterKey {
   Grid<usual_operands> entries;
 };
 
-/// One of the sorted indices, at one place along the axes that it broadcasts over.
+/// A scatter in order. An item is one of the sorted indices, at one position along the axes that
+/// the index broadcasts over.
 template <class Op, class T>
 struct OrderedScatterItem {
   __device__ void operator()(std::int64_t item) const {
@@ -204,7 +211,8 @@ struct OrderedScatterItem {
     const auto has_key = [&](std::int64_t other) {
       return other >= 0 && other < entries.items() && keys[other] == key;
     };
-    // The first of a run applies it all, but of overwrites only the last counts.
+    // The first thread of a run of equal keys applies all the run's updates. Of overwrites, only
+    // the last counts.
     if (key == nowhere || has_key(std::is_same_v<Op, Overwrite> ? rank + 1 : rank - 1)) return;
     const auto place = spread[item % spread.items()];
     T* const element = moved_by(target, key + place.offsets[0]);

@@ -1,7 +1,8 @@
 #pragma once
 
-// Finding a rank of a long line without sorting it. Each round counts one more digit among the keys
-// that agree so far, and then among their positions.
+// Radix select, which finds a rank of a long line without sorting it. Each round makes a histogram
+// of one more digit among the keys that agree so far. Ties are then broken by the digits of their
+// positions.
 
 #include <algorithm>
 #include <cstddef>
@@ -21,7 +22,8 @@ __device__ To with_sign_flipped(From key) {
   return static_cast<To>(static_cast<Bits>(key) ^ (Bits{1} << (bit_width_of<From> - 1)));
 }
 
-/// What is known of one rank of one line. It starts as zeros.
+/// The state of the search for one rank of one line. The memory must be zeroed before the first
+/// round.
 template <class K>
 struct Search {
   using Item = Ranked<Unsigned<sizeof(K)>>;
@@ -30,8 +32,9 @@ struct Search {
   /// The largest item that may have the rank.
   [[nodiscard]] __device__ Item limit() const { return {~flipped.key, ~flipped.position}; }
 
+  /// The complement of `limit()`, so that zeroed memory means no limit.
   Item flipped;
-  /// The items that come before all that may have it.
+  /// The number of items that are known to come before the rank.
   std::uint32_t before;
   std::uint32_t finished_blocks;
   std::uint32_t collected;
@@ -39,7 +42,7 @@ struct Search {
   std::uint32_t counts[bins];
 };
 
-/// How blocks share the lines, each of which has some `ranks` to be found.
+/// The lines, each of which has some `ranks` to be found. Each search is shared by `parts` blocks.
 template <class K>
 struct SearchedLines {
   using Item = typename Search<K>::Item;
@@ -75,6 +78,8 @@ struct SearchedLines {
   unsigned ranks;
 };
 
+/// One round. Each block adds its part to the search's histogram, and the last to finish picks the
+/// digit.
 template <class K>
 struct SearchRound {
   using Item = typename Search<K>::Item;
@@ -137,7 +142,7 @@ struct SearchRound {
   std::uint32_t first_rank;
   /// A search ends once no more items than this are up to its limit.
   std::uint32_t few_enough;
-  /// The bits that earlier rounds have found.
+  /// A mask of the bits that earlier rounds have found.
   Item known{};
   bool is_of_keys = true;
   int shift = 0;
@@ -166,7 +171,7 @@ class Selection {
     find_digits(round_.known.key, bit_width_of<K>);
   }
 
-  /// Goes on among equal keys.
+  /// Continues the searches among equal keys, by position.
   void break_ties() {
     round_.is_of_keys = false;
     find_digits(round_.known.position, bit_width_of<std::uint32_t>);
@@ -205,15 +210,16 @@ struct PlaceRank {
   K* first;
 };
 
-/// Overwrites the places of a few ranks of each line with their keys.
+/// Writes the keys of the ranks from `first` up to `last` to those positions in each line, over the
+/// keys that were there.
 template <class K>
 void select_ranks(const Queue& queue, Operand<K> keys, std::int64_t first, std::int64_t last) {
   const Selection<K> selection(queue, keys, first, last - first, 0);
   queue.run_items(selection.count(), PlaceRank<K>{selection.lines(), keys.data + first});
 }
 
-/// The items of each line that are up to its limit: a block collects them, and they are then lines
-/// to sort.
+/// The items of each line that are up to its search's limit. This is both the kernel that collects
+/// them and the `Lines` that `bitonic_sort` then takes.
 template <class K>
 struct Candidates {
   using Item = typename Search<K>::Item;
@@ -243,7 +249,8 @@ struct Candidates {
   std::int64_t wanted;
 };
 
-/// The positions of as many least keys as a line of `out` holds, up to `longest_bitonic`.
+/// Writes the positions of each line's least keys in order, as many as a line of `out` holds, which
+/// is at most `longest_bitonic`.
 template <class K>
 void select_leading(const Queue& queue, Operand<std::int64_t> out, Operand<K> keys) {
   const std::int64_t wanted = out.layout.shape()[-1];

@@ -1,8 +1,8 @@
 #pragma once
 
-// The order that Fisher and Yates' shuffle from the inside out gives, with all its steps at once.
-// Step `i` moves what is at `places[i]` to `i`, and puts `i` there. Sorting the steps by their
-// places tells each what it found.
+// The permutation that the inside-out Fisher-Yates shuffle gives, with all its steps in parallel.
+// Step `i` moves the value at `places[i]` to position `i`, and puts `i` at `places[i]`. Sorting the
+// steps by their places tells each step which value it found there.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +13,7 @@ namespace weft::detail::gpu {
 
 inline constexpr std::int64_t no_step = -1;
 
+/// Turns each step's random bits into a place from 0 to the step's own number.
 template <class I>
 struct PlaceOfStep {
   __device__ void operator()(std::int64_t step) const {
@@ -26,7 +27,8 @@ struct PlaceOfStep {
   I* keys;
 };
 
-/// The last step to choose a place stays there. Each other one is found by the next.
+/// Of the steps that chose one place, the last stays there, and each other one is found by the
+/// next.
 template <class I>
 struct LinkSteps {
   __device__ void operator()(std::int64_t rank) const {

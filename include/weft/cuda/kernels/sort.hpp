@@ -1,7 +1,8 @@
 #pragma once
 
-// Short lines are sorted in registers, and a few ranks of long ones are selected. Otherwise a radix
-// sort takes all the keys together, and then a stable one their lines.
+// Sorts along the last axis. Short lines are sorted in registers, and a few ranks of long ones are
+// found by radix select. Otherwise one radix sort takes all the keys together, and a second, stable
+// one groups them by line.
 
 #include <cstddef>
 #include <cstdint>
@@ -46,7 +47,7 @@ struct PositionLines {
   std::int64_t wanted;
 };
 
-/// The line of each element, or of each that some `numbers` name.
+/// Writes the number of each element's line. If there are `numbers`, element `i` is `numbers[i]`.
 template <class L>
 struct LineOf {
   __device__ void operator()(std::int64_t i) const {
@@ -83,6 +84,7 @@ void sort_kernel(const Queue& queue, Operand<K> keys, std::int64_t first, std::i
   sorted.settle();
 }
 
+/// Turns the first `wanted` element numbers of each line into positions within the line.
 struct LeadingPosition {
   __device__ void operator()(std::int64_t i) const {
     const std::int64_t start = i / wanted * length;
@@ -110,7 +112,7 @@ void argsort_kernel(const Queue& queue, Operand<std::int64_t> out, Operand<K> ke
   StableOrder order(queue, size);
   order.refine(keys.data);
   if (size > length) {
-    // The keys have been used, so their memory takes the lines.
+    // The keys are no longer needed, so their memory takes the line numbers.
     queue.run_items(size, LineOf<K>{order.numbers(), keys.data, length});
     order.refine(keys.data, bits_for(size / length - 1));
   }

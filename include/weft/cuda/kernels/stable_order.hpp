@@ -1,5 +1,7 @@
 #pragma once
 
+// Sorts and stable orders of whole arrays, by CUB's radix sort.
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +16,7 @@ inline int bits_for(std::int64_t largest) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest)));
 }
 
-/// An array that CUB sorts to and fro between its own memory and a spare.
+/// An array and a spare of the same size, between which CUB's radix sort moves the elements.
 template <class T>
 class SortedArray {
  public:
@@ -34,7 +36,7 @@ class SortedArray {
     });
   }
 
-  /// A stable sort by the lowest `bits`, which takes another array along.
+  /// A stable sort by the lowest `bits`, which permutes `other` in the same way.
   template <class U>
   void sort_with(SortedArray<U>& other, int bits = all_bits) {
     run_cub(queue_, "sorting", [&](void* scratch, std::size_t& bytes) {
@@ -43,7 +45,7 @@ class SortedArray {
     });
   }
 
-  /// Leaves the elements in the array's own memory.
+  /// Copies the elements back to the caller's array, if the sort has left them in the spare.
   void settle() {
     if (current() == data_) return;
     require_success(cudaMemcpyAsync(data_, current(), static_cast<std::size_t>(count_) * sizeof(T),
@@ -70,7 +72,8 @@ struct OwnNumber {
   std::int64_t* numbers;
 };
 
-/// The order of some keys, which can be refined by more significant ones.
+/// A permutation that starts as the identity, and is refined by stable sorts from the least
+/// significant key to the most.
 class StableOrder {
  public:
   StableOrder(const Queue& queue, std::int64_t count)
@@ -81,7 +84,8 @@ class StableOrder {
   /// For each rank, the number of the element that has it.
   [[nodiscard]] const std::int64_t* numbers() { return order_.current(); }
 
-  /// Sorts by the lowest `bits` of `keys`, which go with `numbers`. They are sorted too.
+  /// Sorts the order by the lowest `bits` of `keys`, where key `i` is that of `numbers()[i]`. The
+  /// keys end up sorted too.
   template <class K>
   void refine(K* keys, int bits = SortedArray<K>::all_bits) {
     SortedArray<K> sorted(queue_, keys, count_);

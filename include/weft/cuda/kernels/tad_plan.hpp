@@ -1,7 +1,9 @@
 #pragma once
 
-// A team of threads, which may span a cluster of blocks, shares the groups of one TAD. Each thread
-// keeps its own groups of the large inputs in shared memory, so that they are read once.
+// The launch of a program over TADs. A TAD (tensor along dimensions) is a sub-tensor that spans
+// some axes, such as one row of a matrix. A team of threads, which may span a cluster of blocks,
+// shares the groups of one TAD. Each thread keeps its own groups of the large inputs in shared
+// memory, so that global memory is read once.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +17,8 @@
 
 namespace weft::detail::gpu {
 
-/// The loops over the TADs, and the two at most within one.
+/// The loops over the TADs (`kept`) and within one (`reduced`). The kernel takes at most two of the
+/// latter.
 template <std::size_t MaxOperands>
 struct TadLoops : ReductionLoops<MaxOperands> {
   using ReductionLoops<MaxOperands>::kept;
@@ -26,7 +29,8 @@ struct TadLoops : ReductionLoops<MaxOperands> {
         operands(given),
         inputs(sources) {}
 
-  /// Whether each group of that many lanes is one element, or is moved by one instruction.
+  /// Whether each operand's groups of that many lanes are one broadcast element, or are dense and
+  /// aligned.
   [[nodiscard]] bool has_whole_groups(int lanes) const {
     bool is_so = this->are_rows && reduced[0].size % lanes == 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -39,7 +43,8 @@ struct TadLoops : ReductionLoops<MaxOperands> {
     return is_so;
   }
 
-  /// What is broadcast stays in the caches anyway.
+  /// Whether an operand is staged in shared memory. A broadcast input is not, since it stays in the
+  /// caches anyway.
   [[nodiscard]] bool is_held(std::size_t i) const {
     return i < inputs && reduced[0].strides[i] != 0 &&
            operands[i].layout->size() == kept.count() * reduced.count();
@@ -49,7 +54,7 @@ struct TadLoops : ReductionLoops<MaxOperands> {
   std::size_t inputs;
 };
 
-/// The bytes from one of a thread's groups to its next in the row, and in the column.
+/// The bytes from one group to the next across a row of a TAD, and down a column.
 struct Walk {
   [[nodiscard]] __device__ std::int64_t to(int row, int column) const {
     return std::int64_t{row} * down + std::int64_t{column} * across;
@@ -66,20 +71,24 @@ struct TadPlan {
   Grid<MaxOperands> tads;
   Teams teams{};
   int cluster = 1;
-  /// A TAD's groups, and its team's members, each stand in rows.
+  /// A TAD is `rows` by `row_groups` groups, which its team covers with a grid of `members_down` by
+  /// `members_across` threads.
   int row_groups = 0;
   int rows = 0;
   int members_across = 0;
   int members_down = 0;
-  /// Between neighbouring groups of each operand.
+  /// The steps between neighbouring groups of each operand.
   Walk strides[MaxOperands]{};
-  /// Between a thread's own groups, where it reads or writes them.
+  /// The steps between a thread's own groups: in shared memory for a staged operand, and otherwise
+  /// in global memory.
   Walk walks[MaxOperands]{};
+  /// Each operand's offset in shared memory, or `not_staged`.
   int held_at[MaxOperands]{};
   std::size_t shared_bytes = 0;
 };
 
-/// It is empty if a TAD is too long, or its steps are. Up to `most_cluster` blocks may share one.
+/// The plan, or nothing if a TAD is too large for the chip or its steps overflow an `int`. Up to
+/// `most_cluster` blocks may share one TAD.
 template <std::size_t MaxOperands>
 std::optional<TadPlan<MaxOperands>> plan_tads(const TadLoops<MaxOperands>& loops, int lanes,
                                               int most_cluster, std::size_t most_shared_bytes) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Reductions among the threads that share a TAD (tensor along dimensions: a sub-tensor that spans
+// some axes, such as one row of a matrix).
+
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
@@ -10,7 +13,8 @@
 
 namespace weft::detail::gpu {
 
-/// Of two zeros a reduction may keep either, so floats have one instruction for each extreme.
+/// `Combiner`, but with a single instruction for the minimum or maximum of floats. That is allowed
+/// since a reduction may keep either of 0.0 and -0.0.
 template <class Combine>
 struct TeamCombiner {
   template <class T>
@@ -36,7 +40,8 @@ class TadTeam {
         end_(gap_ * teams.size),
         cluster_(cluster) {}
 
-  /// The total of the whole team, with the same bits in each member.
+  /// The total of the whole team, with the same bits in each member. It is reduced within warps,
+  /// then the block, then the cluster.
   template <class Combine, class T>
   __device__ T merged(T total) {
     const TeamCombiner<Combine> combine;
@@ -69,13 +74,15 @@ class TadTeam {
     return total;
   }
 
-  /// Whether it holds for any of the threads that must stay in step with this one.
+  /// Whether a condition holds in any thread of the warp, or of the block if teams are wider than a
+  /// warp. Those threads must take the same branch.
   [[nodiscard]] __device__ bool anywhere(bool holds) const {
     return end_ <= warp_threads && cluster_ == 1 ? __any_sync(whole_warp, holds)
                                                  : __syncthreads_or(holds);
   }
 
-  /// A block's shared memory must last until the others have read it.
+  /// A barrier for the cluster. A kernel ends with one, since a block's shared memory must last
+  /// until the others have read it.
   __device__ void wait_for_cluster() const {
 #if __CUDA_ARCH__ >= 900
     if (cluster_ == 1) return;
@@ -85,7 +92,8 @@ class TadTeam {
   }
 
  private:
-  /// The boards take turns, so that none is written while a slow thread still reads it.
+  /// Writes this thread's total to a buffer in shared memory, and returns the buffer. The buffers
+  /// take turns, so that none is written while a slow thread still reads it.
   template <class T>
   __device__ const T* post(T total) {
     auto* const board = reinterpret_cast<T*>(board_for(turn_++));
@@ -99,7 +107,7 @@ class TadTeam {
     return boards[turn % count];
   }
 
-  /// The members in a block differ in these bits of their numbers, from `gap_` up to `end_`.
+  /// The `threadIdx.x` of a team's members differ in the bits from `gap_` up to `end_`.
   int gap_;
   int end_;
   int cluster_;

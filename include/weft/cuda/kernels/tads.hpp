@@ -1,6 +1,7 @@
 #pragma once
 
-// A whole program over TADs in one kernel.
+// A whole program over TADs in one kernel. A TAD (tensor along dimensions) is a sub-tensor that
+// spans some axes, such as one row of a matrix.
 
 #include <array>
 #include <cstddef>
@@ -18,7 +19,7 @@
 
 namespace weft::detail::gpu {
 
-/// The operands are the inputs, which are const, and then the outputs.
+/// The kernel. `Ts` are the element types of the inputs, which are const, and then of the outputs.
 template <class Program, int Lanes, class... Ts>
 struct TadBlock {
   static constexpr std::size_t inputs = (0 + ... + std::is_const_v<Ts>);
@@ -94,6 +95,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     return *reinterpret_cast<Group<Type<I>, Lanes>*>(firsts_[I] + plan_.walks[I].to(row, column));
   }
 
+  /// Starts to copy this thread's groups of input `I` to shared memory, if the plan stages it.
   template <std::size_t I>
   __device__ __forceinline__ void hold() {
     using Held = Group<Type<I>, Lanes>;
@@ -107,6 +109,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
       auto* const to =
           reinterpret_cast<Held*>(own + row * plan_.walks[I].down) + column * tuning::block_threads;
       const auto* const from = reinterpret_cast<const Held*>(source + walk.to(row, column));
+      // An asynchronous copy moves at least four bytes.
       if constexpr (sizeof(Held) >= sizeof(std::uint32_t)) {
         __pipeline_memcpy_async(to, from, sizeof(Held));
       } else {
@@ -134,6 +137,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     for (int lane = 0; lane < Lanes; ++lane) take(lane, groups.apply(formula, lane));
   }
 
+  /// The value of a step whose formula reads only the results of earlier steps.
   template <class Step>
   __device__ __forceinline__ auto of_slots() const {
     return program_.template get<Step>().evaluate(slots_).value;
@@ -155,6 +159,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
     run_steps(NodeSet<Done..., Step>{}, NodeSet<Later...>{});
   }
 
+  /// Runs one step. The null pointer picks the overload, and `Done` lists the steps that have run.
   template <class Combine, class Total, class Tree, class Done>
   __device__ __forceinline__ void take_step(FoldStep<Combine, Total, Tree>* /*kind*/,
                                             Done /*done*/) {
@@ -181,6 +186,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
                                             NodeSet<Done...> /*done*/) {
     using Step = RedoStep<Quick, Doubt, Tree>;
     slot<Step>() = slot<Quick>();
+    // The careful steps have barriers and shuffles, so threads with no doubt must run them too.
     if (!team_.anywhere(is_inside_ && slot<Doubt>())) return;
     run_steps(DoneInDoubt<Doubt, Done...>{}, StepsOf<false, Tree>{});
     if (slot<Doubt>()) slot<Step>() = of_slots<Step>();
@@ -206,7 +212,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
   const Program& program_;
   const TadPlan<room>& plan_;
   TadTeam team_;
-  /// Where this thread's first group of each operand is, and how many it has.
+  /// The address of this thread's first group of each operand, and how many groups it has each way.
   std::byte* firsts_[sizeof...(Ts)];
   int across_;
   int down_;
@@ -232,7 +238,8 @@ bool run_tad_blocks(const Queue& queue, const Program& program,
   return true;
 }
 
-/// False if a TAD does not fit on the chip, and then nothing is done.
+/// Runs a program over the TADs along `axes`. Returns false, having queued nothing, if a TAD does
+/// not fit on the chip or needs more than two loops.
 template <class Program, class... Ts>
 bool tads_kernel(const Queue& queue, const Program& program, const Shape& shape, AxisSet axes,
                  Operand<Ts>... given) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// The order of an element-wise op's threads. They follow the output, so along a transposed input
-// each would use a sliver of a cache line. In tiles, a block uses up the lines that it reads.
+// The order of an element-wise op's threads. Threads follow the output, so each would use only a
+// sliver of a cache line of a transposed input. If the loops are tiled, a block uses the whole of
+// the lines that it reads.
 
 #include <algorithm>
 #include <cstddef>
@@ -31,7 +32,8 @@ std::optional<int> transposed_level(const LoopNest<MaxOperands>& nest, std::size
 }
 
 /// Calls `launch` with nests that cover `nest` between them, and the operands' offsets at their
-/// starts: the whole tiles, and the edges that those leave.
+/// starts. For a large op on a transposed input, these are the ragged edges and then the whole
+/// tiles. Otherwise there is just `nest`.
 template <std::size_t MaxOperands>
 void for_each_piece(
     LoopNest<MaxOperands> nest, std::span<const RawOperand> inputs, int lanes,

@@ -9,8 +9,8 @@
 
 namespace weft::detail::gpu {
 
-/// Leaves the distinct keys in order at the start of `out`, and returns their number. It overwrites
-/// the keys, and waits for the stream.
+/// Leaves the distinct keys in order at the start of `out`, and returns their number. Overwrites
+/// `keys`, and waits for the stream.
 template <class K>
 std::int64_t unique_kernel(const Queue& queue, K* out, K* keys, std::int64_t count) {
   Answer<std::int64_t> found(queue, 0);

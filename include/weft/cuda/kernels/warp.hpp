@@ -1,6 +1,6 @@
 #pragma once
 
-// Values that pass between the threads of a warp, all of which must take part.
+// Shuffles and reductions within a warp. All the warp's threads must take part.
 
 #include <cstring>
 
@@ -16,7 +16,7 @@ __device__ inline int lane_in_warp() {
   return static_cast<int>(threadIdx.x % warp_threads);
 }
 
-/// The `value` that another lane has.
+/// The `value` that another lane has: `__shfl_sync` for a type of any size.
 template <class T>
 __device__ T from_lane(T value, int lane) {
   unsigned words[(sizeof(T) + sizeof(unsigned) - 1) / sizeof(unsigned)]{};
@@ -27,7 +27,7 @@ __device__ T from_lane(T value, int lane) {
   return value;
 }
 
-/// The bits that any lane has.
+/// The bitwise OR over all the lanes.
 __device__ inline unsigned union_in_warp(unsigned bits) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_or_sync(whole_warp, bits);

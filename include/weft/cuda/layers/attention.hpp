@@ -1,7 +1,7 @@
 #pragma once
 
-// Which attention the kernel takes, and its launch. If queries are few, several blocks split the
-// keys.
+// The launch of the attention kernel, and the operands that it accepts. If queries are few, several
+// blocks split the keys, and a second launch merges their results.
 
 #include <algorithm>
 #include <array>
@@ -12,6 +12,8 @@
 
 namespace weft::detail::gpu {
 
+/// Merges the splits' results for one feature of one query, each weighted by its share of the
+/// softmax.
 template <class T, class M>
 struct JoinSplits : AttentionTask<T, M> {
   __device__ void operator()(std::int64_t at) const {
@@ -34,6 +36,8 @@ struct JoinSplits : AttentionTask<T, M> {
   }
 };
 
+/// Launches the kernel for up to `Width` features. Returns false if it was not compiled for tensor
+/// cores.
 template <int Width, class T, class M>
 bool run_attention(const Queue& queue, AttentionTask<T, M> task) {
   using Body = AttentionBlock<T, M, Width>;
@@ -72,8 +76,8 @@ bool has_aligned_rows(Operand<const T> rows) {
   return layout.strides()[-1] == 1 && places % group_lanes<T> == 0 && layout.size() > 0;
 }
 
-/// The operands broadcast to the row-major `out` before their last two axes. False if the kernel
-/// does not take them.
+/// Attention of operands that broadcast to the row-major `out` before their last two axes. Returns
+/// false, having queued nothing, if the kernel does not take them.
 template <class T, class M>
 bool attention_kernel(const Queue& queue, Operand<T> out, Operand<const T> q, Operand<const T> k,
                       Operand<const T> v, Operand<const M> mask, float scale, bool is_causal) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Attention in one kernel. A warp keeps 16 queries and their sums in registers, while tiles of keys
-// and values pass through shared memory.
+// Attention in one kernel, with an online softmax as in FlashAttention. A warp keeps 16 queries and
+// their sums in registers, while tiles of keys and values pass through two stages of shared memory.
 
 #include <algorithm>
 #include <cstddef>
@@ -29,7 +29,8 @@ struct AttentionBlock : AttentionTask<T, M> {
     const auto query_blocks = static_cast<unsigned>(ceil_div(this->q.count, block_queries));
     const unsigned tile = static_cast<unsigned>(block) / this->splits;
     const int split = static_cast<int>(static_cast<unsigned>(block) % this->splits);
-    // Later queries see more keys, so they start first.
+    // Within a batch of heads, later queries start first, since they see more keys if attention is
+    // causal.
     const unsigned leader = tile / query_blocks / this->heads_together * this->heads_together;
     const unsigned together = std::min<unsigned>(
         this->heads_together, static_cast<unsigned>(this->heads.items()) - leader);
@@ -58,12 +59,13 @@ struct AttentionBlock : AttentionTask<T, M> {
       values.start_next(tiles_of(stage) + Tile::size);
       __pipeline_commit();
     };
-    // Warps that multiply together skip the same tiles.
+    // The warps of a warpgroup must skip the same tiles, since they multiply together.
     constexpr int team_queries = warp_queries * (Tile::is_for_groups ? group_warps : 1);
     const int team_first = first / team_queries * team_queries;
     const int team_end =
         team_first < this->q.count ? keys_seen_before(team_first + team_queries) : 0;
-    // A positive scale keeps the order of the scores, so it can wait for the exponent.
+    // A positive scale keeps the order of the scores, so without a mask it is folded into the
+    // exponent.
     const bool scales_first = this->mask != nullptr || !(this->scale > 0);
     const float scale_left = scales_first ? 1 : this->scale;
 
@@ -93,7 +95,8 @@ struct AttentionBlock : AttentionTask<T, M> {
     if (__builtin_expect(doubtful != 0, 0)) redo(doubtful, head, first, split);
   }
 
-  /// Writes the warp's rows again whose bits are set in `rows`. Its queries start at `first`.
+  /// Recomputes, without the tensor cores, the warp's rows whose bits are set in `rows`. The warp's
+  /// queries start at `first`.
   __device__ __forceinline__ void redo(unsigned rows, std::int64_t head, int first,
                                        int split) const {
     __syncwarp();
@@ -114,6 +117,7 @@ struct AttentionBlock : AttentionTask<T, M> {
     return (head * this->q.count + query) * this->splits + split;
   }
 
+  /// Loads this lane's fragments of rows `query` and `query + 8`, with zeros outside the operand.
   __device__ __forceinline__ void read_queries(Queries& queries, const T* data, int query) const {
 #pragma unroll
     for (int i = 0; i < 2 * Width / chunk; ++i) {
@@ -126,7 +130,8 @@ struct AttentionBlock : AttentionTask<T, M> {
     }
   }
 
-  /// Calls `f` with each of this lane's sums, which of its two rows that is of, and its column.
+  /// Calls `f` with each of this lane's sums, which of the lane's two rows it is in, and its
+  /// column.
   template <int Count, class F>
   __device__ __forceinline__ static void for_each_sum(Sums (&sums)[Count], F f) {
 #pragma unroll
@@ -134,6 +139,8 @@ struct AttentionBlock : AttentionTask<T, M> {
       f(sums[i / 4][i % 4], i % 4 / 2, i / 4 * 8 + lane_in_warp() % 4 * 2 + i % 2);
   }
 
+  /// Applies the causal limit, the end of the keys and the mask to a tile whose keys start at
+  /// `first`.
   __device__ __forceinline__ void hide(Scores& scores, std::int64_t offset, int query,
                                        int first) const {
 #pragma unroll
@@ -157,7 +164,8 @@ struct AttentionBlock : AttentionTask<T, M> {
     }
   }
 
-  /// Turns scores into weights. The `fades` scale what came before to match.
+  /// One step of the online softmax, which turns a tile's scores into weights. The earlier totals
+  /// of the lane's two rows must then be multiplied by `rescales`.
   __device__ __forceinline__ static void weigh(Scores& scores, float scale,
                                                Weighing (&weighings)[2], float (&fades)[2]) {
     float tops[2]{weighings[0].top, weighings[1].top};
@@ -180,7 +188,8 @@ struct AttentionBlock : AttentionTask<T, M> {
     });
   }
 
-  /// Returns a bit for each of the warp's rows that has a result outside the range of `T`, or NaN.
+  /// Writes the warp's results. Returns a bit for each row that has a NaN or a result outside the
+  /// range of `T`.
   __device__ __forceinline__ unsigned write(Totals& totals, Weighing (&weighings)[2],
                                             std::int64_t head, int query, int split) const {
     constexpr float largest = Limits<T>::max();

@@ -1,8 +1,8 @@
 #pragma once
 
 // One query's attention without the tensor cores, for a row that they left with a NaN or an
-// infinity. Their products multiply a hidden value by 0 and their sums may overflow. Here a key
-// with no weight is skipped, and the sums are doubles.
+// infinity. Tensor cores multiply a masked value by 0, which is NaN if the value is not finite, and
+// their sums may overflow. Here a key with no weight is skipped, and the sums are doubles.
 
 #include <cstdint>
 
@@ -55,7 +55,7 @@ struct CarefulRow {
     }
   }
 
-  /// A hidden key is not read.
+  /// The scaled and masked score of one key. A masked key is not read.
   [[nodiscard]] __device__ __forceinline__ float score(int key) const {
     float added = 0;
     if (mask != nullptr) {

@@ -11,7 +11,7 @@ namespace weft::detail::gpu {
 
 inline constexpr float unseen = -infinity_of<float>;
 
-/// `exp(score * scale)`, to about 22 bits. What would be subnormal is 0.
+/// `exp(score * scale)`, to about 22 bits. A subnormal result is flushed to 0.
 __device__ inline float weight_of(float score, float scale = 1) {
   float weight;
   asm("ex2.approx.ftz.f32 %0, %1;"
@@ -20,11 +20,13 @@ __device__ inline float weight_of(float score, float scale = 1) {
   return weight;
 }
 
-/// The largest score of some keys, and the sum of their weights against it.
+/// The state of an online softmax: the largest score so far, and the sum of the weights relative to
+/// that.
 struct Weighing {
+  /// What is subtracted from each score. If all are masked, subtracting `top` would give NaN.
   [[nodiscard]] __device__ float shift() const { return top == unseen ? 0 : top; }
 
-  /// A query that sees no key gives zeros.
+  /// The factor that normalises the weights. A query that sees no key gives zeros.
   [[nodiscard]] __device__ float scale() const { return total == 0 ? 0 : 1 / total; }
 
   float top = unseen;
@@ -36,7 +38,7 @@ struct AttentionTask {
   Rows<T> q;
   Rows<T> k;
   Rows<T> v;
-  /// Null if there is no mask.
+  /// The mask, or null.
   const M* mask;
   std::int64_t mask_down;
   std::int64_t mask_across;
@@ -45,10 +47,13 @@ struct AttentionTask {
   T* out;
   float scale;
   bool is_causal;
+  /// The heads in a batch whose keys and values fit the L2 cache together.
   int heads_together = 1;
+  /// The keys are cut into `splits` ranges of `split_keys`, each for its own blocks.
   int splits = 1;
   int split_keys = 0;
-  /// For each query and split, if there are several: its weighing, and the result over its keys.
+  /// If there are several splits, the softmax state and the result of each query over each split's
+  /// keys.
   Weighing* weighings = nullptr;
   float* means = nullptr;
 };

@@ -12,7 +12,7 @@
 
 namespace weft::detail::gpu {
 
-/// The rows of one of the queries, keys and values.
+/// The rows of the queries, the keys or the values. The `pitch` is in elements.
 template <class T>
 struct Rows {
   explicit Rows(Operand<const T> given)
@@ -27,7 +27,8 @@ struct Rows {
   int features;
 };
 
-/// Starts to copy a group to shared memory, or if it is not there, zeros.
+/// Starts an asynchronous copy of a group to shared memory, which writes zeros instead unless
+/// `is_there`.
 __device__ inline void start_copy([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
                                   [[maybe_unused]] bool is_there) {
 #if __CUDA_ARCH__ >= 800
@@ -39,7 +40,7 @@ __device__ inline void start_copy([[maybe_unused]] void* to, [[maybe_unused]] co
 #endif
 }
 
-/// Features past the operands' own, up to `Width`, are zeros.
+/// A tile of keys or values with `Width` features. Features past the operand's own are zeros.
 template <class T, int Width>
 struct KeyTile {
   static constexpr int chunk = tuning::group_bytes / sizeof(T);
@@ -51,7 +52,8 @@ struct KeyTile {
   using Scores = Sums[keys / 8];
   using Totals = Sums[Width / 8];
 
-  /// Either way, neighbouring keys are in different banks.
+  /// An element's index in the tile. Rows are swizzled for `wgmma` and otherwise padded, so that
+  /// neighbouring keys are in different banks.
   __device__ static constexpr unsigned place(unsigned key, unsigned feature) {
     if constexpr (is_for_groups) {
       return place_in_factor(feature / group_columns * keys + key, feature % group_columns);
@@ -93,6 +95,7 @@ struct KeyTile {
     int left_;
   };
 
+  /// Sets `scores` to the products of the warp's queries with a tile of keys.
   __device__ __forceinline__ static void score(Scores& scores, Queries& queries, const T* tile) {
     if constexpr (is_for_groups) {
       multiply_as_group(scores, queries, [&] {
@@ -119,7 +122,8 @@ struct KeyTile {
     }
   }
 
-  /// Scales the totals of a lane's two rows by their `fades`, and adds the weighted values.
+  /// Multiplies the totals of a lane's two rows by their `rescales`, and adds the weighted values
+  /// of a tile.
   __device__ __forceinline__ static void add_values(Totals& totals, const float (&fades)[2],
                                                     const Scores& weights, const T* tile) {
 #pragma unroll
@@ -164,8 +168,9 @@ struct KeyTile {
     }
   }
 
-  /// A tile is summed from zero, since a tensor core's own additions are cut off, not rounded. The
-  /// keys are taken in the order in which the lanes already have their weights.
+  /// A tile is summed from zero and then added, since a tensor core's own additions truncate
+  /// instead of rounding. The keys are taken in the order in which the lanes already have their
+  /// weights.
   __device__ __forceinline__ static void add_floats(Totals& totals, const Scores& weights,
                                                     const T* tile) {
     const T* const own = tile + place(lane_in_warp() % 4 * 2, lane_in_warp() / 4);

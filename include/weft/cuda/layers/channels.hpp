@@ -1,8 +1,9 @@
 #pragma once
 
 // An element-wise op on dense `[batch, channels, places]`, whose other operands have one value for
-// each channel. A thread sees that its lanes share those, so it works out what depends on them
-// alone just once. Its group is whole however long a channel is.
+// each channel. The compiler sees that a thread's lanes share those values, so what depends on them
+// alone is computed once. Groups run across the ends of channels, so they are whole however long a
+// channel is.
 
 #include <cstddef>
 #include <cstdint>
@@ -52,7 +53,8 @@ struct ByChannelItem {
   Grid<usual_operands> grid;
 };
 
-/// `in` is not empty, and `out` may be the same memory.
+/// Writes `f` of each element of `in` and its channel's `parameters`. `in` must not be empty, and
+/// `out` may be the same memory.
 template <class F, class T, class... Ps>
 void by_channel_kernel(const Queue& queue, const F& f, T* out, Operand<const T> in,
                        Operand<const Ps>... parameters) {

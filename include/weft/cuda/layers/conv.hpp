@@ -15,7 +15,7 @@
 namespace weft::detail::gpu {
 
 struct ConvProblem {
-  /// Down and across.
+  /// A value along the height, and one along the width.
   using Pair = std::array<std::int64_t, 2>;
 
   Shape out;
@@ -43,7 +43,7 @@ struct Dnn {
   Choices<16, std::shared_ptr<const ConvPlan>> plans;
 };
 
-/// What a graph calls the input, the weight and the output.
+/// The unique ids of the input, the weight and the output in cuDNN's operation graph.
 inline constexpr std::array<std::int64_t, 3> conv_operand_ids{0, 1, 2};
 
 template <class T>
@@ -79,8 +79,8 @@ Descriptor conv_operation(const ConvProblem& problem) {
       .finished();
 }
 
-/// The configurations that cuDNN offers for an operation, the likely fastest first. To time them
-/// would make the results differ from run to run.
+/// The engine configurations that cuDNN's heuristics offer for an operation, the likely fastest
+/// first. Timing them would make the results differ from run to run.
 inline std::vector<Descriptor> ways_to_run(cudnnHandle_t handle, const Descriptor& operation) {
   Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
   graph.with(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation)
@@ -100,7 +100,8 @@ inline std::vector<Descriptor> ways_to_run(cudnnHandle_t handle, const Descripto
   return ways;
 }
 
-/// Whether a way adds up each window's own products, in `float` and in a fixed order.
+/// Whether an engine configuration adds up each window's own products, in `float` and in a fixed
+/// order.
 inline bool is_direct(const Descriptor& way, bool may_use_tensor_cores) {
   const auto notes = way.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)
                          .at(0)
@@ -120,7 +121,7 @@ inline bool is_direct(const Descriptor& way, bool may_use_tensor_cores) {
   });
 }
 
-/// The best direct plan whose workspace fits the `room`, or null.
+/// The best direct plan whose workspace is within the limit, or null.
 inline std::shared_ptr<const ConvPlan> choose_plan(cudnnHandle_t handle,
                                                    const Descriptor& operation,
                                                    bool may_use_tensor_cores, std::int64_t room) {
@@ -138,7 +139,8 @@ inline std::shared_ptr<const ConvPlan> choose_plan(cudnnHandle_t handle,
   return nullptr;
 }
 
-/// The operands are row-major and aligned. False if cuDNN has no way.
+/// Convolves operands that are row-major and aligned to a group. Returns false if cuDNN has no
+/// direct plan for them, or if one has too many elements for an `int`.
 template <class T>
 bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T* x,
                  const T* weight) {
@@ -163,7 +165,7 @@ bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T
         return choose_plan(handle.get(), conv_operation<T>(problem), may_use_tensor_cores, room);
       });
   if (chosen == nullptr) return false;
-  // A plan may own kernels, which a graph needs after the plan has been forgotten.
+  // A plan may own kernels, which a CUDA graph needs even after the cache has dropped the plan.
   if (const auto graph = GraphMemory::of(queue.stream())) graph->keep(chosen);
   const Temporary<std::byte> workspace(queue, chosen->workspace_bytes);
   const std::array<const void*, 3> operands{x, weight, out};

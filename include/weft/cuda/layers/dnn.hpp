@@ -1,6 +1,6 @@
 #pragma once
 
-// cuDNN's graph interface, whose plans start sooner than its older calls do.
+// cuDNN's graph API, whose plans start sooner than its legacy calls do.
 
 #include <algorithm>
 #include <cstddef>
@@ -28,7 +28,8 @@ inline constexpr cudnnDataType_t dnn_type = std::is_same_v<T, double>    ? CUDNN
                                             : std::is_same_v<T, float16> ? CUDNN_DATA_HALF
                                                                          : CUDNN_DATA_BFLOAT16;
 
-/// Any object of the graph interface. It is given attributes, finished, and then asked for others.
+/// A backend descriptor of the graph API. Set attributes on it, finalize it, and only then read
+/// others.
 class Descriptor {
   using Name = cudnnBackendAttributeName_t;
   using Type = cudnnBackendAttributeType_t;
@@ -61,7 +62,7 @@ class Descriptor {
     return *this;
   }
 
-  /// False if cuDNN does not support what was described.
+  /// Finalizes the descriptor. Returns false if cuDNN does not support what it describes.
   [[nodiscard]] bool try_to_finish() { return cudnnBackendFinalize(get()) == CUDNN_STATUS_SUCCESS; }
 
   Descriptor& finished() {
@@ -77,7 +78,8 @@ class Descriptor {
     return found;
   }
 
-  /// Likewise for descriptors of a `kind`, which cuDNN fills in.
+  /// Up to `most` descriptors of a `kind` that are an attribute's values. cuDNN fills in blank ones
+  /// that the caller has created.
   [[nodiscard]] std::vector<Descriptor> parts(Name name, cudnnBackendDescriptorType_t kind,
                                               std::size_t most) const {
     std::vector<Descriptor> found;
@@ -101,7 +103,7 @@ class Descriptor {
     return static_cast<std::size_t>(count);
   }
 
-  /// cuDNN may refer to these for as long as it has this one.
+  /// The descriptors that cuDNN may refer to for as long as this one exists.
   std::vector<Descriptor> parts_;
   std::shared_ptr<void> own_;
 };

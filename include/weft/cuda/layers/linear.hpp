@@ -16,8 +16,8 @@
 
 namespace weft::detail::gpu {
 
-/// What a library chose for each recent problem. Asking again would take longer than a small
-/// product.
+/// The algorithm that a library's heuristic chose for each recent problem. Asking again would take
+/// longer than a small product.
 template <std::size_t Facts, class Choice>
 class Choices {
  public:
@@ -32,6 +32,7 @@ class Choices {
   std::map<std::array<std::int64_t, Facts>, Choice> known_;
 };
 
+/// The alignment of an address in bytes, up to the most that NVIDIA's libraries can use.
 inline std::uint32_t alignment_of(const void* data) {
   constexpr std::uintptr_t enough = 16;
   const auto bits = reinterpret_cast<std::uintptr_t>(data) | enough;
@@ -48,12 +49,13 @@ cublasLtMatrixLayoutOpaque_t lt_matrix(const Layout& layout) {
   return matrix;
 }
 
-/// `out = a @ b + bias`, of matrices that are dense along an axis. cuBLASLt cannot be told the
-/// alignment of the bias, which must be that of a group. False if it has no way.
+/// `out = a @ b + bias`, of matrices that are dense along an axis. The bias must be aligned to a
+/// group, since cuBLASLt cannot be told its alignment. Returns false if cuBLASLt has no algorithm.
 template <class T>
 bool linear_kernel(const Queue& queue, Operand<T> out, Operand<const T> a, Operand<const T> b,
                    const T* bias) {
   const auto kept = blas_for(queue);
+  // A cuBLAS handle contains a cuBLASLt one, and NVIDIA allows this cast.
   const auto handle = reinterpret_cast<cublasLtHandle_t>(kept.get());
   const BlasForm left(a.layout);
   const BlasForm right(b.layout);

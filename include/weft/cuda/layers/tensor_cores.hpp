@@ -1,7 +1,8 @@
 #pragma once
 
-// A warp's product of 16 rows and 8 columns, on the tensor cores of sm_80 and later. Its depth is 8
-// words. Lane `4 * g + t` has the sums of rows `g` and `g + 8` in columns `2 * t` and `2 * t + 1`.
+// `mma`: a warp's product of 16 rows and 8 columns, on the tensor cores of sm_80 and later. The
+// inner axis is 8 words of 32 bits. Lane `4 * g + t` has the sums of rows `g` and `g + 8` in
+// columns `2 * t` and `2 * t + 1`.
 
 #include <bit>
 #include <cstdint>
@@ -13,11 +14,14 @@ namespace weft::detail::gpu {
 
 inline constexpr int first_with_tensor_cores = 80;
 
+/// One lane's fragment of the result.
 using Sums = float[4];
 
-/// Words `t` and `t + 4` of rows `g` and `g + 8`, the row changing first.
+/// One lane's fragment of the left factor: words `t` and `t + 4` of rows `g` and `g + 8`, with the
+/// row changing first.
 using LeftWords = std::uint32_t[4];
 
+/// One `mma` instruction. A macro spells the variants, since `asm` takes only a string literal.
 template <class T>
 __device__ __forceinline__ void multiply_words([[maybe_unused]] Sums& sums,
                                                [[maybe_unused]] const LeftWords& left,
@@ -40,14 +44,14 @@ __device__ __forceinline__ void multiply_words([[maybe_unused]] Sums& sums,
 #endif
 }
 
-/// What a tensor core, which reads the upper 19 bits of a float, leaves out.
+/// The part of a float that TF32, which has only its upper 19 bits, leaves out.
 __device__ __forceinline__ std::uint32_t rest_of(std::uint32_t bits) {
   constexpr std::uint32_t read = 0xFFFFE000;
   return __float_as_uint(__uint_as_float(bits) - __uint_as_float(bits & read));
 }
 
-/// Adds to the sums. The right factor is words `t` and `t + 4` of column `g`. Floats keep nearly
-/// all their digits, in three products.
+/// Adds a product to `sums`. `upper` and `lower` are words `t` and `t + 4` of the right factor's
+/// column `g`. Floats keep nearly all their digits, by three TF32 products (3xTF32).
 template <class T>
 __device__ __forceinline__ void multiply_add(Sums& sums, const LeftWords& left, std::uint32_t upper,
                                              std::uint32_t lower) {
@@ -59,7 +63,8 @@ __device__ __forceinline__ void multiply_add(Sums& sums, const LeftWords& left, 
   multiply_words<T>(sums, left, upper, lower);
 }
 
-/// Four squares of 8 by 8 halves from shared memory. Each lane names one of their rows.
+/// `ldmatrix`: loads four matrices of 8 by 8 halves from shared memory. Each lane gives the address
+/// of one of their rows.
 template <bool IsTransposed>
 __device__ __forceinline__ void load_squares([[maybe_unused]] std::uint32_t (&words)[4],
                                              [[maybe_unused]] const void* row) {
@@ -77,6 +82,7 @@ __device__ __forceinline__ void load_squares([[maybe_unused]] std::uint32_t (&wo
 #endif
 }
 
+/// Two floats rounded to halves, with `first` in the low bits of the word.
 template <Half T>
 __device__ __forceinline__ std::uint32_t as_halves([[maybe_unused]] float first,
                                                    [[maybe_unused]] float second) {

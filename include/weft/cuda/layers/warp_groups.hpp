@@ -1,8 +1,8 @@
 #pragma once
 
-// The product of 64 rows and 64 columns of halves by four warps, in code built for sm_90a. Each
-// warp has 16 of the rows, laid out as in tensor_cores.hpp. The right factor stays in shared
-// memory.
+// `wgmma`: the product of 64 rows and 64 columns of halves by a warpgroup of four warps, in code
+// built for sm_90a. Each warp has 16 of the rows, laid out as in tensor_cores.hpp. The right factor
+// stays in shared memory.
 
 #include <cstdint>
 #include <type_traits>
@@ -20,16 +20,18 @@ inline constexpr bool has_warp_groups = false;
 inline constexpr int group_warps = 4;
 inline constexpr int group_columns = 64;
 
-/// A right factor lies in rows of 64 halves, whose chunks of 16 bytes change places within each
-/// eight rows. Those start at a multiple of this.
+/// A right factor lies in rows of 64 halves with the 128-byte swizzle, which permutes each row's
+/// chunks of 16 bytes. The pattern repeats every eight rows, which must start at a multiple of this
+/// many bytes.
 inline constexpr unsigned factor_alignment = 1024;
 
-/// Where element `i` of a row is.
+/// The index of element `i` of a row, after the swizzle.
 __device__ constexpr unsigned place_in_factor(unsigned row, unsigned i) {
   return row * group_columns + (i ^ row % 8 * 8);
 }
 
-/// The factor that starts there, as the instruction takes it. It counts addresses in chunks.
+/// The `wgmma` descriptor of a right factor that starts at `first`. A descriptor counts addresses
+/// in chunks, so adding to it moves the start.
 __device__ inline std::uint64_t describe_factor(const void* first) {
   constexpr unsigned chunk_bytes = 16;
   constexpr std::uint64_t steps = std::uint64_t{factor_alignment / chunk_bytes} << 32U | 1U << 16U;
@@ -39,8 +41,8 @@ __device__ inline std::uint64_t describe_factor(const void* first) {
          is_swizzled;
 }
 
-/// Starts to set eight `Sums`, or to add to them. The depth is 16. It runs along the rows in shared
-/// memory, or across them if the factor `IsTransposed`.
+/// Starts a product that sets eight accumulators, or `adds` to them. The inner axis has 16 halves,
+/// and runs along the rows in shared memory, or across them if the factor `IsTransposed`.
 template <Half T, bool IsTransposed>
 __device__ __forceinline__ void start_product([[maybe_unused]] Sums* sums,
                                               [[maybe_unused]] const LeftWords& left,
@@ -69,13 +71,15 @@ __device__ __forceinline__ void start_product([[maybe_unused]] Sums* sums,
 #endif
 }
 
-/// Runs the products that `start` starts, which use no registers but these.
+/// Calls `start` to start some products, and waits for them. The products may use no registers but
+/// `sums` and `lefts`.
 template <int Count, int Depth, class Start>
 __device__ __forceinline__ void multiply_as_group([[maybe_unused]] Sums (&sums)[Count],
                                                   [[maybe_unused]] LeftWords (&lefts)[Depth],
                                                   [[maybe_unused]] Start start) {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
-  // The compiler must not move its own use of the registers to where the tensor cores have them.
+  // The empty `asm` keeps the compiler from moving its own use of these registers to where the
+  // asynchronous products have them.
   const auto pin = [&] {
 #pragma unroll
     for (int i = 0; i < 4 * Count; ++i) asm volatile("" : "+f"(sums[i / 4][i % 4])::"memory");

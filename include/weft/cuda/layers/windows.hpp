@@ -1,6 +1,6 @@
 #pragma once
 
-// A thread for each window over some images, with no padded copy of them.
+// Unfolding (im2col) and pooling, with a thread for each window and no padded copy of the images.
 
 #include <bit>
 #include <cstdint>
@@ -16,7 +16,8 @@ WEFT_INLINE bool is_below(std::int64_t index, std::int64_t length) {
   return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(length);
 }
 
-/// `Slide` is the geometry along one axis.
+/// The windows over images of `[batch, channels, height, width]`. `Slide` is their geometry along
+/// one axis.
 template <class T, class Slide>
 struct Windows {
   Windows(Operand<const T> images, const Slide& along_height, const Slide& along_width)
@@ -47,7 +48,8 @@ struct Windows {
         f(is_inside ? data[corner + i * hop_down + j * hop_across] : padding);
       }
     };
-    // The usual windows are spelt out, so that all their loads are in flight at once.
+    // The usual window sizes get loops of a fixed length, so that all their loads are in flight at
+    // once.
     if (down.taps == 3 && across.taps == 3) {
       for (int i = 0; i < 3; ++i) visit_row(i, 3);
     } else if (down.taps == 2 && across.taps == 2) {
@@ -63,13 +65,13 @@ struct Windows {
   Slide across;
   Grid<usual_operands> places;
   std::int64_t plane_places;
-  /// From one tap to the next.
+  /// The strides in elements from one tap of a window to the next.
   std::int64_t hop_down;
   std::int64_t hop_across;
   std::int64_t strides[4];
 };
 
-/// Writes `[batch, channels, taps, places]`.
+/// Copies out each window's elements, into `[batch, channels, taps, places]`.
 template <class T, class Slide>
 struct UnfoldItem {
   __device__ void operator()(std::int64_t item) const {
@@ -92,7 +94,8 @@ struct PoolItem {
     const float total = total_of(item, [](Lane<float> value) { return value; });
     out[item] = finish(total);
     if constexpr (std::is_same_v<Combine, Add>) {
-      // As for any mean, a sum that may have overflowed is taken again, of shrunk values.
+      // As for any mean, a sum that may have overflowed is taken again, of values that are scaled
+      // down.
       if (IsFinite{}(Lane(total)).value) return;
       constexpr float growth = 2 * std::bit_ceil(std::uint64_t{tuning::most_pooled_taps});
       const float shrunk = total_of(item, [](Lane<float> value) { return value * (1 / growth); });

@@ -27,7 +27,8 @@ struct Transforms {
   Matrix<tile, points> to_output;
 };
 
-/// The last point is infinity. These others give a quarter of the error of the usual 0, 1 and 2.
+/// The transforms for the points 0, ±3/4, ±3/2 and infinity, which give a quarter of the error of
+/// the usual 0, ±1, ±2 and infinity.
 WEFT_INLINE constexpr Transforms transforms() {
   constexpr int last = points - 1;
   constexpr double finite[last] = {0, 0.75, -0.75, 1.5, -1.5};
@@ -53,7 +54,8 @@ WEFT_INLINE constexpr Transforms transforms() {
   return made;
 }
 
-/// The transpose of `by @ square`, where `by` is a constant. Twice over, it transforms both axes.
+/// The transpose of `by @ square`, so that two calls transform both axes. `by` is a constant, whose
+/// zeros cost nothing once the loop is unrolled.
 template <int To, int From, int Cols>
 __device__ __forceinline__ Matrix<Cols, To> turned(const Matrix<To, From>& by,
                                                    const Matrix<From, Cols>& square) {
@@ -69,7 +71,7 @@ __device__ __forceinline__ Matrix<Cols, To> turned(const Matrix<To, From>& by,
   return result;
 }
 
-/// The square of `value(row, col)`.
+/// The matrix whose elements are `value(row, col)`.
 template <int Side, class F>
 __device__ __forceinline__ Matrix<Side, Side> square_of(F value) {
   Matrix<Side, Side> square;
@@ -78,7 +80,8 @@ __device__ __forceinline__ Matrix<Side, Side> square_of(F value) {
   return square;
 }
 
-/// Writes an item's place in each of the matrices of `[points * points, ...]`.
+/// Transforms both axes of `square`, and writes one value to each matrix of
+/// `[points * points, ...]`. The matrices are `items` apart.
 template <int Side>
 __device__ __forceinline__ void spread(const Matrix<points, Side>& by,
                                        const Matrix<Side, Side>& square, float* to,
@@ -88,7 +91,7 @@ __device__ __forceinline__ void spread(const Matrix<points, Side>& by,
   for (int i = 0; i < points * points; ++i) to[i * items] = values.at[i / points][i % points];
 }
 
-/// The operands are row-major.
+/// The row-major input and weight of a convolution, and its geometry.
 struct Convolution {
   /// A tile of one channel of one image.
   struct Place {
@@ -98,7 +101,7 @@ struct Convolution {
     std::int64_t left;
   };
 
-  /// The `grid` is over `[channels, images, tiles down, tiles across]`.
+  /// The tile of an item of `grid`, which is over `[channels, images, tiles down, tiles across]`.
   __device__ static Place place_of(const Grid<usual_operands>& grid, std::int64_t item) {
     const std::int64_t left = grid.split(0, item) * tile;
     const std::int64_t top = grid.split(1, item) * tile;
@@ -116,7 +119,7 @@ struct Convolution {
     return has_row && has_col ? x[corner + down * width + across] : 0;
   }
 
-  /// An output by its definition.
+  /// One output as a plain sum of products, with no transforms.
   [[nodiscard]] __device__ float summed(Place at, int down, int across) const {
     const float* factor = weight + at.channel * inputs * taps * taps;
     float sum = 0;
@@ -136,7 +139,7 @@ struct Convolution {
   std::int64_t padding_across;
 };
 
-/// Writes `[points * points, outputs, inputs]`.
+/// Transforms the weight, into `[points * points, outputs, inputs]`.
 struct WeightItem {
   __device__ void operator()(std::int64_t item) const {
     constexpr Transforms all = transforms();
@@ -149,7 +152,7 @@ struct WeightItem {
   std::int64_t items;
 };
 
-/// Writes `[points * points, inputs, tiles]`.
+/// Transforms the input's tiles, into `[points * points, inputs, tiles]`.
 struct InputItem {
   __device__ void operator()(std::int64_t item) const {
     constexpr Transforms all = transforms();
@@ -163,7 +166,7 @@ struct InputItem {
   float* out;
 };
 
-/// Reads `[points * points, outputs, tiles]`.
+/// Transforms the sums, which are `[points * points, outputs, tiles]`, into the output's tiles.
 struct OutputItem {
   __device__ void operator()(std::int64_t item) const {
     constexpr Transforms all = transforms();
@@ -187,7 +190,8 @@ struct OutputItem {
       }
       if (row < rows) line.store(corner + row * width, sizeof(float), cols);
     }
-    // The transforms spread a NaN over its tile, and turn an infinity into one.
+    // The transforms spread a NaN over its tile, and turn an infinity into NaN, so such a tile is
+    // summed again directly.
 #pragma unroll 1
     for (int i = 0; !are_finite && i < rows * cols; ++i)
       corner[i / cols * width + i % cols] = conv.summed(at, i / cols, i % cols);

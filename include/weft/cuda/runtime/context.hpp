@@ -1,6 +1,6 @@
 #pragma once
 
-// Errors, the driver, and which GPU a thread is on.
+// CUDA's errors, the driver API's entry points, and which GPU is current on a thread.
 
 #include <optional>
 
@@ -23,8 +23,8 @@ inline void require_success(cudaError_t status, const char* action) {
   fail<DeviceError>("cuda: {} failed: {}", action, cudaGetErrorString(status));
 }
 
-/// A function of the driver, or null. It is looked up, so that a program links and starts where
-/// there is no driver.
+/// A function of the driver API, or null. Looking it up at run time lets a program link and start
+/// where there is no driver.
 template <class Function>
 Function* driver_entry(const char* name) {
   constexpr unsigned cuda_12 = 12000;
@@ -33,8 +33,8 @@ Function* driver_entry(const char* name) {
   return reinterpret_cast<Function*>(entry);
 }
 
-/// Puts a GPU's context over the calling thread's, until it ends. Going back with `cudaSetDevice`
-/// would make a context on GPU 0 for a program that never uses it.
+/// Pushes a GPU's primary context on the calling thread for a scope. Going back with
+/// `cudaSetDevice` would create a context on GPU 0 for a program that never uses that GPU.
 class PushedContext {
  public:
   explicit PushedContext(int ordinal) noexcept : status_(cudaInitDevice(ordinal, 0, 0)) {
@@ -67,7 +67,7 @@ class PushedContext {
   bool is_retained_ = false;
 };
 
-/// Makes a GPU the calling thread's current one, until it ends.
+/// Makes a GPU the calling thread's current one for a scope.
 class CurrentGpu {
  public:
   explicit CurrentGpu(int ordinal) noexcept {
@@ -83,7 +83,8 @@ class CurrentGpu {
   cudaError_t status_;
 };
 
-/// While it lasts, this thread may make the calls that a stream capture would forbid.
+/// Puts this thread in the relaxed capture mode for a scope, so that it may make calls such as
+/// `cudaMalloc`, which a stream capture would otherwise forbid.
 class DespiteCapture {
  public:
   DespiteCapture() noexcept { cudaThreadExchangeStreamCaptureMode(&mode_); }

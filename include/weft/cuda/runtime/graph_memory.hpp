@@ -1,7 +1,8 @@
 #pragma once
 
-// A graph uses the same addresses at every launch. So what ops allocate during a capture is real
-// memory, which lasts until the graph and all the tensors in it have ended.
+// The memory of a CUDA graph, which uses the same addresses at every launch. What ops allocate
+// during a stream capture comes from `cudaMalloc`, and lasts until the graph and all the tensors in
+// that memory have been destroyed.
 
 #include <algorithm>
 #include <atomic>
@@ -28,8 +29,8 @@ struct AddOne {
 
 class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
  public:
-  /// A graph's own share of its memory. What it keeps for others goes with this share, though the
-  /// graph's results may last longer.
+  /// The graph's own reference to its memory. The owners given to `keep` are released with this
+  /// reference, even if the graph's results last longer.
   class Share {
    public:
     explicit Share(int ordinal) : memory_(std::make_shared<GraphMemory>(ordinal)) {}
@@ -50,7 +51,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
 
-  /// The memory of the graph that a stream of the current GPU is being recorded into, or null.
+  /// The memory of the graph that a stream of the current GPU is being captured into, or null. For
+  /// a capture that the user began, the first call creates it.
   static std::shared_ptr<GraphMemory> of(cudaStream_t stream) {
     const auto capture = capture_of(stream);
     if (!capture) return nullptr;
@@ -68,8 +70,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return memory;
   }
 
-  /// Makes this the memory of a capture, unless another thread was first. It returns the one that
-  /// is.
+  /// Makes this object the memory of a capture, unless another thread was first, and returns the
+  /// capture's memory.
   std::shared_ptr<GraphMemory> serve(const Capture& capture) {
     Registry& all = registry();
     const std::lock_guard lock(all.mutex);
@@ -77,7 +79,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return all.by_capture.try_emplace(capture.id, weak_from_this()).first->second.lock();
   }
 
-  /// Frees what the graphs that have ended left. If there is any, it waits for their GPUs.
+  /// Frees what destroyed graphs have left behind. If there is anything, it waits for their GPUs.
   static void free_ended() {
     Registry& all = registry();
     if (!all.has_ended) return;
@@ -98,7 +100,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     free_ended();
   }
 
-  /// A buffer whose memory, once let go, serves the later ops of the same stream.
+  /// A buffer whose memory, once released, is reused by the later ops of the same stream. If the
+  /// GPU is out of memory, the `spare` pool is trimmed.
   Buffer lend(cudaStream_t stream, std::size_t bytes, cudaMemPool_t spare) {
     bytes += tuning::least_block_bytes - 1 - (bytes - 1) % tuning::least_block_bytes;
     Kind kind{stream, std::max(bytes, tuning::least_block_bytes)};
@@ -107,7 +110,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return Buffer::owning(data, std::make_unique<Lease>(shared_from_this(), kind, data));
   }
 
-  /// A copy of some memory as it is now.
+  /// A device copy of some memory as it is now, made outside the capture, for every launch to read.
   void* constant(const void* from, std::size_t bytes) {
     const DespiteCapture allowed;
     void* const data = allocate(bytes, nullptr);
@@ -118,8 +121,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return data;
   }
 
-  /// Records a step that numbers the graph's launches from 0, and returns where the later steps
-  /// find that number. `seeding` is that of the generator that asks, if it has one.
+  /// Records a kernel that numbers the graph's launches from 0, and returns the device address of
+  /// that number. `seeding` expires with the random generator that asks, and may be null.
   template <class Count>
   const Count* count_launches(const Queue& queue, const std::shared_ptr<const void>& seeding) {
     const Count before_first = ~Count{0};
@@ -130,8 +133,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     return count;
   }
 
-  /// A generator that began and ended within the recording starts afresh at each launch, as it
-  /// would at each call. So this records the steps that put its counts back.
+  /// Records the nodes that reset the launch counts of the generators that were both seeded and
+  /// destroyed during the capture. Each launch then repeats their draws, as each call would.
   void rewind_local_generators(cudaStream_t stream) const {
     constexpr int all_bits = 0xFF;
     for (const auto& [seeding, count, bytes] : seeded_counts_) {
@@ -146,14 +149,14 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     blocks_.push_back(block);
   }
 
-  /// Holds an owner until the graph has ended, and its launches have.
+  /// Holds an owner until the graph has been destroyed and its launches have finished.
   void keep(const std::shared_ptr<const void>& owner) {
     const std::lock_guard lock(registry().mutex);
     owners_.push_back(owner);
   }
 
  private:
-  /// The stream that a block is used on, and its bytes.
+  /// The stream that a block is used on, and the block's size in bytes.
   using Kind = std::pair<cudaStream_t, std::size_t>;
 
   struct Lease {
@@ -190,13 +193,14 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     std::atomic<bool> has_ended{false};
   };
 
-  /// It is never destroyed, since graphs with static storage may outlive anything else.
+  /// The registry is never destroyed, since graphs with static storage may outlive anything else.
   static Registry& registry() {
     static auto* const all = new Registry;
     return *all;
   }
 
-  /// If the graph cannot become an owner, the memory is never freed, which is the safe way to fail.
+  /// Makes a graph own `share`, as a CUDA user object. If that fails, the memory is never freed,
+  /// which is the safe way to fail.
   static void give_to(cudaGraph_t graph, Share* share) {
     const cudaHostFn_t let_go = [](void* owner) { delete static_cast<Share*>(owner); };
     cudaUserObject_t object = nullptr;
@@ -206,8 +210,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     }
   }
 
-  /// Leaves some blocks and all the owners to `free_ended`: CUDA may end a graph on a thread of its
-  /// own, where nothing can be freed.
+  /// Leaves some blocks and all the owners to `free_retired`. CUDA may destroy a user object on a
+  /// thread of its own, where no CUDA call is allowed.
   void retire(std::vector<void*> blocks) {
     Registry& all = registry();
     const std::lock_guard lock(all.mutex);
@@ -216,7 +220,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     all.has_ended = true;
   }
 
-  /// The least idle block that is large enough, unless it is much too large.
+  /// The smallest idle block that is large enough, or null if that is over twice the size. `key`
+  /// becomes the block's own.
   void* take_idle(Kind& kind) {
     const std::lock_guard lock(registry().mutex);
     const auto found = idle_.lower_bound(kind);

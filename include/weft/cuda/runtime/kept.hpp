@@ -1,7 +1,7 @@
 #pragma once
 
-// The handles and plans of NVIDIA's libraries are slow to make, and hold memory on their GPU. They
-// wait between ops in lists that all threads share, until `empty_cache` ends them.
+// The handles and plans of NVIDIA's libraries are slow to create, and hold memory on their GPU.
+// Between ops they are pooled in lists that all threads share, until `empty_cache` destroys them.
 
 #include <algorithm>
 #include <cstddef>
@@ -14,17 +14,18 @@
 
 namespace weft::detail::gpu {
 
-/// The idle objects of one type, the latest first.
+/// The idle objects of one type, the most recently used first.
 class KeptList {
  public:
   struct Entry {
     int ordinal;
     std::shared_ptr<void> object;
   };
-  /// An entry keeps its node as it moves, so a warm op does not touch the heap.
+  /// Entries are spliced from list to list, so an op that finds an idle object does not allocate.
   using Entries = std::list<Entry>;
 
-  /// A list is never destroyed: at exit its library may have ended already.
+  /// The list for a type. A list is never destroyed, since at exit its library may be unloaded
+  /// already.
   template <class Object>
   static KeptList& of() {
     static KeptList* const list = [] {
@@ -34,13 +35,14 @@ class KeptList {
     return *list;
   }
 
-  /// Ends the objects that no op or graph is using. It must run in `Recordings::run_if_none`.
+  /// Destroys the objects that no op or graph is using. Call it inside `Recordings::run_if_none`.
   static void empty_all() {
     const std::lock_guard lock(all().mutex);
     for (KeptList* const list : all().lists) list->shorten_to(0);
   }
 
-  /// Likewise for those of this list that come after the latest `count`.
+  /// Destroys this list's objects but for the first `count`, and those that a graph is using. Call
+  /// it inside `Recordings::run_if_none`.
   void shorten_to(std::size_t count) {
     const std::lock_guard lock(mutex_);
     std::size_t seen = 0;
@@ -53,7 +55,7 @@ class KeptList {
     });
   }
 
-  /// Takes out the latest entry that `suits`, if there is one.
+  /// Takes out the most recently used entry that `suits`, if there is one.
   template <class Suits>
   Entries take(const Suits& suits) {
     Entries taken;
@@ -83,11 +85,12 @@ class KeptList {
   Entries idle_;
 };
 
-/// An object that one op has to itself. A graph that records the op keeps the object alive too.
+/// A pooled handle or plan, which one op has to itself for a scope. A graph that captures the op
+/// keeps the object alive too.
 template <class Object>
 class Kept {
  public:
-  /// An idle object of the queue's GPU that `suits`, or else the `shared_ptr` from `make`.
+  /// Takes an idle object of the queue's GPU that `suits`, or else the `shared_ptr` from `make`.
   template <class Make, class Suits>
   Kept(const Queue& queue, const Make& make, const Suits& suits)
       : taken_(KeptList::of<Object>().take([&](const KeptList::Entry& entry) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Device memory comes from a stream-ordered pool of weft's own for each GPU. A block is freed on
-// the stream that it was made on, so the work that was queued there ends first.
+// Device memory comes from weft's own stream-ordered pool for each GPU, with a cache of small
+// blocks in front of it. A block is freed on the stream that allocated it, so the work that was
+// queued there ends first.
 
 #include <algorithm>
 #include <array>
@@ -19,10 +20,13 @@
 
 namespace weft::detail::gpu {
 
-/// Where a block may be used again at once. Streams go by their ids, since handles are reused.
+/// The key of a free list: a cached block may be reused at once for the same GPU, stream and size.
+/// Streams go by their ids, since CUDA reuses their handles.
 struct Shelf {
+  /// The `ordinal` of pinned host memory for results.
   static constexpr int pinned = -1;
-  /// Pinned memory that an upload need not be waited for.
+  /// The `ordinal` of the memory of `weft::pinned` tensors, whose uploads the host does not wait
+  /// for.
   static constexpr int staging = -2;
 
   friend auto operator<=>(const Shelf&, const Shelf&) = default;
@@ -41,18 +45,19 @@ struct Block : BufferHeader {
   Shelf shelf;
   cudaStream_t stream;
   Block* next = nullptr;
-  /// The list that it returns to, if it is of a size that is kept.
+  /// The free list that the block returns to, or null if blocks of its size are not cached.
   Block** list = nullptr;
 };
 
 class Allocator {
  public:
-  /// It is never destroyed, since tensors with static storage may outlive anything else.
+  /// The allocator is never destroyed, since tensors with static storage may outlive anything else.
   static Allocator& instance() {
     static auto* const allocator = new Allocator;
     return *allocator;
   }
 
+  /// Device memory for a queue's stream. During a stream capture it comes from the graph's memory.
   Buffer on_device(const Queue& queue, std::size_t bytes) {
     if (const auto graph = GraphMemory::of(queue.stream()))
       return graph->lend(queue.stream(), bytes, pool_of(queue.ordinal()));
@@ -62,7 +67,7 @@ class Allocator {
     return obtain(shelf, queue.named_stream(), bytes <= tuning::cached_block_bytes);
   }
 
-  /// Host memory that a GPU can reach. No stream may still be using it when it is released.
+  /// Pinned host memory. No stream may still be using it when the buffer is released.
   Buffer pinned(std::size_t bytes, int kind = Shelf::pinned) {
     return obtain({kind, 0, bytes}, nullptr, bytes <= tuning::cache_bytes / 4);
   }
@@ -73,7 +78,7 @@ class Allocator {
            static_cast<const Block*>(header)->shelf.ordinal == Shelf::staging;
   }
 
-  /// Returns to the system all that no tensor or graph holds. It waits for the GPUs.
+  /// Waits for the GPUs, and returns to the system all the memory that no tensor or graph holds.
   void trim() {
     GraphMemory::free_ended();
     Recordings::run_if_none(&KeptList::empty_all);
@@ -105,10 +110,11 @@ class Allocator {
         return Buffer(block);
       }
     } else {
-      // Atomics on short elements touch the whole word.
+      // The size is rounded up, since an atomic update of a narrow element touches its whole word.
       shelf.bytes += (0 - shelf.bytes) % smallest;
     }
-    // Whether a pool grows is known only afterwards.
+    // An `AllocationBan` forbids only that the pool grows, which is known only after the
+    // allocation.
     const bool is_watched = AllocationBan::current().is_on() && !shelf.is_on_host();
     const std::uint64_t reserved = is_watched ? reserved_on(shelf.ordinal) : 0;
     if (shelf.is_on_host()) require_may_allocate(shelf.bytes);
@@ -171,7 +177,8 @@ class Allocator {
     destroy(block, false);
   }
 
-  /// What is let go during a capture may have been read by the graph, which will read it again.
+  /// Gives a block to the graph that its stream is being captured into, and returns whether there
+  /// is one. The graph may have recorded a use of the block, which each launch will repeat.
   static bool is_left_to_a_graph(const Block& block) noexcept {
     if (block.shelf.is_on_host()) return false;
     const CurrentGpu current(block.shelf.ordinal);
@@ -180,8 +187,9 @@ class Allocator {
     return graph != nullptr;
   }
 
-  /// Errors are dropped: at exit the runtime may have ended, and the memory with it. A block
-  /// that `is_idle` is freed without its stream, which may have ended or be captured by now.
+  /// Frees a block and ignores errors, since at exit the CUDA runtime may have been unloaded. A
+  /// block that `is_idle` is freed without its stream, which may by now be destroyed or in a
+  /// capture.
   static void destroy(Block* block, bool is_idle) noexcept {
     const DespiteCapture allowed;
     if (block->shelf.is_on_host()) {
@@ -203,7 +211,8 @@ class Allocator {
   std::size_t kept_bytes_ = 0;
 };
 
-/// Device memory for a kernel's own use.
+/// Scratch memory on the GPU. Freeing is stream-ordered, so the object may end as soon as the
+/// kernels that use it have been queued.
 template <class T>
 class Temporary {
  public:
@@ -217,8 +226,8 @@ class Temporary {
   Buffer buffer_;
 };
 
-/// A buffer that another stream is using. Its own stream cannot free it or write to it while this
-/// owns it too, and afterwards waits for what the other had queued.
+/// Shares a buffer with another stream. The lender's stream can neither free nor overwrite the
+/// buffer while the loan is an owner, and afterwards waits for what the borrower had queued.
 class Loan {
  public:
   Loan(Buffer buffer, int ordinal, cudaStream_t lender, cudaStream_t borrower)
@@ -229,7 +238,8 @@ class Loan {
     const CurrentGpu current(ordinal_);
     const cudaStream_t borrower = working_stream(ordinal_, borrower_);
     const cudaStream_t lender = working_stream(ordinal_, lender_);
-    // An event cannot pass into a capture or out of one, so there the graph takes the buffer over.
+    // An event cannot order work across the boundary of a capture, so there the graph keeps the
+    // buffer.
     const std::array graphs{GraphMemory::of(borrower), GraphMemory::of(lender)};
     if (graphs[0] != graphs[1]) {
       for (const auto& graph : graphs) {

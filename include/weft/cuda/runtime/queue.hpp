@@ -1,5 +1,8 @@
 #pragma once
 
+// Kernel launches. Each of weft's kernels is a function object, which `run_block` takes by value
+// and calls in a block of `tuning::block_threads` threads.
+
 #include <cstddef>
 #include <cstdint>
 
@@ -9,17 +12,19 @@
 
 namespace weft::detail::gpu {
 
-/// The blocks that a multiprocessor must have registers for, or 0 to leave that to the compiler.
+/// The blocks that a multiprocessor must have registers for, as in `__launch_bounds__`, or 0 to
+/// leave that to the compiler.
 template <class Body>
 inline constexpr int resident_blocks = 0;
 
+/// With `__grid_constant__`, taking the address of `body` does not copy it to each thread's stack.
 template <class Body>
 __global__ void __launch_bounds__(tuning::block_threads, resident_blocks<Body>)
     run_block(const __grid_constant__ Body body) {
   body(static_cast<std::int64_t>(blockIdx.x));
 }
 
-/// The shared memory that a launch asked for.
+/// The block's dynamic shared memory.
 template <class T>
 __device__ T* shared_memory() {
   extern __shared__ uint4 weft_shared_memory[];
@@ -34,8 +39,8 @@ __device__ inline void fence_async_proxy() {
 #endif
 }
 
-/// Skipping the runtime saves a tenth of a small op. If this fails, as on a thread that has no
-/// context yet, nothing has run, and the runtime makes the launch or says why not.
+/// Launches through the driver API, which saves a tenth of a small op's time. If that fails, as on
+/// a thread that has no context yet, nothing has run, and the caller tries the runtime API.
 template <class Body>
 bool launch_through_driver(unsigned blocks, unsigned shared_bytes, void** arguments,
                            cudaStream_t stream) {
@@ -49,7 +54,7 @@ bool launch_through_driver(unsigned blocks, unsigned shared_bytes, void** argume
                                      shared_bytes, stream, arguments, nullptr) == CUDA_SUCCESS;
 }
 
-/// A block that calls `body` for each of its items that is below `count`.
+/// A kernel with one thread for each item below `count`, which calls `body(item)`.
 template <class Body>
 struct EachItem {
   __device__ void operator()(std::int64_t block) const {
@@ -61,14 +66,15 @@ struct EachItem {
   Body body;
 };
 
-/// What the blocks of a launch have besides their threads.
+/// The dynamic shared memory and the cluster size of a launch.
 struct Resources {
   std::size_t shared_bytes = 0;
-  /// This many neighbouring blocks run at once, and can read one another's shared memory.
+  /// The blocks in a thread block cluster, which run at once and can read one another's shared
+  /// memory.
   int cluster = 1;
 };
 
-/// A stream to put work on. Its GPU is the current one while it lasts.
+/// A stream to queue work on. The stream's GPU is the current one for as long as the queue exists.
 class Queue {
  public:
   Queue(int ordinal, cudaStream_t stream)
@@ -84,10 +90,11 @@ class Queue {
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
-  /// The stream that tensors name, for which another may stand in.
+  /// The stream of the `Cuda` value, which differs from `stream()` while the default stream is
+  /// redirected.
   [[nodiscard]] cudaStream_t named_stream() const { return named_stream_; }
 
-  /// The most shared memory that a launch can ask for.
+  /// The most dynamic shared memory that a launch can ask for.
   [[nodiscard]] std::size_t most_shared_bytes() const {
     int bytes = 0;
     require_success(
@@ -96,7 +103,8 @@ class Queue {
     return static_cast<std::size_t>(bytes) - tuning::declared_shared_bytes;
   }
 
-  /// Which `sm_` number this GPU's code for a kernel was compiled for.
+  /// The `compute_` architecture that this GPU's code for a kernel was compiled for, which may be
+  /// older than the GPU.
   template <class Body>
   [[nodiscard]] int architecture_of() const {
     static thread_local int known_ordinal = -1;
@@ -110,7 +118,7 @@ class Queue {
     return known;
   }
 
-  /// Every thread of each block calls `body(block)`.
+  /// Launches some blocks, in which every thread calls `body(block)`.
   template <class Body>
   void run_blocks(std::int64_t blocks, const Body& body, Resources resources = {}) const {
     if (blocks > Limits<int>::max())
@@ -127,7 +135,7 @@ class Queue {
     launch(kernel, static_cast<unsigned>(blocks), resources, &argument);
   }
 
-  /// One thread calls `body(item)` for each item below `count`.
+  /// Launches one thread for each item below `count`, which calls `body(item)`.
   template <class Body>
   void run_items(std::int64_t count, const Body& body) const {
     run_blocks(ceil_div(count, tuning::block_threads), EachItem<Body>{count, body});

@@ -1,7 +1,8 @@
 #pragma once
 
-// `cudaDeviceSynchronize` spoils every capture on its GPU, on any thread and in any mode. So do the
-// libraries' calls that make it: those that end a handle, and those that plan a Fourier transform.
+// `cudaDeviceSynchronize` invalidates every stream capture on its GPU, on any thread and in any
+// mode. NVIDIA's libraries call it to destroy a handle and to plan a Fourier transform, so weft
+// must know whether any graph is being recorded.
 
 #include <memory>
 #include <mutex>
@@ -32,7 +33,8 @@ class Recordings {
     GraphMemory* memory_;
   };
 
-  /// Calls `f` and returns true, unless a graph is being recorded. None starts in the meantime.
+  /// Calls `f` and returns true, unless a graph is being recorded. No recording starts while `f`
+  /// runs.
   template <class F>
   static bool run_if_none(const F& f) {
     const std::lock_guard lock(list().mutex);
@@ -42,8 +44,9 @@ class Recordings {
     return true;
   }
 
-  /// Shares `owner` with each graph that may have recorded a use of its memory: those of the GPU's
-  /// `CudaGraph`s, and any that `stream` is captured into. False if there is none.
+  /// Shares `owner` with each graph that may have recorded a use of its memory: the GPU's
+  /// `CudaGraph`s that are being recorded, and any graph that `stream` is captured into. Returns
+  /// false if there is none.
   static bool share(int ordinal, cudaStream_t stream, const std::shared_ptr<const void>& owner) {
     const auto captured = GraphMemory::of(working_stream(ordinal, stream));
     if (captured) captured->keep(owner);
@@ -73,8 +76,9 @@ class Recordings {
 /// Whose queued work may still be using some memory.
 enum class Users { stream, whole_gpu };
 
-/// An owner of memory that is shared with another library. When the result's last copy ends, it
-/// waits for the `users` and lets `owner` go, or else leaves that to the graphs being recorded.
+/// Wraps the owner of memory that is shared with another library. When the result's last copy ends,
+/// it waits for the `users` and releases `owner`, or else leaves `owner` to the graphs being
+/// recorded.
 inline std::shared_ptr<const void> outlasting(Users users, int ordinal, cudaStream_t stream,
                                               std::shared_ptr<const void> owner) {
   return {nullptr, [=, held = std::move(owner)](const void*) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Streams, events, and whether a stream is being captured into a graph.
+
 #include <map>
 #include <memory>
 #include <mutex>
@@ -17,8 +19,8 @@ inline OwnStream make_stream(unsigned flags) {
   return {made, &cudaStreamDestroy};
 }
 
-/// The default stream cannot be captured, so while this thread records a graph for it, another
-/// takes its work.
+/// The default stream cannot be captured. While this thread records a graph for it, the thread's
+/// work for the default stream of GPU `ordinal` goes to `stream` instead.
 struct StandIn {
   int ordinal = -1;
   cudaStream_t stream = nullptr;
@@ -30,6 +32,7 @@ inline bool is_default(cudaStream_t stream) {
   return stream == nullptr || stream == cudaStreamLegacy;
 }
 
+/// The stream on which this thread queues the work of `stream`: that stream, or its redirect.
 inline cudaStream_t working_stream(int ordinal, cudaStream_t stream) {
   Tripwire::note_this_thread();
   return is_default(stream) && ordinal == stand_in.ordinal ? stand_in.stream : stream;
@@ -40,7 +43,7 @@ struct Capture {
   cudaGraph_t graph;
 };
 
-/// The graph that a stream is being recorded into, if there is one.
+/// The capture that a stream is in, if there is one.
 inline std::optional<Capture> capture_of(cudaStream_t stream) noexcept {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   Capture capture{};
@@ -50,8 +53,9 @@ inline std::optional<Capture> capture_of(cudaStream_t stream) noexcept {
   return capture;
 }
 
-/// Waits for all the streams of a GPU, as `cudaFree` does. Unlike `cudaDeviceSynchronize`, that
-/// leaves their captures whole, even those that weft knows nothing of.
+/// Waits for all the streams of a GPU, by the implicit synchronisation in `cudaFree`. Unlike
+/// `cudaDeviceSynchronize`, that invalidates no stream capture, even one that weft does not know
+/// of.
 inline void wait_for_gpu(int ordinal) noexcept {
   static std::mutex mutex;
   // One byte stays allocated, or else each wait would map and unmap a page.
@@ -68,7 +72,7 @@ inline void wait_for_gpu(int ordinal) noexcept {
   cudaDeviceSynchronize();
 }
 
-/// Marks how far a stream had come when it was made.
+/// A CUDA event, which is recorded on a stream by the constructor.
 class Event {
  public:
   explicit Event(cudaStream_t stream) noexcept {
@@ -81,7 +85,7 @@ class Event {
     if (event_ != nullptr) cudaEventDestroy(event_);
   }
 
-  /// Holds back the later work of another stream until then.
+  /// Makes the later work of another stream wait for this event.
   cudaError_t precede(cudaStream_t other) const {
     return status_ != cudaSuccess ? status_ : cudaStreamWaitEvent(other, event_);
   }

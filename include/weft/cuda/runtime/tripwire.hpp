@@ -1,9 +1,9 @@
 #pragma once
 
-// A kernel that a user launches on the default stream would run at once, and miss a graph that is
-// being recorded. CUDA refuses such a launch while any blocking stream is captured, but it refuses
-// those of all threads. So a blocking stream is captured, with nothing on it, only for as long as
-// no other thread uses a GPU through weft.
+// Detects a user's kernel that is launched on the default stream while a graph is recorded: it
+// would run at once, and be missing from the graph. CUDA refuses such a launch while any blocking
+// stream is being captured, so the guard captures an empty one. Since CUDA then refuses the
+// launches of all threads, the guard is armed only while no other thread uses a GPU through weft.
 
 #include <mutex>
 #include <utility>
@@ -28,14 +28,14 @@ class Tripwire {
   Tripwire& operator=(const Tripwire&) = delete;
   ~Tripwire() { static_cast<void>(take_down()); }
 
-  /// Frees the default stream, and says whether a call on it was refused.
+  /// Unblocks the default stream, and returns whether CUDA refused a call on it.
   [[nodiscard]] bool take_down() {
     const std::lock_guard lock(shared().mutex);
     if (shared().armed == this) disarm();
     return is_tripped_;
   }
 
-  /// A thread calls this before it gives a stream any work.
+  /// Counts this thread as a user of GPUs. Each thread calls this before it queues any work.
   static void note_this_thread() {
     static thread_local bool is_noted = false;
     if (std::exchange(is_noted, true)) return;

@@ -1,7 +1,8 @@
 #pragma once
 
-// From host memory that may change or end as soon as the call returns. `cudaMemcpyAsync` need not
-// have read it by then, whether it is pinned or not, but a launch has read its arguments.
+// Uploads from host memory that may change or be freed as soon as the call returns.
+// `cudaMemcpyAsync` need not have read its source by then, pinned or not, whereas a kernel launch
+// has copied its arguments.
 
 #include <algorithm>
 #include <cstddef>
@@ -11,6 +12,7 @@
 
 namespace weft::detail::gpu {
 
+/// A kernel that writes out the bytes in its own argument.
 template <std::size_t Room>
 struct CarriedBytes {
   __device__ void operator()(std::int64_t i) const { to[i] = bytes[i]; }
@@ -29,7 +31,8 @@ void upload_as_arguments(const Queue& queue, void* to, const void* from, std::si
   }
 }
 
-/// A little is sent without waiting for the stream.
+/// Copies to the GPU. A small upload travels in kernel arguments, and so does not wait for the
+/// stream.
 inline void upload(const Queue& queue, void* to, const void* from, std::size_t bytes) {
   cudaPointerAttributes source{};
   const bool is_on_host = cudaPointerGetAttributes(&source, from) == cudaSuccess &&
@@ -44,7 +47,8 @@ inline void upload(const Queue& queue, void* to, const void* from, std::size_t b
   if (!graph) wait_for(queue);
 }
 
-/// Starts an upload from a buffer and returns true, if sharing it keeps its elements as they are.
+/// Starts an asynchronous upload and returns true, if `owner` is a `pinned` tensor's buffer. The
+/// buffer is shared until the copy has finished, so a write in the meantime goes to a new one.
 inline bool start_upload(const Queue& queue, void* to, const void* from, std::size_t bytes,
                          const Buffer& owner) {
   if (!Allocator::is_staging(owner) || capture_of(queue.stream())) return false;

@@ -15,7 +15,8 @@
 
 namespace weft::detail::gpu {
 
-/// An error, as a kernel writes it to the host. Its pointers are the host's.
+/// An error that a kernel writes to pinned host memory. The kernel only copies the pointers, which
+/// are the host's.
 struct Failure {
   template <class E>
   [[noreturn]] static void break_rule(const Failure& failure) {
@@ -28,7 +29,7 @@ struct Failure {
                      static_cast<I>(failure.index), failure.axis, failure.size);
   }
 
-  /// It is null if nothing has failed.
+  /// The function that throws this error, or null if nothing has failed.
   void (*raise)(const Failure&) = nullptr;
   const char* op = "cuda";
   const char* rule = "";
@@ -37,14 +38,14 @@ struct Failure {
   int axis = 0;
 };
 
-/// The `DeferredChecks` that this thread is in.
+/// The number of `DeferredChecks` that exist on this thread.
 inline thread_local int deferring_scopes = 0;
 
 inline bool defers_checks(const Queue& queue) {
   return deferring_scopes > 0 || capture_of(queue.stream());
 }
 
-/// What queued work has left for the host to see to.
+/// What queued work leaves for the host: deferred errors to throw, and upload buffers to release.
 class Pending {
  public:
   static Pending& instance() {
@@ -52,7 +53,8 @@ class Pending {
     return *pending;
   }
 
-  /// Where a stream's kernels note a failure. A graph may hold the address, so it is never freed.
+  /// Where a stream's kernels write a deferred failure. A graph may hold the address, so it is
+  /// never freed.
   Failure* failure_of(const Queue& queue) {
     const std::lock_guard lock(mutex_);
     Failure*& failure = failures_[{queue.ordinal(), queue.named_stream()}];
@@ -85,6 +87,7 @@ class Pending {
   }
 
   void release_finished() {
+    // The list comes before the lock, so that its buffers are released after the mutex is.
     std::list<Held> finished;
     const std::lock_guard lock(mutex_);
     for (auto next = held_.begin(); next != held_.end();) {
@@ -106,7 +109,8 @@ class Pending {
   std::list<Held> held_;
 };
 
-/// It comes before any call that would spoil the capture.
+/// Throws `DeviceError` if the stream is being captured. Call it before anything that would
+/// invalidate the capture, so that the capture stays usable.
 inline void require_no_capture(const Queue& queue, const char* action, const char* reason) {
   if (!capture_of(queue.stream())) return;
   fail<DeviceError>("{}: it cannot be captured in a graph, since {}",
@@ -117,6 +121,8 @@ inline void require_waitable(const Queue& queue, const char* action) {
   require_no_capture(queue, action, "the host must wait for it");
 }
 
+/// Synchronises a stream, releases what its work held, and throws its deferred error if there is
+/// one.
 inline void wait_for(const Queue& queue) {
   require_success(cudaStreamSynchronize(queue.stream()), "waiting for the stream");
   Pending::instance().release_finished();
@@ -124,7 +130,7 @@ inline void wait_for(const Queue& queue) {
   Pending::instance().raise(queue.ordinal(), queue.named_stream());
 }
 
-/// A value that kernels write straight to the host, which saves a copy.
+/// A value that kernels write straight to pinned host memory, which saves a copy.
 template <class T>
 class Answer {
  public:
@@ -136,6 +142,7 @@ class Answer {
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;
   ~Answer() {
+    // After an exception, a kernel may yet write to the buffer.
     if (!has_waited_) cudaStreamSynchronize(queue_.stream());
   }
 
@@ -153,7 +160,8 @@ class Answer {
   bool has_waited_ = false;
 };
 
-/// Where the kernels of one op tell of a bad index.
+/// How the kernels of one op report an index that is out of range: at once, deferred, or not at
+/// all.
 class IndexCheck {
  public:
   explicit IndexCheck(const Queue& queue) {
@@ -163,10 +171,11 @@ class IndexCheck {
                           : answer_.emplace(queue, Failure{}).data();
   }
 
-  /// It is null if nobody is told.
+  /// Where a kernel writes the failure, or null if bad indices are ignored.
   [[nodiscard]] Failure* report() const { return report_; }
 
-  /// False if an index was bad, and the op is to throw now.
+  /// Waits for the kernels, unless the check is deferred or ignored. Returns false if the op must
+  /// throw now.
   [[nodiscard]] bool passes() { return !answer_ || answer_->wait().raise == nullptr; }
 
  private:
@@ -174,6 +183,7 @@ class IndexCheck {
   Failure* report_ = nullptr;
 };
 
+/// A kernel that reports a deferred failure if a flag on the GPU is set.
 struct FailIf {
   __device__ void operator()(std::int64_t /*item*/) const {
     if (*has_failed) *report = failure;
