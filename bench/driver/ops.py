@@ -113,6 +113,8 @@ FAMILIES: dict[str, Cases] = {
     },
     "Statistics and signals": {
         "repeat": ("lib.repeat(x, 2, 1)", "x.repeat_interleave(2, 1)"),
+        "repeat_counts": ("lib.repeat(line, counts)", "line.repeat_interleave(counts)"),
+        "permutation": ("random.permutation(line)", "line[lib.randperm(len(line))]"),
         "isin": "lib.isin(k, keys)",
         "histogram": ("lib.histogram(x, 128, (0, 1))[0]", "lib.histc(x, 128, 0, 1)"),
         "interp": ("lib.interp(line, edges, edges * edges)", ""),
@@ -181,4 +183,5 @@ def ops_inputs(n: int) -> dict[str, Array]:
         "edges": np.sort(y[0]),
         "taps": y[0, :15],
         "keys": k[0, :50],
+        "counts": k.ravel()[: n * n // 16] % 4,
     }

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import builds
 import report_fft
 from ops import FAMILIES
 from report_programs import matmul, model_starts, model_times, programs, tads
@@ -213,7 +214,25 @@ BUILDS = {
 }
 
 
-def builds(tables: dict[str, Table]) -> str:
+def builds_by_family(tables: dict[str, Table]) -> str:
+    def row(family: str) -> list[str]:
+        views = [
+            {
+                case: ratio
+                for side, table in tables.items()
+                for case, ratio in ratios(table, ["weft"], build).items()
+                if builds.family_of(side, case) == family
+            }
+            for build in compiled
+        ]
+        return [family, str(len(views[0])), *map(summary, views)]
+
+    compiled = (COMPILED, COMPILED_DEBUG)
+    header = ["Against the native build", "Cases", *(BUILDS[build] for build in compiled)]
+    return markdown(header, map(row, builds.FAMILIES))
+
+
+def builds_by_size(tables: dict[str, Table]) -> str:
     rows = (
         [BUILDS[side], *(summary(ratios(table, ["weft"], side)) for table in tables.values())]
         for side in (COMPILED, COMPILED_DEBUG, BASELINE)
@@ -269,7 +288,8 @@ def sections(results: dict[str, Any]) -> dict[str, str]:
         ("files", "files", files),
         ("accuracy", "accuracy", accuracy),
         ("compiling", "compiling", compiling),
-        ("builds", "builds", builds),
+        ("builds", "builds", builds_by_family),
+        ("builds_by_size", "builds_by_size", builds_by_size),
         ("screening", "screening", screening),
         ("compiling_users", "compiling_users", compiling_users),
     ]

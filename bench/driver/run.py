@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+import builds
 import fft
 import models
 import report
@@ -189,7 +190,25 @@ class Benchmark:
         }
 
     def builds(self) -> dict[str, Table]:
-        """weft against itself, in the builds that users have."""
+        """Every family on large inputs: `weft::compiled` against the native build."""
+        suffixes = {
+            "weft": "side",
+            tables.COMPILED: "compiled_side",
+            tables.COMPILED_DEBUG: "compiled_debug_side",
+        }
+        only = f"(?!{builds.SMALL_CASES}$)(?:{self.only})"
+        return {
+            side: compare(
+                [self.own(name, f"{side}_{suffix}") for name, suffix in suffixes.items()],
+                [argument],
+                self.few_rounds,
+                only,
+            )
+            for side, argument in builds.SIDES.items()
+        }
+
+    def builds_by_size(self) -> dict[str, Table]:
+        """The scoreboard at each size: the builds that users have against the native one."""
         programs = {
             tables.BASELINE: "weft_baseline_side",
             tables.COMPILED: "weft_compiled_side",
@@ -264,6 +283,7 @@ PARTS: dict[str, Callable[[Benchmark], Any]] = {
 # These have a page, and a line on the machine, of their own.
 BUILD_PARTS: dict[str, Callable[[Benchmark], Any]] = {
     "builds": Benchmark.builds,
+    "builds_by_size": Benchmark.builds_by_size,
     "screening": Benchmark.screening,
     "compiling_users": Benchmark.compiling_users,
 }

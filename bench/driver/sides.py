@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import builds
 import fft
 import models
 import products
@@ -35,9 +36,10 @@ TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e
 }
 # A spectrum's terms nearly cancel too.
 TOLERANCES |= {case: 1e-2 if fft.is_single(case) else 1e-8 for case in fft.CASES}
-TOLERANCES |= dict.fromkeys(solvers.CASES, 1e-4)
+TOLERANCES |= dict.fromkeys([*solvers.CASES, *builds.LAYERS], 1e-4)
 # NumPy's long chains of floats drift, and random draws only share a distribution.
-TOLERANCES |= {"cumsum_flat": 1e-3} | dict.fromkeys(["uniform", "normal", "integers"], 2e-2)
+TOLERANCES |= {"cumsum_flat": 1e-3}
+TOLERANCES |= dict.fromkeys(["uniform", "normal", "integers", "permutation"], 2e-2)
 # With so few digits the likeliest token can differ, and then so do all that follow it.
 TOLERANCES |= {"distilgpt2_32": 0, "distilgpt2_32_bfloat16": 1}
 

@@ -22,6 +22,7 @@ void run_side(const std::vector<std::string>& arguments) {
   const auto edges = sort(y.slice({0}));
   const auto taps = y.slice({0}).narrow(0, 0, 15);
   const auto keys = k.slice({0}).narrow(0, 0, 50);
+  const auto counts = k.flatten().narrow(0, 0, line.size()) % 4;
   weft::Philox random(1);
 
   Suite suite;
@@ -97,6 +98,8 @@ void run_side(const std::vector<std::string>& arguments) {
   suite.add("integers", [&] { return weft::integers<std::int64_t>(random, {n, n}, 0, 1000); });
 
   suite.add("repeat", [&] { return repeat(x, 2, 1); });
+  suite.add("repeat_counts", [&] { return repeat(line, counts, 0); });
+  suite.add("permutation", [&] { return permutation(random, line); });
   suite.add("isin", [&] { return isin(k, keys); });
   suite.add("histogram", [&] { return histogram(x, 128, {0, 1}).counts; });
   suite.add("interp", [&] { return interp(line, edges, edges * edges); });
