@@ -20,10 +20,21 @@ SIDES = {
 # One 4 × 4 matrix is no large input.
 SMALL_CASES = r"\w+_1_4_4"
 
-LAYERS = (
-    "gelu linear layer_norm group_norm batch_norm conv2d depthwise conv_transpose2d "
-    "max_pool2d avg_pool2d bilinear attention rotary"
-).split()
+LAYERS = [
+    "gelu",
+    "linear",
+    "layer_norm",
+    "group_norm",
+    "batch_norm",
+    "conv2d",
+    "depthwise",
+    "conv_transpose2d",
+    "max_pool2d",
+    "avg_pool2d",
+    "bilinear",
+    "attention",
+    "rotary",
+]
 
 
 def _cases_of(*families: str) -> str:

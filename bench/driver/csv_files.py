@@ -18,10 +18,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
-from tables import markdown, times
+import publishing
+from tables import markdown, overall, times
 
 RANDOM = np.random.default_rng(1)
 MEGABYTE = 1e6
+PEERS = ("pandas", "pyarrow")
 
 
 def floats(columns: int, decimals: int | None = None) -> pd.DataFrame:
@@ -53,19 +55,19 @@ class Case:
 
 
 CASES = {
-    "long floats": Case(lambda: floats(20)),
-    "short floats": Case(lambda: floats(20, 2)),
-    "integers": Case(lambda: integers(20, 6), "int64"),
-    "digits": Case(lambda: integers(64, 1), "int64"),
-    "integers as floats": Case(lambda: integers(20, 6)),
+    "Floats with all their digits": Case(lambda: floats(20)),
+    "Floats with 2 decimals": Case(lambda: floats(20, 2)),
+    "Integers": Case(lambda: integers(20, 6), "int64"),
+    "Single digits": Case(lambda: integers(64, 1), "int64"),
+    "Integers, loaded as floats": Case(lambda: integers(20, 6)),
     "5,000 columns": Case(lambda: floats(5000, 4)),
-    "one column": Case(lambda: floats(1, 4)),
-    "quoted, CRLF": Case(
+    "One column": Case(lambda: floats(1, 4)),
+    "Quoted, with CRLF": Case(
         lambda: floats(20, 4), style={"quoting": QUOTE_ALL, "lineterminator": "\r\n"}
     ),
-    "decimal commas": Case(lambda: floats(20, 4), style={"sep": ";", "decimal": ","}),
+    "Decimal commas": Case(lambda: floats(20, 4), style={"sep": ";", "decimal": ","}),
     "20% gaps": Case(lambda: with_gaps(floats(20, 4))),
-    "a text column": Case(lambda: with_text(floats(8, 4)), "mixed"),
+    "A text column with line breaks": Case(lambda: with_text(floats(8, 4)), "mixed"),
 }
 
 
@@ -84,7 +86,16 @@ def best_of(rounds: int, run: Callable[[], Any]) -> tuple[float, Any]:
     return least, result
 
 
-def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool) -> list[str]:
+@dataclass
+class Result:
+    seconds: float
+    ratios: dict[str, float]
+    peak_bytes: float
+    # The file's size plus 1.2 times the result's.
+    allowed_bytes: float
+
+
+def measure(case: Case, path: Path, side: Path, rounds: int, saves: bool) -> Result:
     separator, decimal = case.style.get("sep", ","), case.style.get("decimal", ".")
     names = pd.read_csv(path, sep=separator, nrows=0).filter(regex=r"^c\d").columns.tolist()
     kind = "int64" if case.type == "int64" else "float64"
@@ -103,59 +114,59 @@ def measure(case: Case, path: Path, sides: list[Path], rounds: int, saves: bool)
     arrow_time, table = best_of(rounds, lambda: pyarrow.csv.read_csv(path, **arrow_options))
     values = frame.to_numpy()
     out = path.with_name("out.csv")
-    cells = []
-    for side in sides:
-        program = str(side.resolve())
-        command = [program, case.type, str(rounds), str(path), *([str(out)] if saves else [])]
-        load, save, growth, size, total = map(float, subprocess.check_output(command).split())
-        out.unlink(missing_ok=True)
-        if size != values.size or not math.isclose(total, values[values > 0].sum()):
-            raise RuntimeError("weft and pandas read different numbers")
-        cells += [f"{load * 1e3:.0f}", times(pandas_time / load), times(arrow_time / load)]
-    bound = path.stat().st_size + 1.2 * values.nbytes
-    cells.append(f"{growth / MEGABYTE:.0f} of {bound / MEGABYTE:.0f}")
+    command = [str(side), case.type, str(rounds), str(path), *([str(out)] if saves else [])]
+    load, save, growth, size, total = map(float, subprocess.check_output(command).split())
+    if size != values.size or not math.isclose(total, values[values > 0].sum()):
+        raise RuntimeError("weft and pandas read different numbers")
+    ratios = {"pandas": pandas_time / load, "pyarrow": arrow_time / load}
     if saves:
-        cells.append(times(best_of(1, lambda: pyarrow.csv.write_csv(table, out))[0] / save))
         out.unlink()
-    return cells
+        ratios["Saving, pyarrow"] = best_of(1, lambda: pyarrow.csv.write_csv(table, out))[0] / save
+        out.unlink()
+    return Result(load, ratios, growth, path.stat().st_size + 1.2 * values.nbytes)
+
+
+def blocks(results: dict[str, Result]) -> dict[str, str]:
+    rows = (
+        [name, f"{result.seconds * 1e3:.0f}", *map(times, result.ratios.values())]
+        + [f"{result.peak_bytes / MEGABYTE:.0f} of {result.allowed_bytes / MEGABYTE:.0f}"]
+        for name, result in results.items()
+    )
+    views = {
+        f"tables against {peer}": {name: result.ratios[peer] for name, result in results.items()}
+        for peer in PEERS
+    }
+    titles = next(iter(results.values())).ratios
+    return {
+        "csv_summary": overall(views),
+        "csv": markdown(["Table", "ms", *titles, "Memory, MB"], rows),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sides", nargs="+", type=Path, help="builds of csv_side")
+    parser = argparse.ArgumentParser(prog="cmake/build.sh csv-bench", description=__doc__)
+    parser.add_argument("side", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), metavar="CASE")
     parser.add_argument("--megabytes", type=float, default=100)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--saves", action="store_true", help="also time the last side's save_csv")
-    arguments = parser.parse_args()
-    rows = []
+    parser.add_argument("--saves", action="store_true", help="also time save_csv")
+    parser.add_argument("--publish", action="store_true", help="rewrite the manual's figures")
+    options = parser.parse_args()
+    sizes = ("cases", "megabytes", "rounds")
+    if options.publish and any(vars(options)[size] != parser.get_default(size) for size in sizes):
+        parser.error("--publish takes the default --cases, --megabytes and --rounds")
+
+    side = options.side.resolve()
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
-        for name in arguments.cases:
-            write(CASES[name], path, arguments.megabytes * MEGABYTE)
-            rows.append(
-                [
-                    name,
-                    *measure(CASES[name], path, arguments.sides, arguments.rounds, arguments.saves),
-                ]
-            )
-    titles = [
-        title for side in arguments.sides for title in (f"{side.name}, ms", "pandas", "pyarrow")
-    ]
-    print(
-        f"pandas {pd.__version__}, pyarrow {pyarrow.__version__} on {pyarrow.cpu_count()} threads\n"
-    )
-    print(
-        markdown(
-            [
-                "Table",
-                *titles,
-                "Peak MB, of the bound",
-                *(["Saving, pyarrow"] if arguments.saves else []),
-            ],
-            rows,
-        )
-    )
+        for name in options.cases:
+            write(CASES[name], path, options.megabytes * MEGABYTE)
+            results[name] = measure(CASES[name], path, side, options.rounds, options.saves)
+    figures = publishing.with_setup(blocks(results), publishing.cpu_setup(side.parents[1], PEERS))
+    publishing.show(figures)
+    if options.publish:
+        publishing.publish(figures)
 
 
 if __name__ == "__main__":

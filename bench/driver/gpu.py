@@ -10,16 +10,16 @@ import torch
 
 import gpu_models
 import gpu_steps
+import publishing
 import report
 from gpu_timing import Inputs, measure
 from inputs import scoreboard_inputs
 from python_side import TORCH
 from sides import Figures, Table, require_agreement
-from tables import markdown, number, ratios, summary, time_of, times
+from tables import markdown, number
 
 SIZES = (32, 4096, 16384)
 COMPILED = "torch.compile"
-PAGE = "docs/cuda-speed.md"
 
 
 def pytorch(n: int) -> Table:
@@ -54,20 +54,10 @@ def compare(program: Path, n: int) -> Table:
     return table
 
 
-def case_by_case(table: Table) -> str:
-    peers = [side for side in table if side != "weft"]
-    by_case = ratios(table, peers)
-    rows = (
-        [case, *(time_of(table, side, case) for side in table), times(ratio)]
-        for case, ratio in by_case.items()
-    )
-    return f"{markdown(['Case', *table, 'Ratio'], rows)}\n\nIn all: {summary(by_case)}."
-
-
 def scoreboard(programs: Path) -> dict[str, str]:
     tables = {str(n): compare(programs / "cuda_side", n) for n in SIZES}
     (programs.parent / "results.json").write_text(json.dumps(tables))
-    return report.gpu_sections(tables, COMPILED)
+    return report.gpu_scoreboard(tables, COMPILED)
 
 
 def steps(programs: Path) -> dict[str, str]:
@@ -77,10 +67,10 @@ def steps(programs: Path) -> dict[str, str]:
         require_agreement(case, "weft and PyTorch", weft[case], figures, gpu_steps.TOLERANCE)
     fused = {c: measure("f()", {"f": gpu_steps.compiled(c, names)}) for c in gpu_steps.FUSABLE}
     own = ([case, number(weft[case]["real_time"])] for case in weft if case not in eager)
-    return {
-        "steps": case_by_case({"weft": weft, "PyTorch": eager, f"`{COMPILED}`": fused}),
-        "own": markdown(["Case", "weft"], own),
-    }
+    table = {"weft": weft, "PyTorch": eager, f"`{COMPILED}`": fused}
+    label = f"whole steps against the faster of eager PyTorch and `{COMPILED}`"
+    blocks = report.gpu_case_by_case("gpu_steps", label, table)
+    return blocks | {"gpu_own": markdown(["Case", "weft"], own)}
 
 
 def models(programs: Path) -> dict[str, str]:
@@ -90,7 +80,8 @@ def models(programs: Path) -> dict[str, str]:
         eager = {case: gpu_models.pytorch(Path(folder), case) for case in weft}
     for case, figures in eager.items():
         require_agreement(case, "weft and PyTorch", weft[case], figures, gpu_models.tolerance(case))
-    return {"models": case_by_case({"weft": weft, "PyTorch": eager})}
+    label = "cases of three models against eager PyTorch"
+    return report.gpu_case_by_case("gpu_models", label, {"weft": weft, "PyTorch": eager})
 
 
 PARTS = {part.__name__: part for part in (scoreboard, steps, models)}
@@ -100,16 +91,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="cmake/build.sh gpu-bench", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--publish", action="store_true", help=f"rewrite the figures of {PAGE}")
+    parser.add_argument("--publish", action="store_true", help="rewrite these parts' figures")
     options = parser.parse_args()
 
-    sections = {"setup": f"{torch.cuda.get_device_name()}, with PyTorch {torch.__version__}."}
+    setup = [f"{torch.cuda.get_device_name()}, with PyTorch {torch.__version__}"]
     for part in options.parts:
-        for name, text in PARTS[part](options.build / "bench").items():
-            sections[name] = text
-            print(f"## {name}\n\n{text}\n", flush=True)
-    if options.publish:
-        report.publish(sections, Path(__file__).parents[2] / PAGE)
+        blocks = publishing.with_setup(PARTS[part](options.build / "bench"), setup)
+        publishing.show(blocks)
+        if options.publish:
+            publishing.publish(blocks)
 
 
 if __name__ == "__main__":

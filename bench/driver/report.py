@@ -1,17 +1,13 @@
 """Turns measurements into Markdown."""
 
-import importlib.metadata
-import importlib.util
-import os
-import re
-import subprocess
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from statistics import geometric_mean
 from typing import Any
 
 import builds
 import report_fft
+import report_programs
 from ops import FAMILIES
-from report_programs import matmul, model_starts, model_times, programs, tads
 from sides import Table
 from tables import (
     BASELINE,
@@ -19,10 +15,10 @@ from tables import (
     COMPILED_DEBUG,
     DEBUG,
     KEEPING_PAGES,
-    ONNX,
     PEERS,
     markdown,
     number,
+    overall,
     ratios,
     summary,
     time_of,
@@ -58,15 +54,15 @@ STREAMING_BYTES = {
     "fused_chain": 12,
 }
 MEMCPY_BYTES = 8
+EITHER_MALLOC = [*PEERS, *(peer + KEEPING_PAGES for peer in PEERS)]
 
 
 def headline(tables: dict[str, Table]) -> str:
-    either_malloc = [*PEERS, *(peer + KEEPING_PAGES for peer in PEERS)]
     views = {
         "The fastest peer of each case": [ratios(t) for t in tables.values()],
         "The same, with weft at plain `-O2`": [ratios(t, weft=BASELINE) for t in tables.values()],
         "The same, with a malloc that keeps its pages": [
-            ratios(t, either_malloc) for t in tables.values()
+            ratios(t, EITHER_MALLOC) for t in tables.values()
         ],
         **{f"{peer} alone": [ratios(t, [peer]) for t in tables.values()] for peer in PEERS},
     }
@@ -74,6 +70,18 @@ def headline(tables: dict[str, Table]) -> str:
         ["weft against", *(f"{n}²" for n in tables)],
         ([view, *map(summary, columns)] for view, columns in views.items() if any(columns)),
     )
+
+
+def readme(tables: dict[str, Table]) -> str:
+    def means(peers: Iterable[str], weft: str) -> list[str]:
+        return [times(geometric_mean(ratios(t, peers, weft).values())) for t in tables.values()]
+
+    rows = [
+        [BUILDS["weft"], *(f"**{mean}**" for mean in means(PEERS, "weft"))],
+        [BUILDS[BASELINE], *means(PEERS, BASELINE)],
+        ["The first, with the peers' `malloc` keeping freed memory", *means(EITHER_MALLOC, "weft")],
+    ]
+    return markdown(["Build", *(f"{n}²" for n in tables)], rows)
 
 
 def cases(tables: dict[str, Table]) -> str:
@@ -261,97 +269,68 @@ def solvers(table: Table) -> str:
         + [times(by_case[case]) for by_case in by_peer.values()]
         for case in table["weft"]
     ]
-    rows.append(["All", *("" for _ in table), *map(summary, by_peer.values())])
     return markdown(["Microseconds", *table, *(f"Against {peer}" for peer in by_peer)], rows)
 
 
-def sections(results: dict[str, Any]) -> dict[str, str]:
-    writers: list[tuple[str, str, Any]] = [
-        ("headline", "scoreboard", headline),
-        ("cases", "scoreboard", cases),
-        ("bandwidth", "scoreboard", bandwidth),
-        ("scaling", "scaling", scaling),
-        ("paused", "paused", paused),
-        ("sweep", "sweep", lambda tables: against_numpy("Input", tables)),
-        ("costs", "costs", costs),
-        ("families", "ops", families),
-        ("ops", "ops", side_by_side),
-        ("tads", "tads", tads),
-        ("programs", "programs", programs),
-        ("matmul", "matmul", matmul),
-        ("fft_summary", "fft", report_fft.builds),
-        ("fft_cases", "fft", report_fft.cases),
-        ("fft_libraries", "fft", report_fft.libraries),
-        ("solvers", "solvers", solvers),
-        ("models", "models", model_times),
-        ("starts", "models", model_starts),
-        ("files", "files", files),
-        ("accuracy", "accuracy", accuracy),
-        ("compiling", "compiling", compiling),
-        ("builds", "builds", builds_by_family),
-        ("builds_by_size", "builds_by_size", builds_by_size),
-        ("screening", "screening", screening),
-        ("compiling_users", "compiling_users", compiling_users),
-    ]
-    return {name: write(results[part]) for name, part, write in writers if results.get(part)}
+def solvers_summary(table: Table) -> str:
+    return overall({f"cases against {peer}": ratios(table, [peer]) for peer in PEERS})
 
 
-def gpu_sections(tables: dict[str, Table], compiled: str) -> dict[str, str]:
+# For each part, the writer of each of its blocks.
+WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
+    "scoreboard": {"readme": readme, "headline": headline, "cases": cases, "bandwidth": bandwidth},
+    "scaling": {"scaling": scaling},
+    "paused": {"paused": paused},
+    "sweep": {"sweep": lambda tables: against_numpy("Input", tables)},
+    "costs": {"costs": costs},
+    "ops": {"families": families, "ops": side_by_side},
+    "tads": {"tads_summary": report_programs.tads_summary, "tads": report_programs.tads},
+    "programs": {
+        "programs_summary": report_programs.programs_summary,
+        "programs": report_programs.programs,
+    },
+    "matmul": {"matmul_summary": report_programs.matmul_summary, "matmul": report_programs.matmul},
+    "fft": {
+        "fft_summary": report_fft.builds,
+        "fft_cases": report_fft.cases,
+        "fft_libraries": report_fft.libraries,
+    },
+    "solvers": {"solvers_summary": solvers_summary, "solvers": solvers},
+    "models": {
+        "models_summary": report_programs.models_summary,
+        "models": report_programs.model_times,
+        "starts": report_programs.model_starts,
+    },
+    "files": {"files": files},
+    "accuracy": {"accuracy": accuracy},
+    "compiling": {"compiling": compiling},
+    "builds": {"builds": builds_by_family},
+    "builds_by_size": {"builds_by_size": builds_by_size},
+    "screening": {"screening": screening},
+    "compiling_users": {"compiling_users": compiling_users},
+}
+
+
+def gpu_scoreboard(tables: dict[str, Table], compiled: str) -> dict[str, str]:
     rows = [
         [label, *(summary(ratios(table, [side])) for table in tables.values())]
         for label, side in (("PyTorch eager", "PyTorch"), (f"`{compiled}`, fused", compiled))
     ]
     return {
-        "headline": markdown(["weft against", *(f"{n}²" for n in tables)], rows),
-        "cases": side_by_side(tables, ("weft", "PyTorch")),
-        "bandwidth": bandwidth(tables),
+        "gpu_headline": markdown(["weft against", *(f"{n}²" for n in tables)], rows),
+        "gpu_cases": side_by_side(tables, ("weft", "PyTorch")),
+        "gpu_bandwidth": bandwidth(tables),
     }
 
 
-def machine(build: Path) -> str:
-    cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    compiler = (build / "bench/versions.txt").read_text().splitlines()[0]
-    version = subprocess.run([compiler, "--version"], capture_output=True, text=True, check=True)
-    widest = next((s for s in ("avx512f", "avx2") if s in cpu.get("flags", "").split()), "no AVX2")
-    return (
-        f"- {len(os.sched_getaffinity(0))} cores of {cpu.get('model name')} "
-        f"(family {cpu.get('cpu family')}, model {cpu.get('model')}, {widest})\n"
-        f"- {version.stdout.splitlines()[0]}"
+def gpu_case_by_case(name: str, label: str, table: Table) -> dict[str, str]:
+    """The blocks `name` and `name_summary`, against the fastest of the other sides."""
+    by_case = ratios(table, [side for side in table if side != "weft"])
+    rows = (
+        [case, *(time_of(table, side, case) for side in table), times(ratio)]
+        for case, ratio in by_case.items()
     )
-
-
-def setup(build: Path, missing: list[str]) -> str:
-    libraries = (build / "bench/versions.txt").read_text().splitlines()[1:]
-    for name, package in (("NumPy", "numpy"), ("PyTorch", "torch")):
-        if name not in missing:
-            libraries.append(f"{name} {importlib.metadata.version(package)}")
-    for name, package in (("Numba", "numba"), (ONNX, "onnxruntime")):
-        if importlib.util.find_spec(package):
-            libraries.append(f"{name} {importlib.metadata.version(package)}")
-    return (
-        f"{machine(build)}\n"
-        f"- {', '.join(libraries)}\n"
-        f"- Peers not installed: {', '.join(missing) or 'none'}"
-    )
-
-
-def page_setup(build: Path, peers: list[str]) -> str:
-    packages = {name: name.lower().removeprefix("py") for name in peers}
-    versions = (
-        f"{name} {importlib.metadata.version(package)}"
-        for name, package in packages.items()
-        if importlib.util.find_spec(package)
-    )
-    return f"{machine(build)}\n- {', '.join(versions)}"
-
-
-def publish(texts: dict[str, str], page: Path) -> None:
-    """Replaces what stands between `<!-- name -->` and `<!-- end -->`."""
-    page.write_text(
-        re.sub(
-            r"<!-- (\w+) -->\n(.*?)<!-- end -->",
-            lambda m: f"<!-- {m[1]} -->\n{texts[m[1]]}\n<!-- end -->" if m[1] in texts else m[0],
-            page.read_text(),
-            flags=re.DOTALL,
-        )
-    )
+    return {
+        f"{name}_summary": overall({label: by_case}),
+        name: markdown(["Case", *table, "Ratio"], rows),
+    }

@@ -9,22 +9,33 @@ from tables import (
     TORCH_COMPILE,
     markdown,
     number,
+    overall,
     ratios,
-    summary,
     time_of,
     times,
 )
 
+TAD_PEERS = ("NumPy", "PyTorch", TORCH_COMPILE)
+
+
+def tads_summary(tables: dict[str, Table]) -> str:
+    return overall({f"programs at {n}²": ratios(table, TAD_PEERS) for n, table in tables.items()})
+
 
 def tads(tables: dict[str, Table]) -> str:
-    peers = ("NumPy", "PyTorch", TORCH_COMPILE)
     rows = (
-        [f"{case}, {n}²", *(time_of(table, side, case) for side in ("weft", *peers)), times(ratio)]
+        [f"{case}, {n}²", *(time_of(table, side, case) for side in ("weft", *TAD_PEERS))]
+        + [times(ratio)]
         + [f"{table['weft'][case]['real_time'] / table['memcpy']['memcpy']['real_time']:.2f}"]
         for n, table in tables.items()
-        for case, ratio in ratios(table, peers).items()
+        for case, ratio in ratios(table, TAD_PEERS).items()
     )
-    return markdown(["Case", "weft", *peers, "Ratio", "Time of weft over `memcpy`"], rows)
+    return markdown(["Case", "weft", *TAD_PEERS, "Ratio", "Time of weft over `memcpy`"], rows)
+
+
+def programs_summary(table: Table) -> str:
+    peers = [side for side in table if side != "weft"]
+    return overall({f"programs against {peer}": ratios(table, [peer]) for peer in peers})
 
 
 def programs(table: Table) -> str:
@@ -35,17 +46,22 @@ def programs(table: Table) -> str:
         + [times(view[case]) for view in views]
         for case in table["weft"]
     ]
-    rows.append(["All", *("" for _ in table), *map(summary, views)])
     return markdown(["Program", *table, *(f"Against {peer}" for peer in peers)], rows)
 
 
+def against_blas(table: Table) -> dict[str, float]:
+    return ratios(table, [side for side in table if side.startswith(PEERS[2:])])
+
+
+def matmul_summary(table: Table) -> str:
+    return overall({"products against the faster of OpenBLAS and MKL": against_blas(table)})
+
+
 def matmul(table: Table) -> str:
-    blas = ratios(table, [side for side in table if side.startswith(PEERS[2:])])
     rows = [
         [case, *(time_of(table, side, case) for side in table), times(ratio)]
-        for case, ratio in blas.items()
+        for case, ratio in against_blas(table).items()
     ]
-    rows.append(["All", *("" for _ in table), summary(blas)])
     return markdown(["Case", *table, "Against the faster BLAS"], rows)
 
 
@@ -55,6 +71,16 @@ def merged(results: dict[str, dict[str, Table]], kind: str) -> Table:
         for side, figures in result[kind].items():
             table.setdefault(side, {}).update(figures)
     return table
+
+
+def models_summary(results: dict[str, dict[str, Table]]) -> str:
+    table = merged({case: results[case] for case in results if case in IN_FLOAT}, "times")
+    views = {
+        "cases in `float` against PyTorch": ratios(table, ["PyTorch"]),
+        "cases in `float`, compiled, against PyTorch": ratios(table, ["PyTorch"], COMPILED),
+        f"cases in `float` against {ONNX}": ratios(table, [ONNX]),
+    }
+    return overall(views)
 
 
 def model_times(results: dict[str, dict[str, Table]]) -> str:
@@ -69,8 +95,6 @@ def model_times(results: dict[str, dict[str, Table]]) -> str:
         + [times(view[case]) if case in view else "–" for view in views.values()]
         for case in results
     ]
-    in_float = ({c: r for c, r in view.items() if c in IN_FLOAT} for view in views.values())
-    rows.append(["All in `float`", *("" for _ in table), *map(summary, in_float)])
     return markdown(["Milliseconds", *table, *views], rows)
 
 

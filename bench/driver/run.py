@@ -19,17 +19,19 @@ import numpy as np
 import builds
 import fft
 import models
+import publishing
 import report
 import tables
 from inputs import uniform
 from ops import FAMILIES, FILES
+from publishing import ROOT
 from sides import Side, Table, built_side, compare, first_result, python_side
 from variants import VARIANTS
 
 SIZES = (32, 512, 4096)
 TEN_TIMES_LARGER = 12952
 SCREENED_ROWS = 1_000_000
-ROOT = Path(__file__).parents[2]
+ALL_CASES = "[a-z0-9_]+"
 KEEP_PAGES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
 
 
@@ -265,71 +267,61 @@ class Benchmark:
         }
 
 
-PARTS: dict[str, Callable[[Benchmark], Any]] = {
-    "scoreboard": Benchmark.scoreboard,
-    "scaling": Benchmark.scaling,
-    "paused": Benchmark.paused,
-    "sweep": Benchmark.sweep,
-    "costs": Benchmark.costs,
-    "ops": Benchmark.ops,
-    "tads": Benchmark.tads,
-    "programs": Benchmark.programs,
-    "matmul": Benchmark.matmul,
-    "models": Benchmark.models,
-    "files": Benchmark.files,
-    "accuracy": Benchmark.accuracy,
-    "compiling": Benchmark.compiling,
-}
-# These have a page, and a line on the machine, of their own.
-BUILD_PARTS: dict[str, Callable[[Benchmark], Any]] = {
-    "builds": Benchmark.builds,
-    "builds_by_size": Benchmark.builds_by_size,
-    "screening": Benchmark.screening,
-    "compiling_users": Benchmark.compiling_users,
-}
-PARTS |= BUILD_PARTS
-# So has each of these, whose line on the machine is `NAME_setup`, with the peers' versions.
-PAGE_PARTS = {
+# Each part, with the Python peers whose versions its figures name.
+PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
+    "scoreboard": (Benchmark.scoreboard, ["NumPy", "PyTorch"]),
+    "scaling": (Benchmark.scaling, []),
+    "paused": (Benchmark.paused, ["NumPy"]),
+    "sweep": (Benchmark.sweep, ["NumPy"]),
+    "costs": (Benchmark.costs, []),
+    "ops": (Benchmark.ops, ["NumPy", "PyTorch"]),
+    "tads": (Benchmark.tads, ["NumPy", "PyTorch"]),
+    "programs": (Benchmark.programs, ["NumPy", "Numba"]),
+    "matmul": (Benchmark.matmul, ["NumPy", "PyTorch"]),
     "fft": (Benchmark.fft, ["NumPy", "SciPy"]),
     "solvers": (Benchmark.solvers, ["NumPy", "PyTorch"]),
+    "models": (Benchmark.models, ["PyTorch", tables.ONNX]),
+    "files": (Benchmark.files, ["NumPy"]),
+    "accuracy": (Benchmark.accuracy, []),
+    "compiling": (Benchmark.compiling, []),
+    "builds": (Benchmark.builds, []),
+    "builds_by_size": (Benchmark.builds_by_size, []),
+    "screening": (Benchmark.screening, []),
+    "compiling_users": (Benchmark.compiling_users, []),
 }
-PARTS |= {name: measure for name, (measure, _) in PAGE_PARTS.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cmake/build.sh bench", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--only", default="[a-z0-9_]+", help="a regular expression for the cases")
+    parser.add_argument("--only", default=ALL_CASES, help="a regular expression for the cases")
     parser.add_argument(
         "--variants", default="", help="a regular expression for the sweep's inputs"
     )
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--publish", action="store_true", help="rewrite the figures in docs")
+    parser.add_argument("--publish", action="store_true", help="rewrite these parts' figures")
     options = parser.parse_args()
+    if options.publish and (options.only != ALL_CASES or options.variants):
+        parser.error("--publish replaces whole tables, so it takes no --only or --variants")
 
     benchmark = Benchmark(options.build, options.rounds, options.only, options.variants)
-    results = {part: PARTS[part](benchmark) for part in options.parts}
+    results = {part: PARTS[part][0](benchmark) for part in options.parts}
     (options.build / "results.json").write_text(json.dumps(results))
-    sections = report.sections(results)
-    if results.keys() - BUILD_PARTS.keys() - PAGE_PARTS.keys():
-        missing = [name for name, side in benchmark.peers.items() if not side]
-        sections["setup"] = report.setup(options.build, missing)
-    if results.keys() & BUILD_PARTS.keys():
-        sections["machine"] = report.machine(options.build)
-    for part in results.keys() & PAGE_PARTS.keys():
-        sections[f"{part}_setup"] = report.page_setup(options.build, PAGE_PARTS[part][1])
-    for name, text in sections.items():
-        print(f"## {name}\n\n{text}\n")
+    blocks: dict[str, str] = {}
+    for part in filter(results.get, results):
+        setup = publishing.cpu_setup(options.build, PARTS[part][1])
+        if part == "scoreboard" and not benchmark.peers["xtensor"]:
+            setup.append("no xtensor")
+        texts = {name: write(results[part]) for name, write in report.WRITERS[part].items()}
+        blocks |= publishing.with_setup(texts, setup)
+    publishing.show(blocks)
     if options.publish:
-        docs = ROOT / "docs"
-        for page in ("performance.md", "edges.md", "compiled.md", "nn.md", "fft.md", "linalg.md"):
-            report.publish(sections, docs / page)
+        publishing.publish(blocks)
         if "scoreboard" in results:
             import chart
 
-            chart.draw(results["scoreboard"], docs / "scoreboard.svg")
-        print(f"The figures in {docs} are rewritten.", file=sys.stderr)
+            chart.draw(results["scoreboard"], ROOT / "docs/scoreboard.svg")
 
 
 if __name__ == "__main__":

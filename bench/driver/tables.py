@@ -48,5 +48,14 @@ def summary(by_case: dict[str, float]) -> str:
     return f"**{times(geometric_mean(by_case.values()))}** (worst {times(by_case[worst])}, {worst})"
 
 
+def overall(views: dict[str, dict[str, float]]) -> str:
+    """A line for each view that has cases. Its label follows their count."""
+    return "\n".join(
+        f"- {len(by_case)} {label}: {summary(by_case)}"
+        for label, by_case in views.items()
+        if by_case
+    )
+
+
 def time_of(table: Table, side: str, case: str) -> str:
     return number(table[side][case]["real_time"]) if case in table.get(side, {}) else "–"
