@@ -10,6 +10,7 @@
 
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/formula/repeats.hpp"
+#include "weft/primitives/pass_list.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -22,9 +23,6 @@ struct Tracing {
 
 /// How many values a node has: one, one for each TAD, or one for each element.
 enum class Varies { never, by_tad, by_element };
-
-/// Numbers the inputs of a list of passes, and then the values that the passes give.
-enum class ValueId : std::uint32_t { none = ~0U };
 
 /// Each reuse of a value doubles a tree, so one with more calls than this is sealed.
 inline constexpr std::int64_t most_calls = 128;

@@ -11,9 +11,13 @@
 
 #include "weft/backend/device.hpp"
 #include "weft/backend/raw_operand.hpp"
-#include "weft/graph/nodes.hpp"
+#include "weft/core/function_ref.hpp"
+#include "weft/cpu/runtime/cached_vector.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// Numbers the inputs of a list of passes, and then the values that the passes give.
+enum class ValueId : std::uint32_t { none = ~0U };
 
 /// Where a value lies, for the tile that is being run.
 struct Location {
