@@ -9,7 +9,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The typed loops of `argmin` or `argmax`. Its partials are all the positions, then the values.
+/// The typed loops of `argmin` or `argmax`. A tile's partials are all its positions, and then all
+/// its values.
 template <class Rank, class T>
 class ArgReduceLoops {
   using Value = Computed<T>;
@@ -52,7 +53,8 @@ class ArgReduceLoops {
     }
   }
 
-  /// It branches once for a group of packs, so a short row is never mispredicted.
+  /// The first column that holds `extreme` or a NaN. There is one branch for each group of packs,
+  /// so a short row is never mispredicted.
   WEFT_HOST_INLINE static std::int64_t find(RowReader<T> input, std::int64_t cols, Value extreme) {
     const auto is_hit = [&](const auto& values) { return (values == extreme) | IsNan{}(values); };
     std::int64_t first = 0;
@@ -77,7 +79,7 @@ class ArgReduceLoops {
       Rows this_row(0);
       for (std::int64_t row = 1; row < leaf.rows; ++row) {
         const Values values = load({leaf.runs[0], row}, col);
-        // The hardware does not follow this many rows at once.
+        // The hardware's prefetcher does not follow this many rows at once.
         platform::prefetch(leaf.runs[0].data,
                            row * leaf.runs[0].row_step + col * size_of<T> + tuning::prefetch_bytes);
         const auto wins = Rank::beats(values, best);
@@ -110,7 +112,7 @@ class ArgReduceLoops {
   }
 };
 
-/// Finds the winner's row-major position over the axes where `out` has size 1.
+/// Writes the extreme's row-major position over the axes where `out` has size 1.
 template <class Rank, class T>
 void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
   const Shape& shape = in.layout.shape();

@@ -66,7 +66,8 @@ void compact_kernel(const Shape& shape, Operand<const bool> mask, Operand<const 
       });
 }
 
-/// Writes the coordinates of a row's chosen elements. A `KnownRank` keeps them in registers.
+/// Writes the coordinates of a row's chosen elements, and returns their end. `KnownRank` is the
+/// rank, which lets them stay in registers, or 0 for any.
 template <std::size_t KnownRank>
 std::int64_t* write_coordinates(const MaskedRow& row, const Shape& shape, std::int64_t* to) {
   const std::size_t last = (KnownRank != 0 ? KnownRank : shape.size()) - 1;

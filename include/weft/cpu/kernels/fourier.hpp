@@ -31,7 +31,7 @@ void transform_one_by_one(const Batch<T>& batch, const LinePlan<T>& plan, T scal
                batch.in.moved(at.offsets()[batch.of_input]), scale);
     }
   };
-  // With too few lines to share evenly, the threads share each.
+  // With too few lines to share evenly, all the threads work on each line in turn.
   const int threads = threads_for(batch.work());
   if (lines % threads != 0 && lines < tuning::pieces_per_share * threads &&
       !is_light(batch.work() / lines)) {
@@ -44,7 +44,8 @@ void transform_one_by_one(const Batch<T>& batch, const LinePlan<T>& plan, T scal
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Each operand holds `T`s or pairs of them, and at most one is real. The output may be the input.
+/// Transforms the lines along an axis. Each operand holds `T` or `std::complex<T>`, and at most one
+/// is real. The output may be the input.
 template <class T>
 WEFT_NOINLINE void fourier_kernel(const RawOperand& out, const RawOperand& in,
                                   const LineTransform& transform) {

@@ -7,7 +7,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The loop for a plain callable, which sees each element exactly once.
+/// The scalar loop for a user's plain C++ callable, which is called exactly once for each element.
 template <class F, class R, class... Ts>
 void map_block_plainly(const void* function, const Block& block) {
   const F& f = *static_cast<const F*>(function);

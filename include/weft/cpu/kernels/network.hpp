@@ -35,7 +35,8 @@ class RegisterSort {
       from = std::copy_n(keys, count, spilled.data() + lanes - count);
       from -= count;
     }
-    // The last key ends a register, in which those that were loaded before give way to padding.
+    // The last load ends at the last key, and so overlaps the one before. Lanes that repeat a key
+    // are replaced by padding, which sorts last.
     All all;
     WEFT_UNROLL
     for (unsigned i = 0; i < Registers; ++i) {
@@ -56,17 +57,18 @@ class RegisterSort {
   }
 
  private:
-  /// The bits of a lane's number that hold some bits of a rank.
+  /// The bits of a lane's number that stand for the given bits of a rank.
   static constexpr unsigned in_lanes(unsigned rank) {
     return (rank & ~(Registers - 1) & (lanes - 1)) | rank >> std::max(register_bits, lane_bits);
   }
 
+  /// Where a register belongs in the sorted line, after `to_memory_order`.
   static constexpr unsigned place_of(unsigned number) {
     const unsigned swapped = number & ((1U << swapped_bits) - 1);
     return swapped << (register_bits - swapped_bits) | number >> swapped_bits;
   }
 
-  /// Each lane exchanged with the one whose number differs in `Bits`.
+  /// `keys` with each lane exchanged for the one whose number differs in `Bits`.
   template <unsigned Bits>
   WEFT_HOST_INLINE static Keys exchanged(Keys keys) {
     if constexpr (Bits != 0) {
@@ -78,6 +80,7 @@ class RegisterSort {
     return keys;
   }
 
+  /// Picks each lane by whether `Bit` is set in the lane's number.
   template <unsigned Bit>
   WEFT_HOST_INLINE static Keys blend(const Keys& where_clear, const Keys& where_set) {
     return choose((Keys::load(lane_numbers<K>.data()) & K{Bit}) == K{}, where_clear, where_set);
@@ -105,7 +108,7 @@ class RegisterSort {
     }
   }
 
-  /// Merges sorted runs in pairs, to runs of `Length` and on.
+  /// Merges sorted runs in pairs to runs of `Length`, and doubles that until one run is left.
   template <unsigned Length, unsigned Bits = Length - 1>
   WEFT_HOST_INLINE static void merge(All& all) {
     order<Bits>(all);
@@ -116,7 +119,8 @@ class RegisterSort {
     }
   }
 
-  /// Swaps bits of the register's number with those of the lane's.
+  /// Swaps bits of the register's number with those of the lane's, so that each register holds
+  /// consecutive ranks.
   template <int Bit>
   WEFT_HOST_INLINE static void to_memory_order(All& all) {
     if constexpr (Bit < swapped_bits) {
@@ -133,10 +137,11 @@ class RegisterSort {
   }
 };
 
-/// Half the registers hold keys, and the others what is being compared.
+/// The most keys that a network sorts: half the registers, since the comparisons need the rest.
 template <class K>
 inline constexpr std::int64_t most_network_keys = register_lanes<K>* register_count / 2;
 
+/// Sorts up to `most_network_keys` with the smallest network that holds them.
 template <class K, unsigned Registers = register_count / 2>
 WEFT_HOST_INLINE void sort_in_registers(K* keys, std::int64_t count) {
   if constexpr (Registers > 1) {
@@ -153,32 +158,32 @@ WEFT_NOINLINE void sort_side_by_side(K* keys, std::int64_t lines, std::int64_t l
   constexpr std::int64_t pitch = tuning::sorted_strip_bytes;
   constexpr std::int64_t together = pitch / size_of<K>;
   using Keys = Pack<K, together>;
-  std::array<Keys, tuning::longest_side_by_side> places;
-  std::fill_n(places.begin(), length, K{});
-  BlockCopy take;
-  BlockCopy put;
-  take.plan(size_of<K>, {pitch, size_of<K>}, {size_of<K>, length * size_of<K>}, length, together);
-  put.plan(size_of<K>, {length * size_of<K>, size_of<K>}, {size_of<K>, pitch}, together, length);
-  auto* const turned = reinterpret_cast<std::byte*>(places.data());
+  std::array<Keys, tuning::longest_side_by_side> columns;
+  std::fill_n(columns.begin(), length, K{});
+  BlockCopy load;
+  BlockCopy store;
+  load.plan(size_of<K>, {pitch, size_of<K>}, {size_of<K>, length * size_of<K>}, length, together);
+  store.plan(size_of<K>, {length * size_of<K>, size_of<K>}, {size_of<K>, pitch}, together, length);
+  auto* const transposed = reinterpret_cast<std::byte*>(columns.data());
   const auto size = static_cast<std::size_t>(length);
   const std::size_t half = std::bit_ceil(size) / 2;
   for (std::int64_t line = 0; line < lines; line += together) {
     auto* const first = reinterpret_cast<std::byte*>(keys + line * length);
     const std::int64_t count = std::min(together, lines - line);
-    take(turned, first, length, count);
+    load(transposed, first, length, count);
     for (std::size_t bit = half; bit > 0; bit /= 2) {
       for (std::size_t reach = 2 * half; reach > bit; reach /= 2) {
         const bool is_first = reach > half;
         const std::size_t gap = is_first ? bit : reach - bit;
         for (std::size_t i = 0; i + gap < size; ++i) {
           if (((i & bit) == 0) != is_first) continue;
-          const Keys low = Lesser{}(places[i], places[i + gap]);
-          places[i + gap] = Larger{}(places[i], places[i + gap]);
-          places[i] = low;
+          const Keys low = Lesser{}(columns[i], columns[i + gap]);
+          columns[i + gap] = Larger{}(columns[i], columns[i + gap]);
+          columns[i] = low;
         }
       }
     }
-    put(first, turned, count, length);
+    store(first, transposed, count, length);
   }
 }
 

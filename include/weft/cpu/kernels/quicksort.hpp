@@ -20,8 +20,8 @@ struct KeyArrays {
   K* positions;
 };
 
-/// A stable quicksort of one line of signed keys. Its partitions compress whole vectors, and it
-/// leaves alone the parts that hold no wanted rank, so it also selects.
+/// A stable quicksort of one line of signed keys, whose partitions compress whole vectors. Parts
+/// that hold no wanted rank are skipped, so it also serves as quickselect.
 template <class K, bool MovesPositions>
 class Quicksort {
   static constexpr int lanes = register_lanes<K>;
@@ -29,15 +29,16 @@ class Quicksort {
       std::min(lanes * tuning::ranked_registers, tuning::most_ranked_keys);
 
  public:
-  /// `spare` has as much room as `line`. The ranks from `first` up to `last` are wanted.
+  /// `spare` is as long as `line`. The ranks from `first` up to `last` are wanted.
   Quicksort(KeyArrays<K> line, KeyArrays<K> spare, std::int64_t first, std::int64_t last)
       : line_(line), spare_(spare), first_wanted_(first), last_wanted_(last) {}
 
   void run(std::int64_t count) const {
-    const auto patience = 2 * static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
-    const Segment whole{0, count, Limits<K>::min(), Limits<K>::max(), patience};
+    const auto splits_left =
+        2 * static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
+    const Segment whole{0, count, Limits<K>::min(), Limits<K>::max(), splits_left};
     const std::int64_t work = work_of(count, tuning::sorted_element_cost);
-    if (threads_for(work) > 1) return sort_together(whole, work);
+    if (threads_for(work) > 1) return sort_in_parallel(whole, work);
     sort(whole);
   }
 
@@ -50,8 +51,9 @@ class Quicksort {
     std::int64_t last;
     K low;
     K high;
-    /// The splits that are left before the samples are taken to mislead.
-    int patience;
+    /// How many more splits may use a sampled pivot. After that the input is taken to be
+    /// adversarial.
+    int splits_left;
   };
 
   [[nodiscard]] bool needs_work(const Segment& s) const {
@@ -59,7 +61,7 @@ class Quicksort {
   }
 
   /// Splits level by level, until there are segments for all the threads.
-  WEFT_NOINLINE void sort_together(const Segment& whole, std::int64_t work) const {
+  WEFT_NOINLINE void sort_in_parallel(const Segment& whole, std::int64_t work) const {
     std::array<Segment, most_threads> all{whole};
     Segment* const segments = all.data();
     const auto enough =
@@ -77,7 +79,7 @@ class Quicksort {
     });
   }
 
-  /// Patience and the width of a key bound the depth.
+  /// Sorts a segment on this thread. `splits_left` and the bits of a key bound the recursion.
   void sort(Segment s) const {
     while (needs_work(s)) {
       if constexpr (MovesPositions) {
@@ -92,9 +94,10 @@ class Quicksort {
     }
   }
 
-  /// A key that is at least `low` and below `high`. Halving the bounds ends on any input.
+  /// A pivot that is at least `low` and below `high`: a median of samples, or when those have
+  /// failed the midpoint of the bounds, which ends the sort on any input.
   [[nodiscard]] K pivot_of(const Segment& s) const {
-    if (s.patience <= 0) return std::midpoint(s.low, s.high);
+    if (s.splits_left <= 0) return std::midpoint(s.low, s.high);
     const auto median = [](K a, K b, K c) {
       return std::max(std::min(a, b), std::min(std::max(a, b), c));
     };
@@ -110,9 +113,10 @@ class Quicksort {
     return std::min<K>(pivot, s.high - 1);
   }
 
-  /// Sends a vector's elements to the two sides. The upper side goes first, since the lower one
-  /// may be written over them.
-  WEFT_HOST_INLINE static void divide(const K* from, std::uint64_t is_upper, K* lower, K* upper) {
+  /// Sends a vector's elements to the two sides of a partition. The upper side goes first, since
+  /// the lower one may be written over the source.
+  WEFT_HOST_INLINE static void partition_pack(const K* from, std::uint64_t is_upper, K* lower,
+                                              K* upper) {
     using Packer = Compressor<sizeof(K)>;
     auto* low = reinterpret_cast<std::byte*>(lower);
     auto* high = reinterpret_cast<std::byte*>(upper);
@@ -139,7 +143,9 @@ class Quicksort {
     };
     for (; at + lanes <= last; at += lanes) {
       const std::uint64_t is_upper = lane_bits(Pack<K, lanes>::load(line.keys + at) > pivot);
-      on_each([&](K* own, K* aside) { divide(own + at, is_upper, own + lower, aside + upper); });
+      on_each([&](K* own, K* aside) {
+        partition_pack(own + at, is_upper, own + lower, aside + upper);
+      });
       upper += std::popcount(is_upper);
       lower += lanes - std::popcount(is_upper);
     }
@@ -150,9 +156,9 @@ class Quicksort {
       lower += 1 - is_upper;
     }
     on_each([&](K* own, K* aside) { copy_keys(own + lower, aside + s.first, last - lower); });
-    --s.patience;
+    --s.splits_left;
     s.last = lower;
-    return {lower, last, pivot + 1, std::exchange(s.high, pivot), s.patience};
+    return {lower, last, pivot + 1, std::exchange(s.high, pivot), s.splits_left};
   }
 
   WEFT_HOST_INLINE static void copy_keys(K* to, const K* from, std::int64_t count) {

@@ -12,13 +12,14 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-// Only the vector loops need these, so the loop for a plain callable compiles without them.
+// Only the vector loops need these types defined, so the loop for a plain callable compiles without
+// the SIMD headers.
 template <class T, int N>
 struct Pack;
 template <int N>
 struct LaneCount;
 
-/// One row of an input, held by value so that stores cannot be thought to change it.
+/// One row of an input. It is passed by value, so that the compiler knows that no store changes it.
 template <class T>
 class RowReader {
  public:
@@ -35,7 +36,8 @@ class RowReader {
     return load_as<T>(repeats_ ? data_ : data_ + col * size_of<T>);
   }
 
-  /// Past an element that repeats there may be no pages, and to prefetch from those is very slow.
+  /// Prefetches `ahead` bytes past a column, unless the row repeats one element: there may be no
+  /// pages past that, and a prefetch from an unmapped page is very slow.
   WEFT_HOST_INLINE void prefetch(std::int64_t col, std::int64_t ahead) const {
     platform::prefetch(data_, repeats_ ? 0 : col * size_of<T> + ahead);
   }
@@ -87,7 +89,7 @@ struct RowReaders<std::index_sequence<Is...>, Ts...> : Numbered<Is, RowReader<Ts
                                  Numbered<Is, RowReader<Ts>>::value.template load<N>(col)...);
   }
 
-  /// Asks for what lies some bytes on from a column of the first input.
+  /// Prefetches `ahead` bytes past a column of the first input.
   WEFT_HOST_INLINE void prefetch([[maybe_unused]] std::int64_t col,
                                  [[maybe_unused]] std::int64_t ahead) const {
     if constexpr (sizeof...(Ts) > 0)

@@ -22,7 +22,8 @@ class Scanner {
     return {.lanes = lanes,
             .identity = reinterpret_cast<const std::byte*>(&identity),
             .total_size = size_of<Total>,
-            // A piece's product may overflow where the whole, which has met a zero, does not.
+            // A piece's product may overflow where the whole line's, which has met a zero, does
+            // not.
             .may_regroup = !(Inexact<Total> && std::is_same_v<Op, Multiply>),
             .scan_columns = &scan_columns,
             .scan_line = &scan_line,
@@ -35,7 +36,7 @@ class Scanner {
     const Run out = block.runs[1];
     const std::int64_t rows = block.rows;
     const std::int64_t last = std::max<std::int64_t>(block.cols - lanes, 0);
-    // The last pack overlaps the one before, which must not have moved its totals on yet.
+    // The last pack overlaps the one before, so its totals are read before that one advances them.
     const Totals last_totals = Totals::load(totals + last * size_of<Total>);
     for (std::int64_t next = 0; next < block.cols; next += lanes) {
       const std::int64_t col = std::min(next, last);

@@ -1,7 +1,8 @@
 #pragma once
 
 // Threads never share an element of the target, and each applies its updates in order along the
-// axis. So there are no atomics, the last write wins, and sums have the same bits on any threads.
+// axis. A scatter thus needs no atomics, its last write wins, and its sums have the same bits on
+// any number of threads.
 
 #include <array>
 #include <atomic>
@@ -23,12 +24,14 @@ struct IndexRange {
   std::int64_t count;
 };
 
+/// The typed loops that combine values into a target of `T` by `Op`, at indices of type `I`.
 template <class Op, class T, class I>
 class Scatterer {
   using RowNode = decltype(rounded_to<T>(formula_of<T, T>(Op{}).root));
 
  public:
-  /// Returns false if an index is out of range.
+  /// Applies a block's updates whose indices are in `own`. Returns false if an index is out of
+  /// range.
   static bool run(const IndexedBlock& block, IndexRange own) {
     if (block.index.steps.col == 0 && block.indexed.steps.col == size_of<T> &&
         block.size.cols >= map_lanes<RowNode, T, T, T> &&
@@ -40,7 +43,8 @@ class Scatterer {
   }
 
  private:
-  /// The thread's own rows are listed first, since a branch for each could not be predicted.
+  /// Updates whole rows, one for each index. The thread's own rows are listed first, since a branch
+  /// for each could not be predicted.
   static bool update_rows(const IndexedBlock& given, IndexRange own) {
     const IndexedBlock block = given;
     const Formula<RowNode> formula{};
@@ -64,8 +68,8 @@ class Scatterer {
     return is_valid;
   }
 
-  /// Where threads share the indices, another's update goes to a spare element instead of round a
-  /// branch that could not be predicted.
+  /// Updates single elements. Where threads share the indices, another thread's update goes to a
+  /// spare element, since a branch around it could not be predicted.
   template <bool IsShared>
   static bool update_elements(const IndexedBlock& given, IndexRange own) {
     const IndexedBlock block = given;
@@ -96,6 +100,7 @@ class Scatterer {
   }
 };
 
+/// The untyped part of a scatter. Threads split a loop off the axis, or else the range of indices.
 class ScatterPlan {
   using Nest = LoopNest<usual_operands>;
 
@@ -167,7 +172,8 @@ class ScatterPlan {
   }
 };
 
-/// Combines `values` into a row-major `target`. They and `index` broadcast to `shape`.
+/// Combines `values` into a row-major `target`, and returns false if an index is out of range.
+/// `values` and `index` broadcast to `shape`.
 template <class Op, class T, class I>
 bool scatter_kernel(int axis, const Shape& shape, Operand<T> target, Operand<const I> index,
                     Operand<const T> values) {

@@ -13,8 +13,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Calls `f(line, scratch)` for each line, with room for `Arrays` more lines. Threads take whole
-/// lines, unless there are too few to share evenly and `f` may use them itself.
+/// Calls `f(line, scratch)` for each line, with scratch memory for `Arrays` lines. Threads take
+/// whole lines, unless there are too few to share evenly and `f` can use threads itself.
 template <int Arrays, class K, class F>
 void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threads, F f) {
   const std::int64_t length = keys.layout.shape()[-1];
@@ -31,6 +31,7 @@ void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threa
   });
 }
 
+/// Puts at least the ranks from `first` up to `last` of each line in their places.
 template <class K>
 void sort_kernel(Operand<K> keys, std::int64_t first, std::int64_t last) {
   const std::int64_t length = keys.layout.shape()[-1];
@@ -74,7 +75,8 @@ std::int64_t keep_candidates(KeyArrays<K> line, std::int64_t length, std::int64_
   for (std::int64_t next = 0; next < length; next += most_lanes) {
     const std::int64_t at = std::min(next, length - most_lanes);
     const auto keys = Pack<K, most_lanes>::load(line.keys + at);
-    // Once there are enough, a key that only ties with the bound comes too late.
+    // Once there are enough candidates, a key that only ties with the bound loses to an earlier
+    // one.
     std::uint64_t bits = lane_bits(count < wanted ? keys <= bound : keys < bound) >> (next - at);
     for (; bits != 0; bits &= bits - 1, ++count) {
       const std::int64_t position = next + std::countr_zero(bits);
@@ -85,6 +87,8 @@ std::int64_t keep_candidates(KeyArrays<K> line, std::int64_t length, std::int64_
   return count;
 }
 
+/// Writes the positions of the least keys of each line, in stable order, as many as a line of `out`
+/// holds. The keys are overwritten.
 template <class K>
 void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys) {
   const std::int64_t length = keys.layout.shape()[-1];

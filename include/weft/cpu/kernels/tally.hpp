@@ -14,30 +14,30 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Lists up to `room` distinct words in the order in which they first come, and counts each.
+/// Lists up to `capacity` distinct words in the order in which they first come, and counts each.
 template <class Word>
 class Tally {
  public:
-  Tally(Word* listed, std::int64_t* counts, std::int64_t room, std::byte* table)
+  Tally(Word* listed, std::int64_t* counts, std::int64_t capacity, std::byte* table)
       : listed_(listed),
         counts_(counts),
-        room_(room),
+        capacity_(capacity),
         slots_(reinterpret_cast<std::int32_t*>(table)) {}
 
-  /// The most that the table grows to. Only the part that is used is touched.
-  static std::int64_t table_bytes(std::int64_t room) {
-    return slots_for(room) * size_of<std::int32_t>;
+  /// The bytes that the hash table can grow to. Only the part that is used is touched.
+  static std::int64_t table_bytes(std::int64_t capacity) {
+    return slots_for(capacity) * size_of<std::int32_t>;
   }
 
-  /// Writes each value's place in the list, plus `base`, to `places` if there are any. It returns
-  /// false if the values are too varied, or collide too often.
+  /// Tallies the `values`, and writes each one's place in the list, plus `base`, to `places` unless
+  /// that is null. Returns false if the values are too varied, or collide too often.
   bool run(const Word* values, std::int64_t count, std::int32_t* places, std::int64_t base) {
-    std::fill_n(counts_, room_, 0);
+    std::fill_n(counts_, capacity_, 0);
     std::int64_t probes_left = 2 * count;
     for (std::int64_t i = 0; i < count;) {
-      if (found_ == room_ || would_overflow(i)) return false;
-      const Table table = rebuilt();
-      const std::int64_t most = std::min(room_, table.size() / slots_per_value);
+      if (found_ == capacity_ || would_overflow(i)) return false;
+      const Table table = rehash();
+      const std::int64_t most = std::min(capacity_, table.size() / slots_per_value);
       std::int64_t found = found_;
       for (; i < count && found < most; ++i) {
         const Word value = values[i];
@@ -80,17 +80,18 @@ class Tally {
     int bits;
   };
 
-  /// Among `n` values drawn from `d` distinct ones, about `n * n / (2 * d)` are repeats.
+  /// Whether the values `seen` so far suggest more distinct ones than the capacity. Among `n`
+  /// values drawn from `d` distinct ones, about `n * n / (2 * d)` are repeats.
   [[nodiscard]] bool would_overflow(std::int64_t seen) const {
-    return found_ >= tuning::tallied_sample && (seen - found_) * 2 * room_ < found_ * found_;
+    return found_ >= tuning::tallied_sample && (seen - found_) * 2 * capacity_ < found_ * found_;
   }
 
-  /// There is room for twice the values that have been found.
+  /// The slots of a table that can hold twice the values `found` so far.
   static std::int64_t slots_for(std::int64_t found) {
     return std::max<std::int64_t>(2 * found, 256) * slots_per_value;
   }
 
-  Table rebuilt() {
+  Table rehash() {
     const auto size = static_cast<std::size_t>(slots_for(found_));
     const Table table{slots_, std::countr_zero(size)};
     std::fill_n(table.slots, size, vacant);
@@ -104,28 +105,29 @@ class Tally {
 
   Word* listed_;
   std::int64_t* counts_;
-  std::int64_t room_;
+  std::int64_t capacity_;
   std::int32_t* slots_;
   std::int64_t found_ = 0;
 };
 
-/// Tallies a piece of dense `values` into each row of `listed` and `counts`. `places` may be null.
+/// Tallies one piece of the dense `values` into each row of `listed` and `counts`, and returns
+/// false if any piece gave up. `places` may be null.
 template <class Word>
 // NOLINTNEXTLINE(readability-non-const-parameter)
 bool tally_kernel(Operand<Word> listed, std::int64_t* counts, std::int32_t* places,
                   Operand<const Word> values) {
   const std::int64_t pieces = listed.layout.shape()[0];
-  const std::int64_t room = listed.layout.shape()[1];
+  const std::int64_t capacity = listed.layout.shape()[1];
   const std::int64_t size = values.layout.size();
   std::atomic<bool> fits{true};
-  Workspaces tables(pieces, Tally<Word>::table_bytes(room));
+  Workspaces tables(pieces, Tally<Word>::table_bytes(capacity));
   const auto tally = [&](std::int64_t piece, std::int64_t last) {
     const Workspaces::Lease table(tables);
     for (; piece < last && fits; ++piece) {
       const std::int64_t first = size / pieces * piece;
       const std::int64_t count = piece + 1 < pieces ? size / pieces : size - first;
-      const std::int64_t base = piece * room;
-      if (!Tally<Word>(listed.data + base, counts + base, room, table.data())
+      const std::int64_t base = piece * capacity;
+      if (!Tally<Word>(listed.data + base, counts + base, capacity, table.data())
                .run(values.data + first, count, places ? places + first : nullptr, base)) {
         fits = false;
       }

@@ -20,12 +20,14 @@ struct Block {
   const Run* runs;
   std::int64_t rows;
   std::int64_t cols;
+  /// Whether the output should get non-temporal stores.
   bool streams = false;
-  /// What lies this many bytes on from the first input is needed soon.
+  /// The distance in bytes from the first input to the memory to prefetch, or 0 for none.
   std::int32_t ahead = 0;
 };
 
-/// A typed loop with its types erased. Its rows have at least `lanes` columns.
+/// An element-wise loop with its types erased. `run` may touch `lanes` columns even of a shorter
+/// row.
 struct MapKernel {
   void (*run)(const void* function, const Block& block);
   const void* function;
@@ -34,13 +36,13 @@ struct MapKernel {
   std::int64_t cost;
 };
 
-/// The unfinished results of a tile of outputs. There is room for whole packs of them.
+/// The unfinished results of a tile of `count` outputs. `capacity` is rounded up to whole packs.
 struct Partials {
-  Partials(std::byte* start, std::int64_t outputs, std::int64_t room)
-      : data(start), count(static_cast<int>(outputs)), capacity(static_cast<int>(room)) {}
+  Partials(std::byte* start, std::int64_t outputs, std::int64_t slots)
+      : data(start), count(static_cast<int>(outputs)), capacity(static_cast<int>(slots)) {}
 
   std::byte* data;
-  // As `int`s, the whole is passed in two registers. Going through memory slows a small sum.
+  // With `int`s, the struct is passed in two registers. Going through memory slows a small sum.
   int count;
   int capacity;
 };
@@ -61,9 +63,10 @@ struct ReduceKernel {
   Fold fold_rows;
   Fold fold_columns;
   void (*merge)(Partials into, const std::byte* later);
-  /// Writes dense results, and may fill a whole pack if there are fewer.
+  /// Writes the results densely, and may write a whole pack even if there are fewer.
   void (*finish)(const void* reduction, Partials from, std::byte* to);
-  /// Whether no further element can change any of these. It is null if that never happens.
+  /// Whether no further element can change any of the partials, as once `any` has met a true. Null
+  /// for a reduction that never ends early.
   bool (*is_decided)(Partials partials) = nullptr;
   /// Whether `finish` only copies.
   bool totals_are_results = false;

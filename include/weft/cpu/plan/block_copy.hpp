@@ -8,15 +8,15 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Copies two-dimensional blocks between two fixed patterns of steps. It is the one place that
-/// turns strided memory into dense memory, for copies and for every other kernel.
+/// Copies two-dimensional blocks between two fixed patterns of steps. `BlockCopy` is the one place
+/// that turns strided memory into dense memory, for copies and for every other kernel.
 class BlockCopy {
  public:
   /// Picks the method for blocks cut from `rows` by `cols` elements of `size` bytes.
   WEFT_NOINLINE void plan(std::int64_t size, Steps to, Steps from, std::int64_t rows,
                           std::int64_t cols) {
-    is_turned_ = to.col != size && to.row == size && from.col == size;
-    if (is_turned_) {
+    swaps_axes_ = to.col != size && to.row == size && from.col == size;
+    if (swaps_axes_) {
       std::swap(rows, cols);
       to = {to.col, to.row};
       from = {from.col, from.row};
@@ -43,9 +43,10 @@ class BlockCopy {
     }
   }
 
+  /// Copies one block as planned, with non-temporal stores where it can if `streams`.
   WEFT_NOINLINE void operator()(std::byte* to, const std::byte* from, std::int64_t rows,
                                 std::int64_t cols, bool streams = false) const {
-    if (is_turned_) std::swap(rows, cols);
+    if (swaps_axes_) std::swap(rows, cols);
     const bool streams_rows = streams && cols * size_ >= tuning::least_streamed_row_bytes;
     switch (method_) {
       case Method::rows: return copy_rows(to, from, rows, cols, streams_rows);
@@ -120,7 +121,7 @@ class BlockCopy {
     if (cols.first == cols.end) return;
     Steps to_step = to_;
     Steps from_step = from_;
-    // The longer loop goes inside where the other is too short to pay for itself.
+    // A very short inner loop does not repay its set-up, so the longer loop goes inside.
     if (cols.end - cols.first < std::min(tuning::shortest_row, rows.end - rows.first)) {
       std::swap(rows, cols);
       std::swap(to_step.row, to_step.col);
@@ -137,10 +138,11 @@ class BlockCopy {
     });
   }
 
-  // Nothing is set before `plan`, so an op pays nothing for operands that it does not copy.
+  // No member is initialised before `plan`, so an op pays nothing for operands that it does not
+  // copy.
   Method method_;
-  /// Whether the destination is dense down the columns, so that they are treated as its rows.
-  bool is_turned_;
+  /// Whether the destination is dense down its columns, which are then treated as its rows.
+  bool swaps_axes_;
   std::int64_t size_;
   Steps to_;
   Steps from_;

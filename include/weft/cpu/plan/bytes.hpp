@@ -22,7 +22,7 @@ struct Steps {
 /// The most bytes that a kernel reads or writes of one operand at once.
 inline constexpr std::int64_t widest_pack_bytes = most_lanes * size_of<DoubleWord>;
 
-/// The lanes that give the narrowest of these sizes a whole register.
+/// The number of lanes with which the narrowest of these element sizes fills a register.
 template <std::size_t... Sizes>
 inline constexpr int lanes_for = register_bytes / static_cast<int>(std::min({Sizes...}));
 
@@ -41,7 +41,8 @@ WEFT_HOST_INLINE void copy_few(std::byte* to, const std::byte* from, std::int64_
   }
 }
 
-/// Writes at least a register of bytes, taking the register for each offset from `source`.
+/// Writes `count` bytes, at least a register of them. `source(offset)` gives the register for each
+/// offset. The first and last stores overlap their neighbours, so that all the others are aligned.
 template <class Source>
 WEFT_HOST_INLINE void write_run(std::byte* to, std::int64_t count, bool streams, Source source) {
   std::int64_t at = 0;
@@ -60,7 +61,8 @@ WEFT_HOST_INLINE void write_run(std::byte* to, std::int64_t count, bool streams,
   if (at < count) store_register(to + last, source(last));
 }
 
-/// Unlike `memcpy` it is inlined for short runs, and streams a run that is part of a large result.
+/// Copies `count` bytes. Unlike `memcpy`, this is inlined, which suits short runs, and uses
+/// non-temporal stores if `streams`.
 WEFT_HOST_INLINE void copy_run(std::byte* to, const std::byte* from, std::int64_t count,
                                bool streams = false) {
   if (count < register_bytes) return copy_few(to, from, count);

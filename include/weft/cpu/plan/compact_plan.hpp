@@ -1,7 +1,8 @@
 #pragma once
 
-// The untyped part of keeping what a mask chooses. The threads count their shares first, so that
-// each knows where its part of the result starts, and then fill them.
+// The untyped part of stream compaction: keeping the elements that a mask chooses. The threads
+// count their shares first, so that each knows where its part of the result starts, and then fill
+// them.
 
 #include <algorithm>
 #include <array>
@@ -21,7 +22,7 @@ namespace weft::detail::inline WEFT_ISA {
 struct MaskedRow {
   const std::uint64_t* words;
   std::int64_t cols;
-  /// The row-major position of its first element.
+  /// The row-major position of the row's first element.
   std::int64_t position;
   /// The second operand's elements, if there is one.
   const std::byte* values;
@@ -29,16 +30,18 @@ struct MaskedRow {
 };
 
 class Compaction {
-  static constexpr std::size_t room = usual_operands;
   static constexpr std::int64_t most_shares = 256;
   static constexpr std::int64_t block_elements = tuning::direct_block_work / 2;
 
  public:
+  /// Takes a mask, a row and its number of columns, and writes one bit for each column.
   using MaskWords = void (*)(const Run&, std::int64_t, std::int64_t, std::uint64_t*);
-  /// Writes a row's results between the two indices, and returns the index of their end.
+  /// Takes a row, the index of its first result and the end of this thread's part. Writes the row's
+  /// results, and returns the index after them.
   using Fill = FunctionRef<std::int64_t(const MaskedRow&, std::int64_t, std::int64_t)>;
 
-  /// The operands are the mask, the values if there are any, and the row-major positions.
+  /// Counts the chosen elements, passes the count to `allocate`, and calls `fill` on the rows. The
+  /// operands are the mask, the values if there are any, and the row-major positions.
   WEFT_NOINLINE static void run(std::span<const RawOperand> operands, MaskWords mask_words,
                                 std::int64_t result_size, FunctionRef<void(std::int64_t)> allocate,
                                 Fill fill) {
@@ -58,7 +61,7 @@ class Compaction {
       const std::int64_t sizes =
           operands[0].element_size + operands[operands.size() - 2].element_size;
       plan.copies_ = &copies.emplace(std::min<std::int64_t>(threads_for(work), shares),
-                                     plan.slab_room() * sizes);
+                                     plan.slab_capacity() * sizes);
     }
 
     std::array<std::int64_t, most_shares + 1> boundaries;
@@ -87,8 +90,8 @@ class Compaction {
     return count;
   };
 
-  static LoopNest<room> merged(std::span<const RawOperand> operands) {
-    LoopNest<room> nest(operands.back().layout->shape(), operands);
+  static LoopNest<usual_operands> merged(std::span<const RawOperand> operands) {
+    LoopNest<usual_operands> nest(operands.back().layout->shape(), operands);
     nest.merge();
     return nest;
   }
@@ -98,7 +101,7 @@ class Compaction {
         mask_words_(mask_words),
         positions_(operands.size() - 1),
         nest_(merged(operands)),
-        slab_size_(is_awkward() ? tuning::compacted_slab_elements : 0),
+        slab_size_(needs_dense_copies() ? tuning::compacted_slab_elements : 0),
         staging_(operands.first(positions_), false, nest_[1], nest_[0],
                  {.lanes = most_lanes,
                   .elements = block_elements,
@@ -109,11 +112,11 @@ class Compaction {
 
   [[nodiscard]] const Shape& shape() const { return operands_.back().layout->shape(); }
 
-  /// Blocks come in row-major order, which is slow if they are tiny, or go across an operand's
-  /// grain.
-  [[nodiscard]] bool is_awkward() const {
+  /// Whether to work on dense copies of slabs. Blocks must come in row-major order, which is slow
+  /// if they are tiny, or if an operand is denser along an outer loop than along the innermost.
+  [[nodiscard]] bool needs_dense_copies() const {
     if (nest_.count() < tuning::fewest_to_shuffle) return false;
-    if (nest_.depth() > LoopNest<room>::block_depth &&
+    if (nest_.depth() > LoopNest<usual_operands>::block_depth &&
         nest_[0].size * nest_[1].size < tuning::least_compacted_block)
       return true;
     for (std::size_t i = 0; i < positions_ && nest_[0].size >= most_lanes; ++i) {
@@ -127,13 +130,13 @@ class Compaction {
 
   using Words = std::array<std::uint64_t, 2 * block_elements / most_lanes>;
 
-  /// The elements of a copy of a slab, with a pack to spare.
-  [[nodiscard]] std::int64_t slab_room() const {
+  /// The number of elements in the dense copy of a slab, with a pack to spare.
+  [[nodiscard]] std::int64_t slab_capacity() const {
     const std::int64_t elements = std::min(slab_size_, operands_.back().layout->size());
     return (ceil_div(elements, most_lanes) + 1) * most_lanes;
   }
 
-  /// `for_each_row` of awkward operands. Each block is a slab, of which they have dense copies.
+  /// `for_each_row` for operands that need dense copies, with slabs in place of blocks.
   [[nodiscard]] WEFT_NOINLINE std::int64_t for_each_copied_row(
       std::pair<std::int64_t, std::int64_t> slabs, std::size_t used, std::int64_t next,
       std::int64_t limit, Fill f) const {
@@ -144,7 +147,7 @@ class Compaction {
     // A row that is shorter than a pack is read from before its start.
     std::memset(memory.data(), 0, static_cast<std::size_t>(most_lanes * mask_size));
     std::byte* const mask = memory.data() + most_lanes * mask_size;
-    std::byte* const values = memory.data() + slab_room() * mask_size;
+    std::byte* const values = memory.data() + slab_capacity() * mask_size;
     Words words;
     for (; slabs.first < slabs.second; ++slabs.first) {
       const Slab slab(shape(), slab_size_, slabs.first);
@@ -176,9 +179,9 @@ class Compaction {
       std::pair<std::int64_t, std::int64_t> blocks, std::size_t used, std::int64_t next,
       std::int64_t limit, Fill f) const {
     if (slab_size_ > 0) return for_each_copied_row(blocks, used, next, limit, f);
-    Staging<room>::Scratch scratch(staging_, used);
+    Staging<usual_operands>::Scratch scratch(staging_, used);
     Words words;
-    for (Cursor<room> at(nest_, blocks.first); blocks.first < blocks.second;
+    for (Cursor<usual_operands> at(nest_, blocks.first); blocks.first < blocks.second;
          ++blocks.first, at.advance()) {
       const Block block = scratch.fetch(at.offsets(), {at.length(rows_), at.length(cols_)});
       const Run& values = block.runs[used - 1];
@@ -195,11 +198,11 @@ class Compaction {
   std::span<const RawOperand> operands_;
   MaskWords mask_words_;
   std::size_t positions_;
-  LoopNest<room> nest_;
-  /// It is 0 unless the operands are awkward.
+  LoopNest<usual_operands> nest_;
+  /// The elements in a slab, or 0 if the operands need no dense copies.
   std::int64_t slab_size_;
   Workspaces* copies_ = nullptr;
-  Staging<room> staging_;
+  Staging<usual_operands> staging_;
   Cut rows_;
   Cut cols_;
 };

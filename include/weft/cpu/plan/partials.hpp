@@ -29,9 +29,9 @@ class PairwiseStack {
     pushed_ = 0;
   }
 
-  /// The place for the next result, which `push` then takes in.
+  /// The slot to write the next partial results to, before calling `push`.
   WEFT_NOINLINE Partials next() {
-    // Lanes past the count are merged too, so they are given values once.
+    // Lanes past the count are merged too, so each slot is zeroed before its first use.
     for (; cleared_ <= height_; ++cleared_) {
       std::memset(slot(cleared_).data, 0, static_cast<std::size_t>(slot_bytes_));
     }
@@ -45,11 +45,13 @@ class PairwiseStack {
 
   Partials top() { return slot(height_ - 1); }
 
+  /// Merges all that has been pushed, and returns the total.
   Partials collapse() {
     while (height_ > 1) merge_top();
     return top();
   }
 
+  /// A slot above the top, for use as scratch memory.
   std::byte* spare() { return slot(height_).data; }
 
  private:

@@ -15,9 +15,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The kept loops are cut into tiles of outputs, and the reduced loops into leaves. The vectors run
-/// along one loop of either kind: along a reduced one each row folds to a value, and along a kept
-/// one each column does.
+/// Runs a reduction of any layout. The kept loops are cut into tiles of outputs, and the reduced
+/// loops into leaves of a pairwise tree. Vectors run along one loop of either kind: along a reduced
+/// loop each row folds to a value, and along a kept loop each column does.
 template <std::size_t MaxOperands>
 class ReducePlan {
  public:
@@ -79,7 +79,8 @@ class ReducePlan {
   }
   [[nodiscard]] std::int64_t slot_bytes() const { return capacity_ * slot_size(); }
 
-  /// Picks a loop of each kind, and returns whether vectors run along the reduced one.
+  /// Picks the kept loop and the reduced loop that blocks cover, and returns whether vectors run
+  /// along the reduced one.
   bool choose_loops() {
     const std::size_t largest = largest_of(operands_.first(inputs_));
     // Positions must rise within a leaf. Without them, a reversed axis can be read forward.
@@ -95,7 +96,8 @@ class ReducePlan {
           (kept_is_longer ? kept_ : reduced_).longest();
       return !kept_is_longer;
     }
-    // Such as the columns of an image, whose channels are too few and whose rows lie far apart.
+    // An outer kept loop may be the best one. In the column sums of an image, the channels are too
+    // few to fill a vector, and the rows lie far apart.
     if (const int longest = kept_.longest();
         kept().size < enough && kept_[longest].size >= enough &&
         kept_.distance(longest, largest) < reduced_.distance(0, largest)) {
@@ -121,7 +123,8 @@ class ReducePlan {
     return result;
   }
 
-  /// Leaves the partial results of some leaves of a tile on the worker's stack.
+  /// Folds a tile's leaves from `first` up to `last` onto the worker's stack, or fewer if that
+  /// decides the results.
   WEFT_NOINLINE void fold(Worker& worker, const Cursor<MaxOperands>& tile, std::int64_t first,
                           std::int64_t last) {
     const std::int64_t outputs = tile.length(tile_);
@@ -155,8 +158,8 @@ class ReducePlan {
     copy_strided(size, to, out_step_, stack.spare(), size, partials.count);
   }
 
-  /// Finishes the tiles if the first leaf of each decides it, which is quicker than calling
-  /// threads.
+  /// Finishes the tiles and returns true if the first leaf of each decides it, which is quicker
+  /// than waking threads.
   WEFT_NOINLINE bool is_decided_at_once() {
     Worker worker(*this);
     Cursor<MaxOperands> tile(kept_, 0, origins_);
@@ -168,7 +171,8 @@ class ReducePlan {
     return true;
   }
 
-  /// With few tiles, threads also share each tile's leaves, in groups of `group_size`.
+  /// Shares the leaves of a few tiles among threads. `group_size` is a power of two, so each group
+  /// is a subtree of the pairwise sum, and the bits are those of one thread.
   void run_in_groups(std::int64_t group_size) {
     const std::int64_t tiles = kept_.count();
     const std::int64_t leaves = reduced_.count();
@@ -220,6 +224,7 @@ class ReducePlan {
   std::atomic<bool> is_all_decided_{false};
 };
 
+/// Reduces over the axes where the output has size 1. The operands are those of `ReducePlan`.
 template <std::size_t MaxOperands>
 WEFT_NOINLINE void reduce_planned(const ReduceKernel& kernel, const Shape& shape,
                                   std::span<const RawOperand> operands, std::size_t inputs) {

@@ -21,12 +21,13 @@ struct ScanLine {
   std::int64_t length;
 };
 
-/// A scan's typed loops. They move running `totals` on, and write each combined with its base, if
-/// there are `bases`.
+/// A scan's loops, with their types erased. Each advances the running `totals` and writes them out,
+/// combined with their `bases` unless those are null.
 struct ScanKernel {
   std::int64_t lanes;
   const std::byte* identity;
   std::int64_t total_size;
+  /// Whether a long line may be cut into pieces, which changes the order of combining.
   bool may_regroup;
   void (*scan_columns)(const Block& block, std::byte* totals, const std::byte* bases);
   void (*scan_line)(ScanLine line, std::byte* total, const std::byte* base);
@@ -34,7 +35,8 @@ struct ScanKernel {
   void (*carry)(std::byte* totals, std::int64_t count, std::int64_t lag);
 };
 
-/// It is a template so that a file without scans does not compile it.
+/// Runs a scan of any layout. The class is a template only so that a file without scans does not
+/// compile it.
 template <std::size_t MaxOperands>
 class ScanPlan {
  public:
@@ -48,7 +50,7 @@ class ScanPlan {
         pieces < tuning::fewest_scan_pieces) {
       return plan.pass(Pass::whole, {0, 1, length}, nullptr);
     }
-    // Row `i` of these ends up as the totals of all the pieces before piece `i`.
+    // Row `i` of `totals` ends up as the totals of all the pieces before piece `i`.
     const std::int64_t count = (pieces + 1) * lines;
     const Buffer memory = allocate_block(static_cast<std::size_t>(count * kernel.total_size));
     auto* const totals = static_cast<std::byte*>(memory.data());
@@ -63,6 +65,8 @@ class ScanPlan {
   }
 
  private:
+  /// A pass scans whole lines, or finds the total of each piece, or scans each piece on top of the
+  /// total of those before it.
   enum class Pass { whole, totals, from_bases };
 
   /// Equal pieces of the axis, one after another.

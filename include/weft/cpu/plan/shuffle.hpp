@@ -14,7 +14,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// Packs short strided rows together, a window of bytes at a time.
 ///
-/// Each window of the result draws on a few windows of the source in the same pattern. So one plan,
+/// Each window of the result draws on a few windows of the source in the same pattern, so one plan,
 /// worked out at run time, covers steps, reversals, repeats and interleaving at any element size.
 class Shuffle {
  public:
@@ -28,8 +28,8 @@ class Shuffle {
         std::min<std::int64_t>(tuning::most_shuffle_windows, rows_at_once_ * cols / 2);
 
     // Going in order of address lets each new window start where it is first needed.
-    Walk outer{rows_at_once_, from.row, row_bytes_};
-    Walk inner{cols, from.col, size};
+    Dimension outer{rows_at_once_, from.row, row_bytes_};
+    Dimension inner{cols, from.col, size};
     if (std::abs(from.col) > std::abs(from.row)) std::swap(outer, inner);
     windows_ = 0;
     bool is_ascending = true;
@@ -66,14 +66,16 @@ class Shuffle {
     // Whole windows are read and written, so the rows at the edges are left to the caller.
     const std::int64_t guard = ceil_div(read_end - needed_end, std::abs(from.row));
     first_row_ = from.row < 0 ? guard : 0;
-    rows_left_ = std::max<std::int64_t>(guard - first_row_, window_bytes % row_bytes_ != 0 ? 1 : 0);
+    trailing_rows_ =
+        std::max<std::int64_t>(guard - first_row_, window_bytes % row_bytes_ != 0 ? 1 : 0);
     return true;
   }
 
-  /// Copies what it safely can of `rows` rows, and returns the first of those and their end.
+  /// Copies those of `rows` rows whose windows stay in bounds, and returns their range. The caller
+  /// copies the rest.
   std::pair<std::int64_t, std::int64_t> operator()(std::byte* to, const std::byte* from,
                                                    std::int64_t rows, bool streams) const {
-    const std::int64_t last = rows - rows_left_ - rows_at_once_;
+    const std::int64_t last = rows - trailing_rows_ - rows_at_once_;
     if (last < first_row_) return {0, 0};
     streams = streams && window_bytes % row_bytes_ == 0;
     switch (windows_) {
@@ -86,7 +88,9 @@ class Shuffle {
   }
 
  private:
-  struct Walk {
+  /// The rows or the columns of one window, with their steps in the source and in the result.
+  struct Dimension {
+    /// The index that is `i`-th in order of source address.
     [[nodiscard]] std::int64_t nth(std::int64_t i) const { return from < 0 ? count - 1 - i : i; }
 
     std::int64_t count;
@@ -94,6 +98,8 @@ class Shuffle {
     std::int64_t to;
   };
 
+  /// A window of the source at offset `start`, and which of its bytes goes to each byte of the
+  /// result.
   struct Source {
     std::array<std::uint8_t, window_bytes> bytes;
     std::int64_t start;
@@ -101,12 +107,12 @@ class Shuffle {
 
   Source& latest() { return sources_[static_cast<std::size_t>(windows_ - 1)]; }
 
-  /// A count of windows that is `Known` keeps their patterns in registers.
+  /// `Known` is the number of windows, which lets their patterns stay in registers, or 0 for any.
   template <std::size_t Known>
   WEFT_NOINLINE void copy(std::byte* __restrict to, const std::byte* from, std::int64_t last,
                           bool streams) const {
-    // A store of bytes may alias any member, so each would be loaded again for every window, from
-    // the stack of another thread.
+    // The members are copied to locals. A store of bytes may alias any member, so each would be
+    // loaded again for every window, from the stack of another thread.
     const std::size_t windows = Known != 0 ? Known : static_cast<std::size_t>(windows_);
     const std::int64_t step = row_step_;
     const std::int64_t row_bytes = row_bytes_;
@@ -116,7 +122,8 @@ class Shuffle {
     for (Source& source : known) source = *next_source++;
     const Source* const sources = Known != 0 ? known.data() : sources_.data();
     for (std::int64_t next = first_row_; next < last + rows_at_once; next += rows_at_once) {
-      // The count does not pass through the minimum, for which each turn would then wait.
+      // `next` advances apart from `row`, so that no iteration waits for the `min` of the one
+      // before.
       const std::int64_t row = std::min(next, last);
       Window packed = zero_window();
       WEFT_UNROLL
@@ -135,7 +142,7 @@ class Shuffle {
   std::int64_t row_step_;
   std::int64_t rows_at_once_;
   std::int64_t first_row_;
-  std::int64_t rows_left_;
+  std::int64_t trailing_rows_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -18,7 +18,8 @@ struct BlockSize {
   std::int64_t cols;
 };
 
-/// A block of about `elements` from a `whole`: as wide as it can be with `wanted_rows` rows.
+/// The size of a block of about `elements` cut from a `whole`: as wide as it can be with
+/// `wanted_rows` rows.
 inline BlockSize fit_block(BlockSize whole, std::int64_t elements, std::int64_t wanted_rows) {
   if (whole.rows * whole.cols <= elements) return whole;
   const std::int64_t width = elements / std::min(wanted_rows, whole.rows);
@@ -44,8 +45,9 @@ struct BlockNeeds {
   BlockSize largest{Limits<std::int32_t>::max(), Limits<std::int32_t>::max()};
 };
 
-/// Presents any two loops to a kernel as dense or repeating rows. An operand that is neither is
-/// staged: copied through scratch memory, block by block. So each op needs one vector loop.
+/// Presents any two loops to a kernel as dense or repeating rows, so that each op needs only one
+/// vector loop. An operand that is neither is staged: copied through scratch memory, block by
+/// block.
 template <std::size_t MaxOperands>
 class Staging {
   /// The last piece of a cut loop can be nearly twice as long as the others.
@@ -84,8 +86,8 @@ class Staging {
         elements = std::max(elements, std::int64_t{most_lanes} * most_lanes);
       }
     }
-    // A tile's rows are runs of memory, which must be long for the prefetcher to follow. So it
-    // takes the room that the other operands leave.
+    // A tile's rows are runs of memory, which must be long for the prefetcher to follow, so a tile
+    // also takes the slots that the unstaged operands leave.
     if (is_tiled && has_output && cols.size * wanted_rows > fitting) {
       slots_each_ = std::min(MaxOperands / slots, usual_operands);
       fitting *= static_cast<std::int64_t>(slots_each_);
@@ -105,7 +107,7 @@ class Staging {
     }
   }
 
-  /// Cuts the loops that it was made for into the pieces that blocks cover.
+  /// `cut_rows` and `cut_cols` cut the constructor's two loops into the pieces that blocks cover.
   [[nodiscard]] Cut cut_rows(LoopNest<MaxOperands>& nest, int level) const {
     return {nest, level, block_.rows, joins_rows_ ? ceil_div(lanes_, block_.cols) : 1};
   }
@@ -116,10 +118,11 @@ class Staging {
   /// One thread's scratch memory.
   class Scratch {
    public:
-    /// It serves the first `used` operands.
+    /// Scratch memory for the first `used` operands. Padding is zeroed, since kernels compute with
+    /// it.
     WEFT_NOINLINE explicit Scratch(const Staging& staging, std::size_t used = MaxOperands)
         : plan_(staging), used_(std::min(used, staging.operands_.size())) {
-      for (Held& held : held_) held.data = nullptr;
+      for (Contents& held : contents_) held.data = nullptr;
       for (std::size_t i = 0; plan_.is_padded_ && i < used_; ++i) {
         if (!plan_.is_staged_[i]) continue;
         const std::int64_t size = plan_.operands_[i].element_size;
@@ -138,7 +141,7 @@ class Staging {
         }
         runs_[i] = {slot(i), plan_.pitch_ * plan_.operands_[i].element_size, false};
         // A broadcast operand often has the same elements as in the block before.
-        Held& held = held_[i];
+        Contents& held = contents_[i];
         if (i < plan_.inputs_ &&
             (held.data != data || held.size.rows < size.rows || held.size.cols < size.cols)) {
           (*plan_.copies_)[i](slot(i), data, size.rows, size.cols);
@@ -158,7 +161,8 @@ class Staging {
     }
 
    private:
-    struct Held {
+    /// The block that an input's slot holds a copy of.
+    struct Contents {
       const std::byte* data;
       BlockSize size;
     };
@@ -172,11 +176,11 @@ class Staging {
     const Staging& plan_;
     std::size_t used_;
     std::array<Run, MaxOperands> runs_;
-    std::array<Held, MaxOperands> held_;
+    std::array<Contents, MaxOperands> contents_;
   };
 
-  /// Takes this thread's scratch memory while a throw can still do no harm. The thread keeps it at
-  /// least until the result ends.
+  /// Allocates this thread's scratch memory now, before any output is written, so that a failure
+  /// does no harm. The thread keeps the memory for as long as the returned buffer lives.
   [[nodiscard]] Buffer reserve() const {
     Local<Slots> slots;
     for (std::size_t i = 0; i < operands_.size(); ++i) {

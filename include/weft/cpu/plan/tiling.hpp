@@ -16,12 +16,14 @@ inline std::int64_t bytes_per_element(std::span<const RawOperand> operands) {
   return bytes;
 }
 
+/// Whether an output is too large for the cache, and so should get non-temporal stores.
 inline bool is_streamed(const RawOperand& out) {
   return out.traffic.streams ||
          out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
 }
 
-/// Describes an operand of up to two axes, and returns whether its rows are dense or repeat.
+/// Describes an operand in `run`, and returns whether it has at most two axes and rows that are
+/// dense or repeat.
 WEFT_HOST_INLINE bool as_rows(const RawOperand& operand, Run& run) {
   const Layout& layout = *operand.layout;
   if (layout.rank() > 2) return false;
@@ -30,7 +32,7 @@ WEFT_HOST_INLINE bool as_rows(const RawOperand& operand, Run& run) {
   return col_stride == 0 || col_stride == 1;
 }
 
-/// The work in one block of an op: as much as still leaves each thread's share its pieces.
+/// The work in one block of an op: the most that still lets each thread's share be cut in pieces.
 inline std::int64_t block_work_for(std::int64_t work) {
   if (is_light(work)) return tuning::most_block_work;
   const std::int64_t blocks =
@@ -41,7 +43,7 @@ inline std::int64_t block_work_for(std::int64_t work) {
 /// The loops of an op that may visit its elements in any order, and the two that blocks cover.
 template <std::size_t MaxOperands>
 struct Tiling {
-  /// The last operand is the output.
+  /// Orders and merges the loops of the `operands`, of which the last is the output.
   WEFT_NOINLINE explicit Tiling(std::span<const RawOperand> operands)
       : nest(operands.back().layout->shape(), operands) {
     const std::size_t out = operands.size() - 1;
@@ -50,9 +52,9 @@ struct Tiling {
       nest.sort_by(out);
     }
     nest.merge();
-    if (nest.depth() > nest.block_depth) look_outward(operands);
+    if (nest.depth() > nest.block_depth) consider_outer_loops(operands);
 
-    // Where most of the bytes are dense the other way, it is the output that should be transposed.
+    // Where most of the bytes are dense along the other loop, the output is the one to transpose.
     std::int64_t lead = 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const std::int64_t size = operands[i].element_size;
@@ -62,9 +64,9 @@ struct Tiling {
     if (lead < 0 && rows().size >= most_lanes) std::swap(row_level, col_level);
   }
 
-  /// Considers the loops outside the two innermost.
-  void look_outward(std::span<const RawOperand> operands) {
-    // Blocks are tiles across the direction in which a transposed input is dense.
+  /// Lets blocks cover an outer loop, if an input is denser along it or the inner two are tiny.
+  void consider_outer_loops(std::span<const RawOperand> operands) {
+    // A block's rows follow the loop along which a transposed input is dense.
     for (std::size_t i = 0; i + 1 < operands.size() && nest[0].size >= tuning::shortest_row; ++i) {
       if (std::abs(nest[0].strides[i]) <= operands[i].element_size) continue;
       for (int level = nest.block_depth; level < nest.depth(); ++level) {

@@ -9,7 +9,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Writes a register to each of a strip's worth of rows. Each strip is transposed as a square.
+/// Transposes a tile that is one register wide and one strip (`strip_bytes`) high. Each strip of
+/// the registers is transposed as a square of its own, by rounds of interleaving.
 template <class Word>
 WEFT_HOST_INLINE void transpose_tile(std::byte* to, std::int64_t to_row, const std::byte* from,
                                      std::int64_t from_col, bool streams) {
@@ -57,7 +58,7 @@ WEFT_NOINLINE void transpose(std::byte* to, std::int64_t to_row, const std::byte
   constexpr std::int64_t tile_cols = register_lanes<Word>;
   streams = streams && (misalignment(to) | to_row | cols * size) % register_bytes == 0;
   // Source rows a power of two apart evict each other. Where a register writes a whole cache line,
-  // each source line is used up at once; otherwise it is the written lines that are finished first.
+  // each source line is used up at once; otherwise the written lines are finished first.
   constexpr std::int64_t band = register_bytes == platform::cache_line ? tile_cols : tile_rows;
   for (std::int64_t first_row = 0; first_row < rows; first_row += band) {
     const std::int64_t end_row = std::min(first_row + band, rows);

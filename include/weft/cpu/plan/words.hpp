@@ -23,7 +23,8 @@ WEFT_HOST_INLINE void store_as(std::byte* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
-/// Copied whole, parts that were just computed would go through the stack, and stall that load.
+/// Stores a complex number by its parts. Copied whole, parts that were just computed would go
+/// through the stack, where a wide load stalls on two narrow stores.
 template <class T>
 WEFT_HOST_INLINE void store_as(std::byte* to, std::complex<T> value) {
   store_as(to, value.real());
@@ -33,7 +34,7 @@ WEFT_HOST_INLINE void store_as(std::byte* to, std::complex<T> value) {
 template <class T>
 inline constexpr std::int64_t size_of = sizeof(T);
 
-/// The widest element.
+/// The bits of the widest element, a `std::complex<double>`.
 struct DoubleWord {
   std::uint64_t low;
   std::uint64_t high;

@@ -71,8 +71,8 @@ WEFT_HOST_INLINE void butterfly_8(const Get& get, const Put& put) {
 /// Stands for an odd radix that is known only at run time.
 inline constexpr int any_radix = 0;
 
-/// Terms `j` and `radix - j` meet conjugate roots, and so do those results, which leaves a quarter
-/// of the products.
+/// The butterfly of an odd radix. Terms `j` and `radix - j` meet conjugate roots, and so do results
+/// `k` and `radix - k`, which leaves a quarter of the products.
 template <int Radix, class T, class Get, class Put>
 WEFT_HOST_INLINE void butterfly_odd(int given, const Point<T>* roots, const Get& get,
                                     const Put& put) {
@@ -109,7 +109,7 @@ WEFT_HOST_INLINE void butterfly_odd(int given, const Point<T>* roots, const Get&
   }
 }
 
-/// What joins `radix` transforms of length `span`, or splits one into those.
+/// A stage joins `radix` transforms of length `span` into one, or splits one into those.
 template <class T>
 struct Stage {
   [[nodiscard]] std::int64_t length() const { return radix * span; }
@@ -118,21 +118,22 @@ struct Stage {
   std::int64_t span;
   /// The `radix` roots of unity.
   const Point<T>* roots;
-  /// For each of `span` butterflies, a factor for each term but the first.
+  /// For each of `span` butterflies, a twiddle factor for each term but the first.
   const Point<T>* twiddles;
 };
 
 /// Where the twiddles apply: nowhere if the span is 1, before a join, and after a split.
 enum class Twiddled { never, before, after };
 
+/// A butterfly's `get` or `put`, which multiplies by the twiddle factors if `Applies`.
 template <bool Applies, class T>
 struct Twiddler {
-  WEFT_HOST_INLINE Points<T> operator()(int j) const { return turned(j, terms[j]); }
+  WEFT_HOST_INLINE Points<T> operator()(int j) const { return twiddled(j, terms[j]); }
   WEFT_HOST_INLINE void operator()(int k, const Points<T>& value) const {
-    terms[k] = turned(k, value);
+    terms[k] = twiddled(k, value);
   }
 
-  [[nodiscard]] WEFT_HOST_INLINE Points<T> turned(int i, const Points<T>& value) const {
+  [[nodiscard]] WEFT_HOST_INLINE Points<T> twiddled(int i, const Points<T>& value) const {
     if (!Applies || i == 0) return value;
     return value * Points<T>::all(twiddles[i - 1]);
   }

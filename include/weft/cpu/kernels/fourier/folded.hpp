@@ -1,7 +1,8 @@
 #pragma once
 
-// One complex line as a matrix, whose columns go side by side: they are transformed, multiplied by
-// twiddles and written as rows, and then the new columns are transformed in place.
+// The four-step transform. One complex line is folded into a matrix, whose columns go side by side:
+// they are transformed, multiplied by twiddles and written as rows, and then the new columns are
+// transformed in place.
 
 #include <algorithm>
 #include <cmath>
@@ -22,7 +23,8 @@ WEFT_NOINLINE std::int64_t fold_height(std::int64_t length) {
     if (length % height != 0) continue;
     const std::int64_t width = length / height;
     if (width > tuning::most_fold_aspect * height) {
-      // Even so, it beats a convolution if it fills the lanes and the cache holds them.
+      // A matrix this wide still beats Bluestein's convolution, if its height fills the lanes and a
+      // group of its rows fits the cache.
       const bool will_do =
           height >= lanes<T> && width * size_of<Points<T>> <= tuning::most_side_by_side_bytes;
       return best == 0 && (will_do || is_smooth(length)) ? height : best;
@@ -61,7 +63,7 @@ class Folded {
     }
   }
 
-  /// The two do not overlap.
+  /// Transforms `in` to `out`, which must not overlap it.
   WEFT_NOINLINE void run(Point<T>* out, const Point<T>* in, T scale) const {
     const RawOperand source(Operand<const Point<T>>{in, matrix_});
     const RawOperand result(Operand<Point<T>>{out, transposed_});
@@ -86,7 +88,8 @@ class Folded {
   LanePlan<T> second_plan_;
   Layout matrix_;
   Layout transposed_;
-  /// A twiddle is the product of these two, which take a fraction of the memory of them all.
+  /// A twiddle is the product of an entry of each table, which takes a fraction of the memory of a
+  /// full table.
   Table<Point<T>> by_lane_;
   Table<Point<T>> by_group_;
 };

@@ -10,7 +10,7 @@
 
 namespace weft::detail::fourier::inline WEFT_ISA {
 
-/// A line of points as one of twice as many real numbers: the address of the `i`-th.
+/// The address of the `i`-th real number of a line, where each point counts as two.
 template <class T>
 WEFT_HOST_INLINE std::byte* value_at(Points<T>* line, std::int64_t i) {
   return reinterpret_cast<std::byte*>(line) + i * register_bytes;
@@ -41,8 +41,8 @@ class LanePlan {
   /// Where each real number of the input goes before `run`, as an argument for `value_at`.
   [[nodiscard]] const std::int32_t* places() const { return places_.data(); }
 
-  /// The points that `run` works in, to give that many real numbers.
-  [[nodiscard]] std::int64_t room(std::int64_t outputs) const {
+  /// The points of memory that `run` needs, to give `outputs` real numbers.
+  [[nodiscard]] std::int64_t scratch_points(std::int64_t outputs) const {
     return std::max(stages_.length() + (problem_.kind == Kind::to_real ? problem_.half() : 0),
                     outputs / 2);
   }
@@ -67,6 +67,7 @@ class LanePlan {
   }
 
  private:
+  /// Whether the length has a large prime factor, and so takes Bluestein's convolution.
   [[nodiscard]] bool convolves() const { return chirp_.n > 0; }
 
   [[nodiscard]] std::int64_t place_of(std::int64_t i) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Transforms of any length and kind, of one line at a time. The lanes and the threads go along it.
+// Transforms of any length and kind, of one line at a time, which the lanes and the threads share.
 
 #include <algorithm>
 #include <cstdint>
@@ -38,14 +38,14 @@ class LinePlan {
     folded_.run(spectrum_.data(), filter.data(), 1);
   }
 
-  /// Transforms the first of some lines. The output may be the input itself.
+  /// Transforms the first line of `in` to the first of `out`. The output may be the input itself.
   WEFT_NOINLINE void run(const Lines<T>& out, const Lines<T>& in, T scale) const {
     const bool is_real_as_complex = problem_.kind != Kind::complex && !problem_.is_paired();
     const bool reads_in_place = in.are_dense() && in.values == problem_.inputs() &&
                                 in.first != out.first && !is_real_as_complex &&
                                 problem_.kind != Kind::to_real;
     const bool writes_in_place = out.are_dense() && out.values >= 2 * points_;
-    const auto source = reads_in_place ? Array<Point<T>>() : prepared(in);
+    const auto source = reads_in_place ? Array<Point<T>>() : complex_input(in);
     const auto staged =
         writes_in_place ? Array<Point<T>>() : Array<Point<T>>(std::max(points_, out.values / 2));
     Point<T>* const result = writes_in_place ? points_of(out) : staged.data();
@@ -56,6 +56,7 @@ class LinePlan {
   }
 
  private:
+  /// Whether the length cannot be folded into a matrix, and so takes Bluestein's convolution.
   [[nodiscard]] bool convolves() const { return chirp_.n > 0; }
 
   static Folded<T> fold(std::int64_t length, Exponent exponent) {
@@ -67,8 +68,8 @@ class LinePlan {
     return reinterpret_cast<Point<T>*>(line.first);
   }
 
-  /// The input of the complex transform.
-  [[nodiscard]] Array<Point<T>> prepared(const Lines<T>& in) const {
+  /// A dense copy of the line, as the complex transform takes it.
+  [[nodiscard]] Array<Point<T>> complex_input(const Lines<T>& in) const {
     const std::int64_t count = std::max(points_, problem_.inputs() / 2);
     Array<Point<T>> line(count);
     if (problem_.kind != Kind::to_real) {
@@ -91,21 +92,22 @@ class LinePlan {
     return line;
   }
 
-  /// Fills `count` points with a line and then zeros. If it `spreads`, each value is a real part.
-  static void read_in(Point<T>* to, std::int64_t count, const Lines<T>& in, bool spreads) {
+  /// Fills `count` points with a line and then zeros. Each value is a point of its own if
+  /// `as_real_parts`, and otherwise two values make a point.
+  static void read_in(Point<T>* to, std::int64_t count, const Lines<T>& in, bool as_real_parts) {
     const std::int64_t work = work_of(count, 2 * size_of<Point<T>>);
     parallel_for(count, work, [&](std::int64_t k, std::int64_t last) {
       const Lines<T> line = in;
       const auto value = [&](std::int64_t i) {
         return i < line.values ? *reinterpret_cast<const T*>(line.at(0, i)) : T{0};
       };
-      if (line.are_dense() && !spreads && 2 * k < line.values) {
+      if (line.are_dense() && !as_real_parts && 2 * k < line.values) {
         const std::int64_t whole = std::min(last, line.values / 2);
         std::copy(points_of(line) + k, points_of(line) + whole, to + k);
         k = whole;
       }
       for (; k < last; ++k)
-        to[k] = spreads ? Point<T>{value(k), 0} : Point<T>{value(2 * k), value(2 * k + 1)};
+        to[k] = as_real_parts ? Point<T>{value(k), 0} : Point<T>{value(2 * k), value(2 * k + 1)};
     });
   }
 
@@ -144,7 +146,7 @@ class LinePlan {
     });
   }
 
-  /// Turns the complex transform of a real line into that many terms of its own.
+  /// Turns the complex transform of a real line into the first `terms` of the real line's spectrum.
   void finish_spectrum(Point<T>* line, std::int64_t terms) const {
     const Point<T> sums = line[0];
     line[0].im = 0;

@@ -46,21 +46,21 @@ struct Lines {
   std::int64_t values;
 };
 
-/// Some lines in groups that fill the lanes, each with `room` points. The last group overlaps the
-/// one before it, if there is one.
+/// Some lines in groups that fill the lanes, `pitch` points apart. The last group overlaps the one
+/// before it, if there is one.
 template <class T>
 class Panel {
  public:
-  Panel(Points<T>* memory, std::int64_t room, std::int64_t lines)
-      : memory_(memory), room_(room), lines_(lines) {}
+  Panel(Points<T>* memory, std::int64_t pitch, std::int64_t lines)
+      : memory_(memory), pitch_(pitch), lines_(lines) {}
 
   [[nodiscard]] std::int64_t groups() const { return (lines_ + lanes<T> - 1) / lanes<T>; }
-  [[nodiscard]] Points<T>* group(std::int64_t g) const { return memory_ + g * room_; }
+  [[nodiscard]] Points<T>* group(std::int64_t g) const { return memory_ + g * pitch_; }
   [[nodiscard]] std::int64_t first_line(std::int64_t g) const {
     return std::max<std::int64_t>(std::min(g * lanes<T>, lines_ - lanes<T>), 0);
   }
 
-  /// Puts each value of the lines in its place.
+  /// Loads value `i` of the lines to `places[i]` of their group.
   void load(const Lines<T>& from, const std::int32_t* places) const {
     if (is_full() && from.are_neighbours()) return load_neighbours(*this, from, places);
     for (std::int64_t g = 0; g < groups(); ++g) {
@@ -73,7 +73,8 @@ class Panel {
     }
   }
 
-  /// Writing around the cache was slower on Zen 3, even for results of 64 MB.
+  /// Stores the groups to the lines. Non-temporal stores were slower on Zen 3, even for results far
+  /// larger than the cache.
   void store(const Lines<T>& to) const {
     if (is_full() && to.are_neighbours()) return store_neighbours(*this, to);
     const std::int64_t count = std::min(lines_, lanes<T>);
@@ -93,7 +94,8 @@ class Panel {
 
   [[nodiscard]] bool is_full() const { return lines_ >= lanes<T>; }
 
-  // These take copies, since a vector's store could be to any member for all the compiler knows.
+  // The loops below take their arguments by value, since the compiler must assume that a vector's
+  // store may change any member.
 
   WEFT_NOINLINE static void load_neighbours(Panel panel, Lines<T> from,
                                             const std::int32_t* places) {
@@ -146,7 +148,7 @@ class Panel {
                                         std::int64_t count) {
     for (std::int64_t i = 0; i < from.values; ++i) {
       std::byte* const to = value_at(group, places[i]);
-      // What idle lanes held before might be slow to compute with, or trap.
+      // Stale values in idle lanes might be slow to compute with, or trap.
       if (count < lanes<T>) Reals<T>(0).store(to);
       const std::byte* const value = from.at(0, i);
       WEFT_UNROLL_BY_FOUR
@@ -165,7 +167,7 @@ class Panel {
   }
 
   Points<T>* memory_;
-  std::int64_t room_;
+  std::int64_t pitch_;
   std::int64_t lines_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace weft::detail::fourier::inline WEFT_ISA {
 
-/// A share in the plan for a problem, which stays valid when the cache drops it.
+/// Shared ownership of the plan for a problem, which stays valid when the cache drops it.
 template <class Plan>
 class Cached {
   static_assert(std::is_trivially_destructible_v<Plan>);
@@ -24,7 +24,8 @@ class Cached {
 
  private:
   static PlanKey key_of(const Problem& problem) {
-    // The variable is not constant, so that the linker cannot merge it with that of another type.
+    // The address of `type` identifies `Plan`. The variable is not constant, so that the linker
+    // cannot merge it with that of another type.
     static char type = 0;
     const int is_negative = problem.exponent == Exponent::negative ? 1 : 0;
     return {&type, problem.length, 2 * static_cast<int>(problem.kind) + is_negative};

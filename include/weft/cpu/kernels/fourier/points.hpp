@@ -29,7 +29,8 @@ WEFT_HOST_INLINE V plus_product(const V& sum, const V& a, const V& b) {
 
 template <class T>
 struct Points {
-  // Left to itself GCC would copy these in halves of a register, and stall on loading each whole.
+  // The copies are written out, since GCC's own move half a register at a time, and the next whole
+  // load stalls on them.
   Points() = default;
   WEFT_HOST_INLINE Points(const Reals<T>& real, const Reals<T>& imaginary) { set(real, imaginary); }
   WEFT_HOST_INLINE Points(const Points& other) { set(other.re, other.im); }
@@ -100,7 +101,7 @@ WEFT_HOST_INLINE void store_strips(std::byte* to, std::int64_t step, const Bytes
     std::memcpy(to + strip * step, all.data() + std::ptrdiff_t{strip} * strip_bytes, strip_bytes);
 }
 
-/// Neighbours in memory, as lanes.
+/// Loads a register's worth of consecutive complex numbers, and separates their parts.
 template <class T>
 WEFT_HOST_INLINE Points<T> load_points(const void* from) {
   constexpr std::int64_t step = std::int64_t{2} * strip_bytes;
@@ -139,25 +140,26 @@ WEFT_HOST_INLINE Points<T> reversed(const Points<T>& points) {
           to_reals<T>(reverse_groups<sizeof(T)>(to_bytes<T>(points.im)))};
 }
 
-/// Up to a register's worth of neighbours in a line, which start at `first` and go the `Way` of 1
-/// or -1.
-template <int Way = 1, class T>
+/// Loads up to a register's worth of `count` points from `first`, forward or for a `Step` of -1
+/// backward. Missing lanes are 0.
+template <int Step = 1, class T>
 WEFT_HOST_INLINE Points<T> read(const Point<T>* first, std::int64_t count) {
   if (count < lanes<T>) {
     std::array<Point<T>, register_lanes<T>> padded{};
-    for (std::int64_t i = 0; i < count; ++i) padded.data()[i] = first[Way * i];
+    for (std::int64_t i = 0; i < count; ++i) padded.data()[i] = first[Step * i];
     return load_points<T>(padded.data());
   }
-  return Way > 0 ? load_points<T>(first) : reversed(load_points<T>(first + 1 - lanes<T>));
+  return Step > 0 ? load_points<T>(first) : reversed(load_points<T>(first + 1 - lanes<T>));
 }
 
-template <int Way = 1, class T>
+/// The reverse of `read`.
+template <int Step = 1, class T>
 WEFT_HOST_INLINE void write(Point<T>* first, std::int64_t count, const Points<T>& points) {
   if (count < lanes<T>) {
     std::array<Point<T>, register_lanes<T>> padded;
     store_points(padded.data(), points);
-    for (std::int64_t i = 0; i < count; ++i) first[Way * i] = padded.data()[i];
-  } else if constexpr (Way > 0) {
+    for (std::int64_t i = 0; i < count; ++i) first[Step * i] = padded.data()[i];
+  } else if constexpr (Step > 0) {
     store_points(first, points);
   } else {
     store_points(first + 1 - lanes<T>, reversed(points));

@@ -11,17 +11,17 @@ namespace weft::detail::fourier::inline WEFT_ISA {
 enum class Kind { complex, from_real, to_real };
 
 struct Problem {
-  /// Whether neighbours in a real line are taken as the parts of one complex number. Two lines
-  /// would do for an odd length too, but then a NaN or a large value in one would spoil the other.
+  /// Whether neighbours in a real line are taken as the parts of one complex number. An odd length
+  /// could pair two lines instead, but then a NaN or a large value in one would spoil the other.
   [[nodiscard]] bool is_paired() const { return kind != Kind::complex && length % 2 == 0; }
 
   /// The length of the complex transform that does the work.
   [[nodiscard]] std::int64_t points() const { return is_paired() ? length / 2 : length; }
 
-  /// The terms of a real line's spectrum from which the others follow.
+  /// The number of terms of a real line's spectrum from which the others follow by symmetry.
   [[nodiscard]] std::int64_t half() const { return length / 2 + 1; }
 
-  /// The real numbers that are read of each line, if it has as many.
+  /// The most real numbers that are read of each line.
   [[nodiscard]] std::int64_t inputs() const {
     return kind == Kind::from_real ? length : 2 * (kind == Kind::to_real ? half() : length);
   }
@@ -52,8 +52,8 @@ struct Mirrored {
   Points<T> high;
 };
 
-/// From the spectrum of a paired line to twice that of the real one, or from the real one's to
-/// twice the paired one's.
+/// Turns two terms of the spectrum of a paired line into twice those of the real line, or the other
+/// way round. The `twist` decides which.
 template <class T>
 WEFT_HOST_INLINE Mirrored<T> untangle(const Points<T>& low, const Points<T>& high,
                                       const Points<T>& twist) {

@@ -32,7 +32,7 @@ class Array {
   E* data_ = nullptr;
 };
 
-/// Uninitialised elements that belong to the plan which is being made, and end with it.
+/// Uninitialised elements that belong to the plan under construction, and are freed with it.
 template <class E>
 class Table {
  public:
@@ -86,7 +86,7 @@ class Roots {
  private:
   using Wide = std::conditional_t<std::is_same_v<T, float>, double, long double>;
 
-  /// Multiples of `step`, in units of which `n` make a right angle.
+  /// The cosines and sines of multiples of `step`, in units of which `n` make a right angle.
   [[nodiscard]] Array<Point<Wide>> angles(std::int64_t count, std::int64_t step) const {
     Array<Point<Wide>> table(count);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -119,7 +119,7 @@ struct Chirp {
     }
   }
 
-  /// Term `k` of what the line is convolved with, times what an inverse transform leaves out.
+  /// Term `k` of the convolution's filter, divided by `padded`, which the inverse transform omits.
   [[nodiscard]] Point<T> filter(std::int64_t k) const {
     const std::int64_t distance = std::min(k, padded - k);
     if (distance >= n) return {};
@@ -127,7 +127,8 @@ struct Chirp {
     return {factors[distance].re / count, -factors[distance].im / count};
   }
 
-  /// The filter is even, so its two ends may share a term.
+  /// The convolution's length, which has only small factors. The filter is even, so its two ends
+  /// may share a term.
   static std::int64_t padded_length(std::int64_t length) {
     std::int64_t least = Limits<std::int64_t>::max();
     for (const std::int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27}) {

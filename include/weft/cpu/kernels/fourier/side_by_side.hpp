@@ -22,7 +22,7 @@ inline Shape one_for_each_line(Shape shape, int axis) {
 /// The lines along an axis of an input and an output, and the loops that visit them.
 template <class T>
 struct Batch {
-  /// The places of these in the nest's offsets.
+  /// Indices into the nest's offsets.
   enum Offset : std::size_t { of_output, of_input, line_number };
 
   WEFT_NOINLINE Batch(const RawOperand& output, const RawOperand& input, int axis,
@@ -58,8 +58,8 @@ struct Batch {
 /// How many groups of lines are moved at once. Neighbours are read in long runs, and short lines
 /// share the set-up.
 template <class T>
-std::int64_t groups_per_panel(const Batch<T>& batch, std::int64_t room) {
-  const std::int64_t group_bytes = room * size_of<Points<T>>;
+std::int64_t groups_per_panel(const Batch<T>& batch, std::int64_t pitch) {
+  const std::int64_t group_bytes = pitch * size_of<Points<T>>;
   std::int64_t groups = tuning::fourier_block_bytes / group_bytes;
   if (batch.in.are_neighbours() || batch.out.are_neighbours()) {
     groups = std::max(groups, std::min(tuning::fourier_run_bytes / size_of<Points<T>>,
@@ -69,25 +69,25 @@ std::int64_t groups_per_panel(const Batch<T>& batch, std::int64_t room) {
   return std::max<std::int64_t>(std::min(groups, each_thread), 1);
 }
 
-/// Is given each group after its transform, and the number of its first line.
+/// A callback for each group after its transform, which also gets the number of its first line.
 template <class T>
 using Finish = FunctionRef<void(Points<T>*, std::int64_t)>;
 
-/// The output may be the input itself.
+/// Transforms all the lines of a batch. The output may be the input itself.
 template <class T>
 WEFT_NOINLINE void transform_side_by_side(const Batch<T>& batch, const LanePlan<T>& plan, T scale,
                                           const Finish<T>* finish = nullptr) {
-  // An odd room keeps the groups out of one another's cache sets.
-  const std::int64_t room = plan.room(batch.out.values) | 1;
+  // An odd pitch keeps the groups out of one another's cache sets.
+  const std::int64_t pitch = plan.scratch_points(batch.out.values) | 1;
   auto panels = batch.nest;
-  const Cut cut(panels, batch.level, groups_per_panel(batch, room) * lanes<T>, lanes<T>);
+  const Cut cut(panels, batch.level, groups_per_panel(batch, pitch) * lanes<T>, lanes<T>);
   const auto bytes =
-      static_cast<std::size_t>(ceil_div(cut.longest(), lanes<T>) * room) * sizeof(Points<T>);
+      static_cast<std::size_t>(ceil_div(cut.longest(), lanes<T>) * pitch) * sizeof(Points<T>);
 
   parallel_for(panels.count(), batch.work(), [&](std::int64_t task, std::int64_t last) {
     const Buffer scratch = runtime().allocate_scratch(bytes);
     for (Cursor at(panels, task); task < last; ++task, at.advance()) {
-      const Panel<T> panel(static_cast<Points<T>*>(scratch.data()), room, at.length(cut));
+      const Panel<T> panel(static_cast<Points<T>*>(scratch.data()), pitch, at.length(cut));
       panel.load(batch.in.moved(at.offsets()[batch.of_input]), plan.places());
       for (std::int64_t g = 0; g < panel.groups(); ++g) {
         plan.run(panel.group(g), batch.in.values, batch.out.values, scale);

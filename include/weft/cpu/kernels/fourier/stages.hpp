@@ -1,7 +1,7 @@
 #pragma once
 
-// Cooley and Tukey's transform, in place, with a line in each lane. It goes depth first, so all but
-// the outermost stages run in the L1 cache.
+// Cooley and Tukey's transform, in place, with a line in each lane. The recursion is depth first,
+// so all but the outermost stages run in the L1 cache.
 
 #include <array>
 #include <bit>
@@ -45,7 +45,7 @@ class Stages {
 
   [[nodiscard]] std::int64_t length() const { return length_; }
 
-  /// The place of term `j` in a scrambled line.
+  /// The place of term `j` in a scrambled line, which is in digit-reversed order.
   [[nodiscard]] std::int64_t scrambled(std::int64_t j) const {
     std::int64_t place = 0;
     for (int level = 0; level < count_; j /= stages_[level++].radix)
@@ -53,7 +53,7 @@ class Stages {
     return place;
   }
 
-  /// Transforms a scrambled line, and leaves it in order.
+  /// Decimation in time: transforms a scrambled line, and leaves it in order.
   void join(Points<T>* line, int level = 0) const {
     if (level == count_) return;
     const Stage<T>& stage = stages_[level];
@@ -62,14 +62,14 @@ class Stages {
     run_stage<Twiddled::before>(stage, line, stage.length());
   }
 
-  /// Transforms a line that is in order, and leaves it scrambled.
+  /// Decimation in frequency: transforms a line that is in order, and leaves it scrambled.
   void split(Points<T>* line, int level = 0) const {
     for (int inner = level; inner < count_; ++inner)
       run_stage<Twiddled::after>(stages_[inner], line, stages_[level].length());
   }
 
-  /// The circular convolution with the filter whose scrambled `spectrum` is given, times the
-  /// length, and with its parts exchanged.
+  /// Replaces a line by its circular convolution with the filter whose scrambled `spectrum` is
+  /// given. The result is times the length, with its real and imaginary parts exchanged.
   void convolve(Points<T>* line, const Point<T>* spectrum, int level = 0) const {
     const Stage<T>& stage = stages_[level];
     if (fits_cache(stage)) {

@@ -9,13 +9,13 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A running sum of `T` whose error does not grow with its length. Floats are added in double. The
-/// latest doubles are added apart, and what is lost in joining them to the rest starts the next
-/// few.
+/// A running sum of `T` whose error does not grow with its length. Floats are added in double.
+/// Doubles use compensated summation by short groups: what is lost in adding a group to the total
+/// starts the next group.
 template <class T>
 class RunningSum {
  public:
-  /// The sum up to term `number`, which is `term`.
+  /// Adds the `term` with the given `number`, and returns the sum so far.
   WEFT_HOST_INLINE T add(std::int64_t number, T term) {
     constexpr std::int64_t terms_apart = 16;
     latest_ = latest_ + static_cast<double>(term);

@@ -9,7 +9,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Each value is first sought in the segment of the one before, and in the next.
+/// Where the values look sorted, each is sought in the segment of the one before, and in the next,
+/// before any search.
 template <class X, class R>
 void scalar_kernel(const Interpolating<X, R>& job) {
   const X* const in = job.x.data();

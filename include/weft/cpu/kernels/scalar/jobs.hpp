@@ -30,8 +30,8 @@ struct BinCounting {
   Operand<std::int64_t> counts;
 };
 
-/// Writes whether each integer that is `sought` is among `values`, which lie from `least` to
-/// `width` more.
+/// Writes whether each integer that is `sought` is among `values`, which lie from `least` to `least
+/// + width`.
 template <class T>
 struct TableLookup {
   std::span<const T> sought;
@@ -50,7 +50,8 @@ struct SortedLookup {
   bool* found;
 };
 
-/// Writes each element of some `lines`, as long as `ends`, up to its end in a line of `out`.
+/// Run-length decoding. Each of the `lines` is as long as `ends`, and its element `i` is repeated
+/// up to position `ends[i]` of a line of `out`.
 template <class T>
 struct RunWriting {
   std::span<const T> lines;
@@ -58,9 +59,9 @@ struct RunWriting {
   T* out;
 };
 
-/// Cuts the middle axis of a row-major `tile` into blocks. For the window of `block + 1` that
-/// starts at each element, it writes the sum of its part that `ends` a block and of the part that
-/// `starts` the next.
+/// Cuts the middle axis of a row-major `tile` into blocks. The window of `block + 1` that starts at
+/// an element spans two of them: `ends` gets the sum of its part in the first, and `starts` of its
+/// part in the second.
 template <class T>
 struct BlockSumming {
   Operand<const T> tile;

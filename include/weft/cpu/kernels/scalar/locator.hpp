@@ -15,7 +15,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 class Locator {
  public:
-  /// There is at least one knot, and none is NaN. Few `queries` do not repay a grid.
+  /// Needs at least one knot, and no NaN among them. For few `queries`, no grid is built.
   Locator(const T* knots, std::int64_t count, std::int64_t queries)
       : knots_(knots), low_(static_cast<double>(knots[0])), span_(count), starts_(1) {
     constexpr std::int64_t most_knots_per_query = 8;
@@ -34,7 +34,8 @@ class Locator {
     }
   }
 
-  /// It is 0 for NaN. Every search takes the steps of the fullest cell, so no branch is missed.
+  /// The number of knots no larger than `value`, which is 0 for NaN. Every search takes as many
+  /// steps as the fullest cell needs, so no branch is mispredicted.
   WEFT_HOST_INLINE std::int64_t operator()(T value) const {
     std::int64_t passed = starts_[cell_of(value)];
     for (std::int64_t span = span_; span > 0; span /= 2) {
@@ -54,7 +55,7 @@ class Locator {
   const T* knots_;
   double low_;
   double scale_ = 0;
-  // Against a constant, GCC would branch.
+  // Always 0, but a variable, since GCC clamps against a constant with a branch.
   double first_cell_ = 0;
   double last_cell_ = 0;
   std::int64_t span_;

@@ -9,8 +9,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A block of keys as a sorted list, numbered by rank and closed by an `end` with the largest key.
-/// A node that is taken out keeps its links, so nodes can be put back in the opposite order.
+/// A block of keys as a sorted, doubly linked list, numbered by rank and closed by a sentinel `end`
+/// with the largest key. An unlinked node keeps its links, so nodes can be relinked in the opposite
+/// order, as in Knuth's dancing links.
 template <class K>
 struct SortedBlock {
   struct Node {
@@ -29,12 +30,12 @@ struct SortedBlock {
     nodes[end] = {Limits<K>::max(), end - 1, 0};
   }
 
-  void take_out(std::int64_t rank) {
+  void unlink(std::int64_t rank) {
     nodes[nodes[rank].previous].next = nodes[rank].next;
     nodes[nodes[rank].next].previous = nodes[rank].previous;
   }
 
-  void put_back(std::int64_t rank) {
+  void relink(std::int64_t rank) {
     nodes[nodes[rank].previous].next = rank;
     nodes[nodes[rank].next].previous = rank;
   }
@@ -45,14 +46,15 @@ struct SortedBlock {
   std::int64_t end;
 };
 
-/// `a` or `b`, with no branch for a compiler to bet on.
+/// `a` or `b`, by masks, since a compiler may make a ternary an unpredictable branch.
 template <class I>
-WEFT_HOST_INLINE I picked(bool is_a, I a, I b) {
+WEFT_HOST_INLINE I branchless(bool is_a, I a, I b) {
   return b ^ ((a ^ b) & -I{is_a});
 }
 
 /// Writes the two middle keys of `count` windows of a line, by Suomela's method. A window leaves
-/// one block as it enters the next, and a cut through each of the two has the lower half before it.
+/// one block as it enters the next. The nodes before `a` in the old block and before `b` in the
+/// fresh one are the window's lower half.
 template <class K>
 void slide_median(SortedBlock<K> old, SortedBlock<K> fresh, const K* keys,
                   const std::int64_t* order, std::int64_t count, K* lows, K* highs) {
@@ -61,30 +63,31 @@ void slide_median(SortedBlock<K> old, SortedBlock<K> fresh, const K* keys,
   std::int64_t a = (end - 1) / 2;
   for (std::int64_t start = 0; start < count; start += end) {
     fresh.fill(keys + start + end, order + start + end);
-    for (std::int64_t i = end; i-- > 0;) fresh.take_out(fresh.ranks[i]);
+    for (std::int64_t i = end; i-- > 0;) fresh.unlink(fresh.ranks[i]);
     std::int64_t b = end;
     for (std::int64_t i = 0, steps = std::min(end, count - start); i < steps; ++i) {
       const auto [at_a, at_b] = std::pair(old.nodes[a], fresh.nodes[b]);
       lows[start + i] = std::min(at_a.key, at_b.key);
-      highs[start + i] = end % 2 == 1 ? lows[start + i]
-                                      : std::min({std::max(at_a.key, at_b.key),
-                                                  old.nodes[picked(a == end, a, at_a.next)].key,
-                                                  fresh.nodes[picked(b == end, b, at_b.next)].key});
+      highs[start + i] = end % 2 == 1
+                             ? lows[start + i]
+                             : std::min({std::max(at_a.key, at_b.key),
+                                         old.nodes[branchless(a == end, a, at_a.next)].key,
+                                         fresh.nodes[branchless(b == end, b, at_b.next)].key});
 
       // The old block gives up one key of the lower half, if it has any, and the new one none.
       const std::int64_t leaving = old.ranks[i];
       const bool was_low = leaving < a;
-      old.take_out(leaving);
+      old.unlink(leaving);
       const bool steps_back = !was_low & (at_a.previous != end);
-      a = picked(steps_back, at_a.previous, picked(leaving == a, at_a.next, a));
+      a = branchless(steps_back, at_a.previous, branchless(leaving == a, at_a.next, a));
       const std::int64_t entering = fresh.ranks[i];
-      fresh.put_back(entering);
-      b = picked(entering < b, fresh.nodes[b].previous, b);
+      fresh.relink(entering);
+      b = branchless(entering < b, fresh.nodes[b].previous, b);
 
       const bool lacks_one = was_low | steps_back;
       const bool takes_a = (a != end) & (old.nodes[a].key <= fresh.nodes[b].key);
-      a = picked(lacks_one & takes_a, old.nodes[a].next, a);
-      b = picked(lacks_one & !takes_a, fresh.nodes[b].next, b);
+      a = branchless(lacks_one & takes_a, old.nodes[a].next, a);
+      b = branchless(lacks_one & !takes_a, fresh.nodes[b].next, b);
     }
     std::swap(old, fresh);
     a = b;

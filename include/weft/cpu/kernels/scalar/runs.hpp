@@ -10,7 +10,8 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
 void scalar_kernel(const RunWriting<T>& job) {
-  // A short run is written at this length, which needs no branch, and the next ones overwrite it.
+  // A short run is written at this fixed length, which needs no loop, and the next runs overwrite
+  // the excess.
   constexpr std::int64_t short_run = 8;
   const T* const in = job.lines.data();
   const std::int64_t* const ends = job.ends.data();

@@ -7,7 +7,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Fisher and Yates' shuffle from the inside out, over the very bits that drive it.
+/// The inside-out form of Fisher and Yates' shuffle. Each random word is read just before the
+/// permutation grows over it, so both share one array.
 template <class Word>
 void scalar_kernel(const Shuffling<Word>& job) {
   Word* const items = job.items;
