@@ -90,6 +90,13 @@ target_compile_options(csv_side PRIVATE -O2)
 add_executable(costs sides/costs.cpp)
 target_link_libraries(costs PRIVATE weft::compiled weft::linalg weft_warnings)
 
+# The families are reported in the order in which they are linked.
+set(families arithmetic math create shape index reduce tads order signal products solvers nn fft main)
+list(TRANSFORM families REPLACE ".+" "sides/small_ops/\\0.cpp")
+add_executable(small_ops ${families})
+target_link_libraries(small_ops PRIVATE weft::native weft::nn weft_warnings)
+target_compile_options(small_ops PRIVATE -O2)
+
 add_executable(accuracy sides/accuracy.cpp)
 target_include_directories(accuracy PRIVATE ../tests)
 target_link_libraries(accuracy PRIVATE weft::native weft_warnings)

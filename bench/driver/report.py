@@ -7,6 +7,7 @@ from typing import Any
 import builds
 import report_fft
 import report_programs
+import report_small_ops
 from ops import FAMILIES
 from sides import Table
 from tables import (
@@ -283,6 +284,10 @@ WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
     "paused": {"paused": paused},
     "sweep": {"sweep": lambda tables: against_numpy("Input", tables)},
     "costs": {"costs": costs},
+    "small_ops": {
+        "small_ops_summary": report_small_ops.summary,
+        "small_ops": report_small_ops.calls,
+    },
     "ops": {"families": families, "ops": side_by_side},
     "tads": {"tads_summary": report_programs.tads_summary, "tads": report_programs.tads},
     "programs": {

@@ -156,9 +156,16 @@ class Benchmark:
         output = subprocess.check_output([self.build / "bench/accuracy"], text=True)
         return [line.split() for line in output.splitlines()]
 
-    def costs(self) -> list[list[str]]:
-        output = subprocess.check_output([self.build / "bench/costs", self.only], text=True)
+    def rows_of(self, program: str) -> list[list[str]]:
+        """The output of a program that times itself, and prints fields between tabs."""
+        output = subprocess.check_output([self.build / "bench" / program, self.only], text=True)
         return [line.split("\t") for line in output.splitlines()]
+
+    def costs(self) -> list[list[str]]:
+        return self.rows_of("costs")
+
+    def small_ops(self) -> list[list[str]]:
+        return self.rows_of("small_ops")
 
     def scoreboard(self) -> dict[str, Table]:
         sides = [self.weft, self.own(tables.BASELINE, "weft_baseline_side"), *self.installed]
@@ -274,6 +281,7 @@ PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
     "paused": (Benchmark.paused, ["NumPy"]),
     "sweep": (Benchmark.sweep, ["NumPy"]),
     "costs": (Benchmark.costs, []),
+    "small_ops": (Benchmark.small_ops, []),
     "ops": (Benchmark.ops, ["NumPy", "PyTorch"]),
     "tads": (Benchmark.tads, ["NumPy", "PyTorch"]),
     "programs": (Benchmark.programs, ["NumPy", "Numba"]),

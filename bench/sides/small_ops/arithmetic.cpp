@@ -1,0 +1,68 @@
+#include "small_ops.hpp"
+
+namespace bench {
+namespace {
+
+const std::initializer_list<Call> calls{
+    WEFT_CALL(x + y),
+    WEFT_CALL(x - y),
+    WEFT_CALL(x* y),
+    WEFT_CALL(x / y),
+    WEFT_CALL(x % y),
+    WEFT_CALL(x * 2),
+    WEFT_CALL(x + y[0]),
+    WEFT_CALL(-x),
+    WEFT_CALL(+x),
+    WEFT_CALL(square(x)),
+    WEFT_CALL(abs(x)),
+    WEFT_CALL(recip(x)),
+    WEFT_CALL(sqrt(x)),
+    WEFT_CALL(rsqrt(x)),
+    WEFT_CALL(round(x)),
+    WEFT_CALL(floor(x)),
+    WEFT_CALL(ceil(x)),
+    WEFT_CALL(trunc(x)),
+    WEFT_CALL(sign(x)),
+    WEFT_CALL(signbit(x)),
+    WEFT_CALL(isnan(x)),
+    WEFT_CALL(isinf(x)),
+    WEFT_CALL(isfinite(x)),
+    WEFT_CALL(nan_to_num(x)),
+    WEFT_CALL(cast<float>(x)),
+    WEFT_CALL(bitcast<std::int64_t>(x)),
+    WEFT_CALL(floor_divide(x, y)),
+    WEFT_CALL(floor_mod(x, y)),
+    WEFT_CALL(minimum(x, y)),
+    WEFT_CALL(maximum(x, y)),
+    WEFT_CALL(copysign(x, y)),
+    WEFT_CALL(nextafter(x, y)),
+    WEFT_CALL(fma(x, y, x)),
+    WEFT_CALL(clamp(x, 0.2, 0.8)),
+    WEFT_CALL(!mask),
+    WEFT_CALL(mask& mask),
+    WEFT_CALL(mask | mask),
+    WEFT_CALL(mask ^ mask),
+    WEFT_CALL(~index),
+    WEFT_CALL(index << 1),
+    WEFT_CALL(index >> 1),
+    WEFT_CALL(x == y),
+    WEFT_CALL(x != y),
+    WEFT_CALL(x < y),
+    WEFT_CALL(x <= y),
+    WEFT_CALL(x > y),
+    WEFT_CALL(x >= y),
+    WEFT_CALL(isclose(x, y)),
+    WEFT_CALL(array_equal(x, x)),
+    WEFT_CALL(allclose(x, x)),
+    WEFT_CALL(where(mask, x, y)),
+    WEFT_CALL(mask_where(x, mask, y)),
+    WEFT_CALL(mask_fill(x, mask, 0)),
+    WEFT_CALL(fuse(multiply_add, x, y)),
+    WEFT_CALL(fuse_into(t.mutable_view(), multiply_add, x, y)),
+    WEFT_CALL(map_elements(multiply_add, x, y)),
+};
+
+const Family family("Arithmetic, logic and comparisons", calls);
+
+}  // namespace
+}  // namespace bench
