@@ -78,6 +78,7 @@ class ProductPlan {
     grid_ = TileGrid::of(pieces * matrices_, whole, {tuning::product_tile_rows, method_.most_cols},
                          PanelProduct<C, S>::most_cols, is_triangle ? 2 * threads : threads,
                          is_triangle);
+    if (threads > 1) leave_tiles_to_steal(threads, all_work, pieces * matrices_);
     const std::int64_t parts = pieces * grid_.count();
     parallel_for(parts * matrices_, all_work, [&](std::int64_t first, std::int64_t last) {
       TileMultiplier<C, S> multiplier(method_, right_end_);
@@ -102,6 +103,23 @@ class ProductPlan {
     for (std::int64_t piece = 0; is_symmetric_ && piece < pieces; ++piece) {
       mirror(row_major(results + piece * out_.rows * out_.cols, out_.rows, out_.cols));
     }
+  }
+
+  /// Cuts a thread's tiles further, so that others can take some over from a slow core. Each cut of
+  /// the rows repeats the packing of the right factor, and each cut of the columns the staging of
+  /// the left, so a side that repays a copy stays long.
+  void leave_tiles_to_steal(int threads, std::int64_t work, std::int64_t results) {
+    const std::int64_t tiles =
+        std::min(threads * tuning::product_tiles_per_thread, work / tuning::least_stolen_tile_work);
+    const auto least_side = [](bool repays_copy) {
+      return repays_copy ? tuning::least_side_after_copy : tuning::least_product_tile_side;
+    };
+    const bool stages_left = !std::is_same_v<C, S> || !left_.has_dense_rows();
+    const bool reads_runs = method_.reads == TileMethod::Reads::streams;
+    const BlockSize least{least_side(method_.reads == TileMethod::Reads::packed),
+                          reads_runs ? method_.most_cols : least_side(stages_left)};
+    grid_ = grid_.refined({out_.rows, out_.cols}, tiles / results, least,
+                          PanelProduct<C, S>::most_cols);
   }
 
   WEFT_NOINLINE void multiply_part(TileMultiplier<C, S>& multiplier, std::int64_t part,

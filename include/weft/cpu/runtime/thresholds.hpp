@@ -257,6 +257,15 @@ inline constexpr std::int64_t packed_block_bytes = 256 * kib;
 /// The rows of the left factor that use one packed block, which repay packing it many times over.
 inline constexpr std::int64_t product_tile_rows = 1536;
 
+/// A thread gets up to this many tiles of a product, so that a slow core's can be stolen.
+inline constexpr std::int64_t product_tiles_per_thread = 4;
+/// A tile with less work ends before a thief's patience does, so it is not worth cutting off.
+inline constexpr std::int64_t least_stolen_tile_work = 4 * mib;
+/// The shortest side of a tile that is cut off for thieves, which repays reading a factor again.
+inline constexpr std::int64_t least_product_tile_side = 128;
+/// The shortest side instead where each tile copies the factor.
+inline constexpr std::int64_t least_side_after_copy = 384;
+
 /// A left factor that must be transposed comes in bands with columns of this length: whole cache
 /// lines, and whole strips of six rows.
 inline constexpr std::int64_t staged_band_bytes = 192;

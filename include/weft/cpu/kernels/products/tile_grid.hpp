@@ -37,6 +37,25 @@ struct TileGrid {
     }
   }
 
+  /// The grid with its tiles halved until there are `wanted` of them, or until a half would have a
+  /// side shorter than `least` allows.
+  [[nodiscard]] WEFT_NOINLINE TileGrid refined(BlockSize whole, std::int64_t wanted,
+                                               BlockSize least, std::int64_t panel) const {
+    TileGrid grid = *this;
+    while (grid.count() < wanted) {
+      if (grid.tile.cols >= 2 * std::max(least.cols, panel)) {
+        grid.tile.cols = ceil_div(grid.tile.cols, 2 * panel) * panel;
+      } else if (grid.tile.rows >= 2 * std::max<std::int64_t>(least.rows, strip_rows)) {
+        grid.tile.rows = ceil_div(grid.tile.rows, std::int64_t{2} * strip_rows) * strip_rows;
+      } else {
+        break;
+      }
+      grid.down = ceil_div(whole.rows, grid.tile.rows);
+      grid.across = ceil_div(whole.cols, grid.tile.cols);
+    }
+    return grid;
+  }
+
   [[nodiscard]] std::int64_t count() const { return down * across; }
 
   BlockSize tile;
