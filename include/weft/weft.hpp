@@ -1,7 +1,7 @@
 #pragma once
 
-// Everything but io/, interop/ and linalg.hpp. Some platforms define `min` and `max` as macros,
-// which are set aside here.
+// Tensors and their ops. linalg.hpp, fft.hpp, nn.hpp, cuda.hpp, io/ and interop/ add the rest.
+// <windows.h> may have defined `min` and `max` as macros, so each public header sets them aside.
 
 #pragma push_macro("min")
 #pragma push_macro("max")

@@ -30,7 +30,8 @@ class Footprint {
            other.edge(-1) < end();
   }
 
-  /// Whether an element-wise op that writes here could change `input` before it has read it.
+  /// Whether an element-wise op that writes to this memory could change an element of `input`
+  /// before it has read it.
   [[nodiscard]] WEFT_TAGGED bool clobbers(const Footprint& input) const {
     const bool is_in_step = origin_ == input.origin_ && element_size_ == input.element_size_ &&
                             layout_.shape() == input.layout_.shape() &&

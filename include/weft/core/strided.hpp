@@ -167,7 +167,8 @@ class Strided : public Placed<T, D> {
  protected:
   using Placed<T, D>::Placed;
 
-  // These are protected, since a copy of this base alone would not keep the elements alive.
+  // The special members are protected, since a copy of this base alone would not keep the elements
+  // alive.
   Strided() = default;
   Strided(const Strided&) = default;
   Strided& operator=(const Strided&) = default;

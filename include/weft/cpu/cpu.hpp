@@ -9,7 +9,7 @@
 #include "weft/cpu/runtime/no_allocation_scope.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 
-// Each of the two defines the kernels that `Cpu` calls.
+// Either branch defines the kernels that `Cpu` calls.
 #if defined(WEFT_COMPILED)
 #include "weft/cpu/compiled/calls.hpp"
 #else
@@ -28,9 +28,12 @@
 
 namespace weft {
 
-/// The default device: host memory, vector kernels and a thread pool.
-// Its entries are inlined: GCC would store the operands' halves and stall on loading them whole.
+/// The default device: host memory, vector kernels and a thread pool. Its members are the entries
+/// of a `Device`, whose contracts are in docs/architecture.md.
 struct Cpu {
+  // The entries are always inlined, since for a call GCC would store each operand in halves and
+  // then stall on loading it whole. `ThisIsa` gives each instruction set's copy its own symbol.
+
   static constexpr bool is_host = true;
 
   friend bool operator==(Cpu, Cpu) = default;
@@ -109,8 +112,8 @@ struct Cpu {
     detail::argsort_kernel(out, keys);
   }
 
-  /// Its kernel comes with linalg.hpp, and is found through its last argument. Beyond what a device
-  /// must do, it takes any strides, and widens halves and bytes as it reads them.
+  /// `matmul_kernel` comes with linalg.hpp, and is found by argument-dependent lookup on `Isa`.
+  /// Beyond the contract, it takes any strides, and widens halves and bytes as it reads them.
   template <class T, class S, class Isa = detail::ThisIsa>
   WEFT_HOST_INLINE static void matmul(Operand<T> out, Operand<const S> a, Operand<const S> b) {
     matmul_kernel(out, a, b, Isa{});

@@ -50,7 +50,7 @@ struct AxisTaps {
     const ResamplingTable<Taps, C> table(from[axis], to[axis], aligns_corners);
     index = from_data(table.sources, {Taps, to[axis]}).to(device);
     weights =
-        by_channel(from_data(table.shares, {Taps, to[axis]}).to(device), to.rank() - 1 - axis);
+        by_channel(from_data(table.weights, {Taps, to[axis]}).to(device), to.rank() - 1 - axis);
   }
 
   /// `x` resized, as an `R`: the sum of the traced `product` of each sample and its weight.

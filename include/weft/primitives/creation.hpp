@@ -19,9 +19,9 @@ struct Enumerate {
   const F& f;
 };
 
-/// Returns a tensor of `T` from the `Drawn` values of a functor, which `draw`s the element at each
-/// `position` of a generator. `seeding` is that generator's.
-template <class T, class Drawn, class Draw>
+/// Returns a tensor of `T`. The functor `draw` gives a `Variate` for each position of a generator,
+/// from `position` on. `seeding` is `Philox`'s token for a generator made inside a graph.
+template <class T, class Variate, class Draw>
 struct Random {
   const char* op;
   const Shape& shape;

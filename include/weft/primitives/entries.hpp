@@ -143,7 +143,8 @@ WEFT_HOST_INLINE void by_default(Argsort /*argsort*/, const D& device, Operand<s
 
 struct Matmul {};
 
-/// A user's device is given only factors of the result's type. weft's own take narrower ones too.
+/// A user's device is given only factors of the result's type. `Cpu` and `Cuda` take narrower ones
+/// too.
 template <class D, class R, class T>
 WEFT_HOST_INLINE void by_default(Matmul /*matmul*/, const D& device, Operand<R> out,
                                  Operand<const T> a, Operand<const T> b) {

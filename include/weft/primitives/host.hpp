@@ -56,7 +56,7 @@ struct MayHold {
 };
 
 /// Calls `body(first, last)` on ranges that cover `count` independent tasks, each of which may run
-/// ops. They cost as much as moving `cost` bytes for each of some `elements`.
+/// ops. All the tasks together cost as much as moving `elements * cost` bytes.
 struct Tasks {
   std::int64_t count;
   std::int64_t elements;

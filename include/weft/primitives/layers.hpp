@@ -26,7 +26,7 @@ struct Convolution {
 };
 
 /// Takes images and weights of `[groups, outputs, inputs, height, width]`, neither of them empty,
-/// and returns the sums of their convolution in the type that is computed in, with any strides.
+/// and returns the sums of their convolution as `Computed<T>`, with any strides.
 struct WindowSums {
   const char* op;
   const Slides& slides;
@@ -40,13 +40,13 @@ struct Pool {
   Finish finish;
 };
 
-/// Takes the input of `nn::batch_norm`, which may donate, and its mean, variance, gain and bias,
-/// and returns its result.
+/// Takes the input of `nn::batch_norm`, whose buffer may be reused, and the mean, variance, gain
+/// and bias. Returns the normalised input.
 struct BatchNorm {
   double eps;
 };
 
-/// Takes a view and images, and the `AxisTaps` of their two axes. It writes to the view the images
+/// Takes a view, images, and the `AxisTaps` of their two axes. Writes to the view the images
 /// resized along the one axis and then along the other.
 struct Resample {};
 

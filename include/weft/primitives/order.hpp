@@ -34,9 +34,9 @@ struct SumInBins {
   bool uses_pieces = true;
 };
 
-/// Takes a matrix of sort keys, the least and the largest rank that each of some columns wants from
-/// each row, and a callable `use(first, count)`. It calls that on ranges that cover those columns,
-/// each time with their ranks in place.
+/// Takes a matrix of sort keys, two matrices with the least and the largest rank that each query (a
+/// column) wants from each row, and a callable `use(first, count)`. Calls `use` on ranges that
+/// cover the queries, each time with the keys of those ranks in their sorted places.
 struct SelectRanks {};
 
 /// Takes a tensor that is not empty and the running total of its counts along the `axis`. It

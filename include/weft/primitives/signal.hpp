@@ -24,7 +24,8 @@ struct RollingFold {
 };
 
 /// Takes rows of sort keys, and returns the lower and the upper middle key of the first `count`
-/// windows of each. A row is whole blocks of a `window`, and one more than the windows start in.
+/// windows of each. A row consists of whole blocks of `window` keys, with one more block after the
+/// last in which a window starts.
 struct MiddleKeys {
   std::int64_t window;
   std::int64_t count;

@@ -13,10 +13,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// How the CPU lays out each channel, so that a tap's inputs for all positions are one run. A
-/// stride splits the channel into a plane for each phase of it that a tap falls on.
+/// The CPU's layout of a convolution's input, in which a tap's inputs for all positions are one
+/// run. A stride splits each channel into planes, one for each phase of the stride that a tap falls
+/// on.
 class TapPlanes {
-  /// The phases of one axis.
+  /// The phases of one axis that some tap uses. A tap's phase is its offset modulo the stride.
   struct Phases {
     explicit Phases(const Slide& along) : slide(along) {
       for (std::int64_t tap = 0; tap < slide.taps; ++tap)
@@ -34,7 +35,7 @@ class TapPlanes {
       return tap * slide.dilation / slide.stride;
     }
 
-    /// Where in a plane the image's own elements lie, and which of them those are.
+    /// The part of a plane that is not padding, and the part of the image that fills it.
     [[nodiscard]] std::pair<Slice, Slice> places(std::int64_t plane) const {
       const std::int64_t phase = used[static_cast<std::size_t>(plane)];
       const std::int64_t first =
@@ -50,7 +51,7 @@ class TapPlanes {
   };
 
  public:
-  /// Without a stride across, the border after a row is the one before the next.
+  /// Without a stride across, the padding after a row also serves as the padding before the next.
   explicit TapPlanes(const Slides& slides)
       : down_(slides.down),
         across_(slides.across),
@@ -87,7 +88,7 @@ class TapPlanes {
     return planes;
   }
 
-  /// Where the run of each tap of each of some channels starts.
+  /// The offset in the planes at which each tap's run starts, for each of some `channels`.
   [[nodiscard]] CachedVector<std::int64_t> offsets(std::int64_t channels) const {
     const std::int64_t plane_size = down_.length() * pitch_;
     CachedVector<std::int64_t> all;
@@ -112,7 +113,8 @@ class TapPlanes {
   std::int64_t pitch_;
 };
 
-/// Nothing is unfolded. The result's rows have gaps, whose sums are not used.
+/// A convolution with no unfolded (im2col) copy. Sums are also computed for the gaps between the
+/// result's rows, and the result is a strided view that skips them.
 template <>
 struct Kernel<primitive::WindowSums, Cpu> {
   template <class T, class C = Computed<T>>

@@ -9,7 +9,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The type that kernels take a `T` for.
+/// The type as which the scalar kernels read a `T`.
 template <class T>
 using KernelElement = std::conditional_t<Float8Element<T>, std::uint8_t, Canonical<T>>;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A transform on the CPU, an axis at a time.
+// Fourier transforms on the CPU, an axis at a time.
 
 #include <complex>
 #include <type_traits>

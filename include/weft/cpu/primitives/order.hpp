@@ -27,7 +27,7 @@ struct Kernel<primitive::Histogram, Cpu> {
         t.size() / slots, 1, threads_for(work_of(t.size(), tuning::indexed_element_cost)));
     // The gap keeps two threads off one cache line.
     const auto counts = zeros<std::int64_t>({pieces, slots + most_lanes}, device);
-    // Scattered elements are copied a slab at a time. Each slab must repay a grid over the knots.
+    // A strided tensor is copied a slab at a time. Each slab must repay the `Locator`'s grid.
     constexpr std::int64_t least_per_slot = 16;
     const std::int64_t together =
         t.is_contiguous() ? t.size()
@@ -57,7 +57,8 @@ struct Kernel<primitive::IsIn, Cpu> {
   }
 
  private:
-  /// False if a table of the range of the `values` would be larger than the operands in 64 bits.
+  /// Looks up integers in a table with a byte for each number in the range of the `values`. Returns
+  /// false for floats, or if that table would be larger than the operands as 64-bit words.
   template <class T>
   static bool look_in_table(bool* found, const Tensor<T>& sought, const Tensor<T>& values) {
     if constexpr (FloatElement<T>) {

@@ -12,7 +12,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A scan runs its vectors across lines. With too few lines for that, long sums take a scalar loop.
+/// Rolling sums. The default uses scans, whose vectors run across lines, so long windows over few
+/// lines take a scalar loop instead.
 template <class Finish>
 struct Kernel<primitive::RollingFold<Add, Finish>, Cpu> {
   template <class R, class T>
@@ -65,8 +66,8 @@ struct Kernel<primitive::Interp<R>, Cpu> {
   }
 };
 
-/// Vectors run along the nearest neighbours, and short rows of taps would waste them. With only
-/// every other tap, the nearest neighbours are the results.
+/// A reduction's vectors run along the axis with the least stride, and a short row of taps would
+/// waste them. With the even and the odd taps summed apart, that axis is the one of the results.
 template <>
 struct Kernel<primitive::WindowProducts, Cpu> {
   template <class T>
@@ -88,7 +89,7 @@ struct Kernel<primitive::WindowProducts, Cpu> {
   }
 };
 
-/// The plain formula is tried first, since only a result that is not finite can be wrong by it.
+/// The plain formula is tried first, since it is wrong only where its result is not finite.
 template <class R>
 struct Kernel<primitive::Trapezoid<R>, Cpu> {
   template <class T, class Widths>

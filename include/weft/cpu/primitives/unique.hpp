@@ -10,35 +10,36 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A short list with each bit pattern of a tensor, in the order in which they first come. It may
-/// hold one more than once, and has gaps whose count is 0.
+/// Each bit pattern of a tensor with its count, in order of first appearance. Each thread lists its
+/// own piece, so a pattern may appear more than once, and there are gaps whose count is 0.
 template <class T>
-struct Tallied {
+struct ValueCounts {
   Tensor<T> values;
   Tensor<std::int64_t> counts;
 };
 
-/// It is empty if sorting is quicker. `places`, if given, gets each element's place in the list.
+/// Counts the values in hash tables, or returns nothing if sorting is quicker. `places`, unless
+/// null, gets each element's place in the list.
 template <class T>
-std::optional<Tallied<T>> tallied(const Tensor<T>& flat, std::int32_t* places) {
+std::optional<ValueCounts<T>> try_tally(const Tensor<T>& flat, std::int32_t* places) {
   if (flat.size() < tuning::fewest_tallied) return {};
   using Word = Unsigned<sizeof(T)>;
   const std::int64_t pieces = threads_for(work_of(flat.size(), 1));
   const Shape shape{pieces, std::min(flat.size() / pieces / 4, tuning::most_tallied)};
-  const Tallied<T> list{empty<T>(shape), empty<std::int64_t>(shape)};
+  const ValueCounts<T> list{empty<T>(shape), empty<std::int64_t>(shape)};
   if (!tally_kernel(Access::output(Access::reinterpret<Word>(list.values)),
                     Access::output(list.counts).data, places,
                     Access::input_as<Word>(flat.contiguous()))) {
     return {};
   }
-  return Tallied<T>{list.values.flatten(), list.counts.flatten()};
+  return ValueCounts<T>{list.values.flatten(), list.counts.flatten()};
 }
 
 template <>
 struct Kernel<primitive::Distinct, Cpu> {
   template <class T>
   static Tensor<T> run(primitive::Distinct distinct, Cpu device, const Tensor<T>& flat) {
-    const auto list = tallied(flat, nullptr);
+    const auto list = try_tally(flat, nullptr);
     return by_default(distinct, device, list ? mask_select(list->values, list->counts > 0) : flat);
   }
 };
@@ -49,7 +50,7 @@ struct Kernel<primitive::DistinctAndCounts, Cpu> {
   static Unique<T> run(primitive::DistinctAndCounts distinct, const D& device,
                        const Tensor<T>& flat) {
     const auto places = empty<std::int32_t>(flat.shape(), device);
-    const auto list = tallied(flat, Access::output(places).data);
+    const auto list = try_tally(flat, Access::output(places).data);
     if (!list) return by_default(distinct, device, flat);
     const auto used = argwhere(list->counts).squeeze(1);
     const auto [values, ranks, repeats] =

@@ -15,7 +15,7 @@ template <class F, class R, class... Ts>
 struct MapItem {
   static constexpr int lanes = group_lanes<R, Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
-  static constexpr std::size_t room = operand_room(output + 1);
+  static constexpr std::size_t max_operands = operand_room(output + 1);
 
   __device__ void operator()(std::int64_t item) const {
     const auto place = grid[item];
@@ -29,19 +29,19 @@ struct MapItem {
   F f;
   Inputs<Ts...> inputs;
   R* out;
-  Grid<room> grid;
+  Grid<max_operands> grid;
 };
 
 template <class F, class R, class... Ts>
 void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts>... inputs) {
   using Item = MapItem<F, R, Ts...>;
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  const auto launch = [&](const LoopNest<Item::room>& piece, const Offsets<Item::room>& start) {
+  const auto launch = [&](const LoopNest<Item::max_operands>& piece, const Offsets<Item::max_operands>& start) {
     const Item item{f, Inputs<Ts...>(inputs...).moved_to(start),
                     moved_by(out.data, start[Item::output]), Grid(piece, Item::lanes)};
     queue.run_items(item.grid.items(), item);
   };
-  for_each_piece<Item::room>(nest_by_output(operands), {operands.data(), sizeof...(Ts)},
+  for_each_piece<Item::max_operands>(nest_by_output(operands), {operands.data(), sizeof...(Ts)},
                              Item::lanes, launch);
 }
 

@@ -88,7 +88,7 @@ struct ReduceBlock {
   static constexpr int lanes = group_lanes<Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
   static constexpr std::size_t positions = output + 1;
-  static constexpr std::size_t room = operand_room(positions + 1);
+  static constexpr std::size_t max_operands = operand_room(positions + 1);
 
   __device__ void operator()(std::int64_t block) const {
     const auto blocks = static_cast<unsigned>(plan.blocks_per_split);
@@ -97,9 +97,9 @@ struct ReduceBlock {
         std::int64_t{static_cast<unsigned>(block) % blocks} * plan.teams.per_block() +
         plan.teams.team();
     const bool is_inside = item < plan.kept.items();
-    const Place<room> own = plan.kept[is_inside ? item : 0];
+    const Place<max_operands> own = plan.kept[is_inside ? item : 0];
     const bool folds_rows = plan.teams.are_adjacent;
-    const Grid<room>& grouped = folds_rows ? plan.reduced : plan.kept;
+    const Grid<max_operands>& grouped = folds_rows ? plan.reduced : plan.kept;
 
     Partial states[lanes];
 #pragma unroll
@@ -108,7 +108,7 @@ struct ReduceBlock {
     const std::int64_t end =
         is_inside ? std::min(first + plan.split_items, plan.reduced.items()) : 0;
     for (std::int64_t next = first + plan.teams.member(); next < end; next += plan.teams.size) {
-      Place<room> place = plan.reduced[next];
+      Place<max_operands> place = plan.reduced[next];
       for (std::size_t i = 0; i < output; ++i) place.offsets[i] += own.offsets[i];
       if (!folds_rows) place.count = own.count;
       const auto values = inputs.template load<lanes>(grouped, place);
@@ -145,12 +145,12 @@ struct ReduceBlock {
   /// The fast path, which goes on from the item `last` at `place` for as long as the groups are
   /// whole, with several loads in flight. Keeps the order of the general loop, and returns the last
   /// item done.
-  __device__ std::int64_t fold_densely(Partial (&states)[lanes], const Grid<room>& grouped,
-                                       Place<room> place, std::int64_t last,
+  __device__ std::int64_t fold_densely(Partial (&states)[lanes], const Grid<max_operands>& grouped,
+                                       Place<max_operands> place, std::int64_t last,
                                        std::int64_t end) const {
     constexpr int batch = lanes > 4 ? tuning::groups_in_flight / 2 : tuning::groups_in_flight;
     const int team = plan.teams.size;
-    const Offsets<room> hop = plan.reduced.hop(team);
+    const Offsets<max_operands> hop = plan.reduced.hop(team);
     const std::int64_t limit = std::min(end, plan.reduced.whole_items());
     if (!inputs.template are_whole<lanes>(grouped, place, hop)) return last;
     // A kernel on narrow elements has no instructions to spare for the tests of a partial batch.
@@ -183,7 +183,7 @@ struct ReduceBlock {
   Inputs<Ts...> inputs;
   R* out;
   State* partials;
-  ReducePlan<room> plan;
+  ReducePlan<max_operands> plan;
 };
 
 /// The second launch of a split reduction, in which a team merges the partial results of one
@@ -216,7 +216,7 @@ void reduce_kernel(const Queue& queue, const Fold& fold, const Shape& shape,
   const std::array<RawOperand, sizeof...(Ts) + 2> operands{inputs..., out,
                                                            Operand<std::byte>{nullptr, positions}};
   Body body{fold, Inputs<Ts...>(inputs...), out.data, nullptr,
-            plan_reduction<Body::room>(shape, operands, Body::lanes)};
+            plan_reduction<Body::max_operands>(shape, operands, Body::lanes)};
   const auto& plan = body.plan;
   if (plan.splits == 1) return queue.run_blocks(plan.blocks_per_split, body);
   const Temporary<typename Fold::State> partials(queue, plan.splits * plan.outputs);

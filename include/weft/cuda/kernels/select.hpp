@@ -229,12 +229,12 @@ struct Candidates {
     Search<K>& search = lines.searches[line];
     const Item limit = search.limit();
     lines.for_each(block, [&](Item item) {
-      if (!(limit < item)) items[line * room + atomicAdd(&search.collected, 1U)] = item;
+      if (!(limit < item)) items[line * capacity + atomicAdd(&search.collected, 1U)] = item;
     });
   }
 
   [[nodiscard]] __device__ Item read(std::int64_t line, unsigned i) const {
-    if (i < lines.searches[line].collected) return items[line * room + i];
+    if (i < lines.searches[line].collected) return items[line * capacity + i];
     return {Limits<decltype(Item::key)>::max(), Limits<std::uint32_t>::max()};
   }
 
@@ -244,7 +244,7 @@ struct Candidates {
 
   SearchedLines<K> lines;
   Item* items;
-  std::int64_t room;
+  std::int64_t capacity;
   std::int64_t* out;
   std::int64_t wanted;
 };
@@ -254,14 +254,14 @@ struct Candidates {
 template <class K>
 void select_leading(const Queue& queue, Operand<std::int64_t> out, Operand<K> keys) {
   const std::int64_t wanted = out.layout.shape()[-1];
-  const auto room =
+  const auto capacity =
       std::clamp<std::int64_t>(2 * wanted, tuning::fewest_candidates, longest_bitonic);
-  Selection<K> selection(queue, keys, wanted - 1, 1, room);
+  Selection<K> selection(queue, keys, wanted - 1, 1, capacity);
   selection.break_ties();
-  const Temporary<typename Search<K>::Item> items(queue, selection.count() * room);
-  const Candidates<K> candidates{selection.lines(), items.data(), room, out.data, wanted};
+  const Temporary<typename Search<K>::Item> items(queue, selection.count() * capacity);
+  const Candidates<K> candidates{selection.lines(), items.data(), capacity, out.data, wanted};
   queue.run_blocks(selection.blocks(), candidates);
-  bitonic_sort(queue, candidates, selection.count(), room, wanted);
+  bitonic_sort(queue, candidates, selection.count(), capacity, wanted);
 }
 
 }  // namespace weft::detail::gpu

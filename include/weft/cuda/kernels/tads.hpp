@@ -23,7 +23,7 @@ namespace weft::detail::gpu {
 template <class Program, int Lanes, class... Ts>
 struct TadBlock {
   static constexpr std::size_t inputs = (0 + ... + std::is_const_v<Ts>);
-  static constexpr std::size_t room = operand_room(sizeof...(Ts));
+  static constexpr std::size_t max_operands = operand_room(sizeof...(Ts));
 
   template <std::size_t I>
   using Type = std::remove_const_t<std::tuple_element_t<I, std::tuple<Ts...>>>;
@@ -37,7 +37,7 @@ struct TadBlock {
 
   Program program;
   std::array<std::byte*, sizeof...(Ts)> operands;
-  TadPlan<room> plan;
+  TadPlan<max_operands> plan;
 };
 
 template <class Program, int Lanes, class... Ts>
@@ -210,7 +210,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
   }
 
   const Program& program_;
-  const TadPlan<room>& plan_;
+  const TadPlan<max_operands>& plan_;
   TadTeam team_;
   /// The address of this thread's first group of each operand, and how many groups it has each way.
   std::byte* firsts_[sizeof...(Ts)];
@@ -246,7 +246,7 @@ bool tads_kernel(const Queue& queue, const Program& program, const Shape& shape,
   using Scalars = TadBlock<Program, 1, Ts...>;
   constexpr int lanes = group_lanes<Ts...>;
   const std::array<RawOperand, sizeof...(Ts)> operands{given...};
-  const TadLoops<Scalars::room> loops(shape, axes, operands, Scalars::inputs);
+  const TadLoops<Scalars::max_operands> loops(shape, axes, operands, Scalars::inputs);
   if (loops.reduced.depth() > 2) return false;
   return loops.has_whole_groups(lanes) ? run_tad_blocks<lanes, Ts...>(queue, program, loops)
                                        : run_tad_blocks<1, Ts...>(queue, program, loops);

@@ -30,7 +30,7 @@ Tensor<T, Cuda> aligned_row_major(const Tensor<T, Cuda>& t) {
   return is_aligned ? t.contiguous() : t.clone();
 }
 
-/// The elements of all the windows of some images.
+/// The number of elements in all the windows of some images, as a double, which cannot overflow.
 inline double unfolded_size(const Shape& images, const Slides& slides) {
   const auto product = [](auto... sizes) { return (static_cast<double>(sizes) * ...); };
   return product(images[0], images[1], slides.down.taps, slides.across.taps, slides.down.count(),
@@ -70,7 +70,7 @@ struct Kernel<primitive::Convolution, Cuda> {
                              const Tensor<T, Cuda>& x, const Tensor<T, Cuda>& weight,
                              const Bias&... bias) {
     if constexpr (NarrowFloat<T>) {
-      if (auto result = if_large(convolution, x, weight)) {
+      if (auto result = try_large(convolution, x, weight)) {
         ((*result += by_channel(bias, 2)), ...);
         return *std::move(result);
       }
@@ -79,9 +79,10 @@ struct Kernel<primitive::Convolution, Cuda> {
   }
 
  private:
-  /// The sums, unless the convolution is too small to repay cuDNN or is one that cuDNN refuses.
+  /// The convolution without its bias, by Winograd's method or cuDNN. Returns nothing if it is too
+  /// small to repay them, or if cuDNN refuses it.
   template <class T>
-  static std::optional<Tensor<T, Cuda>> if_large(const primitive::Convolution& convolution,
+  static std::optional<Tensor<T, Cuda>> try_large(const primitive::Convolution& convolution,
                                                  const Tensor<T, Cuda>& x,
                                                  const Tensor<T, Cuda>& weight) {
     const Shape& shape = convolution.shape;

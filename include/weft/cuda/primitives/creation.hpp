@@ -19,11 +19,11 @@ struct Kernel<primitive::Enumerate<W, F>, Cuda> {
   }
 };
 
-/// In a graph, each launch draws anew. Only there is the key read from memory, which costs an
-/// eighth more.
-template <class T, class Drawn, class Distribution>
-struct Kernel<primitive::Random<T, Drawn, Draw<Distribution>>, Cuda> {
-  static Tensor<T, Cuda> run(const primitive::Random<T, Drawn, Draw<Distribution>>& random,
+/// In a graph, each launch draws new numbers, by a launch count that the kernel reads from memory.
+/// That read is slower, so ops outside a graph take the default.
+template <class T, class Variate, class Distribution>
+struct Kernel<primitive::Random<T, Variate, Draw<Distribution>>, Cuda> {
+  static Tensor<T, Cuda> run(const primitive::Random<T, Variate, Draw<Distribution>>& random,
                              const Cuda& device) {
     const auto queue = queue_of(device);
     const auto graph = gpu::GraphMemory::of(queue.stream());
@@ -31,13 +31,14 @@ struct Kernel<primitive::Random<T, Drawn, Draw<Distribution>>, Cuda> {
         graph ? graph->template count_launches<std::uint64_t>(queue, random.seeding) : nullptr;
     if (launch == nullptr) return by_default(random, device);
     return by_default(
-        primitive::Random<T, Drawn, DrawPerLaunch<Distribution>>{
+        primitive::Random<T, Variate, DrawPerLaunch<Distribution>>{
             random.op, random.shape, {random.draw, launch}, random.position, random.seeding},
         device);
   }
 };
 
-/// The host's order, made on the device itself, so that a graph shuffles anew at each launch.
+/// Gives the CPU's permutation, but on the device so that a graph shuffles anew at each
+/// launch.
 template <>
 struct Kernel<primitive::Shuffle, Cuda> {
   template <class Word>

@@ -1,6 +1,6 @@
 #pragma once
 
-// A transform on a GPU. A few axes at a time are moved last, and made dense for cuFFT.
+// Fourier transforms on a GPU. A few axes at a time are moved last, and made dense for cuFFT.
 
 #include <algorithm>
 #include <complex>
@@ -28,7 +28,8 @@ struct Kernel<primitive::Fourier<Result>, Cuda> {
     try {
       result = unscaled<Result>(x, request);
     } catch (const gpu::PlanningBlocked&) {
-      // Waiting would not do: the thread that records may be waiting for this one.
+      // Another thread's capture keeps cuFFT from planning. Waiting could deadlock, since that
+      // thread may be waiting for this one.
       return by_default(fourier, device, x);
     }
     if (request.scale == 1) return std::move(result).contiguous();
@@ -46,32 +47,32 @@ struct Kernel<primitive::Fourier<Result>, Cuda> {
     const bool has_one_point = request.lengths[-1] == 1;
     if constexpr (std::is_same_v<Out, R>) {
       // Over several axes at once, cuFFT would need the symmetry that NumPy does not ask for.
-      Spectrum half = complex_steps(x, request, count - 1);
+      Spectrum half = transform_complex(x, request, count - 1);
       if (has_one_point) return real(half);
       if (is_negative) half = conj(std::move(half));
-      return steps<R>(half, request, count - 1, count);
+      return transform_axes<R>(half, request, count - 1, count);
     } else if constexpr (std::is_same_v<In, R>) {
       if (request.form == FourierForm::whole || has_one_point)
-        return complex_steps(cast<Pair>(x), request, has_one_point ? count - 1 : count);
+        return transform_complex(cast<Pair>(x), request, has_one_point ? count - 1 : count);
       const int first = std::max(count - gpu::most_fourier_axes, 0);
-      Spectrum half = steps<Pair>(x, request, first, count);
+      Spectrum half = transform_axes<Pair>(x, request, first, count);
       if (!is_negative) half = conj(std::move(half));
-      return complex_steps(std::move(half), request, first);
+      return transform_complex(std::move(half), request, first);
     } else {
-      return complex_steps(x, request, count);
+      return transform_complex(x, request, count);
     }
   }
 
   /// Transforms the first `count` of the request's axes.
-  static Spectrum complex_steps(Spectrum x, const FourierRequest& request, int count) {
+  static Spectrum transform_complex(Spectrum x, const FourierRequest& request, int count) {
     for (; count > 0; count -= gpu::most_fourier_axes)
-      x = steps<Pair>(x, request, std::max(count - gpu::most_fourier_axes, 0), count);
+      x = transform_axes<Pair>(x, request, std::max(count - gpu::most_fourier_axes, 0), count);
     return x;
   }
 
   /// Transforms the request's axes from `first` up to `last`, in one call.
   template <class Out, class In>
-  static Tensor<Out, Cuda> steps(const Tensor<In, Cuda>& x, const FourierRequest& request,
+  static Tensor<Out, Cuda> transform_axes(const Tensor<In, Cuda>& x, const FourierRequest& request,
                                  int first, int last) {
     const std::vector<int> moved(request.axes.begin() + first, request.axes.begin() + last);
     std::vector<int> order;
@@ -108,13 +109,14 @@ struct Kernel<primitive::Fourier<Result>, Cuda> {
     return out.permute(back);
   }
 
-  /// `x` padded with zeros to `shape`, row-major and aligned. If it `is_spoiled`, it is a copy.
+  /// `x` padded with zeros to `shape`, row-major and aligned. The result is always a copy if it
+  /// `is_overwritten`, as cuFFT does to the input of a transform to real numbers.
   template <class T>
   static Tensor<T, Cuda> dense(const char* op, const Tensor<T, Cuda>& x, const Shape& shape,
-                               bool is_spoiled) {
+                               bool is_overwritten) {
     if (x.shape() == shape) {
       const auto address = reinterpret_cast<std::uintptr_t>(Access::input(x).data);
-      return is_spoiled || address % sizeof(Pair) != 0 ? x.clone() : x.contiguous();
+      return is_overwritten || address % sizeof(Pair) != 0 ? x.clone() : x.contiguous();
     }
     const auto padded = filled(op, shape, T{}, x.device());
     const Layout corner(x.shape(), padded.strides());

@@ -81,7 +81,8 @@ struct Kernel<primitive::Map<ChannelFormula<Node>>, Cuda> {
   }
 };
 
-/// One launch works out each channel's factor too, where the default takes three.
+/// Batch normalisation in one launch, which also works out each channel's factor. The default takes
+/// three.
 template <>
 struct Kernel<primitive::BatchNorm, Cuda> {
   template <TensorArg A, class... Parameters>

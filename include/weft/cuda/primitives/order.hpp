@@ -9,7 +9,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Only the distinct keys are turned back into values.
+/// Works on sort keys, and turns only the distinct ones back into values.
 template <>
 struct Kernel<primitive::Distinct, Cuda> {
   template <class T>
@@ -20,7 +20,7 @@ struct Kernel<primitive::Distinct, Cuda> {
     const auto found = empty_like(keys);
     const std::int64_t count = gpu::unique_kernel(queue_of(device), Access::output(found).data,
                                                   Access::output(keys).data, keys.size());
-    // A merged key below zero is one more than a kept one.
+    // Merging -0 with 0 raised each negative key by one, which is undone here.
     const auto value_of = [](auto key) {
       if constexpr (FloatElement<T>)
         return from_key<T>(where(key < 0, key - 1, key));

@@ -11,7 +11,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Runs a whole program as one kernel, if a TAD fits on the chip.
+/// Runs all the passes as one kernel, if a TAD fits in a block's shared memory.
 template <class... Es>
 struct Kernel<primitive::Passes<std::tuple<const Es&...>>, Cuda> {
   template <class... Ts>

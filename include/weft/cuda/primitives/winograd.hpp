@@ -13,7 +13,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// On the tensor cores, the products that it saves cost less than its transforms.
+/// Whether a convolution suits Winograd's method. With TF32 on the tensor cores none does, since
+/// the products that the method saves cost less than its transforms.
 inline bool repays_winograd(const Shape& out, const Shape& x, const Shape& weight,
                             const Slides& slides) {
   const auto suits = [](const Slide& slide) {
@@ -24,7 +25,8 @@ inline bool repays_winograd(const Shape& out, const Shape& x, const Shape& weigh
          std::min(out[1], x[1]) >= gpu::tuning::fewest_winograd_channels;
 }
 
-/// The operands are row-major.
+/// A convolution of row-major operands: transforms the weights and the tiles of the input,
+/// multiplies them, and transforms the products back.
 template <class D>
 Tensor<float, D> by_winograd(const char* op, const Shape& shape, const Tensor<float, D>& x,
                              const Tensor<float, D>& weight, const Slides& slides) {

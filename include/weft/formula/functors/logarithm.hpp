@@ -51,7 +51,8 @@ struct Binade {
   V exponent;
 };
 
-/// `usual` where `a` is positive and finite, and elsewhere what any logarithm of `a` is.
+/// `usual` where `a` is positive and finite, and elsewhere the logarithm's special value: -infinity
+/// for 0, infinity for infinity, and otherwise NaN.
 template <FloatLanes V, class T = ValueOf<V>>
 WEFT_INLINE V with_log_edges(const V& a, const V& usual) {
   const V at_or_below_zero = choose(a == T{}, V(-infinity_of<T>), V(nan_of<T>));

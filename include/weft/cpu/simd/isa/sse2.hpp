@@ -1,5 +1,7 @@
 #pragma once
 
+// The operations that isa.hpp lists, in SSE2.
+
 #include "weft/cpu/simd/registers.hpp"
 #include "weft/formula/lane_ops.hpp"
 
