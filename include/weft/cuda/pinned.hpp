@@ -21,7 +21,7 @@ template <Element T>
   const Layout layout(shape);
   const std::size_t bytes = static_cast<std::size_t>(layout.size()) * sizeof(T);
   gpu::Pending::instance().release_finished();
-  Buffer buffer = gpu::Allocator::instance().pinned(bytes, gpu::Shelf::staging);
+  Buffer buffer = gpu::Allocator::instance().pinned(bytes, gpu::BlockKey::staging);
   header_of(buffer)->bytes = bytes;
   const auto* const data = static_cast<const T*>(buffer.data());
   auto result = detail::Access::wrap(std::move(buffer), data, layout, Cpu{});

@@ -4,7 +4,6 @@
 // sm_90 and later.
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

@@ -14,7 +14,6 @@
 
 #if defined(__cpp_lib_format)
 
-#include <cstdint>
 #include <format>
 #include <string>
 #include <string_view>

@@ -15,7 +15,6 @@
 #include <iterator>
 #include <limits>
 #include <opencv2/core.hpp>
-#include <string>
 #include <type_traits>
 #include <utility>
 

@@ -11,7 +11,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "weft/linalg/contraction/order.hpp"
 #include "weft/linalg/contraction/plan.hpp"

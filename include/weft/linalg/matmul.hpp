@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <utility>
 
 #include "weft/linalg/complex_product.hpp"
 #include "weft/linalg/real_product.hpp"

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
 #include "weft/core/slabs.hpp"
 #include "weft/formula/factor.hpp"

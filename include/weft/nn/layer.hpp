@@ -2,10 +2,6 @@
 
 // What the layers share: checks of their parameters, and the step that adds a bias and rounds.
 
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/fuse.hpp"
 #include "weft/primitives/layers.hpp"

@@ -2,9 +2,7 @@
 
 // The normalisation layers. A moved-in input donates its buffer.
 
-#include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "weft/nn/layer.hpp"
 #include "weft/ops/reduce/deviations.hpp"

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
-#include <utility>
 
 #include "weft/linalg/matmul.hpp"
 #include "weft/nn/windows.hpp"

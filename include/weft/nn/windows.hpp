@@ -2,7 +2,6 @@
 
 // The geometry of windows that slide over an image.
 
-#include <array>
 #include <concepts>
 #include <cstdint>
 

@@ -3,7 +3,6 @@
 // Overloads for common mistakes in calling the ops. None can be called: each is declared only so
 // that the compile error says what to write instead.
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <iosfwd>

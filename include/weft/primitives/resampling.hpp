@@ -32,9 +32,11 @@ struct ResamplingTable {
       const C middle = aligns_corners ? 0 : C{0.5};
       C place = scale * (static_cast<C>(i) + middle) - middle;
       // A result that lies on a sample takes nothing from its neighbours, however the scale rounds.
-      const std::int64_t numerator = aligns_corners ? i * (length - 1) : (2 * i + 1) * length - count;
+      const std::int64_t numerator =
+          aligns_corners ? i * (length - 1) : (2 * i + 1) * length - count;
       const std::int64_t denominator = aligns_corners ? count - 1 : 2 * count;
-      if (denominator > 0 && numerator % denominator == 0) place = static_cast<C>(std::int64_t{numerator / denominator});
+      if (denominator > 0 && numerator % denominator == 0)
+        place = static_cast<C>(std::int64_t{numerator / denominator});
       if (taps == 2) place = std::max<C>(place, 0);
       const C whole = std::floor(place);
       for (std::int64_t tap = 1 - taps / 2; tap <= taps / 2; ++tap) {

@@ -3,7 +3,6 @@
 // A convolution as a matrix product whose right factor is never written out: each of its rows is a
 // run of the image, at an offset of its own.
 
-#include <algorithm>
 #include <cstdint>
 
 #include "weft/cpu/kernels/products/tile_grid.hpp"

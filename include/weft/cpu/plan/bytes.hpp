@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <type_traits>
 
 #include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/simd/simd.hpp"

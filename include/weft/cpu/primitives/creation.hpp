@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "weft/cpu/primitives/elements.hpp"
 #include "weft/primitives/creation.hpp"
 #include "weft/tensor/access.hpp"

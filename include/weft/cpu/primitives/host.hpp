@@ -2,7 +2,6 @@
 
 // The CPU is the host, so it can be asked about elements at no cost, and its threads can run ops.
 
-#include <algorithm>
 #include <cstdint>
 
 #include "weft/graph/evaluate.hpp"

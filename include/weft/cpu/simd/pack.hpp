@@ -4,7 +4,6 @@
 // wider type takes more registers.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 
 #include "weft/cpu/simd/shuffled.hpp"

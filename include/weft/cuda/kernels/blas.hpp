@@ -3,7 +3,6 @@
 // What the calls of cuBLAS share.
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <type_traits>

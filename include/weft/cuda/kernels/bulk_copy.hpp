@@ -4,7 +4,6 @@
 // the TMA lists axes from the innermost.
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 
 #include <cuda/ptx>

@@ -19,7 +19,7 @@ namespace weft::detail::gpu {
 
 /// Two loops of a copy: the output is dense along the columns, and the input down the rows.
 template <class Word>
-struct Turn {
+struct Transposition {
   const Word* in;
   Word* out;
   std::int64_t rows;
@@ -32,7 +32,7 @@ struct Turn {
 
 /// A block transposes one square tile through shared memory.
 template <class Word>
-struct TransposeBlock : Turn<Word> {
+struct TransposeBlock : Transposition<Word> {
   static constexpr int side = tuning::tile_side;
   static constexpr int lines_at_once = tuning::block_threads / side;
 
@@ -73,7 +73,7 @@ struct TransposeBlock : Turn<Word> {
 
 /// Separates a few interleaved rows, such as the channels of an image.
 template <class Word>
-struct DeinterleaveBlock : Turn<Word> {
+struct DeinterleaveBlock : Transposition<Word> {
   static constexpr int lanes = group_lanes<Word>;
   static constexpr int width = tuning::block_threads * lanes;
   using Words = Group<Word, lanes>;
@@ -106,7 +106,7 @@ struct DeinterleaveBlock : Turn<Word> {
 
 /// Copies through shared memory and returns true, if the layouts call for that.
 template <class Word>
-bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) {
+bool copy_transposed(const Queue& queue, Operand<Word> out, Operand<const Word> in) {
   constexpr std::int64_t size = sizeof(Word);
   constexpr std::int64_t shortest = tuning::tile_side / 4;
   auto nest = nest_by_output(std::array<RawOperand, 2>{in, out});
@@ -114,12 +114,12 @@ bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   if (!level || nest[0].strides[1] != size || nest[0].size < shortest) return false;
   const auto cols = std::exchange(nest[0], {1, {}});
   const auto rows = std::exchange(nest[*level], {1, {}});
-  const Turn<Word> turn{in.data,         out.data,        rows.size, cols.size,
-                        cols.strides[0], rows.strides[1], Grid(nest)};
+  const Transposition<Word> loops{in.data,         out.data,        rows.size, cols.size,
+                                  cols.strides[0], rows.strides[1], Grid(nest)};
   if (rows.size <= tuning::most_channels && cols.strides[0] == rows.size * size) {
     const std::int64_t across = ceil_div(cols.size, DeinterleaveBlock<Word>::width);
     queue.run_blocks(across * nest.count(),
-                     DeinterleaveBlock<Word>{turn, static_cast<unsigned>(across)});
+                     DeinterleaveBlock<Word>{loops, static_cast<unsigned>(across)});
     return true;
   }
   if (rows.size < shortest) return false;
@@ -127,7 +127,7 @@ bool copy_turned(const Queue& queue, Operand<Word> out, Operand<const Word> in) 
   const std::int64_t across = ceil_div(cols.size, tuning::tile_side);
   queue.run_blocks(
       down * across * nest.count(),
-      TransposeBlock<Word>{turn, static_cast<unsigned>(down), static_cast<unsigned>(across)});
+      TransposeBlock<Word>{loops, static_cast<unsigned>(down), static_cast<unsigned>(across)});
   return true;
 }
 
@@ -144,7 +144,7 @@ auto as_words(Operand<T> operand) {
 
 template <class Word>
 void copy_kernel(const Queue& queue, Operand<Word> out, Operand<const Word> in) {
-  if (!copy_turned(queue, out, in)) map_kernel(queue, Formula{InputNode<0, Word>{}}, out, in);
+  if (!copy_transposed(queue, out, in)) map_kernel(queue, Formula{InputNode<0, Word>{}}, out, in);
 }
 
 /// An operand's elements, broadcast to a shape and row-major. A copy is made only if the operand is

@@ -14,11 +14,11 @@ namespace weft::detail::gpu {
 
 /// The total that a block has posted for later blocks. The memory must be zeroed before the launch.
 template <class Total>
-class Notice {
+class BlockStatus {
  public:
   /// An aggregate is of the block's own elements, and an inclusive prefix of the earlier blocks'
   /// too.
-  enum Kind : std::uint32_t { nothing, own_total, running_total };
+  enum Kind : std::uint32_t { nothing, aggregate, inclusive_prefix };
 
   __device__ void post(Kind kind, Total total) {
     std::uint32_t parts[count]{};
@@ -57,30 +57,30 @@ class Notice {
 /// The total of the `earlier` blocks, whose statuses lie just before `own`. All of a block's
 /// threads call it. Blocks start in order, so the ones that this block waits for are running.
 template <class Op, class Total>
-__device__ Total total_before(Notice<Total>* own, std::int64_t earlier, Total own_total,
+__device__ Total total_before(BlockStatus<Total>* own, std::int64_t earlier, Total aggregate,
                               Total identity) {
-  using Posted = Notice<Total>;
+  using Status = BlockStatus<Total>;
   __shared__ Total seen[tuning::block_threads];
   __shared__ unsigned nearest;
   const Combiner<Op> combine;
   if (threadIdx.x == 0) {
-    own->post(Posted::own_total, own_total);
+    own->post(Status::aggregate, aggregate);
     nearest = tuning::block_threads;
   }
   Total total = identity;
-  bool is_running = true;
+  bool is_prefix = true;
   do {
     if (threadIdx.x < earlier)
-      is_running = (own - 1 - threadIdx.x)->read(total) != Posted::own_total;
-  } while (!__syncthreads_or(is_running));
+      is_prefix = (own - 1 - threadIdx.x)->read(total) != Status::aggregate;
+  } while (!__syncthreads_or(is_prefix));
   seen[threadIdx.x] = total;
-  if (is_running) atomicMin(&nearest, threadIdx.x);
+  if (is_prefix) atomicMin(&nearest, threadIdx.x);
   __syncthreads();
   if (threadIdx.x == 0) {
     total = seen[nearest];
 #pragma unroll 8
     for (unsigned i = nearest; i > 0; --i) total = combine(total, seen[i - 1]);
-    own->post(Posted::running_total, combine(total, own_total));
+    own->post(Status::inclusive_prefix, combine(total, aggregate));
     seen[0] = total;
   }
   __syncthreads();

@@ -36,13 +36,14 @@ template <class F, class R, class... Ts>
 void map_kernel(const Queue& queue, const F& f, Operand<R> out, Operand<const Ts>... inputs) {
   using Item = MapItem<F, R, Ts...>;
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  const auto launch = [&](const LoopNest<Item::max_operands>& piece, const Offsets<Item::max_operands>& start) {
+  const auto launch = [&](const LoopNest<Item::max_operands>& piece,
+                          const Offsets<Item::max_operands>& start) {
     const Item item{f, Inputs<Ts...>(inputs...).moved_to(start),
                     moved_by(out.data, start[Item::output]), Grid(piece, Item::lanes)};
     queue.run_items(item.grid.items(), item);
   };
   for_each_piece<Item::max_operands>(nest_by_output(operands), {operands.data(), sizeof...(Ts)},
-                             Item::lanes, launch);
+                                     Item::lanes, launch);
 }
 
 /// Writes `f(W(i))` at each position `i` of a dense output.

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -62,10 +61,10 @@ struct ChainPieces {
       return first + lane_in_warp() < pieces ? own[first * lines] : identity;
     };
     Total running = identity;
-    Total coming = term_at(0);
+    Total next_term = term_at(0);
     for (std::int64_t first = 0; first < pieces; first += warp_threads) {
-      const Total term = coming;
-      coming = term_at(first + warp_threads);
+      const Total term = next_term;
+      next_term = term_at(first + warp_threads);
       Total result = running;
 #pragma unroll
       for (int lane = 0; lane < warp_threads; ++lane) {

@@ -169,12 +169,12 @@ struct ScanByBlocks : ScannedLines<Total, R, T> {
       if (i == warp) before = whole;
       whole = combine(whole, of_warps[i]);
     }
-    const Total base = total_before<Op>(notices + block, piece, whole, this->identity);
+    const Total base = total_before<Op>(statuses + block, piece, whole, this->identity);
     part.write([&](Total total) { return combine(base, combine(before, total)); });
   }
 
   unsigned pieces;
-  Notice<Total>* notices;
+  BlockStatus<Total>* statuses;
 };
 
 template <class Op, class Total, class R, class T>
@@ -191,10 +191,10 @@ void scan_by_warps(const Queue& queue, const ScannedLines<Total, R, T>& given) {
   if (lines >= tuning::enough_scanned_rows || given.length < piece / 2)
     return queue.run_items(lines * warp_threads, ScanByWarp<Op, Total, R, T>{given});
   const std::int64_t pieces = ceil_div(given.length + Blocks::Part::lanes - 1, piece);
-  const Temporary<Notice<Total>> notices(queue, lines * pieces);
-  const auto bytes = static_cast<std::size_t>(lines * pieces) * sizeof(Notice<Total>);
-  require_success(cudaMemsetAsync(notices.data(), 0, bytes, queue.stream()), "scanning");
-  queue.run_blocks(lines * pieces, Blocks{given, static_cast<unsigned>(pieces), notices.data()});
+  const Temporary<BlockStatus<Total>> statuses(queue, lines * pieces);
+  const auto bytes = static_cast<std::size_t>(lines * pieces) * sizeof(BlockStatus<Total>);
+  require_success(cudaMemsetAsync(statuses.data(), 0, bytes, queue.stream()), "scanning");
+  queue.run_blocks(lines * pieces, Blocks{given, static_cast<unsigned>(pieces), statuses.data()});
 }
 
 }  // namespace weft::detail::gpu

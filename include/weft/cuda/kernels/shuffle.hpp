@@ -4,7 +4,6 @@
 // Step `i` moves the value at `places[i]` to position `i`, and puts `i` at `places[i]`. Sorting the
 // steps by their places tells each step which value it found there.
 
-#include <cstddef>
 #include <cstdint>
 
 #include "weft/cuda/kernels/stable_order.hpp"

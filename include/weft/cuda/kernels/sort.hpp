@@ -4,7 +4,6 @@
 // found by radix select. Otherwise one radix sort takes all the keys together, and a second, stable
 // one groups them by line.
 
-#include <cstddef>
 #include <cstdint>
 
 #include "weft/backend/device.hpp"

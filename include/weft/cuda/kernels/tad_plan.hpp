@@ -6,7 +6,6 @@
 // memory, so that global memory is read once.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -32,20 +31,20 @@ struct TadLoops : ReductionLoops<MaxOperands> {
   /// Whether each operand's groups of that many lanes are one broadcast element, or are dense and
   /// aligned.
   [[nodiscard]] bool has_whole_groups(int lanes) const {
-    bool is_so = this->are_rows && reduced[0].size % lanes == 0;
+    bool are_whole = this->are_rows && reduced[0].size % lanes == 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (reduced[0].strides[i] == 0) continue;
       auto places = reinterpret_cast<std::intptr_t>(operands[i].data) | reduced[1].strides[i];
       for (int level = 0; level < kept.depth(); ++level) places |= kept[level].strides[i];
-      is_so &= reduced[0].strides[i] == operands[i].element_size &&
-               places % (lanes * operands[i].element_size) == 0;
+      are_whole &= reduced[0].strides[i] == operands[i].element_size &&
+                   places % (lanes * operands[i].element_size) == 0;
     }
-    return is_so;
+    return are_whole;
   }
 
   /// Whether an operand is staged in shared memory. A broadcast input is not, since it stays in the
   /// caches anyway.
-  [[nodiscard]] bool is_held(std::size_t i) const {
+  [[nodiscard]] bool is_staged(std::size_t i) const {
     return i < inputs && reduced[0].strides[i] != 0 &&
            operands[i].layout->size() == kept.count() * reduced.count();
   }
@@ -66,7 +65,7 @@ struct Walk {
 
 template <std::size_t MaxOperands>
 struct TadPlan {
-  static constexpr int not_held = -1;
+  static constexpr int not_staged = -1;
 
   Grid<MaxOperands> tads;
   Teams teams{};
@@ -83,7 +82,7 @@ struct TadPlan {
   /// in global memory.
   Walk walks[MaxOperands]{};
   /// Each operand's offset in shared memory, or `not_staged`.
-  int held_at[MaxOperands]{};
+  int staged_at[MaxOperands]{};
   std::size_t shared_bytes = 0;
 };
 
@@ -96,10 +95,10 @@ std::optional<TadPlan<MaxOperands>> plan_tads(const TadLoops<MaxOperands>& loops
   const std::int64_t rows = loops.reduced[1].size;
   const std::int64_t groups = row_groups * rows;
   const std::int64_t tads = loops.kept.count();
-  std::int64_t held_bytes = 0;
+  std::int64_t staged_bytes = 0;
   for (std::size_t i = 0; i < loops.inputs; ++i)
-    held_bytes += loops.is_held(i) ? lanes * loops.operands[i].element_size : 0;
-  const std::int64_t group_bytes = std::max<std::int64_t>(held_bytes, lanes);
+    staged_bytes += loops.is_staged(i) ? lanes * loops.operands[i].element_size : 0;
+  const std::int64_t group_bytes = std::max<std::int64_t>(staged_bytes, lanes);
 
   const std::int64_t share = std::clamp<std::int64_t>(
       groups * tads / tuning::enough_threads, 1, ceil_div(tuning::tad_thread_bytes, group_bytes));
@@ -136,12 +135,12 @@ std::optional<TadPlan<MaxOperands>> plan_tads(const TadLoops<MaxOperands>& loops
     const Walk step{static_cast<int>(across), static_cast<int>(down)};
     plan.strides[i] = step;
     plan.walks[i] = {step.across * plan.members_across, step.down * plan.members_down};
-    plan.held_at[i] = TadPlan<MaxOperands>::not_held;
-    if (!loops.is_held(i)) continue;
+    plan.staged_at[i] = TadPlan<MaxOperands>::not_staged;
+    if (!loops.is_staged(i)) continue;
     const auto layer =
         static_cast<int>(tuning::block_threads * lanes * loops.operands[i].element_size);
     plan.walks[i] = {layer, layer * static_cast<int>(own_across)};
-    plan.held_at[i] = static_cast<int>(plan.shared_bytes);
+    plan.staged_at[i] = static_cast<int>(plan.shared_bytes);
     plan.shared_bytes += static_cast<std::size_t>(layer * own);
   }
   if (plan.shared_bytes > most_shared_bytes) return std::nullopt;

@@ -65,7 +65,7 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
   }
 
   __device__ __forceinline__ void run() {
-    (hold<Is>(), ...);
+    (stage<Is>(), ...);
     __pipeline_commit();
     __pipeline_wait_prior(0);
     __syncwarp();
@@ -97,21 +97,21 @@ class TadBlock<Program, Lanes, Ts...>::Thread<std::index_sequence<Is...>> {
 
   /// Starts to copy this thread's groups of input `I` to shared memory, if the plan stages it.
   template <std::size_t I>
-  __device__ __forceinline__ void hold() {
-    using Held = Group<Type<I>, Lanes>;
-    if (plan_.held_at[I] == plan_.not_held) return;
+  __device__ __forceinline__ void stage() {
+    using Staged = Group<Type<I>, Lanes>;
+    if (plan_.staged_at[I] == plan_.not_staged) return;
     const std::byte* const source = firsts_[I];
     const Walk walk{plan_.strides[I].across * plan_.members_across,
                     plan_.strides[I].down * plan_.members_down};
     std::byte* const own =
-        shared_memory<std::byte>() + plan_.held_at[I] + threadIdx.x * sizeof(Held);
+        shared_memory<std::byte>() + plan_.staged_at[I] + threadIdx.x * sizeof(Staged);
     for_each_group([&](int row, int column) {
-      auto* const to =
-          reinterpret_cast<Held*>(own + row * plan_.walks[I].down) + column * tuning::block_threads;
-      const auto* const from = reinterpret_cast<const Held*>(source + walk.to(row, column));
+      auto* const to = reinterpret_cast<Staged*>(own + row * plan_.walks[I].down) +
+                       column * tuning::block_threads;
+      const auto* const from = reinterpret_cast<const Staged*>(source + walk.to(row, column));
       // An asynchronous copy moves at least four bytes.
-      if constexpr (sizeof(Held) >= sizeof(std::uint32_t)) {
-        __pipeline_memcpy_async(to, from, sizeof(Held));
+      if constexpr (sizeof(Staged) >= sizeof(std::uint32_t)) {
+        __pipeline_memcpy_async(to, from, sizeof(Staged));
       } else {
         *to = *from;
       }

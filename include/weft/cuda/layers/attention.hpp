@@ -19,14 +19,14 @@ struct JoinSplits : AttentionTask<T, M> {
   __device__ void operator()(std::int64_t at) const {
     const int features = this->v.features;
     const std::int64_t first = at / features * this->splits;
-    Weighing whole;
+    SoftmaxState whole;
     for (int i = 0; i < this->splits; ++i)
-      whole.top = fmaxf(whole.top, this->weighings[first + i].top);
+      whole.top = fmaxf(whole.top, this->states[first + i].top);
     // Each split's result is a mean, so only their sum could overflow a float.
     double sum = 0;
     double total = 0;
     for (int i = 0; i < this->splits; ++i) {
-      const Weighing part = this->weighings[first + i];
+      const SoftmaxState part = this->states[first + i];
       const double weight = part.total * weight_of(part.top - whole.shift());
       const float mean = this->means[(first + i) * features + at % features];
       total += weight;
@@ -56,9 +56,9 @@ bool run_attention(const Queue& queue, AttentionTask<T, M> task) {
     return true;
   }
   const std::int64_t rows = task.heads.items() * task.q.count;
-  const Temporary<Weighing> weighings(queue, rows * task.splits);
+  const Temporary<SoftmaxState> states(queue, rows * task.splits);
   const Temporary<float> means(queue, rows * task.splits * task.v.features);
-  task.weighings = weighings.data();
+  task.states = states.data();
   task.means = means.data();
   queue.run_blocks(blocks * task.splits, Body{task}, {Body::shared_bytes});
   queue.run_items(rows * task.v.features, JoinSplits<T, M>{task});

@@ -73,7 +73,7 @@ struct AttentionBlock : AttentionTask<T, M> {
     Queries queries;
     read_queries(queries, moved_by(this->q.data, at[0]), query);
     Totals totals{};
-    Weighing weighings[2];
+    SoftmaxState states[2];
     Scores scores{};
     for (int stage = 0; key < end; key += tile_keys, stage ^= 1) {
       __pipeline_wait_prior(0);
@@ -85,13 +85,13 @@ struct AttentionBlock : AttentionTask<T, M> {
       if (scales_first)
         for_each_sum(scores, [&](float& sum, int /*half*/, int /*column*/) { sum *= this->scale; });
       if (this->mask != nullptr || key + tile_keys > keys_seen_before(first + 1))
-        hide(scores, at[3], query, key);
-      float fades[2];
-      weigh(scores, scale_left, weighings, fades);
-      Tile::add_values(totals, fades, scores, tiles_of(stage) + Tile::size);
+        apply_masks(scores, at[3], query, key);
+      float rescales[2];
+      softmax_step(scores, scale_left, states, rescales);
+      Tile::add_values(totals, rescales, scores, tiles_of(stage) + Tile::size);
     }
-    for (Weighing& weighing : weighings) weighing.top *= scale_left;
-    const unsigned doubtful = write(totals, weighings, head, query, split);
+    for (SoftmaxState& state : states) state.top *= scale_left;
+    const unsigned doubtful = write(totals, states, head, query, split);
     if (__builtin_expect(doubtful != 0, 0)) redo(doubtful, head, first, split);
   }
 
@@ -141,8 +141,8 @@ struct AttentionBlock : AttentionTask<T, M> {
 
   /// Applies the causal limit, the end of the keys and the mask to a tile whose keys start at
   /// `first`.
-  __device__ __forceinline__ void hide(Scores& scores, std::int64_t offset, int query,
-                                       int first) const {
+  __device__ __forceinline__ void apply_masks(Scores& scores, std::int64_t offset, int query,
+                                              int first) const {
 #pragma unroll
     for (int own = 0; own < 2; ++own) {
       const int row = std::min(query + 8 * own, this->q.count - 1);
@@ -166,9 +166,10 @@ struct AttentionBlock : AttentionTask<T, M> {
 
   /// One step of the online softmax, which turns a tile's scores into weights. The earlier totals
   /// of the lane's two rows must then be multiplied by `rescales`.
-  __device__ __forceinline__ static void weigh(Scores& scores, float scale,
-                                               Weighing (&weighings)[2], float (&fades)[2]) {
-    float tops[2]{weighings[0].top, weighings[1].top};
+  __device__ __forceinline__ static void softmax_step(Scores& scores, float scale,
+                                                      SoftmaxState (&states)[2],
+                                                      float (&rescales)[2]) {
+    float tops[2]{states[0].top, states[1].top};
     for_each_sum(scores, [&](float score, int half, int /*column*/) {
       tops[half] = fmaxf(tops[half], score);
     });
@@ -177,32 +178,32 @@ struct AttentionBlock : AttentionTask<T, M> {
       float top = tops[half];
       top = fmaxf(top, from_lane(top, lane_in_warp() ^ 1));
       top = fmaxf(top, from_lane(top, lane_in_warp() ^ 2));
-      const float earlier = weighings[half].top;
-      weighings[half].top = top;
-      fades[half] = weight_of(earlier - weighings[half].shift(), scale);
-      weighings[half].total *= fades[half];
+      const float earlier = states[half].top;
+      states[half].top = top;
+      rescales[half] = weight_of(earlier - states[half].shift(), scale);
+      states[half].total *= rescales[half];
     }
     for_each_sum(scores, [&](float& score, int half, int /*column*/) {
-      score = weight_of(score - weighings[half].shift(), scale);
-      weighings[half].total += score;
+      score = weight_of(score - states[half].shift(), scale);
+      states[half].total += score;
     });
   }
 
   /// Writes the warp's results. Returns a bit for each row that has a NaN or a result outside the
   /// range of `T`.
-  __device__ __forceinline__ unsigned write(Totals& totals, Weighing (&weighings)[2],
+  __device__ __forceinline__ unsigned write(Totals& totals, SoftmaxState (&states)[2],
                                             std::int64_t head, int query, int split) const {
     constexpr float largest = Limits<T>::max();
     unsigned doubtful = 0;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      Weighing& weighing = weighings[half];
-      weighing.total += from_lane(weighing.total, lane_in_warp() ^ 1);
-      weighing.total += from_lane(weighing.total, lane_in_warp() ^ 2);
+      SoftmaxState& state = states[half];
+      state.total += from_lane(state.total, lane_in_warp() ^ 1);
+      state.total += from_lane(state.total, lane_in_warp() ^ 2);
       if (query + 8 * half >= this->q.count) continue;
       const std::int64_t row = row_of(head, query + 8 * half, split);
       const int first = lane_in_warp() % 4 * 2;
-      const float scale = weighing.scale();
+      const float scale = state.scale();
       bool fits = true;
       const auto write_row = [&]<class R>(R* to) {
         auto* const pairs = reinterpret_cast<Group<R, 2>*>(to + row * this->v.features + first);
@@ -222,7 +223,7 @@ struct AttentionBlock : AttentionTask<T, M> {
         write_row(this->out);
       } else {
         write_row(this->means);
-        if (first == 0) this->weighings[row] = weighing;
+        if (first == 0) this->states[row] = state;
       }
       if (!fits) doubtful |= 1U << (lane_in_warp() / 4 + 8 * half);
     }

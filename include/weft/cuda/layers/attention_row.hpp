@@ -18,16 +18,16 @@ struct CarefulRow {
   /// Writes the row's result over the keys from `first` up to `end`, as the `row` of the output.
   __device__ __forceinline__ void write(std::int64_t row, int first, int end) const {
     const int lane = lane_in_warp();
-    Weighing weighing;
+    SoftmaxState state;
     for (int key = first + lane; key < end; key += warp_threads)
-      weighing.top = fmaxf(weighing.top, score(key));
+      state.top = fmaxf(state.top, score(key));
     for (int step = 1; step < warp_threads; step *= 2)
-      weighing.top = fmaxf(weighing.top, from_lane(weighing.top, lane ^ step));
+      state.top = fmaxf(state.top, from_lane(state.top, lane ^ step));
 
     double total = 0;
     double sums[own_features]{};
     for (int start = first; start < end; start += warp_threads) {
-      const float own = start + lane < end ? weight_of(score(start + lane) - weighing.shift()) : 0;
+      const float own = start + lane < end ? weight_of(score(start + lane) - state.shift()) : 0;
       for (unsigned left = __ballot_sync(whole_warp, own != 0); left != 0; left &= left - 1) {
         const int source = __ffs(static_cast<int>(left)) - 1;
         const double weight = from_lane(own, source);
@@ -40,8 +40,8 @@ struct CarefulRow {
         }
       }
     }
-    weighing.total = static_cast<float>(total);
-    if (task.splits > 1 && lane == 0) task.weighings[row] = weighing;
+    state.total = static_cast<float>(total);
+    if (task.splits > 1 && lane == 0) task.states[row] = state;
 #pragma unroll
     for (int i = 0; i < own_features; ++i) {
       const int feature = i * warp_threads + lane;

@@ -22,7 +22,7 @@ __device__ inline float weight_of(float score, float scale = 1) {
 
 /// The state of an online softmax: the largest score so far, and the sum of the weights relative to
 /// that.
-struct Weighing {
+struct SoftmaxState {
   /// What is subtracted from each score. If all are masked, subtracting `top` would give NaN.
   [[nodiscard]] __device__ float shift() const { return top == unseen ? 0 : top; }
 
@@ -54,7 +54,7 @@ struct AttentionTask {
   int split_keys = 0;
   /// If there are several splits, the softmax state and the result of each query over each split's
   /// keys.
-  Weighing* weighings = nullptr;
+  SoftmaxState* states = nullptr;
   float* means = nullptr;
 };
 

@@ -124,10 +124,10 @@ struct KeyTile {
 
   /// Multiplies the totals of a lane's two rows by their `rescales`, and adds the weighted values
   /// of a tile.
-  __device__ __forceinline__ static void add_values(Totals& totals, const float (&fades)[2],
+  __device__ __forceinline__ static void add_values(Totals& totals, const float (&rescales)[2],
                                                     const Scores& weights, const T* tile) {
 #pragma unroll
-    for (int i = 0; i < Width / 2; ++i) totals[i / 4][i % 4] *= fades[i % 4 / 2];
+    for (int i = 0; i < Width / 2; ++i) totals[i / 4][i % 4] *= rescales[i % 4 / 2];
     if constexpr (Half<T>) {
       add_halves(totals, weights, tile);
     } else {

@@ -124,7 +124,8 @@ inline bool is_direct(const Descriptor& way, bool may_use_tensor_cores) {
 /// The best direct plan whose workspace is within the limit, or null.
 inline std::shared_ptr<const ConvPlan> choose_plan(cudnnHandle_t handle,
                                                    const Descriptor& operation,
-                                                   bool may_use_tensor_cores, std::int64_t most_workspace) {
+                                                   bool may_use_tensor_cores,
+                                                   std::int64_t most_workspace) {
   for (const Descriptor& way : ways_to_run(handle, operation)) {
     if (!is_direct(way, may_use_tensor_cores)) continue;
     Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
@@ -155,14 +156,16 @@ bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T
   const auto& handle = dnn.get()->handle;
   require_dnn(cudnnSetStream(handle.get(), queue.stream()));
   const bool may_use_tensor_cores = Half<T> || tf32();
-  const std::int64_t most_workspace = tuning::blas_workspace_bytes +
-                            tuning::conv_workspace_times * elements * std::int64_t{sizeof(T)};
+  const std::int64_t most_workspace = tuning::blas_workspace_bytes + tuning::conv_workspace_times *
+                                                                         elements *
+                                                                         std::int64_t{sizeof(T)};
   const auto& [result, in, size, padding, stride, dilation] = problem;
   const auto chosen = dnn.get()->plans.of(
       {dnn_type<T>, may_use_tensor_cores, in[0], in[1], in[2], in[3], size[0], size[1], size[2],
        size[3], padding[0], padding[1], stride[0], stride[1], dilation[0], dilation[1]},
       [&] {
-        return choose_plan(handle.get(), conv_operation<T>(problem), may_use_tensor_cores, most_workspace);
+        return choose_plan(handle.get(), conv_operation<T>(problem), may_use_tensor_cores,
+                           most_workspace);
       });
   if (chosen == nullptr) return false;
   // A plan may own kernels, which a CUDA graph needs even after the cache has dropped the plan.

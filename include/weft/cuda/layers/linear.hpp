@@ -2,7 +2,6 @@
 
 // A product and its bias in one call of cuBLASLt.
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -4,7 +4,6 @@
 // inner axis is 8 words of 32 bits. Lane `4 * g + t` has the sums of rows `g` and `g + 8` in
 // columns `2 * t` and `2 * t + 1`.
 
-#include <bit>
 #include <cstdint>
 #include <type_traits>
 

@@ -57,8 +57,8 @@ WEFT_INLINE constexpr Transforms transforms() {
 /// The transpose of `by @ square`, so that two calls transform both axes. `by` is a constant, whose
 /// zeros cost nothing once the loop is unrolled.
 template <int To, int From, int Cols>
-__device__ __forceinline__ Matrix<Cols, To> turned(const Matrix<To, From>& by,
-                                                   const Matrix<From, Cols>& square) {
+__device__ __forceinline__ Matrix<Cols, To> transposed_product(const Matrix<To, From>& by,
+                                                               const Matrix<From, Cols>& square) {
   Matrix<Cols, To> result{};
 #pragma unroll
   for (int i = 0; i < To * Cols * From; ++i) {
@@ -86,7 +86,7 @@ template <int Side>
 __device__ __forceinline__ void spread(const Matrix<points, Side>& by,
                                        const Matrix<Side, Side>& square, float* to,
                                        std::int64_t items) {
-  const auto values = turned(by, turned(by, square));
+  const auto values = transposed_product(by, transposed_product(by, square));
 #pragma unroll
   for (int i = 0; i < points * points; ++i) to[i * items] = values.at[i / points][i % points];
 }
@@ -173,7 +173,8 @@ struct OutputItem {
     const auto sum = [&](int row, int col) {
       return sums[(row * points + col) * grid.items() + item];
     };
-    const auto values = turned(all.to_output, turned(all.to_output, square_of<points>(sum)));
+    const auto values = transposed_product(
+        all.to_output, transposed_product(all.to_output, square_of<points>(sum)));
     const auto at = Convolution::place_of(grid, item);
     const int rows = at_most(height - at.top, tile);
     const int cols = at_most(width - at.left, tile);

@@ -83,8 +83,8 @@ struct Kernel<primitive::Convolution, Cuda> {
   /// small to repay them, or if cuDNN refuses it.
   template <class T>
   static std::optional<Tensor<T, Cuda>> try_large(const primitive::Convolution& convolution,
-                                                 const Tensor<T, Cuda>& x,
-                                                 const Tensor<T, Cuda>& weight) {
+                                                  const Tensor<T, Cuda>& x,
+                                                  const Tensor<T, Cuda>& weight) {
     const Shape& shape = convolution.shape;
     const Slides& slides = convolution.slides;
     if (x.size() == 0 || weight.size() == 0) return {};

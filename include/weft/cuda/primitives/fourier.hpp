@@ -73,7 +73,7 @@ struct Kernel<primitive::Fourier<Result>, Cuda> {
   /// Transforms the request's axes from `first` up to `last`, in one call.
   template <class Out, class In>
   static Tensor<Out, Cuda> transform_axes(const Tensor<In, Cuda>& x, const FourierRequest& request,
-                                 int first, int last) {
+                                          int first, int last) {
     const std::vector<int> moved(request.axes.begin() + first, request.axes.begin() + last);
     std::vector<int> order;
     Shape read;

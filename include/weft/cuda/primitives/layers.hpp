@@ -2,7 +2,6 @@
 
 // The layers that have kernels of their own on a GPU. Doubles take the defaults.
 
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 

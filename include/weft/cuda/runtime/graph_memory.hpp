@@ -80,24 +80,24 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   }
 
   /// Frees what destroyed graphs have left behind. If there is anything, it waits for their GPUs.
-  static void free_ended() {
+  static void free_retired() {
     Registry& all = registry();
-    if (!all.has_ended) return;
-    std::vector<Remains> ended;
+    if (!all.has_retired) return;
+    std::vector<Retired> retired;
     {
       const std::lock_guard lock(all.mutex);
-      ended.swap(all.ended);
-      all.has_ended = false;
+      retired.swap(all.retired);
+      all.has_retired = false;
     }
-    for (Remains& remains : ended) {
-      const CurrentGpu current(remains.ordinal);
+    for (Retired& graph : retired) {
+      const CurrentGpu current(graph.ordinal);
       const DespiteCapture allowed;
-      wait_for_gpu(remains.ordinal);
-      for (void* const block : remains.blocks) cudaFree(block);
-      remains.owners.clear();
+      wait_for_gpu(graph.ordinal);
+      for (void* const block : graph.blocks) cudaFree(block);
+      graph.owners.clear();
     }
     // An owner may have held the last result of another graph.
-    free_ended();
+    free_retired();
   }
 
   /// A buffer whose memory, once released, is reused by the later ops of the same stream. If the
@@ -180,7 +180,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     std::size_t bytes;
   };
 
-  struct Remains {
+  struct Retired {
     int ordinal;
     std::vector<void*> blocks;
     std::vector<std::shared_ptr<const void>> owners;
@@ -189,8 +189,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   struct Registry {
     std::mutex mutex;
     std::map<unsigned long long, std::weak_ptr<GraphMemory>> by_capture;
-    std::vector<Remains> ended;
-    std::atomic<bool> has_ended{false};
+    std::vector<Retired> retired;
+    std::atomic<bool> has_retired{false};
   };
 
   /// The registry is never destroyed, since graphs with static storage may outlive anything else.
@@ -216,8 +216,8 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     Registry& all = registry();
     const std::lock_guard lock(all.mutex);
     if (blocks.empty() && owners_.empty()) return;
-    all.ended.push_back({ordinal_, std::move(blocks), std::exchange(owners_, {})});
-    all.has_ended = true;
+    all.retired.push_back({ordinal_, std::move(blocks), std::exchange(owners_, {})});
+    all.has_retired = true;
   }
 
   /// The smallest idle block that is large enough, or null if that is over twice the size. `key`

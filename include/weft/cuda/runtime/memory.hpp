@@ -22,14 +22,14 @@ namespace weft::detail::gpu {
 
 /// The key of a free list: a cached block may be reused at once for the same GPU, stream and size.
 /// Streams go by their ids, since CUDA reuses their handles.
-struct Shelf {
+struct BlockKey {
   /// The `ordinal` of pinned host memory for results.
   static constexpr int pinned = -1;
   /// The `ordinal` of the memory of `weft::pinned` tensors, whose uploads the host does not wait
   /// for.
   static constexpr int staging = -2;
 
-  friend auto operator<=>(const Shelf&, const Shelf&) = default;
+  friend auto operator<=>(const BlockKey&, const BlockKey&) = default;
 
   [[nodiscard]] bool is_on_host() const { return ordinal < 0; }
 
@@ -39,10 +39,10 @@ struct Shelf {
 };
 
 struct Block : BufferHeader {
-  Block(void (*on_release)(BufferHeader*) noexcept, Shelf home, cudaStream_t queue)
-      : BufferHeader(nullptr, on_release, false), shelf(home), stream(queue) {}
+  Block(void (*on_release)(BufferHeader*) noexcept, BlockKey home, cudaStream_t queue)
+      : BufferHeader(nullptr, on_release, false), key(home), stream(queue) {}
 
-  Shelf shelf;
+  BlockKey key;
   cudaStream_t stream;
   Block* next = nullptr;
   /// The free list that the block returns to, or null if blocks of its size are not cached.
@@ -61,31 +61,31 @@ class Allocator {
   Buffer on_device(const Queue& queue, std::size_t bytes) {
     if (const auto graph = GraphMemory::of(queue.stream()))
       return graph->lend(queue.stream(), bytes, pool_of(queue.ordinal()));
-    GraphMemory::free_ended();
-    Shelf shelf{queue.ordinal(), 0, bytes};
-    require_success(cudaStreamGetId(queue.stream(), &shelf.stream_id), "using the stream");
-    return obtain(shelf, queue.named_stream(), bytes <= tuning::cached_block_bytes);
+    GraphMemory::free_retired();
+    BlockKey key{queue.ordinal(), 0, bytes};
+    require_success(cudaStreamGetId(queue.stream(), &key.stream_id), "using the stream");
+    return obtain(key, queue.named_stream(), bytes <= tuning::cached_block_bytes);
   }
 
   /// Pinned host memory. No stream may still be using it when the buffer is released.
-  Buffer pinned(std::size_t bytes, int kind = Shelf::pinned) {
+  Buffer pinned(std::size_t bytes, int kind = BlockKey::pinned) {
     return obtain({kind, 0, bytes}, nullptr, bytes <= tuning::cache_bytes / 4);
   }
 
   static bool is_staging(const Buffer& buffer) {
     const BufferHeader* const header = header_of(buffer);
     return header != nullptr && header->release == &release &&
-           static_cast<const Block*>(header)->shelf.ordinal == Shelf::staging;
+           static_cast<const Block*>(header)->key.ordinal == BlockKey::staging;
   }
 
   /// Waits for the GPUs, and returns to the system all the memory that no tensor or graph holds.
   void trim() {
-    GraphMemory::free_ended();
+    GraphMemory::free_retired();
     Recordings::run_if_none(&KeptList::empty_all);
     const std::lock_guard lock(mutex_);
     const DespiteCapture allowed;
     for (const auto& [ordinal, pool] : pools_) wait_for_gpu(ordinal);
-    for (auto& [shelf, list] : shelves_) {
+    for (auto& [key, list] : free_lists_) {
       while (list != nullptr) destroy(std::exchange(list, list->next), true);
     }
     kept_bytes_ = 0;
@@ -96,29 +96,29 @@ class Allocator {
   }
 
  private:
-  Buffer obtain(Shelf shelf, cudaStream_t stream, bool is_kept) {
+  Buffer obtain(BlockKey key, cudaStream_t stream, bool is_kept) {
     constexpr std::size_t smallest = tuning::least_block_bytes;
     Block** list = nullptr;
     if (is_kept) {
-      shelf.bytes = std::bit_ceil(std::max(shelf.bytes, smallest));
+      key.bytes = std::bit_ceil(std::max(key.bytes, smallest));
       const std::lock_guard lock(mutex_);
-      list = &shelves_[shelf];
+      list = &free_lists_[key];
       if (Block* const block = *list) {
         *list = block->next;
-        kept_bytes_ -= shelf.bytes;
+        kept_bytes_ -= key.bytes;
         block->owners.store(1, std::memory_order_relaxed);
         return Buffer(block);
       }
     } else {
       // The size is rounded up, since an atomic update of a narrow element touches its whole word.
-      shelf.bytes += (0 - shelf.bytes) % smallest;
+      key.bytes += (0 - key.bytes) % smallest;
     }
     // An `AllocationBan` forbids only that the pool grows, which is known only after the
     // allocation.
-    const bool is_watched = AllocationBan::current().is_on() && !shelf.is_on_host();
-    const std::uint64_t reserved = is_watched ? reserved_on(shelf.ordinal) : 0;
-    if (shelf.is_on_host()) require_may_allocate(shelf.bytes);
-    auto block = std::make_unique<Block>(&release, shelf, stream);
+    const bool is_watched = AllocationBan::current().is_on() && !key.is_on_host();
+    const std::uint64_t reserved = is_watched ? reserved_on(key.ordinal) : 0;
+    if (key.is_on_host()) require_may_allocate(key.bytes);
+    auto block = std::make_unique<Block>(&release, key, stream);
     block->list = list;
     cudaError_t status = fill(*block);
     if (status == cudaErrorMemoryAllocation) {
@@ -127,9 +127,9 @@ class Allocator {
       status = fill(*block);
     }
     if (status != cudaSuccess)
-      require_success(status, ("allocating " + std::to_string(shelf.bytes) + " bytes").c_str());
+      require_success(status, ("allocating " + std::to_string(key.bytes) + " bytes").c_str());
     Buffer buffer(block.release());
-    if (is_watched && reserved_on(shelf.ordinal) > reserved) require_may_allocate(shelf.bytes);
+    if (is_watched && reserved_on(key.ordinal) > reserved) require_may_allocate(key.bytes);
     return buffer;
   }
 
@@ -141,9 +141,9 @@ class Allocator {
 
   cudaError_t fill(Block& block) {
     const DespiteCapture allowed;
-    if (block.shelf.is_on_host())
-      return cudaHostAlloc(&block.data, block.shelf.bytes, cudaHostAllocPortable);
-    return cudaMallocFromPoolAsync(&block.data, block.shelf.bytes, pool_of(block.shelf.ordinal),
+    if (block.key.is_on_host())
+      return cudaHostAlloc(&block.data, block.key.bytes, cudaHostAllocPortable);
+    return cudaMallocFromPoolAsync(&block.data, block.key.bytes, pool_of(block.key.ordinal),
                                    block.stream);
   }
 
@@ -168,8 +168,8 @@ class Allocator {
     if (block->list != nullptr) {
       Allocator& self = instance();
       const std::lock_guard lock(self.mutex_);
-      if (self.kept_bytes_ + block->shelf.bytes <= tuning::cache_bytes) {
-        self.kept_bytes_ += block->shelf.bytes;
+      if (self.kept_bytes_ + block->key.bytes <= tuning::cache_bytes) {
+        self.kept_bytes_ += block->key.bytes;
         block->next = std::exchange(*block->list, block);
         return;
       }
@@ -180,9 +180,9 @@ class Allocator {
   /// Gives a block to the graph that its stream is being captured into, and returns whether there
   /// is one. The graph may have recorded a use of the block, which each launch will repeat.
   static bool is_left_to_a_graph(const Block& block) noexcept {
-    if (block.shelf.is_on_host()) return false;
-    const CurrentGpu current(block.shelf.ordinal);
-    const auto graph = GraphMemory::of(working_stream(block.shelf.ordinal, block.stream));
+    if (block.key.is_on_host()) return false;
+    const CurrentGpu current(block.key.ordinal);
+    const auto graph = GraphMemory::of(working_stream(block.key.ordinal, block.stream));
     if (graph) graph->keep_block(block.data);
     return graph != nullptr;
   }
@@ -192,10 +192,10 @@ class Allocator {
   /// capture.
   static void destroy(Block* block, bool is_idle) noexcept {
     const DespiteCapture allowed;
-    if (block->shelf.is_on_host()) {
+    if (block->key.is_on_host()) {
       cudaFreeHost(block->data);
     } else {
-      const CurrentGpu current(block->shelf.ordinal);
+      const CurrentGpu current(block->key.ordinal);
       if (is_idle) {
         cudaFree(block->data);
       } else {
@@ -206,7 +206,7 @@ class Allocator {
   }
 
   std::mutex mutex_;
-  std::map<Shelf, Block*> shelves_;
+  std::map<BlockKey, Block*> free_lists_;
   std::map<int, cudaMemPool_t> pools_;
   std::size_t kept_bytes_ = 0;
 };

@@ -2,7 +2,6 @@
 
 // Waiting for a stream, and the errors that kernels find in elements.
 
-#include <cstddef>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -126,7 +125,7 @@ inline void require_waitable(const Queue& queue, const char* action) {
 inline void wait_for(const Queue& queue) {
   require_success(cudaStreamSynchronize(queue.stream()), "waiting for the stream");
   Pending::instance().release_finished();
-  GraphMemory::free_ended();
+  GraphMemory::free_retired();
   Pending::instance().raise(queue.ordinal(), queue.named_stream());
 }
 

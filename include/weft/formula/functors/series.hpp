@@ -3,7 +3,6 @@
 // What the transcendental functions share. Each reduces its argument to a short interval, and
 // evaluates there a polynomial that was fitted to minimise the largest error of the whole result.
 
-#include <array>
 #include <cstddef>
 #include <type_traits>
 

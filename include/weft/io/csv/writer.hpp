@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "weft/io/csv/reader.hpp"
 #include "weft/io/output_file.hpp"

@@ -3,8 +3,6 @@
 // What the element-wise ops do with complex operands. A real operand beside them must have their
 // precision, and a scalar takes the precision of the tensors.
 
-#include <complex>
-
 #include "weft/formula/functors/complex_power.hpp"
 #include "weft/formula/functors/division.hpp"
 #include "weft/formula/functors/rounding.hpp"

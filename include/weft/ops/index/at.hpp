@@ -2,9 +2,6 @@
 
 // `t.at(slice or mask) = value`, and its compound forms.
 
-#include <atomic>
-#include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "weft/ops/index/masked_write.hpp"

@@ -3,7 +3,6 @@
 // The checks of an index tensor.
 
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "weft/ops/create/create.hpp"

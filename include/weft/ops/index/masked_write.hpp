@@ -4,7 +4,6 @@
 // the old one and the given one. The result is as if every input were read before any write, and
 // all checks come before the first write.
 
-#include <cstdint>
 #include <type_traits>
 
 #include "weft/ops/index/index.hpp"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include "weft/formula/functors/order.hpp"
 #include "weft/ops/create/ranges.hpp"

@@ -3,7 +3,6 @@
 // The rules of the reductions: what each accumulates, in which type, and how it finishes.
 
 #include <optional>
-#include <utility>
 
 #include "weft/ops/elementwise/arithmetic.hpp"
 #include "weft/ops/elementwise/fuse.hpp"

@@ -9,7 +9,6 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
-#include <utility>
 
 #include "weft/ops/reduce/mean.hpp"
 #include "weft/ops/reduce/scan.hpp"

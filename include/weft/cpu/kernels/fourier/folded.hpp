@@ -4,7 +4,6 @@
 // they are transformed, multiplied by twiddles and written as rows, and then the new columns are
 // transformed in place.
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 

@@ -3,7 +3,6 @@
 // Cooley and Tukey's transform, in place, with a line in each lane. The recursion is depth first,
 // so all but the outermost stages run in the L1 cache.
 
-#include <array>
 #include <bit>
 #include <cstdint>
 

@@ -2,7 +2,6 @@
 
 // The tuning numbers of the Fourier transforms. None may depend on the thread count.
 
-#include <cstddef>
 #include <cstdint>
 
 #include "weft/cpu/runtime/thresholds.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "weft/cpu/kernels/scalar/jobs.hpp"
 #include "weft/formula/functors/random.hpp"
 
