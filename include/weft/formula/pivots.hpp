@@ -3,12 +3,18 @@
 // The pivots of an elimination on any device: their safe sizes, and the determinant that they give.
 
 #include <cmath>
+#include <complex>
 #include <cstdint>
+#include <type_traits>
 
 #include "weft/core/strict_float.hpp"
 #include "weft/formula/lane_ops.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
+
+/// `double`, or its complex type.
+template <class T>
+using Doubled = std::conditional_t<ComplexElement<T>, std::complex<double>, double>;
 
 /// The sizes of rows and columns at which elimination in `R` neither overflows nor loses digits.
 /// For `float` the ratio of two rows stays in range too, since NumPy eliminates in `double`.

@@ -159,7 +159,7 @@ class ProductPlan {
       for (std::int64_t row = std::max<std::int64_t>(first, 1) * band; row < last * band;
            row += band) {
         copy_matrix(out.rows_from(row, band).cols_from(0, row),
-                    out.read_only().transposed().rows_from(row, band).cols_from(0, row));
+                    out.transposed().rows_from(row, band).cols_from(0, row));
       }
     });
   }

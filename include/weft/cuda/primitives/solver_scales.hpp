@@ -11,11 +11,12 @@
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
-/// Beyond this spread of its rows, the squares of a scaled column of floats may vanish.
-inline constexpr double most_reflected_float_spread = 0x1p80;
+/// Beyond this ratio between the sizes of its rows, the squares of a scaled column of floats may
+/// vanish.
+inline constexpr double most_reflected_float_ratio = 0x1p80;
 
-/// The power of two to divide by for each size. It brings the size as high as a sum of squares
-/// allows, which leaves the most room for the small elements.
+/// The power of two to divide by for each size, which brings that size as high as a sum of squares
+/// allows, and so leaves the most room for the small elements.
 template <class R>
 Tensor<R, Cuda> units_of(const Tensor<R, Cuda>& sizes) {
   const auto unit = [](auto size) {
@@ -61,7 +62,7 @@ struct Lifted {
 
 /// The greatest ratio, in any finite matrix, between the `sizes` of two lines that are not zero.
 template <class R>
-double spread_of(const Tensor<R, Cuda>& sizes) {
+double size_ratio_of(const Tensor<R, Cuda>& sizes) {
   const auto least = fuse_min(
       -2, [](auto size) { return where(size > 0, size, infinity_of<R>); }, sizes);
   const auto ratio = [](auto low, auto high) {
@@ -78,10 +79,10 @@ struct Grading {
   explicit Grading(const Tensor<Real, Cuda>& sizes) {
     const auto largest = (max)(sizes, -2, keepdims);
     are_finite = isfinite(largest);
-    // Up to this spread, the smallest line keeps half its digits beside the largest.
+    // Up to this ratio, the smallest line keeps half its digits beside the largest.
     const double mild = 1 / std::sqrt(double{Limits<Real>::epsilon()});
-    if (const double spread = spread_of(sizes); spread > mild) {
-      tolerance = std::fmax(Limits<double>::epsilon() / spread, Limits<double>::min());
+    if (const double ratio = size_ratio_of(sizes); ratio > mild) {
+      tolerance = std::fmax(Limits<double>::epsilon() / ratio, Limits<double>::min());
       units = units_of(largest);
       return;
     }
@@ -101,7 +102,7 @@ struct Grading {
 
   /// The transposes, divided by the `units`. An iteration on NaN might never end, so such a matrix
   /// is zeros.
-  [[nodiscard]] Tensor<T, Cuda> tamed_columns(const Tensor<T, Cuda>& a) const {
+  [[nodiscard]] Tensor<T, Cuda> scaled_columns(const Tensor<T, Cuda>& a) const {
     return where(are_finite, a.transpose() / units, T{});
   }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 // The solvers on a GPU. cuSOLVER is column-major and works in place, so it is given row-major
-// copies of the transposes. Each entry waits for the stream.
+// copies of the transposes. Each solver waits for the stream.
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -11,12 +12,14 @@
 #include "weft/cuda/primitives/solver_scales.hpp"
 #include "weft/cuda/solvers/direct.hpp"
 #include "weft/cuda/solvers/orthogonal.hpp"
-#include "weft/linalg/solvers/entries.hpp"
+#include "weft/linalg/solvers/run.hpp"
 #include "weft/ops/index/grid.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/ops/shape/join.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
+/// Multiplies the pivots of one matrix.
 template <class T>
 struct DeterminantItem {
   __device__ void operator()(std::int64_t item) const {
@@ -48,42 +51,45 @@ struct DeterminantItem {
   RealOf<T>* logs;
 };
 
+/// An overload of `run` for each solver, on matrices of `T`.
 template <class T>
-struct Solvers<T, Cuda> {
+struct CudaSolvers {
   using Values = Tensor<T, Cuda>;
   using Real = RealOf<T>;
   using Flags = Tensor<bool, Cuda>;
 
-  static Values solve(const char* op, const Shape& shape, const Values& a, const Values& b,
-                      FirstFault& fault) {
+  static Values run(const primitive::Solve& solve, const Values& a) {
+    return run(solve, a, eye<T>(a.size(-1), a.device()));
+  }
+
+  static Values run(const primitive::Solve& solve, const Values& a, const Values& b) {
     if constexpr (needs_lifting) {
       const Lifted lifted(a);
-      return eliminated(op, shape, lifted.matrices, b * lifted.of_rows, fault) *
-             lifted.of_columns.transpose();
+      return eliminated(solve, lifted.matrices, b * lifted.of_rows) * lifted.of_columns.transpose();
     } else {
-      return eliminated(op, shape, a, b, fault);
+      return eliminated(solve, a, b);
     }
   }
 
-  static Values solve_triangular(const char* /*op*/, const Shape& shape, const Values& a,
-                                 const Values& b, linalg::TriangularOptions options,
-                                 FirstFault& fault) {
+  static Values run(const primitive::SolveTriangular& solve, const Values& a, const Values& b) {
+    const auto [is_lower, has_unit_diagonal] = solve.triangle;
     const auto on = session_of(a);
-    const auto factors = options.unit_diagonal ? ones<Real>({1, 1}, a.device())
-                                               : factors_for_diagonal(a).transpose();
-    const Values triangles = transposes(a, shape) * factors;
-    const Values x = transposes(b, shape) * factors;
-    gpu::substitute_triangle(on, columns_of(triangles), columns_of(x), options.lower,
-                             options.unit_diagonal);
-    if (options.unit_diagonal) {
+    const auto factors =
+        has_unit_diagonal ? ones<Real>({1, 1}, a.device()) : factors_for_diagonal(a).transpose();
+    const Values triangles = transposes(a, solve.shape) * factors;
+    const Values x = transposes(b, solve.shape) * factors;
+    gpu::substitute_triangle(on, columns_of(triangles), columns_of(x), is_lower, has_unit_diagonal);
+    if (has_unit_diagonal) {
       a.device().synchronize();
     } else {
-      note_first(any(triangles.diagonal() == T{}, -1), fault);
+      note_first(any(triangles.diagonal() == T{}, -1), solve.status);
     }
     return by_rows(x);
   }
 
-  static linalg::Slogdet<T, Cuda> determinants(const char* op, const Values& a, bool takes_logs) {
+  static linalg::Slogdet<T, Cuda> run(const primitive::Determinant& determinant, const Values& a) {
+    const char* const op = determinant.op;
+    determinant.status.may_have_left_range = true;
     const auto on = session_of(a);
     const std::int64_t n = a.size(-1);
     Values factors;
@@ -98,7 +104,7 @@ struct Solvers<T, Cuda> {
     const auto swaps = one_for_each<int>(op, a, n);
     const auto statuses = statuses_for(a);
     const auto values = one_for_each<T>(op, a);
-    const auto logs = takes_logs ? one_for_each<Real>(op, a) : nothing<Real>(a);
+    const auto logs = determinant.takes_logs ? one_for_each<Real>(op, a) : nothing<Real>(a);
     gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
     on.queue().run_items(values.size(),
                          DeterminantItem<T>{n, data_of(factors), data_of(swaps), data_of(lifts),
@@ -107,24 +113,29 @@ struct Solvers<T, Cuda> {
     return {values, logs};
   }
 
-  static Values cholesky(const char* /*op*/, const Values& a, FirstFault& fault) {
+  static Values run(const primitive::Cholesky& cholesky, const Values& a) {
     const auto on = session_of(a);
-    const Values roots = by_columns(a, a.shape());
+    const Values factors = by_columns(a, a.shape());
     const auto statuses = statuses_for(a);
-    gpu::batched_cholesky(on, columns_of(roots), data_of(statuses));
-    note_first((statuses != 0) | any(isnan(abs(roots.diagonal())), -1), fault);
-    return tril(roots.transpose());
+    gpu::batched_cholesky(on, columns_of(factors), data_of(statuses));
+    note_first((statuses != 0) | any(isnan(abs(factors.diagonal())), -1), cholesky.status);
+    return tril(factors.transpose());
   }
 
-  static linalg::Qr<T, Cuda> qr(const char* op, const Values& a, Vectors vectors) {
+  static linalg::Qr<T, Cuda> run(const primitive::TallQr& tall, const Values& a) {
+    return run(primitive::Qr{tall, tall.vectors}, a);
+  }
+
+  static linalg::Qr<T, Cuda> run(const primitive::Qr& qr, const Values& a) {
+    const char* const op = qr.op;
+    const Vectors vectors = qr.vectors;
     const Tensor<Real, Cuda> units = units_of(extents_along(-2, a));
     const Values factors = a.transpose() / units.transpose();
     // Only the batched routine squares elements with no care.
     if constexpr (is_narrow) {
       if (columns_of(factors).suits_batch(gpu::tuning::most_batched_qr_rows) &&
-          spread_of(extents_along(-2, factors).transpose()) > most_reflected_float_spread) {
-        const auto [q, r] = Wide::qr(op, cast<Doubled<T>>(a), vectors);
-        return {cast<T>(q), cast<T>(r)};
+          size_ratio_of(extents_along(-2, factors).transpose()) > most_reflected_float_ratio) {
+        return run_in_double(qr, a);
       }
     }
     const auto on = session_of(a);
@@ -140,24 +151,21 @@ struct Solvers<T, Cuda> {
     return {by_rows(q), triu(factors.transpose().narrow(-2, 0, k)) * units};
   }
 
-  static linalg::Svd<T, Cuda> svd(const char* op, const Values& a, Vectors vectors,
-                                  FirstFault& fault) {
+  static linalg::Svd<T, Cuda> run(const primitive::Svd& svd, const Values& a) {
+    const char* const op = svd.op;
+    const Vectors vectors = svd.vectors;
     const Grading<T> grading(cat({extents_along(-1, a), extents_along(-2, a).transpose()}, -2));
     if constexpr (is_narrow) {
-      if (grading.tolerance > 0) {
-        const auto [u, s, vh] = Wide::svd(op, cast<Doubled<T>>(a), vectors, fault);
-        return {cast<T>(u), cast<Real>(s), cast<T>(vh)};
-      }
+      if (grading.tolerance > 0) return run_in_double(svd, a);
     } else if (grading.is_beyond_jacobi()) {
-      const auto [u, s, vh] = Solvers<T, Cpu>::svd(op, a.to(Cpu{}), vectors, fault);
-      return {u.to(a.device()), s.to(a.device()), vh.to(a.device())};
+      return run_on_host(svd, a);
     }
     const auto on = session_of(a);
     const std::int64_t m = a.size(-2);
     const std::int64_t n = a.size(-1);
     const std::int64_t k = vectors == Vectors::full ? m : n;
     const bool needs_vectors = vectors != Vectors::none;
-    const Values matrices = grading.tamed_columns(a);
+    const Values matrices = grading.scaled_columns(a);
     const auto values = one_for_each<Real>(op, a, n);
     const auto statuses = statuses_for(a);
     Values u = nothing<T>(a);
@@ -179,55 +187,52 @@ struct Solvers<T, Cuda> {
       u = by_rows(left);
       vh = by_rows(right);
     }
-    note_first(grading.faults(statuses), fault);
+    note_first(grading.faults(statuses), svd.status);
     return {u, values * grading.units.squeeze(-1), vh};
   }
 
-  static linalg::Eigh<T, Cuda> eigh(const char* op, const Values& a, Vectors vectors,
-                                    FirstFault& fault) {
-    const bool needs_vectors = vectors != Vectors::none;
+  static linalg::Eigh<T, Cuda> run(const primitive::Eigh& eigh, const Values& a) {
+    const bool needs_vectors = eigh.vectors != Vectors::none;
     Values lower = tril(a);
     if constexpr (ComplexElement<T>)
       lower = where(eye<bool>(a.size(-1), a.device()), cast<T>(real(lower)), lower);
     const Grading<T> grading(
         maximum(extents_along(-1, lower), extents_along(-2, lower).transpose()));
     if constexpr (is_narrow) {
-      if (grading.tolerance > 0) {
-        const auto [values, columns] = Wide::eigh(op, cast<Doubled<T>>(a), vectors, fault);
-        return {cast<Real>(values), cast<T>(columns)};
-      }
+      if (grading.tolerance > 0) return run_in_double(eigh, a);
     } else if (grading.is_beyond_jacobi()) {
-      const auto [values, columns] = Solvers<T, Cpu>::eigh(op, a.to(Cpu{}), vectors, fault);
-      return {values.to(a.device()), columns.to(a.device())};
+      return run_on_host(eigh, a);
     }
     const auto on = session_of(a);
-    const Values matrices = grading.tamed_columns(lower);
-    const auto values = one_for_each<Real>(op, a, a.size(-1));
+    const Values matrices = grading.scaled_columns(lower);
+    const auto values = one_for_each<Real>(eigh.op, a, a.size(-1));
     const auto statuses = statuses_for(a);
     gpu::diagonalise(on, columns_of(matrices), data_of(values), needs_vectors, grading.tolerance,
                      data_of(statuses));
-    note_first(grading.faults(statuses), fault);
+    note_first(grading.faults(statuses), eigh.status);
     return {values * grading.units.squeeze(-1), needs_vectors ? by_rows(matrices) : nothing<T>(a)};
   }
 
  private:
-  using Wide = Solvers<Doubled<T>, Cuda>;
   static constexpr bool is_narrow = !std::is_same_v<T, Doubled<T>>;
-  /// Complex floats that small have been widened already.
+  /// Only complex doubles are lifted, since `solutions` eliminates tiny complex floats as doubles.
   static constexpr bool needs_lifting = ComplexElement<T> && !is_narrow;
 
-  static Values eliminated(const char* op, const Shape& shape, const Values& a, const Values& b,
-                           FirstFault& fault) {
+  static Values eliminated(const primitive::Solve& solve, const Values& a, const Values& b) {
+    const Shape& shape = solve.shape;
+    // Looking at the pivots would cost as much as the search for extreme matrices that it might
+    // spare.
+    solve.status.may_have_left_range = true;
     const auto on = session_of(a);
     const Values factors = by_columns(a, shape);
     const Values x = by_columns(b, shape);
-    const auto swaps = one_for_each<int>(op, factors, shape[-2]);
+    const auto swaps = one_for_each<int>(solve.op, factors, shape[-2]);
     const auto statuses = statuses_for(factors);
     gpu::eliminate(on, columns_of(factors), data_of(swaps), data_of(statuses));
     gpu::substitute(on, columns_of(factors), data_of(swaps), columns_of(x));
     const Flags faults = any(factors.diagonal() == T{}, -1);
     Values result = where(faults.unsqueeze(-1).unsqueeze(-1), T{nan_of<Real>}, x.transpose());
-    note_first(faults, fault);
+    note_first(faults, solve.status);
     return result;
   }
 
@@ -244,7 +249,7 @@ struct Solvers<T, Cuda> {
     return zeros<int>(batch_of(a.shape()), a.device());
   }
 
-  /// The transpose for each matrix of `whole`.
+  /// The transposes, broadcast to the batch of `whole`.
   static Values transposes(const Values& a, const Shape& whole) {
     return a.transpose().expand(extended(batch_of(whole), a.size(-1), a.size(-2)));
   }
@@ -259,9 +264,22 @@ struct Solvers<T, Cuda> {
 
   static gpu::Columns<T> columns_of(const Values& t) { return gpu::Columns<T>(Access::output(t)); }
 
-  static void note_first(const Flags& faults, FirstFault& fault) {
-    if (any(faults)) fault.note(argmax(cast<std::uint8_t>(faults)).item());
+  static void note_first(const Flags& faults, SolverStatus& status) {
+    if (any(faults)) status.note_fault(argmax(cast<std::uint8_t>(faults)).item());
   }
 };
 
 }  // namespace weft::detail::dense::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <std::derived_from<primitive::Solver> Solver>
+struct Kernel<Solver, Cuda> {
+  template <class T, class... Rest>
+  static auto run(const Solver& solver, const Cuda& /*device*/, const Tensor<T, Cuda>& a,
+                  const Rest&... rest) {
+    return dense::CudaSolvers<T>::run(solver, a, rest...);
+  }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -81,8 +81,8 @@ void in_pieces(std::int64_t count, const F& f) {
   }
 }
 
-/// For the status of a routine that was asked how much memory it needs for some matrices. With
-/// weft's arguments, it refuses only if its own integers overflow.
+/// Checks the status of a routine that was asked how much memory it needs for some matrices. With
+/// weft's arguments, the routine refuses only if its own integers overflow.
 template <class T>
 void require_countable(cusolverStatus_t status, const Columns<T>& a) {
   if (status == CUSOLVER_STATUS_INVALID_VALUE) {

@@ -9,7 +9,7 @@
 
 namespace weft::detail::gpu {
 
-/// `swaps` has a row's number, from 1, for each row of each matrix.
+/// LU with partial pivoting. `swaps` gets a row's number, from 1, for each row of each matrix.
 template <class T>
 void eliminate(const SolverSession& on, const Columns<T>& a, int* swaps, int* statuses) {
   using R = Routines<T>;
@@ -22,10 +22,11 @@ void eliminate(const SolverSession& on, const Columns<T>& a, int* swaps, int* st
     });
   }
   const auto solver = on.solver();
-  const Workspace<T> room(
-      on.queue(), a, [&](int* length) { return R::getrf_room(solver, n, n, a[0], n, length); });
+  const Workspace<T> workspace(on.queue(), a, [&](int* length) {
+    return R::getrf_buffer_size(solver, n, n, a[0], n, length);
+  });
   for (std::int64_t i = 0; i < a.count; ++i)
-    require_solver(R::getrf(solver, n, n, a[i], n, room.data(), swaps + i * n, statuses + i));
+    require_solver(R::getrf(solver, n, n, a[i], n, workspace.data(), swaps + i * n, statuses + i));
 }
 
 template <class T>
@@ -85,7 +86,7 @@ void substitute_triangle(const SolverSession& on, const Columns<T>& a, const Col
   }
 }
 
-/// Of the lower triangles. The upper ones are left with any values.
+/// The Cholesky factors of the lower triangles. The upper ones are left with any values.
 template <class T>
 void batched_cholesky(const SolverSession& on, const Columns<T>& a, int* statuses) {
   using R = Routines<T>;
@@ -99,10 +100,12 @@ void batched_cholesky(const SolverSession& on, const Columns<T>& a, int* statuse
           R::potrf_batched(solver, lower, n, matrices.data() + i, n, statuses + i, count));
     });
   }
-  const Workspace<T> room(
-      on.queue(), a, [&](int* length) { return R::potrf_room(solver, lower, n, a[0], n, length); });
+  const Workspace<T> workspace(on.queue(), a, [&](int* length) {
+    return R::potrf_buffer_size(solver, lower, n, a[0], n, length);
+  });
   for (std::int64_t i = 0; i < a.count; ++i)
-    require_solver(R::potrf(solver, lower, n, a[i], n, room.data(), room.length(), statuses + i));
+    require_solver(
+        R::potrf(solver, lower, n, a[i], n, workspace.data(), workspace.length(), statuses + i));
 }
 
 }  // namespace weft::detail::gpu

@@ -71,26 +71,27 @@ void reflect(const SolverSession& on, const Columns<T>& a, const Columns<T>& sca
   }
   const auto solver = on.solver();
   const Temporary<int> bad_argument(queue, 1);
-  const Workspace<T> room(
-      queue, a, [&](int* length) { return R::geqrf_room(solver, m, n, a[0], m, length); });
+  const Workspace<T> workspace(
+      queue, a, [&](int* length) { return R::geqrf_buffer_size(solver, m, n, a[0], m, length); });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    require_solver(R::geqrf(solver, m, n, a[i], m, scales[i], room.data(), room.length(),
+    require_solver(R::geqrf(solver, m, n, a[i], m, scales[i], workspace.data(), workspace.length(),
                             bad_argument.data()));
   }
   if (q.count == 0) return;
-  const Workspace<T> q_room(queue, a, [&](int* length) {
-    return R::orgqr_room(solver, m, q.cols, k, q[0], m, scales[0], length);
+  const Workspace<T> q_workspace(queue, a, [&](int* length) {
+    return R::orgqr_buffer_size(solver, m, q.cols, k, q[0], m, scales[0], length);
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
     require_success(cudaMemcpyAsync(q[i], a[i], static_cast<std::size_t>(m * k) * sizeof(T),
                                     cudaMemcpyDeviceToDevice, queue.stream()),
                     "copying reflectors");
-    require_solver(R::orgqr(solver, m, q.cols, k, q[i], m, scales[i], q_room.data(),
-                            q_room.length(), bad_argument.data()));
+    require_solver(R::orgqr(solver, m, q.cols, k, q[i], m, scales[i], q_workspace.data(),
+                            q_workspace.length(), bad_argument.data()));
   }
 }
 
-/// Of matrices with no more columns than rows, in turn. It gives the vectors if `u` has matrices.
+/// The SVDs of matrices with no more columns than rows, in turn. The vectors are wanted if `u` has
+/// matrices.
 template <class T>
 void decompose_in_turn(const SolverSession& on, const Columns<T>& a, const Columns<T>& u,
                        RealOf<T>* values, const Columns<T>& vh, int* statuses) {
@@ -101,14 +102,14 @@ void decompose_in_turn(const SolverSession& on, const Columns<T>& a, const Colum
   const auto left = static_cast<signed char>(u.count == 0 ? 'N' : u.cols == m ? 'A' : 'S');
   const auto right = static_cast<signed char>(u.count == 0 ? 'N' : 'A');
   constexpr cudaDataType real = Routines<RealOf<T>>::type;
-  const WideWorkspace room(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
+  const WideWorkspace workspace(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
     return cusolverDnXgesvd_bufferSize(solver, nullptr, left, right, m, n, R::type, a[0], m, real,
                                        values, R::type, u[0], m, R::type, vh[0], n, R::type, on_gpu,
                                        on_host);
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    room.call(cusolverDnXgesvd, statuses + i, solver, nullptr, left, right, m, n, R::type, a[i], m,
-              real, values + i * n, R::type, u[i], m, R::type, vh[i], n, R::type);
+    workspace.call(cusolverDnXgesvd, statuses + i, solver, nullptr, left, right, m, n, R::type,
+                   a[i], m, real, values + i * n, R::type, u[i], m, R::type, vh[i], n, R::type);
   }
 }
 
@@ -116,7 +117,7 @@ void decompose_in_turn(const SolverSession& on, const Columns<T>& a, const Colum
 // its tolerance. So its statuses are not read. The tolerance is a share of the whole matrix's norm,
 // so a graded matrix needs its own, which is 0 for any other.
 
-/// Of small matrices, together. It needs a square `u` and `v` even if it gives no vectors.
+/// The SVDs of small matrices, together. `u` and `v` must be square even if no vectors are wanted.
 template <class T>
 void decompose_together(const SolverSession& on, const Columns<T>& a, const Columns<T>& u,
                         RealOf<T>* values, const Columns<T>& v, bool needs_vectors,
@@ -133,17 +134,17 @@ void decompose_together(const SolverSession& on, const Columns<T>& a, const Colu
   }
   in_pieces(a.count, [&](std::int64_t i, int count) {
     const Temporary<int> statuses(on.queue(), count);
-    const Workspace<T> room(on.queue(), a, [&](int* length) {
-      return R::gesvdj_batched_room(solver, job, m, n, a[i], m, values + i * n, u[i], m, v[i], n,
-                                    length, settings.get(), count);
+    const Workspace<T> workspace(on.queue(), a, [&](int* length) {
+      return R::gesvdj_batched_buffer_size(solver, job, m, n, a[i], m, values + i * n, u[i], m,
+                                           v[i], n, length, settings.get(), count);
     });
     require_solver(R::gesvdj_batched(solver, job, m, n, a[i], m, values + i * n, u[i], m, v[i], n,
-                                     room.data(), room.length(), statuses.data(), settings.get(),
-                                     count));
+                                     workspace.data(), workspace.length(), statuses.data(),
+                                     settings.get(), count));
   });
 }
 
-/// Of the lower triangles, by Jacobi's method.
+/// The eigenvalues of the lower triangles, by Jacobi's method.
 template <class T>
 void diagonalise_by_rotations(const SolverSession& on, const Columns<T>& a, RealOf<T>* values,
                               cusolverEigMode_t job, double graded_tolerance) {
@@ -159,24 +160,26 @@ void diagonalise_by_rotations(const SolverSession& on, const Columns<T>& a, Real
   const Temporary<int> unread(on.queue(), a.count);
   if (n <= tuning::most_jacobi_rows) {
     return in_pieces(a.count, [&](std::int64_t i, int count) {
-      const Workspace<T> room(on.queue(), a, [&](int* length) {
-        return R::syevj_batched_room(solver, job, lower, n, a[i], n, values + i * n, length,
-                                     settings.get(), count);
+      const Workspace<T> workspace(on.queue(), a, [&](int* length) {
+        return R::syevj_batched_buffer_size(solver, job, lower, n, a[i], n, values + i * n, length,
+                                            settings.get(), count);
       });
-      require_solver(R::syevj_batched(solver, job, lower, n, a[i], n, values + i * n, room.data(),
-                                      room.length(), unread.data(), settings.get(), count));
+      require_solver(R::syevj_batched(solver, job, lower, n, a[i], n, values + i * n,
+                                      workspace.data(), workspace.length(), unread.data(),
+                                      settings.get(), count));
     });
   }
-  const Workspace<T> room(on.queue(), a, [&](int* length) {
-    return R::syevj_room(solver, job, lower, n, a[0], n, values, length, settings.get());
+  const Workspace<T> workspace(on.queue(), a, [&](int* length) {
+    return R::syevj_buffer_size(solver, job, lower, n, a[0], n, values, length, settings.get());
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    require_solver(R::syevj(solver, job, lower, n, a[i], n, values + i * n, room.data(),
-                            room.length(), unread.data(), settings.get()));
+    require_solver(R::syevj(solver, job, lower, n, a[i], n, values + i * n, workspace.data(),
+                            workspace.length(), unread.data(), settings.get()));
   }
 }
 
-/// Of the lower triangles. It leaves the eigenvectors in their place, if it `needs_vectors`.
+/// The eigenvalues of the lower triangles. With `needs_vectors`, the eigenvectors replace the
+/// matrices.
 template <class T>
 void diagonalise(const SolverSession& on, const Columns<T>& a, RealOf<T>* values,
                  bool needs_vectors, double graded_tolerance, int* statuses) {
@@ -189,13 +192,13 @@ void diagonalise(const SolverSession& on, const Columns<T>& a, RealOf<T>* values
   constexpr cudaDataType real = Routines<RealOf<T>>::type;
   const int n = a.rows;
   const auto solver = on.solver();
-  const WideWorkspace room(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
+  const WideWorkspace workspace(on.queue(), a, [&](std::size_t* on_gpu, std::size_t* on_host) {
     return cusolverDnXsyevd_bufferSize(solver, nullptr, job, lower, n, type, a[0], n, real, values,
                                        type, on_gpu, on_host);
   });
   for (std::int64_t i = 0; i < a.count; ++i) {
-    room.call(cusolverDnXsyevd, statuses + i, solver, nullptr, job, lower, n, type, a[i], n, real,
-              values + i * n, type);
+    workspace.call(cusolverDnXsyevd, statuses + i, solver, nullptr, job, lower, n, type, a[i], n,
+                   real, values + i * n, type);
   }
 }
 

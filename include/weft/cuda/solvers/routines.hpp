@@ -20,32 +20,32 @@ template <class T>
 struct Routines;
 
 // A routine's name has the letter of its type, and some differ between real and complex types.
-#define WEFT_ROUTINES(T, Theirs, code, X, ev, gqr)                                        \
-  template <>                                                                             \
-  struct Routines<T> {                                                                    \
-    using Native = Theirs;                                                                \
-    static constexpr cudaDataType type = code;                                            \
-    static constexpr auto& getrf_room = cusolverDn##X##getrf_bufferSize;                  \
-    static constexpr auto& getrf = cusolverDn##X##getrf;                                  \
-    static constexpr auto& getrf_batched = cublas##X##getrfBatched;                       \
-    static constexpr auto& getrs = cusolverDn##X##getrs;                                  \
-    static constexpr auto& getrs_batched = cublas##X##getrsBatched;                       \
-    static constexpr auto& trsm = cublas##X##trsm_v2;                                     \
-    static constexpr auto& trsm_batched = cublas##X##trsmBatched;                         \
-    static constexpr auto& potrf_room = cusolverDn##X##potrf_bufferSize;                  \
-    static constexpr auto& potrf = cusolverDn##X##potrf;                                  \
-    static constexpr auto& potrf_batched = cusolverDn##X##potrfBatched;                   \
-    static constexpr auto& geqrf_room = cusolverDn##X##geqrf_bufferSize;                  \
-    static constexpr auto& geqrf = cusolverDn##X##geqrf;                                  \
-    static constexpr auto& geqrf_batched = cublas##X##geqrfBatched;                       \
-    static constexpr auto& orgqr_room = cusolverDn##X##gqr##_bufferSize;                  \
-    static constexpr auto& orgqr = cusolverDn##X##gqr;                                    \
-    static constexpr auto& gesvdj_batched_room = cusolverDn##X##gesvdjBatched_bufferSize; \
-    static constexpr auto& gesvdj_batched = cusolverDn##X##gesvdjBatched;                 \
-    static constexpr auto& syevj_room = cusolverDn##X##ev##j_bufferSize;                  \
-    static constexpr auto& syevj = cusolverDn##X##ev##j;                                  \
-    static constexpr auto& syevj_batched_room = cusolverDn##X##ev##jBatched_bufferSize;   \
-    static constexpr auto& syevj_batched = cusolverDn##X##ev##jBatched;                   \
+#define WEFT_ROUTINES(T, Theirs, code, X, ev, gqr)                                               \
+  template <>                                                                                    \
+  struct Routines<T> {                                                                           \
+    using Native = Theirs;                                                                       \
+    static constexpr cudaDataType type = code;                                                   \
+    static constexpr auto& getrf_buffer_size = cusolverDn##X##getrf_bufferSize;                  \
+    static constexpr auto& getrf = cusolverDn##X##getrf;                                         \
+    static constexpr auto& getrf_batched = cublas##X##getrfBatched;                              \
+    static constexpr auto& getrs = cusolverDn##X##getrs;                                         \
+    static constexpr auto& getrs_batched = cublas##X##getrsBatched;                              \
+    static constexpr auto& trsm = cublas##X##trsm_v2;                                            \
+    static constexpr auto& trsm_batched = cublas##X##trsmBatched;                                \
+    static constexpr auto& potrf_buffer_size = cusolverDn##X##potrf_bufferSize;                  \
+    static constexpr auto& potrf = cusolverDn##X##potrf;                                         \
+    static constexpr auto& potrf_batched = cusolverDn##X##potrfBatched;                          \
+    static constexpr auto& geqrf_buffer_size = cusolverDn##X##geqrf_bufferSize;                  \
+    static constexpr auto& geqrf = cusolverDn##X##geqrf;                                         \
+    static constexpr auto& geqrf_batched = cublas##X##geqrfBatched;                              \
+    static constexpr auto& orgqr_buffer_size = cusolverDn##X##gqr##_bufferSize;                  \
+    static constexpr auto& orgqr = cusolverDn##X##gqr;                                           \
+    static constexpr auto& gesvdj_batched_buffer_size = cusolverDn##X##gesvdjBatched_bufferSize; \
+    static constexpr auto& gesvdj_batched = cusolverDn##X##gesvdjBatched;                        \
+    static constexpr auto& syevj_buffer_size = cusolverDn##X##ev##j_bufferSize;                  \
+    static constexpr auto& syevj = cusolverDn##X##ev##j;                                         \
+    static constexpr auto& syevj_batched_buffer_size = cusolverDn##X##ev##jBatched_bufferSize;   \
+    static constexpr auto& syevj_batched = cusolverDn##X##ev##jBatched;                          \
   }
 
 WEFT_ROUTINES(float, float, CUDA_R_32F, S, syev, orgqr);

@@ -1,90 +1,70 @@
 #pragma once
 
-// Factorisations.
+// The Cholesky, QR, singular value and eigenvalue factorisations.
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
-#include <utility>
 
-#include "weft/linalg/solvers/entries.hpp"
+#include "weft/linalg/solvers/run.hpp"
 #include "weft/ops/reduce/reduce.hpp"
-#include "weft/ops/shape/join.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
 inline constexpr const char* has_no_spectrum = "holds NaN or infinity, or did not converge";
 
-/// A thin QR with any signs. On the CPU a very tall matrix is cut into bands, which fit the cache
-/// and give each thread some, and then their triangles are factorised together.
 template <class T, class D>
 linalg::Qr<T, D> tall_qr(const char* op, const Tensor<T, D>& a, Vectors vectors) {
-  const std::int64_t m = a.size(-2);
-  const std::int64_t n = a.size(-1);
-  const std::int64_t height = std::max(4 * n, tuning::factorised_band_bytes / size_of<T> / n);
-  if (!std::is_same_v<D, Cpu> || m < 2 * height || a.rank() == max_rank)
-    return Solvers<T, D>::qr(op, a, vectors);
-
-  const Shape batch = batch_of(a.shape());
-  const std::int64_t bands = m / height;
-  const std::int64_t banded = m / bands * bands;
-  const auto in_bands = [&](const Tensor<T, D>& t, std::int64_t rows) {
-    return t.narrow(-2, 0, rows).reshape(extended(batch, bands, rows / bands, n));
-  };
-  const auto joined = [&](const Tensor<T, D>& t, const Tensor<T, D>& left_over) {
-    return cat({t.reshape(extended(batch, bands * t.size(-2), n)), left_over}, -2);
-  };
-  const auto [first_q, triangles] = Solvers<T, D>::qr(op, in_bands(a, banded), vectors);
-  auto result = tall_qr(op, joined(triangles, a.narrow(-2, banded, m - banded)), vectors);
-  if (vectors == Vectors::none) return result;
-  return {joined(matmul(first_q, in_bands(result.q, bands * n)),
-                 result.q.narrow(-2, bands * n, m - banded)),
-          result.r};
+  SolverStatus unused;
+  return run_primitive(primitive::TallQr{{op, unused}, vectors}, a.device(), a);
 }
 
-/// For any matrices that are not empty.
+/// Runs `Svd` on matrices of any shape that are not empty. Tall ones are first reduced to
+/// triangles.
 template <class T, class D>
-linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors,
-                         FirstFault& fault) {
+linalg::Svd<T, D> run_svd(const primitive::Svd& svd, const Tensor<T, D>& a) {
   constexpr std::int64_t least_worth_reducing = 1024;
   const std::int64_t m = a.size(-2);
   const std::int64_t n = a.size(-1);
   if (m < n) {
-    auto [u, s, vh] = svd_of(op, a.transpose(), vectors, fault);
-    if (vectors == Vectors::none) return {u, s, vh};
+    auto [u, s, vh] = run_svd(svd, a.transpose());
+    if (svd.vectors == Vectors::none) return {u, s, vh};
     return {vh.transpose().contiguous(), s, u.transpose().contiguous()};
   }
-  if (vectors == Vectors::full || m < 2 * n || m * n < least_worth_reducing) {
-    return Solvers<T, D>::svd(op, a, vectors, fault);
-  }
+  if (svd.vectors == Vectors::full || m < 2 * n || m * n < least_worth_reducing)
+    return run_primitive(svd, a.device(), a);
   // Floats are widened first, since rounding the triangle would blur the small singular values.
-  const auto [q, r] = tall_qr(op, converted<Doubled<T>>(a), vectors);
+  const auto [q, r] = tall_qr(svd.op, converted<Doubled<T>>(a), svd.vectors);
   // A column whose norm overflows leaves no triangle, though the other singular values fit.
-  if (!all(isfinite(r))) return Solvers<T, D>::svd(op, a, vectors, fault);
-  auto [u, s, vh] = Solvers<Doubled<T>, D>::svd(op, r, vectors, fault);
-  if (vectors != Vectors::none) u = matmul(q, u);
-  return {converted<T>(u), converted<RealOf<T>>(s), converted<T>(vh)};
+  if (!all(isfinite(r))) return run_primitive(svd, a.device(), a);
+  auto factors = run_primitive(svd, a.device(), r);
+  if (svd.vectors != Vectors::none) factors.u = matmul(q, factors.u);
+  return delivered<T>(factors, a.device());
+}
+
+template <class T, class D>
+linalg::Svd<T, D> empty_svd(const char* op, const Tensor<T, D>& a, Vectors vectors) {
+  const std::int64_t m = a.size(-2);
+  const std::int64_t n = a.size(-1);
+  const std::int64_t k = std::min(m, n);
+  const auto values = one_for_each<RealOf<T>>(op, a, k);
+  if (vectors == Vectors::full) return {identities(a, m), values, identities(a, n)};
+  return {one_for_each<T>(op, a, m, k), values, one_for_each<T>(op, a, k, n)};
 }
 
 template <class T, class D>
 linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors) {
-  const OpScope<D> scope(op);
-  if (a.size() == 0) {
-    const std::int64_t m = a.size(-2);
-    const std::int64_t n = a.size(-1);
-    const std::int64_t k = std::min(m, n);
-    const auto values = one_for_each<RealOf<T>>(op, a, k);
-    if (vectors == Vectors::full)
-      return {identities(a, m).contiguous(), values, identities(a, n).contiguous()};
-    return {one_for_each<T>(op, a, m, k), values, one_for_each<T>(op, a, k, n)};
-  }
-  FirstFault fault;
-  auto result = svd_of(op, a, vectors, fault);
-  fault.raise(op, has_no_spectrum, a.shape());
+  require_matrices<T>(op, a.shape());
+  SolverStatus status;
+  const primitive::Svd svd{{op, status}, vectors};
+  const auto factorise = [&](const auto& matrices) {
+    return a.size() == 0 ? empty_svd(op, matrices, vectors) : run_svd(svd, matrices);
+  };
+  auto result = computed(op, factorise, a);
+  require_no_fault(svd, has_no_spectrum, a.shape(), a.shape());
   return result;
 }
 
-/// Brings the norm of any finite matrix into range.
+/// The factor that brings the norm of any finite matrix into range.
 inline constexpr double norm_scale = 0x1p-40;
 
 /// The SVD in double of a batch times a `scale`, which is 1 unless a singular value would overflow.
@@ -102,116 +82,113 @@ struct ScaledSvd : linalg::Svd<Doubled<T>, D> {
   double scale = 1;
 };
 
-/// In the type that is computed in.
 template <class T, class D>
-auto singular_values_of(const char* op, const Tensor<T, D>& a) {
-  require_matrices<T>(op, a.shape());
-  return svd_of(op, converted<Computed<T>>(a), Vectors::none).s;
+linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper, Vectors vectors) {
+  require_square<T>(op, a.shape());
+  const std::int64_t n = a.size(-1);
+  SolverStatus status;
+  const primitive::Eigh eigh{{op, status}, vectors};
+  const auto factorise = [&]<class C>(const Tensor<C, D>& matrices) -> linalg::Eigh<C, D> {
+    if (a.size() == 0) return {one_for_each<RealOf<C>>(op, a, n), one_for_each<C>(op, a, n, n)};
+    return is_upper ? run_primitive(eigh, a.device(), adjoint(matrices))
+                    : run_primitive(eigh, a.device(), matrices);
+  };
+  auto result = computed(op, factorise, a);
+  require_no_fault(eigh, has_no_spectrum, a.shape(), a.shape());
+  return result;
 }
 
 template <class T, class D>
-linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper, Vectors vectors) {
-  using C = Computed<T>;
+Tensor<T, D> cholesky_of(const char* op, const Tensor<T, D>& a, bool is_upper) {
   require_square<T>(op, a.shape());
-  const OpScope<D> scope(op);
-  const std::int64_t n = a.size(-1);
-  if (a.size() == 0) return {one_for_each<RealOf<T>>(op, a, n), one_for_each<T>(op, a, n, n)};
-  FirstFault fault;
-  const auto [values, columns] =
-      Solvers<C, D>::eigh(op, converted<C>(is_upper ? adjoint(a) : a), vectors, fault);
-  fault.raise(op, has_no_spectrum, a.shape());
-  return {converted<RealOf<T>>(values), converted<T>(columns)};
+  SolverStatus status;
+  const primitive::Cholesky cholesky{{op, status}};
+  const auto factorise = [&]<class C>(const Tensor<C, D>& matrices) -> Tensor<C, D> {
+    if (a.size() == 0) return Access::allocate<C>(op, a.shape(), a.device());
+    if (!is_upper) return run_primitive(cholesky, a.device(), matrices);
+    // The transpose of a Hermitian matrix is its conjugate, and has the conjugate factor.
+    return run_primitive(cholesky, a.device(), matrices.transpose()).transpose().contiguous();
+  };
+  auto result = computed(op, factorise, a);
+  require_no_fault(cholesky, "is not positive definite", a.shape(), a.shape());
+  return result;
+}
+
+template <class T, class D>
+linalg::Qr<T, D> qr_of(const char* op, const Tensor<T, D>& a, bool is_complete) {
+  require_matrices<T>(op, a.shape());
+  if (a.size() == 0) {
+    const std::int64_t m = a.size(-2);
+    const std::int64_t k = is_complete ? m : std::min(m, a.size(-1));
+    return {is_complete ? identities(a, m) : one_for_each<T>(op, a, m, k),
+            one_for_each<T>(op, a, k, a.size(-1))};
+  }
+  SolverStatus unused;
+  const primitive::Qr qr{{op, unused}, is_complete ? Vectors::full : Vectors::thin};
+  return computed(
+      op, [&](const auto& matrices) { return run_primitive(qr, a.device(), matrices); }, a);
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA
 
 namespace weft::linalg::inline WEFT_ISA {
 
-/// The lower triangle `l` that gives `a` when multiplied by its conjugate transpose, or with
-/// `{.upper = true}` that transpose. It reads only that triangle of `a`, and throws `ValueError`
-/// for a matrix that is not positive definite.
+/// The lower triangle that gives `a` when multiplied by its conjugate transpose, or with
+/// `{.upper = true}` that transpose, with the type and shape of `a`. Only that triangle of `a` is
+/// read. Throws `ShapeError` unless the matrices are square, and `ValueError` for one that is not
+/// positive definite.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> cholesky(A&& a, HermitianOptions options = {}) {
-  using T = detail::ElementOf<A>;
-  using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(a);
-  using namespace detail::dense;
-  using C = detail::Computed<T>;
-  const char* const op = "cholesky";
-  require_square<T>(op, a.shape());
-  const detail::OpScope<D> scope(op);
-  const auto matrices = detail::converted<C>(tensor_of(a));
-  if (a.size() == 0) return detail::Access::allocate<T>(op, a.shape(), matrices.device());
-  FirstFault fault;
-  // The transpose of a Hermitian matrix is its conjugate, and has the conjugate factor.
-  auto root = Solvers<C, D>::cholesky(op, options.upper ? matrices.transpose() : matrices, fault);
-  fault.raise(op, "is not positive definite", a.shape());
-  return detail::converted<T>(options.upper ? root.transpose().contiguous() : std::move(root));
+  return detail::dense::cholesky_of("cholesky", detail::unsliced(a), options.upper);
 }
 
-/// `{q, r}` by Householder's method, with LAPACK's signs. `q` has no more columns than `a`, or with
-/// `{.complete = true}` is square.
+/// The `{q, r}` of `[..., m, n]` by Householder's method, with LAPACK's signs, as `[..., m, k]`
+/// and `[..., k, n]` in the type of `a`, where `k` is `min(m, n)`, or `m` with `{.complete =
+/// true}`. Throws `ShapeError` for a rank below 2.
 template <detail::Source A>
 [[nodiscard]] Qr<detail::ElementOf<A>, detail::DeviceOf<A>> qr(A&& a, QrOptions options = {}) {
-  using T = detail::ElementOf<A>;
-  using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(a);
-  using namespace detail::dense;
-  using C = detail::Computed<T>;
-  require_matrices<T>("qr", a.shape());
-  const detail::OpScope<D> scope("qr");
-  const Tensor<T, D>& matrices = tensor_of(a);
-  if (a.size() == 0) {
-    const std::int64_t m = a.size(-2);
-    const std::int64_t k = options.complete ? m : std::min(m, a.size(-1));
-    return {options.complete ? identities(matrices, m).contiguous()
-                             : one_for_each<T>("qr", matrices, m, k),
-            one_for_each<T>("qr", matrices, k, a.size(-1))};
-  }
-  const auto [q, r] = Solvers<C, D>::qr("qr", detail::converted<C>(matrices),
-                                        options.complete ? Vectors::full : Vectors::thin);
-  return {detail::converted<T>(q), detail::converted<T>(r)};
+  return detail::dense::qr_of("qr", detail::unsliced(a), options.complete);
 }
 
-/// The singular value decomposition `{u, s, vh}`. It is thin unless `{.full_matrices = true}`. A
-/// matrix that holds NaN or infinity throws `ValueError`.
+/// The singular value decomposition `{u, s, vh}` of `[..., m, n]`, as `[..., m, k]`, real `[...,
+/// k]` and `[..., k, n]`, where `k` is `min(m, n)`. With `{.full_matrices = true}`, `u` and `vh`
+/// are square. Throws `ShapeError` for a rank below 2, and `ValueError` for NaN or infinity.
 template <detail::Source A>
 [[nodiscard]] Svd<detail::ElementOf<A>, detail::DeviceOf<A>> svd(A&& a, SvdOptions options = {}) {
-  using T = detail::ElementOf<A>;
   const detail::LetGoOnReturn<A> operands(a);
-  using namespace detail::dense;
-  require_matrices<T>("svd", a.shape());
-  const auto [u, s, vh] = svd_of("svd", detail::converted<detail::Computed<T>>(tensor_of(a)),
-                                 options.full_matrices ? Vectors::full : Vectors::thin);
-  return {detail::converted<T>(u), detail::converted<detail::RealOf<T>>(s),
-          detail::converted<T>(vh)};
+  return detail::dense::svd_of(
+      "svd", tensor_of(a), options.full_matrices ? detail::Vectors::full : detail::Vectors::thin);
 }
 
-/// The singular values, in descending order.
+/// The singular values of `[..., m, n]` in descending order, as real `[..., min(m, n)]`. Throws as
+/// `svd` does.
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> svdvals(A&& a) {
   const detail::LetGoOnReturn<A> operands(a);
-  return detail::converted<detail::RealOf<detail::ElementOf<A>>>(
-      detail::dense::singular_values_of("svdvals", tensor_of(a)));
+  return detail::dense::svd_of("svdvals", tensor_of(a), detail::Vectors::none).s;
 }
 
-/// `{eigenvalues, eigenvectors}` of symmetric or Hermitian matrices, of which it reads the lower
-/// triangle unless `{.upper = true}`. NaN or infinity there throws `ValueError`.
+/// The `{eigenvalues, eigenvectors}` of symmetric or Hermitian `[..., n, n]`, as real `[..., n]`
+/// and the columns of `[..., n, n]`. Only the lower triangle is read, or with `{.upper = true}` the
+/// upper. Throws `ShapeError` unless the matrices are square, and `ValueError` for NaN or infinity
+/// there.
 template <detail::Source A>
 [[nodiscard]] Eigh<detail::ElementOf<A>, detail::DeviceOf<A>> eigh(A&& a,
                                                                    HermitianOptions options = {}) {
   const detail::LetGoOnReturn<A> operands(a);
-  using namespace detail::dense;
-  return eigh_of("eigh", tensor_of(a), options.upper, Vectors::thin);
+  return detail::dense::eigh_of("eigh", detail::unsliced(a), options.upper, detail::Vectors::thin);
 }
 
-/// The eigenvalues of `eigh`, in ascending order.
+/// The eigenvalues of `eigh` in ascending order, as real `[..., n]`. Throws as `eigh` does.
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> eigvalsh(
     A&& a, HermitianOptions options = {}) {
   const detail::LetGoOnReturn<A> operands(a);
-  using namespace detail::dense;
-  return eigh_of("eigvalsh", tensor_of(a), options.upper, Vectors::none).eigenvalues;
+  return detail::dense::eigh_of("eigvalsh", detail::unsliced(a), options.upper,
+                                detail::Vectors::none)
+      .eigenvalues;
 }
 
 }  // namespace weft::linalg::inline WEFT_ISA

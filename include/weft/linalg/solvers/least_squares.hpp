@@ -10,6 +10,7 @@
 #include "weft/linalg/solvers/factors.hpp"
 #include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
+#include "weft/ops/shape/join.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -50,8 +51,8 @@ Tensor<bool, D> significant(const Tensor<R, D>& s, double share) {
 
 /// `V * diag(1 / s) * right`, without the singular values that are not `kept`.
 template <class T, class D>
-Tensor<T, D> undone(const linalg::Svd<T, D>& factors, const Tensor<bool, D>& kept,
-                    const Tensor<T, D>& right) {
+Tensor<T, D> pseudo_inverse_times(const linalg::Svd<T, D>& factors, const Tensor<bool, D>& kept,
+                                  const Tensor<T, D>& right) {
   const auto divisors = where(kept, factors.s, infinity_of<double>);
   return matmul(adjoint(factors.vh), right / divisors.unsqueeze(-1));
 }
@@ -71,7 +72,7 @@ bool is_moderate(const Tensor<T, D>& t) {
   return all((largest > 0x1p-100) & (largest < 0x1p100)).item();
 }
 
-/// Of doubles, real or complex.
+/// `lstsq` for doubles, real or complex, and for a `b` of matrices.
 template <class T, class D>
 linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, double cutoff) {
   const std::int64_t m = a.size(-2);
@@ -95,7 +96,7 @@ linalg::Lstsq<T, D> fitted(const char* op, Tensor<T, D> a, Tensor<T, D> b, doubl
     projected = matmul(adjoint(factors.u), b);
   }
   const bool has_residuals = m > n && all(kept);
-  return {undone<T, D>(factors, kept, projected) * (factors.scale / b_scale),
+  return {pseudo_inverse_times<T, D>(factors, kept, projected) * (factors.scale / b_scale),
           has_residuals
               ? squares_down_columns(b - matmul(factors.u, projected)) / (b_scale * b_scale)
               : Access::allocate<double>(op, {0}, a.device()),
@@ -109,7 +110,9 @@ namespace weft::linalg::inline WEFT_ISA {
 /// `{solution, residuals, rank, singular_values}`, with the shortest `x` that brings `matmul(a, x)`
 /// closest to `b`, which is as for `solve`. Singular values up to `rcond` times the largest count
 /// as zero. By default those are the ones that `matrix_rank` leaves out, and a negative `rcond`
-/// stands for the elements' epsilon.
+/// stands for the elements' epsilon. For `a` of `[..., m, n]`, the solution is `[..., n, k]`, or
+/// `[..., n]` for a 1-D `b`. Throws `ShapeError` if the rows or batches do not match, and
+/// `ValueError` for NaN or infinity in `a`, or an `rcond` of NaN.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Lstsq<detail::ElementOf<A>, detail::DeviceOf<A>> lstsq(
     A&& a, B&& b, std::optional<double> rcond = {}) {
@@ -123,7 +126,9 @@ template <detail::Source A, detail::Source B>
   require_matrices<T>(op, a.shape());
   const detail::OpScope<D> scope(op);
   const Tensor<T, D>& matrices = tensor_of(a);
-  const auto sides = converted<Doubled<T>>(right_sides(op, matrices, tensor_of(b)));
+  const auto given = tensor_of(b);
+  require_right_sides(op, matrices, given);
+  const auto sides = converted<Doubled<T>>(b.rank() == 1 ? given.unsqueeze(1) : given);
   if (rcond && *rcond < 0) rcond = static_cast<double>(detail::Limits<Real>::epsilon());
   const auto [x, residuals, rank, values] =
       fitted(op, converted<Doubled<T>>(matrices), sides, cutoff_for<T>(op, a.shape(), rcond));
@@ -131,7 +136,9 @@ template <detail::Source A, detail::Source B>
           converted<Real>(values)};
 }
 
-/// The Moore-Penrose pseudo-inverse. Singular values up to `rtol` times the largest count as zero.
+/// The Moore-Penrose pseudo-inverse of `[..., m, n]`, as `[..., n, m]` of the same type. Singular
+/// values up to `rtol` times the largest count as zero. Throws as `svd` does, and `ValueError` for
+/// an `rtol` that is negative or NaN.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> pinv(A&& a, std::optional<double> rtol = {}) {
   using T = detail::ElementOf<A>;
@@ -140,14 +147,17 @@ template <detail::Source A>
   require_matrices<T>("pinv", a.shape());
   const double cutoff = cutoff_for<T>("pinv", a.shape(), rtol);
   using D = detail::DeviceOf<A>;
-  const ScaledSvd<T, D> factors("pinv", tensor_of(a), Vectors::thin);
-  auto inverse = undone<Doubled<T>, D>(factors, significant(factors.s, cutoff), adjoint(factors.u));
+  const ScaledSvd<T, D> factors("pinv", tensor_of(a), detail::Vectors::thin);
+  auto inverse = pseudo_inverse_times<Doubled<T>, D>(factors, significant(factors.s, cutoff),
+                                                     adjoint(factors.u));
   if (factors.scale != 1) inverse *= factors.scale;
   return detail::converted<T>(std::move(inverse));
 }
 
 /// The number of singular values over a tolerance: by default, over what rounding the elements
-/// could give. A 1-D tensor is one row.
+/// could give. The result is `int64_t` in the shape of the batch, and a 1-D tensor is one row.
+/// Throws `ValueError` for NaN or infinity, for a negative tolerance, or if both tolerances are
+/// given.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> matrix_rank(A&& a,
                                                                     RankOptions options = {}) {
@@ -160,7 +170,7 @@ template <detail::Source A>
   const Tensor<T, D>& given = tensor_of(a);
   const Tensor<T, D> matrices = a.rank() < 2 ? given.reshape({1, a.size()}) : given;
   require_matrices<T>(op, matrices.shape());
-  const ScaledSvd<T, D> values(op, matrices, Vectors::none);
+  const ScaledSvd<T, D> values(op, matrices, detail::Vectors::none);
   if (options.tol)
     return count_nonzero(values.s > checked_tolerance(op, *options.tol) * values.scale, -1);
   const double share = options.rtol.value_or(rounding_noise<T>(matrices.shape()));

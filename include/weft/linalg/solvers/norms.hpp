@@ -37,13 +37,13 @@ template <class T, class D>
 Tensor<RealOf<T>, D> norms_of(const char* op, const Tensor<T, D>& a, linalg::NormOrder order) {
   using Kind = linalg::NormOrder::Kind;
   if (order.kind == Kind::frobenius) return norm(a, {-2, -1});
-  if (order.kind == Kind::nuclear) return sum(singular_values_of(op, a), -1);
+  if (order.kind == Kind::nuclear) return sum(svd_of(op, a, Vectors::none).s, -1);
   const double size = std::abs(order.p);
   if (is_nan(size) || (is_finite(size) && size != 1 && size != 2))
     fail<ValueError>("{}: the order {} is not 1, 2 or infinity, with either sign", op, order.p);
   const Tensor<RealOf<T>, D> candidates = !is_finite(size) ? sum(abs(a), -1)
                                           : size == 1      ? sum(abs(a), -2)
-                                                           : singular_values_of(op, a);
+                                                           : svd_of(op, a, Vectors::none).s;
   if (candidates.size(-1) > 0) return order.p > 0 ? max(candidates, -1) : min(candidates, -1);
   if (order.p < 0) fail<ValueError>("{}: shape {} has no norm of order {}", op, a.shape(), order.p);
   return sum(candidates, -1);
@@ -61,8 +61,8 @@ Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg
   }
   require_square<T>(op, a.shape());
   const auto own = norms_of(op, a, order);
-  FirstFault ignored;
-  const auto inverse = inverse_of(op, a, ignored);
+  SolverStatus ignored;
+  const auto inverse = inverses({op, ignored}, a);
   const auto is_regular = all(isfinite(abs(inverse)), {-2, -1}, keepdims);
   const auto products = own * norms_of(op, where(is_regular, inverse, T{1}), order);
   return where(is_regular.reshape(own.shape()) | isnan(own), products, infinity);
@@ -72,8 +72,11 @@ Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg
 
 namespace weft::linalg::inline WEFT_ISA {
 
-/// A norm of each matrix. An order of 1 is the largest sum of magnitudes down a column, infinity
-/// that along a row, and 2 the largest singular value; their negatives take the least.
+/// A norm of each matrix, in the real type of `a` and the shape of its batch. An order of 1 is the
+/// largest sum of magnitudes down a column, infinity that along a row, and 2 the largest singular
+/// value; their negatives take the least. Throws `ShapeError` for a rank below 2, and `ValueError`
+/// for any other order, for the least of nothing, or as `svd` does where the order needs singular
+/// values.
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> matrix_norm(
     A&& a, NormOrder order = frobenius, std::optional<KeepDims> keep = {}) {
@@ -85,8 +88,9 @@ template <detail::Source A>
   return keep ? norms.unsqueeze(-1).unsqueeze(-1) : norms;
 }
 
-/// The norm of each matrix times that of its inverse, which is infinite for a singular one. Only
-/// the orders 2 and -2 take matrices that are not square.
+/// The norm of each matrix times that of its inverse, which is infinite for a singular one. The
+/// result is as for `matrix_norm`, and so are the errors. Empty matrices throw `ValueError`, and
+/// those that are not square throw `ShapeError` unless the order is 2 or -2.
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> cond(
     A&& a, NormOrder order = 2) {

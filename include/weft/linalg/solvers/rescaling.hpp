@@ -1,22 +1,19 @@
 #pragma once
 
 // Elimination near the ends of the range, on any device. Floats are then eliminated as doubles, and
-// the rows of doubles are scaled by powers of two. The CPU first tries without, and looks for such
-// matrices only if its pivots give it cause.
+// the rows of doubles are scaled by powers of two. A batch is first tried as it is, and searched
+// for such matrices only if the kernel's status gives cause.
 
-#include <atomic>
 #include <numbers>
-#include <optional>
 #include <type_traits>
-#include <utility>
 
-#include "weft/linalg/solvers/entries.hpp"
+#include "weft/linalg/solvers/run.hpp"
 #include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/reduce.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
-/// The largest part of any element along an axis, which is kept.
+/// The largest magnitude of a real or imaginary part along an axis, which keeps a size of 1.
 template <class T, class D>
 Tensor<RealOf<T>, D> extents_along(int axis, const Tensor<T, D>& t) {
   const auto extent = [](auto x) {
@@ -52,79 +49,71 @@ Tensor<double, D> exponents_into_range(int axis, const Tensor<T, D>& t) {
   return fuse(exponent, extents_along(axis, t));
 }
 
-/// `Solvers::solve` of a batch in which some matrices or right sides `are_extreme`.
+/// Replaces the solutions `x`, and their faults, if some matrices or right sides are extreme.
 template <class T, class D>
-Tensor<T, D> extreme_solutions(const char* op, const Shape& shape, const Tensor<T, D>& a,
-                               const Tensor<T, D>& b, const Tensor<bool, D>& are_extreme,
-                               FirstFault& fault) {
-  using Wide = Doubled<T>;
-  if constexpr (std::is_same_v<T, Wide>) {
-    const auto of_rows = exp2(exponents_into_range(-1, a));
-    const auto of_sides = exp2(exponents_into_range(-2, b));
-    return Solvers<T, D>::solve(op, shape, a * of_rows, b * (of_rows * of_sides), fault) / of_sides;
-  } else {
-    // The other matrices keep the results that they would have alone.
-    const auto identity = eye<T>(a.size(-1), a.device());
-    const auto wide = cast<T>(Solvers<Wide, D>::solve(
-        op, shape, cast<Wide>(where(are_extreme, a, identity)), cast<Wide>(b), fault));
-    if (all(are_extreme)) return wide.contiguous();
-    const auto plain = Solvers<T, D>::solve(op, shape, where(are_extreme, identity, a), b, fault);
-    return where(are_extreme, wide, plain);
-  }
-}
-
-/// `Solvers::solve` over the whole range.
-template <class T, class D>
-Tensor<T, D> solutions(const char* op, const Shape& shape, const Tensor<T, D>& a,
-                       const Tensor<T, D>& b, FirstFault& fault) {
-  std::optional<Tensor<T, D>> plain;
-  FirstFault plain_fault;
-  if constexpr (std::is_same_v<D, Cpu>) {
-    std::atomic<bool> doubt{false};
-    auto x = Solvers<T, D>::solve(op, shape, a, b, plain_fault, &doubt);
-    if (!doubt) return x;
-    plain = std::move(x);
-  }
+WEFT_NOINLINE void solve_extremes(Tensor<T, D>& x, const primitive::Solve& solve,
+                                  const Tensor<T, D>& a, const Tensor<T, D>& b) {
   const auto are_extreme =
       has_extreme_line(-1, a) | has_extreme_line(-2, a) | has_extreme_line(-2, b);
-  if (any(are_extreme)) return extreme_solutions(op, shape, a, b, are_extreme, fault);
-  fault.note(plain_fault);
-  return plain ? *std::move(plain) : Solvers<T, D>::solve(op, shape, a, b, fault);
-}
-
-/// `Solvers::determinants` of matrices that may be extreme.
-template <class T, class D>
-linalg::Slogdet<T, D> extreme_determinants(const char* op, const Tensor<T, D>& a, bool takes_logs) {
-  using Wide = Doubled<T>;
-  if constexpr (std::is_same_v<T, Wide>) {
-    const auto exponents = exponents_into_range(-1, a);
-    const auto [sign, scaled_logs] = Solvers<T, D>::determinants(op, a * exp2(exponents), true);
-    const auto logs = scaled_logs - sum(exponents, {-2, -1}) * std::numbers::ln2;
-    return {takes_logs ? sign : sign * exp(logs), logs};
+  if (!any(are_extreme)) return;
+  solve.status.first_fault = SolverStatus::no_fault;
+  if constexpr (std::is_same_v<T, Doubled<T>>) {
+    const auto of_rows = exp2(exponents_into_range(-1, a));
+    const auto of_sides = exp2(exponents_into_range(-2, b));
+    x = run_primitive(solve, a.device(), a * of_rows, b * (of_rows * of_sides)) / of_sides;
   } else {
-    const auto [sign, logs] = Solvers<Wide, D>::determinants(op, cast<Wide>(a), takes_logs);
-    return {cast<T>(sign), cast<RealOf<T>>(logs)};
+    // The other matrices keep the results that they would have alone.
+    const auto ones = eye<T>(a.size(-1), a.device());
+    x = run_in_double(solve, where(are_extreme, a, ones), b);
+    if (!all(are_extreme))
+      x = where(are_extreme, x, run_primitive(solve, a.device(), where(are_extreme, ones, a), b));
   }
 }
 
-/// `Solvers::determinants` over the whole range.
+/// Runs `Solve` so that it holds over the whole range. There is one `b` or none.
+template <class T, class D, class... Sides>
+Tensor<T, D> solutions(const primitive::Solve& solve, const Tensor<T, D>& a, const Sides&... b) {
+  auto x = run_primitive(solve, a.device(), a, b...);
+  if (solve.status.may_have_left_range) {
+    if constexpr (sizeof...(b) == 0) {
+      solve_extremes(x, solve, a, eye<T>(a.size(-1), a.device()));
+    } else {
+      solve_extremes(x, solve, a, b...);
+    }
+  }
+  return x;
+}
+
+/// Replaces the determinants of the matrices that are extreme.
+template <class T, class D>
+WEFT_NOINLINE void redo_extremes(linalg::Slogdet<T, D>& result,
+                                 const primitive::Determinant& determinant, const Tensor<T, D>& a) {
+  const auto are_extreme =
+      (has_extreme_line(-1, a) | has_extreme_line(-2, a)).reshape(result.sign.shape());
+  if (!any(are_extreme)) return;
+  linalg::Slogdet<T, D> careful;
+  if constexpr (std::is_same_v<T, Doubled<T>>) {
+    const auto exponents = exponents_into_range(-1, a);
+    careful =
+        run_primitive(primitive::Determinant{determinant, true}, a.device(), a * exp2(exponents));
+    careful.logabsdet = careful.logabsdet - sum(exponents, {-2, -1}) * std::numbers::ln2;
+    if (!determinant.takes_logs) careful.sign = careful.sign * exp(careful.logabsdet);
+  } else {
+    careful = run_in_double(determinant, a);
+  }
+  result.sign = where(are_extreme, careful.sign, result.sign);
+  if (determinant.takes_logs)
+    result.logabsdet = where(are_extreme, careful.logabsdet, result.logabsdet);
+}
+
+/// Runs `Determinant` so that it holds over the whole range.
 template <class T, class D>
 linalg::Slogdet<T, D> determinants(const char* op, const Tensor<T, D>& a, bool takes_logs) {
-  std::atomic<bool> doubt{!std::is_same_v<D, Cpu>};
-  auto plain = [&] {
-    if constexpr (std::is_same_v<D, Cpu>) {
-      return Solvers<T, D>::determinants(op, a, takes_logs, &doubt);
-    } else {
-      return Solvers<T, D>::determinants(op, a, takes_logs);
-    }
-  }();
-  if (!doubt) return plain;
-  const auto are_extreme =
-      (has_extreme_line(-1, a) | has_extreme_line(-2, a)).reshape(plain.sign.shape());
-  if (!any(are_extreme)) return plain;
-  const auto [sign, logs] = extreme_determinants(op, a, takes_logs);
-  return {where(are_extreme, sign, plain.sign),
-          takes_logs ? where(are_extreme, logs, plain.logabsdet) : plain.logabsdet};
+  SolverStatus status;
+  const primitive::Determinant determinant{{op, status}, takes_logs};
+  auto result = run_primitive(determinant, a.device(), a);
+  if (status.may_have_left_range) redo_extremes(result, determinant, a);
+  return result;
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

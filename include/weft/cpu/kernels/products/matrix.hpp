@@ -6,68 +6,12 @@
 #include <type_traits>
 
 #include "weft/cpu/kernels/map.hpp"
+#include "weft/cpu/kernels/strided_matrix.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A matrix with any strides, which count elements.
 template <class T>
-struct StridedMatrix {
-  [[nodiscard]] T* at(std::int64_t row, std::int64_t col) const {
-    return data + (row * row_stride + col * col_stride);
-  }
-
-  /// Up to `most_rows` rows from `first`.
-  [[nodiscard]] StridedMatrix rows_from(std::int64_t first, std::int64_t most_rows) const {
-    return {at(first, 0), std::min(most_rows, rows - first), cols, row_stride, col_stride};
-  }
-  [[nodiscard]] StridedMatrix every_row_from(std::int64_t first, std::int64_t step) const {
-    return {at(first, 0), ceil_div(rows - first, step), cols, row_stride * step, col_stride};
-  }
-  [[nodiscard]] StridedMatrix cols_from(std::int64_t first, std::int64_t most_cols) const {
-    return {at(0, first), rows, std::min(most_cols, cols - first), row_stride, col_stride};
-  }
-  /// Another of a batch, which lies `offset` bytes on.
-  [[nodiscard]] StridedMatrix moved(std::int64_t offset) const {
-    return {data + offset / size_of<T>, rows, cols, row_stride, col_stride};
-  }
-  [[nodiscard]] StridedMatrix transposed() const {
-    return {data, cols, rows, col_stride, row_stride};
-  }
-  [[nodiscard]] StridedMatrix<const T> read_only() const {
-    return {data, rows, cols, row_stride, col_stride};
-  }
-
-  [[nodiscard]] bool has_dense_rows() const { return col_stride == 1 || cols == 1; }
-  [[nodiscard]] bool has_dense_cols() const { return row_stride == 1 || rows == 1; }
-  [[nodiscard]] Steps steps() const { return {row_stride * size_of<T>, col_stride * size_of<T>}; }
-  [[nodiscard]] std::byte* bytes() const {
-    return reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(data));
-  }
-
-  friend bool operator==(const StridedMatrix&, const StridedMatrix&) = default;
-
-  T* data;
-  std::int64_t rows;
-  std::int64_t cols;
-  std::int64_t row_stride;
-  std::int64_t col_stride;
-};
-
-template <class T>
-StridedMatrix<T> row_major(T* data, std::int64_t rows, std::int64_t cols) {
-  return {data, rows, cols, cols, 1};
-}
-
-/// The first matrix of an operand.
-template <class T>
-StridedMatrix<T> matrix_of(Operand<T> operand) {
-  const std::int64_t* const sizes = operand.layout.shape().end();
-  const std::int64_t* const strides = operand.layout.strides().end();
-  return {operand.data, sizes[-2], sizes[-1], strides[-2], strides[-1]};
-}
-
-template <class T>
-void copy_matrix(StridedMatrix<T> to, StridedMatrix<const T> from) {
+void copy_matrix(StridedMatrix<T> to, ConstMatrix<T> from) {
   BlockCopy copy;
   copy.plan(size_of<T>, to.steps(), from.steps(), from.rows, from.cols);
   copy(to.bytes(), from.bytes(), from.rows, from.cols);

@@ -1,13 +1,22 @@
 #pragma once
 
-// One matrix of a batch in host memory.
+// Temporary matrices, copies and products for the solvers. Copies and products are entries of
+// `Cpu`, so the library's solvers call the library's own.
 
-#include <concepts>
+#include <array>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/linalg/solvers/batch.hpp"
+#include "weft/cpu/cpu.hpp"
+#include "weft/cpu/kernels/solvers/lines.hpp"
+#include "weft/cpu/kernels/solvers/tuning.hpp"
+#include "weft/cpu/kernels/strided_matrix.hpp"
+
+#if !defined(WEFT_COMPILED)
+#include "weft/cpu/kernels/matmul.hpp"
+#endif
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -16,115 +25,95 @@ WEFT_HOST_INLINE bool is_in_range(double square) {
   return square > 0x1p-900 && square < 0x1p1000;
 }
 
-/// Its strides count elements.
+/// An uninitialised row-major matrix that owns its memory. A small one needs no allocation.
 template <class T>
-struct Matrix {
-  WEFT_HOST_INLINE T& operator()(std::int64_t row, std::int64_t col) const {
-    return data[row * row_stride + col * col_stride];
+class Scratch : public StridedMatrix<T> {
+ public:
+  WEFT_HOST_INLINE Scratch(std::int64_t height, std::int64_t width,
+                           Buffer (*allocate)(std::size_t) = allocate_block)
+      : StridedMatrix<T>{reinterpret_cast<T*>(&local_), height, width, width, 1} {
+    const auto bytes = static_cast<std::size_t>(height * width) * sizeof(T);
+    if (bytes <= sizeof(local_)) return;
+    memory_ = allocate(bytes);
+    this->data = static_cast<T*>(memory_.data());
   }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
 
-  template <std::same_as<const T> Constant>
-  operator Matrix<Constant>() const {
-    return {data, rows, cols, row_stride, col_stride};
-  }
-
-  /// The rows from `first` up to `last`.
-  [[nodiscard]] Matrix band(std::int64_t first, std::int64_t last) const {
-    return {data + first * row_stride, last - first, cols, row_stride, col_stride};
-  }
-  [[nodiscard]] Matrix strip(std::int64_t first, std::int64_t last) const {
-    return {data + first * col_stride, rows, last - first, row_stride, col_stride};
-  }
-  /// The square that those rows have on the diagonal.
-  [[nodiscard]] Matrix square(std::int64_t first, std::int64_t last) const {
-    return band(first, last).strip(first, last);
-  }
-
-  /// Tells the compiler what the caller knows.
-  [[nodiscard]] Matrix with_dense_rows() const { return {data, rows, cols, row_stride, 1}; }
-  [[nodiscard]] Matrix transposed() const { return {data, cols, rows, col_stride, row_stride}; }
-  [[nodiscard]] Matrix upside_down() const {
-    return {data + (rows - 1) * row_stride, rows, cols, -row_stride, col_stride};
-  }
-  /// Half a turn, which makes an upper triangle a lower one.
-  [[nodiscard]] Matrix turned() const {
-    return upside_down().transposed().upside_down().transposed();
-  }
-
-  [[nodiscard]] Layout layout() const { return {{rows, cols}, {row_stride, col_stride}}; }
-  /// The same memory, for weft's other ops.
-  [[nodiscard]] auto tensor() const {
-    return Access::wrap<std::remove_const_t<T>>(Buffer(), data, layout(), Cpu{});
-  }
-
-  T* data;
-  std::int64_t rows;
-  std::int64_t cols;
-  std::int64_t row_stride;
-  std::int64_t col_stride;
+ private:
+  Buffer memory_;
+  alignas(T) std::array<std::byte, tuning::local_matrix_bytes> local_;
 };
 
-template <class T>
-using ConstMatrix = Matrix<const std::type_identity_t<T>>;
-
-/// They have no element in common.
-template <class T>
-void copy(const Matrix<T>& to, const ConstMatrix<T>& from) {
-  Cpu::copy(Operand<T>{to.data, to.layout()}, Operand<const T>{from.data, from.layout()});
-}
-
+/// Sets each element to `element(row, col)`.
 template <class T, class F>
-void tabulate(const Matrix<T>& to, const F& element) {
+WEFT_HOST_INLINE void tabulate(const StridedMatrix<T> to, const F& element) {
   for (std::int64_t row = 0; row < to.rows; ++row) {
     for (std::int64_t col = 0; col < to.cols; ++col)
       to(row, col) = static_cast<T>(element(row, col));
   }
 }
 
-/// An uninitialised matrix with dense rows, and its memory.
-template <class T>
-class Scratch : public Matrix<T> {
- public:
-  Scratch(std::int64_t height, std::int64_t width, Buffer (*allocate)(std::size_t) = allocate_block)
-      : Matrix<T>{nullptr, height, width, width, 1} {
-    if (height * width == 0) return;
-    memory_ = allocate(static_cast<std::size_t>(height * width) * sizeof(T));
-    this->data = static_cast<T*>(memory_.data());
-  }
-
- private:
-  Buffer memory_;
+inline constexpr auto identity = [](std::int64_t row, std::int64_t col) {
+  return row == col ? 1.0F : 0.0F;
 };
 
-/// The matrices of a tensor, by their numbers in a batch to which it broadcasts.
+/// The two matrices must not overlap.
 template <class T>
-class Matrices {
- public:
-  Matrices(const Tensor<T>& t, const Shape& whole)
-      : first_{Access::output(t).data, t.size(-2), t.size(-1), t.strides()[-2], t.strides()[-1]} {
-    for (int axis = -3; axis >= -whole.rank(); --axis) {
-      sizes_.push_back(whole[axis]);
-      strides_.push_back(axis < -t.rank() || t.size(axis) == 1 ? 0 : t.strides()[axis]);
-    }
-  }
-  explicit Matrices(const Tensor<T>& t) : Matrices(t, t.shape()) {}
+WEFT_NOINLINE void copy(const StridedMatrix<T>& to, const ConstMatrix<T>& from) {
+  Cpu::copy(Operand<T>{to.data, to.layout()}, Operand<const T>{from.data, from.layout()});
+}
 
-  WEFT_HOST_INLINE Matrix<T> operator[](std::int64_t number) const {
-    Matrix<T> matrix = first_;
-    const int outermost = sizes_.rank() - 1;
-    for (int axis = 0; axis < outermost; ++axis) {
-      matrix.data += number % sizes_.begin()[axis] * strides_.begin()[axis];
-      number /= sizes_.begin()[axis];
-    }
-    if (outermost >= 0) matrix.data += number * strides_.begin()[outermost];
-    return matrix;
-  }
+template <class T>
+void copy_adjoint(const StridedMatrix<T>& to, const ConstMatrix<T>& from) {
+  copy(to, from.transposed());
+  if constexpr (ComplexElement<T>)
+    tabulate(to, [&](auto row, auto col) { return std::conj(to(row, col)); });
+}
 
- private:
-  Matrix<T> first_;
-  // The innermost axis of the batch comes first.
-  Shape sizes_;
-  Strides strides_;
-};
+/// A complex matrix with dense rows, as a real one with twice the columns.
+template <class R, class T>
+StridedMatrix<R> as_reals(const StridedMatrix<T>& z) {
+  return {reinterpret_cast<R*>(z.data), z.rows, 2 * z.cols, 2 * z.row_stride, 1};
+}
+
+/// Writes `a * b` to a row-major matrix.
+template <class T>
+WEFT_NOINLINE void multiply(const StridedMatrix<T>& out, const ConstMatrix<T>& a,
+                            const ConstMatrix<T>& b) {
+  if constexpr (ComplexElement<T>) {
+    // As in `ComplexProduct`, the real part of an element of `a` meets a row of `b`, and the
+    // imaginary part meets i times that row.
+    using R = RealOf<T>;
+    const Scratch<T> right(2 * b.rows, b.cols);
+    copy(right.every_row_from(0, 2), b);
+    tabulate(right.every_row_from(1, 2), [&](std::int64_t row, std::int64_t col) {
+      return T{-right(2 * row, col).imag(), right(2 * row, col).real()};
+    });
+    const Scratch<T> left(a.has_dense_rows() ? 0 : a.rows, a.cols);
+    if (left.rows > 0) copy(left, a);
+    multiply(as_reals<R>(out), left.rows > 0 ? as_reals<const R>(left) : as_reals<const R>(a),
+             as_reals<const R>(right));
+  } else {
+    Cpu::matmul(Operand<T>{out.data, out.layout()}, Operand<const T>{a.data, a.layout()},
+                Operand<const T>{b.data, b.layout()});
+  }
+}
+
+/// Subtracts `a * b` from a matrix with dense rows.
+template <class T>
+WEFT_NOINLINE void subtract_product(const StridedMatrix<T>& from, const ConstMatrix<T>& a,
+                                    const ConstMatrix<T>& b) {
+  const Scratch<T> product(from.rows, from.cols);
+  multiply(product, a, b);
+  const auto subtract_rows = [&](std::int64_t first, std::int64_t last) {
+    for (; first < last; ++first) {
+      T* const to = from.at(first, 0);
+      const T* const terms = product.at(first, 0);
+      along_line<T>(from.cols, [=](auto at) { at.store(to, at(to) - at(terms)); });
+    }
+  };
+  parallel_for(from.rows, work_of(from.rows * from.cols, 3 * size_of<T>), subtract_rows);
+}
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

@@ -1,30 +1,34 @@
 #pragma once
 
-// QR, the SVD and eigenvectors. A matrix is reflected to a triangle, or to two diagonals for the QR
-// iteration. As in NumPy all is computed in double, which also halves Eigen's instantiations.
+// The kernels of QR, the SVD and eigenvectors. A matrix is reflected to a triangle, or to two
+// diagonals for the QR iteration. As in NumPy, all is computed in double.
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 
+#include "weft/cpu/kernels/solver_jobs.hpp"
 #include "weft/cpu/kernels/solvers/qr_iteration.hpp"
 #include "weft/cpu/kernels/solvers/reductions.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
-/// The memory for one matrix after another of a shape, and for some `columns` of vectors on the
-/// left, which may be none.
+/// The memory in which a thread reduces one matrix of a batch after another, and forms some
+/// `columns` of vectors on the left, which may be none.
 template <class T>
-class Workbench {
+class ReductionSpace {
   using Wide = Doubled<T>;
 
  public:
-  Workbench(std::int64_t rows, std::int64_t cols, std::int64_t columns)
-      : transpose_(cols, rows), scales_(2, std::min(rows, cols)), vectors_(rows, columns) {}
+  ReductionSpace(const BatchSize& batch, std::int64_t columns)
+      : transpose_(batch.cols, batch.rows),
+        scales_(2, std::min(batch.rows, batch.cols)),
+        vectors_(batch.rows, columns) {}
 
-  /// Returns whether it is all finite. Of a Hermitian one, it reads what LAPACK reads.
-  bool load(const Matrix<T> from, bool is_hermitian = false) {
+  /// Copies a matrix in, and returns whether it is all finite. Of a Hermitian matrix, only the
+  /// lower triangle and the real parts of the diagonal are read.
+  WEFT_NOINLINE bool load(const ConstMatrix<T> from, bool is_hermitian = false) {
     std::uint64_t largest = 0;
     tabulate(matrix(), [&](std::int64_t row, std::int64_t col) {
       Wide value = is_hermitian && col > row ? T{} : from(row, col);
@@ -46,17 +50,17 @@ class Workbench {
 
   /// Writes to `to` the matrix of `element(row, col)`, with its last rows reflected.
   template <class F>
-  void store_reflected(const Matrix<T>& to, const Reflections<Wide>& reflections, const F& element,
-                       bool is_identity = false) const {
-    const Matrix<Wide> wide = vectors_.band(0, to.rows).strip(0, to.cols);
+  void store_reflected(const StridedMatrix<T>& to, const Reflections<Wide>& reflections,
+                       const F& element, bool is_identity = false) const {
+    const StridedMatrix<Wide> wide = vectors_.rows_from(0, to.rows).cols_from(0, to.cols);
     tabulate(wide, element);
-    reflections.apply_to(wide.band(to.rows - reflections.vectors.rows, to.rows), is_identity);
-    tabulate(to, wide);
+    reflections.apply_to(wide.rows_from(to.rows - reflections.vectors.rows), is_identity);
+    tabulate(to, [=](auto row, auto col) { return wide(row, col); });
   }
 
-  [[nodiscard]] Matrix<Wide> matrix() const { return transpose_.transposed(); }
+  [[nodiscard]] StridedMatrix<Wide> matrix() const { return transpose_.transposed(); }
   /// Two rows, for the scales of reflections.
-  [[nodiscard]] Matrix<Wide> scales() const { return scales_; }
+  [[nodiscard]] StridedMatrix<Wide> scales() const { return scales_; }
   /// The power of two that the matrix was divided by, away from an end of the range.
   [[nodiscard]] double unit() const { return unit_; }
 
@@ -68,100 +72,92 @@ class Workbench {
 };
 
 template <class T>
-class QrSolver {
- public:
-  QrSolver(std::int64_t rows, std::int64_t cols, std::int64_t columns)
-      : bench_(rows, cols, columns) {}
-
-  void factorise(const Matrix<T>& a, const Matrix<T>& r) {
-    const auto reduced = bench_.matrix();
-    bench_.load(a);
-    reduce_to_triangle(reduced, bench_.scales());
-    tabulate(r, [&](std::int64_t row, std::int64_t col) {
-      return row > col ? Doubled<T>{} : reduced(row, col) * bench_.unit();
-    });
-  }
-
-  void store_q(const Matrix<T>& q) const {
-    const auto identity = [](auto row, auto col) { return row == col ? 1.0 : 0.0; };
-    bench_.store_reflected(q, {bench_.matrix().strip(0, bench_.scales().cols), bench_.scales()},
-                           identity, /*is_identity=*/true);
-  }
-
- private:
-  Workbench<T> bench_;
-};
+void solver_kernel(const QrJob<T>& job) {
+  const BatchSize batch(job.a.layout);
+  const std::int64_t columns = matrix_of(job.q).cols;
+  batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
+    ReductionSpace<T> space(batch, columns);
+    const auto reduced = space.matrix();
+    const auto scales = space.scales();
+    for (std::int64_t number = first; number < last; ++number) {
+      space.load(Matrices(job.a)[number]);
+      reduce_to_triangle(reduced, scales.data);
+      tabulate(Matrices(job.r)[number], [&](std::int64_t row, std::int64_t col) {
+        return row > col ? Doubled<T>{} : reduced(row, col) * space.unit();
+      });
+      if (columns == 0) continue;
+      space.store_reflected(Matrices(job.q)[number],
+                            {reduced.cols_from(0, scales.cols), scales.data}, identity,
+                            /*is_identity=*/true);
+    }
+  });
+}
 
 template <class T>
-class SvdSolver {
- public:
-  SvdSolver(std::int64_t rows, std::int64_t cols, std::int64_t columns)
-      : bench_(rows, cols, columns),
-        spare_(2, rows),
-        diagonals_(cols),
-        left_(std::min(cols, columns)),
-        right_(std::min(cols, columns)) {}
-
-  bool factorise(const Matrix<T>& a, RealOf<T>* values) {
-    if (!bench_.load(a)) return false;
-    reduce_to_bidiagonal(bench_.matrix(), bench_.scales(), spare_);
-    diagonals_.load(bench_.matrix());
-    if (!diagonals_.find_singular_values(left_, right_)) return false;
-    for (std::int64_t k = 0; k < a.cols; ++k)
-      values[k] = static_cast<RealOf<T>>(std::abs(diagonals_.value(k)) * bench_.unit());
-    return true;
-  }
-
-  void store_vectors(const Matrix<T>& u, const Matrix<T>& vh) const {
-    const std::int64_t n = vh.rows;
+void solver_kernel(const SvdJob<T>& job) {
+  const BatchSize batch(job.a.layout);
+  const std::int64_t n = batch.cols;
+  const std::int64_t columns = matrix_of(job.u).cols;
+  batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
+    ReductionSpace<T> space(batch, columns);
+    TwoDiagonals diagonals(n);
+    RotatedColumns left(std::min(n, columns));
+    RotatedColumns right(std::min(n, columns));
+    const auto reduced = space.matrix();
+    const auto converges = [&] {
+      reduce_to_bidiagonal(reduced, space.scales());
+      diagonals.load(reduced);
+      return diagonals.find_singular_values(left, right);
+    };
     const auto on_left = [&](std::int64_t row, std::int64_t col) {
-      if (row >= n || col >= n) return row == col ? 1.0 : 0.0;
-      return left_(row, diagonals_.column(col));
+      return row < n && col < n ? left(row, diagonals.column(col)) : double{identity(row, col)};
     };
     const auto on_right = [&](std::int64_t row, std::int64_t col) {
-      const double element = right_(row, diagonals_.column(col));
-      return diagonals_.value(col) < 0 ? -element : element;
+      const double element = right(row, diagonals.column(col));
+      return diagonals.value(col) < 0 ? -element : element;
     };
-    const auto of_rows = bench_.matrix().square(0, n).transposed().band(1, n).strip(0, n - 1);
-    bench_.store_reflected(u, {bench_.matrix(), bench_.scales()}, on_left);
-    bench_.store_reflected(vh.transposed(), {of_rows, bench_.scales().band(1, 2)}, on_right);
-  }
-
- private:
-  Workbench<T> bench_;
-  Scratch<Doubled<T>> spare_;
-  TwoDiagonals diagonals_;
-  RotatedColumns left_;
-  RotatedColumns right_;
-};
+    for (std::int64_t number = first; number < last; ++number) {
+      if (!space.load(Matrices(job.a)[number]) || !converges())
+        return job.status.note_fault(number);
+      for (std::int64_t k = 0; k < n; ++k)
+        job.values[number * n + k] =
+            static_cast<RealOf<T>>(std::abs(diagonals.value(k)) * space.unit());
+      if (columns == 0) continue;
+      const auto of_rows = reduced.rows_from(0, n - 1).cols_from(1).transposed();
+      space.store_reflected(Matrices(job.u)[number], {reduced, space.scales().at(0, 0)}, on_left);
+      space.store_reflected(Matrices(job.vh)[number].transposed(),
+                            {of_rows, space.scales().at(1, 0)}, on_right);
+    }
+  });
+}
 
 template <class T>
-class EighSolver {
- public:
-  EighSolver(std::int64_t rows, std::int64_t cols, std::int64_t columns)
-      : bench_(rows, cols, columns), diagonals_(rows), rotated_(columns) {}
-
-  bool factorise(const Matrix<T>& a, RealOf<T>* values) {
-    if (!bench_.load(a, /*is_hermitian=*/true)) return false;
-    reduce_to_tridiagonal(bench_.matrix(), bench_.scales().data);
-    diagonals_.load(bench_.matrix().transposed());
-    if (!diagonals_.find_eigenvalues(rotated_)) return false;
-    for (std::int64_t k = 0; k < a.rows; ++k)
-      values[k] = static_cast<RealOf<T>>(diagonals_.value(k) * bench_.unit());
-    return true;
-  }
-
-  void store_vectors(const Matrix<T>& vectors) const {
-    const std::int64_t n = vectors.rows;
-    bench_.store_reflected(
-        vectors, {bench_.matrix().band(1, n).strip(0, n - 1), bench_.scales()},
-        [&](std::int64_t row, std::int64_t col) { return rotated_(row, diagonals_.column(col)); });
-  }
-
- private:
-  Workbench<T> bench_;
-  TwoDiagonals diagonals_;
-  RotatedColumns rotated_;
-};
+void solver_kernel(const EighJob<T>& job) {
+  const BatchSize batch(job.a.layout);
+  const std::int64_t n = batch.cols;
+  const std::int64_t columns = matrix_of(job.vectors).cols;
+  batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
+    ReductionSpace<T> space(batch, columns);
+    TwoDiagonals diagonals(n);
+    RotatedColumns rotated(columns);
+    const auto reduced = space.matrix();
+    const auto converges = [&] {
+      reduce_to_tridiagonal(reduced, space.scales().data);
+      diagonals.load(reduced.transposed());
+      return diagonals.find_eigenvalues(rotated);
+    };
+    for (std::int64_t number = first; number < last; ++number) {
+      if (!space.load(Matrices(job.a)[number], /*is_hermitian=*/true) || !converges())
+        return job.status.note_fault(number);
+      for (std::int64_t k = 0; k < n; ++k)
+        job.values[number * n + k] = static_cast<RealOf<T>>(diagonals.value(k) * space.unit());
+      if (columns == 0) continue;
+      space.store_reflected(
+          Matrices(job.vectors)[number],
+          {reduced.rows_from(1).cols_from(0, n - 1), space.scales().data},
+          [&](std::int64_t row, std::int64_t col) { return rotated(row, diagonals.column(col)); });
+    }
+  });
+}
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

@@ -1,7 +1,6 @@
 #pragma once
 
-// The QR iteration, on a real matrix of one diagonal and the next. Eigen's own is not
-// vectorised before version 5 and takes one thread, and its SVD is very slow to compile.
+// The QR iteration, on a real matrix of one diagonal and the next.
 //
 // Elements are compared only with their neighbours and are never squared, so a small block keeps
 // its digits beside a huge one.
@@ -20,31 +19,32 @@ namespace weft::detail::dense::inline WEFT_ISA {
 class TwoDiagonals {
  public:
   explicit TwoDiagonals(std::int64_t n)
-      : room_(2, n), order_(1, n), main_(room_.data), side_(room_.data + n) {}
+      : memory_(2, n), order_(1, n), main_(memory_.data), side_(memory_.data + n) {}
 
   /// The real parts of a matrix's diagonal, and of the one above it.
   template <class T>
-  void load(const Matrix<T>& a) {
+  void load(const StridedMatrix<T>& a) {
     for (std::int64_t k = 0; k < a.cols; ++k) {
       main_[k] = std::real(a(k, k));
       side_[k] = k + 1 < a.cols ? std::real(a(k, k + 1)) : 0;
     }
   }
 
-  /// For a symmetric tridiagonal matrix. Returns whether it converged.
-  bool find_eigenvalues(RotatedColumns& vectors) {
+  /// Diagonalises a symmetric tridiagonal matrix. Returns whether the iteration converged.
+  WEFT_NOINLINE bool find_eigenvalues(RotatedColumns& vectors) {
     vectors.reset();
     const auto splits = [&](std::int64_t k) { return splits_symmetric(k); };
     const auto sweep = [&](auto first, auto last) { sweep_symmetric(first, last, vectors); };
     const auto reverse = [&](auto first, auto last) { vectors.reverse(first, last); };
     if (!deflate(splits, sweep, reverse)) return false;
-    vectors.catch_up();
+    vectors.flush();
     rank_by([](double value) { return value; });
     return true;
   }
 
-  /// For an upper bidiagonal one. They are the magnitudes of the values that it leaves.
-  bool find_singular_values(RotatedColumns& left, RotatedColumns& right) {
+  /// Likewise for an upper bidiagonal matrix, whose singular values are the magnitudes of the
+  /// values that are left.
+  WEFT_NOINLINE bool find_singular_values(RotatedColumns& left, RotatedColumns& right) {
     left.reset();
     right.reset();
     // A reversed block is also transposed, so its left and right vectors change places. Until the
@@ -62,8 +62,8 @@ class TwoDiagonals {
     };
     if (!deflate([&](std::int64_t k) { return splits_bidiagonal(k); }, sweep, reverse))
       return false;
-    left.catch_up();
-    right.catch_up();
+    left.flush();
+    right.flush();
     rank_by([](double value) { return -std::abs(value); });
     return true;
   }
@@ -82,7 +82,7 @@ class TwoDiagonals {
   bool deflate(const Splits& splits, const Sweep& sweep, const Reverse& reverse_vectors) {
     std::pair<std::int64_t, std::int64_t> block;
     floor_ = Limits<double>::min();
-    for (std::int64_t last = room_.cols - 1; last > 0;) {
+    for (std::int64_t last = memory_.cols - 1; last > 0;) {
       std::int64_t first = last;
       while (first > 0 && !splits(first - 1)) --first;
       if (first > 0) side_[first - 1] = 0;
@@ -137,8 +137,9 @@ class TwoDiagonals {
     return largest;
   }
 
-  /// Wilkinson's: the eigenvalue of the last corner that is nearer its last element. A shift would
-  /// swamp a far smaller row, so for a while such a row is left to sink to the end without one.
+  /// Wilkinson's shift: the eigenvalue of the last corner that is nearer its last element. A shift
+  /// would swamp a far smaller row, so for a while such a row is left to sink to the end without
+  /// one.
   [[nodiscard]] double symmetric_shift(std::int64_t first, std::int64_t last) const {
     constexpr double steepest = 0x1p-10;
     const double gap = (main_[last - 1] - main_[last]) / 2;
@@ -151,8 +152,8 @@ class TwoDiagonals {
     return shift;
   }
 
-  /// The shift is explicit, since chasing a bulge takes small elements as differences of large
-  /// ones.
+  /// One QR step. The shift is explicit, since chasing a bulge takes small elements as differences
+  /// of large ones.
   void sweep_symmetric(std::int64_t first, std::int64_t last, RotatedColumns& vectors) {
     const double shift = symmetric_shift(first, last);
     double pivot = main_[first] - shift;
@@ -171,7 +172,7 @@ class TwoDiagonals {
     main_[last] = before.cos * pivot + shift;
   }
 
-  /// Golub and Kahan's, shifted by the lesser singular value of the last corner.
+  /// Golub and Kahan's sweep, shifted by the lesser singular value of the last corner.
   void sweep_bidiagonal(std::int64_t first, std::int64_t last, RotatedColumns& left,
                         RotatedColumns& right) {
     double least = std::abs(main_[first]);
@@ -211,7 +212,7 @@ class TwoDiagonals {
     side_[last - 1] = lead;
   }
 
-  /// Demmel and Kahan's, which subtracts nothing, and so takes a zero to the end exactly.
+  /// Demmel and Kahan's sweep, which subtracts nothing, and so takes a zero to the end exactly.
   void sweep_unshifted(std::int64_t first, std::int64_t last, RotatedColumns& left,
                        RotatedColumns& right) {
     Rotation across{1, 0, 0};
@@ -228,7 +229,7 @@ class TwoDiagonals {
     main_[last] *= across.cos * down.cos;
   }
 
-  /// Ties keep their order.
+  /// Sorts the values' numbers by a key. Ties keep their order.
   template <class Key>
   void rank_by(const Key& key) {
     std::iota(order_.data, order_.data + order_.cols, 0);
@@ -237,11 +238,11 @@ class TwoDiagonals {
     });
   }
 
-  Scratch<double> room_;
+  Scratch<double> memory_;
   Scratch<std::int64_t> order_;
   double* main_;
   double* side_;
-  /// Anything less is taken for zero.
+  /// The magnitude up to which an element is taken for zero.
   double floor_ = 0;
   /// The sweeps since the current block last split.
   std::int64_t sweeps_ = 0;

@@ -2,11 +2,9 @@
 
 // Householder reductions of a matrix with dense columns, in place. Each leaves the vectors of its
 // reflections where it has made zeros.
-//
-// Eigen sees only maps of weft's memory. Its own decompositions take too much stack, and crash if
-// the linker pairs the allocator of one instruction set with the deallocator of another.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <complex>
@@ -17,8 +15,8 @@
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
-/// The larger magnitude of a number's parts. As integers they keep their order, and NaN is the
-/// largest.
+/// The larger magnitude of a number's parts. As integers, magnitudes keep their order, and NaN is
+/// the largest.
 template <class T>
 std::uint64_t extent_bits(const T& value) {
   return std::max(magnitude_bits(std::real(value)), magnitude_bits(std::imag(value)));
@@ -29,69 +27,136 @@ inline double unit_of(double size) {
   return is_finite(size) ? std::ldexp(1.0, std::ilogb(std::max(size, Limits<double>::min()))) : 1;
 }
 
+/// Writes `factor * a * conj(x)` to `y`.
+template <class T>
+WEFT_HOST_INLINE void multiply_by_conjugate(T* y, const StridedMatrix<T> a, const T* x, T factor) {
+  constexpr std::int64_t step = tuning::summed_columns;
+  std::fill_n(y, a.rows, T{});
+  std::int64_t col = 0;
+  for (; col + step <= a.cols; col += step) {
+    std::array<T, step> factors;
+    for (unsigned i = 0; i < step; ++i) factors[i] = conjugate(x[col + i]);
+    along_line<T>(a.rows, [=](auto at) {
+      auto sum = at(y);
+      WEFT_UNROLL
+      for (unsigned i = 0; i < step; ++i)
+        sum = product_plus(at.splat(factors[i]), at(a.at(0, col + i)), sum);
+      at.store(y, sum);
+    });
+  }
+  for (; col < a.cols; ++col) axpy(y, conjugate(x[col]), a.at(0, col), a.rows);
+  scale_line(y, factor, a.rows);
+}
+
+/// Writes `a * x` to `y`, for the Hermitian matrix that has the lower triangle of `a`.
+template <class T>
+WEFT_HOST_INLINE void multiply_hermitian(T* y, const StridedMatrix<T> a, const T* x) {
+  std::fill_n(y, a.rows, T{});
+  for (std::int64_t k = 0; k < a.cols; ++k) {
+    const T* const below = a.at(k + 1, k);
+    const T own = x[k];
+    const T mirrored = sum_along_line<T>(a.rows - k - 1, [=](auto at, auto sum) {
+      const auto elements = at(below);
+      at.store(y + k + 1, product_plus(at.splat(own), elements, at(y + k + 1)));
+      return product_plus<true>(elements, at(x + k + 1), sum);
+    });
+    y[k] += std::real(a(k, k)) * own + mirrored;
+  }
+}
+
+/// Subtracts `v * adjoint(w) + w * adjoint(v)` from the lower triangle of `a`.
+template <class T>
+WEFT_HOST_INLINE void subtract_outer_products(const StridedMatrix<T> a, const T* v, const T* w) {
+  for (std::int64_t k = 0; k < a.cols; ++k) {
+    T* const column = a.at(k, k);
+    const T of_v = -conjugate(w[k]);
+    const T of_w = -conjugate(v[k]);
+    along_line<T>(a.rows - k, [=](auto at) {
+      const auto partial = product_plus(at.splat(of_v), at(v + k), at(column));
+      at.store(column, product_plus(at.splat(of_w), at(w + k), partial));
+    });
+  }
+}
+
+/// Divides a line by a power of two near its largest element, and returns that power. Returns 0 if
+/// only the first element's real part is not zero.
+template <class T>
+WEFT_NOINLINE double normalise_line(T* elements, std::int64_t length) {
+  std::uint64_t largest = magnitude_bits(std::imag(elements[0]));
+  for (std::int64_t k = 1; k < length; ++k) largest = std::max(largest, extent_bits(elements[k]));
+  if (largest == 0) return 0;
+  const double unit = unit_of(std::bit_cast<double>(std::max(largest, extent_bits(elements[0]))));
+  for (std::int64_t k = 0; k < length; ++k) elements[k] *= 1 / unit;
+  return unit;
+}
+
 /// Makes the reflection that leaves only a real first element, and returns its scale.
 template <class T>
-T make_reflection(T* elements, std::int64_t length) {
-  auto tail = eigen_line(elements + 1, length - 1);
-  const auto square_of_first = [&] { return Eigen::numext::abs2(elements[0]); };
-  double below = tail.squaredNorm();
+WEFT_NOINLINE T make_reflection(T* elements, std::int64_t length) {
+  const auto square_of = [](const T& z) {
+    return std::real(z) * std::real(z) + std::imag(z) * std::imag(z);
+  };
+  const auto square_of_tail = [&] {
+    return std::real(dot(elements + 1, elements + 1, length - 1));
+  };
+  double below = square_of_tail();
   double unit = 1;
-  if (is_nan(below) || !is_in_range(below) || !is_in_range(below + square_of_first())) {
-    std::uint64_t largest = magnitude_bits(std::imag(elements[0]));
-    for (std::int64_t k = 1; k < length; ++k) largest = std::max(largest, extent_bits(elements[k]));
-    if (largest == 0) return T{};
-    unit = unit_of(std::bit_cast<double>(std::max(largest, extent_bits(elements[0]))));
-    for (std::int64_t k = 0; k < length; ++k) elements[k] *= 1 / unit;
-    below = tail.squaredNorm();
+  if (is_nan(below) || !is_in_range(below) || !is_in_range(below + square_of(elements[0]))) {
+    unit = normalise_line(elements, length);
+    if (unit == 0) return T{};
+    below = square_of_tail();
   }
-  const double norm = std::sqrt(below + square_of_first());
+  const double norm = std::sqrt(below + square_of(elements[0]));
   const double first = std::real(elements[0]) >= 0 ? -norm : norm;
   const T lead = elements[0] - first;
-  tail *= Eigen::numext::conj(lead) / Eigen::numext::abs2(lead);
+  scale_line(elements + 1, conjugate(lead) / square_of(lead), length - 1);
   elements[0] = first * unit;
-  return Eigen::numext::conj(lead) / -first;
+  return conjugate(lead) / -first;
 }
 
 /// Reflects column `col` from row `k` down, by the vector below the diagonal in column `k`.
 template <class T>
-void reflect_column(const Matrix<T>& a, std::int64_t k, const T& scale, std::int64_t col) {
-  const auto tail = eigen_line(&a(k, k) + 1, a.rows - k - 1);
-  auto rest = eigen_line(&a(k, col) + 1, a.rows - k - 1);
-  const T amount = scale * (a(k, col) + tail.dot(rest));
-  a(k, col) -= amount;
-  rest -= amount * tail;
+WEFT_HOST_INLINE void reflect_column(const StridedMatrix<T>& a, std::int64_t k, T scale,
+                                     std::int64_t col) {
+  const T* const tail = a.at(k + 1, k);
+  T* const column = a.at(k, col);
+  const T amount = -scale * (column[0] + dot(tail, column + 1, a.rows - k - 1));
+  column[0] += amount;
+  axpy(column + 1, amount, tail, a.rows - k - 1);
 }
 
-/// `scales` is a row, as long as the shorter side.
+/// QR. There is a scale for each element of the diagonal.
 template <class T>
-void reduce_to_triangle(const Matrix<T>& a, const Matrix<T>& scales) {
-  for (std::int64_t first = 0; first < scales.cols; first += tuning::reflections_at_once) {
-    const std::int64_t last = std::min(first + tuning::reflections_at_once, scales.cols);
+WEFT_NOINLINE void reduce_to_triangle(const StridedMatrix<T> a, T* scales) {
+  const std::int64_t count = std::min(a.rows, a.cols);
+  for (std::int64_t first = 0; first < count; first += tuning::reflections_at_once) {
+    const std::int64_t last = std::min(first + tuning::reflections_at_once, count);
     const bool has_wide_rest = a.cols - last >= tuning::solver_leaf_rows;
     for (std::int64_t k = first; k < last; ++k) {
-      scales(0, k) = make_reflection(&a(k, k), a.rows - k);
+      scales[k] = make_reflection(a.at(k, k), a.rows - k);
       for (std::int64_t col = k + 1; col < (has_wide_rest ? last : a.cols); ++col)
-        reflect_column(a, k, scales(0, k), col);
+        reflect_column(a, k, scales[k], col);
     }
     if (!has_wide_rest) continue;
-    Reflections<T>{a, scales}.apply_block(first, last, a.band(first, a.rows).strip(last, a.cols),
+    Reflections<T>{a, scales}.apply_block(first, last, a.rows_from(first).cols_from(last),
                                           /*undoes=*/true);
   }
 }
 
-/// For no more columns than rows. `scales` has a row for the reflections of the columns, and one
-/// for those of the rows. `spare` has two rows as long as a column.
+/// Golub and Kahan's reduction, for no more columns than rows. `scales` has a row for the
+/// reflections of the columns, and one for those of the rows.
 template <class T>
-void reduce_to_bidiagonal(const Matrix<T>& a, const Matrix<T>& scales, const Matrix<T>& spare) {
-  // A row's reflection takes their outer product from the matrix. That waits until each column is
-  // in the cache for the next reflection.
-  T* const across = &spare(0, 0);
-  T* const down = &spare(1, 0);
+WEFT_NOINLINE void reduce_to_bidiagonal(const StridedMatrix<T> a, const StridedMatrix<T> scales) {
+  // A row's reflection subtracts the outer product of `down` and `across` from the matrix. That
+  // waits until each column is in the cache for the next reflection.
+  const Scratch<T> spare(2, a.rows);
+  T* const across = spare.at(0, 0);
+  T* const down = spare.at(1, 0);
   for (std::int64_t k = 0;; ++k) {
     for (std::int64_t col = k; col < a.cols; ++col) {
-      if (k > 0) eigen_line(&a(k, col), a.rows - k) -= across[col] * eigen_line(down, a.rows - k);
+      if (k > 0) axpy(a.at(k, col), -across[col], down, a.rows - k);
       if (col == k) {
-        scales(0, k) = make_reflection(&a(k, k), a.rows - k);
+        scales(0, k) = make_reflection(a.at(k, k), a.rows - k);
       } else {
         reflect_column(a, k, scales(0, k), col);
         across[col] = a(k, col);
@@ -102,31 +167,26 @@ void reduce_to_bidiagonal(const Matrix<T>& a, const Matrix<T>& scales, const Mat
     scales(1, k) = make_reflection(across + next, a.cols - next);
     for (std::int64_t col = next; col < a.cols; ++col) a(k, col) = across[col];
     across[next] = 1;
-    const auto rest = eigen_columns(a.band(next, a.rows).strip(next, a.cols));
-    auto sums = eigen_line(down, rest.rows());
-    sums.noalias() = rest * eigen_line(across + next, rest.cols()).conjugate();
-    sums *= scales(1, k);
+    multiply_by_conjugate(down, a.diagonal_block(next), across + next, scales(1, k));
   }
 }
 
-/// Of a Hermitian matrix's lower triangle. There is one scale less than there are rows.
+/// Reduces the lower triangle of a Hermitian matrix. There is one scale less than there are rows.
 template <class T>
-void reduce_to_tridiagonal(const Matrix<T>& a, T* scales) {
+WEFT_NOINLINE void reduce_to_tridiagonal(const StridedMatrix<T> a, T* scales) {
   for (std::int64_t k = 0; k + 1 < a.rows; ++k) {
     const std::int64_t length = a.rows - k - 1;
-    T* const column = &a(k + 1, k);
-    const T scale = make_reflection(column, length);
+    T* const v = a.at(k + 1, k);
+    const T scale = make_reflection(v, length);
     if (scale != T{}) {
-      const T side = std::exchange(column[0], T{1});
-      const auto vector = eigen_line(column, length);
-      auto rest = eigen_columns(a.square(k + 1, a.rows));
+      const T side = std::exchange(v[0], T{1});
       // The scales that are still to come lend their memory.
-      auto image = eigen_line(scales + k, length);
-      image.noalias() =
-          rest.template selfadjointView<Eigen::Lower>() * (Eigen::numext::conj(scale) * vector);
-      image -= (Eigen::numext::conj(scale) * 0.5 * image.dot(vector)) * vector;
-      rest.template selfadjointView<Eigen::Lower>().rankUpdate(vector, image, T{-1});
-      column[0] = side;
+      T* const w = scales + k;
+      multiply_hermitian(w, a.diagonal_block(k + 1), v);
+      scale_line(w, conjugate(scale), length);
+      axpy(w, conjugate(scale) * -0.5 * dot(w, v, length), v, length);
+      subtract_outer_products(a.diagonal_block(k + 1), v, w);
+      v[0] = side;
     }
     scales[k] = scale;
   }

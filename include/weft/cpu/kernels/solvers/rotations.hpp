@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "weft/cpu/kernels/solvers/bundle.hpp"
-#include "weft/cpu/kernels/solvers/tuning.hpp"
 
 namespace weft::detail::dense::inline WEFT_ISA {
 
@@ -43,7 +42,7 @@ class RotatedColumns {
   static constexpr std::int64_t lanes = bundle_lanes<double>;
 
  public:
-  /// With a size of 0, it ignores all rotations.
+  /// With a size of 0, all rotations are ignored.
   explicit RotatedColumns(std::int64_t n)
       : bands_(ceil_div(n, lanes), n), waiting_(1, n * tuning::waiting_sweeps) {}
 
@@ -55,10 +54,12 @@ class RotatedColumns {
   WEFT_HOST_INLINE void rotate(std::int64_t col, const Rotation& by) {
     if (waiting_.cols == 0) return;
     waiting_.data[count_++] = {col, by.cos, by.sin};
-    if (count_ == waiting_.cols) catch_up();
+    if (count_ == waiting_.cols) flush();
   }
 
-  WEFT_NOINLINE void catch_up() {
+  /// Applies the waiting rotations.
+  WEFT_NOINLINE void flush() {
+    if (count_ == 0) return;
     const Step* const first_step = waiting_.data;
     const Step* const last_step = first_step + std::exchange(count_, 0);
     const auto rotate_bands = [&](std::int64_t first, std::int64_t last) {
@@ -69,13 +70,13 @@ class RotatedColumns {
 
   /// Reverses the order of the columns from `first` to `last`.
   void reverse(std::int64_t first, std::int64_t last) {
-    catch_up();
+    flush();
     for (std::int64_t band = 0; band < bands_.rows; ++band)
       std::reverse(&bands_(band, first), &bands_(band, last) + 1);
   }
 
   [[nodiscard]] double operator()(std::int64_t row, std::int64_t col) const {
-    return lane_of<double>(bands_(row / lanes, col), row % lanes);
+    return lane_of(bands_(row / lanes, col), row % lanes);
   }
 
  private:
