@@ -83,7 +83,7 @@ elseif(WEFT_BUILD_BENCHMARKS)
 endif()
 # The library is defined below.
 list(REMOVE_ITEM weft_needed compiled)
-if("${weft_needed};${WEFT_COMPONENTS}" MATCHES "linalg|eigen")
+if("${weft_needed};${WEFT_COMPONENTS}" MATCHES eigen)
   weft_require(Eigen3)
 endif()
 if(csv IN_LIST weft_needed)

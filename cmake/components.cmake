@@ -7,7 +7,7 @@ function(weft_add_component name)
   # The dependency, its target, and its Debian package. Without a usable CMake package everywhere,
   # it also names its header and any library.
   set(facts_eigen Eigen3 Eigen3::Eigen libeigen3-dev)
-  # Only the solvers and EIGEN_USE_BLAS need Eigen here, so it comes along if it is there.
+  # Only EIGEN_USE_BLAS needs Eigen here, so it comes along if it is there.
   set(facts_linalg ${facts_eigen})
   set(facts_csv FastFloat FastFloat::fast_float libfast-float-dev fast_float/fast_float.h)
   set(facts_npz libzip libzip::zip libzip-dev zip.h zip)

@@ -45,6 +45,7 @@ endif()
 # The loops are unrolled by hand, so more would only make them larger.
 set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
 set(flags_scalar ${flags_loops})
+set(flags_solvers ${flags_loops})
 
 add_library(weft_objects OBJECT)
 
@@ -97,6 +98,7 @@ add_kernels(selections sets_with_vbmi2 Compactions Finds)
 add_kernels(scatters sets Scatters)
 add_kernels(sorts sets Sorts Argsorts Tallies)
 add_kernels(fourier sets FourierTransforms)
+add_kernels(solvers sets Solvers)
 list(GET sets 0 narrowest_set)
 add_kernels(scalar narrowest_set ScalarJobs)
 

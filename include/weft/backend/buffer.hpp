@@ -76,7 +76,7 @@ class Buffer {
     std::swap(header_, other.header_);
     return *this;
   }
-  ~Buffer() {
+  WEFT_TAGGED ~Buffer() {
     if (header_ != nullptr) header_->drop_owner();
   }
 
