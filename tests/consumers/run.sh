@@ -71,9 +71,9 @@ case $way in
     has_added_flags && exit 1
     ./consumer | diff - <(echo "$expected")
     (($(stat -c %s consumer) < 5000000))
-    nm consumer | grep -E 'Products|weft_eigen' && exit 1
+    nm consumer | grep -E 'Products|Solvers' && exit 1
 
-    c++ -std=c++20 -DWEFT_COMPILED -I moved/include -M -include weft/linalg.hpp main.cpp |
+    c++ -std=c++20 -DWEFT_COMPILED -I moved/include -M -include weft/linalg/solvers.hpp main.cpp |
       grep -E 'xsimd|Eigen|intrin[.]h|weft/cpu/simd' && exit 1
     export PKG_CONFIG_PATH=$work/moved/share/pkgconfig:${xsimd_include%/include}/share/pkgconfig
     "${CXX:-c++}" -std=c++20 main.cpp -o consumer $(pkg-config --cflags --libs weft-compiled)
