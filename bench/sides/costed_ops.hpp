@@ -42,7 +42,7 @@ struct Costed {
 
 template <class T>
 std::vector<Costed<T>> costed_ops() {
-  static constexpr T middle = FloatElement<T> ? 0.5 : 128;
+  static constexpr T middle = static_cast<T>(FloatElement<T> ? 0.5 : 128);
   static constexpr T divisor = static_cast<T>(FloatElement<T> ? 0.3 : 7);
   static const Tensor<T> edges = linspace<T>(0, FloatElement<T> ? 1 : 255, 100);
   std::vector<Costed<T>> ops{

@@ -59,6 +59,7 @@ struct Kernel<primitive::IsIn, Cpu> {
   /// Looks up integers in a table with a byte for each number in the range of the `values`. Returns
   /// false for floats, or if that table would be larger than the operands as 64-bit words.
   template <class T>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through `found`.
   static bool look_in_table(bool* found, const Tensor<T>& sought, const Tensor<T>& values) {
     if constexpr (FloatElement<T>) {
       return false;

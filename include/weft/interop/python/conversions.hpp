@@ -75,14 +75,10 @@ inline constexpr auto annotation = [] {
 /// set, since a later overload may take the array. A view owns nothing, so `keep` is given the
 /// object that must outlast it, and returns whether the binder will hold that until the call ends.
 template <HostArray A, class Keep>
-bool load(A& value, PyObject* source, bool may_copy, Keep keep) {
+bool load(A& value, PyObject* source, bool may_copy, Keep keep) try {
   ForeignArray array;
-  try {
-    if (!array.open(source, required_dtype<A>(), may_copy && !is_writable_view<A>)) {
-      PyErr_Clear();
-      return false;
-    }
-  } catch (const std::exception&) {
+  if (!array.open(source, required_dtype<A>(), may_copy && !is_writable_view<A>)) {
+    PyErr_Clear();
     return false;
   }
   if (is_writable_view<A> && (!array.is_writable || may_repeat_elements(array.layout)))
@@ -98,6 +94,9 @@ bool load(A& value, PyObject* source, bool may_copy, Keep keep) {
     value = Access::wrap(PythonBuffer::of(std::move(array.owner)), data, array.layout, Cpu{});
   }
   return true;
+} catch (const std::exception&) {
+  // nanobind's casters must not throw.
+  return false;
 }
 
 /// The array for a result, or null with Python's error set. `t` is the only owner of its buffer if

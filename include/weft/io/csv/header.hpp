@@ -68,11 +68,7 @@ struct HeaderJudge {
     if (first == 1 && (!holds_numbers(0) || first_column_counts(row, 0))) return Role::names;
     if (is_numbered) return row->used < 3 ? Role::either : Role::names;
 
-    const auto is_boolean = [](auto& c) {
-      return contains("tTfF", c.text[0]) && c.kind == Kind::number;
-    };
-    if (count(*row, true, is_boolean) > 0 && count(row[1], true, is_boolean) == 0 &&
-        row[1].has_number)
+    if (count_booleans(*row) > 0 && count_booleans(row[1]) == 0 && row[1].has_number)
       return Role::either;
     const std::vector<double> own = values_of(*row);
     const bool are_whole = std::cmp_equal(count_integers(*row), own.size());
@@ -133,6 +129,11 @@ struct HeaderJudge {
 
   [[nodiscard]] int count_integers(const SampledRow& row) const {
     return count(row, true, [](auto& c) { return is_bare_integer(c.text); });
+  }
+
+  [[nodiscard]] int count_booleans(const SampledRow& row) const {
+    return count(row, true,
+                 [](auto& c) { return contains("tTfF", c.text[0]) && c.kind == Kind::number; });
   }
 
   static bool are_years(const std::vector<double>& xs) {

@@ -29,11 +29,9 @@ void scalar_kernel(const Interpolating<X, R>& job) {
   const auto write = [&, out = job.out](std::int64_t next, std::int64_t end) {
     for (std::int64_t i = 0; next < end;) {
       const Lane at = static_cast<double>(in[next]);
-      if (walks && i + 2 <= last && xs[i + 1] <= at.value && at.value < xs[i + 2]) {
-        ++i;
-      } else {
-        i = std::max<std::int64_t>(std::min(count_up_to(at.value), last) - 1, 0);
-      }
+      const bool is_in_next =
+          walks && i + 2 <= last && xs[i + 1] <= at.value && at.value < xs[i + 2];
+      i = is_in_next ? i + 1 : std::max<std::int64_t>(std::min(count_up_to(at.value), last) - 1, 0);
       const std::int64_t j = std::min(i + 1, last);
       const Lane x0 = xs[i];
       const Lane x1 = xs[j];
