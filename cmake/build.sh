@@ -70,7 +70,8 @@ case $command in
     preset=test
     if [[ $# -gt 0 && $1 != -* ]]; then preset=$1 && shift; fi
     build "$preset" "$@"
-    exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2
+    exec ctest --test-dir "$root/build/$preset" --output-on-failure --no-tests=error --parallel 2 \
+      --output-junit results.xml --test-output-size-passed 100000
     ;;
   bench)
     install_packages "${toolchain[@]}" libbenchmark-dev libeigen3-dev libfast-float-dev libkissfft-dev \

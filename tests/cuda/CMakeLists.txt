@@ -29,8 +29,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 function(add_gpu_test name)
-  add_test(NAME cuda/${name} COMMAND weft_cuda_tests --filenames-as-tags --warn NoAssertions ${ARGN})
-  set_tests_properties(cuda/${name} PROPERTIES SKIP_RETURN_CODE 77)
+  add_catch_test(cuda/${name} weft_cuda_tests --filenames-as-tags --warn NoAssertions ${ARGN})
 endfunction()
 
 foreach(source ${sources})
@@ -60,6 +59,8 @@ if(Python3_FOUND)
   add_test(NAME cuda/dlpack
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/dlpack_test.py $<TARGET_FILE:dlpack_bridge>)
   set_tests_properties(cuda/dlpack PROPERTIES SKIP_RETURN_CODE 77)
+else()
+  add_skipped_test(cuda/dlpack "there is no Python")
 endif()
 
 add_dependencies(mixed blur screen stencil)

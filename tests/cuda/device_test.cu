@@ -210,7 +210,7 @@ TEST_CASE("tensors of over 2^32 elements") {
   std::size_t all_bytes = 0;
   cudaMemGetInfo(&free_bytes, &all_bytes);
   if (free_bytes < std::size_t{20} << 30U) {
-    SUCCEED("this GPU has too little memory");
+    skip("this GPU lacks 20 GiB of free memory");
     return;
   }
   constexpr i64 side = 66000;

@@ -1,13 +1,14 @@
 #include <iostream>
 #include <weft/cuda.hpp>
 
+#include "support/skip.hpp"
+
 int run_catch(int argc, char** argv);
 
 int main(int argc, char** argv) {
-  constexpr int skipped = 77;
   if (weft::Cuda::count() == 0) {
-    std::cout << "There is no GPU.\n";
-    return skipped;
+    std::cout << "Skipped: there is no GPU\n";
+    return weft::test::skipped_status;
   }
   // The suite expects the CPU's bits. One test of its own turns this off.
   weft::Cuda::set_deterministic(true);

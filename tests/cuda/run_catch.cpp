@@ -2,5 +2,5 @@
 #include "support/catch.hpp"
 
 int run_catch(int argc, char** argv) {
-  return Catch::Session().run(argc, argv);
+  return weft::test::exit_status(Catch::Session().run(argc, argv));
 }

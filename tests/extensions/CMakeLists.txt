@@ -4,16 +4,16 @@ set(Python_EXECUTABLE ${WEFT_PYTHON})
 find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module NumPy)
 # A sanitizer's runtime cannot join a Python that was built without it.
 if(NOT Python_FOUND OR CMAKE_CXX_FLAGS_RELEASE MATCHES sanitize)
-  message(STATUS "weft: extension modules cannot be built for ${WEFT_PYTHON}, so they are not tested")
+  add_skipped_test(extensions "extension modules cannot be built for ${WEFT_PYTHON}")
   return()
 endif()
 
-# package_folder(<variable> <package>): where Python has it, or nothing.
+# package_folder(<variable> <package>): where Python has it. If nowhere, a skipped test says so.
 function(package_folder result package)
   execute_process(COMMAND ${WEFT_PYTHON} -c "import ${package}; print(${package}.__path__[0])"
     OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   if(NOT folder)
-    message(STATUS "weft: ${WEFT_PYTHON} lacks ${package}, so the test that needs it is off")
+    add_skipped_test(extensions/${package} "${WEFT_PYTHON} lacks ${package}")
   endif()
   set(${result} ${folder} PARENT_SCOPE)
 endfunction()
@@ -48,6 +48,8 @@ endif()
 find_path(WEFT_SYSTEM_PYBIND11 pybind11/pybind11.h)
 if(WEFT_SYSTEM_PYBIND11)
   add_extension_test(system_pybind11 ${WEFT_SYSTEM_PYBIND11})
+else()
+  add_skipped_test(extensions/system_pybind11 "the system has no pybind11")
 endif()
 
 package_folder(builder scikit_build_core)

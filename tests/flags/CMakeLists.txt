@@ -11,7 +11,7 @@ target_compile_options(fast_math PRIVATE ${test_flags} -O3 -ffast-math)
 
 add_executable(fast_math_tests $<TARGET_OBJECTS:fast_math> against_strict.cpp)
 target_link_libraries(fast_math_tests PRIVATE weft_test_main weft_test_support)
-add_test(NAME flags/fast_math COMMAND fast_math_tests)
+add_catch_test(flags/fast_math fast_math_tests)
 
 add_test(NAME flags/symbols COMMAND ${CMAKE_NM} $<TARGET_OBJECTS:fast_math> COMMAND_EXPAND_LISTS)
 set_tests_properties(flags/symbols PROPERTIES PASS_REGULAR_EXPRESSION isa_fast_

@@ -2,7 +2,7 @@
 
 add_executable(limits limits_test.cpp)
 target_link_libraries(limits PRIVATE weft_test_support weft_test_main weft::npz weft::safetensors)
-add_test(NAME long/limits COMMAND limits)
+add_catch_test(long/limits limits)
 set_tests_properties(long/limits PROPERTIES RUN_SERIAL TRUE)
 
 add_executable(record_chains record_chains.cpp ../support/reference.cpp ../support/samples.cpp)

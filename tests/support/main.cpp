@@ -15,9 +15,9 @@ int main(int argc, char** argv) {
   const char* const wanted = std::getenv("WEFT_INSTRUCTION_SET");
   if (wanted != nullptr &&
       std::string_view(wanted) != weft::detail::library::instruction_set_name()) {
-    std::printf("This CPU lacks %s\n", wanted);
-    return 1;
+    std::printf("Skipped: this CPU lacks %s\n", wanted);
+    return weft::test::skipped_status;
   }
 #endif
-  return Catch::Session().run(argc, argv);
+  return weft::test::exit_status(Catch::Session().run(argc, argv));
 }

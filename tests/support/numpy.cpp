@@ -75,9 +75,9 @@ void check_numpy(const std::string& expression, const Elements& actual,
 
 #else
 
-void weft::test::check_numpy(const std::string& expression, const Elements& /*actual*/,
+void weft::test::check_numpy(const std::string& /*expression*/, const Elements& /*actual*/,
                              const std::vector<Elements>& /*inputs*/, double /*tolerance*/) {
-  SUCCEED("This build has no NumPy to work out " + expression);
+  skip("there is no NumPy 2 to compare with");
 }
 
 #endif
