@@ -99,6 +99,12 @@ endforeach()
 
 if(WEFT_BUILD_LIBRARY AND "linking/" MATCHES "${WEFT_TEST_FILES}")
   add_subdirectory(linking/library)
+elseif(NOT WEFT_BUILD_LIBRARY AND "families" MATCHES "${WEFT_TEST_FILES}")
+  # The cheapest way to reach products, transforms and math functions, as under the sanitizers.
+  add_executable(families linking/library/families.cpp)
+  target_link_libraries(families PRIVATE weft_test_settings)
+  add_test(NAME families COMMAND families)
+  set_tests_properties(families PROPERTIES PASS_REGULAR_EXPRESSION "^[a-z0-9.]+ agrees\n$")
 endif()
 # The linking tests look for these tools only in the builds that would use them.
 foreach(tool qemu nvcc)
