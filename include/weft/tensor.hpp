@@ -37,6 +37,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// The elements of a braced list, whose nesting gives the shape: `{5}` has shape `[1]`. Throws
   /// `ShapeError` for a ragged list, and `ValueError` for an integer that `T` cannot hold.
   Tensor(std::initializer_list<detail::Literal<T>> items) {
+    const detail::ProfileScope profile("Tensor");
     const detail::Literal<T> literal(items);
     Tensor<T> host = Tensor<T>::allocate("Tensor", literal.shape(), Cpu{});
     literal.copy_to(host.data_);
@@ -99,6 +100,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// A copy of the elements on the host, in row-major order.
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() const& {
+    const detail::ProfileScope profile("to_vector", *this);
     const detail::OpScope<D> scope("to_vector");
     if (!this->empty()) detail::require_may_allocate(byte_count());
     if constexpr (detail::Boolean<T>) {
@@ -140,7 +142,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// lives. A tensor that is shared, borrowed or not row-major is first copied.
   template <class = detail::ThisIsa>
   [[nodiscard]] MutableView<T, D> mutable_view() & {
-    if (!is_writable()) *this = clone();
+    if (!is_writable()) copy_on_write("mutable_view");
     return {detail::make_view(data_, layout_, device_), this->claim()};
   }
 
@@ -151,7 +153,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     const T converted = detail::to_element<T>("set", value);
     std::int64_t offset = offset_of("set", position);
     if (!is_writable()) {
-      *this = clone();
+      copy_on_write("set");
       offset = offset_of("set", position);
     }
     device_.upload(data_ + offset, &converted, sizeof(T));
@@ -160,6 +162,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// Sets every element to `value`. An integer that `T` cannot hold throws `ValueError`.
   template <detail::Scalar S, class = detail::ThisIsa>
   void fill(S value) & {
+    const detail::ProfileScope profile("fill");
     const T converted = detail::to_element<T>("fill", value);
     if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
     detail::make_view(data_, layout_, device_).fill(converted);
@@ -191,7 +194,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const& {
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
     if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
-    Tensor result = clone();
+    Tensor result = copied_by("reshape");
     result.set_layout(Layout(resolved));
     return result;
   }
@@ -229,7 +232,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// This tensor if it is row-major, and otherwise a copy that is.
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor contiguous() const& {
-    return layout_.is_contiguous() ? *this : clone();
+    return layout_.is_contiguous() ? *this : copied_by("contiguous");
   }
   /// This tensor if it is row-major, and otherwise a copy that is. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
@@ -239,10 +242,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   /// A row-major copy with the same shape, in a buffer of its own.
   template <class = detail::ThisIsa>
-  [[nodiscard]] WEFT_NOINLINE Tensor clone() const& {
-    Tensor result = allocate("clone", layout_.shape(), device_);
-    copy_to(result.data_, result.layout_);
-    return result;
+  [[nodiscard]] Tensor clone() const& {
+    return copied_by("clone");
   }
   /// A row-major copy in a buffer of its own. Empties a moved-in slice or copy.
   template <class = detail::ThisIsa>
@@ -262,6 +263,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
           return {*std::move(loan), shared.data_, shared.layout_, target};
       }
     }
+    const detail::ProfileScope profile("to", *this);
     const detail::OpScope<D> scope("to");
     auto result = Tensor<T, Target>::allocate("to", layout_.shape(), target);
     if constexpr (Target::is_host) {
@@ -331,6 +333,21 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     detail::note_op(op);
     detail::require_valid_shape(op, shape, sizeof(T));
     return Tensor(device, shape);
+  }
+
+  /// `clone` under the name `op` in the profile.
+  template <class = detail::ThisIsa>
+  [[nodiscard]] WEFT_NOINLINE Tensor copied_by(const char* op) const {
+    const detail::ProfileScope profile(op, *this);
+    Tensor result = allocate("clone", layout_.shape(), device_);
+    copy_to(result.data_, result.layout_);
+    return result;
+  }
+
+  template <class = detail::ThisIsa>
+  WEFT_NOINLINE void copy_on_write(const char* op) {
+    this->note_copy_on_write(op);
+    *this = copied_by(op);
   }
 
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.

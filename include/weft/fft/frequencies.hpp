@@ -58,6 +58,7 @@ namespace weft::fft::inline WEFT_ISA {
 /// `ValueError` if `n` is under 1 or `d` is 0.
 template <Element T = double, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> fftfreq(detail::Amount n, double d = 1, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::frequencies<T>("fftfreq", n, d, n, n - n / 2, device);
 }
 
@@ -65,6 +66,7 @@ template <Element T = double, Device D = Cpu>
 /// `T`, in cycles for each unit of `d`. Throws `ValueError` if `n` is under 1 or `d` is 0.
 template <Element T = double, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> rfftfreq(detail::Amount n, double d = 1, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::frequencies<T>("rfftfreq", n, d, n / 2 + 1, n, device);
 }
 
@@ -72,7 +74,7 @@ template <Element T = double, Device D = Cpu>
 /// its type and shape. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> fftshift(A&& t, const Axes& axes = Axes::all()) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::shift_spectrum("fftshift", tensor_of(t), axes, false);
 }
 
@@ -80,7 +82,7 @@ template <detail::Source A>
 /// shape of `t`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> ifftshift(A&& t, const Axes& axes = Axes::all()) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::shift_spectrum("ifftshift", tensor_of(t), axes, true);
 }
 

@@ -70,14 +70,14 @@ namespace weft::fft::inline WEFT_ISA {
 /// `double`. Throws `IndexError` for a bad axis, and `ValueError` for fewer than 1 point.
 template <detail::Source A>
 [[nodiscard]] auto fft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("fft", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fft`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("ifft", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -85,7 +85,7 @@ template <detail::Source A>
 /// terms are their conjugates.
 template <detail::Source A>
 [[nodiscard]] auto rfft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::half_spectrum("rfft", detail::forward_fourier, tensor_of(t), options);
 }
 
@@ -93,7 +93,7 @@ template <detail::Source A>
 /// it makes `2 * (m - 1)` points, so an odd `n` must be given.
 template <detail::Source A>
 [[nodiscard]] auto irfft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::real_signal("irfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -101,14 +101,14 @@ template <detail::Source A>
 /// the type, shape, default `n` and errors of `irfft`.
 template <detail::Source A>
 [[nodiscard]] auto hfft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::real_signal("hfft", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `hfft`, with the result's type and shape, and the errors, of `rfft`.
 template <detail::Source A>
 [[nodiscard]] auto ihfft(A&& t, const FftOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::half_spectrum("ihfft", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -116,14 +116,14 @@ template <detail::Source A>
 /// `fft` does, and `ValueError` unless a given `s` has a size for each axis.
 template <detail::Source A>
 [[nodiscard]] auto fft2(A&& t, const Fft2Options& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("fft2", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fft2`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifft2(A&& t, const Fft2Options& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("ifft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -131,7 +131,7 @@ template <detail::Source A>
 /// has the type and errors of `fft2`.
 template <detail::Source A>
 [[nodiscard]] auto rfft2(A&& t, const Fft2Options& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::half_spectrum("rfft2", detail::forward_fourier, tensor_of(t), options);
 }
 
@@ -139,7 +139,7 @@ template <detail::Source A>
 /// `fft2`.
 template <detail::Source A>
 [[nodiscard]] auto irfft2(A&& t, const Fft2Options& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::real_signal("irfft2", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -147,14 +147,14 @@ template <detail::Source A>
 /// what `fft` does, and `ValueError` unless a given `s` has a size for each axis.
 template <detail::Source A>
 [[nodiscard]] auto fftn(A&& t, const FftnOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("fftn", detail::forward_fourier, tensor_of(t), options);
 }
 
 /// The inverse of `fftn`, with its result's type and shape, and its errors.
 template <detail::Source A>
 [[nodiscard]] auto ifftn(A&& t, const FftnOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::spectrum("ifftn", detail::inverse_fourier, tensor_of(t), options);
 }
 
@@ -162,7 +162,7 @@ template <detail::Source A>
 /// others. It has the type and errors of `fftn`, and throws `IndexError` if there is no axis.
 template <detail::Source A>
 [[nodiscard]] auto rfftn(A&& t, const FftnOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::half_spectrum("rfftn", detail::forward_fourier, tensor_of(t), options);
 }
 
@@ -170,7 +170,7 @@ template <detail::Source A>
 /// the errors of `rfftn`.
 template <detail::Source A>
 [[nodiscard]] auto irfftn(A&& t, const FftnOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::real_signal("irfftn", detail::inverse_fourier, tensor_of(t), options);
 }
 

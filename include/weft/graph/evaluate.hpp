@@ -132,6 +132,7 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
 /// A new tensor of `f` over the broadcast sources.
 template <class R, class F, Source... Sources>
 WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
+  const ProfileScope profile(op, sources...);
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const Shape shape = broadcast(op, sources.shape()...);
@@ -185,6 +186,7 @@ template <class T, class D, class A>
 void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
   WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");
   require_mutable<T>();
+  const ProfileScope profile(op, value);
   if constexpr (Scalar<A> && Float8Element<T>) {
     write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
   } else if constexpr (Scalar<A>) {
@@ -227,6 +229,7 @@ auto updated(A&& t, Write write, const Reads&... reads) {
       return true;
     };
     is_donated = Access::can_donate(t) && (is_apart(reads) && ...);
+    if (!is_donated) Access::note_copy_on_write("update", t);
   }
   std::remove_cvref_t<A> result = is_donated ? Access::share_row_major(t) : t.clone();
   write(result, is_donated);

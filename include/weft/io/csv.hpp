@@ -94,6 +94,7 @@ namespace weft::inline WEFT_ISA {
 template <RealElement T>
 [[nodiscard]] CsvTable<T> load_csv(const std::filesystem::path& path,
                                    const CsvOptions& options = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::csv::load_table<T>(detail::csv::open_table(path, options));
 }
 
@@ -106,7 +107,7 @@ template <detail::Source A>
 void save_csv(const std::filesystem::path& path, A&& t,
               const std::vector<std::string>& names = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.rank() < 1 || t.rank() > 2 || (t.rank() == 2 && t.size(1) == 0)) {
     detail::fail<ShapeError>("save_csv: shape {} is not that of a table or a column", t.shape());
   }

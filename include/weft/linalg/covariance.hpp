@@ -136,7 +136,7 @@ namespace weft::inline WEFT_ISA {
 /// `ddof` is NaN.
 template <detail::Source A>
 [[nodiscard]] auto cov(A&& x, const CovarianceOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   return detail::covariances(detail::as_table("cov", tensor_of(x), options.rowvar), options);
 }
 
@@ -145,7 +145,7 @@ template <detail::Source A>
 /// `ValueError` if `ddof` is NaN.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto cov(A&& x, B&& y, const CovarianceOptions& options = {}) {
-  const detail::LetGoOnReturn<A, B> operands(x, y);
+  const detail::LetGoOnReturn<A, B> operands(__func__, x, y);
   return detail::covariances(detail::join_tables("cov", tensor_of(x), tensor_of(y), options.rowvar),
                              options);
 }
@@ -154,7 +154,7 @@ template <detail::Source A, detail::Source B>
 /// A constant variable gives NaN. Throws `ShapeError` for rank 0.
 template <detail::Source A>
 [[nodiscard]] auto corrcoef(A&& x, const CovarianceOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   return detail::correlations(detail::as_table("corrcoef", tensor_of(x), options.rowvar),
                               options.rowvar);
 }
@@ -164,7 +164,7 @@ template <detail::Source A>
 /// of variables.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto corrcoef(A&& x, B&& y, const CovarianceOptions& options = {}) {
-  const detail::LetGoOnReturn<A, B> operands(x, y);
+  const detail::LetGoOnReturn<A, B> operands(__func__, x, y);
   return detail::correlations(
       detail::join_tables("corrcoef", tensor_of(x), tensor_of(y), options.rowvar), options.rowvar);
 }

@@ -217,7 +217,7 @@ template <detail::Source A, detail::Source... Rest>
 [[nodiscard]] auto einsum(std::string_view subscripts, A&& first, Rest&&... rest) {
   using R = detail::ContractedElement<detail::ElementOf<A>, detail::ElementOf<Rest>...>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A, Rest...> operands(first, rest...);
+  const detail::LetGoOnReturn<A, Rest...> operands(__func__, first, rest...);
   const std::array<Tensor<R, D>, 1 + sizeof...(Rest)> factors{detail::operand_as<R, D>(first),
                                                               detail::operand_as<R, D>(rest)...};
   return detail::detached(detail::contract<R, D>(subscripts, factors), first);
@@ -231,7 +231,7 @@ template <detail::SourceList List>
   using A = detail::ElementOf<List>;
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<List> operands(list);
+  const detail::LetGoOnReturn<List> operands(__func__, list);
   auto result = detail::contract<T, D>(subscripts, detail::tensors_of<T, D>(list));
   return detail::detached(std::move(result), list.front());
 }
@@ -241,7 +241,7 @@ template <detail::SourceList List>
 /// `IndexError` for a bad axis, and `ValueError` for lists of unequal length or `Axes::all()`.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto tensordot(A&& a, B&& b, const Axes& a_axes, const Axes& b_axes) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return detail::contract_axis_pairs(tensor_of(a), tensor_of(b),
                                      detail::axes_to_pair(a_axes, a.rank()),
                                      detail::axes_to_pair(b_axes, b.rank()));
@@ -252,7 +252,7 @@ template <detail::Source A, detail::Source B>
 /// either has too few axes, or if paired sizes differ.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto tensordot(A&& a, B&& b, detail::Amount count = 2) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   if (count < 0 || count > a.rank() || count > b.rank()) {
     detail::fail<ShapeError>("tensordot: shapes {} and {} do not each have {} axes", a.shape(),
                              b.shape(), std::int64_t{count});

@@ -122,7 +122,7 @@ namespace weft::inline WEFT_ISA {
 template <class R = void, detail::Source A, detail::Source B>
 [[nodiscard]] auto matmul(A&& a, B&& b) {
   using Usual = detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>;
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return detail::multiplied<std::conditional_t<std::is_void_v<R>, Usual, R>>("matmul", tensor_of(a),
                                                                              tensor_of(b));
 }
@@ -134,7 +134,7 @@ template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
                      detail::DeviceOf<A>>
 dot(A&& a, B&& b) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return detail::dot_of<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>>(
       tensor_of(a), tensor_of(b));
 }
@@ -145,7 +145,7 @@ template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>,
                      detail::DeviceOf<A>>
 outer(A&& a, B&& b) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return tensor_of(a).flatten().unsqueeze(1) * tensor_of(b).flatten();
 }
 

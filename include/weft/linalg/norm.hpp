@@ -69,7 +69,7 @@ template <detail::Source A>
   requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto norm(A&& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(input);
+  const detail::LetGoOnReturn<A> operands(__func__, input);
   const auto& t = tensor_of(input);
   const auto x = cast<double>(detail::placeholder<0, detail::Like<A>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
@@ -87,7 +87,7 @@ template <detail::Source A>
   requires(!ComplexElement<detail::ElementOf<A>>)
 [[nodiscard]] auto vector_norm(A&& input, double p, const Axes& axes = Axes::all(),
                                std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(input);
+  const detail::LetGoOnReturn<A> operands(__func__, input);
   const auto& t = tensor_of(input);
   using R = detail::Fractional<detail::ElementOf<A>>;
   using detail::Add;
@@ -109,7 +109,7 @@ template <detail::Source A>
 template <detail::Source A>
   requires ComplexElement<detail::ElementOf<A>>
 [[nodiscard]] auto norm(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return norm(abs(tensor_of(t)), axes, keep);
 }
 
@@ -120,7 +120,7 @@ template <detail::Source A>
   requires ComplexElement<detail::ElementOf<A>>
 [[nodiscard]] auto vector_norm(A&& t, double p, const Axes& axes = Axes::all(),
                                std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return vector_norm(abs(tensor_of(t)), p, axes, keep);
 }
 

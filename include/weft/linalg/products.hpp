@@ -81,7 +81,7 @@ namespace weft::inline WEFT_ISA {
 /// and `IndexError` for a bad axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto vecdot(A&& a, B&& b, detail::Axis axis = -1) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   const auto u = detail::vectors_along("vecdot", tensor_of(a), axis);
   const auto v = detail::vectors_along("vecdot", tensor_of(b), axis);
   if (u.size(-1) != v.size(-1)) {
@@ -98,7 +98,7 @@ template <detail::Source A, detail::Source B>
 /// `IndexError` for a bad axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto cross(A&& a, B&& b, detail::Axis axis = -1) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return detail::cross_product(tensor_of(a), tensor_of(b), axis);
 }
 
@@ -107,7 +107,7 @@ template <detail::Source A, detail::Source B>
 /// gains leading axes. Throws `ShapeError` if that overflows.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto kron(A&& a, B&& b) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   using detail::Access;
   const detail::Interleaving blocks(a.layout(), b.layout());
   return detail::fused(
@@ -123,7 +123,7 @@ template <detail::Source A, detail::Source B>
 template <detail::Source A>
 [[nodiscard]] auto trace(A&& t, detail::Amount offset = 0, detail::Axis row_axis = -2,
                          detail::Axis column_axis = -1) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.rank() < 2) detail::fail<ShapeError>("trace: shape {} has no matrix", t.shape());
   const int rows = detail::normalize_axis("trace", row_axis, t.rank());
   const int columns = detail::normalize_axis("trace", column_axis, t.rank());

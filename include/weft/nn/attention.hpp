@@ -99,7 +99,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// `ValueError` for a scale that is not finite.
 template <detail::Source A, detail::Source K, detail::Source V>
 [[nodiscard]] detail::Like<A> attention(A&& q, K&& k, V&& v, const AttentionOptions& options = {}) {
-  const detail::LetGoOnReturn<A, K, V> operands(q, k, v);
+  const detail::LetGoOnReturn<A, K, V> operands(__func__, q, k, v);
   detail::require_layer_operands("attention", tensor_of(q), k, v);
   return detail::scaled_dot_product_attention(tensor_of(q), tensor_of(k), tensor_of(v), options);
 }
@@ -111,7 +111,7 @@ template <detail::Source A, detail::Source K, detail::Source V>
 template <detail::Source A, detail::Source K, detail::Source V, detail::Source Mask>
 [[nodiscard]] detail::Like<A> attention(A&& q, K&& k, V&& v, Mask&& mask,
                                         const AttentionOptions& options = {}) {
-  const detail::LetGoOnReturn<A, K, V, Mask> operands(q, k, v, mask);
+  const detail::LetGoOnReturn<A, K, V, Mask> operands(__func__, q, k, v, mask);
   using M = detail::ElementOf<Mask>;
   WEFT_REQUIRE(detail::Boolean<M> || FloatElement<M>,
                "weft: an attention mask is bool, or floats to add; use cast<bool>()");

@@ -128,7 +128,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// `ValueError` for a bad option.
 template <detail::Source A, detail::Source P>
 [[nodiscard]] detail::Like<A> conv1d(A&& x, P&& weight, const Conv1dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P> operands(x, weight);
+  const detail::LetGoOnReturn<A, P> operands(__func__, x, weight);
   return detail::run_conv1d(tensor_of(x), tensor_of(weight), options);
 }
 
@@ -138,7 +138,7 @@ template <detail::Source A, detail::Source P>
 template <detail::Source A, detail::Source P, detail::Source B>
 [[nodiscard]] detail::Like<A> conv1d(A&& x, P&& weight, B&& bias,
                                      const Conv1dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
+  const detail::LetGoOnReturn<A, P, B> operands(__func__, x, weight, bias);
   return detail::run_conv1d(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 
@@ -148,7 +148,7 @@ template <detail::Source A, detail::Source P, detail::Source B>
 /// fit, and `ValueError` for a bad option.
 template <detail::Source A, detail::Source P>
 [[nodiscard]] detail::Like<A> conv2d(A&& x, P&& weight, const Conv2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P> operands(x, weight);
+  const detail::LetGoOnReturn<A, P> operands(__func__, x, weight);
   return detail::run_conv2d(tensor_of(x), tensor_of(weight), options);
 }
 
@@ -159,7 +159,7 @@ template <detail::Source A, detail::Source P>
 template <detail::Source A, detail::Source P, detail::Source B>
 [[nodiscard]] detail::Like<A> conv2d(A&& x, P&& weight, B&& bias,
                                      const Conv2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
+  const detail::LetGoOnReturn<A, P, B> operands(__func__, x, weight, bias);
   return detail::run_conv2d(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 

@@ -112,7 +112,7 @@ namespace weft::nn::inline WEFT_ISA {
 template <detail::Source A, detail::Source P>
 [[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight,
                                                const ConvTranspose2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P> operands(x, weight);
+  const detail::LetGoOnReturn<A, P> operands(__func__, x, weight);
   return detail::transposed_convolution(tensor_of(x), tensor_of(weight), options);
 }
 
@@ -123,7 +123,7 @@ template <detail::Source A, detail::Source P>
 template <detail::Source A, detail::Source P, detail::Source B>
 [[nodiscard]] detail::Like<A> conv_transpose2d(A&& x, P&& weight, B&& bias,
                                                const ConvTranspose2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A, P, B> operands(x, weight, bias);
+  const detail::LetGoOnReturn<A, P, B> operands(__func__, x, weight, bias);
   return detail::transposed_convolution(tensor_of(x), tensor_of(weight), options, tensor_of(bias));
 }
 

@@ -117,7 +117,7 @@ template <detail::Source A>
 [[nodiscard]] detail::Like<A> interpolate(A&& x, Size2d size,
                                           Interpolation mode = Interpolation::nearest,
                                           const InterpolateOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   constexpr const char* op = "interpolate";
   detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 1);

@@ -43,7 +43,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// `[..., outputs]` in the type of `x`. Throws `ShapeError` if the shapes do not fit.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> linear(A&& x, B&& weight) {
-  const detail::LetGoOnReturn<A, B> operands(x, weight);
+  const detail::LetGoOnReturn<A, B> operands(__func__, x, weight);
   return detail::run_linear(tensor_of(x), tensor_of(weight));
 }
 
@@ -52,7 +52,7 @@ template <detail::Source A, detail::Source B>
 /// fit.
 template <detail::Source A, detail::Source C, detail::Source E>
 [[nodiscard]] detail::Like<A> linear(A&& x, C&& weight, E&& bias) {
-  const detail::LetGoOnReturn<A, C, E> operands(x, weight, bias);
+  const detail::LetGoOnReturn<A, C, E> operands(__func__, x, weight, bias);
   return detail::run_linear(tensor_of(x), tensor_of(weight), tensor_of(bias));
 }
 

@@ -76,7 +76,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// NaN.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto layer_norm(A&& x, P&& gain, B&& bias, double eps = 1e-5) {
-  const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
+  const detail::LetGoOnReturn<A, P, B> operands(__func__, x, gain, bias);
   constexpr const char* op = "layer_norm";
   detail::require_layer_operands(op, x, gain, bias);
   detail::require_epsilon(op, eps);
@@ -94,7 +94,7 @@ template <detail::Source A, detail::Source P>
     A&& x, P&& gain,
     double eps =
         detail::Limits<detail::RealOf<detail::Computed<detail::ElementOf<A>>>>::epsilon()) {
-  const detail::LetGoOnReturn<A, P> operands(x, gain);
+  const detail::LetGoOnReturn<A, P> operands(__func__, x, gain);
   constexpr const char* op = "rms_norm";
   detail::require_layer_operands(op, x, gain);
   detail::require_epsilon(op, eps);
@@ -110,7 +110,7 @@ template <detail::Source A, detail::Source P>
 /// if `groups` does not divide the channels or `eps` is negative or NaN.
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto group_norm(A&& x, detail::Amount groups, P&& gain, B&& bias, double eps = 1e-5) {
-  const detail::LetGoOnReturn<A, P, B> operands(x, gain, bias);
+  const detail::LetGoOnReturn<A, P, B> operands(__func__, x, gain, bias);
   constexpr const char* op = "group_norm";
   detail::require_layer_operands(op, x, gain, bias);
   detail::require_epsilon(op, eps);
@@ -138,7 +138,7 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
           detail::Source G = detail::Like<A>, detail::Source B = detail::Like<A>>
 [[nodiscard]] auto batch_norm(A&& x, P&& mean, V&& variance, G&& gain, B&& bias,
                               double eps = 1e-5) {
-  const detail::LetGoOnReturn<A, P, V, G, B> operands(x, mean, variance, gain, bias);
+  const detail::LetGoOnReturn<A, P, V, G, B> operands(__func__, x, mean, variance, gain, bias);
   constexpr const char* op = "batch_norm";
   detail::require_layer_operands(op, x, mean, variance, gain, bias);
   detail::require_epsilon(op, eps);

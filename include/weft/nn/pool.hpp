@@ -96,7 +96,7 @@ namespace weft::nn::inline WEFT_ISA {
 /// for another rank or if no window fits, and `ValueError` for a bad size or option.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> max_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   return detail::pool_windows<detail::Maximum>("max_pool2d", tensor_of(x), size, options,
                                                detail::Identity{});
 }
@@ -106,7 +106,7 @@ template <detail::Source A>
 /// if no window fits, and `ValueError` for a bad size or option.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> avg_pool2d(A&& x, Size2d size, const Pool2dOptions& options = {}) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   const double count = static_cast<double>(size.height) * static_cast<double>(size.width);
   return detail::pool_windows<detail::Add>("avg_pool2d", tensor_of(x), size, options,
                                            detail::divide_by_count(count));
@@ -117,7 +117,7 @@ template <detail::Source A>
 /// rank or empty images, and `ValueError` for a negative size.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> adaptive_avg_pool2d(A&& x, Size2d size) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   constexpr const char* op = "adaptive_avg_pool2d";
   detail::require_layer_operands(op, tensor_of(x));
   detail::require_at_least(op, "size", size, 0);

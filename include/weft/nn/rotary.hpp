@@ -13,7 +13,7 @@ namespace weft::nn::inline WEFT_ISA {
 template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S = detail::Like<A>>
 [[nodiscard]] detail::Like<A> rotary(A&& input, P&& cos, S&& sin) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A, P, S> operands(input, cos, sin);
+  const detail::LetGoOnReturn<A, P, S> operands(__func__, input, cos, sin);
   const auto& x = tensor_of(input);
   using C = detail::Computed<T>;
   constexpr const char* op = "rotary";

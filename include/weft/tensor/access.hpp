@@ -38,6 +38,11 @@ struct Access {
   }
 
   template <class T, class D>
+  static void note_copy_on_write(const char* op, const Tensor<T, D>& t) {
+    t.note_copy_on_write(op);
+  }
+
+  template <class T, class D>
   static bool is_slice_or_copy(const Tensor<T, D>& t) {
     return t.is_slice_or_copy();
   }

@@ -6,6 +6,7 @@
 #include "weft/backend/allocation_ban.hpp"
 #include "weft/backend/buffer.hpp"
 #include "weft/backend/device.hpp"
+#include "weft/backend/op_scope.hpp"
 #include "weft/core/overlap.hpp"
 #include "weft/core/strided.hpp"
 #include "weft/primitives/entries.hpp"
@@ -31,6 +32,8 @@ class Owned : public Strided<T, D, Self> {
   WEFT_TAGGED Owned(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
+    if (profiler != nullptr) [[unlikely]]
+      profiler->note_allocation(byte_count());
     if (auto* const header = header_of(buffer_)) header->bytes = byte_count();
     data_ = static_cast<T*>(buffer_.data());
   }
@@ -85,6 +88,13 @@ class Owned : public Strided<T, D, Self> {
     const BufferHeader* const header = header_of(buffer_);
     return layout_.is_contiguous() && header != nullptr && !header->is_borrowed &&
            header->tensor_count() == 1 + ending_owners;
+  }
+
+  /// Tells the profile that a write is about to copy this tensor, if another owner is the cause.
+  void note_copy_on_write(const char* op) const {
+    if (profiler != nullptr && header_of(buffer_) != nullptr &&
+        header_of(buffer_)->tensor_count() > 1)
+      profiler->note_copy(op, layout_.shape(), byte_count());
   }
 
   /// Whether an op may write its result here. The tensor must fill half of its buffer, so that a
@@ -153,6 +163,7 @@ class Owned : public Strided<T, D, Self> {
   /// Moves the elements of `t` to a row-major buffer of its own.
   template <class Isa>
   static void separate(Owned& t) {
+    const ProfileScope profile("copy beside a view", t);
     note_op("a copy beside a mutable_view");
     Owned copy(t.device_, t.shape());
     t.copy_to<Isa>(copy.data_, copy.layout_);

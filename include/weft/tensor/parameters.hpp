@@ -5,7 +5,7 @@
 //
 //   template <detail::Source A>
 //   auto op(A&& t, const Axes& axes) {
-//     const detail::LetGoOnReturn<A> operands(t);
+//     const detail::LetGoOnReturn<A> operands(__func__, t);
 //     return detail::work(tensor_of(t), axes);
 //   }
 //
@@ -140,28 +140,41 @@ constexpr auto require_same_device() {
 /// Calls `let_go` on the arguments of an op, of deduced types `As`, once its result is built. An
 /// op that throws leaves them as they were.
 template <class... As>
-class LetGoOnReturn {
+class LetGoOfEach {
  public:
-  explicit LetGoOnReturn(std::remove_reference_t<As>&... /*arguments*/) {}
+  explicit LetGoOfEach(std::remove_reference_t<As>&... /*arguments*/) {}
 };
 
 template <class A, class... Rest>
-class LetGoOnReturn<A, Rest...> {
+class LetGoOfEach<A, Rest...> {
   // Every op starts here, so this error comes before any that its body would give.
   static_assert(require_same_device<A, Rest...>());
 
  public:
-  explicit LetGoOnReturn(std::remove_reference_t<A>& first, std::remove_reference_t<Rest>&... rest)
+  explicit LetGoOfEach(std::remove_reference_t<A>& first, std::remove_reference_t<Rest>&... rest)
       : first_(first), rest_(rest...) {}
-  LetGoOnReturn(const LetGoOnReturn&) = delete;
-  LetGoOnReturn& operator=(const LetGoOnReturn&) = delete;
-  ~LetGoOnReturn() {
+  LetGoOfEach(const LetGoOfEach&) = delete;
+  LetGoOfEach& operator=(const LetGoOfEach&) = delete;
+  ~LetGoOfEach() {
     if (may_share<A>(first_) && std::uncaught_exceptions() == 0) let_go<A>(first_);
   }
 
  private:
   std::remove_reference_t<A>& first_;
-  [[no_unique_address]] LetGoOnReturn<Rest...> rest_;
+  [[no_unique_address]] LetGoOfEach<Rest...> rest_;
+};
+
+/// The guard that an op starts with. The guard counts the call in the profile, under the name `op`,
+/// and lets go of the moved-in arguments on return.
+template <class... As>
+class LetGoOnReturn {
+ public:
+  WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
+      : profile_(op, arguments...), arguments_(arguments...) {}
+
+ private:
+  ProfileScope profile_;
+  LetGoOfEach<As...> arguments_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -20,6 +20,8 @@ class Executor {
 
 namespace detail {
 
+struct Profiler;
+
 inline constexpr int most_threads = 256;
 
 /// The body of a parallel loop, which does the items from the first argument up to the second.
@@ -56,6 +58,9 @@ struct Runtime {
   /// from `allocate_table`, and returns its address. A plan is freed with no destructor.
   Buffer (*cached_plan)(const PlanKey& key, FunctionRef<void*()> make);
   void* (*allocate_table)(std::size_t bytes);
+
+  /// The profiler, or null unless WEFT_PROFILE asks for one.
+  const Profiler* (*start_profile)();
 };
 
 }  // namespace detail

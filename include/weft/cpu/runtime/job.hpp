@@ -9,14 +9,15 @@
 #include "weft/core/config.hpp"
 #include "weft/cpu/runtime/entries.hpp"
 #include "weft/cpu/runtime/float_mode.hpp"
+#include "weft/cpu/runtime/profile.hpp"
 #include "weft/cpu/runtime/serial_scope.hpp"
 #include "weft/cpu/runtime/thread_blocks.hpp"
 
 namespace weft::detail {
 
 /// A range of items that several threads work through, and the first exception that any threw. Each
-/// thread does its part in the floating-point mode, and under any ban on allocation, of the thread
-/// that made the job.
+/// thread does its part in the floating-point mode, under any ban on allocation, and within the
+/// profiled op, of the thread that made the job.
 class Job {
  public:
   WEFT_TAGGED WEFT_HOST_INLINE Job(RangeBody body, std::int64_t count, int shares,
@@ -44,6 +45,7 @@ class Job {
     const FloatMode own;
     mode_.replace(own);
     const AllocationBan own_ban = std::exchange(AllocationBan::current(), ban_);
+    ProfileRow* const own_op = std::exchange(profiled_op, op_);
 #if defined(__cpp_exceptions)
     try {
       body_(first, last);
@@ -53,6 +55,7 @@ class Job {
 #else
     body_(first, last);
 #endif
+    profiled_op = own_op;
     AllocationBan::current() = own_ban;
     own.replace(mode_);
   }
@@ -74,6 +77,7 @@ class Job {
   int shares_;
   FloatMode mode_;
   AllocationBan ban_ = AllocationBan::current();
+  ProfileRow* op_ = profiled_op;
   std::atomic<bool> has_failed_{false};
   std::exception_ptr failure_;
   Demand demand_;

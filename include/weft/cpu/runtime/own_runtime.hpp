@@ -11,6 +11,7 @@
 
 #include "weft/cpu/runtime/entries.hpp"
 #include "weft/cpu/runtime/pool.hpp"
+#include "weft/cpu/runtime/profile.hpp"
 #include "weft/cpu/runtime/settings.hpp"
 #include "weft/cpu/runtime/thread_blocks.hpp"
 
@@ -177,7 +178,8 @@ struct WEFT_TAGGED OwnRuntime {
                                    .set_executor = &set_executor,
                                    .share_out = &share_out,
                                    .cached_plan = &cached_plan,
-                                   .allocate_table = &allocate_table};
+                                   .allocate_table = &allocate_table,
+                                   .start_profile = &OwnProfiler::start};
 };
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 // Which runtime a file calls: its own, or with WEFT_COMPILED the library's.
 
+#include "weft/backend/op_scope.hpp"
 #include "weft/cpu/runtime/entries.hpp"
 
 #if !defined(WEFT_COMPILED) || defined(WEFT_SANITIZED)
@@ -36,6 +37,24 @@ WEFT_TAGGED constexpr const Runtime& runtime() {
   return OwnRuntime::entries;
 }
 
+#endif
+
+#if !defined(WEFT_LIBRARY)
+inline namespace WEFT_ISA {
+
+/// Starts the profile before the statics of any file that has ops.
+inline const bool is_profiling = [] {
+#if defined(WEFT_COMPILED)
+  const Profiler* const started = runtime().start_profile();
+#else
+  // Naming the table would make a debug build compile the whole runtime in each file.
+  const Profiler* const started = OwnProfiler::start();
+#endif
+  if (started != nullptr && profiler == nullptr) profiler = started;
+  return started != nullptr;
+}();
+
+}  // namespace WEFT_ISA
 #endif
 
 }  // namespace weft::detail

@@ -139,7 +139,7 @@ namespace weft::linalg::inline WEFT_ISA {
 /// positive definite.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> cholesky(A&& a, HermitianOptions options = {}) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::cholesky_of("cholesky", detail::unsliced(a), options.upper);
 }
 
@@ -148,7 +148,7 @@ template <detail::Source A>
 /// true}`. Throws `ShapeError` for a rank below 2.
 template <detail::Source A>
 [[nodiscard]] Qr<detail::ElementOf<A>, detail::DeviceOf<A>> qr(A&& a, QrOptions options = {}) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::qr_of("qr", detail::unsliced(a), options.complete);
 }
 
@@ -157,7 +157,7 @@ template <detail::Source A>
 /// are square. Throws `ShapeError` for a rank below 2, and `ValueError` for NaN or infinity.
 template <detail::Source A>
 [[nodiscard]] Svd<detail::ElementOf<A>, detail::DeviceOf<A>> svd(A&& a, SvdOptions options = {}) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::svd_of(
       "svd", tensor_of(a), options.full_matrices ? detail::Vectors::full : detail::Vectors::thin);
 }
@@ -166,7 +166,7 @@ template <detail::Source A>
 /// `svd` does.
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> svdvals(A&& a) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::svd_of("svdvals", tensor_of(a), detail::Vectors::none).s;
 }
 
@@ -177,7 +177,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Eigh<detail::ElementOf<A>, detail::DeviceOf<A>> eigh(A&& a,
                                                                    HermitianOptions options = {}) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::eigh_of("eigh", detail::unsliced(a), options.upper, detail::Vectors::thin);
 }
 
@@ -185,7 +185,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> eigvalsh(
     A&& a, HermitianOptions options = {}) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::eigh_of("eigvalsh", detail::unsliced(a), options.upper,
                                 detail::Vectors::none)
       .eigenvalues;

@@ -118,7 +118,7 @@ template <detail::Source A, detail::Source B>
     A&& a, B&& b, std::optional<double> rcond = {}) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   using namespace detail::dense;
   using detail::converted;
   using Real = detail::RealOf<T>;
@@ -142,7 +142,7 @@ template <detail::Source A, detail::Source B>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> pinv(A&& a, std::optional<double> rtol = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   using namespace detail::dense;
   require_matrices<T>("pinv", a.shape());
   const double cutoff = cutoff_for<T>("pinv", a.shape(), rtol);
@@ -163,7 +163,7 @@ template <detail::Source A>
                                                                     RankOptions options = {}) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   using namespace detail::dense;
   const char* const op = "matrix_rank";
   if (options.tol && options.rtol) detail::fail<ValueError>("{}: give tol or rtol, not both", op);

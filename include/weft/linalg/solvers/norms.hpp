@@ -81,7 +81,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> matrix_norm(
     A&& a, NormOrder order = frobenius, std::optional<KeepDims> keep = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   detail::dense::require_matrices<T>("matrix_norm", a.shape());
   auto norms = detail::converted<detail::RealOf<T>>(detail::dense::norms_of(
       "matrix_norm", detail::converted<detail::Computed<T>>(tensor_of(a)), order));
@@ -95,7 +95,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> cond(
     A&& a, NormOrder order = 2) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   detail::dense::require_matrices<T>("cond", a.shape());
   return detail::converted<detail::RealOf<T>>(detail::dense::conditions_of(
       "cond", detail::converted<detail::Computed<T>>(tensor_of(a)), order));

@@ -124,7 +124,7 @@ namespace weft::linalg::inline WEFT_ISA {
 /// Throws `ShapeError` for other shapes, and `ValueError` for a singular matrix.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve(A&& a, B&& b) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   const auto entry = [](const detail::primitive::Solver& solver, const Shape& shape,
                         const auto& matrices, const auto& sides) {
     return detail::dense::solutions({solver, shape}, matrices, sides);
@@ -137,7 +137,7 @@ template <detail::Source A, detail::Source B>
 /// diagonal throws `ValueError`.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve_triangular(A&& a, B&& b, TriangularOptions options = {}) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   const auto entry = [&](const detail::primitive::Solver& solver, const Shape& shape,
                          const auto& matrices, const auto& sides) {
     if (!options.lower.is_given()) detail::dense::require_not_lower(solver.op, matrices);
@@ -152,7 +152,7 @@ template <detail::Source A, detail::Source B>
 /// matrices are square, and `ValueError` for a singular one.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> inv(A&& a) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   detail::dense::require_square<detail::ElementOf<A>>("inv", a.shape());
   return detail::dense::inverse_of("inv", detail::unsliced(a));
 }
@@ -161,7 +161,7 @@ template <detail::Source A>
 /// `ShapeError` unless the matrices are square.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> det(A&& a) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::determinants_of("det", detail::unsliced(a), false).sign;
 }
 
@@ -170,7 +170,7 @@ template <detail::Source A>
 /// `ShapeError` unless the matrices are square.
 template <detail::Source A>
 [[nodiscard]] Slogdet<detail::ElementOf<A>, detail::DeviceOf<A>> slogdet(A&& a) {
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::determinants_of("slogdet", detail::unsliced(a), true);
 }
 
@@ -180,7 +180,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> matrix_power(A&& a, detail::Amount power) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(a);
+  const detail::LetGoOnReturn<A> operands(__func__, a);
   using namespace detail::dense;
   const char* const op = "matrix_power";
   detail::require_element<detail::Takes::numbers, T>();

@@ -72,18 +72,21 @@ namespace weft::inline WEFT_ISA {
 /// too large a shape, and `ValueError` for an integer that does not fit `T`.
 template <Element T, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> full(const Shape& shape, S value, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::filled("full", shape, detail::to_element<T>("full", value), device);
 }
 
 /// Zeros of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> zeros(const Shape& shape, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::filled("zeros", shape, T{0}, device);
 }
 
 /// Ones of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> ones(const Shape& shape, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::filled("ones", shape, T{1}, device);
 }
 
@@ -91,6 +94,7 @@ template <Element T, Device D = Cpu>
 /// Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> empty(const Shape& shape, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   if constexpr (detail::Boolean<T>) {
     return detail::filled("empty", shape, false, device);
   } else {
@@ -128,7 +132,7 @@ template <Element T, IntegerElement N, Device D = Cpu>
 /// integer that does not fit.
 template <detail::Source A, detail::Scalar S, Device Target>
 [[nodiscard]] Tensor<detail::ElementOf<A>, Target> full_like(A&& t, S value, const Target& device) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return full<detail::ElementOf<A>>(t.shape(), value, device);
 }
 
@@ -136,7 +140,7 @@ template <detail::Source A, detail::Scalar S, Device Target>
 /// that does not fit.
 template <detail::Source A, detail::Scalar S>
 [[nodiscard]] detail::Like<A> full_like(A&& t, S value) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return full_like(t, value, t.device());
 }
 
@@ -144,7 +148,7 @@ template <detail::Source A, detail::Scalar S>
 template <detail::Source A, Device... Target>
 [[nodiscard]] auto zeros_like(A&& t, const Target&... device) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return full_like(t, T{0}, device...);
 }
 
@@ -152,27 +156,28 @@ template <detail::Source A, Device... Target>
 template <detail::Source A, Device... Target>
 [[nodiscard]] auto ones_like(A&& t, const Target&... device) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return full_like(t, T{1}, device...);
 }
 
 /// A tensor with the type and shape of `t`, on `device`, with no particular values yet.
 template <detail::Source A, Device Target>
 [[nodiscard]] Tensor<detail::ElementOf<A>, Target> empty_like(A&& t, const Target& device) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return empty<detail::ElementOf<A>>(t.shape(), device);
 }
 
 /// A tensor with the type, shape and device of `t`, with no particular values yet.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> empty_like(A&& t) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return empty_like(t, t.device());
 }
 
 /// The `n` by `n` identity matrix of `T`. Throws `ShapeError` if `n` is negative or too large.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   auto result = detail::filled("eye", {n, n}, T{0}, device);
   detail::Access::output_view(result).diagonal().fill(T{1});
   return result;

@@ -52,7 +52,7 @@ template <Element T>
 /// unless the shape has as many elements.
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values, const Shape& shape) {
-  const detail::LetGoOnReturn<Range> operands(values);
+  const detail::LetGoOnReturn<Range> operands(__func__, values);
   if constexpr (std::ranges::forward_range<Range>) {
     detail::require_count("from_data", shape,
                           static_cast<std::int64_t>(std::ranges::distance(values)), sizeof(T));
@@ -77,7 +77,7 @@ template <Element T>
 /// A 1-D tensor with a copy of a range's elements.
 template <std::ranges::input_range Range, Element T = std::ranges::range_value_t<Range>>
 [[nodiscard]] Tensor<T> from_data(Range&& values) {
-  const detail::LetGoOnReturn<Range> operands(values);
+  const detail::LetGoOnReturn<Range> operands(__func__, values);
   if constexpr (std::ranges::forward_range<Range>) {
     return from_data<Range&, T>(values, {static_cast<std::int64_t>(std::ranges::distance(values))});
   } else {

@@ -39,7 +39,7 @@ namespace weft::inline WEFT_ISA {
 /// shapes that differ give false.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] bool array_equal(A&& a, B&& b) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   const auto differ = [](auto x, auto y) { return x != y; };
   return a.shape() == b.shape() &&
          !detail::holds_anywhere("array_equal", detail::Formula{detail::trace<A, B>(differ).node},
@@ -59,7 +59,7 @@ template <class A, class B>
 /// Whether `isclose` holds for every pair. Throws `ShapeError` if the operands do not broadcast.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] bool allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   const auto are_far = [&](auto x, auto y) { return !isclose(x, y, rtol, atol); };
   return !detail::holds_anywhere("allclose", detail::Formula{detail::trace<A, B>(are_far).node},
                                  detail::broadcast("allclose", a.shape(), b.shape()), a, b);

@@ -72,7 +72,7 @@ template <Element U, class A>
   if constexpr (Float8Element<U>) {
     return detail::Access::reinterpret<U>(bitcast<std::uint8_t>(std::forward<A>(a)));
   } else if constexpr (Float8Element<detail::ElementOf<A>>) {
-    const detail::LetGoOnReturn<A> operands(a);
+    const detail::LetGoOnReturn<A> operands(__func__, a);
     return bitcast<U>(detail::Access::bytes_of(a));
   } else {
     return detail::elementwise<detail::BitcastRule<U>>("bitcast", std::forward<A>(a));

@@ -53,7 +53,7 @@ namespace weft::inline WEFT_ISA {
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse(F&& f, Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   return detail::fused("fuse", f, std::forward<Sources>(tensors)...);
 }
 
@@ -61,7 +61,7 @@ template <class F, detail::Source... Sources>
 /// `ShapeError` unless they broadcast to `out`, and `ValueError` if `out` repeats elements.
 template <class T, class D, class F, detail::Source... Sources>
 void fuse_into(const View<T, D>& out, F&& f, Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   const auto traced = detail::trace<Sources...>(f);
   detail::require_result_for_view<T, decltype(traced)>();
   if constexpr (detail::needs_passes<decltype(traced)>) {
@@ -77,7 +77,7 @@ void fuse_into(const View<T, D>& out, F&& f, Sources&&... tensors) {
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto map_elements(const F& f, Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   return detail::map_callable("map_elements", f, tensors...);
 }
 

@@ -96,7 +96,7 @@ template <class A, class Mask, detail::Scalar S>
 /// Throws `ShapeError` if the operands do not broadcast.
 template <detail::Source A, detail::Source Mask>
 [[nodiscard]] detail::Like<A> mask_select(A&& t, Mask&& mask) {
-  const detail::LetGoOnReturn<A, Mask> operands(t, mask);
+  const detail::LetGoOnReturn<A, Mask> operands(__func__, t, mask);
   return detail::compact("mask_select", detail::broadcast("mask_select", t.shape(), mask.shape()),
                          tensor_of(t), tensor_of(mask));
 }
@@ -104,7 +104,7 @@ template <detail::Source A, detail::Source Mask>
 /// The coordinates of the non-zero elements in row-major order, as `int64_t` of `[count, rank]`.
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argwhere(A&& t) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if constexpr (ComplexElement<detail::ElementOf<A>>) {
     return detail::coordinates_of_nonzero(cast<bool>(tensor_of(t)));
   } else {

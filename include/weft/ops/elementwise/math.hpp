@@ -54,7 +54,7 @@ template <Element U, class A>
   requires detail::Operands<A>
 [[nodiscard]] auto cast(A&& a) {
   if constexpr (Float8Element<U> || Float8Element<detail::ElementOf<A>>) {
-    const detail::LetGoOnReturn<A> operands(a);
+    const detail::LetGoOnReturn<A> operands(__func__, a);
     return detail::cast_float8<U>(a);
   } else {
     return detail::elementwise<detail::Casting<U>>("cast", std::forward<A>(a));

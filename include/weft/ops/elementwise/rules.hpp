@@ -73,7 +73,7 @@ Target update(const char* op, Target&& target, V&& value) {
   WEFT_REQUIRE(ComplexArg<Target> || !ComplexArg<V>,
                "weft: a real tensor cannot hold a complex result; use real(z), imag(z) or abs(z), "
                "or cast<std::complex<float>>() the tensor");
-  const LetGoOnReturn<V> operands(value);
+  const LetGoOnReturn<Target&, V> operands(op, target, value);
   const Formula formula{trace_rule<Rule>(op, std::index_sequence<0, 1>{}, target, value).node};
   const auto write = [&](const auto&... given) {
     if constexpr (TensorArg<Target>) {
@@ -83,6 +83,7 @@ Target update(const char* op, Target&& target, V&& value) {
       if (Access::is_writable(t)) {
         evaluate_into(op, Access::output_view(t), formula, t, given...);
       } else {
+        Access::note_copy_on_write(op, t);
         t = evaluate<ElementOf<Target>>(op, formula, std::as_const(t), given...);
       }
     } else {

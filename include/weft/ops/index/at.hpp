@@ -24,7 +24,6 @@ void write_part(const char* op, const View<T, D>& whole, const Mask& mask, Combi
 /// of `t` does not count as one, since it is emptied afterwards.
 template <class T, class D, class V, class Write>
 void write_privately(Tensor<T, D>& t, V&& value, Write write) {
-  const LetGoOnReturn<V> operands(value);
   bool is_own_slice = false;
   if constexpr (Donor<V>) {
     is_own_slice = static_cast<const void*>(&value) != &t &&
@@ -34,17 +33,19 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
     write(Access::output_view(t));
   } else {
     // The value may be a view of the old buffer, so `t` lets go of that buffer last.
+    Access::note_copy_on_write("at", t);
     Tensor<T, D> copy = t.clone();
     write(Access::output_view(copy));
     t = std::move(copy);
   }
+  let_go<V>(value);
 }
 
 template <class T, class D, class V, class Write>
 void write_privately(const View<T, D>& view, V&& value, Write write) {
-  const LetGoOnReturn<V> operands(value);
   require_mutable<T>();
   write(view);
+  let_go<V>(value);
 }
 
 /// What `at()` returns: the part of a `Target` that a slice list or a mask chooses, which can be
@@ -100,6 +101,7 @@ class WriteOnly {
 
   template <class Combine, class V>
   void write(const char* op, Combine combine, V&& value) const {
+    const ProfileScope profile(op, value);
     write_privately(*target_, std::forward<V>(value), [&](const auto& whole) {
       if constexpr (Scalar<V>) {
         write_part(op, whole, *choice_, combine, value);

@@ -55,7 +55,7 @@ namespace weft::inline WEFT_ISA {
 /// its size.
 template <detail::Source A, detail::Source Mask>
 [[nodiscard]] detail::Like<A> compress(A&& input, detail::Axis axis, Mask&& mask) {
-  const detail::LetGoOnReturn<A, Mask> operands(input, mask);
+  const detail::LetGoOnReturn<A, Mask> operands(__func__, input, mask);
   const auto& t = tensor_of(input);
   detail::require_element<detail::Takes::bools, detail::ElementOf<Mask>>();
   detail::common_device("compress", t, mask);

@@ -47,7 +47,7 @@ namespace weft::inline WEFT_ISA {
 /// The main diagonal is 0, and those above it are positive. Throws `ShapeError` below rank 2.
 template <detail::Source A>
 [[nodiscard]] auto tril(A&& t, detail::Amount k = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::triangle<detail::LessEqual>("tril", tensor_of(std::forward<A>(t)), k);
 }
 
@@ -55,7 +55,7 @@ template <detail::Source A>
 /// The main diagonal is 0, and those above it are positive. Throws `ShapeError` below rank 2.
 template <detail::Source A>
 [[nodiscard]] auto triu(A&& t, detail::Amount k = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::triangle<detail::Reversed<detail::LessEqual>>("triu",
                                                                tensor_of(std::forward<A>(t)), k);
 }
@@ -65,7 +65,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> diag(A&& t, detail::Amount k = 0) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.rank() == 2) return detail::detached(tensor_of(t).diagonal(k), t);
   if (t.rank() != 1)
     detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
@@ -81,7 +81,7 @@ template <detail::Source A>
 template <detail::Source... Lines>
 [[nodiscard]] std::tuple<detail::Like<Lines>...> meshgrid(MatrixIndexing /*tag*/,
                                                           Lines&&... lines) {
-  const detail::LetGoOnReturn<Lines...> operands(lines...);
+  const detail::LetGoOnReturn<Lines...> operands(__func__, lines...);
   const Shape shape{lines.size()...};
   const auto spread = [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
     return std::tuple(detail::along_axis(detail::owned_tensor(lines).flatten(), Axes, shape.rank())

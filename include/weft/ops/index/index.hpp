@@ -31,7 +31,7 @@ namespace weft::inline WEFT_ISA {
 /// broadcasts to the slice.
 template <detail::Source A, detail::Value V>
 [[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
-  const detail::LetGoOnReturn<A, V> operands(t, value);
+  const detail::LetGoOnReturn<A, V> operands(__func__, t, value);
   detail::detach<A, V>(t, value);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
@@ -45,7 +45,7 @@ template <detail::Source A, detail::Value V>
 /// if the shapes do not fit.
 template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> gather(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(t, index);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, t, index);
   return detail::run_gather(
       tensor_of(t),
       detail::Indexing("gather", t.shape(), axis, tensor_of(index), detail::IndexUnit::elements),
@@ -58,7 +58,7 @@ template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = d
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> select(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(t, index);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, t, index);
   return detail::run_gather(
       tensor_of(t),
       detail::Indexing("select", t.shape(), axis, detail::index_on(t.device(), index),
@@ -71,7 +71,7 @@ template <detail::Source A, detail::IndexList Index = Position,
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> take(A&& t, detail::Axis axis, Index&& indices, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(t, indices);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, t, indices);
   const auto& index = detail::index_on(t.device(), indices);
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::IndexUnit::slices);
   Shape shape;
@@ -87,7 +87,7 @@ template <detail::Source A, detail::IndexList Index = Position,
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> take(A&& input, Index&& indices, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(input, indices);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, input, indices);
   const auto& t = tensor_of(input);
   const auto& index = detail::index_on(t.device(), indices);
   // Finding an element by its coordinates costs about as much as copying this many.
@@ -107,7 +107,7 @@ template <detail::Source A, detail::IndexList Index = Position,
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter(A&& t, detail::Axis axis, Index&& index, V&& value, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Overwrite, detail::Takes::anything>(
       "scatter", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis, tensor_of(index),
@@ -121,7 +121,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_add(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Add, detail::Takes::numbers>(
       "scatter_add", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis,
@@ -134,7 +134,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_mul(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Multiply, detail::Takes::numbers>(
       "scatter_mul", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis,
@@ -148,7 +148,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_min(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Minimum, detail::Takes::anything>(
       "scatter_min", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis,
@@ -162,7 +162,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_max(A&& t, detail::Axis axis, Index&& index, V&& value,
                                Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Maximum, detail::Takes::anything>(
       "scatter_max", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis,
@@ -175,7 +175,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_or(A&& t, detail::Axis axis, Index&& index, V&& value,
                               Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Or, detail::Takes::bits>(
       "scatter_or", detail::IndexUnit::elements, tensor_of(std::forward<A>(t)), axis,
@@ -189,7 +189,7 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_assign(A&& t, detail::Axis axis, Index&& index, V&& value,
                                  Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Overwrite, detail::Takes::anything>(
       "select_assign", detail::IndexUnit::slices, tensor_of(std::forward<A>(t)), axis,
@@ -203,7 +203,7 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_add(A&& t, detail::Axis axis, Index&& index, V&& value,
                               Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Add, detail::Takes::numbers>(
       "select_add", detail::IndexUnit::slices, tensor_of(std::forward<A>(t)), axis,
@@ -216,7 +216,7 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto select_or(A&& t, detail::Axis axis, Index&& index, V&& value,
                              Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter<detail::Or, detail::Takes::bits>(
       "select_or", detail::IndexUnit::slices, tensor_of(std::forward<A>(t)), axis,
@@ -228,7 +228,7 @@ template <detail::Source A, detail::IndexList Index = Position, detail::Value V,
 template <Element T, detail::Source A, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] Tensor<T, detail::DeviceOf<A>> one_hot(A&& index, detail::Amount classes,
                                                      Policy policy = {}) {
-  const detail::LetGoOnReturn<A> operands(index);
+  const detail::LetGoOnReturn<A> operands(__func__, index);
   if (classes < 0)
     detail::fail<ValueError>("one_hot: the count of classes {} is negative", classes);
   Shape shape = index.shape();

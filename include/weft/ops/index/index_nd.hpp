@@ -78,7 +78,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> gather_nd(A&& t, Index&& index, Policy policy = {}) {
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A, Index> operands(t, index);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, t, index);
   detail::common_device("gather_nd", tensor_of(t), index);
   const detail::Rows<D> rows("gather_nd", t.layout(), tensor_of(index), policy);
   const detail::OpScope<D> scope("gather_nd", detail::BadIndex::ignored);
@@ -92,7 +92,7 @@ template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = d
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd(A&& t, Index&& index, V&& value, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   return detail::run_scatter_nd<detail::Overwrite>("scatter_nd", tensor_of(std::forward<A>(t)),
                                                    tensor_of(index), value, policy);
@@ -104,7 +104,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 template <detail::Source A, detail::Source Index, detail::Value V,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] auto scatter_nd_add(A&& t, Index&& index, V&& value, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index, V> operands(t, index, value);
+  const detail::LetGoOnReturn<A, Index, V> operands(__func__, t, index, value);
   detail::detach<A, Index, V>(t, index, value);
   detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
   return detail::run_scatter_nd<detail::Add>("scatter_nd_add", tensor_of(std::forward<A>(t)),
@@ -115,7 +115,7 @@ template <detail::Source A, detail::Source Index, detail::Value V,
 /// axis: the columns of `argwhere`.
 template <detail::Source A>
 [[nodiscard]] std::vector<Tensor<std::int64_t, detail::DeviceOf<A>>> nonzero(A&& t) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_into_slices(
       detail::piece_list<std::int64_t, detail::DeviceOf<A>>("nonzero", t.rank()),
       detail::coordinates_by_axis(tensor_of(t)), 0);
@@ -125,7 +125,7 @@ template <detail::Source A>
 /// axis, for structured bindings. Throws `ShapeError` unless `t` has rank `Rank`.
 template <std::size_t Rank, detail::Source A>
 [[nodiscard]] std::array<Tensor<std::int64_t, detail::DeviceOf<A>>, Rank> nonzero(A&& t) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.shape().size() != Rank)
     detail::fail<ShapeError>("nonzero: shape {} does not have rank {}", t.shape(), Rank);
   return unstack<Rank>(detail::coordinates_by_axis(tensor_of(t)));

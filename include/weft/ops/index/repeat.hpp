@@ -66,7 +66,7 @@ namespace weft::inline WEFT_ISA {
 /// count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat(A&& t, detail::Amount count, detail::OptionalAxis axis = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (!axis.given) return detail::repeat_evenly(tensor_of(t).flatten(), count, 0);
   return detail::repeat_evenly(tensor_of(t), count,
                                detail::normalize_axis("repeat", *axis.given, t.rank()));
@@ -77,7 +77,7 @@ template <detail::Source A>
 /// slice or one for all, `IndexError` for a bad axis, and `ValueError` for a negative count.
 template <detail::Source A, detail::Source Counts>
 [[nodiscard]] detail::Like<A> repeat(A&& t, Counts&& counts, detail::OptionalAxis axis = {}) {
-  const detail::LetGoOnReturn<A, Counts> operands(t, counts);
+  const detail::LetGoOnReturn<A, Counts> operands(__func__, t, counts);
   if (!axis.given) return detail::repeat_by_counts(tensor_of(t).flatten(), tensor_of(counts), 0);
   return detail::repeat_by_counts(tensor_of(t), tensor_of(counts),
                                   detail::normalize_axis("repeat", *axis.given, t.rank()));
@@ -88,7 +88,7 @@ template <detail::Source A, detail::Source Counts>
 template <detail::Source A, IntegerElement I>
 [[nodiscard]] detail::Like<A> repeat(A&& t, const std::vector<I>& counts,
                                      detail::OptionalAxis axis = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return repeat(t, detail::line_of(counts, t.device()), axis);
 }
 
@@ -97,7 +97,7 @@ template <detail::Source A, IntegerElement I>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat(A&& t, std::initializer_list<detail::Extent> counts,
                                      detail::OptionalAxis axis = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return repeat(t, detail::integers_on("repeat", counts, t.device()), axis);
 }
 

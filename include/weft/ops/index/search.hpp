@@ -23,7 +23,7 @@ template <detail::Source A, detail::Value V>
                                                                      Side side = Side::left) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A, V> operands(input, values);
+  const detail::LetGoOnReturn<A, V> operands(__func__, input, values);
   detail::require_order<T>();
   const auto& sorted = tensor_of(input);
   constexpr const char* op = "searchsorted";

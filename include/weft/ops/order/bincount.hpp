@@ -92,7 +92,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> bincount(A&& t,
                                                                  detail::Amount min_length = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::weighted_bincount<std::int64_t>(
       tensor_of(t), ones<std::int64_t>({}, t.device()).expand(t.shape()), min_length);
 }
@@ -103,7 +103,7 @@ template <detail::Source A>
 template <detail::Source A, detail::Source B>
 [[nodiscard]] Tensor<double, detail::DeviceOf<A>> bincount(A&& t, B&& weights,
                                                            detail::Amount min_length = 0) {
-  const detail::LetGoOnReturn<A, B> operands(t, weights);
+  const detail::LetGoOnReturn<A, B> operands(__func__, t, weights);
   if (weights.shape() != t.shape()) {
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());

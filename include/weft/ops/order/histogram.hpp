@@ -126,7 +126,7 @@ namespace weft::inline WEFT_ISA {
 /// the range is reversed or not finite.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins, std::pair<double, double> range) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   return detail::even_histogram(tensor_of(t), bins, range.first, range.second);
 }
@@ -136,7 +136,7 @@ template <detail::Source A>
 /// element is not finite.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins = 10) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   using T = detail::ElementOf<A>;
   using P = std::conditional_t<detail::WideInteger<T>, T, detail::Computed<detail::Fractional<T>>>;
@@ -151,7 +151,7 @@ template <detail::Source A>
 /// NaN.
 template <detail::Source A, detail::Source Edges>
 [[nodiscard]] auto histogram(A&& t, Edges&& edges) {
-  const detail::LetGoOnReturn<A, Edges> operands(t, edges);
+  const detail::LetGoOnReturn<A, Edges> operands(__func__, t, edges);
   const detail::OpScope<detail::DeviceOf<A>> scope("histogram");
   detail::common_device("histogram", tensor_of(t), edges);
   detail::require_ascending("histogram", "the edges must ascend, and not be NaN", tensor_of(edges));
@@ -167,7 +167,7 @@ template <detail::Source A, detail::Source Edges>
 /// `ShapeError` if there are no edges, and `ValueError` if they decrease or have a NaN.
 template <detail::Source A, Element E>
 [[nodiscard]] auto histogram(A&& t, const std::vector<E>& edges) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 
@@ -175,7 +175,7 @@ template <detail::Source A, Element E>
 /// Throws `ShapeError` if there are no edges, and `ValueError` if they decrease or have a NaN.
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, std::initializer_list<double> edges) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 

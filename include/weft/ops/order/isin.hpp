@@ -58,14 +58,14 @@ namespace weft::inline WEFT_ISA {
 /// as bools in the shape of `t`. As with `==`, NaN is never found.
 template <detail::Source A, detail::Source Values>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, Values&& values) {
-  const detail::LetGoOnReturn<A, Values> operands(t, values);
+  const detail::LetGoOnReturn<A, Values> operands(__func__, t, values);
   return detail::membership(tensor_of(t), tensor_of(values));
 }
 
 /// Whether each element of `t` equals one of a vector of `values`, as bools in the shape of `t`.
 template <detail::Source A, Element U>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, const std::vector<U>& values) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return isin(t, detail::line_of(values, t.device()));
 }
 
@@ -73,7 +73,7 @@ template <detail::Source A, Element U>
 template <detail::Source A>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(
     A&& t, std::initializer_list<detail::ElementOf<A>> values) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return isin(t, detail::line_of(values, t.device()));
 }
 

@@ -189,7 +189,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto quantile(A&& t, double q, const Axes& axes = Axes::all(),
                             std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantile_of("quantile", tensor_of(t), q, axes, keep);
 }
 
@@ -200,7 +200,7 @@ template <detail::Source A>
 [[nodiscard]] auto quantile(A&& t,
                             const detail::QuantileList<detail::HostOf<detail::DeviceOf<A>>>& q,
                             const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantiles_of("quantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::passed_on);
 }
@@ -210,7 +210,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto median(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantile_of("median", tensor_of(t), 0.5, axes, keep);
 }
 
@@ -219,7 +219,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanquantile(A&& t, double q, const Axes& axes = Axes::all(),
                                std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantiles_of("nanquantile", tensor_of(t),
                               full<double>({}, q, detail::HostOf<detail::DeviceOf<A>>{}), axes,
                               keep, detail::Nans::skipped);
@@ -232,7 +232,7 @@ template <detail::Source A>
 [[nodiscard]] auto nanquantile(A&& t,
                                const detail::QuantileList<detail::HostOf<detail::DeviceOf<A>>>& q,
                                const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantiles_of("nanquantile", tensor_of(t), q.values, axes, keep,
                               detail::Nans::skipped);
 }
@@ -242,7 +242,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanmedian(A&& t, const Axes& axes = Axes::all(),
                              std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::quantiles_of("nanmedian", tensor_of(t),
                               full<double>({}, 0.5, detail::HostOf<detail::DeviceOf<A>>{}), axes,
                               keep, detail::Nans::skipped);

@@ -96,7 +96,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> sort(A&& input, detail::Axis axis = -1, Order order = ascending) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(input);
+  const detail::LetGoOnReturn<A> operands(__func__, input);
   using detail::Access;
   detail::require_order<T>();
   const auto& t = tensor_of(input);
@@ -121,7 +121,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argsort(A&& t, detail::Axis axis = -1,
                                                                 Order order = ascending) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   axis = detail::normalize_axis("argsort", axis, t.rank());
   return detail::leading_positions("argsort", tensor_of(t), t.size(axis), axis, order);
@@ -133,7 +133,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> topk(
     A&& t, detail::Amount k, detail::Axis axis = -1, Order order = descending) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   axis = detail::normalize_axis("topk", axis, t.rank());
   if (k < 0 || k > t.size(axis)) {
@@ -150,7 +150,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> min_with_indices(
     A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::extreme_with_indices<detail::Minimum>("min_with_indices", tensor_of(t), axis,
                                                        keep);
 }
@@ -160,7 +160,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] ValuesAndIndices<detail::ElementOf<A>, detail::DeviceOf<A>> max_with_indices(
     A&& t, detail::Axis axis, std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::extreme_with_indices<detail::Maximum>("max_with_indices", tensor_of(t), axis,
                                                        keep);
 }

@@ -156,6 +156,7 @@ namespace weft::inline WEFT_ISA {
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::uint64_t, D> random_bits(Philox& generator, const Shape& shape,
                                                    const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   return detail::draw_tensor<std::uint64_t>("random_bits", generator, shape, detail::RawBits{},
                                             device);
 }
@@ -165,6 +166,7 @@ template <Device D = Cpu>
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
                                    double high = 1, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   using C = detail::Computed<T>;
   const C first = detail::strict(C{static_cast<T>(low)});
   const C width = detail::strict(C{static_cast<T>(high)}) - first;
@@ -185,6 +187,7 @@ template <FloatElement T, Device D = Cpu>
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
                                   double deviation = 1, const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   using C = detail::Computed<T>;
   if (detail::is_nan(deviation) || deviation < 0)
     detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
@@ -197,6 +200,7 @@ template <FloatElement T, Device D = Cpu>
 template <IntegerElement T, std::integral Low, std::integral High, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> integers(Philox& generator, const Shape& shape, Low low, High high,
                                     const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   if (std::cmp_greater_equal(low, high))
     detail::fail<ValueError>("integers: there are none from {} up to {}", low, high);
   const auto first = static_cast<std::uint64_t>(detail::to_element<T>("integers", low));
@@ -212,6 +216,7 @@ template <IntegerElement T, std::integral Low, std::integral High, Device D = Cp
 template <Device D = Cpu>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
                                         const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   if (!detail::is_within(probability, 0, 1)) {
     detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
   }
@@ -223,7 +228,7 @@ template <Device D = Cpu>
 /// unless all are from 0 to 1.
 template <detail::Source A>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
-  const detail::LetGoOnReturn<A> operands(given);
+  const detail::LetGoOnReturn<A> operands(__func__, given);
   detail::require_element<detail::Takes::floats, detail::ElementOf<A>>();
   const detail::Like<A>& probabilities = tensor_of(given);
   detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
@@ -249,7 +254,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator, A&& weights,
                                                                     detail::Amount count) {
-  const detail::LetGoOnReturn<A> operands(weights);
+  const detail::LetGoOnReturn<A> operands(__func__, weights);
   detail::require_order<detail::ElementOf<A>>();
   if (weights.rank() == 0 || weights.size(-1) == 0) {
     detail::fail<ShapeError>("categorical: shape {} has no categories", weights.shape());
@@ -282,7 +287,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> categorical(Philox& generator,
                                                                     A&& weights) {
-  const detail::LetGoOnReturn<A> operands(weights);
+  const detail::LetGoOnReturn<A> operands(__func__, weights);
   return categorical(generator, weights, 1).squeeze(-1);
 }
 
@@ -291,6 +296,7 @@ template <detail::Source A>
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
                                                   const D& device = {}) {
+  const detail::ProfileScope profile(__func__);
   if (count < 0) detail::fail<ValueError>("permutation: the count {} is negative", count);
   const detail::OpScope<D> scope("permutation");
   Philox advanced = generator;
@@ -303,7 +309,7 @@ template <Device D = Cpu>
 /// `ShapeError` for rank 0.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> permutation(Philox& generator, A&& t) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.rank() == 0) detail::fail<ShapeError>("permutation: shape {} has no axis", t.shape());
   const detail::OpScope<detail::DeviceOf<A>> scope("permutation", detail::BadIndex::ignored);
   Philox advanced = generator;

@@ -16,7 +16,7 @@ namespace weft::inline WEFT_ISA {
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_sum(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::Accumulation<detail::Add>>("fuse_sum", axes, f, args...);
 }
 
@@ -31,7 +31,7 @@ template <class F, detail::Source... Sources>
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_min(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::Extremum<detail::Minimum>>("fuse_min", axes, f, args...);
 }
 
@@ -46,7 +46,7 @@ template <class F, detail::Source... Sources>
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_max(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::Extremum<detail::Maximum>>("fuse_max", axes, f, args...);
 }
 
@@ -61,7 +61,7 @@ template <class F, detail::Source... Sources>
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_any(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::Any>("fuse_any", axes, f, args...);
 }
 
@@ -76,7 +76,7 @@ template <class F, detail::Source... Sources>
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_all(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::All>("fuse_all", axes, f, args...);
 }
 
@@ -91,7 +91,7 @@ template <class F, detail::Source... Sources>
 template <class F, class... Args>
   requires(!detail::Source<F>)
 [[nodiscard]] auto fuse_count(const Axes& axes, const F& f, Args&&... args) {
-  const detail::LetGoOnReturn<Args...> operands(args...);
+  const detail::LetGoOnReturn<Args...> operands(__func__, args...);
   return detail::fused_reduced<detail::Count>("fuse_count", axes, f, args...);
 }
 

@@ -70,7 +70,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto nansum(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::fused_reduced<detail::Accumulation<detail::Add>>(
       "nansum", axes, keep, detail::nan_as_zero, tensor_of(t));
 }
@@ -80,7 +80,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanmean(A&& t, const Axes& axes = Axes::all(),
                            std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   if constexpr (detail::Inexact<detail::ElementOf<A>>) {
     return detail::reduce_in_passes("nanmean", detail::Mean<void, detail::Nans::skipped>{},
                                     tensor_of(t), axes, keep);
@@ -94,7 +94,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::variance_of<detail::Identity, detail::Nans::skipped>("nanvar", tensor_of(t), axes,
                                                                       keep, correction.amount);
 }
@@ -103,7 +103,7 @@ template <detail::Source A>
 /// without `axes`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, const Axes& axes, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return nanvar(t, axes, std::nullopt, correction);
 }
 
@@ -111,7 +111,7 @@ template <detail::Source A>
 /// `var`.
 template <detail::Source A>
 [[nodiscard]] auto nanvar(A&& t, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return nanvar(t, Axes::all(), correction);
 }
 
@@ -119,7 +119,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::variance_of<detail::Sqrt, detail::Nans::skipped>("nanstd", tensor_of(t), axes,
                                                                   keep, correction.amount);
 }
@@ -128,7 +128,7 @@ template <detail::Source A>
 /// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, const Axes& axes, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return nanstd(t, axes, std::nullopt, correction);
 }
 
@@ -136,7 +136,7 @@ template <detail::Source A>
 /// `var`.
 template <detail::Source A>
 [[nodiscard]] auto nanstd(A&& t, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return nanstd(t, Axes::all(), correction);
 }
 
@@ -145,7 +145,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanmin(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<
       detail::NanExtremum<detail::Lesser, detail::And, detail::ElementOf<A>>>(
       "nanmin", tensor_of(t), axes, keep);
@@ -156,7 +156,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto nanmax(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<
       detail::NanExtremum<detail::Larger, detail::Or, detail::ElementOf<A>>>("nanmax", tensor_of(t),
                                                                              axes, keep);
@@ -167,7 +167,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmin(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::position_of_number<detail::Minimum>("nanargmin", tensor_of(t), axis.given, keep);
 }
 
@@ -176,7 +176,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmax(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::position_of_number<detail::Maximum>("nanargmax", tensor_of(t), axis.given, keep);
 }
 

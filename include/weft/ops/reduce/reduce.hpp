@@ -31,7 +31,7 @@ namespace weft::inline WEFT_ISA {
 /// `keepdims`. Throws `IndexError` for a bad axis.
 template <class U = void, detail::Source A>
 [[nodiscard]] auto sum(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Accumulation<detail::Add, U>>("sum", detail::unsliced(t),
                                                                      axes, keep);
 }
@@ -40,7 +40,7 @@ template <class U = void, detail::Source A>
 /// `keepdims`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto prod(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Accumulation<detail::Multiply>>("prod", detail::unsliced(t),
                                                                        axes, keep);
 }
@@ -50,7 +50,7 @@ template <detail::Source A>
 /// with size 1 under `keepdims`. Throws `IndexError` for a bad axis.
 template <class U = void, detail::Source A>
 [[nodiscard]] auto mean(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Mean<U>>("mean", tensor_of(t), axes, keep);
 }
 
@@ -60,7 +60,7 @@ template <class U = void, detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto var(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                        Correction correction = Correction(0)) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::variance_of<detail::Identity>("var", tensor_of(t), axes, keep, correction.amount);
 }
 
@@ -68,14 +68,14 @@ template <detail::Source A>
 /// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto var(A&& t, const Axes& axes, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return var(t, axes, std::nullopt, correction);
 }
 
 /// The variance of all the elements with a `correction`, as rank 0 in the real type of `mean`.
 template <detail::Source A>
 [[nodiscard]] auto var(A&& t, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return var(t, Axes::all(), correction);
 }
 
@@ -84,7 +84,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto stddev(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {},
                           Correction correction = Correction(0)) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::variance_of<detail::Sqrt>("stddev", tensor_of(t), axes, keep, correction.amount);
 }
 
@@ -92,14 +92,14 @@ template <detail::Source A>
 /// Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto stddev(A&& t, const Axes& axes, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return stddev(t, axes, std::nullopt, correction);
 }
 
 /// The standard deviation of all the elements with a `correction`, as rank 0 in the type of `var`.
 template <detail::Source A>
 [[nodiscard]] auto stddev(A&& t, Correction correction) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return stddev(t, Axes::all(), correction);
 }
 
@@ -108,7 +108,7 @@ template <detail::Source A>
 /// empty one.
 template <detail::Source A>
 [[nodiscard]] auto min(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Extremum<detail::Minimum>>("min", detail::unsliced(t), axes,
                                                                   keep);
 }
@@ -118,7 +118,7 @@ template <detail::Source A>
 /// empty one.
 template <detail::Source A>
 [[nodiscard]] auto max(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Extremum<detail::Maximum>>("max", detail::unsliced(t), axes,
                                                                   keep);
 }
@@ -144,7 +144,7 @@ template <detail::Source A>
 /// `axes`, or has them with size 1 under `keepdims`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto any(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Any>("any", detail::unsliced(t), axes, keep);
 }
 
@@ -152,7 +152,7 @@ template <detail::Source A>
 /// drops `axes`, or has them with size 1 under `keepdims`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto all(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::All>("all", detail::unsliced(t), axes, keep);
 }
 
@@ -161,7 +161,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto count_nonzero(A&& t, const Axes& axes = Axes::all(),
                                  std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_reduction<detail::Count>("count_nonzero", detail::unsliced(t), axes, keep);
 }
 
@@ -172,7 +172,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argmin(A&& t,
                                                                detail::OptionalAxis axis = {},
                                                                std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::position_of<detail::Minimum>("argmin", detail::unsliced(t), axis.given, keep);
 }
 
@@ -183,7 +183,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> argmax(A&& t,
                                                                detail::OptionalAxis axis = {},
                                                                std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::position_of<detail::Maximum>("argmax", detail::unsliced(t), axis.given, keep);
 }
 

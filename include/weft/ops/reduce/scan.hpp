@@ -68,7 +68,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto cumsum(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_scan<detail::Add, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumsum", tensor_of(t), axis.given);
 }
@@ -78,7 +78,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto cumprod(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_scan<detail::Multiply, detail::RunningTotal<T>, detail::Widened<T>>(
       "cumprod", tensor_of(t), axis.given);
 }
@@ -88,7 +88,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto cummin(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_scan<detail::Minimum, detail::Computed<T>, T>("cummin", tensor_of(t),
                                                                    axis.given);
 }
@@ -98,7 +98,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto cummax(A&& t, detail::OptionalAxis axis = {}) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::run_scan<detail::Maximum, detail::Computed<T>, T>("cummax", tensor_of(t),
                                                                    axis.given);
 }
@@ -108,7 +108,7 @@ template <detail::Source A>
 /// `ValueError` for a negative order.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> diff(A&& values, detail::Amount order = 1, detail::Axis axis = -1) {
-  const detail::LetGoOnReturn<A> operands(values);
+  const detail::LetGoOnReturn<A> operands(__func__, values);
   detail::Like<A> t = tensor_of(values);
   axis = detail::normalize_axis("diff", axis, t.rank());
   if (order < 0) detail::fail<ValueError>("diff: the order {} is negative", order);

@@ -66,7 +66,7 @@ namespace weft::inline WEFT_ISA {
 /// its buffer. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::over_exponentials(
       "softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         const auto weight = exp(x - shift);
@@ -78,7 +78,7 @@ template <detail::Source A>
 /// `t`. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::over_exponentials(
       "log_softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         return x - shift - detail::reduction_of(detail::LogTotal{detail::infinity_of<double>}, x);
@@ -91,7 +91,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> logsumexp(A&& t, const Axes& axes = Axes::all(),
                                         std::optional<KeepDims> keep = {}) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   const detail::ReductionShapes over("logsumexp", t.shape(), axes, keep);
   auto result = detail::over_exponentials(over.op, tensor_of(t), axes, [](auto x, auto shift) {
     return detail::reduction_of(detail::LogTotal{1}, x) + shift;

@@ -27,7 +27,7 @@ template <std::convertible_to<Shape>... Others>
 template <detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] std::tuple<detail::KindOf<Sources>...> broadcast_arrays(Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   const Shape shape = detail::broadcast("broadcast_arrays", tensors.shape()...);
   return {tensors.expand(shape)...};
 }

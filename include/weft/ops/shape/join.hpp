@@ -160,6 +160,7 @@ namespace weft::inline WEFT_ISA {
 /// Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
+  const detail::ProfileScope profile(__func__, parts);
   auto result = detail::concatenate<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
@@ -169,6 +170,7 @@ template <class T, class D, std::size_t Count>
 /// have. Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
+  const detail::ProfileScope profile(__func__, parts);
   return detail::concatenate<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
@@ -177,7 +179,7 @@ template <class T, class D, std::size_t Count>
 /// are none.
 template <detail::SourceList List, class A = detail::ElementOf<List>>
 [[nodiscard]] detail::Like<A> cat(List&& parts, detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<List> operands(parts);
+  const detail::LetGoOnReturn<List> operands(__func__, parts);
   return detail::concatenate<detail::ElementOf<A>, detail::DeviceOf<A>>(
       detail::tensors_to_join(parts), axis);
 }
@@ -186,6 +188,7 @@ template <detail::SourceList List, class A = detail::ElementOf<List>>
 /// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
+  const detail::ProfileScope profile(__func__, parts);
   auto result = detail::stack_parts<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
@@ -195,6 +198,7 @@ template <class T, class D, std::size_t Count>
 /// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
+  const detail::ProfileScope profile(__func__, parts);
   return detail::stack_parts<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
@@ -202,7 +206,7 @@ template <class T, class D, std::size_t Count>
 /// their shapes differ, `IndexError` for a bad axis, and `ValueError` if there are none.
 template <detail::SourceList List, class A = detail::ElementOf<List>>
 [[nodiscard]] detail::Like<A> stack(List&& parts, detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<List> operands(parts);
+  const detail::LetGoOnReturn<List> operands(__func__, parts);
   return detail::stack_parts<detail::ElementOf<A>, detail::DeviceOf<A>>(
       detail::tensors_to_join(parts), axis);
 }
@@ -211,7 +215,7 @@ template <detail::SourceList List, class A = detail::ElementOf<List>>
 /// `IndexError` for a bad axis, and `ValueError` for a negative count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat_dim(A&& t, detail::Axis axis, detail::Amount times) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::tile_axis("repeat_dim", tensor_of(t), axis, times);
 }
 
@@ -220,7 +224,7 @@ template <detail::Source A>
 /// count.
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> tile(A&& pattern, const Shape& times) {
-  const detail::LetGoOnReturn<A> operands(pattern);
+  const detail::LetGoOnReturn<A> operands(__func__, pattern);
   detail::Like<A> t = tensor_of(pattern);
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
@@ -236,7 +240,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> roll(A&& input, detail::Amount shift,
                                    detail::OptionalAxis along = {}) {
-  const detail::LetGoOnReturn<A> operands(input);
+  const detail::LetGoOnReturn<A> operands(__func__, input);
   const auto& t = tensor_of(input);
   const std::optional<int> axis = along.given;
   if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());

@@ -91,7 +91,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A, class Fill = detail::ElementOf<A>>
   requires(detail::Scalar<Fill> || std::is_same_v<Fill, Pad>)
 [[nodiscard]] detail::Like<A> pad(A&& given, const PadWidths& widths, Fill fill = {}) {
-  const detail::LetGoOnReturn<A> operands(given);
+  const detail::LetGoOnReturn<A> operands(__func__, given);
   const detail::Like<A>& t = tensor_of(given);
   if (widths.size() != 1 && widths.size() != t.shape().size()) {
     detail::fail<ShapeError>("pad: {} widths are given for shape {}", widths.size(), t.shape());

@@ -97,7 +97,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> chunk(A&& whole, detail::Amount count,
                                                  detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(whole);
+  const detail::LetGoOnReturn<A> operands(__func__, whole);
   const auto& t = detail::owned_tensor(whole);
   axis = detail::normalize_axis("chunk", axis, t.rank());
   if (count < 1) detail::fail<ValueError>("chunk: the count {} is not positive", count);
@@ -119,7 +119,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, detail::Amount count,
                                                  detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   const std::int64_t size = detail::piece_size(t.shape(), count, axis);
   return detail::cut_evenly(
       detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>("split", count),
@@ -130,7 +130,7 @@ template <detail::Source A>
 /// `ShapeError` if the axis does not divide evenly, and `IndexError` for a bad axis.
 template <std::size_t Count, detail::Source A>
 [[nodiscard]] std::array<detail::Like<A>, Count> split(A&& t, detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   const std::int64_t size = detail::piece_size(t.shape(), Count, axis);
   return detail::cut_evenly(std::array<detail::Like<A>, Count>{}, detail::owned_tensor(t), size,
                             axis);
@@ -141,7 +141,7 @@ template <std::size_t Count, detail::Source A>
 template <detail::Source A, std::integral I>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, const std::vector<I>& indices,
                                                  detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
@@ -150,7 +150,7 @@ template <detail::Source A, std::integral I>
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> split(A&& t, std::initializer_list<std::int64_t> indices,
                                                  detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_at(detail::owned_tensor(t), indices, axis);
 }
 
@@ -159,7 +159,7 @@ template <detail::Source A>
 template <detail::Source A, detail::IntegerList Sizes = Position>
 [[nodiscard]] std::vector<detail::Like<A>> split_with_sizes(A&& t, const Sizes& sizes,
                                                             detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_by_sizes(detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>(
                                   "split_with_sizes", std::ssize(sizes)),
                               detail::owned_tensor(t), sizes, axis);
@@ -171,7 +171,7 @@ template <detail::Source A, detail::IntegerList Sizes = Position>
 template <std::size_t Count, detail::Source A, detail::IntegerList Sizes = Position>
 [[nodiscard]] std::array<detail::Like<A>, Count> split_with_sizes(A&& t, const Sizes& sizes,
                                                                   detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_by_sizes(std::array<detail::Like<A>, Count>{}, detail::owned_tensor(t), sizes,
                               axis);
 }
@@ -180,7 +180,7 @@ template <std::size_t Count, detail::Source A, detail::IntegerList Sizes = Posit
 /// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] std::vector<detail::Like<A>> unstack(A&& t, detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   const std::int64_t count = t.size(detail::normalize_axis("unstack", axis, t.rank()));
   return detail::cut_into_slices(
       detail::piece_list<detail::ElementOf<A>, detail::DeviceOf<A>>("unstack", count),
@@ -191,7 +191,7 @@ template <detail::Source A>
 /// are `Count` of them, and `IndexError` for a bad axis.
 template <std::size_t Count, detail::Source A>
 [[nodiscard]] std::array<detail::Like<A>, Count> unstack(A&& t, detail::Axis axis = 0) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   axis = detail::normalize_axis("unstack", axis, t.rank());
   if (t.size(axis) != std::int64_t{Count}) {
     detail::fail<ShapeError>("unstack: axis {} of shape {} does not have size {}", axis, t.shape(),

@@ -74,7 +74,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A, detail::Value Spacing = double>
 [[nodiscard]] auto gradient(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A, Spacing> operands(samples, spacing);
+  const detail::LetGoOnReturn<A, Spacing> operands(__func__, samples, spacing);
   constexpr const char* op = "gradient";
   detail::require_element<detail::Takes::numbers, T>();
   using R = detail::Fractional<T>;
@@ -124,7 +124,7 @@ template <detail::Source A, detail::Value Spacing = double>
 template <detail::Source A, detail::Value Spacing = double>
 [[nodiscard]] auto trapezoid(A&& samples, Spacing&& spacing = 1, detail::Axis along = -1) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A, Spacing> operands(samples, spacing);
+  const detail::LetGoOnReturn<A, Spacing> operands(__func__, samples, spacing);
   constexpr const char* op = "trapezoid";
   detail::require_element<detail::Takes::numbers, T>();
   using R = detail::Fractional<T>;

@@ -106,7 +106,7 @@ namespace weft::inline WEFT_ISA {
 /// tensor has no elements along a last axis.
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> convolve(A&& a, B&& b, Convolve mode = Convolve::full) {
-  const detail::LetGoOnReturn<A, B> operands(a, b);
+  const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   constexpr const char* op = "convolve";
   detail::require_element<detail::Takes::numbers, detail::ElementOf<A>>();
   detail::require_same_element<detail::ElementOf<A>, detail::ElementOf<B>>();

@@ -131,7 +131,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Value X, detail::Source Xp, detail::Source Fp>
 [[nodiscard]] auto interp(X&& x, Xp&& xp, Fp&& fp, std::optional<double> left = {},
                           std::optional<double> right = {}) {
-  const detail::LetGoOnReturn<X, Xp, Fp> operands(x, xp, fp);
+  const detail::LetGoOnReturn<X, Xp, Fp> operands(__func__, x, xp, fp);
   using F = detail::ElementOf<Fp>;
   using Knot = detail::ElementOf<Xp>;
   if constexpr (ComplexElement<F>) {

@@ -172,7 +172,7 @@ namespace weft::inline WEFT_ISA {
 /// to its size.
 template <detail::Source A>
 [[nodiscard]] auto rolling_mean(A&& t, detail::Amount window, detail::Axis axis = -1) {
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   constexpr const char* op = "rolling_mean";
   return detail::roll_in_tiles<detail::Fractional<detail::ElementOf<A>>>(
       op, tensor_of(t), window, axis, detail::tuning::scanned_element_cost,
@@ -185,7 +185,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> rolling_min(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<T>();
   return detail::rolling_extremum<detail::Minimum>("rolling_min", tensor_of(t), window, axis);
 }
@@ -196,7 +196,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> rolling_max(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<T>();
   return detail::rolling_extremum<detail::Maximum>("rolling_max", tensor_of(t), window, axis);
 }

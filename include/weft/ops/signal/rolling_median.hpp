@@ -87,7 +87,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto rolling_median(A&& t, detail::Amount window, detail::Axis axis = -1) {
   using T = detail::ElementOf<A>;
-  const detail::LetGoOnReturn<A> operands(t);
+  const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<T>();
   constexpr const char* op = "rolling_median";
   return detail::roll_in_tiles<detail::Fractional<T>>(

@@ -139,7 +139,7 @@ template <detail::Source A, detail::Source Scalars>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> compare_along(
     A&& x, const Axes& axes, Scalars&& scalars, Compare op,
     double tolerance = detail::default_tolerance) {
-  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
+  const detail::LetGoOnReturn<A, Scalars> operands(__func__, x, scalars);
   auto result = detail::Access::allocate<bool>("compare_along", x.shape(), x.device());
   detail::compare_tads("compare_along", detail::Access::output_view(result), tensor_of(x), axes,
                        tensor_of(scalars), op, tolerance);
@@ -153,7 +153,7 @@ template <detail::Source A, detail::Source Scalars>
 void compare_along_into(const View<bool, detail::DeviceOf<A>>& out, A&& x, const Axes& axes,
                         Scalars&& scalars, Compare op,
                         double tolerance = detail::default_tolerance) {
-  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
+  const detail::LetGoOnReturn<A, Scalars> operands(__func__, x, scalars);
   constexpr const char* name = "compare_along_into";
   detail::require_distinct_elements(name, out);
   if (out.shape() != x.shape()) {

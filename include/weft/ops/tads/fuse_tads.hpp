@@ -35,7 +35,7 @@ namespace weft::inline WEFT_ISA {
 template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse_tads(const Axes& axes, F&& f, Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   return detail::evaluate_passes("fuse_tads", axes, detail::trace_over<true, Sources...>(f),
                                  std::forward<Sources>(tensors)...);
 }
@@ -46,7 +46,7 @@ template <class F, detail::Source... Sources>
 template <class T, class D, class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 void fuse_tads_into(const View<T, D>& out, const Axes& axes, F&& f, Sources&&... tensors) {
-  const detail::LetGoOnReturn<Sources...> operands(tensors...);
+  const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
   const auto traced = detail::trace_over<true, Sources...>(f);
   detail::require_result_for_view<T, decltype(traced)>();
   detail::evaluate_passes_into("fuse_tads_into", out, axes, traced, tensors...);

@@ -96,7 +96,7 @@ inline namespace WEFT_ISA {
 /// `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto tads(A&& x, const Axes& axes) {
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   // A `MutableView` is kept as it is, so that it holds its buffer for as long as the range lasts.
   using Kind = std::conditional_t<detail::ViewArg<A>, std::remove_cvref_t<A>, detail::Like<A>>;
   return Tads<detail::ElementOf<A>, detail::DeviceOf<A>, Kind>(
@@ -109,7 +109,7 @@ template <detail::Source A, class F>
 void for_each_tad(A&& x, const Axes& axes, const F& f) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
-  const detail::LetGoOnReturn<A> operands(x);
+  const detail::LetGoOnReturn<A> operands(__func__, x);
   detail::require_host<D>();
   const auto all = [&] {
     const detail::AxisSet checked("for_each_tad", axes, x.rank());
@@ -138,7 +138,7 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
 /// `IndexError` for a bad axis.
 template <detail::Source X, detail::Source Scalars, class F>
 [[nodiscard]] auto fuse_along(X&& x, const Axes& axes, Scalars&& scalars, F&& f) {
-  const detail::LetGoOnReturn<X, Scalars> operands(x, scalars);
+  const detail::LetGoOnReturn<X, Scalars> operands(__func__, x, scalars);
   const auto spread = detail::per_tad("fuse_along", x.shape(), axes, tensor_of(scalars));
   return detail::fused("fuse_along", f, std::forward<X>(x), spread);
 }
@@ -148,7 +148,7 @@ template <detail::Source X, detail::Source Scalars, class F>
 /// `IndexError` for a bad axis.
 template <detail::Source A, detail::Source Scalars, class F>
 [[nodiscard]] auto map_along(A&& x, const Axes& axes, Scalars&& scalars, const F& f) {
-  const detail::LetGoOnReturn<A, Scalars> operands(x, scalars);
+  const detail::LetGoOnReturn<A, Scalars> operands(__func__, x, scalars);
   return detail::map_callable("map_along", f, tensor_of(x),
                               detail::per_tad("map_along", x.shape(), axes, tensor_of(scalars)));
 }

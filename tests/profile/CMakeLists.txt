@@ -1,0 +1,16 @@
+# The program that profile_test.cpp runs: header-only, and with the library if that is built.
+set(builds weft)
+if(WEFT_BUILD_LIBRARY)
+  list(APPEND builds compiled)
+endif()
+
+set(paths "")
+foreach(build IN LISTS builds)
+  add_executable(profiled_${build} program.cpp)
+  target_link_libraries(profiled_${build} PRIVATE weft::${build} weft::linalg weft_warnings)
+  target_compile_options(profiled_${build} PRIVATE -O0)
+  add_dependencies(weft_tests profiled_${build})
+  list(APPEND paths "\"$<TARGET_FILE:profiled_${build}>\"")
+endforeach()
+list(JOIN paths "," paths)
+target_compile_definitions(weft_tests PRIVATE "WEFT_PROFILED_PROGRAMS=${paths}")
