@@ -8,6 +8,7 @@ import builds
 import report_fft
 import report_programs
 import report_small_ops
+import threads
 from ops import FAMILIES
 from sides import Table
 from tables import (
@@ -281,6 +282,7 @@ def solvers_summary(table: Table) -> str:
 WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
     "scoreboard": {"readme": readme, "headline": headline, "cases": cases, "bandwidth": bandwidth},
     "scaling": {"scaling": scaling},
+    "threads": {"threads": threads.speedups},
     "paused": {"paused": paused},
     "sweep": {"sweep": lambda tables: against_numpy("Input", tables)},
     "costs": {"costs": costs},

@@ -22,6 +22,7 @@ import models
 import publishing
 import report
 import tables
+import threads
 from inputs import uniform
 from ops import FAMILIES, FILES
 from publishing import ROOT
@@ -182,6 +183,9 @@ class Benchmark:
         sizes = (SIZES[-1], TEN_TIMES_LARGER)
         return {str(n): compare([self.weft], [str(n)], self.few_rounds, self.only) for n in sizes}
 
+    def threads(self) -> dict[str, Table]:
+        return threads.measure(self.build, self.rounds, self.only)
+
     def paused(self) -> dict[str, Table]:
         sides = [side for side in (self.weft, self.peers["NumPy"]) if side]
         pausing = [side.under("", {"BENCH_PAUSE": "1"}) for side in sides]
@@ -278,6 +282,7 @@ class Benchmark:
 PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
     "scoreboard": (Benchmark.scoreboard, ["NumPy", "PyTorch"]),
     "scaling": (Benchmark.scaling, []),
+    "threads": (Benchmark.threads, []),
     "paused": (Benchmark.paused, ["NumPy"]),
     "sweep": (Benchmark.sweep, ["NumPy"]),
     "costs": (Benchmark.costs, []),
