@@ -208,7 +208,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// the result.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten() const& {
-    return reshape({layout_.size()});
+    return layout_.rank() == 1 ? *this : reshape({layout_.size()});
   }
   /// The elements in row-major order, with shape `[size()]`. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
@@ -326,6 +326,10 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   Tensor(Buffer buffer, T* data, const Layout& layout, const D& device)
       : Base(std::move(buffer), data, layout, device) {}
+
+  Tensor(const Base& whole, const detail::Placement& placement) : Base(whole, placement) {}
+
+  WEFT_TAGGED Tensor(T* data, const Shape& shape, const D& device) : Base(data, shape, device) {}
 
   WEFT_TAGGED Tensor(const D& device, const Shape& valid_shape) : Base(device, valid_shape) {}
 

@@ -7,6 +7,10 @@
 
 #include "weft/backend/allocation_ban.hpp"
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 namespace weft {
 
 namespace detail {
@@ -27,9 +31,26 @@ struct BufferHeader {
     return owners.load(std::memory_order_acquire) & (writer - 1);
   }
 
-  /// A sole owner cannot race with anyone, so it skips the locked instruction.
+  /// Adds to `owners`, and returns the new count. A locked instruction takes as long as the rest of
+  /// a slice, so like `std::shared_ptr` this does without one while the process has one thread.
+  WEFT_HOST_INLINE std::int64_t add_owners(std::int64_t change) noexcept {
+#if __has_include(<sys/single_threaded.h>)
+    if (__libc_single_threaded != 0) {
+      const std::int64_t count = owners.load(std::memory_order_relaxed) + change;
+      owners.store(count, std::memory_order_relaxed);
+      return count;
+    }
+#endif
+    return owners.fetch_add(change, std::memory_order_acq_rel) + change;
+  }
+
+  WEFT_NOINLINE void add_owner() noexcept {
+    add_owners(1);
+  }
+
+  /// A sole owner cannot race with anyone, so it leaves the count alone.
   WEFT_NOINLINE void drop_owner() noexcept {
-    if (has_one_owner() || owners.fetch_sub(1, std::memory_order_acq_rel) == 1) release(this);
+    if (has_one_owner() || add_owners(-1) == 0) release(this);
   }
 
   std::atomic<std::int64_t> owners{1};
@@ -67,7 +88,7 @@ class Buffer {
 
   /// Another owner of the same memory.
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
-    if (header_ != nullptr) header_->owners.fetch_add(1, std::memory_order_relaxed);
+    if (header_ != nullptr) header_->add_owner();
   }
   /// Takes over the ownership, and leaves `other` holding nothing.
   Buffer(Buffer&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
@@ -145,9 +166,7 @@ class WriterClaim {
  private:
   WEFT_HOST_DEVICE void count([[maybe_unused]] std::int64_t change) noexcept {
 #if !defined(__CUDA_ARCH__)
-    if (header_ != nullptr &&
-        header_->owners.fetch_add(change, std::memory_order_acq_rel) == -change)
-      header_->release(header_);
+    if (header_ != nullptr && header_->add_owners(change) == 0) header_->release(header_);
 #endif
   }
 

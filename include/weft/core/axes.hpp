@@ -118,7 +118,7 @@ class AxisSet {
   /// The entries of `values` that belong to these axes.
   [[nodiscard]] Shape pick(const Shape& values) const {
     Shape picked;
-    for (int axis = 0; axis < values.rank(); ++axis) {
+    for (int axis = 0; axis < values.rank(); step_scalar(axis)) {
       if (contains(axis)) picked.push_back(values.begin()[axis]);
     }
     return picked;
@@ -126,17 +126,16 @@ class AxisSet {
 
   /// `shape` with these axes shrunk to size 1.
   [[nodiscard]] Shape collapse(const Shape& shape) const {
-    Shape collapsed = shape;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (contains(axis)) collapsed.begin()[axis] = 1;
-    }
+    Shape collapsed;
+    for (int axis = 0; axis < shape.rank(); step_scalar(axis))
+      collapsed.push_back(contains(axis) ? 1 : shape.begin()[axis]);
     return collapsed;
   }
 
   /// The number of elements that these axes of `shape` span.
   [[nodiscard]] std::int64_t count(const Shape& shape) const {
     std::int64_t product = 1;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
+    for (int axis = 0; axis < shape.rank(); step_scalar(axis)) {
       if (contains(axis)) product *= shape.begin()[axis];
     }
     return product;

@@ -195,7 +195,9 @@
 // Lanes stay in registers only if everything that touches them is inlined and unrolled.
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define WEFT_HOST_INLINE inline __attribute__((always_inline))
+#define WEFT_LAMBDA_INLINE __attribute__((always_inline))
 #else
+#define WEFT_LAMBDA_INLINE
 #define WEFT_HOST_INLINE inline
 #endif
 #define WEFT_INLINE WEFT_HOST_INLINE WEFT_HOST_DEVICE

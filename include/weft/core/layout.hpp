@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -24,14 +25,26 @@ inline bool overflows(const Shape& shape, std::size_t element_size) {
   return bytes >= byte_limit;
 }
 
-WEFT_UNTYPED void require_valid_shape(const char* op, const Shape& shape,
-                                      std::size_t element_size) {
+WEFT_UNTYPED_NOINLINE void require_valid_large_shape(const char* op, const Shape& shape,
+                                                     std::size_t element_size) {
   for (const std::int64_t size : shape) {
     if (size < 0) fail<ShapeError>("{}: shape {} has a negative size", op, shape);
   }
   if (overflows(shape, element_size)) {
     fail<ShapeError>("{}: the byte count of shape {} overflows", op, shape);
   }
+}
+
+/// Throws for a negative size, or a byte count over the limit. The bits that the sizes have between
+/// them bound their product, which settles most shapes without a multiplication for each.
+WEFT_UNTYPED void require_valid_shape(const char* op, const Shape& shape,
+                                      std::size_t element_size) {
+  constexpr int limit_bits = 62;
+  std::uint64_t bits = element_size;
+  for (int axis = 0; axis < shape.rank(); step_scalar(axis))
+    bits |= static_cast<std::uint64_t>(shape.begin()[axis]);
+  if (static_cast<int>(std::bit_width(bits)) * (shape.rank() + 1) > limit_bits)
+    require_valid_large_shape(op, shape, element_size);
 }
 }  // namespace detail
 
@@ -43,27 +56,21 @@ class Layout {
   constexpr Layout() : shape_{0}, strides_{1} {}
 
   /// The row-major layout of `shape`, which is not checked and must be valid.
-  WEFT_TAGGED constexpr explicit Layout(const Shape& shape) : size_(1) {
-    // Copying a shape in one piece would stall on the sizes that were just written to it.
-    for (const std::int64_t size : shape) {
-      shape_.push_back(size);
-      strides_.push_back(0);
+  WEFT_TAGGED WEFT_INLINE constexpr explicit Layout(const Shape& shape) {
+    shape_.rank_ = strides_.rank_ = shape.rank_;
+    std::int64_t count = 1;
+    for (int axis = shape.rank_ - 1; axis >= 0; detail::step_scalar(axis, -1)) {
+      strides_.values_[axis] = count;
+      count *= shape_.values_[axis] = shape.values_[axis];
     }
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      strides_.begin()[axis] = size_;
-      size_ *= shape.begin()[axis];
-    }
+    size_ = count;
   }
 
   /// A layout with one stride for each axis. Neither argument is checked, and both must be valid.
-  WEFT_NOINLINE constexpr Layout(const Shape& shape, const Strides& strides)
-      : shape_(shape), strides_(strides), size_(1) {
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      const std::int64_t size = shape.begin()[axis];
-      is_contiguous_ = is_contiguous_ && (size == 1 || strides[axis] == size_);
-      size_ *= size;
-    }
-    is_contiguous_ = is_contiguous_ || size_ == 0;
+  WEFT_NOINLINE constexpr Layout(const Shape& shape, const Strides& strides) {
+    // Indexing throws if there are too few strides.
+    if (!shape.empty()) static_cast<void>(strides[shape.rank() - 1]);
+    assign(shape, strides);
   }
 
   /// The size of each axis.
@@ -94,12 +101,50 @@ class Layout {
   template <class T, class D>
   friend class detail::Placed;
 
-  /// A copy made member by member, since GCC would call `memcpy` for the whole.
-  constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/)
-      : shape_(other.shape_),
-        strides_(other.strides_),
-        size_(other.size_),
-        is_contiguous_(other.is_contiguous_) {}
+  /// A copy that is made by `assign`.
+  WEFT_INLINE constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/) {
+    assign(other);
+  }
+
+  /// What the public constructor makes, but inline.
+  WEFT_INLINE constexpr Layout(const Shape& shape, const Strides& strides,
+                               std::piecewise_construct_t /*tag*/) {
+    assign(shape, strides);
+  }
+
+  WEFT_INLINE constexpr void assign(const Shape& shape, const Strides& strides) {
+    shape_.rank_ = strides_.rank_ = shape.rank_;
+    std::int64_t count = 1;
+    bool is_row_major = true;
+    for (int axis = shape.rank_ - 1; axis >= 0; detail::step_scalar(axis, -1)) {
+      const std::int64_t size = shape_.values_[axis] = shape.values_[axis];
+      const std::int64_t stride = strides_.values_[axis] = strides.values_[axis];
+      if (stride != count && size != 1) is_row_major = false;
+      count *= size;
+    }
+    size_ = count;
+    is_contiguous_ = is_row_major || count == 0;
+  }
+
+  /// Copies only the axes that `other` has. Copying the whole would take a call to `memcpy`.
+  WEFT_INLINE constexpr void assign(const Layout& other) {
+    const int rank = other.rank();
+    for (int axis = 0; axis < rank; detail::step_scalar(axis)) {
+      shape_.values_[axis] = other.shape_.values_[axis];
+      strides_.values_[axis] = other.strides_.values_[axis];
+    }
+    shape_.rank_ = strides_.rank_ = rank;
+    size_ = other.size_;
+    is_contiguous_ = other.is_contiguous_;
+  }
+
+  /// Makes this the layout of shape `[0]`, and writes no more than that takes.
+  constexpr void clear() {
+    shape_.rank_ = strides_.rank_ = 1;
+    shape_.values_[0] = size_ = 0;
+    strides_.values_[0] = 1;
+    is_contiguous_ = true;
+  }
 
   Shape shape_;
   Strides strides_;

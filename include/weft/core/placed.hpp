@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/core/layout.hpp"
+#include "weft/core/rearrange.hpp"
 
 namespace weft::detail {
 
@@ -41,16 +41,17 @@ class Placed {
 
   Placed() = default;
 
-  // The next two members copy the layout member by member. For the whole, GCC would call `memcpy`.
-
   WEFT_HOST_DEVICE Placed(T* data, const Layout& layout, const D& device)
       : data_(data), layout_(layout, std::piecewise_construct), device_(device) {}
 
-  void set_layout(const Layout& layout) {
-    layout_.shape_ = layout.shape_;
-    layout_.strides_ = layout.strides_;
-    layout_.size_ = layout.size_;
-    layout_.is_contiguous_ = layout.is_contiguous_;
+  void set_layout(const Layout& layout) { layout_.assign(layout); }
+  void clear_layout() { layout_.clear(); }
+
+  /// Some of the elements of `whole`. An empty part keeps the old address, since that may be null,
+  /// and an offset from it would be undefined.
+  WEFT_HOST_INLINE Placed(const Placed& whole, const Placement& part)
+      : layout_(part.shape, part.strides, std::piecewise_construct), device_(whole.device_) {
+    data_ = whole.data_ + (layout_.size() > 0 ? part.offset : 0);
   }
 
   /// The row-major layout of a valid shape, with no memory yet.

@@ -19,25 +19,21 @@ struct Placement {
   std::int64_t offset = 0;
 
   Placement() = default;
-  explicit Placement(const Layout& layout) : shape(layout.shape()), strides(layout.strides()) {}
-
-  void add_axis(std::int64_t size, std::int64_t stride) {
-    shape.push_back(size);
-    strides.push_back(stride);
+  WEFT_TAGGED WEFT_HOST_INLINE explicit Placement(const Layout& layout) {
+    copy_axes(layout, 0, layout.rank());
   }
 
-  WEFT_TAGGED void copy_axes(const Layout& from, int first, int last) {
-    for (int axis = first; axis < last; ++axis) add_axis(from.shape()[axis], from.strides()[axis]);
+  WEFT_HOST_INLINE void add_axis(std::int64_t size, std::int64_t stride) {
+    const int axis = shape.rank_;
+    if (axis == max_rank) reject_rank(max_rank + 1);
+    shape.values_[axis] = size;
+    strides.values_[axis] = stride;
+    shape.rank_ = strides.rank_ = axis + 1;
   }
 
-  /// The address of the first element. An empty result keeps the old address, since that may be
-  /// null, and an offset from it would be undefined.
-  template <class T>
-  [[nodiscard]] T* origin(T* old_origin) const {
-    for (const std::int64_t size : shape) {
-      if (size == 0) return old_origin;
-    }
-    return old_origin + offset;
+  WEFT_TAGGED WEFT_HOST_INLINE void copy_axes(const Layout& from, int first, int last) {
+    for (int axis = first; axis < last; step_scalar(axis))
+      add_axis(from.shape().values_[axis], from.strides().values_[axis]);
   }
 };
 
@@ -72,9 +68,11 @@ WEFT_UNTYPED_NOINLINE Placement unsqueezed(const Layout& layout, int axis) {
 WEFT_UNTYPED_NOINLINE Placement swapped(const char* op, const Layout& layout, int a, int b) {
   a = normalize_axis(op, a, layout.rank());
   b = normalize_axis(op, b, layout.rank());
-  Placement result(layout);
-  std::swap(result.shape[a], result.shape[b]);
-  std::swap(result.strides[a], result.strides[b]);
+  Placement result;
+  for (int axis = 0; axis < layout.rank(); step_scalar(axis)) {
+    const int old = axis == a ? b : axis == b ? a : axis;
+    result.add_axis(layout.shape().begin()[old], layout.strides().begin()[old]);
+  }
   return result;
 }
 

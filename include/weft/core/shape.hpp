@@ -1,16 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <new>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "weft/core/arguments.hpp"
 #include "weft/core/error.hpp"
+#include "weft/core/strict_float.hpp"
 
 namespace weft {
 
@@ -18,6 +21,8 @@ namespace weft {
 inline constexpr int max_rank = 12;
 
 namespace detail {
+
+struct Placement;
 
 /// Any integer as an `int64_t`, so that a braced list can mix integer types. A huge unsigned value
 /// saturates instead of turning negative, where it would count from the end.
@@ -39,6 +44,18 @@ class Extent {
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
   return a / b + (a % b > 0 ? 1 : 0);
+}
+
+/// The step of a loop that has only a few turns, such as one over axes. A compiler would otherwise
+/// vectorise the loop or call `memcpy`. Setting that up takes longer than the turns do, and a wide
+/// load stalls on sizes that were just stored one at a time.
+template <std::integral I>
+WEFT_INLINE constexpr void step_scalar(I& counter, I step = 1) {
+#if defined(__OPTIMIZE__)
+  counter = hidden(counter + step);
+#else
+  counter += step;
+#endif
 }
 
 [[noreturn]] WEFT_UNTYPED_NOINLINE WEFT_HOST_DEVICE void reject_rank(std::size_t rank) {
@@ -76,11 +93,7 @@ class Shape {
 
 #if defined(__OPTIMIZE__)
   /// The shape of rank 0.
-  constexpr Shape() {
-    // Cleared as one block, the values would take GCC a `rep stos`, which outlasts a small op.
-    WEFT_UNROLL
-    for (std::int64_t& value : values_) value = 0;
-  }
+  constexpr Shape() : Shape(std::make_index_sequence<max_rank>{}) {}
 #else
   /// The shape of rank 0.
   constexpr Shape() : values_{} {}
@@ -169,6 +182,16 @@ class Shape {
   }
 
  private:
+  friend class Layout;
+  friend struct detail::Placement;
+
+  /// GCC would clear a block or a loop with a string instruction or a call, which outlasts a small
+  /// op.
+  template <std::size_t... Axes>
+  WEFT_HOST_INLINE constexpr explicit Shape(std::index_sequence<Axes...> /*axes*/) {
+    ((values_[Axes] = 0), ...);
+  }
+
   template <class Range>
   constexpr void append(const Range& sizes) {
     if (sizes.size() > max_rank) detail::reject_rank(sizes.size());
@@ -191,36 +214,79 @@ using Strides = Shape;
 
 namespace detail {
 
-/// Widens `shape` so that `other` broadcasts to it too, by NumPy's rule.
-WEFT_UNTYPED_NOINLINE void broadcast_with(const char* op, Shape& shape, const Shape& other) {
-  const bool is_longer = shape.rank() >= other.rank();
-  const Shape& shorter = is_longer ? other : shape;
-  Shape result = is_longer ? shape : other;
-  for (int axis = -shorter.rank(); axis < 0; ++axis) {
-    const std::int64_t size = shorter[axis];
-    if (result[axis] == 1) {
-      result[axis] = size;
-    } else if (size != 1 && size != result[axis]) {
-      fail<ShapeError>("{}: shapes {} and {} do not broadcast together", op, shape, other);
-    }
+/// Whether `from` broadcasts to `to` by NumPy's rule, with no change to `to`.
+WEFT_HOST_INLINE bool broadcasts_to(const Shape& from, const Shape& to) {
+  if (from.rank() > to.rank()) return false;
+  for (int axis = -from.rank(); axis < 0; step_scalar(axis)) {
+    if (from.end()[axis] != to.end()[axis] && from.end()[axis] != 1) return false;
   }
-  shape = result;
+  return true;
 }
 
+/// The shape that both `a` and `b` broadcast to.
+WEFT_UNTYPED_NOINLINE Shape broadcast_pair(const char* op, const Shape& a, const Shape& b) {
+  Shape result;
+  for (int axis = -std::max(a.rank(), b.rank()); axis < 0; step_scalar(axis)) {
+    const std::int64_t of_a = axis < -a.rank() ? 1 : a.end()[axis];
+    const std::int64_t of_b = axis < -b.rank() ? 1 : b.end()[axis];
+    if (of_a != of_b && of_a != 1 && of_b != 1)
+      fail<ShapeError>("{}: shapes {} and {} do not broadcast together", op, a, b);
+    result.push_back(of_a == 1 ? of_b : of_a);
+  }
+  return result;
+}
+
+/// A copy of a shape that may just have been written, which copying it whole would stall on.
+WEFT_HOST_INLINE Shape copy_of(const Shape& shape) {
+  Shape copy;
+  for (int axis = 0; axis < shape.rank(); step_scalar(axis)) copy.push_back(shape.begin()[axis]);
+  return copy;
+}
+
+/// The shape that all the given ones broadcast to.
 template <std::same_as<Shape>... Shapes>
 Shape broadcast([[maybe_unused]] const char* op, const Shape& first, const Shapes&... rest) {
-  Shape shape = first;
-  ((rest == first ? void() : broadcast_with(op, shape, rest)), ...);
-  return shape;
+  if constexpr (sizeof...(rest) == 0) {
+    return copy_of(first);
+  } else if constexpr (sizeof...(rest) == 1) {
+    return broadcast_pair(op, first, rest...);
+  } else {
+    Shape shape = first;
+    ((shape = broadcast_pair(op, shape, rest)), ...);
+    return shape;
+  }
 }
 
-WEFT_UNTYPED_NOINLINE void require_broadcast_to(const char* op, const Shape& from,
-                                                const Shape& to) {
-  bool fits = from.rank() <= to.rank();
-  for (int axis = -from.rank(); fits && axis < 0; ++axis) {
-    fits = from[axis] == 1 || from[axis] == to[axis];
+/// What `broadcast` gives, but with no copy where that is the first shape, which must outlive it.
+class BroadcastShape {
+ public:
+  template <std::same_as<Shape>... Shapes>
+  WEFT_HOST_INLINE BroadcastShape(const char* op, const Shape& first, const Shapes&... rest)
+      : shape_(&first) {
+    if (!(broadcasts_to(rest, first) && ...))
+      shape_ = new (&widened) Shape(broadcast(op, first, rest...));
   }
-  if (!fits) fail<ShapeError>("{}: shape {} does not broadcast to {}", op, from, to);
+  BroadcastShape(const BroadcastShape&) = delete;
+  BroadcastShape& operator=(const BroadcastShape&) = delete;
+  ~BroadcastShape() = default;
+
+  const Shape& operator*() const { return *shape_; }
+
+ private:
+  const Shape* shape_;
+  // A `std::optional` would copy the shape into place.
+  union {
+    Shape widened;
+  };
+};
+
+[[noreturn]] WEFT_UNTYPED_NOINLINE void reject_broadcast(const char* op, const Shape& from,
+                                                         const Shape& to) {
+  fail<ShapeError>("{}: shape {} does not broadcast to {}", op, from, to);
+}
+
+WEFT_UNTYPED void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
+  if (!broadcasts_to(from, to)) reject_broadcast(op, from, to);
 }
 
 }  // namespace detail

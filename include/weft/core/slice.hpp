@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "weft/core/placed.hpp"
@@ -45,10 +46,13 @@ concept Selector = Source<A> || is_integer_vector<A>;
 class SliceItem {
  public:
   /// Keeps a range of an axis.
-  SliceItem(const Slice& slice) : slice_(slice) {}
+  SliceItem(const Slice& slice)
+      : start_(slice.start.value_or(slice.step < 0 ? highest : 0)),
+        stop_(slice.stop.value_or(slice.step < 0 ? -highest : highest)),
+        step_(slice.step) {}
   /// Keeps one index and drops the axis. A negative index counts from the end.
   template <std::integral I>
-  SliceItem(I index) : kind_(detail::SliceKind::index), slice_(detail::Extent(index), {}) {}
+  SliceItem(I index) : kind_(detail::SliceKind::index), start_(detail::Extent(index)) {}
   /// Makes the constants `ellipsis` and `new_axis`.
   constexpr explicit SliceItem(detail::SliceKind kind) : kind_(kind) {}
 
@@ -60,8 +64,35 @@ class SliceItem {
  private:
   friend class SliceList;
 
+  /// An open end is a bound that lies past that end of any axis.
+  static constexpr std::int64_t highest = detail::Limits<std::int64_t>::max();
+
+  WEFT_TAGGED WEFT_HOST_INLINE void add_range_to(detail::Placement& result, std::int64_t size,
+                                                 std::int64_t stride) const {
+    // A backward slice ends just before the first element, so its bounds sit one lower.
+    const auto clamped = [size](std::int64_t bound, std::int64_t lowest) {
+      return bound < 0 ? std::max(bound + size, lowest) : std::min(bound, size + lowest);
+    };
+    // The usual step is spared a division, which takes as long as all the rest.
+    if (step_ == 1) {
+      const std::int64_t first = clamped(start_, 0);
+      result.offset += first * stride;
+      return result.add_axis(std::max<std::int64_t>(clamped(stop_, 0) - first, 0), stride);
+    }
+    if (step_ == 0) detail::fail<ValueError>("slice: the step is 0");
+    const bool is_backward = step_ < 0;
+    const std::int64_t first = clamped(start_, is_backward ? -1 : 0);
+    const std::int64_t span = clamped(stop_, is_backward ? -1 : 0) - first;
+    const bool is_empty = is_backward ? span >= 0 : span <= 0;
+    const std::int64_t count = is_empty ? 0 : (span + (is_backward ? 1 : -1)) / step_ + 1;
+    result.offset += first * stride;
+    result.add_axis(count, count > 1 ? stride * step_ : stride);
+  }
+
   detail::SliceKind kind_ = detail::SliceKind::range;
-  Slice slice_;
+  std::int64_t start_ = 0;
+  std::int64_t stop_ = 0;
+  std::int64_t step_ = 1;
 };
 
 /// Stands for all the axes that the other items of a slice list leave out.
@@ -71,25 +102,6 @@ inline constexpr SliceItem ellipsis{detail::SliceKind::ellipsis};
 inline constexpr SliceItem new_axis{detail::SliceKind::new_axis};
 
 namespace detail {
-
-WEFT_TAGGED inline void add_sliced_axis(Placement& result, const Slice& slice, std::int64_t size,
-                                        std::int64_t stride) {
-  if (slice.step == 0) fail<ValueError>("slice: the step is 0");
-  // A backward slice ends just before the first element, so its bounds sit one lower.
-  const bool is_backward = slice.step < 0;
-  const std::int64_t lowest = is_backward ? -1 : 0;
-  const std::int64_t highest = size + lowest;
-  const auto bound = [&](std::optional<std::int64_t> given, std::int64_t open) {
-    return given ? std::clamp(*given < 0 ? *given + size : *given, lowest, highest) : open;
-  };
-  const std::int64_t start = bound(slice.start, is_backward ? highest : lowest);
-  const std::int64_t stop = bound(slice.stop, is_backward ? lowest : highest);
-  const bool is_empty = is_backward ? stop >= start : stop <= start;
-  const std::int64_t count =
-      is_empty ? 0 : (stop - start + (is_backward ? 1 : -1)) / slice.step + 1;
-  result.add_axis(count, count > 1 ? stride * slice.step : stride);
-  result.offset += start * stride;
-}
 
 template <class Item>
 concept LoneSliceItem = OneOf<Item, Slice, SliceItem> || IntegerElement<Item>;
@@ -124,7 +136,8 @@ class SliceList {
     return list.apply(layout);
   }
 
-  [[nodiscard]] int axes_left_over(const Layout& layout) const {
+  /// The number of axes that an ellipsis stands for. Throws if the items do not fit `layout`.
+  [[nodiscard]] WEFT_NOINLINE int axes_left_over(const Layout& layout) const {
     int used = 0;
     int ellipses = 0;
     for (const SliceItem& item : items_) {
@@ -139,23 +152,21 @@ class SliceList {
   }
 
   [[nodiscard]] WEFT_TAGGED detail::Placement apply(const Layout& layout) const {
-    const int left_over = axes_left_over(layout);
     detail::Placement result;
     int axis = 0;
     for (const SliceItem& item : items_) {
       if (item.kind_ == Kind::new_axis) {
         result.add_axis(1, 0);
-      } else if (item.kind_ == Kind::ellipsis) {
-        result.copy_axes(layout, axis, axis + left_over);
-        axis += left_over;
+      } else if (item.kind_ == Kind::ellipsis || axis == layout.rank()) {
+        const int end = axis + axes_left_over(layout);
+        result.copy_axes(layout, std::exchange(axis, end), end);
       } else {
-        const std::int64_t size = layout.shape()[axis];
-        const std::int64_t stride = layout.strides()[axis];
+        const std::int64_t size = layout.shape().begin()[axis];
+        const std::int64_t stride = layout.strides().begin()[axis];
         if (item.kind_ == Kind::range) {
-          detail::add_sliced_axis(result, item.slice_, size, stride);
+          item.add_range_to(result, size, stride);
         } else {
-          result.offset +=
-              detail::normalize_index("slice", *item.slice_.start, axis, size) * stride;
+          result.offset += detail::normalize_index("slice", item.start_, axis, size) * stride;
         }
         ++axis;
       }

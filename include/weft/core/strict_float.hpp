@@ -42,8 +42,9 @@ inline namespace WEFT_ISA {
 /// An optimisation barrier: returns a number or a vector register unchanged, but through an empty
 /// `asm`, so that the optimiser knows nothing of the result.
 template <class T>
-WEFT_HOST_INLINE T hidden(T value) {
-#if defined(__GNUC__)
+WEFT_INLINE constexpr T hidden(T value) {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+  if (std::is_constant_evaluated()) return value;
   if constexpr (std::is_integral_v<T>) {
     __asm__("" : "+r"(value));
   } else if constexpr (std::is_class_v<T>) {

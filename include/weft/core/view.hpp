@@ -256,8 +256,11 @@ class View : public detail::Strided<std::remove_const_t<T>, D, View<T, D>> {
   WEFT_HOST_DEVICE View(T* data, const D& device, const Layout& layout)
       : Base(const_cast<value_type*>(data), layout, device) {}
 
-  [[nodiscard]] View rearranged(const detail::Placement& placement) const {
-    return View(placement.origin(data_), device_, Layout(placement.shape, placement.strides));
+  View(const detail::Placed<value_type, D>& whole, const detail::Placement& part)
+      : Base(whole, part) {}
+
+  [[nodiscard]] WEFT_NOINLINE View rearranged(const detail::Placement& placement) const {
+    return View(*this, placement);
   }
 
   [[nodiscard]] WEFT_HOST_DEVICE T& element(Position position) const {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "weft/backend/device.hpp"
+#include "weft/cpu/kernels/few.hpp"
 #include "weft/cpu/runtime/memory.hpp"
 #include "weft/cpu/runtime/no_allocation_scope.hpp"
 #include "weft/cpu/runtime/threads.hpp"
@@ -47,17 +48,30 @@ struct Cpu {
 
   template <class T, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void copy(Operand<T> out, Operand<const T> in) {
+#if defined(__OPTIMIZE__)
+    if (detail::copy_few(out, in)) return;
+#endif
     detail::copy_kernel(out, in);
   }
 
   template <class F, template <class> class Output, class R, class... Ts, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void map(const F& f, Output<R> out, Operand<const Ts>... inputs) {
+#if defined(__OPTIMIZE__)
+    // The bits are the vector kernel's, which is the quicker of the two in a debug build.
+    if constexpr (detail::is_cheap<F> && std::is_same_v<Output<R>, Operand<R>>) {
+      if (detail::map_few(f, out, inputs...)) return;
+    }
+#endif
     detail::map_kernel(f, out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void reduce(const Reduction& reduction, const Shape& shape,
                                       Operand<R> out, Operand<const Ts>... inputs) {
+    // The order of a sum decides its bits, so a debug build must take this path too.
+    if constexpr (detail::is_cheap<decltype(reduction.element)>) {
+      if (detail::reduce_few(reduction, shape, out, inputs...)) return;
+    }
     detail::reduce_kernel(reduction, shape, out, inputs...);
   }
 

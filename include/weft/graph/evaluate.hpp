@@ -135,17 +135,19 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const ProfileScope profile(op, sources...);
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
-  const Shape shape = broadcast(op, sources.shape()...);
+  const BroadcastShape shape(op, sources.shape()...);
   note_op(op);
-  require_preconditions(op, f, shape, sources...);
+  require_preconditions(op, f, *shape, sources...);
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
-    donor = find_donor<Result, Sources...>(shape, sources...);
+    donor = find_donor<Result, Sources...>(*shape, sources...);
   }
+  // A donor keeps its buffer until the device has done, so that an error leaves it as it was.
   Result result =
-      donor != nullptr ? Access::share_row_major(*donor) : Access::allocate<R>(op, shape, device);
+      donor != nullptr ? Access::alias_row_major(*donor) : Access::allocate<R>(op, *shape, device);
   if (result.size() > 0)
     run_primitive(primitive::Map{f}, device, Access::output(result), Access::input(sources)...);
+  if (donor != nullptr) Access::hand_over(*donor, result);
   (let_go<Sources>(sources), ...);
   return result;
 }

@@ -51,6 +51,26 @@ Tensor<R, D> matrix_product(const char* op, const Tensor<T, D>& left, const Tens
   }
 }
 
+/// A vector with a new `axis` of size 1: a row for -2, and a column for -1.
+template <class T, class D>
+Tensor<T, D> vector_as_matrix(const Tensor<T, D>& vector, int axis) {
+  const std::int64_t step = vector.strides()[0];
+  Placement matrix;
+  if (axis == -2) matrix.add_axis(1, vector.size() * step);
+  matrix.add_axis(vector.size(), step);
+  if (axis == -1) matrix.add_axis(1, vector.size() * step);
+  return Access::rearranged(vector, matrix);
+}
+
+template <class R, class D, class T, class U>
+WEFT_NOINLINE Tensor<R, D> by_default(const primitive::MatrixProduct<R>& product,
+                                      const D& /*device*/, const Tensor<T, D>& left,
+                                      const Tensor<U, D>& right) {
+  const auto a = left.rank() == 1 ? vector_as_matrix(tensor_of(left), -2) : tensor_of(left);
+  const auto b = right.rank() == 1 ? vector_as_matrix(tensor_of(right), -1) : tensor_of(right);
+  return matrix_product<R>(product.op, a, b, left.rank() == 1 ? -2 : right.rank() == 1 ? -1 : 0);
+}
+
 /// The type of a product. A real factor may meet a complex one of its precision.
 template <class T, class U>
 using ProductElement = std::conditional_t<ComplexElement<U>, U, T>;
@@ -64,7 +84,7 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
                     (IntegerElement<T> && sizeof(T) <= 2 && SameDType<R, std::int32_t>),
                 "weft: matmul<R> gives float for halves, and int32_t for 8- and 16-bit integers");
   if constexpr (!std::is_same_v<RealOf<T>, RealOf<U>>)
-    return multiplied<R>(op, a, Access::reinterpret<T>(b));
+    return multiplied<R>(op, a, Access::reinterpret<T>(tensor_of(b)));
   else {
     common_device(op, a, b);
     if (a.rank() == 0 || b.rank() == 0) {
@@ -74,9 +94,8 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
       fail<ShapeError>("{}: shapes {} and {} have the inner sizes {} and {}", op, a.shape(),
                        b.shape(), a.size(-1), depth);
     }
-    if (a.rank() > 1 && b.rank() > 1) return matrix_product<R>(op, a, b);
-    if (b.rank() > 1) return matrix_product<R>(op, a.unsqueeze(0), b, -2);
-    if (a.rank() > 1) return matrix_product<R>(op, a, b.unsqueeze(0).transpose(), -1);
+    if (a.rank() > 1 || b.rank() > 1)
+      return run_primitive(primitive::MatrixProduct<R>{op}, a.device(), a, b);
     const auto term = [](auto x, auto y) {
       if constexpr (ComplexElement<R>) {
         return x * y;
@@ -88,10 +107,9 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
   }
 }
 
+/// `dot` for a `b` of three or more axes, whose every matrix meets every line of `a`.
 template <class R, class T, class U, class D>
-Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
-  if (a.rank() == 0 || b.rank() == 0) return a * b;
-  if (b.rank() <= 2 || a.rank() == 1 || a.size(-1) != b.size(-2)) return multiplied<R>("dot", a, b);
+WEFT_NOINLINE Tensor<R, D> dot_with_stack(const Tensor<T, D>& a, const Tensor<U, D>& b) {
   const auto columns = b.movedim(-2, 0);
   Shape shape;
   for (int axis = 0; axis < a.rank() - 1; ++axis) shape.push_back(a.size(axis));
@@ -110,6 +128,13 @@ Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
   return multiplied<R>("dot", a, columns.reshape({a.size(-1), count})).reshape(shape);
 }
 
+template <class R, class T, class U, class D>
+Tensor<R, D> dot_of(const Tensor<T, D>& a, const Tensor<U, D>& b) {
+  if (a.rank() == 0 || b.rank() == 0) return a * b;
+  if (b.rank() <= 2 || a.rank() == 1 || a.size(-1) != b.size(-2)) return multiplied<R>("dot", a, b);
+  return dot_with_stack<R>(tensor_of(a), tensor_of(b));
+}
+
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
@@ -123,8 +148,8 @@ template <class R = void, detail::Source A, detail::Source B>
 [[nodiscard]] auto matmul(A&& a, B&& b) {
   using Usual = detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>;
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
-  return detail::multiplied<std::conditional_t<std::is_void_v<R>, Usual, R>>("matmul", tensor_of(a),
-                                                                             tensor_of(b));
+  return detail::multiplied<std::conditional_t<std::is_void_v<R>, Usual, R>>(
+      "matmul", detail::unsliced(a), detail::unsliced(b));
 }
 
 /// NumPy's `dot`: `matmul`, except that every matrix of `b` meets every line of `a`, and that rank
@@ -136,7 +161,7 @@ template <detail::Source A, detail::Source B>
 dot(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
   return detail::dot_of<detail::ProductElement<detail::ElementOf<A>, detail::ElementOf<B>>>(
-      tensor_of(a), tensor_of(b));
+      detail::unsliced(a), detail::unsliced(b));
 }
 
 /// The products of each element of `a` with each of `b`, both flattened, as `[a.size(), b.size()]`
@@ -146,7 +171,10 @@ template <detail::Source A, detail::Source B>
                      detail::DeviceOf<A>>
 outer(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
-  return tensor_of(a).flatten().unsqueeze(1) * tensor_of(b).flatten();
+  const auto column =
+      detail::vector_as_matrix(a.rank() == 1 ? tensor_of(a) : tensor_of(a).flatten(), -1);
+  const auto row = b.rank() == 1 ? tensor_of(b) : tensor_of(b).flatten();
+  return column * row;
 }
 
 }  // namespace weft::inline WEFT_ISA

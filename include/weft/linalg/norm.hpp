@@ -26,7 +26,7 @@ void rescale_norms(const ReductionShapes& over, const Tensor<double, D>& t,
     return isinf(norm) | (norm < 1 / largest_to_square<double>);
   };
   const auto scaled = [&](const Slab& slab, const View<double, D>& out) {
-    const Doubles part = slab.of(t);
+    const Doubles part = slab.of(tensor_of(t));
     fuse_into(out, ScaleForSquares<double>{}, slab.of(norms));
     const auto x = placeholder<0, Doubles>() * placeholder<1, Doubles>();
     ReductionShapes(over, part.shape()).run_into<Add, double>(out, x * x, root, part, out);
@@ -70,7 +70,7 @@ template <detail::Source A>
 [[nodiscard]] auto norm(A&& input, const Axes& axes = Axes::all(),
                         std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, input);
-  const auto& t = tensor_of(input);
+  const auto& t = detail::unsliced(input);
   const auto x = cast<double>(detail::placeholder<0, detail::Like<A>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
   auto result = over.run<detail::Fractional<detail::ElementOf<A>>, detail::Add, double>(

@@ -23,29 +23,38 @@ Tensor<T, D> vectors_along(const char* op, const Tensor<T, D>& t, int axis) {
   return t.movedim(normalize_axis(op, axis, t.rank()), -1);
 }
 
+template <class R, class F, class D, class T, class U>
+WEFT_NOINLINE Tensor<R, D> by_default(const primitive::Cross<R, F>& cross, const D& device,
+                                      const Tensor<T, D>& a, const Tensor<U, D>& b) {
+  const auto u = vectors_along("cross", tensor_of(a), cross.axis);
+  const auto v = vectors_along("cross", tensor_of(b), cross.axis);
+  const Layout axis_last(broadcast("cross", u.shape(), v.shape()));
+  auto result = Access::allocate<R>("cross", moved(axis_last, -1, cross.axis).shape, device);
+  const auto out = Access::output_view(result).movedim(cross.axis, -1);
+  for (int i = 0; i < 3; ++i) {
+    const auto part = [i](const auto& t, int later) { return t.narrow(-1, (i + later) % 3, 1); };
+    evaluate_into("cross", part(out, 0), cross.determinant, part(u, 1), part(v, 2), part(u, 2),
+                  part(v, 1));
+  }
+  return result;
+}
+
 template <class T, class U, class D, class R = ProductElement<T, U>>
 Tensor<R, D> cross_product(const Tensor<T, D>& a, const Tensor<U, D>& b, int axis) {
-  constexpr int dimensions = 3;
-  const auto u = vectors_along("cross", a, axis);
-  const auto v = vectors_along("cross", b, axis);
-  if (u.size(-1) != dimensions || v.size(-1) != dimensions) {
+  const auto length = [axis](const Shape& shape) {
+    return shape[normalize_axis("cross", axis, shape.rank())];
+  };
+  if (const std::int64_t of_a = length(a.shape()); length(b.shape()) != 3 || of_a != 3) {
     fail<ShapeError>("cross: axis {} of shapes {} and {} must have size 3", axis, a.shape(),
                      b.shape());
   }
-  const Layout axis_last(broadcast("cross", u.shape(), v.shape()));
-  auto result =
-      Access::allocate<R>("cross", moved(axis_last, -1, axis).shape, common_device("cross", a, b));
-  const auto out = Access::output_view(result).movedim(axis, -1);
   const auto determinant = [](auto p, auto q, auto r, auto s) {
     return cast<R>(unrounded_product(p, q) - unrounded_product(r, s));
   };
-  for (int i = 0; i < dimensions; ++i) {
-    const auto part = [i](const auto& t, int later) {
-      return t.narrow(-1, (i + later) % dimensions, 1);
-    };
-    fuse_into(part(out, 0), determinant, part(u, 1), part(v, 2), part(u, 2), part(v, 1));
-  }
-  return result;
+  const Formula formula{
+      trace<Tensor<T, D>, Tensor<U, D>, Tensor<T, D>, Tensor<U, D>>(determinant).node};
+  return run_primitive(primitive::Cross<R, decltype(formula)>{axis, formula},
+                       common_device("cross", a, b), a, b);
 }
 
 /// Layouts for two operands such that their broadcast product, reshaped to `shape`, is their
@@ -99,7 +108,7 @@ template <detail::Source A, detail::Source B>
 template <detail::Source A, detail::Source B>
 [[nodiscard]] auto cross(A&& a, B&& b, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
-  return detail::cross_product(tensor_of(a), tensor_of(b), axis);
+  return detail::cross_product(detail::unsliced(a), detail::unsliced(b), axis);
 }
 
 /// The Kronecker product: a block `a(i, j, ...) * b` for each element of `a`, in the type of

@@ -23,6 +23,10 @@ inline bool has_dense_matrices(const Layout& layout) {
 /// Factors as the device contract has them: elements of type `Taken`, dense along one axis.
 template <class Taken>
 struct DenseFactors {
+  /// The type in which the device gives a product of `T` that is wanted as a `P`.
+  template <class P, class T>
+  using Sum = std::conditional_t<Half<Taken>, P, Factor<T>>;
+
   /// `t` itself, or a copy if its type is narrower than `Taken` or its matrices are not dense.
   template <class T, class D>
   static Tensor<Taken, D> prepared(const Tensor<T, D>& t) {
@@ -97,10 +101,8 @@ WEFT_NOINLINE Tensor<Factor<T>, D> product_of_repeats(const char* op, const Tens
 }
 
 template <class P, class Factors, class T, class D>
-Tensor<P, D> real_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
-                          const Shape& shape) {
-  if (shape.rank() < max_rank && (would_swell<Factors>(left) || would_swell<Factors>(right)))
-    return converted<P>(product_of_repeats<Factors>(op, left, right, shape));
+Tensor<P, D> direct_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                            const Shape& shape) {
   // Against one matrix, a row-major batch is just more rows. For tiny matrices that repays a copy.
   constexpr std::int64_t tiny = 256;
   const std::int64_t depth = left.size(-1);
@@ -117,11 +119,23 @@ Tensor<P, D> real_product(const char* op, const Tensor<T, D>& left, const Tensor
   return product;
 }
 
+template <class P, class Factors, class T, class D>
+Tensor<P, D> real_product(const char* op, const Tensor<T, D>& left, const Tensor<T, D>& right,
+                          const Shape& shape) {
+  using Sum = typename Factors::template Sum<P, T>;
+  if (shape.rank() < max_rank && (would_swell<Factors>(left) || would_swell<Factors>(right)))
+    return converted<P>(product_of_repeats<Factors>(op, left, right, shape));
+  if constexpr (std::is_same_v<P, Sum>) {
+    return direct_product<P, Factors>(op, left, right, shape);
+  } else {
+    return cast<P>(direct_product<Sum, Factors>(op, left, right, shape));
+  }
+}
+
 template <class P, class D, class T>
 Tensor<P, D> by_default(const primitive::Product<P>& product, const D& /*device*/,
                         const Tensor<T, D>& left, const Tensor<T, D>& right) {
-  return converted<P>(
-      real_product<Factor<T>, DenseFactors<Factor<T>>>(product.op, left, right, product.shape));
+  return real_product<P, DenseFactors<Factor<T>>>(product.op, left, right, product.shape);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -58,6 +58,20 @@ struct Access {
     return {t.buffer_, t.data_, Layout(t.shape()), t.device_};
   }
 
+  /// A row-major `donor`'s memory, with the strides that a new tensor would have, and no buffer
+  /// yet.
+  template <class T, class D>
+  static Tensor<T, D> alias_row_major(const Tensor<T, D>& donor) {
+    return Tensor<T, D>(donor.data_, donor.shape(), donor.device_);
+  }
+
+  /// Moves a donor's buffer to its alias. A second owner would cost two locked instructions.
+  template <class T, class D>
+  static void hand_over(Tensor<T, D>& donor, Tensor<T, D>& alias) {
+    alias.buffer_ = std::move(donor.buffer_);
+    donor.let_go();
+  }
+
   /// The same memory as elements of another type of the same size.
   template <class U, class T, class D>
   static Tensor<U, D> reinterpret(const Tensor<T, D>& t) {
@@ -80,7 +94,7 @@ struct Access {
   /// Gives a row-major tensor another shape of the same size.
   template <class T, class D>
   static void set_shape(Tensor<T, D>& t, const Shape& shape) {
-    t.layout_ = Layout(shape);
+    t.set_layout(Layout(shape));
   }
 
   template <class Source>
@@ -104,6 +118,12 @@ struct Access {
   template <class T, class D>
   static View<T, D> output_view(const Tensor<T, D>& t) {
     return make_view(t.data_, t.layout_, t.device_);
+  }
+
+  /// A part of a tensor or a view, to write to.
+  template <class T, class D>
+  WEFT_NOINLINE static View<T, D> output_view(const Placed<T, D>& whole, const Placement& part) {
+    return {whole, part};
   }
 };
 

@@ -29,6 +29,13 @@ class Owned : public Strided<T, D, Self> {
   Owned(Buffer buffer, T* data, const Layout& layout, const D& device)
       : Base(data, layout, device), buffer_(std::move(buffer)) {}
 
+  Owned(const Owned& whole, const Placement& placement)
+      : Base(whole, placement), buffer_(whole.buffer_) {}
+
+  WEFT_TAGGED Owned(T* data, const Shape& shape, const D& device) : Base(shape, device) {
+    data_ = data;
+  }
+
   WEFT_TAGGED Owned(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
     if (layout_.size() == 0) return;
     buffer_ = device.allocate(byte_count());
@@ -58,7 +65,7 @@ class Owned : public Strided<T, D, Self> {
   Owned(Owned&& other) noexcept
       : Base(std::exchange(other.data_, nullptr), other.layout_, other.device_),
         buffer_(std::move(other.buffer_)) {
-    other.set_layout(Layout());
+    other.clear_layout();
   }
 
   Owned& operator=(Owned&& other) noexcept {
@@ -74,8 +81,10 @@ class Owned : public Strided<T, D, Self> {
   /// Empties a moved-in tensor, which until the end of its statement would still count as an owner.
   /// A tensor with a `MutableView` is left alone.
   WEFT_NOINLINE void let_go() noexcept {
-    if (!has_writer(buffer_)) [[maybe_unused]]
-      const Owned ended = std::move(*this);
+    if (has_writer(buffer_)) return;
+    buffer_ = Buffer();
+    data_ = nullptr;
+    this->clear_layout();
   }
   // NOLINTEND(bugprone-exception-escape)
 
@@ -111,15 +120,14 @@ class Owned : public Strided<T, D, Self> {
   }
 
   [[nodiscard]] WEFT_NOINLINE Self rearranged(const Placement& placement) const {
-    Self result(buffer_, placement.origin(data_), Layout(placement.shape, placement.strides),
-                device_);
+    Self result(*this, placement);
     if (has_writer(buffer_)) [[unlikely]] {
       // A broadcast or a set of windows is larger than the elements that it is made from.
       const bool repeats = result.size() > layout_.size();
       if (repeats) {
         const Owned copy = *this;
         result.buffer_ = copy.buffer_;
-        result.data_ = placement.origin(copy.data_);
+        result.data_ = copy.data_ + placement.offset;
       } else {
         copiers().separate(result);
       }
@@ -202,7 +210,7 @@ class Owned : public Strided<T, D, Self> {
     buffer_ = std::move(other.buffer_);
     place_as(other);
     other.data_ = nullptr;
-    other.set_layout(Layout());
+    other.clear_layout();
   }
 };
 

@@ -136,6 +136,17 @@ struct GatherKernel {
 
 WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const RawOperand& out,
                                          const RawOperand& whole, const RawOperand& index) {
+  if (out.layout->rank() == 1 && out.layout->size() <= tuning::short_path_elements) {
+    const auto step_of = [](const RawOperand& line) {
+      return line.layout->strides()[0] * line.element_size;
+    };
+    return kernel.elements({{whole.data, {}},
+                            {index.data, {0, step_of(index)}},
+                            {out.data, {0, step_of(out)}},
+                            {1, out.layout->size()},
+                            whole.layout->size(),
+                            step_of(whole)});
+  }
   const IndexedOperand source(whole, axis);
   const std::array<RawOperand, 3> operands{source.operand, index, out};
   Tiling<usual_operands> tiling(operands);

@@ -200,33 +200,37 @@ void multiply_tiny(const LoopNest<usual_operands>& batch, T* out,
     for (std::int64_t count = 0; first < last; first += count) {
       const Cursor<usual_operands> at(batch, first);
       count = std::min(last - first, inner.size - first % inner.size);
-      TinyProducts<T>::run(out + first * results, left.moved(at.offsets()[0]),
-                           right.moved(at.offsets()[1]), right_end, count,
-                           inner.strides[0] / size_of<T>, inner.strides[1] / size_of<T>);
+      StridedMatrix<const T> a = left;
+      StridedMatrix<const T> b = right;
+      for (std::int64_t i = 0; i < count; ++i) {
+        a.data = left.moved(at.offsets()[0] + i * inner.strides[0]).data;
+        b.data = right.moved(at.offsets()[1] + i * inner.strides[1]).data;
+        TinyProduct<T>::run(out + (first + i) * results, a, b, [&] { return right_end; });
+      }
     }
   };
   const std::int64_t cost = (results + left.cols * (left.rows + right.cols)) * size_of<T>;
   parallel_for(batch.count(), work_of(batch.count(), cost), multiply);
 }
 
-/// The factors may have any strides, and a type narrower than the result's.
+/// The address after the highest element of a factor.
+template <class T>
+WEFT_HOST_INLINE const T* end_of(Operand<const T> factor) {
+  const Layout& layout = factor.layout;
+  return factor.data + (layout.is_contiguous() ? layout.size() : farthest_offset(layout, 1) + 1);
+}
+
 template <class C, class S>
-void matmul_kernel(Operand<C> out, Operand<const S> a, Operand<const S> b, ThisIsa /*isa*/) {
+WEFT_NOINLINE void multiply_planned(Operand<C> out, Operand<const S> a, Operand<const S> b) {
   const Shape& shape = out.layout.shape();
   const StridedMatrix<const S> left = matrix_of(a);
   const StridedMatrix<const S> right = matrix_of(b);
-  const auto end_of = [](Operand<const S> factor) {
-    const Layout& layout = factor.layout;
-    return factor.data + (layout.is_contiguous() ? layout.size() : farthest_offset(layout, 1) + 1);
-  };
   const std::array<RawOperand, 2> factors{a, b};
   LoopNest<usual_operands> batch(shape, factors, AxisSet::before(shape.rank() - 2));
   batch.merge();
   if constexpr (std::is_same_v<C, S>) {
-    if (TinyProducts<C>::suits(left, right)) {
-      if (batch.depth() > 0) return multiply_tiny(batch, out.data, left, right, end_of(b));
-      return TinyProducts<C>::run(out.data, left, right, end_of(b), 1, 0, 0);
-    }
+    if (batch.depth() > 0 && TinyProduct<C>::suits(left, right))
+      return multiply_tiny(batch, out.data, left, right, end_of(b));
   }
   if (!is_better_transposed<C>(left, right)) {
     return ProductPlan<C, S>(batch, 0, matrix_of(out), left, right, end_of(b)).run();
@@ -243,6 +247,20 @@ void matmul_kernel(Operand<C> out, Operand<const S> a, Operand<const S> b, ThisI
   strides[-2] = 1;
   strides[-1] = left.rows;
   copy_kernel(out, Operand<const C>{static_cast<C*>(memory.data()), Layout(shape, strides)});
+}
+
+/// The factors may have any strides, and a type narrower than the result's. Where the product is
+/// tiny and not widened, a factor may also be a vector.
+template <class C, class S>
+void matmul_kernel(Operand<C> out, Operand<const S> a, Operand<const S> b, ThisIsa /*isa*/) {
+  if constexpr (std::is_same_v<C, S>) {
+    const StridedMatrix<const S> left = matrix_of(a);
+    const StridedMatrix<const S> right =
+        b.layout.rank() == 1 ? matrix_of(b).transposed() : matrix_of(b);
+    if (out.layout.size() == left.rows * right.cols && TinyProduct<C>::suits(left, right))
+      return TinyProduct<C>::run(out.data, left, right, [&] { return end_of(b); });
+  }
+  multiply_planned(out, a, b);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

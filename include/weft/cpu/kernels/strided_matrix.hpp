@@ -82,11 +82,12 @@ StridedMatrix<T> row_major(T* data, std::int64_t rows, std::int64_t cols) {
   return {data, rows, cols, cols, 1};
 }
 
-/// The first matrix of an operand.
+/// The first matrix of an operand. A vector is one row.
 template <class T>
-StridedMatrix<T> matrix_of(Operand<T> operand) {
+WEFT_HOST_INLINE StridedMatrix<T> matrix_of(Operand<T> operand) {
   const std::int64_t* const sizes = operand.layout.shape().end();
   const std::int64_t* const strides = operand.layout.strides().end();
+  if (operand.layout.rank() == 1) return {operand.data, 1, sizes[-1], 0, strides[-1]};
   return {operand.data, sizes[-2], sizes[-1], strides[-2], strides[-1]};
 }
 

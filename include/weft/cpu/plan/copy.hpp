@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "weft/cpu/plan/block_copy.hpp"
+#include "weft/cpu/plan/short_path.hpp"
 #include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -17,6 +18,9 @@ WEFT_NOINLINE inline void copy_kernel(const RawOperand& out, const RawOperand& i
       in.layout->size() == count) {
     return copy_run(out.data, in.data, count * size);
   }
+
+  if (ShortPath::suits(out.layout->shape(), count))
+    return ShortPath(out.layout->shape()).copy(out, in);
 
   // If this type is first met by deduction, nvcc misspells it wherever it comes later.
   const std::array<RawOperand, 2> operands{in, out};

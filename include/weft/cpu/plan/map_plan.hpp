@@ -7,6 +7,7 @@
 #include <cstring>
 #include <span>
 
+#include "weft/cpu/plan/short_path.hpp"
 #include "weft/cpu/plan/staging.hpp"
 #include "weft/cpu/plan/tiling.hpp"
 
@@ -16,26 +17,54 @@ inline Run as_one_run(const RawOperand& operand) {
   return {operand.data, 0, operand.layout->size() == 1};
 }
 
-/// Runs a kernel on dense operands of fewer elements than it has lanes, padded with zeros.
+/// Whether an operand is one run for an op of `count` elements.
+inline bool is_one_run(const Layout& layout, std::int64_t count) {
+  return layout.size() == 1 || (layout.is_contiguous() && layout.size() == count);
+}
+
+/// Runs a kernel by the short path, and returns whether the operands suit that. Those that are not
+/// one run, or are shorter than the kernel's lanes, go through dense copies padded with zeros.
 template <std::size_t MaxOperands>
-WEFT_NOINLINE void map_padded(const MapKernel& kernel, std::span<const RawOperand> operands) {
-  alignas(most_lanes) Local<std::array<std::array<std::byte, widest_pack_bytes>, MaxOperands>>
-      memory;
-  auto& padded = *memory;
+WEFT_NOINLINE bool map_short(const MapKernel& kernel, std::span<const RawOperand> operands) {
+  constexpr std::int64_t capacity =
+      std::max<std::int64_t>(tuning::short_path_bytes, MaxOperands * widest_pack_bytes);
+  const RawOperand& out = operands.back();
+  const std::int64_t count = out.layout->size();
+  const std::int64_t cols = std::max(count, kernel.lanes);
+  const bool is_padded = count < cols;
+  const bool has_plain_shape = ShortPath::suits(out.layout->shape(), count);
+  // A costly formula may be worth threads even at this size.
+  if (!is_light(work_of(count, bytes_per_element(operands) * kernel.cost)) && !is_padded)
+    return false;
+  alignas(most_lanes) Local<std::array<std::byte, capacity>> memory;
   std::array<Run, MaxOperands> runs;
-  const std::int64_t count = operands.back().layout->size();
-  const std::size_t out = operands.size() - 1;
-  for (std::size_t i = 0; i < out; ++i) {
-    const std::int64_t size = operands[i].element_size;
-    runs[i] = as_one_run(operands[i]);
-    if (runs[i].repeats) continue;
-    runs[i].data = padded[i].data();
-    std::memset(runs[i].data, 0, static_cast<std::size_t>(kernel.lanes * size));
-    copy_run(runs[i].data, operands[i].data, count * size);
+  const ShortPath path(has_plain_shape ? out.layout->shape() : Shape());
+  std::int64_t used = 0;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const RawOperand& operand = operands[i];
+    const bool is_run = is_one_run(*operand.layout, count);
+    runs[i] = as_one_run(operand);
+    if (is_run && (!is_padded || (runs[i].repeats && &operand != &out))) continue;
+    const std::int64_t bytes = cols * operand.element_size;
+    if ((!is_run && !has_plain_shape) || used + bytes > capacity) return false;
+    runs[i] = {(*memory).data() + used, 0, false};
+    used += ceil_div(bytes, size_of<DoubleWord>) * size_of<DoubleWord>;
+    if (&operand == &out) break;
+    if (is_padded) std::memset(runs[i].data, 0, static_cast<std::size_t>(bytes));
+    if (is_run) {
+      copy_run(runs[i].data, operand.data, count * operand.element_size);
+    } else {
+      path.gather(runs[i].data, operand);
+    }
   }
-  runs[out] = {padded[out].data(), 0, false};
-  kernel.run(kernel.function, {runs.data(), 1, kernel.lanes});
-  copy_run(operands[out].data, runs[out].data, count * operands[out].element_size);
+  kernel.run(kernel.function, {runs.data(), 1, cols});
+  const std::byte* const results = runs[operands.size() - 1].data;
+  if (!out.layout->is_contiguous()) {
+    path.scatter(out, results);
+  } else if (is_padded) {
+    copy_run(out.data, results, count * out.element_size);
+  }
+  return true;
 }
 
 /// An output that is also an input is in the cache already, so streaming would gain nothing.
@@ -108,11 +137,6 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
   });
 }
 
-/// Whether an operand is one run for an op of `count` elements.
-inline bool is_one_run(const Layout& layout, std::int64_t count) {
-  return layout.size() == 1 || (layout.is_contiguous() && layout.size() == count);
-}
-
 /// Whether the operands are too small for threads and each is one run, so that they need no plan.
 WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const std::int64_t count = operands.back().layout->size();
@@ -126,12 +150,13 @@ WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const Raw
 /// Writes the kernel's results to the last operand.
 template <std::size_t MaxOperands, std::size_t Count>
 void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
-  if (!needs_no_plan(kernel, operands)) {
-    if (!map_matrix<MaxOperands>(kernel, operands)) map_planned<MaxOperands>(kernel, operands);
+  const std::int64_t count = operands.back().layout->size();
+  if (count < kernel.lanes || !needs_no_plan(kernel, operands)) {
+    if (!map_matrix<MaxOperands>(kernel, operands) &&
+        !(count <= tuning::short_path_elements && map_short<MaxOperands>(kernel, operands)))
+      map_planned<MaxOperands>(kernel, operands);
     return;
   }
-  const std::int64_t count = operands.back().layout->size();
-  if (count < kernel.lanes) return map_padded<MaxOperands>(kernel, operands);
   std::array<Run, MaxOperands> runs;
   for (std::size_t i = 0; i < operands.size(); ++i) runs[i] = as_one_run(operands[i]);
   kernel.run(kernel.function, {runs.data(), 1, count});

@@ -6,6 +6,7 @@
 
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/plan/partials.hpp"
+#include "weft/cpu/plan/short_path.hpp"
 #include "weft/cpu/plan/tiling.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -53,7 +54,7 @@ WEFT_HOST_INLINE bool as_leaf(const RawOperand& input, const Shape& shape, Block
   return !is_short && shape.rank() == 2 && shape.begin()[1] == size.cols && as_rows(input, run);
 }
 
-/// Reduces small inputs with dense rows over their first or their last axes, as one leaf. For
+/// Reduces small inputs over their first or their last axes, as one leaf. For
 /// anything else it returns false. The output follows the inputs in `operands`.
 template <std::size_t Inputs>
 WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
@@ -71,15 +72,20 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
       padded;
   for (std::size_t i = 0; i < Inputs; ++i) {
     const std::int64_t size = operands[i].element_size;
-    if (!as_leaf(operands[i], shape, {rows, cols}, kernel.lanes, runs[i])) return false;
-    if (cols >= kernel.lanes) continue;
+    const bool has_rows = as_leaf(operands[i], shape, {rows, cols}, kernel.lanes, runs[i]);
+    if (has_rows && cols >= kernel.lanes) continue;
+    if (!has_rows && !ShortPath::suits(shape, rows * cols)) return false;
     // The kernel reads a whole pack at the first and last rows too.
     const std::int64_t bytes = rows * cols * size;
-    runs[i].data = (*padded)[i].data() + widest_pack_bytes;
+    runs[i] = {(*padded)[i].data() + widest_pack_bytes, cols * size, false};
     const auto pack_bytes = static_cast<std::size_t>(kernel.lanes * size);
     if (folds_rows) std::memset(runs[i].data - pack_bytes, 0, pack_bytes);
     std::memset(runs[i].data + bytes, 0, pack_bytes);
-    copy_run(runs[i].data, operands[i].data, bytes);
+    if (has_rows) {
+      copy_run(runs[i].data, operands[i].data, bytes);
+    } else {
+      ShortPath(shape).gather(runs[i].data, operands[i]);
+    }
   }
 
   const ReduceKernel::Fold fold = folds_rows ? kernel.fold_rows : kernel.fold_columns;

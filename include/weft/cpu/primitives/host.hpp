@@ -16,7 +16,8 @@ struct Kernel<primitive::MayHold<Test>, Cpu> {
     if (values.size() > tuning::few_results || !values.layout().is_contiguous())
       return by_default(query, device, values);
     bool holds = false;
-    for (std::int64_t i = 0; i < values.size(); ++i) holds |= query.test(values.data()[i]);
+    for (std::int64_t i = 0; i < values.size(); step_scalar(i))
+      holds |= query.test(values.data()[i]);
     return holds;
   }
 };

@@ -42,7 +42,11 @@ struct WEFT_TAGGED OwnRuntime {
   static Buffer allocate(std::size_t bytes) {
     ThreadBlocks& own = ThreadBlocks::instance();
     const bool is_in_job = own.job() != nullptr;
-    HostBlock* block = is_in_job ? own.job()->take(bytes) : own.take(SizeClass(bytes));
+    // With a constant class, a small tensor's block need not wait for its size to be worked out.
+    constexpr SizeClass smallest(SizeClass::smallest);
+    HostBlock* block = is_in_job                      ? own.job()->take(bytes)
+                       : bytes <= SizeClass::smallest ? own.take(smallest)
+                                                      : own.take(SizeClass(bytes));
     if (block == nullptr) block = take_shared_or_new_block(bytes);
     block->bytes = bytes;
     return block->lend(is_in_job ? &release_job_block : &release_block);

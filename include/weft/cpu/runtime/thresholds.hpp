@@ -308,6 +308,25 @@ inline constexpr std::int64_t correlated_terms = 288;
 /// The multiplications that take as long as streaming one element.
 inline constexpr std::int64_t products_per_element = 4;
 
+/// Up to this many elements, a scalar loop ends before a vector kernel has been set up.
+inline constexpr std::int64_t few_elements = 16;
+
+/// The bound instead for a matrix that is strided or broadcast, which a vector kernel must plan
+/// for.
+inline constexpr std::int64_t few_strided_elements = 96;
+
+/// The bound for one strided line, which a vector kernel must first copy.
+inline constexpr std::int64_t longest_scalar_line = 512;
+
+/// A tiny product with up to this many columns has a loop for exactly that many.
+inline constexpr std::int64_t most_unrolled_cols = 8;
+
+/// Up to this many scattered elements are quicker to move one by one than to plan for.
+inline constexpr std::int64_t short_path_elements = 256;
+
+/// The stack memory for the dense copies of such elements.
+inline constexpr std::int64_t short_path_bytes = 8 * kib;
+
 /// Up to this many results of a statistic are checked without a kernel, and any that must be
 /// recomputed use scratch on the stack.
 inline constexpr std::int64_t few_results = 64;

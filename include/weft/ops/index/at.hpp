@@ -8,20 +8,33 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class T, class D, class Combine, Value V>
-void write_part(const char* op, const View<T, D>& whole, const SliceList& items, Combine combine,
-                const V& value) {
-  write_combined(op, whole.slice(items), combine, value);
+/// A scalar as it is, and a tensor or view as a read-only view, so that all share one
+/// instantiation.
+template <Value V>
+auto as_operand(const V& value) {
+  if constexpr (Scalar<V>) {
+    return value;
+  } else {
+    return make_view(Access::input(value).data, value.layout(), value.device());
+  }
 }
 
-template <class T, class D, Source Mask, class Combine, Value V>
-void write_part(const char* op, const View<T, D>& whole, const Mask& mask, Combine combine,
+template <Source Whole, class Combine, Value V>
+void write_part(const char* op, const Whole& whole, const SliceList& items, Combine combine,
                 const V& value) {
-  write_masked(op, whole, tensor_of(mask), combine, value);
+  write_combined(op, Access::output_view(whole, sliced(whole.layout(), items)), combine,
+                 as_operand(value));
 }
 
-/// Calls `write` with a view of `t` that no other tensor sees. A `value` that is a temporary slice
-/// of `t` does not count as one, since it is emptied afterwards.
+template <Source Whole, Source Mask, class Combine, Value V>
+void write_part(const char* op, const Whole& whole, const Mask& mask, Combine combine,
+                const V& value) {
+  const auto out = make_view(Access::output(whole).data, whole.layout(), whole.device());
+  write_masked(op, out, tensor_of(mask), combine, as_operand(value));
+}
+
+/// Calls `write` with `t`, once no other tensor sees its elements. A `value` that is a temporary
+/// slice of `t` does not count as one, since it is emptied afterwards.
 template <class T, class D, class V, class Write>
 void write_privately(Tensor<T, D>& t, V&& value, Write write) {
   bool is_own_slice = false;
@@ -30,12 +43,12 @@ void write_privately(Tensor<T, D>& t, V&& value, Write write) {
                    header_of(Access::buffer(value)) == header_of(Access::buffer(t));
   }
   if (Access::is_writable(t, is_own_slice ? 1 : 0)) {
-    write(Access::output_view(t));
+    write(t);
   } else {
     // The value may be a view of the old buffer, so `t` lets go of that buffer last.
     Access::note_copy_on_write("at", t);
     Tensor<T, D> copy = t.clone();
-    write(Access::output_view(copy));
+    write(copy);
     t = std::move(copy);
   }
   let_go<V>(value);
@@ -102,14 +115,8 @@ class WriteOnly {
   template <class Combine, class V>
   void write(const char* op, Combine combine, V&& value) const {
     const ProfileScope profile(op, value);
-    write_privately(*target_, std::forward<V>(value), [&](const auto& whole) {
-      if constexpr (Scalar<V>) {
-        write_part(op, whole, *choice_, combine, value);
-      } else {
-        const auto given = tensor_of(value);
-        write_part(op, whole, *choice_, combine, given.view());
-      }
-    });
+    write_privately(*target_, std::forward<V>(value),
+                    [&](const auto& whole) { write_part(op, whole, *choice_, combine, value); });
   }
 
   Target* target_ = nullptr;

@@ -54,7 +54,7 @@ struct Indexing {
       if (index.rank() != 1) {
         fail<ShapeError>("{}: the index must have one axis, but has shape {}", op, index.shape());
       }
-      index = along_axis(index, axis, shape.rank());
+      if (shape.rank() > 1) index = along_axis(index, axis, shape.rank());
     }
     bool fits = index.rank() == shape.rank();
     for (int i = 0; fits && i < shape.rank(); ++i) {

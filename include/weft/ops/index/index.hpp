@@ -74,6 +74,7 @@ template <detail::Source A, detail::IndexList Index = Position,
   const detail::LetGoOnReturn<A, Index> operands(__func__, t, indices);
   const auto& index = detail::index_on(t.device(), indices);
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::IndexUnit::slices);
+  if (index.rank() == 1) return detail::run_gather(tensor_of(t), by, policy);
   Shape shape;
   for (int i = 0; i < t.rank(); ++i) {
     for (const std::int64_t size : i == by.axis ? index.shape() : Shape{t.size(i)})
@@ -90,6 +91,7 @@ template <detail::Source A, detail::IndexList Index = Position,
   const detail::LetGoOnReturn<A, Index> operands(__func__, input, indices);
   const auto& t = tensor_of(input);
   const auto& index = detail::index_on(t.device(), indices);
+  if (t.rank() == 1) return take(t, 0, index, policy);
   // Finding an element by its coordinates costs about as much as copying this many.
   constexpr std::int64_t copies_per_index = 8;
   // A broadcast is written out only if that is no larger than the result.

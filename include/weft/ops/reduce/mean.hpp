@@ -81,7 +81,7 @@ void redo_overflowed(const ReductionShapes& over, const Tensor<T, D>& t,
   if constexpr (Inexact<R> && MayOverflow<T, Total>) {
     const auto shrunk = [&](const Slab& slab, const View<R, D>& out) {
       const double factor = overflow_scale(over.count);
-      const Tensor<T, D> part = slab.of(t);
+      const Tensor<T, D> part = slab.of(tensor_of(t));
       ReductionShapes(over, part.shape())
           .run_into<Add, Total>(out, as_type<Total>(placeholder<0, Tensor<T, D>>()) * factor,
                                 divide_by_count(static_cast<double>(over.count) * factor), part);

@@ -51,7 +51,7 @@ template <detail::Source A>
 template <class U = void, detail::Source A>
 [[nodiscard]] auto mean(A&& t, const Axes& axes = Axes::all(), std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
-  return detail::run_reduction<detail::Mean<U>>("mean", tensor_of(t), axes, keep);
+  return detail::run_reduction<detail::Mean<U>>("mean", detail::unsliced(t), axes, keep);
 }
 
 /// The sum of the squared distances from the mean, over the count less the `correction`, in the

@@ -113,9 +113,9 @@ WEFT_NOINLINE auto reduce_in_passes(const char* op, const Rule& rule, const Tens
 template <class Rule, class F, Source... Sources>
 auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> keep, F&& f,
                    const Sources&... sources) {
-  const Shape shape = broadcast(op, sources.shape()...);
-  require_valid_shape(op, shape, 1);
-  const ReductionShapes over(op, shape, axes, keep);
+  const BroadcastShape shape(op, sources.shape()...);
+  require_valid_shape(op, *shape, 1);
+  const ReductionShapes over(op, *shape, axes, keep);
   const auto traced = trace<Sources...>(f);
   WEFT_REQUIRE(Traced<decltype(traced)>, "weft: a fused reduction takes one value, not a tuple");
   if constexpr (needs_passes<decltype(traced)>) {

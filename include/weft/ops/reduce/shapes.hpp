@@ -80,12 +80,13 @@ struct ReductionShapes {
  private:
   /// Works out `count` and `result_shape`, and returns the shape with the reduced axes collapsed.
   /// It is one pass, since this is a good part of a small reduction's time.
-  Shape split_shape(bool keeps_dims) {
-    Shape collapsed = shape;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      std::int64_t& size = collapsed.begin()[axis];
+  WEFT_HOST_INLINE Shape split_shape(bool keeps_dims) {
+    Shape collapsed;
+    for (int axis = 0; axis < shape.rank(); step_scalar(axis)) {
+      std::int64_t size = shape.begin()[axis];
       if (axes.contains(axis)) count *= std::exchange(size, 1);
       if (keeps_dims || !axes.contains(axis)) result_shape.push_back(size);
+      collapsed.push_back(size);
     }
     return collapsed;
   }

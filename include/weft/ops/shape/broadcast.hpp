@@ -16,7 +16,7 @@ template <std::convertible_to<Shape>... Others>
   Shape result;
   for (const Shape& shape : {a, b, c, Shape(others)...}) {
     detail::require_valid_shape("broadcast_shapes", shape, 1);
-    detail::broadcast_with("broadcast_shapes", result, shape);
+    result = detail::broadcast("broadcast_shapes", result, shape);
   }
   detail::require_valid_shape("broadcast_shapes", result, 1);
   return result;

@@ -19,10 +19,9 @@ inline constexpr std::int64_t strip_rows = 6;
 template <class C>
 inline constexpr int panel_cols = register_lanes<C>*(register_count / 8);
 
-template <class C, int N>
-WEFT_HOST_INLINE Pack<C, N> plus_product(const Pack<C, N>& sum, const Pack<C, N>& a,
-                                         const Pack<C, N>& b) {
-  if constexpr (FloatElement<C>) {
+template <class V>
+WEFT_HOST_INLINE V plus_product(const V& sum, const V& a, const V& b) {
+  if constexpr (FloatLanes<V>) {
     return mul_add(a, b, sum);
   } else {
     return a * b + sum;

@@ -5,66 +5,90 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "weft/cpu/kernels/products/registers.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
-class TinyProducts {
+class TinyProduct {
   static constexpr std::int64_t side = tuning::tiny_matrix_side;
   using Input = StridedMatrix<const T>;
-  using Room = std::array<T, side * side>;
+  using Dense = std::array<T, side * side>;
 
  public:
   static bool suits(const Input& left, const Input& right) {
-    return std::max({left.rows, left.cols, right.cols}) <= side;
+    return left.rows <= side && left.cols <= side && right.cols <= side;
   }
 
-  /// Multiplies `count` pairs, which lie `left_step` and `right_step` elements apart. Nothing of
-  /// the right operand is at or after `right_end`.
-  WEFT_NOINLINE static void run(T* out, const Input& left, const Input& right, const T* right_end,
-                                std::int64_t count, std::int64_t left_step,
-                                std::int64_t right_step) {
-    Room left_room;
-    Room right_room;
-    bool is_padded = false;
-    const bool has_left = left.has_dense_rows();
-    const std::int64_t reach = std::max<std::int64_t>((right.rows - 1) * right.row_stride, 0) +
-                               PanelProduct<T, T>::columns_read(right.cols);
-    PanelProduct<T, T> product{
-        row_major(out, left.rows, right.cols),
-        {nullptr, left.rows, left.cols, has_left ? left.row_stride : side, 1},
-        nullptr,
-        {},
-        1,
-        false,
-        no_diagonal};
-    for (std::int64_t i = 0; i < count; ++i) {
-      const T* const scales = left.data + i * left_step;
-      const T* const terms = right.data + i * right_step;
-      const bool has_right = right.has_dense_rows() && right_end - terms >= reach;
-      if (!has_right && !std::exchange(is_padded, true)) {
-        std::fill_n(right_room.begin(), right.rows * side, T{});
-      }
-      product.out.data = out + i * left.rows * right.cols;
-      product.left.data = has_left ? scales : gathered(left_room, scales, left);
-      product.right = has_right ? terms : gathered(right_room, terms, right);
-      product.right_rows.pitch = has_right ? right.row_stride : side;
-      product.run();
-    }
+  /// Writes the product to a row-major `out`. Nothing of the right operand is at or after what
+  /// `right_end()` gives.
+  WEFT_HOST_INLINE static void run(T* out, const Input& left, const Input& right, auto right_end) {
+    if (right.cols > tuning::most_unrolled_cols ||
+        (right.cols == register_lanes<T> && left.rows >= strip_rows))
+      return in_packs(out, left, right, right_end());
+    if (!right.has_dense_rows()) return by_rows_of_copy(out, left, right);
+    by_rows_for[static_cast<std::size_t>(right.cols - 1)](out, left, right.data, right.row_stride);
   }
 
  private:
-  static const T* gathered(Room& room, const T* from, const Input& like) {
-    const auto [unused, rows, cols, row_stride, col_stride] = like;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t col = 0; col < cols; ++col) {
-        room[static_cast<std::size_t>(row * side + col)] =
-            from[row * row_stride + col * col_stride];
+  /// Multiplies by a right factor with dense rows of exactly `Cols`, so that no lane is padding.
+  /// Each sum has the order, and so the bits, that `in_packs` would give it.
+  template <std::size_t Cols>
+  WEFT_NOINLINE static void by_rows(T* out, const Input& left, const T* right, std::int64_t pitch) {
+    const auto [scales, rows, depth, row_stride, col_stride] = left;
+    for (std::int64_t row = 0; row < rows; step_scalar(row), out += Cols) {
+      std::array<Lane<T>, Cols> sums{};
+      const T* const row_scales = scales + row * row_stride;
+      for (std::int64_t k = 0, scale = 0, terms = 0; k < depth;
+           step_scalar(k), scale += col_stride, terms += pitch) {
+        WEFT_UNROLL
+        for (std::size_t col = 0; col < Cols; ++col)
+          sums[col] = plus_product(sums[col], Lane(row_scales[scale]), Lane((right + terms)[col]));
       }
+      WEFT_UNROLL
+      for (std::size_t col = 0; col < Cols; ++col) out[col] = sums[col].value;
     }
-    return room.data();
+  }
+
+  static constexpr auto by_rows_for = []<std::size_t... Is>(std::index_sequence<Is...>) {
+    return std::array{&by_rows<Is + 1>...};
+  }
+  (std::make_index_sequence<tuning::most_unrolled_cols>{});
+
+  WEFT_NOINLINE static void by_rows_of_copy(T* out, const Input& left, const Input& right) {
+    Dense copy;
+    by_rows_for[static_cast<std::size_t>(right.cols - 1)](out, left, gather(copy, right), side);
+  }
+
+  /// The panel loop reads whole packs, so the right factor is padded if one would reach its end.
+  WEFT_NOINLINE static void in_packs(T* out, const Input& left, const Input& right,
+                                     const T* right_end) {
+    Dense left_copy;
+    Dense right_copy;
+    const bool has_left = left.has_dense_rows();
+    const std::int64_t reach = std::max<std::int64_t>((right.rows - 1) * right.row_stride, 0) +
+                               PanelProduct<T, T>::columns_read(right.cols);
+    const bool has_right = right.has_dense_rows() && right_end - right.data >= reach;
+    if (!has_right) std::fill_n(right_copy.begin(), right.rows * side, T{});
+    PanelProduct<T, T>{row_major(out, left.rows, right.cols),
+                       {has_left ? left.data : gather(left_copy, left), left.rows, left.cols,
+                        has_left ? left.row_stride : side, 1},
+                       has_right ? right.data : gather(right_copy, right),
+                       {has_right ? right.row_stride : side},
+                       1,
+                       false,
+                       no_diagonal}
+        .run();
+  }
+
+  static const T* gather(Dense& copy, Input from) {
+    for (std::int64_t row = 0; row < from.rows; step_scalar(row)) {
+      for (std::int64_t col = 0; col < from.cols; step_scalar(col))
+        copy[static_cast<std::size_t>(row * side + col)] = *from.at(row, col);
+    }
+    return copy.data();
   }
 };
 
