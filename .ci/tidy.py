@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from joining import can_be_joined, join, preamble
+from joining import QUOTED_INCLUDE, can_be_joined, join
 
 ROOT = Path(__file__).resolve().parent.parent
 # The batches lie under the root, so that its .clang-tidy applies to them.
@@ -44,6 +44,10 @@ VECTOR_BUILDS = {
     "avx2": ("tests/linking/kernels.cpp", "-march=x86-64-v3"),
     "sse2": ("bench/sides/sweep_side.cpp", "-march=x86-64"),
 }
+
+# These headers of the library call its other kernels through calls.hpp, which clashes with those
+# kernels' definitions.
+LIBRARY_CALLERS = {"solvers.hpp"}
 
 # A batch takes memory in proportion, and a single large one would leave the other cores idle.
 MAX_BATCH_FILES = 70
@@ -141,16 +145,18 @@ def source_batches(sources: list[Path], flags_of: dict[Path, list[str]]) -> list
     return batches
 
 
-def library_batch(flags_of: dict[Path, list[str]]) -> Batch:
+def library_batches(flags_of: dict[Path, list[str]]) -> list[Batch]:
     """The headers that the library's generated files include. Those files only instantiate them."""
     generated = [path for path, flags in flags_of.items() if "-DWEFT_LIBRARY" in flags]
-    lines = {line for path in generated for line in preamble(path.read_text()).splitlines()}
-    # In alphabetical order, each #define comes before any #include.
-    directives = sorted(line for line in lines if line.startswith(("#define", "#include")))
-    header = BATCHES / "library.inc"
-    header.write_text("\n".join(directives) + "\n")
-    flags = ["-march=x86-64-v3", *merged_flags(generated, flags_of)]
-    return Batch(BATCHES / "library.cpp", flags, [], [header])
+    text = "".join(path.read_text() for path in generated)
+    headers = sorted({ROOT / "include" / name for name in QUOTED_INCLUDE.findall(text)})
+    callers = [path for path in headers if path.name in LIBRARY_CALLERS]
+    flags = ["-march=x86-64-v3", "-DWEFT_BUILT_SETS=InstructionSet::avx2"]
+    flags += merged_flags(generated, flags_of)
+    return [
+        Batch(BATCHES / "library.cpp", [*flags], [], sorted({*headers} - {*callers})),
+        Batch(BATCHES / "library_callers.cpp", [*flags], [], callers),
+    ]
 
 
 def why_unreadable(path: Path) -> str | None:
@@ -174,10 +180,10 @@ def plan(files: list[Path]) -> list[Batch]:
 
     batches = source_batches([path for path in files if path in flags_of], flags_of)
     unread = set(files).difference(*map(prepare, batches))
-    library = library_batch(flags_of)
-    if unread & (read_by_library := prepare(library)):
-        batches.append(library)
-        unread -= read_by_library
+    for library in library_batches(flags_of):
+        if unread & (read_by_library := prepare(library)):
+            batches.append(library)
+            unread -= read_by_library
 
     headers = sorted(path for path in unread if path.suffix == ".hpp" and not why_unreadable(path))
     if headers:
