@@ -56,7 +56,7 @@ class ProfileTable {
     std::qsort(entries.data(), count, sizeof(Entry), [](const void* a, const void* b) {
       const auto left = static_cast<const Entry*>(a)->key;
       const auto right = static_cast<const Entry*>(b)->key;
-      return int{left < right} - int{left > right};
+      return static_cast<int>(left < right) - static_cast<int>(left > right);
     });
     if (count > 0) std::fputs(heading, stderr);
     for (std::size_t i = 0; i < count; ++i) print_row(*entries[i].row);

@@ -130,7 +130,7 @@ class BlockedLu {
     const Bundle<T> divisor = divisor_for(splat<Bundle<T>>(pivot_row(0, k)));
     for (std::int64_t i = k / lanes; i < bundles; ++i) factors[i] = quotient(factors[i], divisor);
     for (std::int64_t col = k + 1; col < pivot_row.cols; ++col) {
-      const Bundle<T> scale = splat<Bundle<T>>(-pivot_row(0, col));
+      const auto scale = splat<Bundle<T>>(-pivot_row(0, col));
       Bundle<T>* const column = &panel_(col, 0);
       for (std::int64_t i = k / lanes; i < bundles; ++i) add_product(column[i], scale, factors[i]);
     }
