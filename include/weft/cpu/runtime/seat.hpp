@@ -13,6 +13,12 @@ namespace weft::detail {
 template <template <class> class Atomic>
 class alignas(platform::cache_line) Seat {
  public:
+  /// Takes the seat for the leader of a new job, which gets the next serial number.
+  void take_as_leader(Job& job) {
+    job_.store(&job, std::memory_order_relaxed);
+    state_.store((serial() + 1) << serial_shift, std::memory_order_relaxed);
+  }
+
   /// Offers the seat on behalf of the seat `inviter`, and returns true, unless it has already been
   /// offered for the job with that `serial` number.
   bool offer(Job& job, std::uint64_t serial, int inviter) {
@@ -44,11 +50,6 @@ class alignas(platform::cache_line) Seat {
   [[nodiscard]] std::uint64_t serial() const { return state() >> serial_shift; }
   [[nodiscard]] int inviter() const {
     return static_cast<int>((state() >> inviter_shift) % most_threads);
-  }
-
-  /// The serial number of the job after the one that the seat was last offered for.
-  [[nodiscard]] std::uint64_t next_serial() const {
-    return (serial() + 1) << serial_shift >> serial_shift;
   }
 
  private:

@@ -11,9 +11,9 @@
 // 3. takes the seat of each guest that has not come, and offers that seat's neighbours in turn;
 // 4. releases its seat, without waiting for anyone.
 //
-// So every seat is offered and taken exactly once, whichever workers turn up, and the offers form a
-// tree. A seat closes once it has been released and its guests' seats have closed. The job is over
-// when seat 0 closes, which cannot happen while any thread still holds a seat.
+// So each worker's seat is offered and taken exactly once, whichever workers turn up, and the
+// offers form a tree. A seat closes once it has been released and its guests' seats have closed.
+// The job is over when seat 0 closes, which cannot happen while any thread still holds a seat.
 
 #include <algorithm>
 #include <array>
@@ -36,7 +36,7 @@ class Team {
  public:
   /// Runs the job with those workers that come in time. Only one thread may lead at once.
   WEFT_TAGGED void lead(Job& job) noexcept {
-    seat(0).offer(job, seat(0).next_serial(), 0);
+    seat(0).take_as_leader(job);
     take_part(0);
     while (!spin_until([&] { return holds(0).load(std::memory_order_acquire) == 0; })) {
       std::this_thread::sleep_for(spin_time);
@@ -107,7 +107,7 @@ class Team {
     int kept = all_holds;
     holds(inviter).store(kept, std::memory_order_relaxed);
     for_each_neighbour(inviter, turn.job.shares(), [&](int other) {
-      if (!seat(other).offer(turn.job, turn.serial, inviter)) return;
+      if (other == 0 || !seat(other).offer(turn.job, turn.serial, inviter)) return;
       turn.guests[turn.guest_count++] = static_cast<std::uint8_t>(other);
       --kept;
     });
