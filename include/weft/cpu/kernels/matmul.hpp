@@ -109,15 +109,17 @@ class ProductPlan {
   /// the rows repeats the packing of the right factor, and each cut of the columns the staging of
   /// the left, so a side that repays a copy stays long.
   void leave_tiles_to_steal(int threads, std::int64_t work, std::int64_t results) {
+    // A product with a few rows waits for memory, not for its core, and a stolen tile would only
+    // lose its place in the cache.
+    if (out_.rows <= 2 * strip_rows) return;
     const std::int64_t tiles =
         std::min(threads * tuning::product_tiles_per_thread, work / tuning::least_stolen_tile_work);
     const auto least_side = [](bool repays_copy) {
       return repays_copy ? tuning::least_side_after_copy : tuning::least_product_tile_side;
     };
     const bool stages_left = !std::is_same_v<C, S> || !left_.has_dense_rows();
-    const bool reads_runs = method_.reads == TileMethod::Reads::streams;
     const BlockSize least{least_side(method_.reads == TileMethod::Reads::packed),
-                          reads_runs ? method_.most_cols : least_side(stages_left)};
+                          least_side(stages_left)};
     grid_ = grid_.refined({out_.rows, out_.cols}, tiles / results, least,
                           PanelProduct<C, S>::most_cols);
   }
