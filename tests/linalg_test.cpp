@@ -120,6 +120,22 @@ TEST_CASE("long and thin products have the same bits on any threads") {
   for (std::size_t i = 0; i < alone.size(); ++i) CHECK(is(together[i], alone[i]));
 }
 
+TEST_CASE("a product that is cut into tiles for thieves keeps its bits") {
+  Philox random(3);
+  const auto x = normal<float>(random, {1000, 260});
+  const auto y = normal<float>(random, {260, 810});
+  const auto products = [&](int count) {
+    const ThreadCount threads(count);
+    return std::array{matmul(x, y), matmul(y.transpose(), x.transpose()), matmul(x, x.transpose()),
+                      matmul(x, y.narrow(1, 0, 100))};
+  };
+  const auto alone = products(1);
+  for (const int count : {2, 5}) {
+    const auto together = products(count);
+    for (std::size_t i = 0; i < alone.size(); ++i) CHECK(is(together[i], alone[i]));
+  }
+}
+
 TEST_CASE("matmul has the same bits on any threads, and reads a transposed input in place") {
   Philox random(1);
   const auto a = normal<float>(random, {600, 300}).transpose();
