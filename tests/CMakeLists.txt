@@ -37,6 +37,9 @@ list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(FILTER sources EXCLUDE REGEX "^long/")
 if(NOT WEFT_BUILD_LIBRARY)
   list(FILTER sources EXCLUDE REGEX "^cpu/compiled/")
+else()
+  # A file with WEFT_COMPILED has no kernels.
+  list(REMOVE_ITEM sources cpu/tile_grid_test.cpp)
 endif()
 # OpenCV is built for the system's own toolchain, which the usage tests have.
 if(NOT WEFT_TEST_USAGE)

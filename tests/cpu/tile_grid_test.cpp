@@ -1,6 +1,3 @@
-// A file with WEFT_COMPILED has no kernels.
-#if !defined(WEFT_COMPILED)
-
 #include "weft/cpu/kernels/products/tile_grid.hpp"
 
 #include "support/catch.hpp"
@@ -24,5 +21,3 @@ TEST_CASE("a product's tiles are halved for thieves, but not below the least sid
 
 }  // namespace
 }  // namespace weft::test
-
-#endif

@@ -2,6 +2,7 @@
 
 // What WEFT_PROFILE records, and its report. A file with WEFT_COMPILED leaves this to the library.
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -57,9 +58,10 @@ struct WEFT_TAGGED OwnProfiler {
 
   WEFT_COLD static void note_copy(const char* op, const Shape& shape, std::size_t bytes) {
     ProfileRow::Name name{};
+    std::size_t used = 0;
     const auto append = [&](const char* format, auto... values) {
-      const std::size_t used = std::strlen(name.data());
-      std::snprintf(name.data() + used, name.size() - used, format, values...);
+      const int length = std::snprintf(name.data() + used, name.size() - used, format, values...);
+      used = std::min(used + static_cast<std::size_t>(length), name.size() - 1);
     };
     append("%s on [",
            profiled_op != nullptr && profiled_op->has_name ? profiled_op->name.data() : op);
