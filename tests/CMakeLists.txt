@@ -168,11 +168,13 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
   add_subdirectory(consumers)
 endif()
 
-# Scripts and other presets build these files. This target is never built: it only puts them in
-# compile_commands.json, for editors and the linter.
+# Scripts and other presets build these files. These targets are never built: they only put the files
+# in compile_commands.json, for editors and the linter.
 if(CMAKE_EXPORT_COMPILE_COMMANDS)
   file(GLOB_RECURSE built_elsewhere CONFIGURE_DEPENDS consumers/*.cpp cuda/*.cpp fuzz/*.cpp long/*.cpp
     misuse/*.cpp ../examples/python/*.cpp)
   add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${built_elsewhere})
   target_link_libraries(built_elsewhere PRIVATE weft_test_settings weft::eigen)
+  add_library(built_header_only OBJECT EXCLUDE_FROM_ALL cpu/tile_grid_test.cpp)
+  target_link_libraries(built_header_only PRIVATE weft::weft Catch2::Catch2)
 endif()
