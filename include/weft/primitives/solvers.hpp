@@ -49,8 +49,8 @@ struct Solver {
 };
 
 /// Takes `a` and `b`, which broadcast to the batch of `shape`, and returns the solutions in that
-/// shape. With no `b` it returns the inverses. A zero pivot is a fault, and leaves an infinity or
-/// NaN in its solution.
+/// shape. A 1-D `b` is one column, whose axis the shape lacks, and with no `b` the solutions are
+/// the inverses. A zero pivot is a fault, and leaves an infinity or NaN in its solution.
 struct Solve : Solver {
   const Shape& shape;
 };

@@ -9,13 +9,15 @@
 
 namespace weft::detail {
 
-/// A null `b` stands for the identity, and a null `triangle` for the whole of `a`.
+/// A null `b` stands for the identity, and a null `triangle` for the whole of `a`. `whole` has the
+/// batch of `x`, and then two more axes.
 template <class T>
 struct SolveJob {
   Operand<const T> a;
   const Operand<const T>* b;
   const Triangle* triangle;
-  Operand<T> x;
+  T* x;
+  const Shape& whole;
   SolverStatus& status;
 };
 

@@ -29,8 +29,8 @@ struct Kernel<primitive::Solve, Cpu> {
   template <class T>
   static Tensor<T> run(const primitive::Solve& solve, Cpu device, const Tensor<T>& a) {
     auto x = Access::allocate<T>(solve.op, solve.shape, device);
-    dense::solver_kernel(
-        SolveJob<T>{Access::input(a), nullptr, nullptr, Access::output(x), solve.status});
+    dense::solver_kernel(SolveJob<T>{Access::input(a), nullptr, nullptr, dense::data_of(x),
+                                     solve.shape, solve.status});
     return x;
   }
 
@@ -39,8 +39,8 @@ struct Kernel<primitive::Solve, Cpu> {
                        const Tensor<T>& b, const Triangle* triangle = nullptr) {
     auto x = Access::allocate<T>(solve.op, solve.shape, device);
     const Operand<const T> sides = Access::input(b);
-    dense::solver_kernel(
-        SolveJob<T>{Access::input(a), &sides, triangle, Access::output(x), solve.status});
+    dense::solver_kernel(SolveJob<T>{Access::input(a), &sides, triangle, dense::data_of(x),
+                                     b.rank() == 1 ? a.shape() : solve.shape, solve.status});
     return x;
   }
 };

@@ -63,6 +63,8 @@ struct CudaSolvers {
   }
 
   static Values run(const primitive::Solve& solve, const Values& a, const Values& b) {
+    if (b.rank() == 1)
+      return run(primitive::Solve{solve, with_column(solve.shape)}, a, b.unsqueeze(1)).squeeze(-1);
     if constexpr (needs_lifting) {
       const Lifted lifted(a);
       return eliminated(solve, lifted.matrices, b * lifted.of_rows) * lifted.of_columns.transpose();
@@ -72,6 +74,10 @@ struct CudaSolvers {
   }
 
   static Values run(const primitive::SolveTriangular& solve, const Values& a, const Values& b) {
+    if (b.rank() == 1)
+      return run(primitive::SolveTriangular{solve, with_column(solve.shape), solve.triangle}, a,
+                 b.unsqueeze(1))
+          .squeeze(-1);
     const auto [is_lower, has_unit_diagonal] = solve.triangle;
     const auto on = session_of(a);
     const auto factors =
@@ -235,6 +241,8 @@ struct CudaSolvers {
     note_first(faults, solve.status);
     return result;
   }
+
+  static Shape with_column(const Shape& vectors) { return extended(vectors, std::int64_t{1}); }
 
   static gpu::SolverSession session_of(const Values& a) {
     return {a.device().ordinal, a.device().stream};

@@ -53,6 +53,12 @@ Tensor<double, D> exponents_into_range(int axis, const Tensor<T, D>& t) {
 template <class T, class D>
 WEFT_NOINLINE void solve_extremes(Tensor<T, D>& x, const primitive::Solve& solve,
                                   const Tensor<T, D>& a, const Tensor<T, D>& b) {
+  if (b.rank() == 1) {
+    x = x.unsqueeze(-1);
+    solve_extremes(x, {solve, Shape(x.shape())}, a, b.unsqueeze(1));
+    x = x.squeeze(-1);
+    return;
+  }
   const auto are_extreme =
       has_extreme_line(-1, a) | has_extreme_line(-2, a) | has_extreme_line(-2, b);
   if (!any(are_extreme)) return;

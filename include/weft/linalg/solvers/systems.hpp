@@ -26,21 +26,17 @@ WEFT_NOINLINE Tensor<T, D> solved_as_columns(const primitive::Solver& solver, co
       .reshape(shape);
 }
 
-/// `solved` for matrices `b`, in the type that is computed in.
+/// `solved` once the result's `shape` is known, in the type that is computed in.
 template <class T, class D, class Entry>
-Tensor<T, D> solved_matrices(const char* op, const Tensor<T, D>& a, const Tensor<T, D>& b,
-                             const Entry& entry) {
-  const Shape shape = a.rank() == 2
-                          ? b.shape()
-                          : extended(broadcast(op, batch_of(a.shape()), batch_of(b.shape())),
-                                     b.size(-2), b.size(-1));
+Tensor<T, D> solved_in(const char* op, const Shape& shape, const Tensor<T, D>& a,
+                       const Tensor<T, D>& b, const Entry& entry) {
   SolverStatus status;
   const primitive::Solver solver{op, status};
-  const bool shares_matrix = count_of(a.shape()) == 1 && count_of(b.shape()) > 1;
+  const bool shares_matrix = count_of(b.shape()) > 1 && count_of(a.shape()) == 1;
   Tensor<T, D> x = a.size() == 0 || b.size() == 0 ? Access::allocate<T>(op, shape, a.device())
                    : shares_matrix                ? solved_as_columns(solver, shape, a, b, entry)
                                                   : entry(solver, shape, a, b);
-  require_no_fault(solver, is_singular, a.shape(), shape);
+  require_no_fault(solver, is_singular, a.shape(), b.rank() == 1 ? a.shape() : shape);
   return x;
 }
 
@@ -51,16 +47,12 @@ Tensor<T, D> solved(const char* op, const Tensor<T, D>& a, const Tensor<U, D>& b
   require_square<T>(op, a.shape());
   require_right_sides(op, a, b);
   const auto solve = [&](const auto& matrices, const auto& sides) {
-    return solved_matrices(op, matrices, sides, entry);
+    if (a.rank() == 2) return solved_in(op, b.shape(), matrices, sides, entry);
+    Shape shape = extended(broadcast(op, batch_of(a.shape()), batch_of(b.shape())), a.size(-1));
+    if (b.rank() > 1) shape.push_back(b.size(-1));
+    return solved_in(op, shape, matrices, sides, entry);
   };
-  if (b.rank() > 1) return computed(op, solve, a, b);
-  const Layout column({b.size(), 1}, {b.strides()[0], 1});
-  return [&] {
-    auto x =
-        computed(op, solve, a, Access::wrap(Buffer(), Access::input(b).data, column, b.device()));
-    Access::set_shape(x, AxisSet::before(x.rank() - 1).pick(x.shape()));
-    return x;
-  }();
+  return computed(op, solve, a, b);
 }
 
 /// Throws for a lower triangle, of which the default options would read only the diagonal.

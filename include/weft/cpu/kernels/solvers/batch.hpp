@@ -10,6 +10,7 @@
 namespace weft::detail::dense::inline WEFT_ISA {
 
 /// The matrices of an operand, by their numbers in the batch of a shape to which it broadcasts.
+/// A 1-D operand is one column.
 template <class T>
 class Matrices {
  public:
@@ -17,8 +18,9 @@ class Matrices {
   explicit Matrices(Operand<T> operand) : Matrices(operand, operand.layout.shape()) {}
 
   WEFT_HOST_INLINE StridedMatrix<T> operator[](std::int64_t number) const {
-    StridedMatrix<T> matrix = matrix_of(operand_);
     const Layout& layout = operand_.layout;
+    if (layout.rank() == 1) return {operand_.data, layout.size(), 1, *layout.strides().begin(), 1};
+    StridedMatrix<T> matrix = matrix_of(operand_);
     for (int axis = -3; number != 0 && axis >= -layout.rank(); --axis) {
       const std::int64_t size = whole_.end()[axis];
       const std::int64_t stride =
@@ -38,9 +40,9 @@ class Matrices {
 
 /// The number of a batch's matrices, and their size with any right sides beside them.
 struct BatchSize {
-  WEFT_HOST_INLINE explicit BatchSize(const Layout& layout)
-      : rows(layout.shape().end()[-2]), cols(layout.shape().end()[-1]) {
-    for (int axis = 0; axis < layout.rank() - 2; ++axis) count *= layout.shape().begin()[axis];
+  WEFT_HOST_INLINE explicit BatchSize(const Shape& shape)
+      : rows(shape.end()[-2]), cols(shape.end()[-1]) {
+    for (int axis = 0; axis < shape.rank() - 2; ++axis) count *= shape.begin()[axis];
   }
 
   /// The work of eliminating all the matrices, in bytes moved, if each element counts as `cost`.

@@ -51,33 +51,53 @@ WEFT_HOST_INLINE void note_fault(SolverStatus& status, Group<B> group, int lane)
 
 template <class T>
 void solver_kernel(const SolveJob<T>& job) {
-  const Shape& shape = job.x.layout.shape();
-  const Matrices matrices(job.a, shape);
-  BatchSize batch(job.x.layout);
-  batch.cols += batch.rows;
-  const bool reads_diagonal = job.triangle == nullptr || !job.triangle->has_unit_diagonal;
+  const Matrices matrices(job.a, job.whole);
+  const Matrices sides(job.b == nullptr ? job.a : *job.b, job.whole);
+  BatchSize batch(job.whole);
+  const std::int64_t n = batch.rows;
+  const std::int64_t width = sides[0].cols;
+  batch.cols = n + width;
+  const auto substitute_triangle = [&]<class B>(Group<B> group, const auto& a,
+                                                const StridedMatrix<B>& x) {
+    substitute(a, x, *job.triangle);
+    if (!job.triangle->has_unit_diagonal) note_fault(job.status, group, first_singular_lane<B>(a));
+  };
   const auto bundled = [&]<class B>(Group<B> group, const StridedMatrix<B>& system) {
-    const StridedMatrix<B> a = system.cols_from(0, system.rows);
-    const StridedMatrix<B> x = system.cols_from(system.rows);
-    group.load(a, matrices);
+    const StridedMatrix<B> a{system.data, n, n, n + width, 1};
+    const StridedMatrix<B> x{system.data + n, n, width, n + width, 1};
     if (job.b != nullptr) {
-      group.load(x, {*job.b, shape});
+      group.load(x, sides);
     } else {
       tabulate(x, [](auto row, auto col) { return splat<B>(identity(row, col)); });
     }
-    if (job.triangle == nullptr) eliminate(system);
-    substitute(a, x, job.triangle == nullptr ? Triangle{.is_lower = false} : *job.triangle);
-    if (job.triangle == nullptr ? check_range<B>(job.status, a, x) : reads_diagonal)
-      note_fault(job.status, group, first_singular_lane<B>(a));
-    group.store(job.x.data, x);
+    if (job.triangle == nullptr) {
+      group.load(a, matrices);
+      eliminate(system);
+      substitute(a, x, {.is_lower = false});
+      if (check_range<B>(job.status, a, x))
+        note_fault(job.status, group, first_singular_lane<B>(a));
+    } else if constexpr (lanes_in<B> == 1) {
+      substitute_triangle(group, matrices[0], x);
+    } else {
+      group.load(a, matrices);
+      substitute_triangle(group, a, x);
+    }
+    group.store(job.x, x);
   };
   const auto blocked = [&](std::int64_t number) {
     using B = SingleBundle<T>;
-    const StridedMatrix<T> x = Matrices(job.x)[number];
-    job.b != nullptr ? copy(x, Matrices(*job.b, shape)[number]) : tabulate(x, identity);
+    const StridedMatrix<T> x = row_major(job.x + number * n * width, n, width);
+    if (job.b != nullptr) {
+      copy(x, sides[number]);
+    } else {
+      const T zero{};
+      copy(x, {&zero, n, n, 0, 0});
+      for (std::int64_t k = 0; k < n; ++k) x(k, k) = 1;
+    }
     const auto finish = [&](const ConstMatrix<T>& a, Triangle triangle) {
       substitute_blocks(a, x, triangle);
-      if (reads_diagonal) note_fault(job.status, Group<B>{number, 1}, first_singular_lane<B>(a));
+      if (!triangle.has_unit_diagonal)
+        note_fault(job.status, Group<B>{number, 1}, first_singular_lane<B>(a));
     };
     if (job.triangle != nullptr) return finish(matrices[number], *job.triangle);
     const BlockedLu<T> lu(matrices[number], x);
@@ -91,7 +111,7 @@ void solver_kernel(const SolveJob<T>& job) {
 template <class T>
 void solver_kernel(const DeterminantJob<T>& job) {
   const Matrices matrices(job.a);
-  const BatchSize batch(job.a.layout);
+  const BatchSize batch(job.a.layout.shape());
   const auto multiply_pivots = [&](std::int64_t number, bool is_negated, auto pivot) {
     PivotProduct<T> product(is_negated);
     for (std::int64_t k = 0; k < batch.rows; ++k) product.multiply(pivot(k));
@@ -128,7 +148,7 @@ void solver_kernel(const CholeskyJob<T>& job) {
     copy(factor, matrices[number]);
     if (!blocked_cholesky(factor)) job.status.note_fault(number);
   };
-  run_direct<T>(BatchSize(job.a.layout), bundled, blocked);
+  run_direct<T>(BatchSize(job.a.layout.shape()), bundled, blocked);
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA

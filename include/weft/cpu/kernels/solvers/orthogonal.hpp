@@ -73,7 +73,7 @@ class ReductionSpace {
 
 template <class T>
 void solver_kernel(const QrJob<T>& job) {
-  const BatchSize batch(job.a.layout);
+  const BatchSize batch(job.a.layout.shape());
   const std::int64_t columns = matrix_of(job.q).cols;
   batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
     ReductionSpace<T> space(batch, columns);
@@ -95,7 +95,7 @@ void solver_kernel(const QrJob<T>& job) {
 
 template <class T>
 void solver_kernel(const SvdJob<T>& job) {
-  const BatchSize batch(job.a.layout);
+  const BatchSize batch(job.a.layout.shape());
   const std::int64_t n = batch.cols;
   const std::int64_t columns = matrix_of(job.u).cols;
   batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
@@ -133,7 +133,7 @@ void solver_kernel(const SvdJob<T>& job) {
 
 template <class T>
 void solver_kernel(const EighJob<T>& job) {
-  const BatchSize batch(job.a.layout);
+  const BatchSize batch(job.a.layout.shape());
   const std::int64_t n = batch.cols;
   const std::int64_t columns = matrix_of(job.vectors).cols;
   batch.share(tuning::orthogonal_slowness * size_of<T>, [&](std::int64_t first, std::int64_t last) {
