@@ -24,10 +24,14 @@ template <bool Conjugates = false, class V>
 WEFT_HOST_INLINE V product_plus(const V& a, const V& b, const V& c) {
   if constexpr (FloatLanes<V>) {
     return mul_add(a, b, c);
-  } else if constexpr (!Conjugates) {
-    return a * b + c;
+  } else if constexpr (Packed<V>) {
+    // Fusing both products into the sum takes half the operations of `a * b + c`.
+    using Reals = Pack<RealOf<ValueOf<V>>, 2 * V::lanes>;
+    const auto signs = repacked<Reals>(V(Conjugates ? ValueOf<V>{1, -1} : ValueOf<V>{-1, 1}));
+    const Reals straight = mul_add(in_pairs<0, 0>(a), repacked<Reals>(b), repacked<Reals>(c));
+    return repacked<V>(mul_add(in_pairs<1, 1>(a) * signs, in_pairs<1, 0>(b), straight));
   } else {
-    return Conjugate{}(a)*b + c;
+    return (Conjugates ? Conjugate{}(a) : a) * b + c;
   }
 }
 
