@@ -87,6 +87,17 @@ TEST_CASE("small systems have their exact answers") {
   CHECK(is(linalg::inv(cast<float16>(a)), cast<float16>(linalg::inv(a))));
 }
 
+TEST_CASE("a vector of right sides may have any stride") {
+  const Tensor<double> a{{1, 2}, {4, 4}};
+  const auto b = Tensor<double>{{12, 0}, {5, 0}}.narrow(1, 0, 1).squeeze(1).flip(0);
+  CHECK(is(linalg::solve(a, b), {1, 2}));
+  CHECK(is(linalg::solve(stack({a, 2 * a}, 0), b), {{1, 2}, {0.5, 1}}));
+  CHECK(is(linalg::solve_triangular(a, b), {-1, 3}));
+  CHECK(is(linalg::solve(a, ones<double>({1}).expand({2})), {-0.5, 0.75}));
+  CHECK(WEFT_ERROR(ValueError, linalg::solve(stack({a, 0 * a}, 0), b)) ==
+        "solve: the matrix at [1] in the batch is singular");
+}
+
 TEST_CASE("determinants do not overflow on the way") {
   const auto wild = diag(Tensor<double>{1e200, -1e200, 1e-300, 1e-100});
   CHECK(std::abs(linalg::det(wild).item() + 1) < 1e-14);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Linear systems and matrix factorisations. Each op takes the last two axes for a matrix
-// and the others for a batch, and has the results of `numpy.linalg`.
+// Linear systems and matrix factorisations. Each op takes the last two axes for a matrix and the
+// others for a batch, and has the results of `numpy.linalg`.
 
 #pragma push_macro("min")
 #pragma push_macro("max")

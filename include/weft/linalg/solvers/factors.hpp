@@ -125,8 +125,10 @@ linalg::Qr<T, D> qr_of(const char* op, const Tensor<T, D>& a, bool is_complete) 
   }
   SolverStatus unused;
   const primitive::Qr qr{{op, unused}, is_complete ? Vectors::full : Vectors::thin};
-  return computed(
-      op, [&](const auto& matrices) { return run_primitive(qr, a.device(), matrices); }, a);
+  const auto factorise = [&](const auto& matrices) {
+    return run_primitive(qr, a.device(), matrices);
+  };
+  return computed(op, factorise, a);
 }
 
 }  // namespace weft::detail::dense::inline WEFT_ISA
@@ -143,18 +145,19 @@ template <detail::Source A>
   return detail::dense::cholesky_of("cholesky", detail::unsliced(a), options.upper);
 }
 
-/// The `{q, r}` of `[..., m, n]` by Householder's method, with LAPACK's signs, as `[..., m, k]`
-/// and `[..., k, n]` in the type of `a`, where `k` is `min(m, n)`, or `m` with `{.complete =
-/// true}`. Throws `ShapeError` for a rank below 2.
+/// The `{q, r}` of `[..., m, n]` by Householder's method, with LAPACK's signs and the type of `a`.
+/// Their shapes are `[..., m, k]` and `[..., k, n]`, where `k` is the lesser of `m` and `n`, or `m`
+/// with `{.complete = true}`. Throws `ShapeError` for a rank below 2.
 template <detail::Source A>
 [[nodiscard]] Qr<detail::ElementOf<A>, detail::DeviceOf<A>> qr(A&& a, QrOptions options = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, a);
   return detail::dense::qr_of("qr", detail::unsliced(a), options.complete);
 }
 
-/// The singular value decomposition `{u, s, vh}` of `[..., m, n]`, as `[..., m, k]`, real `[...,
-/// k]` and `[..., k, n]`, where `k` is `min(m, n)`. With `{.full_matrices = true}`, `u` and `vh`
-/// are square. Throws `ShapeError` for a rank below 2, and `ValueError` for NaN or infinity.
+/// The singular value decomposition `{u, s, vh}` of `[..., m, n]`, where `s` is real. For `k` the
+/// lesser of `m` and `n`, the shapes are `[..., m, k]`, `[..., k]` and `[..., k, n]`, except that
+/// `{.full_matrices = true}` makes `u` and `vh` square. Throws `ShapeError` for a rank below 2, and
+/// `ValueError` for NaN or infinity.
 template <detail::Source A>
 [[nodiscard]] Svd<detail::ElementOf<A>, detail::DeviceOf<A>> svd(A&& a, SvdOptions options = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, a);
@@ -186,9 +189,8 @@ template <detail::Source A>
 [[nodiscard]] Tensor<detail::RealOf<detail::ElementOf<A>>, detail::DeviceOf<A>> eigvalsh(
     A&& a, HermitianOptions options = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, a);
-  return detail::dense::eigh_of("eigvalsh", detail::unsliced(a), options.upper,
-                                detail::Vectors::none)
-      .eigenvalues;
+  using namespace detail;
+  return dense::eigh_of("eigvalsh", unsliced(a), options.upper, Vectors::none).eigenvalues;
 }
 
 }  // namespace weft::linalg::inline WEFT_ISA

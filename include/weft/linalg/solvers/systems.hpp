@@ -62,9 +62,8 @@ void require_not_lower(const char* op, const Tensor<T, D>& a) {
   // One element of each matrix, the first above the diagonal, settles nearly every batch.
   const Layout each(batch_of(a.shape()), batch_of(a.strides()));
   const auto firsts = make_view(Access::input(a).data + a.strides()[-1], each, a.device());
-  if (!may_hold(
-          op, [](auto x) { return x == T{}; }, firsts))
-    return;
+  const auto is_zero = [](auto x) { return x == T{}; };
+  if (!may_hold(op, is_zero, firsts)) return;
   const auto is_filled = a != T{};
   const auto are_lower = any(tril(is_filled, -1), {-2, -1}) & !any(triu(is_filled, 1), {-2, -1});
   if (!any(are_lower)) return;
@@ -72,7 +71,7 @@ void require_not_lower(const char* op, const Tensor<T, D>& a) {
                 argmax(cast<std::uint8_t>(are_lower)).item(), a.shape(), a.shape());
 }
 
-/// The inverses, of which those of singular matrices are not finite.
+/// The inverse of each matrix, which for a singular one is not finite.
 template <class T, class D>
 Tensor<T, D> inverses(const primitive::Solver& solver, const Tensor<T, D>& a) {
   if (a.size() == 0) return Access::allocate<T>(solver.op, a.shape(), a.device());
@@ -83,8 +82,8 @@ template <class T, class D>
 Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a) {
   SolverStatus status;
   const primitive::Solver solver{op, status};
-  auto result = computed(
-      op, [&](const auto& matrices) { return inverses(solver, matrices); }, a);
+  const auto invert = [&](const auto& matrices) { return inverses(solver, matrices); };
+  auto result = computed(op, invert, a);
   require_no_fault(solver, is_singular, a.shape(), a.shape());
   return result;
 }
@@ -92,9 +91,10 @@ Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a) {
 template <class T, class D>
 linalg::Slogdet<T, D> determinants_of(const char* op, const Tensor<T, D>& a, bool takes_logs) {
   require_square<T>(op, a.shape());
-  if (a.size() > 0)
-    return computed(
-        op, [&](const auto& matrices) { return determinants(op, matrices, takes_logs); }, a);
+  const auto eliminate = [&](const auto& matrices) {
+    return determinants(op, matrices, takes_logs);
+  };
+  if (a.size() > 0) return computed(op, eliminate, a);
   const Shape batch = batch_of(a.shape());
   return {filled(op, batch, T{1}, a.device()), filled(op, batch, RealOf<T>{0}, a.device())};
 }
