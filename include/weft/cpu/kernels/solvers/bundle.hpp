@@ -170,19 +170,23 @@ template <class B>
 struct Group {
   using T = NumberOf<B>;
 
-  /// Spare lanes repeat the last matrix, so they meet no fault that it does not.
+  /// Rows of bundles are dense. Spare lanes repeat the last matrix, so they meet no fault that it
+  /// does not.
   void load(const StridedMatrix<B> to, const Matrices<const T>& batch) const {
     const StridedMatrix<const T> from = batch[first];
+    if (lanes_in<B> == 1 && to.row_stride == to.cols &&
+        from == row_major(from.data, to.rows, to.cols))
+      return copy_run(to.bytes(), from.bytes(), to.rows * to.cols * size_of<T>);
     std::array<const T*, lanes_in<B>> starts{from.data};
     for (unsigned lane = 1; lane < lanes_in<B>; ++lane)
       starts[lane] = lane < count ? batch[first + lane].data : starts[lane - 1];
     for (std::int64_t row = 0; row < to.rows; ++row) {
-      for (std::int64_t col = 0; col < to.cols; ++col) {
-        B& bundle = to(row, col);
-        const std::int64_t offset = row * from.row_stride + col * from.col_stride;
+      B* const bundles = to.at(row, 0);
+      std::int64_t offset = row * from.row_stride;
+      for (std::int64_t col = 0; col < to.cols; step_scalar(col), offset += from.col_stride) {
         WEFT_UNROLL
         for (unsigned lane = 0; lane < lanes_in<B>; ++lane)
-          set_lane(bundle, lane, starts[lane][offset]);
+          set_lane(bundles[col], lane, starts[lane][offset]);
       }
     }
   }
@@ -192,9 +196,11 @@ struct Group {
     const std::int64_t size = from.rows * from.cols;
     const std::int64_t lanes = lanes_in<B> == 1 ? 1 : count;
     T* to = batch + first * size;
+    if (lanes_in<B> == 1 && from.row_stride == from.cols)
+      return copy_run(reinterpret_cast<std::byte*>(to), from.bytes(), size * size_of<T>);
     for (std::int64_t row = 0; row < from.rows; ++row) {
-      for (std::int64_t col = 0; col < from.cols; ++col, ++to) {
-        const B& bundle = from(row, col);
+      for (std::int64_t col = 0; col < from.cols; step_scalar(col), ++to) {
+        const B& bundle = from.at(row, 0)[col];
         WEFT_UNROLL_BY_FOUR
         for (std::int64_t lane = 0; lane < lanes; ++lane) to[lane * size] = lane_of(bundle, lane);
       }

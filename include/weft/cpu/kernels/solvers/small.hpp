@@ -38,13 +38,16 @@ template <bool Conjugates = false, class B, class Coefficient>
 WEFT_HOST_INLINE void subtract_rows_above(const StridedMatrix<B> x, std::int64_t k,
                                           const StridedMatrix<Coefficient> factors) {
   constexpr std::int64_t step = ComplexElement<NumberOf<B>> ? 2 : 4;
-  if (k == 0) return;
+  if (k <= 0) return;
   const StridedMatrix<B> out = x.rows_from(k);
   std::int64_t col = 0;
   for (; col + step <= x.cols; col += step)
     subtract_dots<Conjugates, step>(out.cols_from(col), factors, k, x.cols_from(col));
-  for (; col < x.cols; ++col)
-    subtract_dots<Conjugates, 1>(out.cols_from(col), factors, k, x.cols_from(col));
+  if (step > 2 && col + 2 <= x.cols) {
+    subtract_dots<Conjugates, 2>(out.cols_from(col), factors, k, x.cols_from(col));
+    col += 2;
+  }
+  if (col < x.cols) subtract_dots<Conjugates, 1>(out.cols_from(col), factors, k, x.cols_from(col));
 }
 
 /// What the elements below a pivot are divided by; below a zero there are only zeros. Multiplying
@@ -79,7 +82,7 @@ WEFT_HOST_INLINE auto swap_in_pivots(const StridedMatrix<B> a, std::int64_t k) {
     for (std::int64_t row = k + 1; row < a.rows; ++row) {
       const auto is_chosen = distances == static_cast<Real>(row - k);
       B* const lower = a.at(row, 0);
-      for (std::int64_t col = 0; col < a.cols; ++col) {
+      for (std::int64_t col = 0; col < a.cols; step_scalar(col)) {
         const B old = upper[col];
         upper[col] = choose(is_chosen, lower[col], old);
         lower[col] = choose(is_chosen, old, lower[col]);
@@ -89,7 +92,7 @@ WEFT_HOST_INLINE auto swap_in_pivots(const StridedMatrix<B> a, std::int64_t k) {
   }
   for (int lane = 0; lane < lanes_in<B>; ++lane) {
     B* const lower = a.at(k + static_cast<std::int64_t>(lane_of(distances, lane)), 0);
-    for (std::int64_t col = 0; col < a.cols; ++col) {
+    for (std::int64_t col = 0; col < a.cols; step_scalar(col)) {
       const auto old = lane_of(upper[col], lane);
       set_lane(upper[col], lane, lane_of(lower[col], lane));
       set_lane(lower[col], lane, old);
@@ -130,7 +133,7 @@ WEFT_HOST_INLINE bool may_have_left_range(const StridedMatrix<Stored> a,
   auto is_doubtful = is_extreme_pivot(splat<B>(a(0, 0)));
   for (std::int64_t k = 1; k < a.rows; ++k)
     is_doubtful = is_doubtful | is_extreme_pivot(splat<B>(a(k, k)));
-  for (std::int64_t col = 0; col < x.cols; ++col)
+  for (std::int64_t col = 0; col < x.cols; step_scalar(col))
     is_doubtful =
         is_doubtful | !(pivot_size(splat<B>(x(0, col))) < infinity_of<ValueOf<RealsOf<B>>>);
   return any_lane(is_doubtful);
@@ -163,7 +166,7 @@ WEFT_NOINLINE void substitute(const StridedMatrix<Coefficient>& a, const Strided
         const B scale = quotient(splat<B>(1.0F), pivot);
         const auto divides = is_extreme_pivot(pivot);
         const bool any_divides = any_lane(divides);
-        for (std::int64_t col = 0; col < x.cols; ++col) {
+        for (std::int64_t col = 0; col < x.cols; step_scalar(col)) {
           const B product = x(row, col) * scale;
           x(row, col) =
               any_divides ? choose(divides, quotient(x(row, col), pivot), product) : product;
@@ -171,7 +174,8 @@ WEFT_NOINLINE void substitute(const StridedMatrix<Coefficient>& a, const Strided
         continue;
       }
     }
-    for (std::int64_t col = 0; col < x.cols; ++col) x(row, col) = quotient(x(row, col), pivot);
+    for (std::int64_t col = 0; col < x.cols; step_scalar(col))
+      x(row, col) = quotient(x(row, col), pivot);
   }
 }
 
