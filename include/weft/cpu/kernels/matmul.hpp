@@ -120,7 +120,7 @@ class ProductPlan {
     const bool stages_left = !std::is_same_v<C, S> || !left_.has_dense_rows();
     const BlockSize least{least_side(method_.reads == TileMethod::Reads::packed),
                           least_side(stages_left)};
-    grid_ = grid_.refined({out_.rows, out_.cols}, tiles / results, least,
+    grid_ = grid_.refined(BlockSize{out_.rows, out_.cols}, tiles / results, least,
                           PanelProduct<C, S>::most_cols);
   }
 
