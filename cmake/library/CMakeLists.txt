@@ -47,12 +47,48 @@ set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
 set(flags_scalar ${flags_loops})
 set(flags_solvers ${flags_loops})
 
-add_library(weft_objects OBJECT)
+# add_objects(<target> <flags>...): an object library with the settings that all the files share.
+function(add_objects target)
+  add_library(${target} OBJECT)
+  # With EIGEN_USE_BLAS among the flags, the products go through Eigen to a BLAS.
+  target_link_libraries(${target} PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_warnings>
+    $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
+  target_compile_definitions(${target} PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+    INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+  if(NOT WEFT_BUILD_LIBRARY)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  if(NOT MSVC)
+    # These hold whatever the build type. Link-time optimisation could mix the instruction sets, and
+    # debug information would be many times the size of the code.
+    target_compile_options(${target} PRIVATE -O3 -g0 -fno-lto -fno-fast-math -fexceptions)
+    # On Arm, GCC prints thousands of notes about how versions before 10 passed small structs.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+  endif()
+  target_compile_options(${target} PRIVATE ${ARGN})
+  # CMake counts a precompiled header of GCC or clang among a target's objects.
+  set(objects ${objects} "$<FILTER:$<TARGET_OBJECTS:${target}>,EXCLUDE,[.][gp]ch$>" PARENT_SCOPE)
+endfunction()
 
-function(add_source name template flags)
+# weft_objects has the files that run on any CPU. Each instruction set has a target of its own, since
+# a precompiled header holds for one set of flags. Parsing would otherwise be a quarter of the build.
+set(objects "")
+add_objects(weft_objects ${flags_sse2})
+foreach(set IN LISTS sets_with_vbmi2)
+  add_objects(weft_objects_${set} ${flags_${set}})
+  target_precompile_headers(weft_objects_${set} PRIVATE
+    <weft/cpu/compiled/library/tables.hpp> <weft/cpu/kernels/map.hpp> <weft/cpu/kernels/reduce.hpp>)
+endforeach()
+set(weft_object_files ${objects} PARENT_SCOPE)
+
+function(add_source target name template flags)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   configure_file(${template}.cpp.in ${source} @ONLY)
-  target_sources(weft_objects PRIVATE ${source})
+  target_sources(${target} PRIVATE ${source})
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}")
 endfunction()
 
@@ -65,24 +101,21 @@ endmacro()
 function(add_kernels header list_name)
   list_enumerators(${list_name})
   foreach(family IN LISTS ARGN)
-    add_source(${family} dispatch "${flags_sse2}")
+    add_source(weft_objects ${family} dispatch "")
   endforeach()
   foreach(set IN LISTS ${list_name})
     list(TRANSFORM ARGN REPLACE ".+" "template const \\0& built<\\0, InstructionSet::${set}>()"
       OUTPUT_VARIABLE instantiations)
     string(APPEND instantiations ";")
-    add_source(${ARGV2}_${set} kernels "${flags_${set}};${flags_${header}}")
+    add_source(weft_objects_${set} ${ARGV2}_${set} kernels "${flags_${header}}")
   endforeach()
 endfunction()
 
 list_enumerators(sets_with_vbmi2)
-add_source(startup startup "${flags_sse2}")
-set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/startup.cpp APPEND PROPERTY COMPILE_OPTIONS
-  $<$<NOT:$<BOOL:${MSVC}>>:-fvisibility=default>)
+add_source(weft_objects startup startup $<$<NOT:$<BOOL:${MSVC}>>:-fvisibility=default>)
+add_source(weft_objects passes passes "${flags_loops}")
 
 add_kernels(products sets Products Correlations)
-# With EIGEN_USE_BLAS among the flags, the products go through Eigen to a BLAS.
-target_link_libraries(weft_objects PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 foreach(family ArithmeticLoops DivisionLoops LogicLoops CastLoops MathLoops PairLoops ComplexLoops)
   add_kernels(loops sets ${family})
 endforeach()
@@ -102,22 +135,7 @@ add_kernels(solvers sets Solvers)
 list(GET sets 0 narrowest_set)
 add_kernels(scalar narrowest_set ScalarJobs)
 
-target_link_libraries(weft_objects PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_warnings>)
-target_compile_definitions(weft_objects PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)
-set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-  INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
-if(NOT PROJECT_IS_TOP_LEVEL)
-  set_target_properties(weft_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-endif()
-if(NOT MSVC)
-  # Whatever the build type. Link-time optimisation could mix the instruction sets, and debug
-  # information would be many times the size of the code.
-  target_compile_options(weft_objects PRIVATE -O3 -g0 -fno-lto -fno-fast-math -fexceptions)
-  # On Arm, GCC prints thousands of notes about how versions before 10 passed small structs.
-  target_compile_options(weft_objects PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
-endif()
-
-add_library(weft_compiled $<TARGET_OBJECTS:weft_objects>)
+add_library(weft_compiled ${objects})
 add_library(weft::compiled ALIAS weft_compiled)
 target_link_libraries(weft_compiled PUBLIC weft)
 target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED)
@@ -129,5 +147,5 @@ set_target_properties(weft_compiled PROPERTIES OUTPUT_NAME weft EXPORT_NAME comp
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   WINDOWS_EXPORT_ALL_SYMBOLS ON)
 if(NOT WEFT_BUILD_LIBRARY)
-  set_target_properties(weft_objects weft_compiled PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(weft_compiled PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -23,6 +23,7 @@ struct PartOfResult : Operand<T> {
 
 /// An operand without its element type.
 struct RawOperand {
+  RawOperand() = default;
   RawOperand(std::byte* start, const Layout& where, std::int64_t size)
       : data(start), layout(&where), element_size(size) {}
 

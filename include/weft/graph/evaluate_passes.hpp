@@ -14,7 +14,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Whether what a lambda gave is more than one formula.
+/// Whether the result of a traced lambda is more than one formula.
 template <class Result>
 inline constexpr bool needs_passes = !Traced<Result>;
 template <class T, class Node>
@@ -24,7 +24,7 @@ inline constexpr bool needs_passes<const Expression<T, Node>> = FactsOf<Node>::n
 template <class D>
 class TadProgram {
  public:
-  /// `axes` is a list that is still to be checked, or a set.
+  /// `axes` is either `Axes`, which are checked here, or an `AxisSet`.
   template <class Given, Source... Sources>
   TadProgram(const char* op, const Given& axes, const Sources&... sources)
       : op_(op),
@@ -40,7 +40,7 @@ class TadProgram {
   void record(const Results&... results) {
     Recorder<D>(op_, shape_, axes_, list_)
         .yield(runs_in_tiles<D> && has_small_tiles(), results.node...);
-    list_.assign_slots();
+    assign_pass_slots(list_);
   }
 
   template <class T, class Node>
@@ -53,8 +53,8 @@ class TadProgram {
     return Access::allocate<ElementOf<E>>(op_, shape_of(result), device_);
   }
 
-  /// Whether it can throw after it has begun to write.
-  [[nodiscard]] bool may_fail() const { return list_.may_fail(); }
+  /// Whether `run` can throw after it has begun to write.
+  [[nodiscard]] bool may_fail() const { return list_.may_fail; }
 
   /// The operands are the inputs, and then an output for each of the `results` that were recorded.
   template <class Results, class... Ts>
@@ -63,7 +63,7 @@ class TadProgram {
     if (tads.size() == 0) return;
     const std::array<RawOperand, sizeof...(Ts) + 1> operands{given...,
                                                              RawOperand(nullptr, tads, 1)};
-    const PassProgram program{op_, list_, shape_, axes_, operands};
+    const PassProgram program{op_, &device_, list_, shape_, axes_, operands};
     run_primitive(primitive::Passes<Results>{program, results}, device_, given...);
   }
 
@@ -97,7 +97,7 @@ class TadProgram {
 template <class Given, Source First, Source... Rest>
 TadProgram(const char*, const Given&, const First&, const Rest&...) -> TadProgram<DeviceOf<First>>;
 
-/// A new tensor of a traced result.
+/// Runs the passes of a traced result, and returns a new tensor or a moved-in source that holds it.
 template <class Given, Traced E, Source... Sources>
 WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& traced,
                                    Sources&&... sources) {
@@ -113,7 +113,7 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& t
   return result;
 }
 
-/// A tuple of new tensors.
+/// Runs the passes of a tuple of traced results, and returns a tuple of new tensors.
 template <class Given, Traced... Es, Source... Sources>
 WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
                                    const std::tuple<Es...>& traced, const Sources&... sources) {
@@ -147,7 +147,8 @@ void write_passes(const char* op, const View<R, D>& out, AxisSet axes, const E& 
   if constexpr (runs_in_tiles<D>) {
     write(out, t);
   } else {
-    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? 8 : 1),
+    constexpr std::int64_t host_share = 8;
+    Slab::for_each(out.shape(), slab_elements<D> / (D::is_host ? host_share : 1),
                    [&](const Slab& slab) { write(slab.of(out), slab.of(t)); });
   }
 }

@@ -30,7 +30,7 @@ struct Expression {
     return {};
   }
 
-  /// It is implicit so that a call of `std::sqrt` or its kin ends here.
+  /// This conversion is implicit so that a call such as `std::sqrt(v)` reaches the message below.
   operator double() const {
     WEFT_REQUIRE(detail::never<Node>,
                  "weft: a fused lambda has no number to give to a function of std; write sqrt(v), "
@@ -75,7 +75,7 @@ template <class A>
 concept ComplexArg = ComplexElement<std::remove_cvref_t<A>> ||
     ComplexElement<typename std::remove_cvref_t<A>::value_type>;
 
-/// What can be written into a tensor.
+/// A value that can be written into a tensor.
 template <class A>
 concept Value = Source<A> || Scalar<A>;
 
@@ -83,13 +83,15 @@ concept Value = Source<A> || Scalar<A>;
 template <class... Args>
 concept Operands = ((Value<Args> || Traced<Args>)&&...) && !(Scalar<Args> && ...);
 
-/// What `+=` and its kin can change. A temporary tensor is not, since the change would be lost.
+/// A target of `+=` and its kin. A temporary tensor is none, since the change would be lost.
 template <class A>
 concept Updatable = (TensorArg<A> && std::is_lvalue_reference_v<A> &&
                      !std::is_const_v<std::remove_reference_t<A>>) ||
                     (ViewArg<A> &&
                      Mutable<std::remove_pointer_t<decltype(std::declval<A>().data())>>);
 
+/// Wraps a node as an expression of type `T`: rounded if `T` is a half, and sealed if it is too
+/// long.
 template <class T, class Node>
 auto expression(const Node& node) {
   if constexpr (Half<T> && !Half<typename Node::Value>) {
@@ -151,7 +153,7 @@ auto as_traced(const std::tuple<Results...>& results) {
                     results);
 }
 
-/// Calls a lambda with a placeholder for each source. It gives an expression, or a tuple of them.
+/// Calls a lambda with a placeholder for each source. Returns an expression, or a tuple of them.
 template <bool OverTads, class... Sources, class F>
 auto trace_over(F&& f) {
   return [&]<std::size_t... Is>(std::index_sequence<Is...>) {

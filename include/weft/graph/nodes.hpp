@@ -35,10 +35,13 @@ struct PassNode {
   static constexpr std::int64_t calls = Calls;
 };
 
-/// What a `Rule` makes of a node over each TAD. It counts as several calls, since it becomes an
-/// operand of its pass, and those are limited.
+/// A reduction counts as this many calls: it becomes an operand of a pass, and a pass's operands
+/// are limited.
+inline constexpr std::int64_t calls_per_reduction = 4;
+
+/// What a `Rule` makes of a node over each TAD (a sub-tensor that spans the reduced axes).
 template <class T, class Rule, class Node>
-struct ReductionNode : PassNode<T, Node::calls + 4> {
+struct ReductionNode : PassNode<T, Node::calls + calls_per_reduction> {
   Rule rule;
   Node node;
 };
@@ -50,7 +53,7 @@ concept GivesElements = Rule::gives_elements;
 template <class D>
 class Recorder;
 
-/// A tree whose type is erased, and which its copies share. Any two make a tree that is sealed in
+/// A tree whose type is erased, and which its copies share. A call of two sealed trees is sealed in
 /// its turn, so the work of tracing grows only with the number of ops.
 template <class T, Varies How, class Context>
 struct SealedNode : PassNode<T, most_calls / 2> {
@@ -73,10 +76,11 @@ inline constexpr bool is_stateless<StoredNode<T, How, Origin>> = is_stateless<Or
 template <class Part, class T, class Rule, class Node>
 inline constexpr std::int64_t uses_of<Part, ReductionNode<T, Rule, Node>> = uses_of<Part, Node>;
 
+/// What `FactsOf` tells of a node.
 template <Varies How, class ContextType = void, bool NeedsPasses = false>
 struct Facts {
   static constexpr Varies varies = How;
-  /// It is void for a node that was not traced from a lambda.
+  /// The `Tracing` that the node came from, or void if it was not traced from a lambda.
   using Context = ContextType;
   static constexpr bool needs_passes = NeedsPasses;
 };
@@ -114,6 +118,7 @@ concept ByElement = FactsOf<Node>::varies == Varies::by_element;
 template <class Node>
 concept Overgrown = (Node::calls > most_calls) && !std::is_void_v<typename FactsOf<Node>::Context>;
 
+/// Erases the type of a tree.
 template <class Node, class Context = typename FactsOf<Node>::Context>
 SealedNode<typename Node::Value, FactsOf<Node>::varies, Context> sealed(const Node& node) {
   const auto record = [](const Recorder<typename Context::Device>& recorder, const void* tree) {

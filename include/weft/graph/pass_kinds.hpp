@@ -1,6 +1,6 @@
 #pragma once
 
-// From a tree over stored values to one call of a device.
+// Turns a tree over stored values into a pass, which is one call of a device.
 
 #include <array>
 #include <cstddef>
@@ -12,16 +12,17 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The stored nodes that a pass reads, in order. Those whose type tells their value come only once.
+/// The stored nodes that a pass reads, in order. A stateless node, whose type tells its value, is
+/// listed only once.
 template <class... Stored>
 struct Reads {
   static constexpr std::size_t count = sizeof...(Stored);
 
   template <class Node>
   static constexpr std::size_t number_of() {
-    constexpr std::array is_it{(is_stateless<Node> && std::is_same_v<Node, Stored>)..., true};
+    constexpr std::array matches{(is_stateless<Node> && std::is_same_v<Node, Stored>)..., true};
     std::size_t number = 0;
-    while (!is_it[number]) ++number;
+    while (!matches[number]) ++number;
     return number;
   }
 
@@ -32,7 +33,8 @@ struct Reads {
   using Into = Target<Before..., typename Stored::Value...>;
 };
 
-/// `Earlier` reads, and then those of the first `Count` nodes.
+/// The `Reads` that are `Earlier`, extended by the stored nodes in the first `Count` of the
+/// `Nodes`.
 template <class Earlier, std::size_t Count, class... Nodes>
 struct ReadsAfter : std::type_identity<Earlier> {};
 template <class Earlier, std::size_t Count, class T, class... Rest>
@@ -70,7 +72,7 @@ auto numbered(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node, Va
                                 node.template child<Is>(), arguments)...);
 }
 
-// What a pass does with the values of its formula.
+// The two actions that a pass can take on its formula. `work` is what the device is handed.
 
 template <bool IsPerTad>
 struct Mapping {
@@ -79,12 +81,17 @@ struct Mapping {
   template <class T>
   using Result = T;
 
+  template <class Node>
+  static const Formula<Node>& work(const Formula<Node>& formula) {
+    return formula;
+  }
+
   template <class D, class Node, class... Ts>
   static void run(const D& device, const PassCall& call, const Formula<Node>& formula,
                   Operand<const Ts>... inputs) {
     using R = typename Node::Value;
-    run_primitive(primitive::Map{formula}, device, PartOfResult<R>{call.out.as<R>(), call.traffic},
-                  inputs...);
+    run_primitive(primitive::Map{formula}, device,
+                  PartOfResult<R>{call.out.as<R>(), call.out.traffic}, inputs...);
   }
 };
 
@@ -95,48 +102,74 @@ struct Folding {
   template <class T>
   using Result = Total;
 
+  template <class Node>
+  static auto work(const Formula<Node>& formula) {
+    return make_reduction<Combine, Total>(formula, Formula{InputNode<0, Total>{}});
+  }
+
   template <class D, class Node, class... Ts>
   static void run(const D& device, const PassCall& call, const Formula<Node>& formula,
                   Operand<const Ts>... inputs) {
-    const auto total = make_reduction<Combine, Total>(formula, Formula{InputNode<0, Total>{}});
+    const auto total = work(formula);
     run_primitive(primitive::Reduce{total, call.tile}, device, call.out.as<Total>(), inputs...);
   }
 };
 
-template <class D, class Action, class Node, class... Ts>
-struct TypedPass {
-  static constexpr bool may_fail =
-      may_occur<ZeroDivisor, Node> || may_occur<NegativeExponent, Node>;
+template <class Node>
+concept MayFail = may_occur<ZeroDivisor, Node> || may_occur<NegativeExponent, Node>;
 
-  template <std::size_t... Is>
-  static void run_on(const PassCall& call, std::index_sequence<Is...> /*numbers*/) {
-    const D& device = *static_cast<const D*>(call.device);
-    const auto& formula = *static_cast<const Formula<Node>*>(call.formula);
-    if constexpr (may_fail && sizeof...(Ts) > 0) {
-      const Shape& shape =
-          std::is_same_v<Action, Mapping<true>> ? call.out.layout->shape() : call.tile;
-      require_preconditions(
-          call.op, formula, shape,
-          make_view(call.argument<Ts>(Is).data, call.argument<Ts>(Is).layout, device)...);
-    }
-    Action::run(device, call, formula, call.argument<Ts>(Is)...);
-  }
+/// How a device runs a pass over inputs of types `Ts`.
+template <class D, class Action, class Node, class... Ts>
+struct PassEntries {
+  static constexpr std::nullptr_t lower = nullptr;
 
   static void run(const PassCall& call) { run_on(call, std::index_sequence_for<Ts...>{}); }
 
+  template <std::size_t... Is>
+  static void run_on(const PassCall& call, std::index_sequence<Is...> /*numbers*/) {
+    const D& device = *static_cast<const D*>(call.program.device);
+    const auto& formula = *static_cast<const Formula<Node>*>(call.formula());
+    if constexpr (MayFail<Node> && sizeof...(Ts) > 0) {
+      const Shape& shape =
+          std::is_same_v<Action, Mapping<true>> ? call.out.layout->shape() : call.tile;
+      require_preconditions(call.program.op, formula, shape,
+                            make_view(call.argument(Is).template as<const Ts>().data,
+                                      *call.argument(Is).layout, device)...);
+    }
+    Action::run(device, call, formula, call.argument(Is).template as<const Ts>()...);
+  }
+};
+
+#if defined(WEFT_COMPILED)
+/// The library runs a pass by itself, unless the pass must first check its operands.
+template <class Action, class Node, class... Ts>
+  requires(!MayFail<Node>)
+struct PassEntries<Cpu, Action, Node, Ts...> {
+  static constexpr void (*run)(const PassCall&) = &library::run_pass;
+
+  static void lower(const void* formula, Program& program) {
+    require_few_enough<sizeof...(Ts) + 1>();
+    lower_into(program, Action::work(*static_cast<const Formula<Node>*>(formula)));
+  }
+};
+#endif
+
+template <class D, class Action, class Node, class... Ts>
+struct TypedPass {
   static bool have_same_constants(const void* formula, const void* other) {
     return are_same(static_cast<const Formula<Node>*>(formula)->root,
                     static_cast<const Formula<Node>*>(other)->root);
   }
 
   static constexpr PassKind kind{
-      .run = &run,
-      .are_same = &have_same_constants,
+      .run = PassEntries<D, Action, Node, Ts...>::run,
+      .lower = PassEntries<D, Action, Node, Ts...>::lower,
+      .have_same_constants = &have_same_constants,
       .formula_bytes = sizeof(Formula<Node>),
       .arity = sizeof...(Ts),
       .element_size = sizeof(typename Action::template Result<typename Node::Value>),
       .is_per_tad = Action::is_per_tad,
-      .may_fail = may_fail};
+      .may_fail = MayFail<Node>};
 };
 
 /// Adds the pass that takes an `Action` on a tree over stored values.
@@ -148,7 +181,7 @@ ValueId add_pass(PassList& passes, const Tree& tree, bool is_output = false) {
   static_assert(std::is_trivially_copyable_v<decltype(formula)> &&
                 alignof(decltype(formula)) <= alignof(PassList::Word));
   using Typed = typename Read::template Into<TypedPass, D, Action, decltype(formula.root)>;
-  return passes.add(Typed::kind, &formula, arguments.data(), is_output);
+  return append_pass(passes, Typed::kind, &formula, arguments.data(), is_output);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

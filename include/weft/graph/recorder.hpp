@@ -1,26 +1,15 @@
 #pragma once
 
-// Where a traced tree is cut into passes.
+// Records the parts that a traced tree is cut into, as a list of passes.
 
+#include <cstddef>
 #include <cstdint>
-#include <type_traits>
-#include <utility>
 
 #include "weft/graph/casts.hpp"
+#include "weft/graph/cutter.hpp"
 #include "weft/graph/pass_kinds.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// The trees that are recorded together, among which a value may be used twice.
-template <class... Nodes>
-struct Forest {};
-
-template <class Part, class... Nodes>
-inline constexpr std::int64_t uses_of<Part, Forest<Nodes...>> = (0 + ... + uses_of<Part, Nodes>);
-
-/// Whether a device runs the passes tile by tile, so that what one stores stays in the cache.
-template <class D>
-inline constexpr bool runs_in_tiles = std::is_same_v<D, Cpu>;
 
 /// Whether `redone` costs next to nothing where no result is doubtful.
 template <class D>
@@ -33,23 +22,26 @@ class Recorder {
   Recorder(const char* name, const Shape& shape, AxisSet axes, PassList& passes)
       : op(name), count(axes.count(shape)), shape_(shape), passes_(passes) {}
 
-  /// Adds the passes that write each tree to the next output. If it `keeps` elements, those that
-  /// two passes need are stored by one of their own.
+  /// Adds the passes that write each tree to the next output. With `keeps_elements`, costly
+  /// elements that two passes need are stored by a pass of their own.
   template <class... Nodes>
-  void yield(bool keeps, const Nodes&... trees) const {
-    if (keeps) {
-      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, cut<Forest<Nodes...>>(trees), true), ...);
+  void yield(bool keeps_elements, const Nodes&... trees) const {
+    if (keeps_elements) {
+      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_,
+                                               Cutter<D, Forest<Nodes...>>(*this).cut(trees), true),
+       ...);
     } else {
-      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, cut<Forest<>>(trees), true), ...);
+      (add_pass<D, Mapping<!ByElement<Nodes>>>(passes_, Cutter<D>(*this).cut(trees), true), ...);
     }
   }
 
+  /// Adds the passes of a sealed tree, and returns its value.
   template <class Node>
   [[nodiscard]] ValueId value_of(const Node& tree) const {
-    return store<void>(cut<Node>(tree)).id;
+    return store<void>(Cutter<D, Node>(*this).cut(tree)).id;
   }
 
-  // The rest is for the rules of reductions, whose expressions have been cut already.
+  // The other public members serve the rules of reductions, whose expressions are cut already.
 
   void require_elements() const {
     if (count == 0) fail<ValueError>("{}: a reduced axis of shape {} is empty", op, shape_);
@@ -94,6 +86,26 @@ class Recorder {
   std::int64_t count;
 
  private:
+  template <class, class>
+  friend class Cutter;
+
+  template <std::size_t I, class T>
+  [[nodiscard]] auto input() const {
+    return StoredNode<T, Varies::by_element, InputNode<I, T>>{{}, static_cast<ValueId>(I)};
+  }
+
+  /// The value of a sealed tree, which is recorded only the first time that it is met.
+  WEFT_NOINLINE ValueId record_once(const void* tree,
+                                    ValueId (*record)(const Recorder&, const void*)) const {
+    for (const PassList::Sealed& earlier : passes_.sealed) {
+      if (earlier.tree == tree) return earlier.id;
+    }
+    const ValueId id = record(*this, tree);
+    *passes_.sealed.extend() = {tree, id};
+    return id;
+  }
+
+  /// The node for a value that a pass stores. `Origin` is the node that the value was traced as.
   template <class Origin, class T, Varies How, class Earlier>
   [[nodiscard]] StoredNode<T, How, Origin> store(const StoredNode<T, How, Earlier>& node) const {
     return {{}, node.id};
@@ -106,73 +118,13 @@ class Recorder {
         {}, add_pass<D, Mapping<!ByElement<Tree>>>(passes_, tree)};
   }
 
-  /// A device need not reduce a formula that has no operand.
+  /// Stores a constant tree, since a device need not be able to reduce a formula with no operand.
   template <class Tree>
   [[nodiscard]] auto with_operand(const Tree& tree) const {
     if constexpr (FactsOf<Tree>::varies == Varies::never) {
       return store<void>(tree);
     } else {
       return tree;
-    }
-  }
-
-  // `cut` gives a node with stored values in place of its inputs and of what other passes compute.
-
-  template <class Whole, class T>
-  [[nodiscard]] auto cut(const ConstantNode<T>& node) const {
-    return node;
-  }
-
-  template <class Whole, std::size_t I, class T, class Context>
-  [[nodiscard]] auto cut(const InputNode<I, T, Context>& /*node*/) const {
-    return StoredNode<T, Varies::by_element, InputNode<I, T>>{{}, static_cast<ValueId>(I)};
-  }
-
-  template <class Whole, class T, Varies How, class Context>
-  [[nodiscard]] auto cut(const SealedNode<T, How, Context>& node) const {
-    const auto record = [&] { return node.record(*this, node.tree.get()); };
-    return StoredNode<T, How>{{}, passes_.once(node.tree.get(), record)};
-  }
-
-  template <class Whole, class T, class Rule, class Node>
-  [[nodiscard]] auto cut(const ReductionNode<T, Rule, Node>& node) const {
-    const auto element = expression<typename Node::Value>(cut_operand<Whole, true>(node.node));
-    if constexpr (GivesElements<Rule>) {
-      return node.rule.run(*this, element).node;
-    } else {
-      return store<ReductionNode<T, Rule, Node>>(node.rule.run(*this, element).node);
-    }
-  }
-
-  /// Only the CPU stores elements for another pass to use, since there they stay in the cache.
-  template <class Whole, class Op, std::size_t... Is, class... Nodes>
-  [[nodiscard]] auto cut(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node) const {
-    using Node = CallNode<Op, std::index_sequence<Is...>, Nodes...>;
-    const auto tree =
-        call_node(node.op, cut_operand<Whole, ByElement<Node>>(node.template child<Is>())...);
-    if constexpr (is_kept<Whole, Node, std::remove_const_t<decltype(tree)>>()) {
-      return store<Node>(tree);
-    } else {
-      return tree;
-    }
-  }
-
-  template <class Whole, class Node, class Tree>
-  static constexpr bool is_kept() {
-    if constexpr (runs_in_tiles<D> && ByElement<Node> && WorthKeeping<Tree>) {
-      return uses_of<Node, Whole> > 1;
-    } else {
-      return false;
-    }
-  }
-
-  /// What varies only by TAD is not computed again for each element.
-  template <class Whole, bool ForEachElement, class Node>
-  [[nodiscard]] auto cut_operand(const Node& node) const {
-    if constexpr (ForEachElement && FactsOf<Node>::varies == Varies::by_tad) {
-      return store<Node>(cut<Whole>(node));
-    } else {
-      return cut<Whole>(node);
     }
   }
 

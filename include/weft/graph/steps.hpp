@@ -1,6 +1,7 @@
 #pragma once
 
-// Where a traced tree is cut into the steps of one kernel, for a device that has such a kernel.
+// Records the parts that a traced tree is cut into, as the typed steps of one kernel, for a device
+// that has such a kernel.
 
 #include <array>
 #include <cstddef>
@@ -18,7 +19,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Step>
 struct FactsOf<SlotNode<Step>> : Facts<Varies::by_tad> {};
 
-/// Stands for such a device in the rules of reductions.
+/// Stands for a device with such a kernel, in the rules of reductions.
 struct OneKernel {
   static constexpr bool is_host = false;
 };
@@ -26,7 +27,8 @@ struct OneKernel {
 template <>
 inline constexpr bool skips_second_tries<OneKernel> = true;
 
-/// Where a program keeps a step. The address of its `kind` tells its type.
+/// Where a program keeps a step. Each type of step has a `kind_of` of its own, whose address in
+/// `kind` serves as a type id without RTTI.
 struct StepPlace {
   template <class Step>
   static constexpr char kind_of = 0;
@@ -44,11 +46,12 @@ class Recorder<OneKernel> {
 
   template <std::size_t Output, class Node>
   auto yield(const Node& node) const {
-    auto tree = cut(node);
+    auto tree = Cutter<OneKernel>(*this).cut(node);
     return note(ResultStep<Output, ByElement<Node>, decltype(tree)>(tree));
   }
 
-  // The rest is for the rules of reductions. No TAD is empty here.
+  // The other public members serve the rules of reductions, as those of the primary template do. No
+  // TAD is empty here.
 
   void require_elements() const {}
 
@@ -60,13 +63,13 @@ class Recorder<OneKernel> {
 
   template <Traced E>
   [[nodiscard]] auto stored(const E& traced) const {
-    return expression<ElementOf<E>>(store(traced.node));
+    return expression<ElementOf<E>>(store<void>(traced.node));
   }
 
   template <Traced Quick, Traced Doubt, class Careful>
   [[nodiscard]] auto redone(const Quick& quick, const Doubt& doubtful, Careful careful) const {
     return expression<ElementOf<Quick>>(
-        redo(store(quick.node), store(doubtful.node), careful().node));
+        redo(store<void>(quick.node), store<void>(doubtful.node), careful().node));
   }
 
   static constexpr bool tries_quickly = false;
@@ -75,6 +78,16 @@ class Recorder<OneKernel> {
   std::int64_t count;
 
  private:
+  template <class, class>
+  friend class Cutter;
+
+  template <std::size_t I, class T>
+  [[nodiscard]] InputNode<I, T> input() const {
+    return {};
+  }
+
+  /// Writes a step to the place for its type. A second step of that type must have the same
+  /// constants, or the two clash.
   template <class Step>
   SlotNode<Step> note(const Step& step) const {
     static_assert(std::is_trivially_copyable_v<Step>);
@@ -89,12 +102,12 @@ class Recorder<OneKernel> {
     return {};
   }
 
-  template <class Step>
+  template <class Origin, class Step>
   [[nodiscard]] SlotNode<Step> store(SlotNode<Step> node) const {
     return node;
   }
 
-  template <class Tree>
+  template <class Origin, class Tree>
   [[nodiscard]] auto store(const Tree& tree) const {
     return note(ValueStep<Tree>(tree));
   }
@@ -105,46 +118,12 @@ class Recorder<OneKernel> {
     return note(RedoStep<Quick, Doubt, Tree>(careful));
   }
 
-  template <class T>
-  [[nodiscard]] auto cut(const ConstantNode<T>& node) const {
-    return node;
-  }
-
-  template <std::size_t I, class T, class Context>
-  [[nodiscard]] auto cut(const InputNode<I, T, Context>& /*node*/) const {
-    return InputNode<I, T>{};
-  }
-
-  template <class T, class Rule, class Node>
-  [[nodiscard]] auto cut(const ReductionNode<T, Rule, Node>& node) const {
-    const auto element = expression<typename Node::Value>(cut_operand<true>(node.node));
-    if constexpr (GivesElements<Rule>) {
-      return node.rule.run(*this, element).node;
-    } else {
-      return store(node.rule.run(*this, element).node);
-    }
-  }
-
-  template <class Op, std::size_t... Is, class... Nodes>
-  [[nodiscard]] auto cut(const CallNode<Op, std::index_sequence<Is...>, Nodes...>& node) const {
-    constexpr bool by_element = (ByElement<Nodes> || ...);
-    return call_node(node.op, cut_operand<by_element>(node.template child<Is>())...);
-  }
-
-  template <bool ForEachElement, class Node>
-  [[nodiscard]] auto cut_operand(const Node& node) const {
-    if constexpr (ForEachElement && FactsOf<Node>::varies == Varies::by_tad) {
-      return store(cut(node));
-    } else {
-      return cut(node);
-    }
-  }
-
   std::span<StepPlace> places_;
   bool& has_clash_;
 };
 
-/// Whether a node holds one that is sealed, or a complex total, for which a team has no room.
+/// Whether a tree holds a sealed node, whose type is gone, or a complex total, for which a team of
+/// GPU threads has no room.
 template <class Node>
 inline constexpr bool defeats_steps = false;
 template <class T, Varies How, class Context>
@@ -156,7 +135,7 @@ template <class Op, class Indices, class... Nodes>
 inline constexpr bool defeats_steps<CallNode<Op, Indices, Nodes...>> = (defeats_steps<Nodes> ||
                                                                         ...);
 
-/// Whether some trees reduce, and can be steps.
+/// Whether some trees hold a reduction, and can be recorded as steps.
 template <class... Nodes>
 concept Steppable = (FactsOf<Nodes>::needs_passes || ...) && !(defeats_steps<Nodes> || ...);
 
@@ -191,7 +170,7 @@ class TadSteps<std::index_sequence<Is...>, Nodes...> {
   using Order = StepsOf<false, Result<Is, Nodes>...>;
   using All = StepsOf<true, Result<Is, Nodes>...>;
 
-  /// False if two steps of one type have different constants.
+  /// Fills in the steps. Returns false if two steps of one type have different constants.
   [[nodiscard]] bool record(const char* op, std::int64_t tad_size, const Nodes&... trees) {
     auto places = storage_.places();
     bool has_clash = false;

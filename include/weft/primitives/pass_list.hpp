@@ -1,7 +1,8 @@
 #pragma once
 
-// A traced lambda with its types erased: calls to a device's `map` and `reduce`, in the order in
-// which they run.
+// A traced lambda with its types erased: a list of passes, each of which is one call to a device's
+// `map` or `reduce`. A TAD (tensor along dimensions) is one of the sub-tensors that the lambda
+// reduces, such as a row. No type here depends on the flags, since the library runs such lists.
 
 #include <algorithm>
 #include <cstddef>
@@ -9,51 +10,32 @@
 #include <cstring>
 #include <span>
 
-#include "weft/backend/device.hpp"
 #include "weft/backend/raw_operand.hpp"
-#include "weft/core/function_ref.hpp"
-#include "weft/cpu/runtime/cached_vector.hpp"
+#include "weft/core/axes.hpp"
+#include "weft/cpu/runtime/small_vector.hpp"
+#include "weft/primitives/straight_line.hpp"
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+
+namespace library {
+struct Program;
+}
 
 /// Numbers the inputs of a list of passes, and then the values that the passes give.
 enum class ValueId : std::uint32_t { none = ~0U };
 
-/// Where a value lies, for the tile that is being run.
-struct Location {
-  template <class T>
-  [[nodiscard]] Operand<T> as() const {
-    return {reinterpret_cast<T*>(data), *layout};
-  }
-
-  std::byte* data;
-  const Layout* layout;
-};
-
-/// What one pass is given to run on one tile.
-struct PassCall {
-  template <class T>
-  [[nodiscard]] Operand<const T> argument(std::size_t number) const {
-    return values[static_cast<std::size_t>(arguments[number])].as<const T>();
-  }
-
-  const char* op;
-  const void* device;
-  const void* formula;
-  const Shape& tile;
-  const Location* values;
-  const ValueId* arguments;
-  Location out;
-  Traffic traffic;
-};
+struct PassCall;
 
 /// All that follows from the types of a pass.
 struct PassKind {
   void (*run)(const PassCall& call);
-  bool (*are_same)(const void* formula, const void* other);
+  /// Turns the formula into a program. Null unless the compiled library runs the pass.
+  void (*lower)(const void* formula, library::Program& program);
+  bool (*have_same_constants)(const void* formula, const void* other);
   std::size_t formula_bytes;
   std::size_t arity;
   std::int64_t element_size;
+  /// Whether the pass gives a value for each TAD, and not for each element.
   bool is_per_tad;
   /// Whether an operand can be an error, such as an integer divisor of 0.
   bool may_fail;
@@ -63,17 +45,17 @@ struct Pass {
   static constexpr std::size_t no_output = ~std::size_t{0};
 
   const PassKind* kind;
+  /// Where the pass's own parts begin in its list's `formulas` and `arguments`.
   std::size_t formula_at;
   std::size_t arguments_at;
-  /// A bool for each TAD. If there is one, a tile where all are false skips the pass.
+  /// A bool for each TAD, or `none`. A tile in which all those bools are false skips the pass.
   ValueId condition;
-  /// What stands for the value of a skipped pass.
-  ValueId otherwise = ValueId::none;
-  /// Which of the op's results the value is.
-  std::size_t output = no_output;
-  /// Otherwise, which scratch buffer holds it.
-  std::size_t slot = 0;
-  std::size_t last_reader = 0;
+  /// The value that stands for this pass's own where the pass is skipped, or `none`.
+  ValueId otherwise;
+  /// Which of the op's results the value is, or `no_output` for one that a scratch `slot` holds.
+  std::size_t output;
+  std::size_t slot;
+  std::size_t last_reader;
 };
 
 /// Scratch buffers of one length.
@@ -82,118 +64,118 @@ struct Slots {
   std::int64_t element_size = 0;
 };
 
-class PassList {
- public:
-  WEFT_NOINLINE explicit PassList(std::size_t inputs) : inputs_(inputs) {
-    constexpr std::size_t usual_passes = 16;
-    passes_.reserve(usual_passes);
-    arguments_.reserve(4 * usual_passes);
-    formulas_.reserve(4 * usual_passes);
-  }
-
-  /// Adds a pass, unless an earlier one gives the same value. Each result has a pass of its own.
-  WEFT_NOINLINE ValueId add(const PassKind& kind, const void* formula, const ValueId* arguments,
-                            bool is_output = false) {
-    for (const Pass& earlier : passes_) {
-      if (!is_output && earlier.kind == &kind && earlier.output == Pass::no_output &&
-          (earlier.condition == ValueId::none || earlier.condition == condition) &&
-          std::equal(arguments, arguments + kind.arity, arguments_of(earlier).data()) &&
-          kind.are_same(formula, formula_of(earlier))) {
-        return id_of(earlier);
-      }
-    }
-    Pass& pass = passes_.emplace_back(Pass{&kind, formulas_.size(), arguments_.size(), condition});
-    if (is_output) pass.output = outputs_++;
-    arguments_.insert(arguments_.end(), arguments, arguments + kind.arity);
-    formulas_.resize(pass.formula_at + (kind.formula_bytes + sizeof(Word) - 1) / sizeof(Word));
-    std::memcpy(&formulas_[pass.formula_at], formula, kind.formula_bytes);
-    may_fail_ |= kind.may_fail;
-    return id_of(pass);
-  }
-
-  /// The value of a sealed tree, which `record` is asked for only once.
-  WEFT_NOINLINE ValueId once(const void* tree, FunctionRef<ValueId()> record) {
-    for (const Sealed& earlier : sealed_) {
-      if (earlier.tree == tree) return earlier.id;
-    }
-    return sealed_.emplace_back(Sealed{tree, record()}).id;
-  }
-
-  /// Gives each value its scratch buffer. One of elements is reused after its last reader.
-  WEFT_NOINLINE void assign_slots() {
-    for (std::size_t i = 0; i < passes_.size(); ++i) {
-      for (const ValueId argument : arguments_of(passes_[i])) {
-        if (static_cast<std::size_t>(argument) >= inputs_) (*this)[argument].last_reader = i;
-      }
-    }
-    for (std::size_t i = 0; i < passes_.size(); ++i) {
-      Pass& pass = passes_[i];
-      if (pass.output != Pass::no_output) continue;
-      Slots& slots = pass.kind->is_per_tad ? tad_slots_ : element_slots_;
-      slots.element_size = std::max(slots.element_size, pass.kind->element_size);
-      Pass* const freed = pass.kind->is_per_tad ? nullptr : find_unread(i);
-      pass.slot = freed != nullptr ? freed->slot : slots.count++;
-      if (freed != nullptr) freed->last_reader = passes_.size();
-    }
-  }
-
-  /// How many of the passes that always run read a value.
-  [[nodiscard]] std::int64_t readers_of(ValueId id) const {
-    return std::count_if(passes_.begin(), passes_.end(), [&](const Pass& pass) {
-      const auto read = arguments_of(pass);
-      return pass.condition == ValueId::none && std::count(read.begin(), read.end(), id) > 0;
-    });
-  }
-
-  Pass& operator[](ValueId id) { return passes_[static_cast<std::size_t>(id) - inputs_]; }
-  [[nodiscard]] std::span<const Pass> passes() const { return passes_; }
-  [[nodiscard]] std::span<const ValueId> arguments_of(const Pass& pass) const {
-    return {arguments_.data() + pass.arguments_at, pass.kind->arity};
-  }
-  [[nodiscard]] const void* formula_of(const Pass& pass) const {
-    return &formulas_[pass.formula_at];
-  }
-  [[nodiscard]] std::size_t inputs() const { return inputs_; }
-  [[nodiscard]] Slots element_slots() const { return element_slots_; }
-  [[nodiscard]] Slots tad_slots() const { return tad_slots_; }
-  [[nodiscard]] bool may_fail() const { return may_fail_; }
-
-  /// The condition of the passes that are added from now on.
-  ValueId condition = ValueId::none;
-
-  /// The unit of the memory that formulas are kept in.
+struct PassList {
+  /// The unit, and so the alignment, of the memory that formulas are kept in.
   enum class Word : std::uint64_t {};
 
- private:
+  /// A sealed tree that has been recorded.
   struct Sealed {
     const void* tree;
     ValueId id;
   };
 
-  [[nodiscard]] ValueId id_of(const Pass& pass) const {
-    return static_cast<ValueId>(inputs_ + static_cast<std::size_t>(&pass - passes_.data()));
+  static constexpr std::size_t usual_passes = 32;
+
+  WEFT_TAGGED explicit PassList(std::size_t input_count) : inputs(input_count) {}
+
+  WEFT_TAGGED Pass& operator[](ValueId id) { return passes[static_cast<std::size_t>(id) - inputs]; }
+
+  [[nodiscard]] WEFT_TAGGED std::span<const ValueId> arguments_of(const Pass& pass) const {
+    return {arguments.begin() + pass.arguments_at, pass.kind->arity};
+  }
+  [[nodiscard]] WEFT_TAGGED const void* formula_of(const Pass& pass) const {
+    return &formulas[pass.formula_at];
   }
 
-  /// The latest stored elements that no pass from `now` on reads.
-  Pass* find_unread(std::size_t now) {
-    for (std::size_t i = now; i-- > 0;) {
-      Pass& pass = passes_[i];
-      if (!pass.kind->is_per_tad && pass.output == Pass::no_output && pass.last_reader < now) {
-        return &pass;
-      }
-    }
-    return nullptr;
-  }
-
-  std::size_t inputs_;
-  std::size_t outputs_ = 0;
-  CachedVector<Pass> passes_;
-  CachedVector<ValueId> arguments_;
-  CachedVector<Word> formulas_;
-  CachedVector<Sealed> sealed_;
-  Slots element_slots_;
-  Slots tad_slots_;
-  bool may_fail_ = false;
+  std::size_t inputs;
+  std::size_t outputs = 0;
+  SmallVector<Pass, usual_passes> passes;
+  SmallVector<ValueId, 2 * usual_passes> arguments;
+  SmallVector<Word, 2 * usual_passes> formulas;
+  SmallVector<Sealed, 1> sealed;
+  Slots element_slots;
+  Slots tad_slots;
+  bool may_fail = false;
+  /// The condition of the passes that are appended from now on.
+  ValueId condition = ValueId::none;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA
+/// Appends a pass, unless an earlier one gives the same value. Each output has a pass of its own.
+WEFT_UNTYPED_NOINLINE ValueId append_pass(PassList& list, const PassKind& kind, const void* formula,
+                                          const ValueId* arguments, bool is_output) {
+  const Pass pass{.kind = &kind,
+                  .formula_at = list.formulas.size(),
+                  .arguments_at = list.arguments.size(),
+                  .condition = list.condition,
+                  .otherwise = ValueId::none,
+                  .output = is_output ? list.outputs++ : Pass::no_output,
+                  .slot = 0,
+                  .last_reader = 0};
+  *list.passes.extend() = pass;
+  const std::size_t count = list.passes.size();
+  const std::size_t number = share_last_step(list.passes, 0, [&](const Pass& a, const Pass& b) {
+    return a.kind == b.kind && a.output == b.output &&
+           (a.condition == ValueId::none || a.condition == b.condition) &&
+           std::equal(arguments, arguments + kind.arity, list.arguments_of(a).begin()) &&
+           kind.have_same_constants(formula, list.formula_of(a));
+  });
+  if (list.passes.size() == count) {
+    constexpr std::size_t word = sizeof(PassList::Word);
+    std::memcpy(list.formulas.extend((kind.formula_bytes + word - 1) / word), formula,
+                kind.formula_bytes);
+    std::copy_n(arguments, kind.arity, list.arguments.extend(kind.arity));
+    list.may_fail |= kind.may_fail;
+  }
+  return static_cast<ValueId>(list.inputs + number);
+}
+
+/// Gives a scratch slot to each value that is not an output. The slots of values for each TAD are
+/// never reused, since such a value may stand in for a skipped pass long after its last reader.
+WEFT_UNTYPED_NOINLINE void assign_pass_slots(PassList& list) {
+  for (Pass& pass : list.passes) {
+    if (pass.output != Pass::no_output) continue;
+    Slots& slots = pass.kind->is_per_tad ? list.tad_slots : list.element_slots;
+    slots.element_size = std::max(slots.element_size, pass.kind->element_size);
+    pass.slot = slots.count++;
+  }
+  if (list.element_slots.count < 2) return;
+  list.element_slots.count = assign_slots(
+      list.passes,
+      [](const Pass& pass) { return pass.output == Pass::no_output && !pass.kind->is_per_tad; },
+      [&](const Pass& pass, auto note) {
+        for (const ValueId argument : list.arguments_of(pass)) {
+          const auto number = static_cast<std::size_t>(argument);
+          if (number >= list.inputs) note(number - list.inputs);
+        }
+      });
+}
+
+/// A list of passes over the TADs that span some `axes` of a `shape`.
+struct PassProgram {
+  const char* op;
+  const void* device;
+  const PassList& list;
+  const Shape& shape;
+  AxisSet axes;
+  /// The inputs, the outputs, and last a layout with one element for each TAD.
+  std::span<const RawOperand> operands;
+  /// A program for each pass, if the compiled library has lowered them in advance.
+  const library::Program* lowered = nullptr;
+};
+
+/// What one pass is given to run on one tile.
+struct PassCall {
+  [[nodiscard]] WEFT_TAGGED const RawOperand& argument(std::size_t number) const {
+    return values[static_cast<std::size_t>(program.list.arguments[pass.arguments_at + number])];
+  }
+  [[nodiscard]] WEFT_TAGGED const void* formula() const { return program.list.formula_of(pass); }
+
+  const PassProgram& program;
+  const Pass& pass;
+  const Shape& tile;
+  /// The tile's part of each value, by its `ValueId`.
+  const RawOperand* values;
+  RawOperand out;
+};
+
+}  // namespace weft::detail

@@ -11,9 +11,8 @@ namespace {
 template <class T, class F>
 std::size_t steps_of(F f) {
   detail::Program program;
-  const detail::Lowering lower(program);
-  lower.yield(lower(detail::trace<Tensor<T>>(f).node));
-  return program.count;
+  detail::lower_into(program, detail::Formula{detail::trace<Tensor<T>>(f).node});
+  return program.steps.size();
 }
 
 template <int Count>
@@ -62,6 +61,15 @@ TEST_CASE("a program may keep more values than the stack has room for") {
   const auto x = samples.tensor<i64>({7, 1111});
   CHECK(is(fuse(twice_over, x), twice_over(x)));
   CHECK(is(fuse_sum(0, twice_over, x), sum(twice_over(x), 0)));
+}
+
+TEST_CASE("a value keeps its slot until the fold has read it") {
+  const auto f = [](auto x) {
+    const auto magnitude = abs(x);
+    return magnitude * floor(sqrt(floor(sqrt(magnitude))));
+  };
+  const auto x = arange<double>(-2000, 2000);
+  CHECK(fuse_sum(f, x).item() == sum(f(x)).item());
 }
 
 template <std::size_t... Is>

@@ -4,7 +4,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR CMAKE_CXX_FLAGS_RELEASE MATCHES sanit
   return()
 endif()
 
-set(objects $<TARGET_OBJECTS:weft_objects>)
+set(objects ${weft_object_files})
 add_library(weft_shared SHARED ${objects})
 set_target_properties(weft_shared PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(weft_shared PUBLIC weft::weft)
@@ -79,7 +79,7 @@ add_library(ordered_objects INTERFACE)
 target_link_libraries(ordered_objects INTERFACE weft::weft $<FILTER:${objects},INCLUDE,_avx512>
   $<FILTER:${objects},INCLUDE,_avx2> $<TARGET_OBJECTS:families> $<FILTER:${objects},EXCLUDE,_avx>)
 add_program(widest_first ordered_objects wide_user)
-add_dependencies(widest_first weft_objects families)
+add_dependencies(widest_first weft_compiled families)
 add_program(families_static weft::compiled families)
 
 expect(capped "^sse2 agrees" env WEFT_INSTRUCTION_SET=sse2 $<TARGET_FILE:widest_first>)

@@ -11,7 +11,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A sanitizer cannot see into the library, so it is shown both ends of each operand.
+/// An operand without its type. A sanitizer cannot see into the library, so in a sanitized file
+/// this reads both ends of the operand.
 template <class Typed>
 WEFT_HOST_INLINE RawOperand erased(const Typed& operand) {
   const RawOperand raw(operand);
@@ -25,10 +26,15 @@ WEFT_HOST_INLINE RawOperand erased(const Typed& operand) {
   return raw;
 }
 
+template <std::size_t Operands, std::size_t Most = library::most_operands>
+WEFT_HOST_INLINE void require_few_enough() {
+  static_assert(Operands <= Most,
+                "weft: with weft::compiled an op takes at most 63 tensors; split it in two");
+}
+
 template <class... Ts>
 WEFT_HOST_INLINE std::array<RawOperand, sizeof...(Ts)> all_erased(const Ts&... operands) {
-  static_assert(sizeof...(Ts) <= library::most_operands,
-                "weft: with weft::compiled an op takes at most 63 tensors; split it in two");
+  require_few_enough<sizeof...(Ts)>();
   return {erased(operands)...};
 }
 
@@ -46,8 +52,7 @@ WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>...
   const auto operands = all_erased(inputs..., out);
   if constexpr (is_formula<F>) {
     Program program;
-    const Lowering lower(program);
-    lower.yield(lower(f.root));
+    lower_into(program, f);
     library::loaded<library::Maps>().run_program(program, operands);
   } else {
     library::loaded<library::Maps>().run_kernel(make_map_kernel<R, Ts...>(f), operands);
@@ -58,10 +63,15 @@ template <class R, class Result, class... Ts>
 WEFT_HOST_INLINE void reduce_kernel(const R& reduction, const Shape& shape, Operand<Result> out,
                                     Operand<const Ts>... inputs) {
   Program program;
-  Lowering lower(program);
-  lower.fold<typename R::Combine, typename R::Total>(reduction.element.root);
-  lower.yield(lower(reduction.finish.root));
+  lower_into(program, reduction);
   library::loaded<library::Reductions>().run_program(program, shape, all_erased(inputs..., out));
+}
+
+template <class... Ts>
+WEFT_HOST_INLINE void passes_kernel(const PassProgram& program, Operand<Ts>... operands) {
+  require_few_enough<sizeof...(Ts), library::most_pass_operands>();
+  (erased(operands), ...);
+  library::run_passes(program);
 }
 
 template <class Rank, class T>

@@ -13,7 +13,7 @@ WEFT_EXPORTED const Family& load();
 
 WEFT_EXPORTED const char* instruction_set_name();
 
-/// `load`, which only the first call does.
+/// A family's table, which is loaded on the first call.
 template <class Family>
 WEFT_TAGGED const Family& loaded() {
   static const auto& table = load<Family>();

@@ -9,19 +9,29 @@
 #include "weft/backend/raw_operand.hpp"
 #include "weft/core/function_ref.hpp"
 #include "weft/cpu/compiled/program.hpp"
+#include "weft/primitives/pass_list.hpp"
 
 namespace weft::detail::library {
 
 /// The inputs in order, then the output.
 using Operands = std::span<const RawOperand>;
 
-/// Planners keep their operands on the stack, so the library has them for up to this many.
+/// Planners keep their operands on the stack, so the library has planners for up to this many.
 inline constexpr std::size_t most_operands = 64;
+
+/// The most inputs and outputs of a program over TADs.
+inline constexpr std::size_t most_pass_operands = 2 * most_operands - 1;
+
+/// Runs a program over TADs on the CPU, and lowers each of its passes at most once.
+WEFT_EXPORTED void run_passes(const PassProgram& program);
+
+/// Runs one pass that has a `lower` entry, on one tile.
+WEFT_EXPORTED void run_pass(const PassCall& call);
 
 struct Maps {
   void (*copy)(const RawOperand& out, const RawOperand& in);
   void (*run_program)(Program& program, Operands operands);
-  /// For a loop that the user's file has compiled.
+  /// Runs a loop that the user's file has compiled, such as that of `map_elements`.
   void (*run_kernel)(const MapKernel& kernel, Operands operands);
 };
 
@@ -30,7 +40,8 @@ struct Reductions {
   void (*run_program)(Program& program, const Shape& shape, Operands operands);
 };
 
-/// For each `DType`, an entry for each of its signatures in signatures.hpp.
+/// A family with an array for each `DType`, which has an entry for each of the signatures that
+/// signatures.hpp lists for that type.
 template <class EntryType>
 struct Table {
   using Entry = EntryType;
@@ -52,7 +63,7 @@ struct ComplexLoops : Table<MapKernel> {};
 struct Folds : Table<ReduceKernel> {};
 struct Sums : Table<ReduceKernel> {};
 
-// These are the entries of a device, with the element types erased.
+// The families below are the entries of a device, with the element types erased.
 
 struct Rankings : Table<void (*)(const RawOperand& out, const RawOperand& in)> {};
 struct Scans : Table<void (*)(int axis, const RawOperand& out, const RawOperand& in)> {};

@@ -1,6 +1,7 @@
 #pragma once
 
-// The family of the Fourier transforms. It is apart from the others, so that only fft.hpp reads it.
+// The family of the Fourier transforms. families.hpp leaves it out, so that only users of fft.hpp
+// parse it.
 
 #include "weft/backend/fourier.hpp"
 #include "weft/backend/raw_operand.hpp"

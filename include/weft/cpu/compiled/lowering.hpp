@@ -1,6 +1,6 @@
 #pragma once
 
-// From a formula's type to a program.
+// Lowering: turning a formula, which is a type, into a program of the library's loops.
 
 #include <cstddef>
 #include <type_traits>
@@ -11,7 +11,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The op's own loop if it has one, and otherwise those of the lane ops that it is written in.
+/// Adds the op's own loop if it has one, and otherwise the loops of the lane ops that it is written
+/// in.
 template <class R, class Op, class... Ts>
 WEFT_HOST_INLINE Symbol<R> lower_op(Program& program, const Op& op, const Symbol<Ts>&... operands) {
   if constexpr (HasLoop<Op, Ts...>) {
@@ -21,7 +22,8 @@ WEFT_HOST_INLINE Symbol<R> lower_op(Program& program, const Op& op, const Symbol
   }
 }
 
-/// An integer against a scalar of another type. The `tie` is a constant, so it is one comparison.
+/// Compares an integer with a scalar of another type, through the integer `neighbor` of that
+/// scalar. The answer for a `tie` is a constant here, so one plain comparison does.
 template <class R, class Op, class T>
   requires(std::is_empty_v<Op>)
 Symbol<bool> lower_op(Program& /*program*/, const ThroughNeighbor<Op>& /*op*/, const Symbol<T>& x,
@@ -38,7 +40,8 @@ Symbol<bool> lower_op(Program& /*program*/, const ThroughNeighbor<Op>& /*op*/, c
   return at ? x == neighbor : x != neighbor;
 }
 
-// Where a call's operands go: into a loop, or into a sum.
+// The two targets of a call: an element-wise loop, or a fold that sums the call's values as it
+// computes them.
 
 struct ToLoop {
   template <class Op, class... Ts>
@@ -69,14 +72,22 @@ template <class Target, class Outer, class Inner, class Indices, class... Nodes,
 inline constexpr bool pairs_with<Target, Outer, CallNode<Inner, Indices, Nodes...>, Rest...> =
     Target::template takes<Pair<Outer, Inner, sizeof...(Nodes)>, typename Nodes::Value..., Rest...>;
 
+/// `Op` with its two operands exchanged.
 template <class Op>
 using Swapped = std::conditional_t<OneOf<Op, Add, Multiply>, Op, Reversed<Op>>;
 
+/// Whether the library has one kernel that computes the top op of a node and sums it.
 template <class Node>
 inline constexpr bool is_summed_at_once = false;
 template <class Op, class Indices, class... Nodes>
 inline constexpr bool is_summed_at_once<CallNode<Op, Indices, Nodes...>> =
     ToSum::takes<Op, typename Nodes::Value...>;
+
+/// Adds a step that copies a value. Few programs need one, so it is not inlined into each.
+template <class T>
+WEFT_NOINLINE void append_copy(Program& program, const Argument& value) {
+  append_loop<T>(program, Identity{}, Symbol<T>(&program, value));
+}
 
 /// Adds the steps of some nodes to a program.
 class Lowering {
@@ -106,13 +117,15 @@ class Lowering {
   /// Makes a value the program's result, which only its last step can be.
   template <class T>
   WEFT_HOST_INLINE void yield(const Symbol<T>& value) const {
-    if (value.argument.from != Argument::From::step || value.argument.value + 1 != program_.count) {
-      library::append_copy(program_, value.argument);
+    if (value.argument.from != Argument::From::step ||
+        value.argument.value + 1 != program_.steps.size()) {
+      append_copy<T>(program_, value.argument);
     }
-    program_.steps[program_.count - 1].output = 0;
+    program_.steps.end()[-1].output = 0;
   }
 
-  /// Reduces a node. From here on, the one input is its totals.
+  /// Adds the fold of a node. In nodes that are lowered later, input 0 stands for the fold's
+  /// totals.
   template <class Combine, class Total, class Node>
   WEFT_HOST_INLINE void fold(const Node& element) {
     if constexpr (std::is_same_v<Combine(Total), Add(typename Node::Value)> &&
@@ -121,7 +134,7 @@ class Lowering {
     } else {
       fold_value<Combine, Total>((*this)(element));
     }
-    first_input_ = program_.count - 1;
+    first_input_ = program_.after_fold - 1;
     inputs_from_ = Argument::From::step;
   }
 
@@ -136,7 +149,7 @@ class Lowering {
     }
   }
 
-  /// `op` of the children of a node, and then of the `rest`.
+  /// Lowers a call of `op` on the children of a node, followed by the `rest`.
   template <class Target, class R, class Op, class Own, std::size_t... Is, class... Nodes,
             class... Rest>
   [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_to(
@@ -145,7 +158,8 @@ class Lowering {
     return lower_call<Target, R>(op, node.template child<Is>()..., rest...);
   }
 
-  /// Takes as many of the ops before `op` into its step as the library has a kernel for.
+  /// Lowers a call of `op`, and fuses into its step as many of its operands' ops as the library has
+  /// a kernel for.
   template <class Target, class R, class Op, class First, class... Rest>
   [[nodiscard]] WEFT_HOST_INLINE Symbol<R> lower_call(const Op& op, const First& first,
                                                       const Rest&... rest) const {
@@ -165,5 +179,19 @@ class Lowering {
   std::size_t first_input_ = 0;
   Argument::From inputs_from_ = Argument::From::input;
 };
+
+template <class Node>
+WEFT_HOST_INLINE void lower_into(Program& program, const Formula<Node>& formula) {
+  const Lowering lower(program);
+  lower.yield(lower(formula.root));
+}
+
+template <class Combine, class Total, class Element, class Finish>
+WEFT_HOST_INLINE void lower_into(Program& program,
+                                 const Reduction<Combine, Total, Element, Finish>& reduction) {
+  Lowering lower(program);
+  lower.fold<Combine, Total>(reduction.element.root);
+  lower.yield(lower(reduction.finish.root));
+}
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -3,11 +3,14 @@
 // A formula as the library receives it: steps in the order in which they can run. Each refers to
 // earlier ones by number, so a value that several steps use is computed once.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
-#include "weft/backend/buffer.hpp"
 #include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/runtime/small_vector.hpp"
+#include "weft/primitives/straight_line.hpp"
 
 namespace weft::detail::library {
 
@@ -23,20 +26,22 @@ struct Argument {
   std::uint32_t size;
 };
 
+/// One call of an element-wise `loop`, or else of a `fold`. A step has no initialisers, so that
+/// making an empty program costs nothing.
 struct Step {
   static constexpr std::size_t most_arguments = 4;
   static constexpr std::size_t most_state = 48;
   static constexpr int no_output = -1;
 
-  /// It is null if the step is a `fold`.
+  /// Null if the step is a fold.
   const MapKernel* loop;
-  /// It reduces its argument, or an op of its arguments. The steps after a fold work on its totals.
+  /// The reduction of the argument, or of an op of the arguments. Later steps work on its totals.
   const ReduceKernel* fold;
   std::uint32_t arity;
   std::uint32_t state_size;
   /// The bytes in one element of the step's value.
   std::uint32_t size;
-  /// Which of the op's results that value is. A program may have several.
+  /// Which of the op's results the value is, or `no_output`.
   int output;
   // NOLINTBEGIN(modernize-avoid-c-arrays)
   Argument arguments[most_arguments];
@@ -44,34 +49,28 @@ struct Step {
   alignas(std::uint64_t) std::byte state[most_state];
   // NOLINTEND(modernize-avoid-c-arrays)
 
-  // The library works these out.
+  // The interpreter sets these two, to give the value a place in its scratch memory.
   std::size_t last_reader;
   std::size_t slot;
 };
 
 struct Program {
-  /// Steps are left uninitialised, and few programs have more than this, so making one is free.
   static constexpr std::size_t usual_steps = 32;
 
-  WEFT_TAGGED Program() : steps(usual_room) {}
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  WEFT_TAGGED ~Program() = default;
+  // With a defaulted constructor, a vector of programs would fill all their steps with zeros.
+  WEFT_TAGGED Program() {}  // NOLINT(modernize-use-equals-default)
 
-  Step* steps;
-  std::size_t count = 0;
-  std::size_t capacity = usual_steps;
-  Buffer larger_room;
-  Step usual_room[usual_steps];  // NOLINT(modernize-avoid-c-arrays)
+  SmallVector<Step, usual_steps> steps;
+  /// The number of the step after the fold, or 0 if there is no fold.
+  std::size_t after_fold = 0;
 };
 
-/// Doubles the capacity.
-WEFT_EXPORTED void make_room(Program& program);
-
-/// The number of the latest step, or of an earlier one that does the same and takes its place.
-WEFT_EXPORTED std::size_t share_latest(Program& program);
-
-/// Adds a step that copies a value.
-WEFT_EXPORTED void append_copy(Program& program, Argument value);
+/// The number of the last step, or of an earlier one that does the same and takes its place.
+WEFT_UNTYPED_NOINLINE std::size_t share_last_loop(Program& program) {
+  return share_last_step(program.steps, program.after_fold, [](const Step& a, const Step& b) {
+    return a.loop == b.loop && std::equal(a.arguments, a.arguments + a.arity, b.arguments) &&
+           std::memcmp(a.state, b.state, a.state_size) == 0;
+  });
+}
 
 }  // namespace weft::detail::library

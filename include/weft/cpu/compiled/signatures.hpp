@@ -45,6 +45,7 @@ constexpr List<As..., Bs...> operator+(List<As...> /*a*/, List<Bs...> /*b*/) {
   return {};
 }
 
+/// The `Signatures` if the condition holds, and otherwise an empty list.
 template <bool Applies, class... Signatures>
 inline constexpr std::conditional_t<Applies, List<Signatures...>, List<>> when{};
 
@@ -52,10 +53,10 @@ using RealElements =
     List<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
          std::uint32_t, std::uint64_t, float16, bfloat16, float, double>;
 
-/// In the order of `DType`.
+/// All the element types, in the order of `DType`.
 using Elements = decltype(RealElements{} + List<std::complex<float>, std::complex<double>>{});
 
-// No op sees a half, so most loops are for these.
+// No op sees a half, so most loops are for these two concepts.
 template <class T>
 concept Real = OneOf<T, float, double>;
 template <class T>
@@ -206,7 +207,8 @@ constexpr auto listed(const library::ComplexLoops* /*family*/) {
               ComplexEqual(T, T), ComplexNotEqual(T, T), ComplexSign(T)>;
 }
 
-/// Each is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast first.
+/// Each fold is `Combine(Total)` of elements of type `T`. For any other `Total`, they are cast
+/// first.
 template <class T>
 constexpr auto listed(const library::Folds* /*family*/) {
   constexpr bool is_total = Real<RealOf<T>> || sizeof(T) == sizeof(std::int64_t);
@@ -233,7 +235,7 @@ constexpr auto listed(const library::Rankings* /*family*/) {
   return when<RealElement<T>, Minimum(), Maximum()>;
 }
 
-/// Each is `Combine(Total, Result)`.
+/// Each scan is `Combine(Total, Result)`.
 template <class T>
 constexpr auto listed(const library::Scans* /*family*/) {
   using R = Widened<T>;
@@ -244,7 +246,7 @@ constexpr auto listed(const library::Scans* /*family*/) {
          Add(double, double) > ;
 }
 
-/// `T` is the type of the indices.
+/// A gather is listed by the type `T` of its indices.
 template <class T>
 constexpr auto listed(const library::Gathers* /*family*/) {
   return when<IntegerElement<T>, Only>;

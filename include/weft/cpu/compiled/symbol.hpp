@@ -1,6 +1,7 @@
 #pragma once
 
-// Lanes that hold no values. An op on them adds a step to a program.
+// Symbolic lanes, which hold no values. An op on them adds a step to a program, so evaluating a
+// functor on symbols lowers it to the loops of its lane ops.
 
 #include <cstring>
 #include <type_traits>
@@ -34,12 +35,12 @@ struct Symbol : LaneOperators<Symbol<T>> {
     return value;
   }
 
-  /// It is null for a constant.
+  /// The program that the value belongs to, or null for a constant.
   Program* program = nullptr;
   Argument argument;
 };
 
-/// The first of the families that has the loop, or void.
+/// A null pointer to the first of the families that lists a signature, or to void.
 template <class T, class Signature, class Family = void, class... Others>
 constexpr auto* family_among() {
   if constexpr (std::is_void_v<Family>) {
@@ -68,8 +69,7 @@ concept HasLoop = !std::is_void_v<typename LoopFor<Op, Ts...>::Family>;
 /// A new last step, whose value is an `R`. The caller gives it a loop or a fold.
 template <class R, class... Ts>
 WEFT_HOST_INLINE Step& append_step(Program& program, const Symbol<Ts>&... arguments) {
-  if (program.count == program.capacity) library::make_room(program);
-  Step& step = program.steps[program.count++];
+  Step& step = *program.steps.extend();
   step.arity = 0;
   ((step.arguments[step.arity++] = arguments.argument), ...);
   step.size = sizeof(R);
@@ -84,7 +84,8 @@ WEFT_HOST_INLINE Symbol<R> append_fold(Program& program, const ReduceKernel& fol
   Step& step = append_step<R>(program, arguments...);
   step.loop = nullptr;
   step.fold = &fold;
-  return {&program, {program.count - 1, Argument::From::step, sizeof(R)}};
+  program.after_fold = program.steps.size();
+  return {&program, {program.after_fold - 1, Argument::From::step, sizeof(R)}};
 }
 
 /// Adds the library's loop for `op`, whose value is an `R`.
@@ -99,21 +100,21 @@ WEFT_HOST_INLINE void append_loop(Program& program, [[maybe_unused]] const Op& o
   if constexpr (!std::is_empty_v<Op>) std::memcpy(step.state, &op, sizeof op);
 }
 
-/// The value of that loop, which is not added again if the program has it.
+/// The value of the library's loop for `op`, which is not added again if the program has it.
 template <class R, class Op, class... Ts>
 WEFT_INLINE Symbol<R> looped([[maybe_unused]] Program& program, [[maybe_unused]] const Op& op,
                              [[maybe_unused]] const Symbol<Ts>&... arguments) {
 #if defined(__CUDA_ARCH__)
-  // Functors are also for a GPU, so nvcc wants all that they call to be.
+  // Functors are `__host__ __device__`, so nvcc wants a device body here too, though none calls it.
   __builtin_unreachable();
 #else
   append_loop<R>(program, op, arguments...);
-  const std::size_t number = program.count == 1 ? 0 : library::share_latest(program);
+  const std::size_t number = program.steps.size() == 1 ? 0 : library::share_last_loop(program);
   return {&program, {number, Argument::From::step, sizeof(R)}};
 #endif
 }
 
-/// A lane op's loop, or its value if all the operands are constants.
+/// Adds a lane op's loop, or folds the op at once if all the operands are constants.
 template <class Op, class... Ts>
 WEFT_INLINE auto apply_lane_op(const Op& op, const Symbol<Ts>&... operands) {
   using R = ValueOf<decltype(op(operands.constant()...))>;

@@ -1,7 +1,8 @@
 #pragma once
 
-// On the CPU, all the passes run on a few whole TADs before any runs on the next few, so each
-// operand crosses the memory bus once. The tiles follow from the layouts alone, never the threads.
+// On the CPU, all the passes run on a tile of a few whole TADs (the sub-tensors that are reduced)
+// before any runs on the next tile, so each operand crosses the memory bus once. The tiles follow
+// from the layouts alone, never from the number of threads.
 
 #include <algorithm>
 #include <array>
@@ -14,49 +15,53 @@
 #include "weft/backend/loop_nest.hpp"
 #include "weft/cpu/runtime/threads.hpp"
 #include "weft/cpu/runtime/workspaces.hpp"
+#include "weft/formula/lanes.hpp"
 #include "weft/primitives/pass_runner.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
+using CopyKernel = void (*)(const RawOperand& out, const RawOperand& in);
+
 template <std::size_t MaxOperands>
 class TadTiles {
  public:
-  /// The operands are the inputs, the outputs, and last a layout with one element for each TAD.
-  TadTiles(const char* op, const PassList& list, const Shape& shape,
-           std::span<const RawOperand> operands)
-      : op_(op),
-        list_(list),
-        operands_(operands.first(operands.size() - 1)),
-        nest_(shape, operands) {
+  TadTiles(const PassProgram& program, CopyKernel copy)
+      : program_(program),
+        list_(program.list),
+        copy_(copy),
+        operands_(program.operands.first(program.operands.size() - 1)),
+        nest_(program.shape, program.operands) {
+    const std::int64_t tads = program.operands.back().layout->size();
     const std::int64_t size = nest_.count();
-    const bool reduces = operands.back().layout->size() < size;
-    nest_.sort_by(reduces ? largest_of(operands.first(list.inputs())) : list.inputs());
+    nest_.sort_by(tads < size ? largest_of(operands_.first(list_.inputs)) : list_.inputs);
     nest_.merge();
     element_bytes_ =
-        static_cast<std::int64_t>(list.element_slots().count) * list.element_slots().element_size;
+        static_cast<std::int64_t>(list_.element_slots.count) * list_.element_slots.element_size;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       if (is_whole(i)) element_bytes_ += operands_[i].element_size;
-      streams_ |= i >= list.inputs() && is_streamed(i);
+      streams_ |= i >= list_.inputs && is_streamed(i);
     }
-    // About half of the values for each TAD are seldom computed.
-    const Slots per_tad = list.tad_slots();
-    element_bytes_ += static_cast<std::int64_t>(per_tad.count) * per_tad.element_size / 2 /
-                      (size / operands.back().layout->size());
+    // Only half of the values for each TAD count, since the others are in passes that are mostly
+    // skipped.
+    const Slots per_tad = list_.tad_slots;
+    element_bytes_ +=
+        static_cast<std::int64_t>(per_tad.count) * per_tad.element_size / 2 / (size / tads);
     element_bytes_ = std::max<std::int64_t>(element_bytes_, 1);
     choose_sizes();
     if (fits_cache()) choose_staging();
   }
 
-  /// `device` is the `Cpu`, which the passes are handed.
-  void run(const void* device) const {
+  void run() const {
     std::int64_t tiles = 1;
     for (int level = 0; level < nest_.depth(); ++level) tiles *= pieces(level);
     std::int64_t tads = 1;
     for (int level = 0; level < nest_.depth(); ++level) {
       if (!is_reduced(level)) tads *= sizes_[level];
     }
-    const PassRunner runner(op_, device, list_, tile_size(), tads);
-    const auto passes = std::min<std::int64_t>(std::ssize(list_.passes()), 4);
+    const PassRunner runner(program_, tile_size(), tads);
+    // Passes after the first few are mostly cheap or skipped, so they do not count as work.
+    constexpr std::int64_t most_counted_passes = 4;
+    const auto passes = std::min<std::int64_t>(std::ssize(list_.passes), most_counted_passes);
     const std::int64_t work =
         takes_turns(tiles) ? 0 : work_of(nest_.count(), element_bytes_ * passes);
     std::int64_t bytes = values_bytes(runner) + runner.scratch_bytes();
@@ -79,17 +84,17 @@ class TadTiles {
     return tile_size() <= tuning::most_tad_tile_bytes / element_bytes_;
   }
 
-  /// A few large tiles take turns, and each of their passes has all the threads. Such a pass may
-  /// allocate, which must not fail once a tile of an input has been overwritten.
+  /// Whether the tiles are so few and large that they run one after another, with all the threads
+  /// in each pass. Such a pass may allocate, and so fail, which rules out writing over an input.
   [[nodiscard]] bool takes_turns(std::int64_t tiles) const {
     const int threads = threads_for(work_of(tile_size(), element_bytes_));
     return tile_size() > tuning::large_tad_tile_bytes / element_bytes_ &&
-           tiles < threads * tuning::pieces_per_share && !is_an_input(list_.inputs());
+           tiles < threads * tuning::pieces_per_share && !is_an_input(list_.inputs);
   }
 
   static std::int64_t values_bytes(const PassRunner& runner) {
-    return PassRunner::slot_bytes(static_cast<std::int64_t>(runner.value_count()),
-                                  sizeof(Location));
+    return PassRunner::aligned_bytes(static_cast<std::int64_t>(runner.value_count()),
+                                     sizeof(RawOperand));
   }
 
   /// Whether an operand moves along every loop.
@@ -101,7 +106,7 @@ class TadTiles {
   }
 
   [[nodiscard]] bool is_an_input(std::size_t output) const {
-    const auto inputs = operands_.first(list_.inputs());
+    const auto inputs = operands_.first(list_.inputs);
     return std::any_of(inputs.begin(), inputs.end(), [&](const RawOperand& input) {
       return input.data == operands_[output].data;
     });
@@ -114,6 +119,7 @@ class TadTiles {
            out.layout->size() * out.element_size >= tuning::streamed_result_bytes;
   }
 
+  /// Starts from one whole TAD, and grows the tile from the innermost loop outward.
   void choose_sizes() {
     for (int level = 0; level < nest_.depth(); ++level) {
       sizes_.push_back(is_reduced(level) ? nest_[level].size : 1);
@@ -124,7 +130,8 @@ class TadTiles {
     const std::int64_t wanted =
         fits_cache() ? tuning::tad_tile_bytes / element_bytes_ : Limits<std::int64_t>::max();
     for (int level = 0; level < nest_.depth(); ++level) {
-      // Out of the cache, only the loops inside the TAD's are worth taking whole.
+      // A tile that is too large for the cache anyway grows only along the loops inside the reduced
+      // ones.
       if (!fits_cache() && is_reduced(level)) return;
       std::int64_t size = wanted / (tile_size() / sizes_[level]);
       if (size > most_lanes) size -= size % most_lanes;
@@ -141,28 +148,37 @@ class TadTiles {
       const std::int64_t enough = ceil_div(tuning::tad_tile_run_bytes, run);
       sizes_[level] = std::max(sizes_[level], std::min(enough, loop.size));
       run *= loop.size;
+      // The loop that continues this run may be an earlier one.
       level = -1;
     }
   }
 
-  /// An input that several passes read is first copied, if its rows are not dense. A tile with
-  /// short rows is turned, and then the outputs are copied to their places last.
+  /// How many of the passes that always run read a value.
+  [[nodiscard]] std::int64_t readers_of(ValueId id) const {
+    return std::count_if(list_.passes.begin(), list_.passes.end(), [&](const Pass& pass) {
+      const auto read = list_.arguments_of(pass);
+      return pass.condition == ValueId::none && std::count(read.begin(), read.end(), id) > 0;
+    });
+  }
+
+  /// Picks the operands that are staged in dense scratch memory. An input is copied there first, if
+  /// its rows are not dense and several passes read it. A tile with short rows is transposed, and
+  /// then the outputs are staged too, and copied to their places last.
   void choose_staging() {
     if (nest_.depth() == 0) return;
-    const bool is_turned = sizes_[0] < tuning::shortest_tad_row;
-    if (is_turned) {
+    const bool is_transposed = sizes_[0] < tuning::shortest_tad_row;
+    if (is_transposed) {
       const auto longest = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
       std::swap(nest_[0], nest_[static_cast<int>(longest)]);
       std::swap(sizes_[0], sizes_[longest]);
     }
     for (std::size_t i = 0; i < operands_.size(); ++i) {
-      is_staged_[i] =
-          is_whole(i) && nest_[0].strides[i] != operands_[i].element_size &&
-          (i < list_.inputs() ? list_.readers_of(static_cast<ValueId>(i)) > 1 : is_turned);
+      is_staged_[i] = is_whole(i) && nest_[0].strides[i] != operands_[i].element_size &&
+                      (i < list_.inputs ? readers_of(static_cast<ValueId>(i)) > 1 : is_transposed);
     }
   }
 
-  /// The layouts of everything in a tile of one shape. Its innermost loop is its last axis.
+  /// The layouts of everything in a tile of one shape. The innermost loop is the last axis.
   struct Layouts {
     Layout elements;
     Layout tads;
@@ -189,9 +205,9 @@ class TadTiles {
   }
 
   /// Finds where a tile starts in each operand, and returns its shape.
-  Shape locate(std::int64_t number, std::array<Location, MaxOperands>& places) const {
+  Shape locate(std::int64_t number, std::array<RawOperand, MaxOperands>& places) const {
     Shape tile = sizes_;
-    for (std::size_t i = 0; i < operands_.size(); ++i) places[i].data = operands_[i].data;
+    for (std::size_t i = 0; i < operands_.size(); ++i) places[i] = operands_[i];
     for (int level = 0; level < nest_.depth(); ++level) {
       const std::int64_t count = pieces(level);
       const std::int64_t start = number % count * sizes_[level];
@@ -206,14 +222,14 @@ class TadTiles {
 
   [[nodiscard]] std::int64_t staged_bytes(std::size_t operand) const {
     return is_staged_[operand]
-               ? PassRunner::slot_bytes(tile_size(), operands_[operand].element_size)
+               ? PassRunner::aligned_bytes(tile_size(), operands_[operand].element_size)
                : 0;
   }
 
+  /// Whether the passes stream the outputs, and how far ahead they prefetch the first input.
   [[nodiscard]] Traffic traffic_of_tiles() const {
     Traffic traffic{.streams = streams_};
-    for (std::size_t i = list_.inputs(); i < operands_.size(); ++i)
-      traffic.streams &= !is_staged_[i];
+    for (std::size_t i = list_.inputs; i < operands_.size(); ++i) traffic.streams &= !is_staged_[i];
     int level = 0;
     while (level < nest_.depth() && pieces(level) == 1) ++level;
     const bool is_far =
@@ -227,16 +243,14 @@ class TadTiles {
 
   WEFT_NOINLINE void run_tiles(const PassRunner& runner, std::byte* memory, std::int64_t first,
                                std::int64_t last) const {
-    auto* const values = reinterpret_cast<Location*>(memory);
+    auto* const values = reinterpret_cast<RawOperand*>(memory);
     std::byte* const scratch = memory + values_bytes(runner);
     Local<Layouts> local;
     Layouts& layouts = *local;
-    std::array<Location, MaxOperands> homes;
-    std::array<Location, MaxOperands> places;
-    const auto copy = [&](std::size_t operand, const Location& to, const Location& from) {
-      const std::int64_t size = operands_[operand].element_size;
-      copy_kernel({to.data, *to.layout, size}, {from.data, *from.layout, size});
-    };
+    // `homes` is where each operand lies, and `places` where the passes find it, which differs if
+    // it is staged.
+    std::array<RawOperand, MaxOperands> homes;
+    std::array<RawOperand, MaxOperands> places;
     const Traffic traffic = traffic_of_tiles();
     for (; first < last; ++first) {
       const Shape tile = locate(first, homes);
@@ -244,19 +258,21 @@ class TadTiles {
       std::byte* spare = scratch + runner.scratch_bytes();
       for (std::size_t i = 0; i < operands_.size(); ++i) {
         homes[i].layout = &layouts.operands[i];
-        places[i] = is_staged_[i] ? Location{spare, &layouts.elements} : homes[i];
+        places[i] =
+            is_staged_[i] ? RawOperand(spare, layouts.elements, homes[i].element_size) : homes[i];
         spare += staged_bytes(i);
-        if (is_staged_[i] && i < list_.inputs()) copy(i, places[i], homes[i]);
+        if (is_staged_[i] && i < list_.inputs) copy_(places[i], homes[i]);
       }
-      runner.run(places, values, scratch, layouts.elements, layouts.tads, traffic);
-      for (std::size_t i = list_.inputs(); i < operands_.size(); ++i) {
-        if (is_staged_[i]) copy(i, homes[i], places[i]);
+      runner.run(places.data(), values, scratch, layouts.elements, layouts.tads, traffic);
+      for (std::size_t i = list_.inputs; i < operands_.size(); ++i) {
+        if (is_staged_[i]) copy_(homes[i], places[i]);
       }
     }
   }
 
-  const char* op_;
+  const PassProgram& program_;
   const PassList& list_;
+  CopyKernel copy_;
   std::span<const RawOperand> operands_;
   LoopNest<MaxOperands> nest_;
   /// How much of each loop a tile covers.
@@ -266,5 +282,16 @@ class TadTiles {
   std::array<bool, MaxOperands> is_staged_{};
   bool streams_ = false;
 };
+
+inline bool is_tiled(const PassProgram& program) {
+  return AxisSet::all().count(program.shape) > tuning::untiled_elements;
+}
+
+/// Runs a program on the CPU. `MaxOperands` is at least the number of the program's `operands`.
+template <std::size_t MaxOperands>
+WEFT_NOINLINE void run_in_tiles(const PassProgram& program, CopyKernel copy) {
+  if (is_tiled(program)) return TadTiles<MaxOperands>(program, copy).run();
+  run_untiled(program, [](std::size_t bytes) { return allocate_block(bytes); });
+}
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -25,13 +25,13 @@ struct Kernel<primitive::Passes<std::tuple<const Es&...>>, Cuda> {
       const auto record = [&](const Es&... results) {
         return steps.record(program.op, program.axes.count(program.shape), results.node...);
       };
-      if (!program.list.may_fail() && AxisSet::all().count(program.shape) > 0 &&
+      if (!program.list.may_fail && AxisSet::all().count(program.shape) > 0 &&
           std::apply(record, passes.results) &&
           gpu::tads_kernel(queue_of(device), steps, program.shape, program.axes, operands...)) {
         return;
       }
     }
-    run_untiled(program, device);
+    by_default(passes, device, operands...);
   }
 };
 

@@ -4,18 +4,19 @@
 
 namespace weft::detail::library {
 
-/// Those of one architecture are in order of width. Only the kernels that rearrange bytes are built
-/// again for `avx512vbmi2`, which to users is `avx512`.
+/// The sets of one architecture are in order of width. Only the kernels that rearrange bytes are
+/// built again for `avx512vbmi2`, which to users is `avx512`.
 enum class InstructionSet { plain, neon, sse2, avx2, avx512, avx512vbmi2 };
 
-/// The widest that the CPU, the system and the user allow, of those that the library was built for.
+/// The widest set that the CPU, the system and the user allow, of those that the library was built
+/// for.
 InstructionSet picked_instruction_set();
 
-/// A file that is compiled for `Set` defines this.
+/// A family's table for one set, which the file that is compiled for that set defines.
 template <class Family, InstructionSet Set>
 const Family& built();
 
-/// The widest of a family's builds that may run. They are listed from the narrowest.
+/// The widest of a family's builds that may run. The `Sets` are listed from the narrowest.
 template <class Family, InstructionSet... Sets>
 const Family& widest_allowed() {
   const InstructionSet picked = picked_instruction_set();

@@ -27,7 +27,8 @@ struct Piece {
   std::int64_t cols;
 };
 
-/// A piece may give up a pack to the next, and must still hold one.
+/// The least length of a piece: `next_part` may move a pack to the next piece, and one must be
+/// left.
 inline constexpr std::int64_t least_piece = std::int64_t{2} * most_lanes;
 
 /// The length of the next part of a row, when `left` columns remain. No part is longer than
@@ -41,14 +42,14 @@ inline Run constant_run(const Argument& constant) {
   return {reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&constant.value)), 0, true};
 }
 
-/// The loops from one step of a program up to another, between which there is no fold.
+/// Runs the steps of a program from `first` up to `last`, none of which is a fold.
 class Interpreter {
  public:
-  /// The blocks that it is given have `inputs` operands before their outputs. The value of a step
-  /// before `first` is the first of them.
+  /// Each block has `inputs` operands before its outputs. A step before `first` is a fold, whose
+  /// totals are the block's first input.
   WEFT_HOST_INLINE Interpreter(Program& program, std::size_t first, std::size_t last,
                                std::size_t inputs)
-      : steps_(program.steps), first_(first), last_(last), inputs_(inputs) {
+      : steps_(program.steps.begin()), first_(first), last_(last), inputs_(inputs) {
     for (Step& step : steps()) {
       lanes_ = std::max(lanes_, step.loop->lanes);
       cost_ = std::max(cost_, step.loop->cost);
@@ -57,7 +58,7 @@ class Interpreter {
       widest_ = std::max<std::int64_t>(widest_, step.size);
     }
     if (static_cast<std::int64_t>(slots_) * widest_ * piece_size_ > tuning::program_scratch_bytes)
-      share_slots();
+      share_slots(program);
   }
 
   [[nodiscard]] std::int64_t lanes() const { return lanes_; }
@@ -115,7 +116,7 @@ class Interpreter {
         out = output_of(step, block, piece);
         part.streams = block.streams;
       } else {
-        // What is the same along a row is computed for one pack of it.
+        // A value that is the same along a row is computed for only one pack of that row.
         if (repeats) part = {runs.data(), is_one_run ? 1 : piece.rows, step.loop->lanes};
         out = {scratch.slots_ + static_cast<std::int64_t>(step.slot) * scratch.slot_bytes_,
                repeats && is_one_run ? 0 : part.cols * step.size, repeats};
@@ -128,7 +129,7 @@ class Interpreter {
     }
   }
 
-  /// An argument that no step here computes.
+  /// Where an argument lies that is an input or a constant.
   WEFT_HOST_INLINE static Run given(const Argument& argument, const Block& block) {
     if (argument.from == Argument::From::constant) return constant_run(argument);
     const Run& run = block.runs[argument.from == Argument::From::input ? argument.value : 0];
@@ -159,27 +160,17 @@ class Interpreter {
     return within(block.runs[inputs_ + static_cast<std::size_t>(step.output)], piece, step.size);
   }
 
-  /// A step takes over the slot of a value that no later step reads, which is still in the cache.
-  WEFT_NOINLINE void share_slots() {
-    slots_ = 0;
-    constexpr std::size_t never = Limits<std::size_t>::max();
-    for (std::size_t i = first_; i < last_; ++i) {
-      steps_[i].last_reader = never;
-      for (const Argument& argument : std::span(steps_[i].arguments, steps_[i].arity)) {
-        if (argument.from == Argument::From::step) steps_[argument.value].last_reader = i;
+  /// Reuses the slots of dead values, and shortens the pieces until all the slots fit the scratch.
+  /// The steps of the whole program count as readers, since a fold that follows reads values too.
+  WEFT_NOINLINE void share_slots(Program& program) {
+    const auto needs_slot = [&](const Step& step) {
+      return &step >= steps_ + first_ && &step < steps_ + last_ && step.output == Step::no_output;
+    };
+    slots_ = assign_slots(program.steps, needs_slot, [](const Step& step, auto note) {
+      for (const Argument& argument : std::span(step.arguments, step.arity)) {
+        if (argument.from == Argument::From::step) note(static_cast<std::size_t>(argument.value));
       }
-    }
-    for (std::size_t i = first_; i < last_; ++i) {
-      Step& step = steps_[i];
-      if (step.output != Step::no_output) continue;
-      const auto is_free = [&](const Step& other) {
-        return other.output == Step::no_output && other.last_reader < i;
-      };
-      const std::span earlier = steps().first(i - first_);
-      const auto freed = std::find_if(earlier.rbegin(), earlier.rend(), is_free);
-      step.slot = freed != earlier.rend() ? freed->slot : slots_++;
-      if (freed != earlier.rend()) freed->last_reader = never;
-    }
+    });
     const auto fitting = static_cast<std::uint32_t>(tuning::program_scratch_bytes) /
                          static_cast<std::uint32_t>(static_cast<std::int64_t>(slots_) * widest_);
     piece_size_ = std::clamp<std::int64_t>(fitting - fitting % most_lanes, least_piece,
@@ -221,13 +212,14 @@ class Interpreter {
   std::int64_t piece_size_ = tuning::most_piece_elements;
 };
 
-/// Calls `f` with the least room that the library has a planner for and that holds `operands`.
-template <std::size_t Room = usual_operands, class F>
-WEFT_HOST_INLINE void with_room(std::size_t operands, F f) {
-  if constexpr (Room < library::most_operands) {
-    if (operands > Room) return with_room<2 * Room>(operands, f);
+/// Calls `f` with the `MaxOperands` of the library's smallest planner that holds so many
+/// `operands`.
+template <std::size_t MaxOperands = usual_operands, class F>
+WEFT_HOST_INLINE void with_max_operands(std::size_t operands, F f) {
+  if constexpr (MaxOperands < library::most_operands) {
+    if (operands > MaxOperands) return with_max_operands<2 * MaxOperands>(operands, f);
   }
-  f(std::integral_constant<std::size_t, Room>{});
+  f(std::integral_constant<std::size_t, MaxOperands>{});
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -10,11 +10,11 @@ namespace weft::detail::inline WEFT_ISA {
 template <>
 struct Build<library::Maps> {
   WEFT_HOST_INLINE static void run_kernel(const MapKernel& kernel, library::Operands operands) {
-    with_room(operands.size(), [&](auto room) { run_map<room>(kernel, operands); });
+    with_max_operands(operands.size(), [&](auto most) { run_map<most>(kernel, operands); });
   }
 
   WEFT_NOINLINE static void interpret(Program& program, library::Operands operands) {
-    const Interpreter interpreter(program, 0, program.count, operands.size() - 1);
+    const Interpreter interpreter(program, 0, program.steps.size(), operands.size() - 1);
     run_kernel(interpreter.kernel(), operands);
   }
 
@@ -22,7 +22,8 @@ struct Build<library::Maps> {
   static void run_program(Program& program, library::Operands operands) {
     const Step& step = program.steps[0];
     const std::int64_t count = operands.back().layout->size();
-    if (program.count > 1 || count < step.loop->lanes || !needs_no_plan(*step.loop, operands)) {
+    if (program.steps.size() > 1 || count < step.loop->lanes ||
+        !needs_no_plan(*step.loop, operands)) {
       return interpret(program, operands);
     }
     std::array<Run, Step::most_arguments + 1> runs;

@@ -13,16 +13,17 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Makes a program with a fold look like one `ReduceKernel` to the planner.
 class ProgramReduction {
  public:
   ProgramReduction(Program& program, std::size_t fold, std::size_t inputs)
       : fold_(*program.steps[fold].fold),
         arguments_(program.steps[fold].arguments, program.steps[fold].arity),
-        result_size_(program.steps[program.count - 1].size),
+        result_size_(program.steps[program.steps.size() - 1].size),
         elements_(program, 0, fold, inputs),
-        results_(program, fold + 1, program.count, 1),
+        results_(program, fold + 1, program.steps.size(), 1),
         has_steps_(fold > 0),
-        has_finish_(fold + 1 < program.count) {}
+        has_finish_(fold + 1 < program.steps.size()) {}
 
   [[nodiscard]] ReduceKernel kernel() const {
     ReduceKernel kernel = fold_;
@@ -57,7 +58,7 @@ class ProgramReduction {
     });
   }
 
-  /// `find` says where each argument lies.
+  /// Runs the fold's own kernel on its arguments, for each of which `find` says where it lies.
   template <bool AlongRows, class Find>
   WEFT_HOST_INLINE void fold_values(BlockSize size, Partials into, Find find) const {
     std::array<Run, Step::most_arguments> runs;
@@ -77,7 +78,8 @@ class ProgramReduction {
     return {std::min(elements_.piece_size() / cols, most_totals()), cols};
   }
 
-  /// Each piece is folded as soon as it is computed, and merged into those before it.
+  /// Folds each piece of a leaf as soon as it is computed, and merges its totals into the earlier
+  /// ones.
   template <bool AlongRows>
   WEFT_NOINLINE void fold_pieces(const Leaf& leaf, Partials into) const {
     Interpreter::Scratch scratch(elements_);
@@ -91,7 +93,7 @@ class ProgramReduction {
       return Piece{row, col, std::min(most.rows, whole.rows - row),
                    next_part(whole.cols - col, most.cols)};
     };
-    // Of a leaf or a part of one: the length that is kept, and the one that is reduced.
+    // The kept length and the reduced length of a leaf, or of a piece of one.
     const auto kept_of = [](const auto& part) { return AlongRows ? part.rows : part.cols; };
     const auto reduced_of = [](const auto& part) { return AlongRows ? part.cols : part.rows; };
     const std::int64_t size = fold_.partial_size;
@@ -154,18 +156,17 @@ struct Build<library::Reductions> {
                          (inputs == 2 && reduce_unplanned<2>(kernel, shape, operands.data())) ||
                          (inputs == 3 && reduce_unplanned<3>(kernel, shape, operands.data()));
     if (is_done) return;
-    with_room(operands.size(),
-              [&](auto room) { reduce_planned<room>(kernel, shape, operands, inputs); });
+    with_max_operands(operands.size(),
+                      [&](auto most) { reduce_planned<most>(kernel, shape, operands, inputs); });
   }
 
   static void run_program(Program& program, const Shape& shape, library::Operands operands) {
     const Step& first = program.steps[0];
-    if (program.count == 1 && first.arity == 1 && operands.size() == 2 &&
+    if (program.steps.size() == 1 && first.arity == 1 && operands.size() == 2 &&
         first.arguments[0].from == Argument::From::input) {
       return run_kernel(*first.fold, shape, operands);
     }
-    std::size_t fold = 0;
-    while (program.steps[fold].loop != nullptr) ++fold;
+    const std::size_t fold = program.after_fold - 1;
     run_kernel(ProgramReduction(program, fold, operands.size() - 1).kernel(), shape, operands);
   }
 

@@ -8,7 +8,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Writes `count` indices as `int64_t`. One that does not fit stays out of range.
+/// Writes `count` indices as `int64_t`. An index that does not fit stays out of range.
 template <class I>
 void widen_indices(std::int64_t* to, const std::byte* from, std::int64_t step, std::int64_t count) {
   constexpr int lanes = register_lanes<I>;
@@ -21,7 +21,7 @@ void widen_indices(std::int64_t* to, const std::byte* from, std::int64_t step, s
   for (; i < count; ++i) to[i] = Extent(load_as<I>(from + i * step));
 }
 
-/// A kernel for 64-bit indices as one for those of another type, which it widens a piece at a time.
+/// Adapts a kernel for 64-bit indices to another type of index, by widening a piece at a time.
 struct WideningScatter {
   bool operator()(const IndexedBlock& block, IndexRange own) const {
     std::array<std::int64_t, tuning::most_piece_elements> wide;

@@ -1,7 +1,8 @@
 #pragma once
 
-// The library's one file for the oldest CPU: it picks the instruction set, and holds the runtime
-// and the functions on shapes. WEFT_BUILT_SETS lists the sets that there are kernels for.
+// The part of the library that runs first, and so on any CPU. It picks the instruction set, and
+// holds the runtime and a copy of each WEFT_UNTYPED function in the headers below. WEFT_BUILT_SETS
+// lists the sets that there are kernels for.
 
 #define WEFT_LIBRARY_DEFINES_UNTYPED
 
@@ -13,9 +14,10 @@
 #include "weft/core/overlap.hpp"
 #include "weft/core/view.hpp"
 #include "weft/cpu/compiled/library/instruction_sets.hpp"
-#include "weft/cpu/compiled/library/programs.hpp"
+#include "weft/cpu/compiled/program.hpp"
 #include "weft/cpu/runtime/own_runtime.hpp"
 #include "weft/formula/lane_ops.hpp"
+#include "weft/primitives/pass_list.hpp"
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace weft::detail {
@@ -41,7 +43,7 @@ constexpr std::array<Choice, 1> choices{{{"plain", InstructionSet::plain}}};
 constexpr const char* all_choices = "plain";
 #endif
 
-/// The compiler's test also asks whether the system saves the wide registers.
+/// The widest set that this CPU has. The builtin also asks whether the system saves wide registers.
 InstructionSet supported() {
 #if defined(__x86_64__)
   __builtin_cpu_init();
@@ -62,6 +64,7 @@ InstructionSet supported() {
 #endif
 }
 
+/// The widest set that both the CPU and WEFT_INSTRUCTION_SET allow.
 InstructionSet allowed() {
   const std::string_view cap = setting("WEFT_INSTRUCTION_SET");
   const auto widest = std::find_if(choices.rbegin(), choices.rend(), [&](const Choice& choice) {

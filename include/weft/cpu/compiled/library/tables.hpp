@@ -10,8 +10,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Each family's header specialises it. `of<T>(signature)` gives an entry of a `Table`, and for any
-/// other family `table` is the whole.
+/// How a family is built, which its header specialises. `of<T>(signature)` gives an entry of a
+/// `Table`, and for any other family `table` is the whole.
 template <class Family>
 struct Build;
 
@@ -35,7 +35,8 @@ constexpr Family table_of(List<Ts...> /*types*/) {
   }
 }
 
-/// What a `T` is to a kernel that takes no notice of an integer's sign.
+/// The type that stands for `T` in a kernel that ignores an integer's sign, so that two types share
+/// it.
 template <class T>
 using Signless = std::conditional_t<Inexact<T>, T, AsWord<T>>;
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// The element-wise loop for an op of a few instructions, whose time in the cache would mostly go on
-// asking which operands repeat. So there is a copy for each answer. A program makes several passes
-// where a header-only formula makes one, and these win that back.
+// The element-wise loop for an op of a few instructions. In the cache, the general loop would spend
+// most of its time asking which operands repeat one element, so this one is specialised for each
+// answer. That wins back what a program loses by making several passes where a formula makes one.
 
 #include <array>
 #include <bit>
@@ -37,8 +37,9 @@ class TightLoop {
  private:
   static constexpr auto general = &map_block<Node, R, Ts...>;
 
-  /// Bit `i` of `Repeating` is set if input `i` repeats. Seldom do all of them, or more than two,
-  /// but to fill is to copy one that does.
+  /// Bit `i` of `Repeating` is set if input `i` repeats. The general loop takes the rare cases, in
+  /// which all the inputs repeat or more than two. A fill, which copies a repeating input, is not
+  /// rare.
   template <unsigned Repeating, std::size_t... Is>
   static constexpr auto loop_for(std::index_sequence<Is...> /*inputs*/) {
     constexpr bool fills = std::is_same_v<decltype(Node::op), Identity>;
@@ -71,7 +72,8 @@ class TightLoop {
     }
   }
 
-  /// The last pack overlaps the one before. It is read first, so the output may also be an input.
+  /// The last pack overlaps the one before, and is computed first so that the output may also be an
+  /// input.
   template <class... Readers>
   WEFT_HOST_INLINE static void run_row(const Formula<Node>& formula, std::byte* to,
                                        std::int64_t last, Readers... read) {
