@@ -15,6 +15,7 @@
 #include <string>
 #include <utility>
 
+#include "weft/core/slabs.hpp"
 #include "weft/io/output_file.hpp"
 #include "weft/io/stored.hpp"
 #include "weft/weft.hpp"
@@ -78,9 +79,10 @@ class ElementBytes {
     const auto& first_bytes = AnyAccess::first_bytes(whole_);
     const Layout& layout = first_bytes.layout();
     if (done_ == layout.size()) return {};
-    const unsigned char* data = Access::input(first_bytes).data + layout.offset_of(done_) * size_;
-    const Layout part(layout.is_contiguous() ? layout.shape() : next_box(layout.shape()),
-                      layout.strides());
+    const std::int64_t limit = layout.is_contiguous() ? layout.size() : piece_bytes / size_;
+    const Placement place = Slab(layout.shape(), limit, slabs_++).place_in(layout);
+    const unsigned char* data = Access::input(first_bytes).data + place.offset * size_;
+    const Layout part(place.shape, place.strides);
     if (!layout.is_contiguous()) {
       piece_ = Cpu::allocate(piece_bytes);
       const Layout dense(part.shape());
@@ -97,21 +99,10 @@ class ElementBytes {
  private:
   static constexpr std::int64_t piece_bytes = 4 * tuning::mib;
 
-  /// The shape of the next piece: as many whole inner axes as fit, and part of the axis outside
-  /// them.
-  [[nodiscard]] Shape next_box(const Shape& shape) const {
-    Shape box = shape;
-    std::int64_t inner = 1;
-    for (int axis = shape.rank() - 1; axis >= 0; inner *= shape[axis--]) {
-      const std::int64_t left = shape[axis] - done_ / inner % shape[axis];
-      box[axis] = std::clamp<std::int64_t>(piece_bytes / size_ / inner, 1, left);
-    }
-    return box;
-  }
-
   AnyTensor whole_;
   std::int64_t size_;
   std::int64_t done_ = 0;
+  std::int64_t slabs_ = 0;
   Buffer piece_;
 };
 
