@@ -9,6 +9,7 @@
 
 #include "weft/cpu/kernels/fourier/roots.hpp"
 #include "weft/cpu/plan/bytes.hpp"
+#include "weft/formula/functors/series.hpp"
 
 namespace weft::detail::fourier::inline WEFT_ISA {
 
@@ -17,15 +18,6 @@ inline constexpr std::int64_t lanes = register_lanes<T>;
 
 template <class T>
 using Reals = Pack<T, register_lanes<T>>;
-
-template <class V>
-WEFT_HOST_INLINE V plus_product(const V& sum, const V& a, const V& b) {
-  if constexpr (has_fma) {
-    return Fma{}(a, b, sum);
-  } else {
-    return sum + a * b;
-  }
-}
 
 template <class T>
 struct Points {
@@ -51,7 +43,7 @@ struct Points {
     return {a.re - b.re, a.im - b.im};
   }
   WEFT_HOST_INLINE friend Points operator*(const Points& a, const Points& b) {
-    return {a.re * b.re - a.im * b.im, plus_product(a.re * b.im, a.im, b.re)};
+    return {a.re * b.re - a.im * b.im, mul_add(a.im, b.re, a.re * b.im)};
   }
   WEFT_HOST_INLINE friend Points operator*(const Points& a, const Reals<T>& factor) {
     return {a.re * factor, a.im * factor};
@@ -64,7 +56,7 @@ struct Points {
     return {re + b.im, im - b.re};
   }
   [[nodiscard]] WEFT_HOST_INLINE Points plus_scaled(const Points& b, const Reals<T>& factor) const {
-    return {plus_product(re, b.re, factor), plus_product(im, b.im, factor)};
+    return {mul_add(b.re, factor, re), mul_add(b.im, factor, im)};
   }
   [[nodiscard]] WEFT_HOST_INLINE Points conjugate() const { return {re, T{0} - im}; }
 
