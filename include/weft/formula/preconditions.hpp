@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "weft/formula/formula.hpp"
+#include "weft/formula/functors/arithmetic.hpp"
 #include "weft/formula/functors/division.hpp"
-#include "weft/formula/functors/integer_power.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
 #include "weft/formula/formula.hpp"
 #include "weft/formula/functors/arithmetic.hpp"
 
@@ -16,6 +20,12 @@ template <class T>
 using RunningTotal =
     std::conditional_t<ComplexElement<T>, std::complex<double>,
                        std::conditional_t<std::is_same_v<T, float>, double, Computed<Widened<T>>>>;
+
+/// The type in which devices multiply matrices of `T`. Signed integers are multiplied as unsigned
+/// ones, which give the same bits and wrap without undefined behaviour.
+template <class T>
+using Factor = std::conditional_t<FloatElement<T>, Computed<T>,
+                                  Unsigned<std::max(sizeof(T), sizeof(std::uint32_t))>>;
 
 /// The value that leaves any other unchanged under `Combine`.
 template <class Combine, class T>

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "weft/core/slabs.hpp"
-#include "weft/formula/factor.hpp"
+#include "weft/formula/reduction.hpp"
 #include "weft/ops/create/create.hpp"
 #include "weft/primitives/products.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "weft/formula/functors/bases.hpp"
-#include "weft/formula/functors/erfc.hpp"
+#include "weft/formula/functors/erf.hpp"
 #include "weft/formula/functors/log_add_exp.hpp"
 #include "weft/formula/functors/log_gamma.hpp"
 #include "weft/ops/elementwise/arithmetic.hpp"

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "weft/formula/functors/arithmetic.hpp"
 #include "weft/formula/functors/erf.hpp"
-#include "weft/formula/functors/integer_power.hpp"
 #include "weft/formula/functors/logarithm.hpp"
 #include "weft/formula/functors/power.hpp"
 #include "weft/ops/elementwise/math.hpp"

@@ -3,7 +3,7 @@
 #include "weft/cpu/compiled/library/tables.hpp"
 #include "weft/cpu/kernels/correlate.hpp"
 #include "weft/cpu/kernels/matmul.hpp"
-#include "weft/formula/factor.hpp"
+#include "weft/formula/reduction.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
