@@ -37,13 +37,13 @@ struct Cuda {
 
   /// Whether float scatters apply their updates in order, as on the CPU, instead of atomically. It
   /// holds for all threads and GPUs.
-  static void set_deterministic(bool is_on) { deterministic() = is_on; }
-  [[nodiscard]] static bool is_deterministic() { return deterministic(); }
+  static void set_deterministic(bool is_on) { is_deterministic_ = is_on; }
+  [[nodiscard]] static bool is_deterministic() { return is_deterministic_; }
 
   /// Whether products of `float` may round their factors to the 11 digits of TF32, and so use
   /// tensor cores. It holds for all threads and GPUs.
-  static void set_tf32(bool is_on) { detail::gpu::tf32() = is_on; }
-  [[nodiscard]] static bool is_tf32() { return detail::gpu::tf32(); }
+  static void set_tf32(bool is_on) { detail::gpu::allows_tf32 = is_on; }
+  [[nodiscard]] static bool is_tf32() { return detail::gpu::allows_tf32; }
 
   /// Waits for all GPUs, and returns to them the memory that no tensor or graph holds, with the
   /// handles and plans of NVIDIA's libraries.
@@ -173,10 +173,7 @@ struct Cuda {
  private:
   friend detail::gpu::Queue queue_of(const Cuda& device) { return {device.ordinal, device.stream}; }
 
-  static std::atomic<bool>& deterministic() {
-    static std::atomic<bool> is_on{false};
-    return is_on;
-  }
+  static inline std::atomic<bool> is_deterministic_{false};
 };
 
 }  // namespace weft

@@ -15,10 +15,7 @@
 namespace weft::detail::gpu {
 
 /// The setting of `Cuda::set_tf32`.
-inline std::atomic<bool>& tf32() {
-  static std::atomic<bool> is_on{false};
-  return is_on;
-}
+inline std::atomic<bool> allows_tf32{false};
 
 inline void require_blas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
@@ -52,7 +49,8 @@ inline constexpr cudaDataType blas_type = std::is_same_v<T, double>    ? CUDA_R_
 template <FloatElement T>
 cublasComputeType_t blas_arithmetic() {
   if (std::is_same_v<T, double>) return CUBLAS_COMPUTE_64F;
-  return std::is_same_v<T, float> && tf32() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  return std::is_same_v<T, float> && allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                 : CUBLAS_COMPUTE_32F;
 }
 
 /// How cuBLAS, which is column-major, reads the transpose of an operand's matrices. A row-major

@@ -155,7 +155,7 @@ bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T
   const Kept<Dnn> dnn(queue, [] { return std::make_shared<Dnn>(); });
   const auto& handle = dnn.get()->handle;
   require_dnn(cudnnSetStream(handle.get(), queue.stream()));
-  const bool may_use_tensor_cores = Half<T> || tf32();
+  const bool may_use_tensor_cores = Half<T> || allows_tf32;
   const std::int64_t most_workspace = tuning::blas_workspace_bytes + tuning::conv_workspace_times *
                                                                          elements *
                                                                          std::int64_t{sizeof(T)};

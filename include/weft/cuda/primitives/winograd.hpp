@@ -21,7 +21,7 @@ inline bool repays_winograd(const Shape& out, const Shape& x, const Shape& weigh
     return slide.taps == gpu::winograd::taps && slide.stride == 1 && slide.dilation == 1 &&
            slide.count() >= gpu::winograd::tile;
   };
-  return !gpu::tf32() && suits(slides.down) && suits(slides.across) && weight[1] == x[1] &&
+  return !gpu::allows_tf32 && suits(slides.down) && suits(slides.across) && weight[1] == x[1] &&
          std::min(out[1], x[1]) >= gpu::tuning::fewest_winograd_channels;
 }
 

@@ -11,6 +11,14 @@
 
 namespace weft::detail::gpu {
 
+/// The program's one `State`. The object is never destroyed, since threads, and tensors and graphs
+/// with static storage, may outlive anything else.
+template <class State>
+State& immortal() {
+  static auto* const state = new State;
+  return *state;
+}
+
 /// Clears an error that weft has dealt with, or else the runtime would report it again to whoever
 /// calls `cudaGetLastError` next.
 inline void clear_last_error() noexcept {

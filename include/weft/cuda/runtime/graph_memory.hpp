@@ -56,7 +56,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   static std::shared_ptr<GraphMemory> of(cudaStream_t stream) {
     const auto capture = capture_of(stream);
     if (!capture) return nullptr;
-    Registry& all = registry();
+    Registry& all = immortal<Registry>();
     {
       const std::lock_guard lock(all.mutex);
       if (const auto found = all.by_capture.find(capture->id); found != all.by_capture.end())
@@ -73,7 +73,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   /// Makes this object the memory of a capture, unless another thread was first, and returns the
   /// capture's memory.
   std::shared_ptr<GraphMemory> serve(const Capture& capture) {
-    Registry& all = registry();
+    Registry& all = immortal<Registry>();
     const std::lock_guard lock(all.mutex);
     std::erase_if(all.by_capture, [](const auto& entry) { return entry.second.expired(); });
     return all.by_capture.try_emplace(capture.id, weak_from_this()).first->second.lock();
@@ -81,7 +81,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 
   /// Frees what destroyed graphs have left behind. If there is anything, it waits for their GPUs.
   static void free_retired() {
-    Registry& all = registry();
+    Registry& all = immortal<Registry>();
     if (!all.has_retired) return;
     std::vector<Retired> retired;
     {
@@ -128,7 +128,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     const Count before_first = ~Count{0};
     auto* const count = static_cast<Count*>(constant(&before_first, sizeof(Count)));
     queue.run_items(1, AddOne<Count>{count});
-    const std::lock_guard lock(registry().mutex);
+    const std::lock_guard lock(immortal<Registry>().mutex);
     if (seeding != nullptr) seeded_counts_.push_back({seeding, count, sizeof(Count)});
     return count;
   }
@@ -145,13 +145,13 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 
   /// Takes over a block from `cudaMalloc` or a pool.
   void keep_block(void* block) {
-    const std::lock_guard lock(registry().mutex);
+    const std::lock_guard lock(immortal<Registry>().mutex);
     blocks_.push_back(block);
   }
 
   /// Holds an owner until the graph has been destroyed and its launches have finished.
   void keep(const std::shared_ptr<const void>& owner) {
-    const std::lock_guard lock(registry().mutex);
+    const std::lock_guard lock(immortal<Registry>().mutex);
     owners_.push_back(owner);
   }
 
@@ -165,7 +165,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
-      const std::lock_guard lock(registry().mutex);
+      const std::lock_guard lock(immortal<Registry>().mutex);
       owner->idle_.emplace(kind, data);
     }
 
@@ -193,12 +193,6 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
     std::atomic<bool> has_retired{false};
   };
 
-  /// The registry is never destroyed, since graphs with static storage may outlive anything else.
-  static Registry& registry() {
-    static auto* const all = new Registry;
-    return *all;
-  }
-
   /// Makes a graph own `share`, as a CUDA user object. If that fails, the memory is never freed,
   /// which is the safe way to fail.
   static void give_to(cudaGraph_t graph, Share* share) {
@@ -213,7 +207,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   /// Leaves some blocks and all the owners to `free_retired`. CUDA may destroy a user object on a
   /// thread of its own, where no CUDA call is allowed.
   void retire(std::vector<void*> blocks) {
-    Registry& all = registry();
+    Registry& all = immortal<Registry>();
     const std::lock_guard lock(all.mutex);
     if (blocks.empty() && owners_.empty()) return;
     all.retired.push_back({ordinal_, std::move(blocks), std::exchange(owners_, {})});
@@ -223,7 +217,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   /// The smallest idle block that is large enough, or null if that is over twice the size. `key`
   /// becomes the block's own.
   void* take_idle(Kind& kind) {
-    const std::lock_guard lock(registry().mutex);
+    const std::lock_guard lock(immortal<Registry>().mutex);
     const auto found = idle_.lower_bound(kind);
     if (found == idle_.end() || found->first > Kind{kind.first, 2 * kind.second}) return nullptr;
     kind = found->first;

@@ -29,16 +29,16 @@ class KeptList {
   template <class Object>
   static KeptList& of() {
     static KeptList* const list = [] {
-      const std::lock_guard lock(all().mutex);
-      return all().lists.emplace_back(new KeptList);
+      const std::lock_guard lock(immortal<All>().mutex);
+      return immortal<All>().lists.emplace_back(new KeptList);
     }();
     return *list;
   }
 
   /// Destroys the objects that no op or graph is using. Call it inside `Recordings::run_if_none`.
   static void empty_all() {
-    const std::lock_guard lock(all().mutex);
-    for (KeptList* const list : all().lists) list->shorten_to(0);
+    const std::lock_guard lock(immortal<All>().mutex);
+    for (KeptList* const list : immortal<All>().lists) list->shorten_to(0);
   }
 
   /// Destroys this list's objects but for the first `count`, and those that a graph is using. Call
@@ -75,11 +75,6 @@ class KeptList {
     std::mutex mutex;
     std::vector<KeptList*> lists;
   };
-
-  static All& all() {
-    static auto* const lists = new All;
-    return *lists;
-  }
 
   std::mutex mutex_;
   Entries idle_;

@@ -51,11 +51,7 @@ struct Block : BufferHeader {
 
 class Allocator {
  public:
-  /// The allocator is never destroyed, since tensors with static storage may outlive anything else.
-  static Allocator& instance() {
-    static auto* const allocator = new Allocator;
-    return *allocator;
-  }
+  static Allocator& instance() { return immortal<Allocator>(); }
 
   /// Device memory for a queue's stream. During a stream capture it comes from the graph's memory.
   Buffer on_device(const Queue& queue, std::size_t bytes) {

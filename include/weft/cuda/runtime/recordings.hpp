@@ -19,14 +19,14 @@ class Recordings {
   class Entry {
    public:
     explicit Entry(GraphMemory& memory) : memory_(&memory) {
-      const std::lock_guard lock(list().mutex);
-      list().graphs.push_back(memory_);
+      const std::lock_guard lock(immortal<List>().mutex);
+      immortal<List>().graphs.push_back(memory_);
     }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() {
-      const std::lock_guard lock(list().mutex);
-      std::erase(list().graphs, memory_);
+      const std::lock_guard lock(immortal<List>().mutex);
+      std::erase(immortal<List>().graphs, memory_);
     }
 
    private:
@@ -37,8 +37,8 @@ class Recordings {
   /// runs.
   template <class F>
   static bool run_if_none(const F& f) {
-    const std::lock_guard lock(list().mutex);
-    if (!list().graphs.empty()) return false;
+    const std::lock_guard lock(immortal<List>().mutex);
+    if (!immortal<List>().graphs.empty()) return false;
     const DespiteCapture allowed;
     f();
     return true;
@@ -51,8 +51,8 @@ class Recordings {
     const auto captured = GraphMemory::of(working_stream(ordinal, stream));
     if (captured) captured->keep(owner);
     bool is_shared = captured != nullptr;
-    const std::lock_guard lock(list().mutex);
-    for (GraphMemory* const graph : list().graphs) {
+    const std::lock_guard lock(immortal<List>().mutex);
+    for (GraphMemory* const graph : immortal<List>().graphs) {
       if (graph->ordinal() != ordinal) continue;
       graph->keep(owner);
       is_shared = true;
@@ -65,12 +65,6 @@ class Recordings {
     std::mutex mutex;
     std::vector<GraphMemory*> graphs;
   };
-
-  /// The list is never destroyed, since tensors with static storage may outlive anything else.
-  static List& list() {
-    static auto* const all = new List;
-    return *all;
-  }
 };
 
 /// Whose queued work may still be using some memory.

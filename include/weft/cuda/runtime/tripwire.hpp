@@ -16,7 +16,7 @@ class Tripwire {
  public:
   Tripwire() {
     note_this_thread();
-    Shared& all = shared();
+    Shared& all = immortal<Shared>();
     const std::lock_guard lock(all.mutex);
     if (all.threads > 1 || all.armed != nullptr) return;
     require_success(cudaStreamCreate(&stream_), "making a stream");
@@ -30,8 +30,8 @@ class Tripwire {
 
   /// Unblocks the default stream, and returns whether CUDA refused a call on it.
   [[nodiscard]] bool take_down() {
-    const std::lock_guard lock(shared().mutex);
-    if (shared().armed == this) disarm();
+    const std::lock_guard lock(immortal<Shared>().mutex);
+    if (immortal<Shared>().armed == this) disarm();
     return is_tripped_;
   }
 
@@ -51,21 +51,15 @@ class Tripwire {
 
   struct CountedThread {
     CountedThread() {
-      const std::lock_guard lock(shared().mutex);
-      ++shared().threads;
-      if (shared().armed != nullptr) shared().armed->disarm();
+      const std::lock_guard lock(immortal<Shared>().mutex);
+      ++immortal<Shared>().threads;
+      if (immortal<Shared>().armed != nullptr) immortal<Shared>().armed->disarm();
     }
     ~CountedThread() {
-      const std::lock_guard lock(shared().mutex);
-      --shared().threads;
+      const std::lock_guard lock(immortal<Shared>().mutex);
+      --immortal<Shared>().threads;
     }
   };
-
-  /// The state is never destroyed, since threads may outlive anything else.
-  static Shared& shared() {
-    static auto* const all = new Shared;
-    return *all;
-  }
 
   void disarm() {
     cudaGraph_t graph = nullptr;
@@ -73,7 +67,7 @@ class Tripwire {
     if (is_tripped_) clear_last_error();
     if (graph != nullptr) cudaGraphDestroy(graph);
     cudaStreamDestroy(stream_);
-    shared().armed = nullptr;
+    immortal<Shared>().armed = nullptr;
   }
 
   cudaStream_t stream_ = nullptr;

@@ -47,10 +47,7 @@ inline bool defers_checks(const Queue& queue) {
 /// What queued work leaves for the host: deferred errors to throw, and upload buffers to release.
 class Pending {
  public:
-  static Pending& instance() {
-    static auto* const pending = new Pending;
-    return *pending;
-  }
+  static Pending& instance() { return immortal<Pending>(); }
 
   /// Where a stream's kernels write a deferred failure. A graph may hold the address, so it is
   /// never freed.
