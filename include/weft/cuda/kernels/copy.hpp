@@ -13,7 +13,6 @@
 
 #include "weft/cuda/kernels/map.hpp"
 #include "weft/cuda/runtime/memory.hpp"
-#include "weft/formula/functors/arithmetic.hpp"
 
 namespace weft::detail::gpu {
 

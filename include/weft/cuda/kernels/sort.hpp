@@ -4,7 +4,10 @@
 // found by radix select. Otherwise one radix sort takes all the keys together, and a second, stable
 // one groups them by line.
 
+#include <cstddef>
 #include <cstdint>
+
+#include <cub/device/device_select.cuh>
 
 #include "weft/backend/device.hpp"
 #include "weft/cuda/kernels/extract.hpp"
@@ -116,6 +119,20 @@ void argsort_kernel(const Queue& queue, Operand<std::int64_t> out, Operand<K> ke
     order.refine(keys.data, bits_for(size / length - 1));
   }
   queue.run_items(out.layout.size(), LeadingPosition{order.numbers(), out.data, length, wanted});
+}
+
+/// Leaves the distinct keys in order at the start of `out`, and returns their number. Overwrites
+/// `keys`, and waits for the stream.
+template <class K>
+std::int64_t unique_kernel(const Queue& queue, K* out, K* keys, std::int64_t count) {
+  Answer<std::int64_t> found(queue, 0);
+  SortedArray<K> sorted(queue, keys, count);
+  sorted.sort();
+  run_cub(queue, "selecting", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::Unique(scratch, bytes, sorted.current(), out, found.data(),
+                                     cub_count("selecting from", count), queue.stream());
+  });
+  return found.wait();
 }
 
 }  // namespace weft::detail::gpu

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "weft/cuda/cuda.hpp"
-#include "weft/cuda/kernels/unique.hpp"
+#include "weft/cuda/kernels/sort.hpp"
 #include "weft/ops/order/bincount.hpp"
 #include "weft/ops/order/unique.hpp"
 
