@@ -3,6 +3,8 @@
 // Ops that look at the lanes of a pack together.
 
 #include <array>
+#include <bit>
+#include <climits>
 #include <cstdint>
 
 #include "weft/cpu/simd/pack.hpp"
@@ -86,8 +88,17 @@ WEFT_INLINE T fold_lanes(const Op& op, const Pack<T, N>& a) {
     }
   } else {
     auto high = low;
-    high.parts[0] =
-        as_register<RealOf<T>>(shift_down<Span / 2>(as_register<std::uint8_t>(low.parts[0])));
+    const Bytes bytes = as_register<std::uint8_t>(low.parts[0]);
+    if constexpr (Span > sizeof(std::uint32_t)) {
+      high.parts[0] = as_register<RealOf<T>>(swap_groups<Span / 2>(bytes));
+    } else {
+      // Groups that are too small to swap are shifted toward the start of their word.
+      constexpr bool is_little = std::endian::native == std::endian::little;
+      const ShiftAll<std::conditional_t<is_little, ShiftRight, ShiftLeft>> shift(Span / 2 *
+                                                                                 CHAR_BIT);
+      high.parts[0] =
+          as_register<RealOf<T>>(on_registers(shift, as_register<std::uint32_t>(bytes)));
+    }
     return fold_lanes<Span / 2>(op, op(low, high));
   }
 }

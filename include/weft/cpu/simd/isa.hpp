@@ -11,7 +11,6 @@
 //   widen_mask<Width, half>(m)   half of a mask for lanes of `Width` bytes, for lanes of twice that
 //   narrow_mask<Width>(a, b)     two masks for lanes of `Width` bytes, for lanes of half that
 //   mask_bits<Width>(m)          one bit for each lane
-//   shift_down<Count>(bytes)     the first `Count` bytes replaced by the next `Count`
 //   swap_groups<Count>(bytes)    each group of `Count` bytes, 4 or more, swapped with the next
 //   load_strips(from, step)      each strip of a register from its own address
 //   zip<Size, half>(a, b)        half the elements of each strip of both, alternating

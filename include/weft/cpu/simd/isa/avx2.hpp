@@ -128,15 +128,6 @@ WEFT_INLINE std::uint64_t mask_bits(const MaskRegister<Width>& mask) {
 }
 
 template <int Count>
-WEFT_INLINE Bytes shift_down(const Bytes& a) {
-  if constexpr (Count == strip_bytes) {
-    return _mm256_permute2x128_si256(a, a, 1);
-  } else {
-    return _mm256_bsrli_epi128(a, Count);
-  }
-}
-
-template <int Count>
 WEFT_INLINE Bytes swap_groups(const Bytes& a) {
   if constexpr (Count == strip_bytes) {
     return _mm256_permute2x128_si256(a, a, 1);

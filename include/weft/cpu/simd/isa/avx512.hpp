@@ -131,15 +131,6 @@ WEFT_INLINE Register<T> choose_register(MaskRegister<sizeof(T)> mask, Register<T
 }
 
 template <int Count>
-WEFT_INLINE Bytes shift_down(const Bytes& a) {
-  if constexpr (Count >= strip_bytes) {
-    return _mm512_alignr_epi64(a, a, Count / sizeof(std::uint64_t));
-  } else {
-    return _mm512_bsrli_epi128(a, Count);
-  }
-}
-
-template <int Count>
 WEFT_INLINE Bytes swap_groups(const Bytes& a) {
   constexpr _MM_PERM_ENUM order =
       Count == 4 || Count == strip_bytes ? _MM_PERM_CDAB : _MM_PERM_BADC;

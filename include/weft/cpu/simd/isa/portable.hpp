@@ -48,14 +48,9 @@ WEFT_INLINE std::uint64_t mask_bits(const MaskRegister<Width>& mask) {
 }
 
 template <int Count>
-WEFT_INLINE Bytes shift_down(const Bytes& a) {
+WEFT_INLINE Bytes swap_groups(const Bytes& a) {
   return make_register<std::uint8_t>(
       [lanes = lanes_of(a)](std::size_t i) { return lanes[i ^ Count]; });
-}
-
-template <int Count>
-WEFT_INLINE Bytes swap_groups(const Bytes& a) {
-  return shift_down<Count>(a);
 }
 
 WEFT_INLINE Bytes load_strips(const std::byte* from, std::int64_t /*step*/) {

@@ -90,11 +90,6 @@ WEFT_INLINE std::uint64_t mask_bits(const MaskRegister<Width>& mask) {
 }
 
 template <int Count>
-WEFT_INLINE Bytes shift_down(const Bytes& a) {
-  return _mm_srli_si128(a, Count);
-}
-
-template <int Count>
 WEFT_INLINE Bytes swap_groups(const Bytes& a) {
   return _mm_shuffle_epi32(a, Count == 4 ? _MM_SHUFFLE(2, 3, 0, 1) : _MM_SHUFFLE(1, 0, 3, 2));
 }
