@@ -9,10 +9,7 @@
 #error "weft needs CUDA 12.5 or later."
 #endif
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/graph.hpp"
@@ -25,5 +22,4 @@
 #include "weft/cuda/tensor_map.hpp"
 #include "weft/weft.hpp"
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

@@ -2,10 +2,7 @@
 
 // Discrete Fourier transforms, with the arguments and results of NumPy's.
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/cpu/primitives/fourier.hpp"
 #include "weft/fft/frequencies.hpp"
@@ -17,5 +14,4 @@
 #include "weft/cuda/primitives/fourier.hpp"
 #endif
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

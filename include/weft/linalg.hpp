@@ -2,10 +2,7 @@
 
 // Products, contractions, norms and covariances. The solvers are in linalg/solvers.hpp.
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/cpu/primitives/products.hpp"
 #include "weft/linalg/covariance.hpp"
@@ -36,5 +33,4 @@ using weft::vecdot;
 using weft::vector_norm;
 }  // namespace weft::linalg
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

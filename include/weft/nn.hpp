@@ -2,10 +2,7 @@
 
 // The layers of neural networks, for inference, with the layouts and results of PyTorch's.
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/cpu/primitives/conv.hpp"
 #include "weft/cpu/primitives/layers.hpp"
@@ -24,5 +21,4 @@
 #include "weft/cuda/primitives/layers.hpp"
 #endif
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

@@ -1,12 +1,8 @@
 #pragma once
 
 // Tensors and their ops. linalg.hpp, fft.hpp, nn.hpp, cuda.hpp, io/ and interop/ add the rest.
-// <windows.h> may have defined `min` and `max` as macros, so each public header sets them aside.
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/any_tensor.hpp"
 #include "weft/cpu/primitives/creation.hpp"
@@ -67,5 +63,4 @@
 #include "weft/tensor/print.hpp"
 #include "weft/version.hpp"
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

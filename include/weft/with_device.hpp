@@ -2,11 +2,7 @@
 
 // Choosing a device at run time. A file that nvcc compiles can choose a GPU, and any other the CPU.
 
-// <windows.h> may have defined `min` and `max` as macros, which would break weft's own functions.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <charconv>
 #include <string_view>
@@ -46,5 +42,4 @@ decltype(auto) with_device(std::string_view name, F&& f) {
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

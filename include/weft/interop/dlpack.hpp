@@ -2,11 +2,7 @@
 
 // Tensors to and from other libraries through DLPack, of version 0.6 or later.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <array>
 #include <bit>
@@ -251,5 +247,4 @@ template <Element T, class Managed>
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

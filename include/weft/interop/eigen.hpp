@@ -2,11 +2,7 @@
 
 // Between tensors and Eigen's matrices, arrays and expressions.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <cstdint>
 #include <memory>
@@ -160,5 +156,4 @@ void borrow(const Eigen::PlainObjectBase<Derived>&& /*m*/) {
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

@@ -2,11 +2,7 @@
 
 // `std::format` of tensors, where the standard library has it. Elsewhere this header adds nothing.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <version>
 
@@ -100,5 +96,4 @@ struct std::formatter<weft::DType> : formatter<string_view> {
 
 #endif
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

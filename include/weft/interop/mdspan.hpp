@@ -2,11 +2,7 @@
 
 // Between views and `std::mdspan`. The header adds nothing if the standard library lacks that.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <version>
 
@@ -80,5 +76,4 @@ template <class T, class Extents, class Policy>
 
 #endif
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

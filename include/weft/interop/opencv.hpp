@@ -2,11 +2,7 @@
 
 // Between tensors and OpenCV's matrices, with no copy.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <algorithm>
 #include <array>
@@ -139,5 +135,4 @@ template <detail::TensorArg A>
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

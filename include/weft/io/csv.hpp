@@ -8,11 +8,7 @@
     "<weft/io/csv.hpp> needs fast_float. Install it (on Debian: libfast-float-dev), and link weft::csv."
 #endif
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <cstddef>
 #include <cstdint>
@@ -213,5 +209,4 @@ class CsvFile {
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

@@ -3,11 +3,7 @@
 // NumPy's .npy files. Any fault in a file throws `IoError`. A file in Fortran order gives a
 // column-major tensor, as it does in NumPy.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <concepts>
 #include <filesystem>
@@ -100,5 +96,4 @@ void save_npy(const std::filesystem::path& path, A&& t) {
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

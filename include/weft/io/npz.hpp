@@ -2,11 +2,7 @@
 
 // NumPy's .npz archives, through libzip. A member's name is only a key, and never a path.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <cstdint>
 #include <filesystem>
@@ -98,5 +94,4 @@ inline void save_npz(const std::filesystem::path& path, const NamedTensors& tens
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

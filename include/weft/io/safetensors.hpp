@@ -3,11 +3,7 @@
 // safetensors files, through nlohmann/json. Any fault in a file throws `IoError`. A path that
 // ends in .json is the index of a checkpoint in shards.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <algorithm>
 #include <cstddef>
@@ -141,5 +137,4 @@ void save_safetensors(const std::filesystem::path& path, const Map& tensors,
 
 }  // namespace weft::inline WEFT_ISA
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

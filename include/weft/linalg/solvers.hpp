@@ -3,10 +3,7 @@
 // Linear systems and matrix factorisations. Each op takes the last two axes for a matrix and the
 // others for a batch, and has the results of `numpy.linalg`.
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include "weft/cpu/primitives/solvers.hpp"
 #include "weft/linalg.hpp"
@@ -19,5 +16,4 @@
 #include "weft/cuda/primitives/solvers.hpp"
 #endif
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"
