@@ -2,11 +2,7 @@
 
 // Functions bound with nanobind take and return tensors, and take views, as Python's arrays.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <nanobind/nanobind.h>
 
@@ -69,5 +65,4 @@ struct nanobind::detail::type_caster<A> : weft::detail::python::ReleasesQueuedOb
 };
 // NOLINTEND(readability-identifier-naming)
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"

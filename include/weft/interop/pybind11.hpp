@@ -2,11 +2,7 @@
 
 // Functions bound with pybind11 take and return tensors, and take views, as Python's arrays.
 
-// <windows.h> defines `min` and `max` as macros, so they are hidden until the end of the header.
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+#include "weft/core/hide_min_max.inc"
 
 #include <pybind11/pybind11.h>
 
@@ -79,5 +75,4 @@ class type_caster<A> : weft::detail::python::ReleasesQueuedObjects {
 }  // namespace PYBIND11_NAMESPACE
 // NOLINTEND(readability-identifier-naming)
 
-#pragma pop_macro("max")
-#pragma pop_macro("min")
+#include "weft/core/restore_min_max.inc"
