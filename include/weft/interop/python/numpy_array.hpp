@@ -18,27 +18,13 @@ namespace weft::detail::python {
 
 /// The `struct` module format for `type`, or null if there is none. bfloat16 passes as its bits.
 inline const char* format_of(DType type) {
-  constexpr bool is_long = std::is_same_v<std::int64_t, long>;
-  constexpr std::array<std::pair<DType, const char*>, 15> formats{
-      {{DType::boolean, "?"},
-       {DType::int8, "b"},
-       {DType::int16, "h"},
-       {DType::int32, "i"},
-       {DType::int64, is_long ? "l" : "q"},
-       {DType::uint8, "B"},
-       {DType::uint16, "H"},
-       {DType::uint32, "I"},
-       {DType::uint64, is_long ? "L" : "Q"},
-       {DType::float16, "e"},
-       {DType::bfloat16, "H"},
-       {DType::float32, "f"},
-       {DType::float64, "d"},
-       {DType::complex64, "Zf"},
-       {DType::complex128, "Zd"}}};
-  for (const auto& [listed, format] : formats) {
-    if (listed == type) return format;
-  }
-  return nullptr;
+  constexpr const char* int64 = std::is_same_v<std::int64_t, long> ? "l" : "q";
+  constexpr const char* uint64 = std::is_same_v<std::int64_t, long> ? "L" : "Q";
+  // In the order of `DType`, which ends with the floats of 8 bits.
+  constexpr std::array<const char*, dtype_count> formats{"?", "b",  "h",    "i",     int64,  "B",
+                                                         "H", "I",  uint64, "e",     "H",    "f",
+                                                         "d", "Zf", "Zd",   nullptr, nullptr};
+  return formats[static_cast<std::size_t>(type)];
 }
 
 /// Calls `make` once, and keeps its result for good; each lambda's type has its own. A static that
