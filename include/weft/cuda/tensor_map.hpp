@@ -4,7 +4,6 @@
 // sm_90 and later.
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>

@@ -2,7 +2,6 @@
 
 // The type that the operands of a traced op share, and the conversions of traced values.
 
-#include <complex>
 #include <type_traits>
 
 #include "weft/formula/functors/cast.hpp"

@@ -57,7 +57,6 @@ struct StridedMatrix {
   [[nodiscard]] StridedMatrix with_dense_rows() const { return {data, rows, cols, row_stride, 1}; }
 
   [[nodiscard]] bool has_dense_rows() const { return col_stride == 1 || cols == 1; }
-  [[nodiscard]] bool has_dense_cols() const { return row_stride == 1 || rows == 1; }
   [[nodiscard]] Layout layout() const { return {{rows, cols}, {row_stride, col_stride}}; }
   [[nodiscard]] Steps steps() const { return {row_stride * size_of<T>, col_stride * size_of<T>}; }
   [[nodiscard]] std::byte* bytes() const {

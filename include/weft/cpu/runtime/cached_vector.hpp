@@ -4,7 +4,6 @@
 // never call `malloc` in a warm loop.
 
 #include <cstddef>
-#include <memory>
 #include <utility>
 #include <vector>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <new>
 #include <type_traits>
 

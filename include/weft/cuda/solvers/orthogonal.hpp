@@ -3,7 +3,6 @@
 // QR, the SVD and eigenvectors on a GPU. Each overwrites its matrices. `statuses` has LAPACK's
 // `info` for each.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>

@@ -3,11 +3,8 @@
 // The routines of cuSOLVER and cuBLAS by element type, and their handles.
 
 #include <complex>
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <type_traits>
 
 #include <cusolverDn.h>
 

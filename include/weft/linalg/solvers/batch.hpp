@@ -3,7 +3,6 @@
 // The shapes of batches of matrices, and the errors that name a place in one.
 
 #include <cstdint>
-#include <type_traits>
 
 #include "weft/formula/pivots.hpp"
 #include "weft/linalg/matmul.hpp"

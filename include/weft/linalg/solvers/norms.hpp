@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <optional>
-#include <utility>
 
 #include "weft/linalg/norm.hpp"
 #include "weft/linalg/solvers/factors.hpp"

@@ -2,7 +2,6 @@
 
 // The tiles of a product as Eigen multiplies them, which is by a BLAS if it is told of one.
 
-#include <cstdint>
 #include <type_traits>
 
 #include "weft/cpu/kernels/eigen.hpp"

@@ -7,7 +7,6 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include "weft/cpu/cpu.hpp"
 #include "weft/cpu/kernels/solvers/lines.hpp"
