@@ -119,7 +119,9 @@ WEFT_HOST_INLINE auto fold_few(const Reduction& reduction, std::int64_t row, std
   Total first = Reduction::identity;
   std::int64_t col = 0;
   if (cols >= 8) {
-    Total second = first, third = first, fourth = first;
+    Total second = first;
+    Total third = first;
+    Total fourth = first;
     for (; col + 4 <= cols; step_scalar(col, std::int64_t{4})) {
       fold(first, col), fold(second, col + 1), fold(third, col + 2), fold(fourth, col + 3);
     }

@@ -13,13 +13,13 @@ namespace weft::inline WEFT_ISA {
 template <std::convertible_to<Shape>... Others>
 [[nodiscard]] Shape broadcast_shapes(const Shape& a = {}, const Shape& b = {}, const Shape& c = {},
                                      const Others&... others) {
-  Shape result;
+  Shape joint;
   for (const Shape& shape : {a, b, c, Shape(others)...}) {
     detail::require_valid_shape("broadcast_shapes", shape, 1);
-    result = detail::broadcast("broadcast_shapes", result, shape);
+    joint = detail::broadcast("broadcast_shapes", joint, shape);
   }
-  detail::require_valid_shape("broadcast_shapes", result, 1);
-  return result;
+  detail::require_valid_shape("broadcast_shapes", joint, 1);
+  return joint;
 }
 
 /// A tuple of the tensors, each expanded to the shape that they broadcast to, in O(1). A view stays
