@@ -18,12 +18,12 @@ namespace weft::detail::python {
 
 /// The `struct` module format for `type`, or null if there is none. bfloat16 passes as its bits.
 inline const char* format_of(DType type) {
-  constexpr const char* int64 = std::is_same_v<std::int64_t, long> ? "l" : "q";
-  constexpr const char* uint64 = std::is_same_v<std::int64_t, long> ? "L" : "Q";
+  constexpr const char* signed_64 = std::is_same_v<std::int64_t, long> ? "l" : "q";
+  constexpr const char* unsigned_64 = std::is_same_v<std::int64_t, long> ? "L" : "Q";
   // In the order of `DType`, which ends with the floats of 8 bits.
-  constexpr std::array<const char*, dtype_count> formats{"?", "b",  "h",    "i",     int64,  "B",
-                                                         "H", "I",  uint64, "e",     "H",    "f",
-                                                         "d", "Zf", "Zd",   nullptr, nullptr};
+  constexpr std::array<const char*, dtype_count> formats{
+      "?", "b", "h", "i", signed_64, "B",  "H",     "I",    unsigned_64,
+      "e", "H", "f", "d", "Zf",      "Zd", nullptr, nullptr};
   return formats[static_cast<std::size_t>(type)];
 }
 
