@@ -193,6 +193,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor reshape(const Shape& to) const& {
     const Shape resolved = detail::resolve_reshape(layout_, to, sizeof(T));
+    if (layout_.is_contiguous()) return rearranged(detail::Placement(Layout(resolved)));
     if (const auto placement = detail::reshaped(layout_, resolved)) return rearranged(*placement);
     Tensor result = copied_by("reshape");
     result.set_layout(Layout(resolved));

@@ -199,7 +199,7 @@ WEFT_NOINLINE inline Shape flattened(const Shape& shape, int first, int last) {
 /// `shape` with its one -1 worked out, checked to hold exactly the elements of `from`.
 WEFT_UNTYPED_NOINLINE Shape resolve_reshape(const Layout& from, const Shape& shape,
                                             std::size_t element_size) {
-  Shape result = shape;
+  Shape result = copy_of(shape);
   std::int64_t* unknown = nullptr;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (shape[axis] != -1) continue;

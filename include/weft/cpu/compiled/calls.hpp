@@ -99,6 +99,13 @@ WEFT_HOST_INLINE void compact_kernel(const Shape& shape, Operand<const bool> mas
   entry<library::Compactions, T>()(shape, erased(mask), erased(values), allocate);
 }
 
+template <Boolean Mask>
+WEFT_HOST_INLINE void expand_kernel(std::byte* out, Operand<const Mask> mask,
+                                    const std::byte* entries, std::int64_t step, std::int64_t bytes,
+                                    FunctionRef<void(std::int64_t)> check) {
+  entry<library::Expansions, Mask>()(out, mask, entries, step, bytes, check);
+}
+
 template <class T>
 WEFT_HOST_INLINE void find_kernel(Operand<const T> values,
                                   FunctionRef<std::int64_t*(std::int64_t)> allocate) {

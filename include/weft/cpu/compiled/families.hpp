@@ -75,6 +75,9 @@ struct Scatters
 struct Compactions
     : Table<void (*)(const Shape& shape, const RawOperand& mask, const RawOperand& values,
                      FunctionRef<void*(std::int64_t)> allocate)> {};
+struct Expansions : Table<void (*)(std::byte* out, Operand<const bool> mask,
+                                   const std::byte* entries, std::int64_t step, std::int64_t bytes,
+                                   FunctionRef<void(std::int64_t)> check)> {};
 struct Finds
     : Table<void (*)(const RawOperand& values, FunctionRef<std::int64_t*(std::int64_t)> allocate)> {
 };

@@ -264,6 +264,11 @@ constexpr auto listed(const library::Compactions* /*family*/) {
 }
 
 template <class T>
+constexpr auto listed(const library::Expansions* /*family*/) {
+  return when<Boolean<T>, Only>;
+}
+
+template <class T>
 constexpr auto listed(const library::Finds* /*family*/) {
   return when<RealElement<T>, Only>;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "weft/cpu/kernels/few_tads.hpp"
 #include "weft/cpu/kernels/reduce.hpp"
 #include "weft/cpu/runtime/platform.hpp"
 
@@ -112,9 +113,28 @@ class ArgReduceLoops {
   }
 };
 
+/// The row-major position of the winner among a few elements.
+template <class Rank, class T>
+WEFT_HOST_INLINE std::int64_t winner_of_few(FewElements<const T> elements, FewCounts counts) {
+  T best = elements(0, 0);
+  std::int64_t position = 0;
+  for (std::int64_t row = 0; row < counts.rows; ++row) {
+    for (std::int64_t col = 0; col < counts.cols; ++col) {
+      if (!Rank{}(elements(row, col), best)) continue;
+      best = elements(row, col);
+      position = row * counts.cols + col;
+    }
+  }
+  return position;
+}
+
 /// Writes the extreme's row-major position over the axes where `out` has size 1.
 template <class Rank, class T>
-void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
+WEFT_HOST_INLINE void arg_reduce_kernel(Operand<std::int64_t> out, Operand<const T> in) {
+  const auto winner = [](auto elements, FewCounts counts) {
+    return winner_of_few<Rank>(elements, counts);
+  };
+  if (in.layout.size() <= tuning::few_elements && map_few_tads(out, in, winner)) return;
   const Shape& shape = in.layout.shape();
   const ReduceKernel kernel = ArgReduceLoops<Rank, Stored<T>>::kernel();
   if (reduce_unplanned<1>(kernel, shape, std::array<RawOperand, 2>{in, out}.data())) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeping the elements, or the coordinates, where a mask is true.
+// Keeping the elements, or the coordinates, where a mask is true, and the reverse of keeping them.
 
 #include <algorithm>
 #include <array>
@@ -51,8 +51,9 @@ std::byte* compress_row(const MaskedRow& row, std::byte* to, const std::byte* li
 }
 
 template <class T>
-void compact_kernel(const Shape& shape, Operand<const bool> mask, Operand<const T> values,
-                    FunctionRef<T*(std::int64_t)> allocate) {
+WEFT_HOST_INLINE void compact_kernel(const Shape& shape, Operand<const bool> mask,
+                                     Operand<const T> values,
+                                     FunctionRef<T*(std::int64_t)> allocate) {
   const Layout positions(shape);
   const std::array<RawOperand, 3> operands{mask, values, Operand<std::byte>{nullptr, positions}};
   std::byte* out = nullptr;
@@ -64,6 +65,48 @@ void compact_kernel(const Shape& shape, Operand<const bool> mask, Operand<const 
             compress_row<AsWord<T>>(row, out + next * size_of<T>, out + limit * size_of<T>);
         return (end - out) / size_of<T>;
       });
+}
+
+/// Writes dense elements to a row's chosen places, a register at a time, and returns the end of
+/// those that it has read. That is null if there is no instruction for it.
+template <class Word, class Packer = Compressor<std::min(sizeof(Word), sizeof(std::uint64_t))>>
+const std::byte* expand_row(const MaskedRow& row, std::byte* to, const std::byte* from) {
+  if constexpr (size_of<Word> < strip_bytes && requires { Packer::expand(to, from, 0); }) {
+    for (std::int64_t col = 0; col < row.cols; col += std::int64_t{Packer::group})
+      from = Packer::expand(to + col * size_of<Word>, from,
+                            row.words[col / most_lanes] >> col % most_lanes);
+    return from;
+  } else {
+    return nullptr;
+  }
+}
+
+/// Copies `entries` of `bytes` each, which lie `step` apart, in turn to those entries of a dense
+/// `out` where a 1-D `mask` is true. `check` gets the number of those first, and may throw.
+template <Boolean Mask>
+void expand_kernel(std::byte* out, Operand<const Mask> mask, const std::byte* entries,
+                   std::int64_t step, std::int64_t bytes, FunctionRef<void(std::int64_t)> check) {
+  const Layout positions(mask.layout.shape());
+  const std::array<RawOperand, 2> operands{mask, Operand<std::byte>{nullptr, positions}};
+  const auto fill = [&](const MaskedRow& row, std::int64_t next,
+                        std::int64_t /*limit*/) -> std::int64_t {
+    if (step == bytes && bytes <= size_of<DoubleWord> &&
+        std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
+      const std::byte* const end = with_word(bytes, [&]<class Word>(Word) {
+        return expand_row<Word>(row, out + row.position * bytes, entries + next * bytes);
+      });
+      if (end != nullptr) return (end - entries) / bytes;
+    }
+    return with_run_copy(bytes, false, [=](auto copy) mutable {
+      for (std::int64_t col = 0; col < row.cols; col += most_lanes) {
+        std::byte* const to = out + (row.position + col) * bytes;
+        for (std::uint64_t bits = row.words[col / most_lanes]; bits != 0; bits &= bits - 1)
+          copy(to + std::countr_zero(bits) * bytes, entries + next++ * step);
+      }
+      return next;
+    });
+  };
+  Compaction::run(operands, &mask_words<std::uint8_t>, 2 * bytes, check, fill);
 }
 
 /// Writes the coordinates of a row's chosen elements, and returns their end. `KnownRank` is the
@@ -98,7 +141,8 @@ std::int64_t* write_coordinates(const MaskedRow& row, const Shape& shape, std::i
 
 /// Lists the coordinates of the non-zero elements of a tensor of rank 1 or more.
 template <class T>
-void find_kernel(Operand<const T> values, FunctionRef<std::int64_t*(std::int64_t)> allocate) {
+WEFT_HOST_INLINE void find_kernel(Operand<const T> values,
+                                  FunctionRef<std::int64_t*(std::int64_t)> allocate) {
   const Shape& shape = values.layout.shape();
   const Layout positions(shape);
   const std::array<RawOperand, 2> operands{values, Operand<std::byte>{nullptr, positions}};

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
+#include <utility>
 
 #include "weft/backend/indexed_operand.hpp"
 #include "weft/cpu/plan/tiling.hpp"
@@ -27,6 +27,32 @@ struct IndexedBlock {
   std::int64_t axis_size;
   std::int64_t axis_step;
 };
+
+/// Whether a gather or scatter over `shape` is a vector or a matrix that is too small to plan for.
+inline bool is_one_block(const Shape& shape) {
+  return shape.rank() <= 2 && AxisSet::all().count(shape) <= tuning::short_path_elements;
+}
+
+/// The operands of such a gather or scatter, as one block.
+WEFT_HOST_INLINE IndexedBlock as_block(int axis, const Shape& shape, const RawOperand& whole,
+                                       const RawOperand& index, const RawOperand& listed) {
+  const int rank = shape.rank();
+  const auto block_of = [rank](const RawOperand& operand) {
+    const auto step = [&](int along) {
+      return broadcast_stride(*operand.layout, along, rank) * operand.element_size;
+    };
+    return StridedBlock{operand.data, {step(rank - 2), step(rank - 1)}};
+  };
+  IndexedBlock block{block_of(whole),
+                     block_of(index),
+                     block_of(listed),
+                     {rank == 2 ? shape[0] : 1, shape[-1]},
+                     whole.layout->shape()[axis],
+                     0};
+  block.axis_step =
+      std::exchange(axis == rank - 1 ? block.indexed.steps.col : block.indexed.steps.row, 0);
+  return block;
+}
 
 /// Calls `f(col, position)` for a row's indices, but for any out of range: then it is false.
 template <class I, class F>
@@ -81,14 +107,7 @@ bool gather_rows(const IndexedBlock& given, const BlockCopy& copy, bool streams)
     return copy_each(
         [&](std::byte* to, const std::byte* from) { copy(to, from, 1, block.size.cols, streams); });
   }
-  if (bytes > size_of<DoubleWord> || !std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
-    return copy_each(
-        [&](std::byte* to, const std::byte* from) { copy_run(to, from, bytes, streams); });
-  }
-  return with_word(bytes, [&]<class Word>(Word) {
-    return copy_each(
-        [](std::byte* to, const std::byte* from) { store_as(to, load_as<Word>(from)); });
-  });
+  return with_run_copy(bytes, streams, copy_each);
 }
 
 /// The loop for a block that has one index.
@@ -136,17 +155,8 @@ struct GatherKernel {
 
 WEFT_NOINLINE inline bool gather_planned(GatherKernel kernel, int axis, const RawOperand& out,
                                          const RawOperand& whole, const RawOperand& index) {
-  if (out.layout->rank() == 1 && out.layout->size() <= tuning::short_path_elements) {
-    const auto step_of = [](const RawOperand& line) {
-      return line.layout->strides()[0] * line.element_size;
-    };
-    return kernel.elements({{whole.data, {}},
-                            {index.data, {0, step_of(index)}},
-                            {out.data, {0, step_of(out)}},
-                            {1, out.layout->size()},
-                            whole.layout->size(),
-                            step_of(whole)});
-  }
+  if (is_one_block(out.layout->shape()))
+    return kernel.elements(as_block(axis, out.layout->shape(), whole, index, out));
   const IndexedOperand source(whole, axis);
   const std::array<RawOperand, 3> operands{source.operand, index, out};
   Tiling<usual_operands> tiling(operands);

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
+#include "weft/cpu/kernels/few.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/scan_plan.hpp"
 #include "weft/formula/reduction.hpp"
@@ -71,8 +73,30 @@ class Scanner {
   }
 };
 
+/// Runs a scan by the short path, and returns whether the operands suit that.
+template <class Op, class Total, class R, class T>
+bool scan_few(Total identity, int axis, Operand<R> out, Operand<const T> in) {
+  FewCounts counts = few_counts(out.layout.shape(), out.layout.size(), false);
+  if (counts.rows == 0) return false;
+  FewElements<R> totals = few_of(out, false);
+  FewElements<const T> terms = few_of(in, false);
+  const bool is_by_col = axis < out.layout.rank() - 1;
+  if (is_by_col) std::swap(counts.rows, counts.cols);
+  totals.transpose_if(is_by_col);
+  terms.transpose_if(is_by_col);
+  for (std::int64_t row = 0; row < counts.rows; ++row) {
+    Total total = identity;
+    for (std::int64_t col = 0; col < counts.cols; ++col) {
+      total = Combiner<Op>{}(total, static_cast<Total>(terms(row, col)));
+      totals(row, col) = static_cast<R>(total);
+    }
+  }
+  return true;
+}
+
 template <class Op, class Total, class R, class T>
 void scan_kernel(Total identity, int axis, Operand<R> out, Operand<const T> in) {
+  if (scan_few<Op>(identity, axis, out, in)) return;
   const Stored<Total> stored = identity;
   ScanPlan<usual_operands>::run(Scanner<Op, Stored<T>, Stored<Total>, Stored<R>>::kernel(stored),
                                 axis, out, in);

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "weft/cpu/kernels/gather.hpp"
@@ -33,11 +34,7 @@ class Scatterer {
   /// Applies a block's updates whose indices are in `own`. Returns false if an index is out of
   /// range.
   static bool run(const IndexedBlock& block, IndexRange own) {
-    if (block.index.steps.col == 0 && block.indexed.steps.col == size_of<T> &&
-        block.size.cols >= map_lanes<RowNode, T, T, T> &&
-        (block.listed.steps.col == 0 || block.listed.steps.col == size_of<T>)) {
-      return update_rows(block, own);
-    }
+    if (block.index.steps.col == 0) return update_rows(block, own);
     return own.count == block.axis_size ? update_elements<false>(block, own)
                                         : update_elements<true>(block, own);
   }
@@ -47,7 +44,6 @@ class Scatterer {
   /// for each could not be predicted.
   static bool update_rows(const IndexedBlock& given, IndexRange own) {
     const IndexedBlock block = given;
-    const Formula<RowNode> formula{};
     constexpr std::int64_t batch = 128;
     std::array<std::pair<std::int64_t, std::int64_t>, batch> updates;
     bool is_valid = true;
@@ -59,13 +55,32 @@ class Scatterer {
                                       updates[count] = {first + row, at};
                                       count += own.contains(at) ? 1U : 0U;
                                     });
-      for (const auto& [row, at] : std::span(updates).first(count)) {
-        const Run old{block.indexed.row(row) + at * block.axis_step, 0, false};
-        const std::array runs{old, Run{block.listed.row(row), 0, block.listed.steps.col == 0}, old};
-        map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, block.size.cols});
-      }
+      for (const auto& [row, at] : std::span(updates).first(count))
+        update_row(block, block.indexed.row(row) + at * block.axis_step, block.listed.row(row));
     }
     return is_valid;
+  }
+
+  WEFT_HOST_INLINE static void update_row(const IndexedBlock& block, std::byte* to,
+                                          std::byte* values) {
+    const std::int64_t to_step = block.indexed.steps.col;
+    const std::int64_t step = block.listed.steps.col;
+    const std::int64_t cols = block.size.cols;
+    if (std::is_same_v<Op, Overwrite> && to_step == size_of<T> && step == size_of<T>) {
+      copy_run(to, values, cols * size_of<T>);
+    } else if (cols >= map_lanes<RowNode, T, T, T> && to_step == size_of<T> &&
+               (step == 0 || step == size_of<T>)) {
+      const Formula<RowNode> formula{};
+      const std::array runs{Run{to, 0, false}, Run{values, 0, step == 0}, Run{to, 0, false}};
+      map_block<RowNode, T, T, T>(&formula, {runs.data(), 1, cols});
+    } else {
+      for (std::int64_t col = 0; col < cols; ++col)
+        combine_into(to + col * to_step, values + col * step);
+    }
+  }
+
+  WEFT_HOST_INLINE static void combine_into(std::byte* to, const std::byte* value) {
+    store_as(to, Combiner<Op>{}(load_as<T>(to), load_as<T>(value)));
   }
 
   /// Updates single elements. Where threads share the indices, another thread's update goes to a
@@ -77,7 +92,7 @@ class Scatterer {
     std::array<T, IsShared ? most_lanes : 1> spares{};
     bool is_valid = true;
     for (std::int64_t row = 0; row < block.size.rows; ++row) {
-      const auto update_row = [&](std::int64_t index_step, Steps target, std::int64_t value_step) {
+      const auto update_line = [&](std::int64_t index_step, Steps target, std::int64_t value_step) {
         return for_each_index<I>(
             block.index.row(row), index_step, block.size.cols, block.axis_size,
             [&, line = block.indexed.row(row), values = block.listed.row(row)](std::int64_t col,
@@ -87,14 +102,14 @@ class Scatterer {
                 T& spare = spares[static_cast<std::size_t>(col) % spares.size()];
                 to = std::array{reinterpret_cast<std::byte*>(&spare), to}[own.contains(at) ? 1 : 0];
               }
-              store_as(to, Combiner<Op>{}(load_as<T>(to), load_as<T>(values + col * value_step)));
+              combine_into(to, values + col * value_step);
             });
       };
       if (is_usual) prefetch_next_line(block, row);
       is_valid &=
-          is_usual ? update_row(size_of<I>, {size_of<T>, 0}, block.listed.steps.col)
-                   : update_row(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
-                                block.listed.steps.col);
+          is_usual ? update_line(size_of<I>, {size_of<T>, 0}, block.listed.steps.col)
+                   : update_line(block.index.steps.col, {block.axis_step, block.indexed.steps.col},
+                                 block.listed.steps.col);
     }
     return is_valid;
   }
@@ -110,6 +125,8 @@ class ScatterPlan {
   WEFT_NOINLINE static bool run(Kernel kernel, int axis, const Shape& shape,
                                 const RawOperand& whole, const RawOperand& index,
                                 const RawOperand& values) {
+    if (is_one_block(shape))
+      return kernel(as_block(axis, shape, whole, index, values), {0, whole.layout->shape()[axis]});
     const IndexedOperand target(whole, axis);
     const std::array<RawOperand, 3> operands{target.operand, index, values};
     Nest nest(shape, operands);
@@ -175,8 +192,8 @@ class ScatterPlan {
 /// Combines `values` into a row-major `target`, and returns false if an index is out of range.
 /// `values` and `index` broadcast to `shape`.
 template <class Op, class T, class I>
-bool scatter_kernel(int axis, const Shape& shape, Operand<T> target, Operand<const I> index,
-                    Operand<const T> values) {
+WEFT_HOST_INLINE bool scatter_kernel(int axis, const Shape& shape, Operand<T> target,
+                                     Operand<const I> index, Operand<const T> values) {
   return ScatterPlan::run(&Scatterer<Op, Canonical<T>, Canonical<I>>::run, axis, shape, target,
                           index, values);
 }

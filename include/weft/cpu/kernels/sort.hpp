@@ -3,6 +3,7 @@
 // Sorting and selecting along the last axis of row-major keys.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -18,6 +19,11 @@ template <int Arrays, class K, class F>
 void for_each_line(Operand<K> keys, std::int64_t element_cost, bool f_uses_threads, F f) {
   const std::int64_t length = keys.layout.shape()[-1];
   const std::int64_t lines = keys.layout.size() / length;
+  if (keys.layout.size() <= tuning::short_path_elements) {
+    std::array<K, Arrays * tuning::short_path_elements> scratch;
+    for (std::int64_t line = 0; line < lines; ++line) f(line, scratch.data());
+    return;
+  }
   const std::int64_t line_work = work_of(length, element_cost);
   const bool shares_each_line = f_uses_threads && line_work >= tuning::work_worth_waking &&
                                 lines < threads_for(line_work) * tuning::pieces_per_share / 2;
@@ -86,12 +92,36 @@ std::int64_t keep_candidates(KeyArrays<K> line, std::int64_t length, std::int64_
   return count;
 }
 
+/// Writes the positions of the `wanted` least keys of some very short lines, by counting the keys
+/// that come before each.
+template <class K>
+void rank_short_lines(std::int64_t* out, const K* keys, std::int64_t lines, std::int64_t length,
+                      std::int64_t wanted) {
+  for (; lines > 0; --lines, keys += length, out += wanted) {
+    std::int64_t unwanted = 0;
+    for (std::int64_t i = 0; i < length; step_scalar(i)) {
+      std::int64_t rank = 0;
+      for (std::int64_t j = 0; j < i; step_scalar(j)) rank += keys[j] <= keys[i] ? 1 : 0;
+      for (std::int64_t j = i + 1; j < length; step_scalar(j)) rank += keys[j] < keys[i] ? 1 : 0;
+      *std::array{&unwanted, out + std::min(rank, wanted)}[rank < wanted ? 1 : 0] = i;
+    }
+  }
+}
+
 /// Writes the positions of the least keys of each line, in stable order, as many as a line of `out`
 /// holds. The keys are overwritten.
 template <class K>
 void argsort_kernel(Operand<std::int64_t> out, Operand<K> keys) {
   const std::int64_t length = keys.layout.shape()[-1];
   const std::int64_t wanted = out.layout.shape()[-1];
+  if (length <= tuning::longest_scalar_ranked) {
+    const auto rank_lines = [&](std::int64_t first, std::int64_t last) {
+      rank_short_lines(out.data + first * wanted, keys.data + first * length, last - first, length,
+                       wanted);
+    };
+    return parallel_for(keys.layout.size() / length,
+                        work_of(keys.layout.size(), tuning::indexed_element_cost), rank_lines);
+  }
   const std::int64_t groups =
       ceil_div(wanted * tuning::groups_per_wanted_key, register_lanes<K>) * register_lanes<K>;
   const bool filters = length >= std::max<std::int64_t>(2 * groups, most_lanes);

@@ -79,10 +79,9 @@ class BlockCopy {
 
   void copy_rows(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,
                  bool streams) const {
-    const std::int64_t bytes = cols * size_;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      copy_run(to + row * to_.row, from + row * from_.row, bytes, streams);
-    }
+    with_run_copy(cols * size_, streams, [=, to_row = to_.row, from_row = from_.row](auto copy) {
+      for (std::int64_t row = 0; row < rows; ++row) copy(to + row * to_row, from + row * from_row);
+    });
   }
 
   void fill_rows(std::byte* to, const std::byte* from, std::int64_t rows, std::int64_t cols,

@@ -3,6 +3,7 @@
 // Moving runs of bytes.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -67,6 +68,21 @@ WEFT_HOST_INLINE void copy_run(std::byte* to, const std::byte* from, std::int64_
   if (count < register_bytes) return copy_few(to, from, count);
   write_run(to, count, streams,
             [from](std::int64_t at) { return load_register<std::uint8_t>(from + at); });
+}
+
+/// Calls `f` with a function that copies a run of `bytes` to its first argument from its second. A
+/// short run is two moves that may overlap, whose size is chosen here and not for each run.
+template <class F>
+WEFT_HOST_INLINE auto with_run_copy(std::int64_t bytes, bool streams, F f) {
+  if (bytes == 0 || bytes >= 2 * size_of<DoubleWord>)
+    return f([=](std::byte* to, const std::byte* from) { copy_run(to, from, bytes, streams); });
+  const auto piece = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  return with_word(piece, [&]<class Word>(Word) {
+    return f([last = bytes - piece](std::byte* to, const std::byte* from) {
+      store_as(to, load_as<Word>(from));
+      store_as(to + last, load_as<Word>(from + last));
+    });
+  });
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

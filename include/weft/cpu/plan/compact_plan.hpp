@@ -45,6 +45,8 @@ class Compaction {
   WEFT_NOINLINE static void run(std::span<const RawOperand> operands, MaskWords mask_words,
                                 std::int64_t result_size, FunctionRef<void(std::int64_t)> allocate,
                                 Fill fill) {
+    if (operands.back().layout->size() <= tuning::short_path_elements)
+      return run_few(operands, mask_words, allocate, fill);
     Compaction plan(operands, mask_words);
     const std::int64_t work = work_of(operands.back().layout->size(), 1 + result_size);
     const std::int64_t blocks =
@@ -89,6 +91,28 @@ class Compaction {
     for (std::int64_t i = 0; i * most_lanes < row.cols; ++i) count += std::popcount(row.words[i]);
     return count;
   };
+
+  /// `run` for a few elements, which are copied to make one dense row.
+  static void run_few(std::span<const RawOperand> operands, MaskWords mask_words,
+                      FunctionRef<void(std::int64_t)> allocate, Fill fill) {
+    constexpr std::int64_t most = tuning::short_path_elements;
+    const Layout& dense = *operands.back().layout;
+    const std::int64_t mask_size = operands[0].element_size;
+    // A row that is shorter than a pack is read from before its start.
+    std::array<std::byte, (most_lanes + most) * sizeof(double)> padded;
+    std::memset(padded.data(), 0, static_cast<std::size_t>(most_lanes * mask_size));
+    std::byte* const mask = padded.data() + most_lanes * mask_size;
+    copy_kernel({mask, dense, mask_size}, operands[0]);
+    std::array<std::uint64_t, most / most_lanes> words;
+    mask_words({mask, 0, false}, 0, dense.size(), words.data());
+    std::array<std::byte, most * sizeof(DoubleWord)> values;
+    if (operands.size() > 2)
+      copy_kernel({values.data(), dense, operands[1].element_size}, operands[1]);
+    const MaskedRow row{words.data(), dense.size(), 0, values.data(), false};
+    const std::int64_t count = count_row(row, 0, 0);
+    allocate(count);
+    if (count > 0) fill(row, 0, count);
+  }
 
   static LoopNest<usual_operands> merged(std::span<const RawOperand> operands) {
     LoopNest<usual_operands> nest(operands.back().layout->shape(), operands);

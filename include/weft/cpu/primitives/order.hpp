@@ -35,7 +35,7 @@ struct Kernel<primitive::Histogram, Cpu> {
       scalar_kernel(BinCounting<Canonical<T>, Knot>{elements_of(slab.of(t).contiguous()),
                                                     elements_of(knots), Access::output(counts)});
     });
-    return sum(counts, 0).narrow(0, 1, edges.size() - 1);
+    return (pieces == 1 ? counts.squeeze(0) : sum(counts, 0)).narrow(0, 1, edges.size() - 1);
   }
 };
 

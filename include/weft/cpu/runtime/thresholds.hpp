@@ -129,6 +129,10 @@ inline constexpr std::int64_t least_compacted_block = 1024;
 /// in tiles.
 inline constexpr std::int64_t compacted_slab_elements = 128 * kib;
 
+/// Slices up to this size are written straight from a mask. Longer ones go by their indices, which
+/// threads can share however few they are.
+inline constexpr std::int64_t most_expanded_bytes = 64;
+
 // Programs, which the library runs a step at a time on each piece of a block. In a reduction these
 // numbers fix the order of a float sum.
 
@@ -224,6 +228,9 @@ inline constexpr std::int64_t sorted_element_cost = 256;
 /// mispredicts.
 inline constexpr int ranked_registers = 4;
 inline constexpr int most_ranked_keys = 32;
+
+/// The keys of a line up to this long are ranked as scalars, since they would not fill a register.
+inline constexpr std::int64_t longest_scalar_ranked = 5;
 
 /// Lines up to this long are sorted side by side, in strips this wide, if they fill one.
 inline constexpr std::int64_t longest_side_by_side = 24;

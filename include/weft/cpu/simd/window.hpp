@@ -110,6 +110,25 @@ struct Compressor {
     return to + static_cast<std::size_t>(std::popcount(bits)) * Size;
   }
 
+#if defined(WEFT_SIMD_AVX512)
+  /// The reverse of `compress`, for sizes that are native. It writes only the elements whose bit is
+  /// set, and returns the end of those that it has read.
+  WEFT_HOST_INLINE static const std::byte* expand(std::byte* to, const std::byte* from,
+                                                  std::uint64_t bits) requires(is_native) {
+    const auto mask = static_cast<MaskRegister<Size>>(bits);
+    if constexpr (Size == 1) {
+      _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_expandloadu_epi8(mask, from));
+    } else if constexpr (Size == 2) {
+      _mm512_mask_storeu_epi16(to, mask, _mm512_maskz_expandloadu_epi16(mask, from));
+    } else if constexpr (Size == 4) {
+      _mm512_mask_storeu_epi32(to, mask, _mm512_maskz_expandloadu_epi32(mask, from));
+    } else {
+      _mm512_mask_storeu_epi64(to, mask, _mm512_maskz_expandloadu_epi64(mask, from));
+    }
+    return from + static_cast<std::size_t>(std::popcount(mask)) * Size;
+  }
+#endif
+
  private:
   /// For each choice, the sources of the `Units` in a result, of which an element has `PerElement`.
   template <std::size_t Units, std::size_t PerElement>

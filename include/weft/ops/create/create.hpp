@@ -32,17 +32,25 @@ template <class W, class F, class D, class T>
 void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
                 const Tensor<T, D>& result) {
   const std::int64_t count = result.size();
-  const auto side = static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
+  const std::int64_t side =
+      count <= tuning::short_path_elements
+          ? count
+          : static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
   const Tensor<W, D> table =
       tabulated<W>(enumerate.op, side, [](std::int64_t i) { return static_cast<W>(i); }).to(device);
+  const auto at = [&](auto row, auto col) {
+    return cast<T>(enumerate.f(row * static_cast<W>(side) + col));
+  };
+  const Formula formula{trace<Tensor<W, D>, Tensor<W, D>>(at).node};
+  const W* const numbers = Access::input(table).data;
   const auto write_rows = [&](std::int64_t first, std::int64_t rows, std::int64_t cols) {
-    fuse_into(
-        make_view(Access::output(result).data + first * side, Layout({rows, cols}), device),
-        [&](auto row, auto col) { return cast<T>(enumerate.f(row * static_cast<W>(side) + col)); },
-        table.view().narrow(0, first, rows).unsqueeze(1), table.view().narrow(0, 0, cols));
+    run_primitive(primitive::Map{formula}, device,
+                  Operand<T>{Access::output(result).data + first * side, Layout({rows, cols})},
+                  Operand<const W>{numbers + first, Layout({rows, 1})},
+                  Operand<const W>{numbers, Layout({cols})});
   };
   write_rows(0, count / side, side);
-  write_rows(count / side, 1, count % side);
+  if (count % side > 0) write_rows(count / side, 1, count % side);
 }
 
 /// A tensor of the traced `f` of each element's row-major position, which it gets as a `W`.
@@ -179,7 +187,8 @@ template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
   const detail::ProfileScope profile(__func__);
   auto result = detail::filled("eye", {n, n}, T{0}, device);
-  detail::Access::output_view(result).diagonal().fill(T{1});
+  const Layout diagonal({n}, {n + 1});
+  detail::make_view(detail::Access::output(result).data, diagonal, device).fill(T{1});
   return result;
 }
 

@@ -3,7 +3,6 @@
 // The checks of an index tensor.
 
 #include <cstdint>
-#include <utility>
 
 #include "weft/ops/create/create.hpp"
 #include "weft/ops/elementwise/bits.hpp"
@@ -43,19 +42,14 @@ enum class IndexUnit { elements, slices };
 /// An index tensor, checked against the shape of the tensor that it goes with.
 template <class Index>
 struct Indexing {
-  Indexing(const char* name, const Shape& indexed, int given_axis, Index indices, IndexUnit unit)
+  Indexing(const char* name, const Shape& indexed, int given_axis, const Index& indices,
+           IndexUnit unit)
       : op(name),
         axis(normalize_axis(name, given_axis, indexed.rank())),
         size(indexed[axis]),
-        index(std::move(indices)),
-        shape(indexed) {
+        index(unit == IndexUnit::slices ? as_line(indices, indexed.rank()) : Index(indices)),
+        shape(copy_of(indexed)) {
     WEFT_REQUIRE(IntegerElement<ElementOf<Index>>, "weft: an index tensor must hold integers");
-    if (unit == IndexUnit::slices) {
-      if (index.rank() != 1) {
-        fail<ShapeError>("{}: the index must have one axis, but has shape {}", op, index.shape());
-      }
-      if (shape.rank() > 1) index = along_axis(index, axis, shape.rank());
-    }
     bool fits = index.rank() == shape.rank();
     for (int i = 0; fits && i < shape.rank(); ++i) {
       fits = i == axis || index.shape()[i] == shape[i] || index.shape()[i] == 1;
@@ -85,6 +79,13 @@ struct Indexing {
   Index index;
   /// The shape of the elements that the index reaches.
   Shape shape;
+
+ private:
+  [[nodiscard]] Index as_line(const Index& indices, int rank) const {
+    if (indices.rank() != 1)
+      fail<ShapeError>("{}: the index must have one axis, but has shape {}", op, indices.shape());
+    return along_axis(indices, axis, rank);
+  }
 };
 
 /// A traced index as one of 64 bits: the nearest valid one, or for `drop` one that is past the end.

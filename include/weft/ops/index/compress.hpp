@@ -65,9 +65,10 @@ template <detail::Source A, detail::Source Mask>
                              mask.shape(), axis, t.shape(), t.size(axis));
   }
   const detail::OpScope<detail::DeviceOf<A>> scope("compress", detail::BadIndex::ignored);
-  const std::int64_t slice_bytes =
-      Layout(t.shape()).strides()[axis] * std::int64_t{sizeof(detail::ElementOf<A>)};
-  return t.size() > 0 && slice_bytes < detail::whole_slice_bytes
+  const std::int64_t slice_bytes = detail::AxisSet::before(axis + 1).others().count(t.shape()) *
+                                   std::int64_t{sizeof(detail::ElementOf<A>)};
+  const bool is_few = t.size() <= detail::tuning::short_path_elements;
+  return t.size() > 0 && (is_few || slice_bytes < detail::whole_slice_bytes)
              ? detail::compress_elements(t, axis, tensor_of(mask))
              : detail::compress_slices(t, axis, tensor_of(mask));
 }

@@ -80,7 +80,10 @@ template <detail::Source A, detail::IndexList Index = Position,
     for (const std::int64_t size : i == by.axis ? index.shape() : Shape{t.size(i)})
       shape.push_back(size);
   }
-  return detail::run_gather(tensor_of(t), by, policy).reshape(shape);
+  detail::require_valid_shape("take", shape, sizeof(detail::ElementOf<A>));
+  auto result = detail::run_gather(tensor_of(t), by, policy);
+  detail::Access::set_shape(result, shape);
+  return result;
 }
 
 /// The elements at some row-major positions, in the type of `input` and the shape of `indices`.

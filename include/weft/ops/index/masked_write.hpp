@@ -5,8 +5,10 @@
 // all checks come before the first write.
 
 #include <type_traits>
+#include <utility>
 
-#include "weft/ops/index/index.hpp"
+#include "weft/ops/index/compress.hpp"
+#include "weft/primitives/masks.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -62,39 +64,55 @@ inline bool is_listed(const Shape& value, const Shape& shape, int mask_rank) {
          (mask_rank > 1 || value[0] != shape[0]);
 }
 
+template <class D, class T>
+void by_default(const primitive::Expand& expand, const D& /*device*/, const Tensor<T, D>& rows,
+                const Tensor<bool, D>& mask, const Tensor<T, D>& entries) {
+  const auto index = argwhere(mask).squeeze(1);
+  expand.check(index.size());
+  if (index.size() == 0 || rows.size() == 0) return;
+  const OpScope<D> scope(expand.op, BadIndex::ignored);
+  const Indexing by(expand.op, rows.shape(), 0, index, IndexUnit::slices);
+  scatter_into<Overwrite>(rows, by, by.index, entries);
+}
+
 /// Writes the entries of a listed `value` to the places where a flat `mask` is true, in order.
 template <class T, class D, class Combine, class V>
 void write_listed(const char* op, const View<T, D>& out, const Tensor<bool, D>& mask, int mask_rank,
                   Combine combine, const V& value) {
-  const auto index = argwhere(mask).squeeze(1);
-  Shape shape{index.size()};
-  for (int axis = mask_rank; axis < out.rank(); ++axis) shape.push_back(out.size(axis));
-  if (value.size(0) != index.size()) {
-    fail<ShapeError>(
-        "{}: the mask picks shape {}, but the value has {}; to broadcast it, give it {} axes", op,
-        shape, value.shape(), out.rank());
-  }
-  require_broadcast_to(op, value.shape(), shape);
-  if (index.size() == 0 || out.size() == 0) return;
-
+  const auto shape_of_rows = [&](std::int64_t count) {
+    Shape shape{count};
+    for (int axis = mask_rank; axis < out.rank(); ++axis) shape.push_back(out.size(axis));
+    return shape;
+  };
+  const auto require_fit = [&](std::int64_t count) {
+    const Shape picked = shape_of_rows(count);
+    if (value.size(0) != count) {
+      fail<ShapeError>(
+          "{}: the mask picks shape {}, but the value has {}; to broadcast it, give it {} axes", op,
+          picked, value.shape(), out.rank());
+    }
+    require_broadcast_to(op, value.shape(), picked);
+  };
   // A device scatters only to row-major memory.
-  shape[0] = mask.size();
-  const auto dense = tensor_of(out).contiguous();
-  const auto rows = dense.reshape(shape);
-  const OpScope<D> scope(op, BadIndex::ignored);
-  const auto scatter = [&](const auto& entries) {
-    const Indexing by(op, shape, 0, index, IndexUnit::slices);
-    scatter_into<Overwrite>(rows, by, by.index, entries);
+  auto rows = out.is_contiguous() ? tensor_of(out) : out.clone();
+  Access::set_shape(rows, shape_of_rows(mask.size()));
+  const auto write = [&](const Tensor<T, D>& entries) {
+    run_primitive(primitive::Expand{op, require_fit}, out.device(), std::as_const(rows), mask,
+                  entries);
   };
   if constexpr (std::is_same_v<Combine, Replace>) {
     require_same_element<T, ElementOf<V>>();
-    scatter(footprint(out).overlaps(footprint(value)) ? value.clone() : tensor_of(value));
+    write(Access::reinterpret<T>(footprint(out).overlaps(footprint(value)) ? value.clone()
+                                                                           : tensor_of(value)));
   } else {
-    const auto entries = select(rows, 0, index);
+    const auto entries = compress(rows, 0, mask);
+    require_fit(entries.size(0));
     rewrite(op, Access::output_view(entries), combine, value);
-    scatter(entries);
+    write(entries);
   }
-  if (!out.is_contiguous()) write_view(op, out, dense);
+  if (out.is_contiguous()) return;
+  Access::set_shape(rows, out.shape());
+  write_view(op, out, rows);
 }
 
 template <class T, class D, class M, class E, class Combine, Value V>
@@ -108,7 +126,9 @@ void write_masked(const char* op, const View<T, D>& out, const Tensor<M, E>& mas
   if constexpr (!Scalar<V>) {
     common_device(op, out, value);
     if (is_listed(value.shape(), out.shape(), mask.rank()))
-      return write_listed(op, out, mask.expand(covered).flatten(), mask.rank(), combine, value);
+      return write_listed(op, out,
+                          (mask.shape() == covered ? mask : mask.expand(covered)).flatten(),
+                          mask.rank(), combine, value);
   }
   auto spread = mask.view();
   while (spread.rank() < out.rank()) spread = spread.unsqueeze(-1);

@@ -16,13 +16,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <class T, class D>
 Tensor<T, D> repeat_evenly(const Tensor<T, D>& t, std::int64_t count, int axis) {
-  auto result = allocate_repeats("repeat", t, axis, count);
-  if (result.size() == 0) return result;
-  const auto source = around_axis(t, axis).unsqueeze(2);
-  Shape copies = source.shape();
-  copies[2] = count;
-  copy_into(make_view(Access::output(result).data, Layout(copies), t.device()), source);
-  return result;
+  return repeat_along("repeat", t, axis, count, Repeats::slices);
 }
 
 template <class D, class T>

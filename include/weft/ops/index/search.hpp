@@ -39,8 +39,9 @@ template <detail::Source A, detail::Value V>
         lines, wanted.shape());
   }
   // A dense copy pays only if most of it will be read.
-  const Tensor<T, D> table =
-      wanted.size() >= sorted.size() ? detail::distinct(sorted).contiguous().expand(lines) : sorted;
+  const Tensor<T, D> table = !sorted.is_contiguous() && wanted.size() >= sorted.size()
+                                 ? detail::distinct(sorted).contiguous().expand(lines)
+                                 : sorted;
   auto starts = zeros<std::int64_t>({}, device);
   for (int axis = 0; axis < lines.rank() - 1; ++axis) {
     const auto steps = detail::progression<std::int64_t, std::int64_t>(op, 0, table.strides()[axis],

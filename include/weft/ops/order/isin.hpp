@@ -16,7 +16,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, class D>
 Tensor<bool, D> equals_any(const Tensor<T, D>& t, const Tensor<T, D>& values) {
   const auto value = [&](std::int64_t i) {
-    return values.view().narrow(0, std::min(i, values.size() - 1), 1).squeeze(0);
+    const std::int64_t offset = values.layout().offset_of(std::min(i, values.size() - 1));
+    return make_view(Access::input(values).data + offset, Layout(Shape()), values.device());
   };
   const auto or_equals = [](auto found, auto x, auto... wanted) {
     return (found | ... | (x == wanted));

@@ -91,8 +91,10 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
     return between_keys<T>(low, high, last, weight);
   };
   auto result = fused(op, interpolate, keys.narrow(1, below, 1), keys.narrow(1, above, 1), largest);
-  Access::set_shape(result, over.axes.collapse(source.shape()));
-  result = result.expand(over.kept.shape()).contiguous();
+  if (result.size() < over.kept.size()) {
+    Access::set_shape(result, over.axes.collapse(source.shape()));
+    result = result.expand(over.kept.shape()).clone();
+  }
   Access::set_shape(result, over.result_shape);
   return result;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "weft/formula/functors/order.hpp"
 #include "weft/ops/index/index.hpp"
@@ -38,7 +39,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <Ties Policy, class T, class D>
 Tensor<SortKey<T>, D> keys_of(const char* op, const Tensor<T, D>& t, int axis, Order order) {
   return evaluate<SortKey<T>>(op, formula_of<T>(ToKey<Policy>{order == descending}),
-                              t.view().movedim(axis, -1));
+                              t.movedim(axis, -1));
 }
 
 /// The element that a traced key stands for.
@@ -64,7 +65,7 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
       op, t.strides()[axis] == 0 ? lines.narrow(axis, 0, count) : lines, axis, order);
   Shape shape = keys.shape();
   shape[-1] = count;
-  const auto positions = Access::allocate<std::int64_t>(op, shape, t.device());
+  auto positions = Access::allocate<std::int64_t>(op, shape, t.device());
   if (positions.size() > 0 && count == 1) {
     run_primitive(primitive::ArgReduce<Minimum>{}, t.device(), Access::output(positions),
                   Access::input(keys));
@@ -72,6 +73,7 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
     run_primitive(primitive::Argsort{}, t.device(), Access::output(positions),
                   Access::output(keys));
   }
+  if (axis == t.rank() - 1 && keys.shape() == t.shape()) return positions;
   shape = t.shape();
   shape[axis] = count;
   return positions.movedim(-1, axis).expand(shape).contiguous();
@@ -80,11 +82,15 @@ Tensor<std::int64_t, D> leading_positions(const char* op, const Tensor<T, D>& t,
 template <class Combine, class T, class D>
 ValuesAndIndices<T, D> extreme_with_indices(const char* op, const Tensor<T, D>& t, int axis,
                                             std::optional<KeepDims> keep) {
-  const auto indices = position_of<Combine>(op, t, axis, keepdims);
+  auto indices = position_of<Combine>(op, t, axis, keepdims);
   const OpScope<D> scope(op, BadIndex::ignored);
-  const auto values = gather(t, axis, indices);
-  if (keep) return {values, indices};
-  return {values.squeeze(axis), indices.squeeze(axis)};
+  ValuesAndIndices<T, D> result{gather(t, axis, indices), std::move(indices)};
+  if (!keep) {
+    const Shape shape = squeezed(result.values.layout(), axis).shape;
+    Access::set_shape(result.values, shape);
+    Access::set_shape(result.indices, shape);
+  }
+  return result;
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -111,7 +117,7 @@ template <detail::Source A>
                             : Access::allocate<T>("sort", t.shape(), t.device());
   fuse_into(
       Access::output_view(result), [order](auto key) { return detail::from_key<T>(key, order); },
-      keys.view().movedim(-1, axis));
+      keys.movedim(-1, axis));
   return result;
 }
 

@@ -96,15 +96,32 @@ WEFT_NOINLINE auto run_reduction(const char* op, const Tensor<T, D>& t, const Ax
   return Rule::run(ReductionShapes(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
 }
 
+namespace primitive {
+
+/// Takes a row-major result and a tensor, and writes the result of a `Rule` for each TAD.
+template <class Rule>
+struct Statistic {
+  const Rule& rule;
+  const ReductionShapes& over;
+};
+
+}  // namespace primitive
+
+template <class Rule, class D, class R, class T>
+WEFT_NOINLINE void by_default(const primitive::Statistic<Rule>& statistic, const D& /*device*/,
+                              const Tensor<R, D>& result, const Tensor<T, D>& t) {
+  const ReductionShapes& over = statistic.over;
+  write_passes(over.op, over.broadcastable(result), over.axes,
+               reduction_of(statistic.rule, placeholder<0, Tensor<T, D>>()), t);
+}
+
 /// `run_reduction`, for a rule that runs only as a program over TADs.
 template <class Rule, class T, class D>
 WEFT_NOINLINE auto reduce_in_passes(const char* op, const Rule& rule, const Tensor<T, D>& t,
                                     const Axes& axes, std::optional<KeepDims> keep) {
   const ReductionShapes over(op, t.shape(), axes, keep);
   auto result = over.allocate<typename Rule::template Result<T>>(t.device());
-  const auto out = over.broadcastable(result);
-  const auto traced = reduction_of(rule, placeholder<0, Tensor<T, D>>());
-  write_passes(op, out, over.axes, traced, t);
+  run_primitive(primitive::Statistic<Rule>{rule, over}, t.device(), result, t);
   return result;
 }
 

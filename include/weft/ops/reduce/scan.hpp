@@ -44,17 +44,18 @@ Tensor<R, D> scan_in_slabs(const char* op, const Tensor<T, D>& t) {
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> run_scan(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
   if constexpr (OneOf<Combine, Minimum, Maximum>) require_order<T>();
-  if (!given_axis && t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()})) {
+  if (!given_axis && t.rank() != 1) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
-    return scan_in_slabs<Combine, Carried, R>(op, t);
+    if (t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()}))
+      return scan_in_slabs<Combine, Carried, R>(op, t);
+    return run_scan<Combine, Total, R>(op, t.flatten(), 0);
   }
-  const Tensor<T, D> source = given_axis ? t : t.flatten();
-  const int axis = normalize_axis(op, given_axis.value_or(0), source.rank());
-  auto result = Access::allocate<R>(op, source.shape(), t.device());
+  const int axis = normalize_axis(op, given_axis.value_or(0), t.rank());
+  auto result = Access::allocate<R>(op, t.shape(), t.device());
   if (result.size() > 0) {
     run_primitive(primitive::Scan<Combine, Total>{axis}, t.device(), Access::output(result),
-                  Access::input(source));
+                  Access::input(t));
   }
   return result;
 }

@@ -118,36 +118,37 @@ Tensor<T, D> stack_parts(std::span<const Tensor<T, D>> parts, int axis) {
                        first.shape());
     }
   }
-  Shape shape = unsqueezed(first.layout(), axis).shape;
+  Shape shape = copy_of(unsqueezed(first.layout(), axis).shape);
   shape[axis] = std::ssize(parts);
-  return join_parts("stack", parts, shape, axis,
-                    [axis](const Tensor<T, D>& part) { return part.view().unsqueeze(axis); });
+  return join_parts("stack", parts, shape, axis, [axis](const Tensor<T, D>& part) {
+    const auto whole = part.view();
+    return whole.unsqueeze(axis);
+  });
 }
 
-/// An unwritten tensor like `t`, but `times` as long along `axis`.
+/// What is copied several times in a row: a whole axis (a b a b), or each slice along it (a a b b).
+enum class Repeats { axis, slices };
+
 template <class T, class D>
-Tensor<T, D> allocate_repeats(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
+Tensor<T, D> repeat_along(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times,
+                          Repeats what) {
+  axis = normalize_axis(op, axis, t.rank());
   if (times < 0) fail<ValueError>("{}: the count {} is negative", op, times);
-  Shape shape = t.shape();
+  Shape shape = copy_of(t.shape());
   if (static_cast<double>(shape[axis]) * static_cast<double>(times) >= byte_limit) {
     fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
   }
   shape[axis] *= times;
-  return Access::allocate<T>(op, shape, t.device());
-}
-
-template <class T, class D>
-Tensor<T, D> tile_axis(const char* op, const Tensor<T, D>& t, int axis, std::int64_t times) {
-  axis = normalize_axis(op, axis, t.rank());
-  auto result = allocate_repeats(op, t, axis, times);
+  auto result = Access::allocate<T>(op, shape, t.device());
   if (result.size() == 0) return result;
 
   // The copies are a broadcast along one more axis. At the rank limit, others merge to free one.
   const bool has_spare_axis = t.rank() < max_rank;
-  const std::int64_t copy_size = t.size(axis) * result.strides()[axis];
-  const auto source = has_spare_axis ? t.unsqueeze(axis) : t.reshape({-1, 1, copy_size});
-  Shape copies = source.shape();
-  copies[has_spare_axis ? axis : 1] = times;
+  const int added = what == Repeats::axis ? axis : axis + 1;
+  const std::int64_t copy_size = AxisSet::before(added).others().count(t.shape());
+  const auto source = has_spare_axis ? t.unsqueeze(added) : t.reshape({-1, 1, copy_size});
+  Shape copies = copy_of(source.shape());
+  copies[has_spare_axis ? added : 1] = times;
   copy_into(make_view(Access::output(result).data, Layout(copies), t.device()), source);
   return result;
 }
@@ -216,7 +217,7 @@ template <detail::SourceList List, class A = detail::ElementOf<List>>
 template <detail::Source A>
 [[nodiscard]] detail::Like<A> repeat_dim(A&& t, detail::Axis axis, detail::Amount times) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
-  return detail::tile_axis("repeat_dim", tensor_of(t), axis, times);
+  return detail::repeat_along("repeat_dim", tensor_of(t), axis, times, detail::Repeats::axis);
 }
 
 /// A `pattern` repeated along every axis, in its own type. `times` and the shape are matched from
@@ -229,7 +230,8 @@ template <detail::Source A>
   while (t.rank() < times.rank()) t = t.unsqueeze(0);
   // The innermost axis goes first, so that the later, larger copies have long runs.
   for (int axis = -1; axis >= -times.rank(); --axis) {
-    if (times[axis] != 1) t = detail::tile_axis("tile", t, axis, times[axis]);
+    if (times[axis] != 1)
+      t = detail::repeat_along("tile", t, axis, times[axis], detail::Repeats::axis);
   }
   return detail::detached(t.contiguous(), pattern);
 }
@@ -243,7 +245,11 @@ template <detail::Source A>
   const detail::LetGoOnReturn<A> operands(__func__, input);
   const auto& t = tensor_of(input);
   const std::optional<int> axis = along.given;
-  if (!axis) return roll(t.flatten(), shift, 0).reshape(t.shape());
+  if (!axis) {
+    auto result = roll(t.flatten(), shift, 0);
+    detail::Access::set_shape(result, t.shape());
+    return result;
+  }
   const std::int64_t size = t.size(detail::normalize_axis("roll", *axis, t.rank()));
   const std::int64_t wrapped = size == 0 ? 0 : (shift % size + size) % size;
   return cat({t.narrow(*axis, size - wrapped, wrapped), t.narrow(*axis, 0, size - wrapped)}, *axis);

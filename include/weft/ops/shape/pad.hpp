@@ -65,8 +65,6 @@ template <class T, class D>
 void extend_to_start(const View<T, D>& line, int axis, std::int64_t gap, std::int64_t filled,
                      Pad mode) {
   if (gap == 0) return;
-  if (filled == 0)
-    fail<ValueError>("pad: axis {} is empty, so only a constant can extend it", axis);
   if (mode == Pad::edge || filled == 1) {
     return write_view("pad", line.narrow(axis, 0, gap), line.narrow(axis, gap, 1));
   }
@@ -110,18 +108,36 @@ template <detail::Source A, class Fill = detail::ElementOf<A>>
     shape[axis] = detail::add_sizes(detail::add_sizes(shape[axis], before), after);
   }
   auto result = detail::Access::allocate<detail::ElementOf<A>>("pad", shape, t.device());
-  // All of the axes before `first_inner`, and the original part of the others.
-  const auto region = [&](int first_inner) {
-    auto view = detail::Access::output_view(result);
-    for (int axis = first_inner; axis < t.rank(); ++axis)
-      view = view.narrow(axis, width_of(axis).first, t.size(axis));
-    return view;
-  };
-  detail::write_view("pad", region(0), t);
+  std::int64_t offset = 0;
   for (int axis = 0; axis < t.rank(); ++axis) {
+    if (std::is_same_v<Fill, Pad> && t.size(axis) == 0 && shape[axis] > 0)
+      detail::fail<ValueError>("pad: axis {} is empty, so only a constant can extend it", axis);
+    offset += width_of(axis).first * result.strides()[axis];
+  }
+  // The part that is written so far. It grows along the innermost axis first, so that the later,
+  // larger copies have long runs.
+  Shape written = t.shape();
+  const auto part = [&] {
+    return detail::make_view(detail::Access::output(result).data + (t.empty() ? 0 : offset),
+                             Layout(written, result.strides()), t.device());
+  };
+  if constexpr (detail::Scalar<Fill>) {
+    // A constant is quicker to write everywhere than in many short runs.
+    if (result.size() <= detail::tuning::short_path_elements || result.size() / 2 >= t.size()) {
+      detail::write_view("pad", detail::Access::output_view(result), fill);
+      detail::write_view("pad", part(), t);
+      return result;
+    }
+  }
+  if (t.empty()) return result;
+  detail::write_view("pad", part(), t);
+  for (int axis = t.rank() - 1; axis >= 0; --axis) {
     const auto [before, after] = width_of(axis);
-    detail::extend_to_start(region(axis + 1), axis, before, t.size(axis), fill);
-    detail::extend_to_start(region(axis + 1).flip(axis), axis, after, t.size(axis), fill);
+    offset -= before * result.strides()[axis];
+    written[axis] = shape[axis];
+    const auto line = part();
+    detail::extend_to_start(line, axis, before, t.size(axis), fill);
+    detail::extend_to_start(line.flip(axis), axis, after, t.size(axis), fill);
   }
   return result;
 }

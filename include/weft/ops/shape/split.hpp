@@ -41,12 +41,14 @@ std::vector<Tensor<T, D>> piece_list(const char* op, std::int64_t count) {
 template <class T, class D, class Indices>
 std::vector<Tensor<T, D>> cut_at(const Tensor<T, D>& t, const Indices& indices, int axis) {
   axis = normalize_axis("split", axis, t.rank());
-  const Tensor<T, D> lines = t.movedim(axis, 0);
   auto pieces = piece_list<T, D>("split", std::ssize(indices) + 1);
   auto piece = pieces.begin();
   std::int64_t start = 0;
   const auto cut = [&](std::int64_t stop) {
-    *piece++ = lines.slice(Slice(std::exchange(start, stop), stop)).movedim(0, axis);
+    const std::int64_t size = t.size(axis);
+    stop = std::clamp<std::int64_t>(stop < 0 ? stop + size : stop, 0, size);
+    *piece++ = t.narrow(axis, start, std::max<std::int64_t>(stop - start, 0));
+    start = stop;
   };
   for (const Extent index : indices) cut(index);
   cut(t.size(axis));
@@ -82,8 +84,14 @@ Pieces cut_by_sizes(Pieces pieces, const Tensor<T, D>& t, const Sizes& sizes, in
 
 template <class Pieces, class T, class D>
 Pieces cut_into_slices(Pieces pieces, const Tensor<T, D>& t, int axis) {
-  pieces = cut_evenly(std::move(pieces), t, 1, axis);
-  for (auto& piece : pieces) piece = piece.squeeze(axis);
+  axis = normalize_axis("unstack", axis, t.rank());
+  Placement place;
+  place.copy_axes(t.layout(), 0, axis);
+  place.copy_axes(t.layout(), axis + 1, t.rank());
+  for (auto& piece : pieces) {
+    piece = Access::rearranged(t, place);
+    place.offset += t.strides()[axis];
+  }
   return pieces;
 }
 

@@ -35,9 +35,13 @@ Tensor<R, D> roll_in_tiles(const char* op, const Tensor<T, D>& t, std::int64_t w
   if (result.size() == 0) return result;
   const auto in = around_axis(t, axis);
   const auto out = Access::output_view(around_axis(result, axis));
+  constexpr std::int64_t budget = slab_elements<D> / 8;
+  if (in.size() <= budget) {
+    write(out, in);
+    return result;
+  }
 
   // Neighbouring tiles both read a window, so each is several windows long.
-  constexpr std::int64_t budget = slab_elements<D> / 8;
   constexpr std::int64_t least_windows = 8;
   constexpr std::int64_t least_width = 32;
   const std::int64_t least_length = std::min(window * least_windows, in.size(1));

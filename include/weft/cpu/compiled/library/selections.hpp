@@ -40,6 +40,14 @@ struct Build<library::Compactions> {
 };
 
 template <>
+struct Build<library::Expansions> {
+  template <class Mask>
+  static constexpr auto of(Only* /*signature*/) {
+    return &expand_kernel<Mask>;
+  }
+};
+
+template <>
 struct Build<library::Finds> {
   template <class T>
   static void run(const RawOperand& values, FunctionRef<std::int64_t*(std::int64_t)> allocate) {
