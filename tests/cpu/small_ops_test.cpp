@@ -92,7 +92,7 @@ TEMPLATE_TEST_CASE("the statistics of a few elements are those of the reference"
   sweep_few([&](Samples& samples, const Shape& shape) {
     const Axes axes = samples.axes(shape.rank());
     const auto tame = samples.tensor<TestType>(shape, Values::small);
-    // The offset and the wild values make results doubtful, which the short path must hand back.
+    // The offset and the wild values make results doubtful, so that they are done again.
     for (const auto& x : {tame, tame + 1e6, samples.tensor<TestType>(shape)}) {
       CHECK(near(var(x, axes), var(on_reference(x), axes), tolerance));
       CHECK(near(nanstd(x, axes, Correction(1)), nanstd(on_reference(x), axes, Correction(1)),

@@ -93,8 +93,8 @@ class Compaction {
   };
 
   /// `run` for a few elements, which are copied to make one dense row.
-  static void run_few(std::span<const RawOperand> operands, MaskWords mask_words,
-                      FunctionRef<void(std::int64_t)> allocate, Fill fill) {
+  WEFT_NOINLINE static void run_few(std::span<const RawOperand> operands, MaskWords mask_words,
+                                    FunctionRef<void(std::int64_t)> allocate, Fill fill) {
     constexpr std::int64_t most = tuning::short_path_elements;
     const Layout& dense = *operands.back().layout;
     const std::int64_t mask_size = operands[0].element_size;

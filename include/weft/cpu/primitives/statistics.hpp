@@ -16,16 +16,12 @@ struct OneTad {
   static constexpr bool is_host = true;
 };
 
-/// Computes each step at once, and hands it on as a constant. Doubtful results are only noted.
+/// Computes each step at once, and hands it on as a constant.
 template <class T>
 class Recorder<OneTad<T>> {
  public:
-  Recorder(const char* name, FewElements<const T> elements, FewCounts counts, bool& has_doubt)
-      : op(name),
-        count(counts.rows * counts.cols),
-        elements_(elements),
-        counts_(counts),
-        has_doubt_(has_doubt) {}
+  Recorder(const char* name, FewElements<const T> elements, FewCounts counts)
+      : op(name), count(counts.rows * counts.cols), elements_(elements), counts_(counts) {}
 
   template <class R, class Combine, class Total, Traced E, class Finish>
   [[nodiscard]] WEFT_HOST_INLINE auto run(const E& element, Finish finish) const {
@@ -44,9 +40,9 @@ class Recorder<OneTad<T>> {
 
   template <Traced Quick, Traced Doubt, class Careful>
   [[nodiscard]] WEFT_HOST_INLINE auto redone(const Quick& quick, const Doubt& doubtful,
-                                             const Careful& /*careful*/) const {
-    has_doubt_ |= Formula{doubtful.node}();
-    return stored(quick);
+                                             const Careful& careful) const {
+    using R = ElementOf<Quick>;
+    return constant<R>(Formula{doubtful.node}() ? value_of<R>(careful) : Formula{quick.node}());
   }
 
   static constexpr bool tries_quickly = true;
@@ -55,9 +51,13 @@ class Recorder<OneTad<T>> {
   std::int64_t count;
 
  private:
+  template <class R, class Careful>
+  [[nodiscard]] WEFT_NOINLINE R value_of(const Careful& careful) const {
+    return Formula{node_of<R>(op, careful())}();
+  }
+
   FewElements<const T> elements_;
   FewCounts counts_;
-  bool& has_doubt_;
 };
 
 template <class Rule>
@@ -67,13 +67,11 @@ struct Kernel<primitive::Statistic<Rule>, Cpu> {
   WEFT_FLATTEN static void run(const primitive::Statistic<Rule>& statistic, Cpu device,
                                const Tensor<R>& result, const Tensor<T>& t) {
     if constexpr (OneOf<T, float, double>) {
-      bool has_doubt = false;
       const auto of_tad = [&](FewElements<const T> elements, FewCounts counts) {
-        const Recorder<OneTad<T>> over(statistic.over.op, elements, counts, has_doubt);
+        const Recorder<OneTad<T>> over(statistic.over.op, elements, counts);
         return Formula{statistic.rule.run(over, placeholder<0, Tensor<T>>()).node}();
       };
-      if (map_few_tads(statistic.over.output(result), Access::input(t), of_tad) && !has_doubt)
-        return;
+      if (map_few_tads(statistic.over.output(result), Access::input(t), of_tad)) return;
     }
     by_default(statistic, device, result, t);
   }
