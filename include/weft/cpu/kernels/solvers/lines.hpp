@@ -93,7 +93,7 @@ WEFT_HOST_INLINE T sum_along_line(std::int64_t length, const Step& step) {
 
 /// The sum of `conj(x) * y`.
 template <class T>
-T dot(const T* x, const T* y, std::int64_t length) {
+WEFT_FLATTEN T dot(const T* x, const T* y, std::int64_t length) {
   return sum_along_line<T>(
       length, [=](auto at, auto sum) { return product_plus<true>(at(x), at(y), sum); });
 }

@@ -49,7 +49,7 @@ WEFT_HOST_INLINE void multiply_by_conjugate(T* y, const StridedMatrix<T> a, cons
 
 /// Writes `a * x` to `y`, for the Hermitian matrix that has the lower triangle of `a`.
 template <class T>
-WEFT_HOST_INLINE void multiply_hermitian(T* y, const StridedMatrix<T> a, const T* x) {
+WEFT_FLATTEN void multiply_hermitian(T* y, const StridedMatrix<T> a, const T* x) {
   std::fill_n(y, a.rows, T{});
   for (std::int64_t k = 0; k < a.cols; ++k) {
     const T* const below = a.at(k + 1, k);
