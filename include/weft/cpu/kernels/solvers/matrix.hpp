@@ -81,14 +81,23 @@ template <class T>
 WEFT_NOINLINE void multiply(const StridedMatrix<T>& out, const ConstMatrix<T>& a,
                             const ConstMatrix<T>& b) {
   if constexpr (ComplexElement<T>) {
+    // The right factor is rewritten, so a large one whose transpose can be read in place goes left.
+    if (b.row_stride == 1 && b.cols > 2 * a.rows) {
+      const Scratch<T> transpose(out.cols, out.rows);
+      multiply(transpose, b.transposed(), a.transposed());
+      return copy(out, transpose.transposed());
+    }
     // As in `ComplexProduct`, the real part of an element of `a` meets a row of `b`, and the
     // imaginary part meets i times that row.
     using R = RealOf<T>;
     const Scratch<T> right(2 * b.rows, b.cols);
     copy(right.every_row_from(0, 2), b);
-    tabulate(right.every_row_from(1, 2), [&](std::int64_t row, std::int64_t col) {
-      return T{-right(2 * row, col).imag(), right(2 * row, col).real()};
-    });
+    for (std::int64_t row = 0; row < right.rows; row += 2) {
+      T* const line = right.at(row, 0);
+      along_line<T>(b.cols, [=, cols = b.cols](auto at) {
+        at.store(line + cols, at.splat({0, 1}) * at(line));
+      });
+    }
     const Scratch<T> left(a.has_dense_rows() ? 0 : a.rows, a.cols);
     if (left.rows > 0) copy(left, a);
     multiply(as_reals<R>(out), left.rows > 0 ? as_reals<const R>(left) : as_reals<const R>(a),
