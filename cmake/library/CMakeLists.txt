@@ -132,6 +132,10 @@ add_kernels(scatters sets Scatters)
 add_kernels(sorts sets Sorts Argsorts Tallies)
 add_kernels(fourier sets FourierTransforms)
 add_kernels(solvers sets Solvers)
+# The solvers call the other kernels as a user's file does, so they cannot see their definitions.
+foreach(set IN LISTS sets)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/Solvers_${set}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endforeach()
 list(GET sets 0 narrowest_set)
 add_kernels(scalar narrowest_set ScalarJobs)
 
