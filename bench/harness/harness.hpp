@@ -34,6 +34,19 @@ double checksum(const T* values, std::int64_t count) {
   return total;
 }
 
+/// The checksum of a number, of one of Eigen's column-major matrices, or of anything else with
+/// row-major `data()` and `size()`.
+template <class Result>
+double checksum(const Result& result) {
+  if constexpr (std::is_arithmetic_v<Result>) {
+    return result;
+  } else if constexpr (requires { result.transpose().eval(); }) {
+    return checksum(result.transpose().reshaped().eval().data(), result.size());
+  } else {
+    return checksum(result.data(), static_cast<std::int64_t>(result.size()));
+  }
+}
+
 struct Case {
   std::string name;
   std::function<void(benchmark::IterationCount)> repeat;
@@ -42,7 +55,7 @@ struct Case {
 
 class Suite {
  public:
-  /// `op` returns a new row-major result, with `data()` and `size()`.
+  /// `op` returns a new result, which `checksum` takes.
   template <class Op>
   void add(const char* name, Op op) {
     const auto repeat = [op](benchmark::IterationCount times) {
@@ -51,11 +64,7 @@ class Suite {
         benchmark::DoNotOptimize(result);
       }
     };
-    const auto check = [op] {
-      const auto result = op();
-      return checksum(result.data(), static_cast<std::int64_t>(result.size()));
-    };
-    add({name, repeat, check});
+    add({name, repeat, [op] { return checksum(op()); }});
   }
 
   /// Lists the cases. Then it times each one named on standard input, and prints Google Benchmark's

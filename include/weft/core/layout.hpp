@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -27,23 +26,21 @@ inline bool overflows(const Shape& shape, std::size_t element_size) {
 
 WEFT_UNTYPED_NOINLINE void require_valid_large_shape(const char* op, const Shape& shape,
                                                      std::size_t element_size) {
-  for (const std::int64_t size : shape) {
-    if (size < 0) fail<ShapeError>("{}: shape {} has a negative size", op, shape);
+  for (int axis = 0; axis < shape.rank(); step_scalar(axis)) {
+    if (shape.begin()[axis] < 0) fail<ShapeError>("{}: shape {} has a negative size", op, shape);
   }
   if (overflows(shape, element_size)) {
     fail<ShapeError>("{}: the byte count of shape {} overflows", op, shape);
   }
 }
 
-/// Throws for a negative size, or a byte count over the limit. The bits that the sizes have between
-/// them bound their product, which settles most shapes without a multiplication for each.
+/// Throws for a negative size, or a byte count over the limit. Two sizes of `safe_bits` cannot
+/// reach that limit, so most shapes need no multiplication. A shape has two values whatever its
+/// rank.
 WEFT_UNTYPED void require_valid_shape(const char* op, const Shape& shape,
                                       std::size_t element_size) {
-  constexpr int limit_bits = 62;
-  std::uint64_t bits = element_size;
-  for (int axis = 0; axis < shape.rank(); step_scalar(axis))
-    bits |= static_cast<std::uint64_t>(shape.begin()[axis]);
-  if (static_cast<int>(std::bit_width(bits)) * (shape.rank() + 1) > limit_bits)
+  constexpr int safe_bits = 28;
+  if (shape.rank() > 2 || (shape.begin()[0] | shape.begin()[1]) >> safe_bits != 0)
     require_valid_large_shape(op, shape, element_size);
 }
 }  // namespace detail

@@ -44,7 +44,9 @@ class Footprint {
 
  private:
   [[nodiscard]] std::int64_t edge(int direction) const {
-    return origin_ + farthest_offset(layout_, direction) * element_size_;
+    const std::int64_t if_dense = direction > 0 ? layout_.size() - 1 : 0;
+    return origin_ + (layout_.is_contiguous() ? if_dense : farthest_offset(layout_, direction)) *
+                         element_size_;
   }
 
   std::int64_t origin_;

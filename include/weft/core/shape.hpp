@@ -214,6 +214,13 @@ using Strides = Shape;
 
 namespace detail {
 
+/// The number of elements of a valid shape.
+WEFT_HOST_INLINE std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (int axis = 0; axis < shape.rank(); step_scalar(axis)) count *= shape.begin()[axis];
+  return count;
+}
+
 /// Whether `from` broadcasts to `to` by NumPy's rule, with no change to `to`.
 WEFT_HOST_INLINE bool broadcasts_to(const Shape& from, const Shape& to) {
   if (from.rank() > to.rank()) return false;
@@ -221,6 +228,12 @@ WEFT_HOST_INLINE bool broadcasts_to(const Shape& from, const Shape& to) {
     if (from.end()[axis] != to.end()[axis] && from.end()[axis] != 1) return false;
   }
   return true;
+}
+
+/// A quick test that is true only of equal shapes. A shape has two values whatever its rank.
+WEFT_HOST_INLINE bool are_surely_equal(const Shape& a, const Shape& b) {
+  return a.rank() == b.rank() && a.rank() <= 2 && a.begin()[0] == b.begin()[0] &&
+         a.begin()[1] == b.begin()[1];
 }
 
 /// The shape that both `a` and `b` broadcast to.
@@ -263,7 +276,7 @@ class BroadcastShape {
   template <std::same_as<Shape>... Shapes>
   WEFT_HOST_INLINE BroadcastShape(const char* op, const Shape& first, const Shapes&... rest)
       : shape_(&first) {
-    if (!(broadcasts_to(rest, first) && ...))
+    if (!((are_surely_equal(rest, first) || broadcasts_to(rest, first)) && ...))
       shape_ = new (&widened) Shape(broadcast(op, first, rest...));
   }
   BroadcastShape(const BroadcastShape&) = delete;
@@ -286,7 +299,7 @@ class BroadcastShape {
 }
 
 WEFT_UNTYPED void require_broadcast_to(const char* op, const Shape& from, const Shape& to) {
-  if (!broadcasts_to(from, to)) reject_broadcast(op, from, to);
+  if (!are_surely_equal(from, to) && !broadcasts_to(from, to)) reject_broadcast(op, from, to);
 }
 
 }  // namespace detail

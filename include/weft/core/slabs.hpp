@@ -21,7 +21,7 @@ class Slab {
   /// Slab `number` of those of at most `limit` elements that together cover `shape`, in order.
   WEFT_NOINLINE Slab(const Shape& shape, std::int64_t limit, std::int64_t number)
       : whole_(shape), sizes_(shape), starts_(shape) {
-    if (AxisSet::all().count(shape) <= limit) return;
+    if (element_count(shape) <= limit) return;
     std::int64_t inner = 1;
     for (int axis = shape.rank() - 1; axis >= 0; inner *= shape[axis--]) {
       const std::int64_t piece = std::clamp<std::int64_t>(limit / inner, 1, shape[axis]);

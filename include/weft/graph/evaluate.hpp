@@ -57,15 +57,15 @@ bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
                     const First& first, const Rest&... rest) {
   const OpScope<DeviceOf<First>> scope(op);
   require_valid_shape(op, shape, 1);
-  return AxisSet::all().count(shape) > 0 && found_anywhere(op, test, shape, first, rest...).item();
+  return element_count(shape) > 0 && found_anywhere(op, test, shape, first, rest...).item();
 }
 
 /// A device that is not the host is not asked, since the host would have to wait for its answer.
 template <class Test, class D, class T>
-bool by_default(const primitive::MayHold<Test>& query, const D& /*device*/,
-                const View<const T, D>& values) {
+bool by_default(const primitive::MayHold<Test>& query, const D& device, Operand<const T> values) {
   if constexpr (D::is_host) {
-    return holds_anywhere(query.op, query.test, values.shape(), values);
+    return holds_anywhere(query.op, query.test, values.layout.shape(),
+                          make_view(values.data, values.layout, device));
   } else {
     return true;
   }
@@ -77,7 +77,7 @@ bool may_hold(const char* op, F test, const A& values) {
   using Values = View<const ElementOf<A>, DeviceOf<A>>;
   const Formula formula{trace<Values>(test).node};
   return run_primitive(primitive::MayHold<decltype(formula)>{op, formula}, values.device(),
-                       make_view(Access::input(values).data, values.layout(), values.device()));
+                       Access::input(values));
 }
 
 template <class D>
@@ -94,7 +94,7 @@ void require_unbroken(const char* op, const char* rule, const Tensor<bool, D>& i
 template <class Fault, class Node, Source... Sources>
 void require_no(const char* op, const Node& node, const Shape& shape, const Sources&... sources) {
   require_valid_shape(op, shape, 1);
-  if (AxisSet::all().count(shape) == 0) return;
+  if (element_count(shape) == 0) return;
   require_unbroken(op, Fault::message,
                    found_anywhere(op, Formula{occurrences<Fault>(node)}, shape, sources...));
 }

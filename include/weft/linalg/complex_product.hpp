@@ -76,7 +76,7 @@ class ComplexProduct {
                                      const Shape& shape) const {
     const auto left = distinct(a, AxisSet(op_, -1, a.rank()).others());
     const auto right = distinct(b, AxisSet(op_, -2, b.rank()).others());
-    const std::int64_t results = AxisSet::all().count(shape);
+    const std::int64_t results = element_count(shape);
     const auto first = right.transpose();
     const auto second = left.transpose();
     const Plan straight = plan(left, right, results);

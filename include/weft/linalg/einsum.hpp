@@ -108,8 +108,8 @@ class Contractor {
   [[nodiscard]] Tensor<T, D> matrices(const Term& term, const Labels& batch, const Labels& rows,
                                       const Labels& columns) const {
     Shape shape = term.axes.along(batch, sizes_).shape;
-    shape.push_back(AxisSet::all().count(shape_of(rows, sizes_)));
-    shape.push_back(AxisSet::all().count(shape_of(columns, sizes_)));
+    shape.push_back(element_count(shape_of(rows, sizes_)));
+    shape.push_back(element_count(shape_of(columns, sizes_)));
     return along(term, filter_labels(batch, term.axes.set()) + rows + columns).reshape(shape);
   }
 

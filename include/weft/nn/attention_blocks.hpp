@@ -149,7 +149,7 @@ class BlockedAttention {
                            const Mask&... mask) const {
     const Tensor<T, D> k = heads_of(slab, k_);
     const std::int64_t keys = values[0].size(-2);
-    const std::int64_t block = ceil_div(held_scores, AxisSet::all().count(slab.shape()));
+    const std::int64_t block = ceil_div(held_scores, element_count(slab.shape()));
     Sums top;
     Sums total;
     for (std::int64_t first = 0; first < keys; first += block) {

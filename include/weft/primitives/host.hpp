@@ -47,7 +47,7 @@ bool by_default(const Check<Error>& /*check*/, const D& /*device*/, const Flag& 
   return is_broken.item();
 }
 
-/// Returns false only if the formula `test` is true of no element of a view, which lets an op
+/// Returns false only if the formula `test` is true of no element of an `Operand`, which lets an op
 /// skip careful work.
 template <class Test>
 struct MayHold {

@@ -36,9 +36,10 @@ class Owned : public Strided<T, D, Self> {
     data_ = data;
   }
 
-  WEFT_TAGGED Owned(const D& device, const Shape& valid_shape) : Base(valid_shape, device) {
+  WEFT_TAGGED Owned(const D& device, const Shape& valid_shape)
+      : Base(valid_shape, device),
+        buffer_(layout_.size() > 0 ? device.allocate(byte_count()) : Buffer()) {
     if (layout_.size() == 0) return;
-    buffer_ = device.allocate(byte_count());
     if (profiler != nullptr) [[unlikely]]
       profiler->note_allocation(byte_count());
     if (auto* const header = header_of(buffer_)) header->bytes = byte_count();

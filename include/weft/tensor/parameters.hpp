@@ -137,44 +137,46 @@ constexpr auto require_same_device() {
   return true;
 }
 
-/// Calls `let_go` on the arguments of an op, of deduced types `As`, once its result is built. An
-/// op that throws leaves them as they were.
+/// References to the arguments of an op, of deduced types `As`.
 template <class... As>
-class LetGoOfEach {
- public:
-  explicit LetGoOfEach(std::remove_reference_t<As>&... /*arguments*/) {}
+struct Arguments {
+  [[nodiscard]] static bool any_may_share() { return false; }
+  static void let_go_of_each() {}
 };
 
 template <class A, class... Rest>
-class LetGoOfEach<A, Rest...> {
+struct Arguments<A, Rest...> {
   // Every op starts here, so this error comes before any that its body would give.
   static_assert(require_same_device<A, Rest...>());
 
- public:
-  explicit LetGoOfEach(std::remove_reference_t<A>& first, std::remove_reference_t<Rest>&... rest)
-      : first_(first), rest_(rest...) {}
-  LetGoOfEach(const LetGoOfEach&) = delete;
-  LetGoOfEach& operator=(const LetGoOfEach&) = delete;
-  ~LetGoOfEach() {
-    if (may_share<A>(first_) && std::uncaught_exceptions() == 0) let_go<A>(first_);
+  explicit Arguments(std::remove_reference_t<A>& head, std::remove_reference_t<Rest>&... tail)
+      : first(head), rest(tail...) {}
+
+  [[nodiscard]] bool any_may_share() const { return may_share<A>(first) || rest.any_may_share(); }
+
+  void let_go_of_each() const {
+    let_go<A>(first);
+    rest.let_go_of_each();
   }
 
- private:
-  std::remove_reference_t<A>& first_;
-  [[no_unique_address]] LetGoOfEach<Rest...> rest_;
+  std::remove_reference_t<A>& first;
+  [[no_unique_address]] Arguments<Rest...> rest;
 };
 
 /// The guard that an op starts with. The guard counts the call in the profile, under the name `op`,
-/// and lets go of the moved-in arguments on return.
+/// and lets go of the moved-in arguments on return. An op that throws leaves them as they were.
 template <class... As>
 class LetGoOnReturn {
  public:
   WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
       : profile_(op, arguments...), arguments_(arguments...) {}
+  ~LetGoOnReturn() {
+    if (arguments_.any_may_share() && std::uncaught_exceptions() == 0) arguments_.let_go_of_each();
+  }
 
  private:
   ProfileScope profile_;
-  LetGoOfEach<As...> arguments_;
+  Arguments<As...> arguments_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -6,9 +6,9 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "weft/backend/device.hpp"
-#include "weft/core/axes.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 #include "weft/formula/reduction.hpp"
 #include "weft/formula/repeats.hpp"
@@ -32,9 +32,19 @@ struct FewElements {
     return data[row * row_step + col * col_step];
   }
 
-  WEFT_HOST_INLINE void transpose_if(bool transposes) {
-    if (transposes) std::swap(row_step, col_step);
+  [[nodiscard]] WEFT_HOST_INLINE FewElements transposed_if(bool transposes) const {
+    return transposes ? FewElements{data, col_step, row_step} : *this;
   }
+};
+
+/// Reads the elements of a row in turn.
+template <class T>
+struct RowCursor {
+  WEFT_HOST_INLINE T next() { return row[std::exchange(offset, offset + step)]; }
+
+  const T* row;
+  std::int64_t step;
+  std::int64_t offset = 0;
 };
 
 /// Whether an operand has `count` elements with no gaps.
@@ -44,7 +54,7 @@ WEFT_HOST_INLINE bool is_dense_run(const Layout& layout, std::int64_t count) {
 
 /// An operand as one row if it `is_flat`, and otherwise as the matrix of its one or two axes.
 template <class T>
-WEFT_HOST_INLINE FewElements<T> few_of(Operand<T> operand, bool is_flat) {
+WEFT_HOST_INLINE FewElements<T> few_of(Operand<T> operand, bool is_flat = false) {
   if (is_flat) return {operand.data, 0, 1};
   const std::int64_t* const sizes = operand.layout.shape().begin();
   const std::int64_t* const strides = operand.layout.strides().begin();
@@ -85,19 +95,25 @@ WEFT_HOST_INLINE void map_each(F formula, FewCounts counts, FewElements<R> out,
   }
 }
 
+template <class F, class R, class... Ts>
+WEFT_NOINLINE bool map_few_strided(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
+  const FewCounts counts = few_counts(out.layout.shape(), out.layout.size(), false);
+  if (counts.rows > 0) map_each(formula, counts, few_of(out), few_of(inputs)...);
+  return counts.rows > 0;
+}
+
 /// Runs a formula by the short path, and returns whether the operands suit that.
 template <class F, class R, class... Ts>
 WEFT_HOST_INLINE bool map_few(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
   const std::int64_t count = out.layout.size();
-  const bool is_flat = (out.layout.is_contiguous() && ... && is_dense_run(inputs.layout, count));
-  // Beside one value that is broadcast, dense operands are as quick in vectors as they are alone.
-  if (count > tuning::few_elements &&
-      (out.layout.is_contiguous() && ... &&
-       (inputs.layout.size() == 1 || is_dense_run(inputs.layout, count))))
-    return false;
-  const FewCounts counts = few_counts(out.layout.shape(), count, is_flat);
-  if (counts.rows == 0) return false;
-  map_each(formula, counts, few_of(out, is_flat), few_of(inputs, is_flat)...);
+  // A run is dense, or one value that is broadcast. The vector kernels take those with no plan.
+  if (!(out.layout.is_contiguous() && ... &&
+        (inputs.layout.size() == 1 || is_dense_run(inputs.layout, count))))
+    return map_few_strided(formula, out, inputs...);
+  if (count > tuning::few_elements) return false;
+  [&, formula](RowCursor<Ts>... runs) WEFT_LAMBDA_INLINE {
+    for (std::int64_t i = 0; i < count; step_scalar(i)) out.data[i] = formula(runs.next()...);
+  }(RowCursor<Ts>{inputs.data, inputs.layout.size() > 1 ? 1 : 0}...);
   return true;
 }
 
@@ -107,42 +123,39 @@ WEFT_NOINLINE bool copy_few(Operand<T> out, Operand<const T> in) {
   return map_few([](const T& value) { return value; }, out, in);
 }
 
-/// Folds a row from `total` on. Several chains take the elements in turn, so that none waits for
-/// the addition before it, and each stays short enough to keep a sum's error bound.
+/// Folds `count` elements. Four chains take them in turn, so that no addition waits for the one
+/// before it, and the rounding error grows as it does in the vector kernel.
 template <class Reduction, class... Ts>
-WEFT_HOST_INLINE auto fold_few(const Reduction& reduction, std::int64_t row, std::int64_t cols,
-                               FewElements<const Ts>... inputs) {
+WEFT_HOST_INLINE auto fold_few(const Reduction& reduction, std::int64_t count,
+                               RowCursor<Ts>... inputs) {
   using Total = typename Reduction::Total;
-  const auto fold = [&](Total& chain, std::int64_t col) WEFT_LAMBDA_INLINE {
-    chain = Reduction::combine(chain, static_cast<Total>(reduction.element(inputs(row, col)...)));
+  constexpr std::int64_t chains = 4;
+  constexpr auto combine = Reduction::combine;
+  const auto extend = [&](Total& chain) WEFT_LAMBDA_INLINE {
+    chain = combine(chain, static_cast<Total>(reduction.element(inputs.next()...)));
   };
-  Total first = Reduction::identity;
-  std::int64_t col = 0;
-  if (cols >= 8) {
-    Total second = first;
-    Total third = first;
-    Total fourth = first;
-    for (; col + 4 <= cols; step_scalar(col, std::int64_t{4})) {
-      fold(first, col), fold(second, col + 1), fold(third, col + 2), fold(fourth, col + 3);
+  std::array<Total, chains> totals{Reduction::identity};
+  if (count >= 2 * chains) {
+    totals.fill(Reduction::identity);
+    for (; count >= chains; step_scalar(count, -chains)) {
+      WEFT_UNROLL
+      for (Total& total : totals) extend(total);
     }
-    first =
-        Reduction::combine(Reduction::combine(first, second), Reduction::combine(third, fourth));
+    totals[0] = combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
   }
-  for (; col < cols; step_scalar(col)) fold(first, col);
-  return first;
+  for (; count > 0; step_scalar(count, std::int64_t{-1})) extend(totals[0]);
+  return totals[0];
 }
 
-/// Gives each row a result of its own, or all of them one.
+/// Gives each row a result of its own, or with `is_whole` all the rows one.
 template <class Reduction, class R, class... Ts>
-WEFT_HOST_INLINE void reduce_each(const Reduction& reduction, FewCounts counts, bool is_by_col,
-                                  bool is_whole, FewElements<R> out,
-                                  FewElements<const Ts>... inputs) {
-  if (is_by_col) std::swap(counts.rows, counts.cols);
-  (out.transpose_if(is_by_col), ..., inputs.transpose_if(is_by_col));
+WEFT_HOST_INLINE void reduce_each(const Reduction& reduction, FewCounts counts, bool is_whole,
+                                  FewElements<R> out, FewElements<const Ts>... inputs) {
   auto total = Reduction::identity;
-  for (std::int64_t row = 0; row < counts.rows; step_scalar(row)) {
-    const auto of_row = fold_few(reduction, row, counts.cols, inputs...);
-    total = is_whole && row > 0 ? Reduction::combine(total, of_row) : of_row;
+  for (std::int64_t row = 0; row < counts.rows; ++row) {
+    const auto of_row =
+        fold_few(reduction, counts.cols, RowCursor<Ts>{&inputs(row, 0), inputs.col_step}...);
+    total = is_whole ? Reduction::combine(total, of_row) : of_row;
     if (!is_whole || row + 1 == counts.rows) out(row, 0) = reduction.finish(total);
   }
 }
@@ -151,14 +164,15 @@ WEFT_HOST_INLINE void reduce_each(const Reduction& reduction, FewCounts counts, 
 template <class Reduction, class R, class... Ts>
 WEFT_HOST_INLINE bool reduce_few(const Reduction& reduction, const Shape& shape, Operand<R> out,
                                  Operand<const Ts>... inputs) {
-  const std::int64_t count = AxisSet::all().count(shape);
+  const std::int64_t count = element_count(shape);
   const std::int64_t results = out.layout.size();
   const bool is_flat = ((results == 1) && ... && is_dense_run(inputs.layout, count));
-  const FewCounts counts = few_counts(shape, count, is_flat);
+  FewCounts counts = few_counts(shape, count, is_flat);
   if (counts.rows == 0 || (results == count && results > 1)) return false;
   const bool is_by_col = results > 1 && out.layout.shape().begin()[0] == 1;
-  reduce_each(reduction, counts, is_by_col, results == 1, few_of(out, is_flat),
-              few_of(inputs, is_flat)...);
+  if (is_by_col) std::swap(counts.rows, counts.cols);
+  reduce_each(reduction, counts, results == 1, few_of(out, is_flat).transposed_if(is_by_col),
+              few_of(inputs, is_flat).transposed_if(is_by_col)...);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "weft/cpu/kernels/few.hpp"
 #include "weft/cpu/kernels/map.hpp"
 #include "weft/cpu/plan/reduce_plan.hpp"
 #include "weft/cpu/plan/reduce_small.hpp"
@@ -27,6 +28,8 @@ class ReduceLoops {
   static constexpr typename R::Combine combine{};
   static constexpr auto identity = static_cast<Chain>(R::identity);
   static constexpr bool can_stop = Boolean<typename R::Total>;
+  static constexpr bool totals_are_results =
+      std::is_same_v<decltype(R::finish.root), InputNode<0, typename R::Total>>;
 
  public:
   static constexpr int lanes =
@@ -43,9 +46,38 @@ class ReduceLoops {
             .merge = &merge,
             .finish = &finish,
             .is_decided = can_stop ? &is_decided : nullptr,
-            .totals_are_results =
-                std::is_same_v<decltype(R::finish.root), InputNode<0, typename R::Total>>,
+            .totals_are_results = totals_are_results,
             .cost = decltype(R::element.root)::cost};
+  }
+
+  /// Reduces small dense inputs to one result, or a matrix along either axis, and returns whether
+  /// it has. The leaf is that of `reduce_unplanned`, which takes as long to work it out as to fold
+  /// it.
+  template <class Result, class... Us>
+  WEFT_HOST_INLINE static bool reduce_dense(const R& reduction, const Shape& shape,
+                                            Operand<Result> out, Operand<const Us>... inputs) {
+    const std::int64_t count = element_count(shape);
+    const std::int64_t results = out.layout.size();
+    if (sizeof...(Us) == 0 || !((is_dense_run(inputs.layout, count) &&
+                                 count <= tuning::unplanned_bytes / size_of<Us>)&&...))
+      return false;
+    const std::int64_t cols = results == 1 ? count : shape.begin()[1];
+    const std::array<Run, sizeof...(Us)> runs{
+        Run{RawOperand(inputs).data, cols * size_of<Us>, false}...};
+    if (cols < lanes) return false;
+    if (results == 1) {
+      std::array<std::byte, sizeof(Total)> total;
+      fold_rows(&reduction, {{runs.data(), 1, cols}, 0, 1}, {total.data(), 1, 1});
+      *out.data = reduction.finish(load_as<typename R::Total>(total.data()));
+      return true;
+    }
+    const std::int64_t rows = shape.begin()[0];
+    if (!totals_are_results || shape.rank() != 2 || results == count ||
+        !out.layout.is_contiguous() || std::max(rows, results) > tuning::most_leaf_rows)
+      return false;
+    const auto fold = out.layout.shape().begin()[1] == 1 ? &fold_rows : &fold_columns;
+    fold(&reduction, {{runs.data(), rows, cols}, 0, 1}, {RawOperand(out).data, results, results});
+    return true;
   }
 
   /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.
@@ -88,6 +120,9 @@ class ReduceLoops {
     if constexpr (can_stop) {
       if (leaf.cols <= lanes) return decide_short_rows(reduction, leaf, into);
     }
+    if constexpr (!can_stop && is_quick<decltype(R::element.root)>) {
+      if (leaf.cols < wide) return fold_short_rows(reduction, leaf, into);
+    }
     for (std::int64_t row = 0; row < leaf.rows; ++row) {
       store_as(into.data + row * size_of<Total>, fold_row(reduction, {leaf.runs, row}, leaf.cols));
     }
@@ -98,6 +133,24 @@ class ReduceLoops {
   WEFT_HOST_INLINE static Pack<Chain, N> elements(const R& reduction, const InputRow<Ts...>& inputs,
                                                   std::int64_t col) {
     return convert<Chain>(inputs.template evaluate<N>(reduction.element, col));
+  }
+
+  /// Folds rows of a few packs in the order of `fold_row`, whose set-up would be most of the work.
+  WEFT_HOST_INLINE static void fold_short_rows(const R& reduction, Leaf leaf, Partials into) {
+    std::array<Run, sizeof...(Ts)> runs;
+    std::copy_n(leaf.runs, runs.size(), runs.begin());
+    const std::int64_t last = leaf.cols - lanes;
+    const auto is_new = lanes_from<sizeof(RealOf<Chain>), lanes>(-leaf.cols & (lanes - 1));
+    for (std::int64_t row = 0; row < leaf.rows; ++row) {
+      const InputRow<Ts...> inputs(runs.data(), row);
+      Pack<Chain, lanes> chain = identity;
+      for (std::int64_t col = 0; col < last; step_scalar(col, std::int64_t{lanes}))
+        chain = combine(chain, elements<lanes>(reduction, inputs, col));
+      chain = combine(chain, choose(is_new, elements<lanes>(reduction, inputs, last),
+                                    Pack<Chain, lanes>(identity)));
+      store_as(into.data + row * size_of<Total>,
+               combine(Lane<Total>(R::identity), Lane(total_of(chain))).value);
+    }
   }
 
   /// `any` or `all` of rows that fit one pack, where the set-up of `fold_row` would be most of it.
@@ -174,16 +227,23 @@ class ReduceLoops {
   }
 };
 
-/// Reduces inputs that broadcast to `shape`, over the axes where `out` has size 1.
 template <class R, class Result, class... Ts>
-void reduce_kernel(const R& given, const Shape& shape, Operand<Result> out,
-                   Operand<const Ts>... inputs) {
-  const auto& reduction = sharing_subexpressions(given);
-  const ReduceKernel kernel =
-      ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Canonical<Ts>...>::kernel(reduction);
+WEFT_NOINLINE void reduce_erased(const R& reduction, const Shape& shape, Operand<Result> out,
+                                 Operand<const Ts>... inputs) {
+  const ReduceKernel kernel = ReduceLoops<R, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
   if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
   reduce_planned<operand_room(operands.size())>(kernel, shape, operands, sizeof...(Ts));
+}
+
+/// Reduces inputs that broadcast to `shape`, over the axes where `out` has size 1.
+template <class R, class Result, class... Ts>
+WEFT_HOST_INLINE void reduce_kernel(const R& given, const Shape& shape, Operand<Result> out,
+                                    Operand<const Ts>... inputs) {
+  const auto& reduction = sharing_subexpressions(given);
+  using Loops = ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Canonical<Ts>...>;
+  if (!Loops::reduce_dense(reduction, shape, out, inputs...))
+    reduce_erased(reduction, shape, out, inputs...);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -12,12 +12,12 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Test>
 struct Kernel<primitive::MayHold<Test>, Cpu> {
   template <class T>
-  static bool run(const primitive::MayHold<Test>& query, Cpu device, const View<const T>& values) {
-    if (values.size() > tuning::few_results || !values.layout().is_contiguous())
+  static bool run(const primitive::MayHold<Test>& query, Cpu device, Operand<const T> values) {
+    if (values.layout.size() > tuning::few_results || !values.layout.is_contiguous())
       return by_default(query, device, values);
     bool holds = false;
-    for (std::int64_t i = 0; i < values.size(); step_scalar(i))
-      holds |= query.test(values.data()[i]);
+    for (std::int64_t i = 0; i < values.layout.size(); step_scalar(i))
+      holds |= query.test(values.data[i]);
     return holds;
   }
 };

@@ -98,8 +98,8 @@ struct Kernel<primitive::Cross<R, Formula>, Cpu> {
                                             const Tensor<U>& b) {
     Tensor<R> result =
         Access::allocate<R>("cross", *BroadcastShape("cross", a.shape(), b.shape()), Cpu{});
-    const auto u = few_of(Access::input(a), false);
-    const auto v = few_of(Access::input(b), false);
+    const auto u = few_of(Access::input(a));
+    const auto v = few_of(Access::input(b));
     R* out = Access::output(result).data;
     for (std::int64_t row = 0; 3 * row < result.size(); step_scalar(row)) {
       const std::array p{u(row, 0), u(row, 1), u(row, 2)};

@@ -35,6 +35,16 @@ WEFT_INLINE V mul_add(const V& a, const std::type_identity_t<V>& b,
   return a * b + c;
 }
 
+/// A sum with one more term, for floats or integers.
+template <class V>
+WEFT_INLINE V plus_product(const V& sum, const V& a, const V& b) {
+  if constexpr (FloatLanes<V>) {
+    return mul_add(a, b, sum);
+  } else {
+    return a * b + sum;
+  }
+}
+
 /// A polynomial in `x` by Horner's rule, with the coefficient of the highest power first.
 template <const auto& Coefficients, FloatLanes V>
 WEFT_INLINE V polynomial(const V& x) {

@@ -58,7 +58,7 @@ inline Labels filter_labels(const Labels& labels, LabelSet set) {
 
 /// The number of elements that some labels span. It is a double, since a plan that is rejected may
 /// be huge.
-inline double element_count(LabelSet set, const ByLabel& sizes) {
+inline double combined_size(LabelSet set, const ByLabel& sizes) {
   double count = 1;
   for (; set != 0; set &= set - 1)
     count *= static_cast<double>(sizes[static_cast<char>(std::countr_zero(set))]);

@@ -101,8 +101,8 @@ class ContractionOrder {
     for (std::size_t second = 1; second < operands.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
         Step step{first, second, uses.kept_of(operands[first], operands[second])};
-        step.cost = element_count(operands[first] | operands[second], sizes_) +
-                    element_count(step.kept, sizes_) * contraction_tuning::terms_per_write;
+        step.cost = combined_size(operands[first] | operands[second], sizes_) +
+                    combined_size(step.kept, sizes_) * contraction_tuning::terms_per_write;
         if (operands.size() > 2) {
           CachedVector<LabelSet> rest = operands;
           take(step, rest);
@@ -118,9 +118,9 @@ class ContractionOrder {
   [[nodiscard]] double greedy_cost(std::size_t first, std::size_t second) const {
     const LabelSet a = operands_[first];
     const LabelSet b = operands_[second];
-    const double written = element_count(uses_.kept_of(a, b), sizes_);
+    const double written = combined_size(uses_.kept_of(a, b), sizes_);
     if ((a & b) == 0) return byte_limit * written;
-    return written - (element_count(a, sizes_) + element_count(b, sizes_));
+    return written - (combined_size(a, sizes_) + combined_size(b, sizes_));
   }
 
   [[nodiscard]] Partner best_partner(std::size_t operand) const {

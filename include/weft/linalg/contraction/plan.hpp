@@ -18,7 +18,7 @@ inline constexpr double least_piece = 512;
 /// element is used about this often.
 inline constexpr double uses_to_repay_gathering = 8;
 /// A matrix product with fewer terms than this is mostly overhead.
-inline constexpr double fewest_terms = 12;
+inline constexpr double fewest_terms = 4;
 }  // namespace contraction_tuning
 
 /// Whether `matmul` is quicker than summing an element-wise product as it is computed.
@@ -29,9 +29,9 @@ inline bool suits_matmul(const LabelledLayout& larger, const LabelledLayout& sma
   if (both == either || (either & ~kept) == 0) return false;
   if (std::popcount(either) > max_rank) return true;
   const LabelSet batch = both & kept;
-  if (element_count(either & ~batch, sizes) < contraction_tuning::fewest_terms) return false;
-  const double uses = 2 / (1 / element_count(larger.set() & ~both, sizes) +
-                           1 / element_count(smaller.set() & ~both, sizes));
+  if (combined_size(either & ~batch, sizes) < contraction_tuning::fewest_terms) return false;
+  const double uses = 2 / (1 / combined_size(larger.set() & ~both, sizes) +
+                           1 / combined_size(smaller.set() & ~both, sizes));
   return !is_among(larger.labels().back(), batch) ||
          uses >= contraction_tuning::uses_to_repay_gathering;
 }
@@ -41,7 +41,7 @@ struct Pairing {
   /// Plans a product with the labels `kept`, if possible in the order that they have in `output`.
   WEFT_NOINLINE Pairing(const LabelledLayout& a, const LabelledLayout& b, LabelSet kept,
                         const Labels& output, const ByLabel& sizes) {
-    const auto span = [&](LabelSet set) { return element_count(set, sizes); };
+    const auto span = [&](LabelSet set) { return combined_size(set, sizes); };
     const bool is_a_larger = span(a.set()) >= span(b.set());
     const LabelledLayout& larger = is_a_larger ? a : b;
     const LabelledLayout& smaller = is_a_larger ? b : a;

@@ -17,7 +17,7 @@ namespace weft::detail::inline WEFT_ISA {
 inline void require_count(const char* op, const Shape& shape, std::int64_t count,
                           std::size_t element_size) {
   require_valid_shape(op, shape, element_size);
-  if (const std::int64_t needed = AxisSet::all().count(shape); count != needed) {
+  if (const std::int64_t needed = element_count(shape); count != needed) {
     fail<ShapeError>("{}: shape {} needs {} elements, but {} are given", op, shape, needed, count);
   }
 }

@@ -48,7 +48,7 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
   const D& device = common_device(op, values, mask);
   const OpScope<D> scope(op);
   auto result = Access::allocate<T>(op, {0}, device);
-  if (AxisSet::all().count(shape) == 0) return result;
+  if (element_count(shape) == 0) return result;
   const auto allocate = [&](std::int64_t count) {
     result = Access::allocate<T>(op, {count}, device);
     return Access::output(result).data;

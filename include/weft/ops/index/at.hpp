@@ -8,29 +8,22 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// A scalar as it is, and a tensor or view as a read-only view, so that all share one
-/// instantiation.
-template <Value V>
-auto as_operand(const V& value) {
-  if constexpr (Scalar<V>) {
-    return value;
-  } else {
-    return make_view(Access::input(value).data, value.layout(), value.device());
-  }
-}
-
 template <Source Whole, class Combine, Value V>
 void write_part(const char* op, const Whole& whole, const SliceList& items, Combine combine,
                 const V& value) {
-  write_combined(op, Access::output_view(whole, sliced(whole.layout(), items)), combine,
-                 as_operand(value));
+  write_combined(op, Access::output_view(whole, sliced(whole.layout(), items)), combine, value);
 }
 
 template <Source Whole, Source Mask, class Combine, Value V>
 void write_part(const char* op, const Whole& whole, const Mask& mask, Combine combine,
                 const V& value) {
   const auto out = make_view(Access::output(whole).data, whole.layout(), whole.device());
-  write_masked(op, out, tensor_of(mask), combine, as_operand(value));
+  if constexpr (Scalar<V>) {
+    write_masked(op, out, tensor_of(mask), combine, value);
+  } else {
+    write_masked(op, out, tensor_of(mask), combine,
+                 make_view(Access::input(value).data, value.layout(), value.device()));
+  }
 }
 
 /// Calls `write` with `t`, once no other tensor sees its elements. A `value` that is a temporary

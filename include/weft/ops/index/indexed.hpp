@@ -119,7 +119,7 @@ template <class Op, TensorArg A, class Index, Source V>
 auto scatter_with_policy(A&& t, const Indexing<Index>& by, const V& value, OutOfRange policy) {
   const auto index = confine_index(by.op, by.index, by.size, policy);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
-    if (result.size() == 0 || AxisSet::all().count(by.shape) == 0) return;
+    if (result.size() == 0 || element_count(by.shape) == 0) return;
     const OpScope<DeviceOf<A>> scope(by.op, BadIndex::ignored);
     scatter_into<Op>(result, by, index, value);
   };

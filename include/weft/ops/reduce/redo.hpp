@@ -26,8 +26,8 @@ WEFT_NOINLINE inline void redo_slabs(const Shape& results, std::int64_t count, s
                                      FunctionRef<bool(const Slab&)> has_doubt,
                                      FunctionRef<void(const Slab&)> redo) {
   constexpr std::int64_t wanted_slabs = 32;
-  const std::int64_t narrow = std::clamp(ceil_div(AxisSet::all().count(results), wanted_slabs),
-                                         ceil_div(widest, count), widest);
+  const std::int64_t narrow =
+      std::clamp(ceil_div(element_count(results), wanted_slabs), ceil_div(widest, count), widest);
   std::int64_t doubtful = 0;
   Slab::for_each(results, narrow, [&](const Slab& slab) { doubtful += has_doubt(slab) ? 1 : 0; });
   const bool are_many = 4 * doubtful > Slab::count(results, narrow);

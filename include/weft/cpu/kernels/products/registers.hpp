@@ -19,15 +19,6 @@ inline constexpr std::int64_t strip_rows = 6;
 template <class C>
 inline constexpr int panel_cols = register_lanes<C>*(register_count / 8);
 
-template <class V>
-WEFT_HOST_INLINE V plus_product(const V& sum, const V& a, const V& b) {
-  if constexpr (FloatLanes<V>) {
-    return mul_add(a, b, sum);
-  } else {
-    return a * b + sum;
-  }
-}
-
 template <class C, int N, class S>
 WEFT_HOST_INLINE Pack<C, N> load_widened(const S* from) {
   return convert<C>(Pack<S, N>::load(from));

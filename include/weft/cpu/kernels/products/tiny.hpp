@@ -14,6 +14,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 class TinyProduct {
   static constexpr std::int64_t side = tuning::tiny_matrix_side;
+  static constexpr std::int64_t most_depth = 4;
   using Input = StridedMatrix<const T>;
   using Dense = std::array<T, side * side>;
 
@@ -30,6 +31,36 @@ class TinyProduct {
       return in_packs(out, left, right, right_end());
     if (!right.has_dense_rows()) return by_rows_of_copy(out, left, right);
     by_rows_for[static_cast<std::size_t>(right.cols - 1)](out, left, right.data, right.row_stride);
+  }
+
+  /// Whether `times_vectors` takes these factors.
+  static bool has_short_vectors(const Input& right) {
+    return right.cols == 1 && right.rows <= most_depth;
+  }
+
+  /// Multiplies `count` matrices by a short vector each. The pairs lie `left_step` and `right_step`
+  /// elements apart.
+  template <std::int64_t Depth = most_depth>
+  static void times_vectors(T* out, Input left, Input right, std::int64_t count,
+                            std::int64_t left_step, std::int64_t right_step) {
+    if constexpr (Depth > 1) {
+      if (right.rows < Depth)
+        return times_vectors<Depth - 1>(out, left, right, count, left_step, right_step);
+    }
+    for (std::int64_t pair = 0; pair < count; ++pair) {
+      std::array<Lane<T>, Depth> vector;
+      WEFT_UNROLL
+      for (unsigned k = 0; k < Depth; ++k)
+        vector[k] = right.data[pair * right_step + k * right.row_stride];
+      for (std::int64_t rows = left.rows, row = pair * left_step; rows > 0;
+           step_scalar(rows, std::int64_t{-1}), row += left.row_stride) {
+        Lane<T> sum = T{};
+        WEFT_UNROLL
+        for (unsigned k = 0; k < Depth; ++k)
+          sum = plus_product(sum, Lane(left.data[row + k * left.col_stride]), vector[k]);
+        *out++ = sum.value;
+      }
+    }
   }
 
  private:
