@@ -48,6 +48,13 @@ foreach(name weft fft)
   target_compile_options(${name}_baseline_side PRIVATE -O2)
 endforeach()
 
+add_side(small_side small_side.cpp weft::native weft::linalg weft_warnings)
+add_side(small_compiled_side small_side.cpp weft::compiled weft::linalg weft_warnings)
+target_compile_options(small_compiled_side PRIVATE -O2)
+add_side(small_eigen_side small_eigen_side.cpp Eigen3::Eigen)
+target_compile_options(small_eigen_side PRIVATE -march=native -w)
+add_side(loops_side loops_side.cpp weft::native weft_warnings)
+
 add_side(sweep_side sweep_side.cpp weft::native weft_warnings)
 add_side(files_side files_side.cpp weft::native weft_warnings)
 add_side(memcpy_side memcpy_side.cpp weft::native weft_warnings)

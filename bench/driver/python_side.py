@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 import fft
+import loops
 import ops
 import products
 import programs
@@ -191,8 +192,9 @@ def main() -> None:
         names["run"] = importlib.import_module(side).runner(*arguments)
         names["run"]()
         cases = {arguments[1]: "run()"}
-    elif side.startswith("programs"):
-        names |= {"programs": importlib.import_module(side), "inputs": programs.inputs()}
+    elif side.startswith(("programs", "loops")):
+        inputs = loops.inputs() if side == "loops" else programs.inputs()
+        names |= {"programs": importlib.import_module(side), "inputs": inputs}
         cases = {name: f"programs.{name}(*inputs[{name!r}])" for name in names["inputs"]}
     else:
         library, _, part = side.partition("_")

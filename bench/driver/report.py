@@ -8,6 +8,7 @@ import builds
 import report_fft
 import report_programs
 import report_small_ops
+import small
 import threads
 from ops import FAMILIES
 from sides import Table
@@ -286,6 +287,12 @@ WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
     "paused": {"paused": paused},
     "sweep": {"sweep": lambda tables: against_numpy("Input", tables)},
     "costs": {"costs": costs},
+    "small": {"small_summary": small.overall, "small": small.cases},
+    "batches": {"batches": report_programs.programs},
+    "loops": {
+        "loops_summary": report_programs.programs_summary,
+        "loops": report_programs.programs,
+    },
     "small_ops": {
         "small_ops_summary": report_small_ops.summary,
         "small_ops": report_small_ops.calls,

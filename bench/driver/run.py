@@ -21,6 +21,7 @@ import fft
 import models
 import publishing
 import report
+import small
 import tables
 import threads
 from inputs import uniform
@@ -84,6 +85,24 @@ class Benchmark:
         ]
         sides = [self.own("weft", "programs_side"), *filter(None, peers)]
         return compare(sides, ["programs"], self.rounds, self.only, 0.1)
+
+    def loops(self) -> Table:
+        sides = [self.own("weft", "loops_side"), python_side("NumPy", "numpy", "loops")]
+        return compare([*filter(None, sides)], ["loops"], self.rounds, self.only)
+
+    def small(self) -> dict[str, Table]:
+        sides = [
+            self.own("weft", "small_side"),
+            self.own(tables.COMPILED, "small_compiled_side"),
+            self.own("Eigen", "small_eigen_side"),
+        ]
+        return {
+            str(n): compare(sides, [str(n)], self.few_rounds, self.only, 0.005) for n in small.SIDES
+        }
+
+    def batches(self) -> Table:
+        sides = [self.own("weft", "small_side"), self.own("Eigen", "small_eigen_side")]
+        return compare(sides, ["batches"], self.rounds, self.only, 0.1)
 
     def matmul(self) -> Table:
         modes = {"weft": "weft", "weft, one thread": "serial", "Eigen, one thread": "eigen"}
@@ -286,6 +305,9 @@ PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
     "paused": (Benchmark.paused, ["NumPy"]),
     "sweep": (Benchmark.sweep, ["NumPy"]),
     "costs": (Benchmark.costs, []),
+    "small": (Benchmark.small, []),
+    "batches": (Benchmark.batches, []),
+    "loops": (Benchmark.loops, ["NumPy"]),
     "small_ops": (Benchmark.small_ops, []),
     "ops": (Benchmark.ops, ["NumPy", "PyTorch"]),
     "tads": (Benchmark.tads, ["NumPy", "PyTorch"]),
