@@ -42,7 +42,7 @@ if(avx2 IN_LIST known_sets)
   list(APPEND flags_avx512 -mno-avx512vbmi2)
 endif()
 
-# The loops are unrolled by hand, so more would only make them larger.
+# The loops are unrolled by hand, so -O3 would only make them larger.
 set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
 set(flags_scalar ${flags_loops})
 set(flags_solvers ${flags_loops})
@@ -68,6 +68,8 @@ function(add_objects target)
     target_compile_options(${target} PRIVATE -O3 -g0 -fno-lto -fno-fast-math -fexceptions)
     # On Arm, GCC prints thousands of notes about how versions before 10 passed small structs.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+    # GCC forgets a precompiled header's diagnostic pragmas, which hide a false alarm in its intrinsics.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
   endif()
   target_compile_options(${target} PRIVATE ${ARGN})
   # CMake counts a precompiled header of GCC or clang among a target's objects.
@@ -75,13 +77,13 @@ function(add_objects target)
 endfunction()
 
 # weft_objects has the files that run on any CPU. Each instruction set has a target of its own, since
-# a precompiled header holds for one set of flags. Parsing would otherwise be a quarter of the build.
+# a precompiled header holds for one set of flags.
 set(objects "")
 add_objects(weft_objects ${flags_sse2})
 foreach(set IN LISTS sets_with_vbmi2)
   add_objects(weft_objects_${set} ${flags_${set}})
   target_precompile_headers(weft_objects_${set} PRIVATE
-    <weft/cpu/compiled/library/tables.hpp> <weft/cpu/kernels/map.hpp> <weft/cpu/kernels/reduce.hpp>)
+    <weft/cpu/compiled/library/tables.hpp> <weft/cpu/plan/staging.hpp> <weft/cpu/plan/tiling.hpp>)
 endforeach()
 set(weft_object_files ${objects} PARENT_SCOPE)
 
@@ -116,9 +118,10 @@ add_source(weft_objects startup startup $<$<NOT:$<BOOL:${MSVC}>>:-fvisibility=de
 add_source(weft_objects passes passes "${flags_loops}")
 
 add_kernels(products sets Products Correlations)
-foreach(family ArithmeticLoops DivisionLoops LogicLoops CastLoops MathLoops PairLoops ComplexLoops)
+foreach(family ArithmeticLoops LogicLoops CastLoops MathLoops PairLoops ComplexLoops)
   add_kernels(loops sets ${family})
 endforeach()
+add_kernels(loops sets DivisionLoops PowerLoops)
 add_kernels(loops sets OrderLoops RandomLoops)
 add_kernels(maps sets_with_vbmi2 Maps)
 add_kernels(reductions sets Reductions)
@@ -138,6 +141,16 @@ foreach(set IN LISTS sets)
 endforeach()
 list(GET sets 0 narrowest_set)
 add_kernels(scalar narrowest_set ScalarJobs)
+
+# GCC compiles long functors in half the time this way, which config.hpp explains. Short ones gain
+# nothing, and those of PowerLoops would spill more registers.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  foreach(set IN LISTS sets)
+    set_source_files_properties(
+      ${CMAKE_CURRENT_BINARY_DIR}/MathLoops_${set}.cpp ${CMAKE_CURRENT_BINARY_DIR}/ComplexLoops_${set}.cpp
+      PROPERTIES COMPILE_DEFINITIONS WEFT_FLATTENS_LANES SKIP_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
 
 add_library(weft_compiled ${objects})
 add_library(weft::compiled ALIAS weft_compiled)

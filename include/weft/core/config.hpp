@@ -146,6 +146,8 @@
 // so that a file compiles each function once.
 #if defined(__clang__) || (defined(__CUDACC__) && defined(__GNUC__))
 #define WEFT_OUT_OF_LINE __attribute__((noinline))
+#elif defined(WEFT_FLATTENS_LANES)
+#define WEFT_OUT_OF_LINE __attribute__((noinline, noclone, flatten))
 #elif defined(__GNUC__)
 #define WEFT_OUT_OF_LINE __attribute__((noinline, noclone))
 #else
@@ -192,8 +194,19 @@
 #endif
 #endif
 
-// Lanes stay in registers only if everything that touches them is inlined and unrolled.
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
+// Lanes stay in registers only if everything that touches them is inlined and unrolled. GCC
+// inlines none of xsimd into an `always_inline` function, and so optimises those calls again at
+// each level above. With WEFT_FLATTENS_LANES each level is simplified once, which about halves the
+// time, but every outermost function must then be marked WEFT_KERNEL or WEFT_NOINLINE.
+#if defined(WEFT_FLATTENS_LANES)
+#define WEFT_KERNEL WEFT_FLATTEN
+#else
+#define WEFT_KERNEL
+#endif
+#if defined(WEFT_FLATTENS_LANES)
+#define WEFT_HOST_INLINE inline WEFT_FLATTEN
+#define WEFT_LAMBDA_INLINE
+#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define WEFT_HOST_INLINE inline __attribute__((always_inline))
 #define WEFT_LAMBDA_INLINE __attribute__((always_inline))
 #else

@@ -55,6 +55,7 @@ struct DivisionLoops : Table<MapKernel> {};
 struct LogicLoops : Table<MapKernel> {};
 struct CastLoops : Table<MapKernel> {};
 struct MathLoops : Table<MapKernel> {};
+struct PowerLoops : Table<MapKernel> {};
 struct OrderLoops : Table<MapKernel> {};
 struct RandomLoops : Table<MapKernel> {};
 struct PairLoops : Table<MapKernel> {};

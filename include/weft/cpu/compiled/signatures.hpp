@@ -131,14 +131,20 @@ constexpr auto on_bits_of() {
 
 template <class T>
 constexpr auto listed(const library::MathLoops* /*family*/) {
-  return when<Real<T>, Exp(T), Expm1(T), Sigmoid(T), Erf(T), Log(T), Log2(T), Log1p(T),
-              FloatPower(T, T), FloatPowerOf(T), Hypot(T, T), Periodic<Sine>(T),
-              Periodic<Cosine>(T), Periodic<Tangent>(T), Asin(T), Acos(T), Atan(T), Atan2(T, T),
-              Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T), Log10(T), Exp2(T), Cbrt(T),
-              Erfc(T), LogGamma(T), LogAddExp(T, T), Gelu(T), TimesSigmoid(T, T), LeakyRelu(T, T)> +
+  return when<Real<T>, Exp(T), Expm1(T), Sigmoid(T), Erf(T), Log(T), Log2(T), Log1p(T), Hypot(T, T),
+              Periodic<Sine>(T), Periodic<Cosine>(T), Periodic<Tangent>(T), Asin(T), Acos(T),
+              Atan(T), Atan2(T, T), Sinh(T), Cosh(T), Tanh(T), Asinh(T), Acosh(T), Atanh(T),
+              Log10(T), Exp2(T), Cbrt(T), Erfc(T), LogAddExp(T, T), Gelu(T), TimesSigmoid(T, T),
+              LeakyRelu(T, T)> +
          on_bits_of<T, float16>() + on_bits_of<T, bfloat16>() + on_bits_of<T, float>() +
          on_bits_of<T, double>() +
          when<OneOf<T, std::int16_t, std::int32_t, std::int64_t>, CopySignBit(T, T)>;
+}
+
+/// The functions that need the most registers, which are compiled apart from the `MathLoops`.
+template <class T>
+constexpr auto listed(const library::PowerLoops* /*family*/) {
+  return when<Real<T>, FloatPower(T, T), FloatPowerOf(T), LogGamma(T)>;
 }
 
 template <class K, class... Ts>

@@ -57,8 +57,8 @@ struct LoopFor {
   using Family = std::remove_pointer_t<
       decltype(family_among<T, Op(T, Rest...), library::ArithmeticLoops, library::LogicLoops,
                             library::CastLoops, library::PairLoops, library::MathLoops,
-                            library::DivisionLoops, library::OrderLoops, library::RandomLoops,
-                            library::ComplexLoops>())>;
+                            library::PowerLoops, library::DivisionLoops, library::OrderLoops,
+                            library::RandomLoops, library::ComplexLoops>())>;
 
   WEFT_HOST_INLINE static const MapKernel& get() { return entry<Family, T, Op(T, Rest...)>(); }
 };

@@ -51,7 +51,7 @@ WEFT_HOST_INLINE void map_row(const Formula<Node>& formula, const Inputs& inputs
 
 /// The vector loop of every element-wise op.
 template <class Node, class R, class... Ts>
-void map_block(const void* function, const Block& block) {
+WEFT_KERNEL void map_block(const void* function, const Block& block) {
   constexpr int lanes = map_lanes<Node, R, Ts...>;
   const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
   const Run out = block.runs[sizeof...(Ts)];

@@ -5,12 +5,29 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "weft/cpu/simd/shuffled.hpp"
 #include "weft/cpu/simd/strict.hpp"
 #include "weft/formula/lanes.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+// WEFT_FOR_EACH_PART runs a statement for each register `i` of a pack. GCC unrolls a loop only
+// after inlining, too late for flattened code to be simplified on the way. In other code the loop
+// is the quicker to compile, since each level above copies just one statement.
+#if defined(WEFT_FLATTENS_LANES)
+template <std::size_t... Is, class F>
+WEFT_INLINE void for_each_index(std::index_sequence<Is...> /*indices*/, F f) {
+  (f(Is), ...);
+}
+#define WEFT_FOR_EACH_PART(count, ...) \
+  for_each_index(std::make_index_sequence<count>{}, [&](std::size_t i) { __VA_ARGS__; })
+#else
+#define WEFT_FOR_EACH_PART(count, ...) \
+  WEFT_UNROLL                          \
+  for (std::size_t i = 0; i < (count); ++i) __VA_ARGS__
+#endif
 
 template <class T, int N>
 struct Pack;
@@ -47,16 +64,13 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
     // g++ 16 would turn a constant infinity into the largest number on its way into the register.
     value = strict(value);
 #endif
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i) parts[i] = strict(filled_register(value));
+    WEFT_FOR_EACH_PART(count, parts[i] = strict(filled_register(value)));
   }
 
   WEFT_INLINE static Pack load(const void* from) {
     Pack result;
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i) {
-      result.parts[i] = load_register<InRegister<T>>(static_cast<const Bytes*>(from) + i);
-    }
+    WEFT_FOR_EACH_PART(
+        count, result.parts[i] = load_register<InRegister<T>>(static_cast<const Bytes*>(from) + i));
     return result;
   }
 
@@ -64,14 +78,11 @@ struct Pack : std::conditional_t<Boolean<T> || Half<T>, NoOperators, LaneOperato
   /// register.
   WEFT_INLINE void store(void* to, bool streams = false) const {
     if (streams) {
-      WEFT_UNROLL
-      for (std::size_t i = 0; i < count; ++i) {
-        stream_register(static_cast<Bytes*>(to) + i, as_register<std::uint8_t>(parts[i]));
-      }
+      WEFT_FOR_EACH_PART(
+          count, stream_register(static_cast<Bytes*>(to) + i, as_register<std::uint8_t>(parts[i])));
       return;
     }
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < count; ++i) store_register(static_cast<Bytes*>(to) + i, parts[i]);
+    WEFT_FOR_EACH_PART(count, store_register(static_cast<Bytes*>(to) + i, parts[i]));
   }
 
   // A C array, since the accessors of a `std::array` would be instantiated for every pack.
@@ -113,10 +124,7 @@ WEFT_INLINE Pack<U, V::lanes> splat_like(const V& /*model*/, U value) {
 template <class Result, class Op, class... Vs>
 WEFT_INLINE Result on_parts(const Op& op, const Vs&... operands) {
   Result result;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < Result::count; ++i) {
-    result.parts[i] = strictly(op, operands.parts[i]...);
-  }
+  WEFT_FOR_EACH_PART(Result::count, result.parts[i] = strictly(op, operands.parts[i]...));
   return result;
 }
 
@@ -130,9 +138,7 @@ template <class U, class T, int N>
 WEFT_INLINE Pack<U, N> reinterpret(const Pack<T, N>& a) {
   static_assert(sizeof(U) == sizeof(T));
   Pack<U, N> result;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < a.count; ++i)
-    result.parts[i] = as_register<InRegister<U>>(a.parts[i]);
+  WEFT_FOR_EACH_PART(result.count, result.parts[i] = as_register<InRegister<U>>(a.parts[i]));
   return result;
 }
 
@@ -169,10 +175,8 @@ WEFT_INLINE Mask<To, N> as_mask(const Mask<From, N>& mask) {
     return as_mask<To>(wider);
   } else {
     Mask<From / 2, N> narrower;
-    WEFT_UNROLL
-    for (std::size_t i = 0; i < narrower.count; ++i) {
-      narrower.parts[i] = narrow_mask<From>(mask.parts[2 * i], mask.parts[2 * i + 1]);
-    }
+    WEFT_FOR_EACH_PART(narrower.count, narrower.parts[i] = narrow_mask<From>(
+                                           mask.parts[2 * i], mask.parts[2 * i + 1]));
     return as_mask<To>(narrower);
   }
 }
@@ -187,10 +191,8 @@ WEFT_INLINE Pack<T, N> choose(const Condition& condition, const Pack<T, N>& a,
                               const Pack<T, N>& b) {
   const Mask<sizeof(T), N> mask = as_mask<sizeof(T)>(condition);
   Pack<T, N> result;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < a.count; ++i) {
-    result.parts[i] = choose_register(mask.parts[i], a.parts[i], b.parts[i]);
-  }
+  WEFT_FOR_EACH_PART(result.count,
+                     result.parts[i] = choose_register(mask.parts[i], a.parts[i], b.parts[i]));
   return result;
 }
 
@@ -217,10 +219,9 @@ WEFT_INLINE Mask<Width, N> operator!(const Mask<Width, N>& mask) {
   using Bits = std::conditional_t<std::is_integral_v<MaskRegister<Width>>, MaskRegister<Width>,
                                   Unsigned<Width>>;
   Mask<Width, N> result;
-  WEFT_UNROLL
-  for (std::size_t i = 0; i < mask.count; ++i) {
-    result.parts[i] = on_registers(Xor{}, mask.parts[i], MaskRegister<Width>(Limits<Bits>::max()));
-  }
+  WEFT_FOR_EACH_PART(result.count,
+                     result.parts[i] = on_registers(Xor{}, mask.parts[i],
+                                                    MaskRegister<Width>(Limits<Bits>::max())));
   return result;
 }
 
@@ -239,5 +240,7 @@ WEFT_INLINE Pack<bool, N> storable(const Mask<Width, N>& mask) {
     return on_parts<Pack<bool, N>>(And{}, bytes, Pack<bool, N>(true));
   }
 }
+
+#undef WEFT_FOR_EACH_PART
 
 }  // namespace weft::detail::inline WEFT_ISA

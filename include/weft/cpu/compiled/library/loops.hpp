@@ -35,7 +35,7 @@ struct TypedLoop {
   using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
   using R = typename Node::Value;
 
-  static void run(const void* state, const Block& block) {
+  WEFT_KERNEL static void run(const void* state, const Block& block) {
     std::array<std::byte, sizeof(Op)> bytes{};
     if constexpr (!std::is_empty_v<Op>) std::memcpy(bytes.data(), state, sizeof bytes);
     const auto formula = formula_of<Ts...>(std::bit_cast<Op>(bytes));

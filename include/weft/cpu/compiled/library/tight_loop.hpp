@@ -60,7 +60,7 @@ class TightLoop {
   }
 
   template <unsigned Repeating, std::size_t... Is>
-  static void run_rows(const void* function, const Block& block) {
+  WEFT_KERNEL static void run_rows(const void* function, const Block& block) {
     const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
     std::array data{block.runs[Is].data..., block.runs[arity].data};
     const std::array steps{block.runs[Is].row_step..., block.runs[arity].row_step};
