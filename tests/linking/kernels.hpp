@@ -8,7 +8,7 @@ struct Report {
   std::string_view instruction_set;
   /// The same on every instruction set.
   weft::Tensor<float> exact;
-  /// Its last digits show whether the kernel had FMA.
+  /// A result whose last digits show whether the kernel had FMA.
   weft::Tensor<float> exponentials;
 };
 

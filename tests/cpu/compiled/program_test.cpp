@@ -91,6 +91,14 @@ TEST_CASE("an op takes up to 63 tensors") {
   check_inputs(std::make_index_sequence<63>{});
 }
 
+TEST_CASE("passes over many tensors run in tiles") {
+  Samples samples;
+  const auto x = samples.tensor<int>({301, 211});
+  const auto y = samples.tensor<int>({211});
+  const auto spread = [](const auto&... terms) { return (... + terms) - max((... ^ terms)); };
+  CHECK(is(fuse_tads(1, spread, x, y, x, y, x, y, x, y, x), 5 * x + 4 * y - max(x, 1, keepdims)));
+}
+
 TEST_CASE("a program of mixed widths runs in pieces on any shape, in place too") {
   const auto f = [](auto x, auto y, auto m) {
     return where(m & (x > y), cast<i16>(cast<double>(x) * 0.5), x - y * 3);
