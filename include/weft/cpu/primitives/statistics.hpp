@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "weft/cpu/kernels/few_tads.hpp"
-#include "weft/ops/reduce/rules.hpp"
+#include "weft/ops/reduce/variance.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -30,12 +30,12 @@ class Recorder<OneTad<T>> {
     Total total = fold.identity;
     for (std::int64_t row = 0; row < counts_.rows; step_scalar(row))
       total = fold.combine(total, fold_few(fold, row, counts_.cols, elements_));
-    return as_type<R>(finish(constant(total)));
+    return folded(as_type<R>(finish(constant(total))));
   }
 
   template <Traced E>
   [[nodiscard]] WEFT_HOST_INLINE auto stored(const E& traced) const {
-    return constant<ElementOf<E>>(Formula{traced.node}());
+    return folded(traced);
   }
 
   template <Traced Quick, Traced Doubt, class Careful>

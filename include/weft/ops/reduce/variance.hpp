@@ -105,14 +105,25 @@ class VarianceSteps {
   double correction_;
 };
 
+/// Constant folding: an expression of constants alone as one constant, and any other as it is.
+template <class T, class Node>
+auto folded(const Expression<T, Node>& traced) {
+  if constexpr (FactsOf<Node>::varies == Varies::never) {
+    return constant<T>(Formula{traced.node}());
+  } else {
+    return traced;
+  }
+}
+
 /// Whether a `spread`, which is `Finish` of a quick variance, may have overflowed or vanished, or
 /// is so small beside the `mean` that the mean's rounding matters: the variance is under
 /// `least_share` times the mean's square.
 template <class Finish, class M, class S, class C = ElementOf<S>>
 auto is_doubtful(const M& mean, const S& spread, C least_share) {
   constexpr C least_variance = Limits<C>::min() / Limits<C>::epsilon();
-  const auto least = OnFloats<Finish>::trace("var", mean * mean * least_share + least_variance);
-  return !(isfinite(spread) & (spread > least));
+  const auto least =
+      OnFloats<Finish>::trace("var", folded(folded(mean * mean) * least_share) + least_variance);
+  return !(isfinite(spread) & folded(spread > least));
 }
 
 /// The rule for `Finish` of the variance.
