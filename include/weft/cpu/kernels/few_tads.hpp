@@ -19,11 +19,9 @@ WEFT_HOST_INLINE bool map_few_tads(Operand<R> out, Operand<const T> in, F f) {
   const bool is_flat = results == 1 && in.layout.is_contiguous();
   FewCounts counts = is_flat ? FewCounts{1, count} : few_counts(in.layout.shape(), count, false);
   if (counts.rows == 0) return false;
-  FewElements<const T> elements = few_of(in, is_flat);
-  FewElements<R> places = few_of(out, is_flat);
   const bool is_by_col = out.layout.shape().end()[-1] > 1;
-  elements.transpose_if(is_by_col);
-  places.transpose_if(is_by_col);
+  const FewElements<const T> elements = few_of(in, is_flat).transposed_if(is_by_col);
+  const FewElements<R> places = few_of(out, is_flat).transposed_if(is_by_col);
   if (results > 1) counts = {1, is_by_col ? counts.rows : counts.cols};
   for (std::int64_t i = 0; i < results; step_scalar(i))
     places(i, 0) =

@@ -78,12 +78,10 @@ template <class Op, class Total, class R, class T>
 bool scan_few(Total identity, int axis, Operand<R> out, Operand<const T> in) {
   FewCounts counts = few_counts(out.layout.shape(), out.layout.size(), false);
   if (counts.rows == 0) return false;
-  FewElements<R> totals = few_of(out, false);
-  FewElements<const T> terms = few_of(in, false);
   const bool is_by_col = axis < out.layout.rank() - 1;
   if (is_by_col) std::swap(counts.rows, counts.cols);
-  totals.transpose_if(is_by_col);
-  terms.transpose_if(is_by_col);
+  const FewElements<R> totals = few_of(out).transposed_if(is_by_col);
+  const FewElements<const T> terms = few_of(in).transposed_if(is_by_col);
   for (std::int64_t row = 0; row < counts.rows; ++row) {
     Total total = identity;
     for (std::int64_t col = 0; col < counts.cols; ++col) {

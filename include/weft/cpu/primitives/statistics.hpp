@@ -27,9 +27,8 @@ class Recorder<OneTad<T>> {
   [[nodiscard]] WEFT_HOST_INLINE auto run(const E& element, Finish finish) const {
     const auto fold =
         make_reduction<Combine, Total>(Formula{element.node}, Formula{InputNode<0, Total>{}});
-    Total total = fold.identity;
-    for (std::int64_t row = 0; row < counts_.rows; step_scalar(row))
-      total = fold.combine(total, fold_few(fold, row, counts_.cols, elements_));
+    Total total{};
+    reduce_each(fold, counts_, true, FewElements<Total>{&total, 0, 0}, elements_);
     return folded(as_type<R>(finish(constant(total))));
   }
 
