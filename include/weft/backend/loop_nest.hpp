@@ -34,7 +34,7 @@ inline Layout reduced_positions(const Shape& shape, const Layout& out) {
 inline constexpr std::size_t usual_operands = 4;
 
 /// The `MaxOperands` to use for a nest over so many operands.
-constexpr std::size_t operand_room(std::size_t operands) {
+constexpr std::size_t max_operands_for(std::size_t operands) {
   return std::max(operands, usual_operands);
 }
 

@@ -21,6 +21,16 @@ struct PartOfResult : Operand<T> {
   Traffic traffic;
 };
 
+/// Whether an operand has `count` elements with no gaps.
+WEFT_TAGGED WEFT_HOST_INLINE bool is_dense_run(const Layout& layout, std::int64_t count) {
+  return layout.is_contiguous() && layout.size() == count;
+}
+
+/// Whether an operand of an op on `count` elements is dense, or one value that is broadcast.
+WEFT_TAGGED WEFT_HOST_INLINE bool is_one_run(const Layout& layout, std::int64_t count) {
+  return layout.size() == 1 || is_dense_run(layout, count);
+}
+
 /// An operand without its element type.
 struct RawOperand {
   RawOperand() = default;

@@ -57,7 +57,7 @@ struct Cpu {
   template <class F, template <class> class Output, class R, class... Ts, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void map(const F& f, Output<R> out, Operand<const Ts>... inputs) {
 #if defined(__OPTIMIZE__)
-    // The bits are the vector kernel's, which is the quicker of the two in a debug build.
+    // The vector kernel gives the same bits, and in a debug build is the quicker of the two.
     if constexpr (detail::is_cheap<F> && std::is_same_v<Output<R>, Operand<R>>) {
       if (detail::map_few(f, out, inputs...)) return;
     }
@@ -68,8 +68,7 @@ struct Cpu {
   template <class Reduction, class R, class... Ts, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void reduce(const Reduction& reduction, const Shape& shape,
                                       Operand<R> out, Operand<const Ts>... inputs) {
-    // The order of a sum decides its bits, so a debug build must take this path too.
-    if constexpr (detail::is_cheap<decltype(reduction.element)>) {
+    if constexpr (detail::has_short_path && detail::is_cheap<decltype(reduction.element)>) {
       if (detail::reduce_few(reduction, shape, out, inputs...)) return;
     }
     detail::reduce_kernel(reduction, shape, out, inputs...);

@@ -51,7 +51,7 @@ auto found_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
   return found;
 }
 
-/// Likewise for any shape, as an answer on the host.
+/// Whether a formula is true anywhere over sources that broadcast to any `shape`, as a host `bool`.
 template <class Node, Source First, Source... Rest>
 bool holds_anywhere(const char* op, const Formula<Node>& test, const Shape& shape,
                     const First& first, const Rest&... rest) {
@@ -183,7 +183,8 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
   run_primitive(primitive::Map{f}, device, Access::output(out), Access::input(sources)...);
 }
 
-/// `View::assign` and `View::fill`. The last argument lets them find it before it is declared.
+/// `View::assign` and `View::fill`. The last argument lets those members find this function by
+/// argument-dependent lookup, before it is declared.
 template <class T, class D, class A>
 void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
   WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");

@@ -4,16 +4,24 @@
 // loops are in the user's file even with the library, since a call there would take longer than the
 // few elements do.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
 
-#include "weft/backend/device.hpp"
+#include "weft/backend/raw_operand.hpp"
 #include "weft/cpu/runtime/thresholds.hpp"
 #include "weft/formula/reduction.hpp"
 #include "weft/formula/repeats.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// Whether this file takes the short path. Unoptimised, a scalar loop is slower than the library.
+#if defined(WEFT_COMPILED) && !defined(__OPTIMIZE__)
+constexpr bool has_short_path = false;
+#else
+constexpr bool has_short_path = true;
+#endif
 
 /// Whether a callable is a formula whose scalar loop is little to compile and quick to run.
 template <class F>
@@ -47,11 +55,6 @@ struct RowCursor {
   std::int64_t offset = 0;
 };
 
-/// Whether an operand has `count` elements with no gaps.
-WEFT_HOST_INLINE bool is_dense_run(const Layout& layout, std::int64_t count) {
-  return layout.is_contiguous() && layout.size() == count;
-}
-
 /// An operand as one row if it `is_flat`, and otherwise as the matrix of its one or two axes.
 template <class T>
 WEFT_HOST_INLINE FewElements<T> few_of(Operand<T> operand, bool is_flat = false) {
@@ -77,7 +80,8 @@ WEFT_HOST_INLINE FewCounts few_counts(const Shape& shape, std::int64_t count, bo
   return {shape.begin()[0], shape.begin()[1]};
 }
 
-/// The formula is a copy, which cannot alias the output, so its constants stay in registers.
+/// Writes a formula of each element. The formula is a copy, which cannot alias the output, so its
+/// constants stay in registers.
 template <class F, class R, class... Ts>
 WEFT_HOST_INLINE void map_each(F formula, FewCounts counts, FewElements<R> out,
                                FewElements<const Ts>... inputs) {
@@ -106,9 +110,7 @@ WEFT_NOINLINE bool map_few_strided(const F& formula, Operand<R> out, Operand<con
 template <class F, class R, class... Ts>
 WEFT_HOST_INLINE bool map_few(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
   const std::int64_t count = out.layout.size();
-  // A run is dense, or one value that is broadcast. The vector kernels take those with no plan.
-  if (!(out.layout.is_contiguous() && ... &&
-        (inputs.layout.size() == 1 || is_dense_run(inputs.layout, count))))
+  if (!(out.layout.is_contiguous() && ... && is_one_run(inputs.layout, count)))
     return map_few_strided(formula, out, inputs...);
   if (count > tuning::few_elements) return false;
   [&, formula](RowCursor<Ts>... runs) WEFT_LAMBDA_INLINE {
@@ -124,7 +126,7 @@ WEFT_NOINLINE bool copy_few(Operand<T> out, Operand<const T> in) {
 }
 
 /// Folds `count` elements. Four chains take them in turn, so that no addition waits for the one
-/// before it, and the rounding error grows as it does in the vector kernel.
+/// before it. A chain is no longer than in the vector kernel, which bounds the rounding error.
 template <class Reduction, class... Ts>
 WEFT_HOST_INLINE auto fold_few(const Reduction& reduction, std::int64_t count,
                                RowCursor<Ts>... inputs) {
@@ -134,17 +136,19 @@ WEFT_HOST_INLINE auto fold_few(const Reduction& reduction, std::int64_t count,
   const auto extend = [&](Total& chain) WEFT_LAMBDA_INLINE {
     chain = combine(chain, static_cast<Total>(reduction.element(inputs.next()...)));
   };
-  std::array<Total, chains> totals{Reduction::identity};
-  if (count >= 2 * chains) {
-    totals.fill(Reduction::identity);
-    for (; count >= chains; step_scalar(count, -chains)) {
+  Total total = Reduction::identity;
+  while (count >= 2 * chains) {
+    std::array<Total, chains> totals{Reduction::identity, Reduction::identity, Reduction::identity,
+                                     Reduction::identity};
+    std::int64_t length = std::min(count / chains, tuning::chain_length);
+    for (count -= length * chains; length > 0; step_scalar(length, std::int64_t{-1})) {
       WEFT_UNROLL
-      for (Total& total : totals) extend(total);
+      for (Total& chain : totals) extend(chain);
     }
-    totals[0] = combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
+    total = combine(total, combine(combine(totals[0], totals[1]), combine(totals[2], totals[3])));
   }
-  for (; count > 0; step_scalar(count, std::int64_t{-1})) extend(totals[0]);
-  return totals[0];
+  for (; count > 0; step_scalar(count, std::int64_t{-1})) extend(total);
+  return total;
 }
 
 /// Gives each row a result of its own, or with `is_whole` all the rows one.

@@ -15,7 +15,7 @@ template <class R, class T, class F>
 WEFT_HOST_INLINE bool map_few_tads(Operand<R> out, Operand<const T> in, F f) {
   const std::int64_t count = in.layout.size();
   const std::int64_t results = out.layout.size();
-  if (count <= results || count > tuning::few_strided_elements) return false;
+  if (!has_short_path || count <= results || count > tuning::few_strided_elements) return false;
   const bool is_flat = results == 1 && in.layout.is_contiguous();
   FewCounts counts = is_flat ? FewCounts{1, count} : few_counts(in.layout.shape(), count, false);
   if (counts.rows == 0) return false;

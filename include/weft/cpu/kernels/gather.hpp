@@ -54,7 +54,8 @@ WEFT_HOST_INLINE IndexedBlock as_block(int axis, const Shape& shape, const RawOp
   return block;
 }
 
-/// Calls `f(col, position)` for a row's indices, but for any out of range: then it is false.
+/// Calls `f(col, position)` for a row's indices, and returns false if it had to skip one that is
+/// out of range.
 template <class I, class F>
 WEFT_HOST_INLINE bool for_each_index(const std::byte* indices, std::int64_t step, std::int64_t cols,
                                      std::int64_t axis_size, F f) {

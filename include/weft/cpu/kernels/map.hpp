@@ -80,8 +80,8 @@ WEFT_HOST_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
 template <class F, template <class> class Output, class R, class... Ts>
 WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>... inputs) {
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  run_map<operand_room(operands.size())>(make_map_kernel<R, Ts...>(sharing_subexpressions(f)),
-                                         std::span(operands));
+  run_map<max_operands_for(operands.size())>(make_map_kernel<R, Ts...>(sharing_subexpressions(f)),
+                                             std::span(operands));
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

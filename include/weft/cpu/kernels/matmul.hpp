@@ -174,7 +174,7 @@ class ProductPlan {
   Input right_;
   const S* right_end_;
   TileMethod method_;
-  /// Whether it is a matrix times its own transpose, so that half the result is enough.
+  /// Whether the product is of a matrix and its own transpose, so that half the result is enough.
   bool is_symmetric_;
   TileGrid grid_{};
 };

@@ -80,7 +80,7 @@ class ReduceLoops {
     return true;
   }
 
-  /// Folds one row. It reads a pack that ends at `cols`, even where the row is shorter.
+  /// Folds one row, reading a pack that ends at `cols`, even where the row is shorter.
   WEFT_HOST_INLINE static Total fold_row(const R& reduction, const InputRow<Ts...>& inputs,
                                          std::int64_t cols) {
     Total total = R::identity;
@@ -233,7 +233,7 @@ WEFT_NOINLINE void reduce_erased(const R& reduction, const Shape& shape, Operand
   const ReduceKernel kernel = ReduceLoops<R, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
   if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
-  reduce_planned<operand_room(operands.size())>(kernel, shape, operands, sizeof...(Ts));
+  reduce_planned<max_operands_for(operands.size())>(kernel, shape, operands, sizeof...(Ts));
 }
 
 /// Reduces inputs that broadcast to `shape`, over the axes where `out` has size 1.

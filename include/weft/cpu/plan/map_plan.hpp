@@ -17,13 +17,8 @@ inline Run as_one_run(const RawOperand& operand) {
   return {operand.data, 0, operand.layout->size() == 1};
 }
 
-/// Whether an operand is one run for an op of `count` elements.
-inline bool is_one_run(const Layout& layout, std::int64_t count) {
-  return layout.size() == 1 || (layout.is_contiguous() && layout.size() == count);
-}
-
-/// Runs a kernel by the short path, and returns whether the operands suit that. Those that are not
-/// one run, or are shorter than the kernel's lanes, go through dense copies padded with zeros.
+/// Runs a kernel by the short path, and returns whether the operands suit that. Operands that are
+/// not one run, or are shorter than the kernel's lanes, go through dense copies padded with zeros.
 template <std::size_t MaxOperands>
 WEFT_NOINLINE bool map_short(const MapKernel& kernel, std::span<const RawOperand> operands) {
   constexpr std::int64_t capacity =

@@ -18,8 +18,9 @@ struct Matrix {
   bool folds_rows;
 };
 
-/// That matrix, if the reduced axes all come before the kept ones or all after. Otherwise it
-/// has no rows: a `std::optional` went through memory, which cost a tenth of a small sum.
+/// The `Matrix` of a reduction whose reduced axes all come before the kept ones or all after. Any
+/// other gets one with no rows: a `std::optional` went through memory, which cost a tenth of a
+/// small sum.
 WEFT_HOST_INLINE Matrix as_matrix(const Shape& shape, const Layout& out) {
   std::int64_t before = 1;
   std::int64_t after = 1;
@@ -54,8 +55,8 @@ WEFT_HOST_INLINE bool as_leaf(const RawOperand& input, const Shape& shape, Block
   return !is_short && shape.rank() == 2 && shape.begin()[1] == size.cols && as_rows(input, run);
 }
 
-/// Reduces small inputs over their first or their last axes, as one leaf. For
-/// anything else it returns false. The output follows the inputs in `operands`.
+/// Reduces small inputs over their first or their last axes, as one leaf, and
+/// returns false for any other reduction. The output follows the inputs in `operands`.
 template <std::size_t Inputs>
 WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
                                     const RawOperand* operands) {

@@ -18,7 +18,7 @@ struct StridedFactors {
   template <class P, class T>
   using Sum = Factor<T>;
 
-  /// Nothing is written out, but a broadcast is still better multiplied once.
+  /// The CPU never writes a broadcast factor out, but its repeats are still better multiplied once.
   template <class T>
   static bool avoids_repeats(const Tensor<T>& t) {
     return !has_dense_matrices(t.layout()) && distinct(t).size() < t.size();
@@ -86,7 +86,7 @@ struct Kernel<primitive::Cross<R, Formula>, Cpu> {
     const auto has_rows = [&](int rank) {
       return rank <= 2 && (cross.axis == -1 || cross.axis == rank - 1);
     };
-    if (!has_rows(a.rank()) || !has_rows(b.rank()) ||
+    if (!has_short_path || !has_rows(a.rank()) || !has_rows(b.rank()) ||
         std::max(a.size(), b.size()) > tuning::longest_scalar_line)
       return by_default(cross, device, a, b);
     return of_rows(cross.determinant, a, b);

@@ -124,7 +124,7 @@ class Grid {
 };
 
 /// The merged loops over some axes of a shape, in row-major order.
-template <std::size_t Count, std::size_t MaxOperands = operand_room(Count)>
+template <std::size_t Count, std::size_t MaxOperands = max_operands_for(Count)>
 LoopNest<MaxOperands> nest_of(const Shape& shape, const std::array<RawOperand, Count>& operands,
                               AxisSet axes = AxisSet::all()) {
   LoopNest<MaxOperands> nest(shape, operands, axes);
@@ -133,7 +133,7 @@ LoopNest<MaxOperands> nest_of(const Shape& shape, const std::array<RawOperand, C
 }
 
 /// The merged loops of an op that may visit its elements in any order. The output comes last.
-template <std::size_t Count, std::size_t MaxOperands = operand_room(Count)>
+template <std::size_t Count, std::size_t MaxOperands = max_operands_for(Count)>
 LoopNest<MaxOperands> nest_by_output(const std::array<RawOperand, Count>& operands) {
   LoopNest<MaxOperands> nest(operands.back().layout->shape(), operands);
   if (!operands.back().layout->is_contiguous()) nest.sort_by(Count - 1);

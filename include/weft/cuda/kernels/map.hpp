@@ -76,7 +76,7 @@ template <class F, class R, class... Ts>
 struct MapItem {
   static constexpr int lanes = group_lanes<R, Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
-  static constexpr std::size_t max_operands = operand_room(output + 1);
+  static constexpr std::size_t max_operands = max_operands_for(output + 1);
 
   __device__ void operator()(std::int64_t item) const {
     const auto place = grid[item];

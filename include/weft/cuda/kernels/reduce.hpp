@@ -88,7 +88,7 @@ struct ReduceBlock {
   static constexpr int lanes = group_lanes<Ts...>;
   static constexpr std::size_t output = sizeof...(Ts);
   static constexpr std::size_t positions = output + 1;
-  static constexpr std::size_t max_operands = operand_room(positions + 1);
+  static constexpr std::size_t max_operands = max_operands_for(positions + 1);
 
   __device__ void operator()(std::int64_t block) const {
     const auto blocks = static_cast<unsigned>(plan.blocks_per_split);

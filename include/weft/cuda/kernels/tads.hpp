@@ -23,7 +23,7 @@ namespace weft::detail::gpu {
 template <class Program, int Lanes, class... Ts>
 struct TadBlock {
   static constexpr std::size_t inputs = (0 + ... + std::is_const_v<Ts>);
-  static constexpr std::size_t max_operands = operand_room(sizeof...(Ts));
+  static constexpr std::size_t max_operands = max_operands_for(sizeof...(Ts));
 
   template <std::size_t I>
   using Type = std::remove_const_t<std::tuple_element_t<I, std::tuple<Ts...>>>;

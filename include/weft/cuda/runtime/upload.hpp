@@ -13,19 +13,19 @@
 namespace weft::detail::gpu {
 
 /// A kernel that writes out the bytes in its own argument.
-template <std::size_t Room>
+template <std::size_t Capacity>
 struct CarriedBytes {
   __device__ void operator()(std::int64_t i) const { to[i] = bytes[i]; }
 
   unsigned char* to;
-  unsigned char bytes[Room];
+  unsigned char bytes[Capacity];
 };
 
-template <std::size_t Room>
+template <std::size_t Capacity>
 void upload_as_arguments(const Queue& queue, void* to, const void* from, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes; done += Room) {
-    const std::size_t count = std::min(Room, bytes - done);
-    CarriedBytes<Room> carried{static_cast<unsigned char*>(to) + done, {}};
+  for (std::size_t done = 0; done < bytes; done += Capacity) {
+    const std::size_t count = std::min(Capacity, bytes - done);
+    CarriedBytes<Capacity> carried{static_cast<unsigned char*>(to) + done, {}};
     std::memcpy(carried.bytes, static_cast<const unsigned char*>(from) + done, count);
     queue.run_items(static_cast<std::int64_t>(count), carried);
   }

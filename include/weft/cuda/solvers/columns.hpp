@@ -118,7 +118,8 @@ class Workspace {
   Temporary<typename Routines<T>::Native> memory_;
 };
 
-/// Likewise for a routine of the 64-bit interface, which counts bytes on the GPU and on the host.
+/// The workspace of a routine of cuSOLVER's 64-bit interface, which counts bytes on the GPU and on
+/// the host.
 class WideWorkspace {
  public:
   template <class T, class Ask>

@@ -208,7 +208,7 @@ template <detail::Source A>
 }
 
 /// The middle element in order, or the mean of the middle two, with the type and shape of `mean`.
-/// It is NaN if an element is, or if there are none. Throws `IndexError` for a bad axis.
+/// The median is NaN if an element is, or if there are none. Throws `IndexError` for a bad axis.
 template <detail::Source A>
 [[nodiscard]] auto median(A&& t, const Axes& axes = Axes::all(),
                           std::optional<KeepDims> keep = {}) {

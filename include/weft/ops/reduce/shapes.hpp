@@ -79,7 +79,7 @@ struct ReductionShapes {
 
  private:
   /// Works out `count` and `result_shape`, and returns the shape with the reduced axes collapsed.
-  /// It is one pass, since this is a good part of a small reduction's time.
+  /// One loop does both, since this is a good part of a small reduction's time.
   WEFT_HOST_INLINE Shape split_shape(bool keeps_dims) {
     Shape collapsed;
     for (int axis = 0; axis < shape.rank(); step_scalar(axis)) {

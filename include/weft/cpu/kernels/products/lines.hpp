@@ -51,8 +51,8 @@ WEFT_HOST_INLINE std::array<C, Count> dot_products(const C* scales,
   return totals;
 }
 
-/// It reads `right` once, in a few streams. They lie far apart, so that each goes on where its last
-/// column ended.
+/// Multiplies by dot products, reading `right` once, in a few streams. The streams lie far apart,
+/// so that each goes on where its last column ended.
 template <class C, class S>
 WEFT_NOINLINE void multiply_lines(StridedMatrix<C> out, StridedMatrix<const C> left,
                                   StridedMatrix<const S> right, bool adds) {

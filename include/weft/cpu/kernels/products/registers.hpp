@@ -1,7 +1,7 @@
 #pragma once
 
-// The innermost loop of a matrix product, whose sums stay in registers. It computes in `C`, and
-// reads the right factor as `S`, which may be narrower.
+// The innermost loop of a matrix product, whose sums stay in registers. The loop computes in `C`,
+// and reads the right factor as `S`, which may be narrower.
 
 #include <algorithm>
 #include <array>

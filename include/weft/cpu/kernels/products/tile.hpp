@@ -11,7 +11,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// How the tiles of a product read their right factor. It follows from the layouts alone.
+/// How the tiles of a product read their right factor, which follows from the layouts alone.
 struct TileMethod {
   enum class Reads {
     /// Dense columns, for dot products.
@@ -50,7 +50,7 @@ struct TileMethod {
   }
 
   Reads reads;
-  /// How many are summed at once. It fixes the order of a float sum.
+  /// How many terms are summed at once, which fixes the order of a float sum.
   std::int64_t terms;
   std::int64_t most_cols;
 };
@@ -89,9 +89,9 @@ class TileMultiplier {
   }
 
  private:
-  /// Memory that is taken when it is first needed.
+  /// Scratch memory that is taken when it is first needed.
   template <class T>
-  class Room {
+  class LazyScratch {
    public:
     T* for_elements(std::int64_t count) {
       if (count > count_) {
@@ -167,9 +167,9 @@ class TileMultiplier {
 
   TileMethod method_;
   const S* right_end_;
-  Room<C> left_;
-  Room<C> right_;
-  Room<S> narrow_;
+  LazyScratch<C> left_;
+  LazyScratch<C> right_;
+  LazyScratch<S> narrow_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -72,8 +72,8 @@ WEFT_HOST_INLINE void along_line(std::int64_t length, const Step& step) {
   for (; k < length; ++k) step(LinePlace<Lane<T>>{k});
 }
 
-/// Likewise with `sum = step(at, sum)`, and returns the total. Several registers of sums hide each
-/// other's latency.
+/// Runs `sum = step(at, sum)` along a line, and returns the total. Several registers of sums hide
+/// each other's latency.
 template <class T, class Step>
 WEFT_HOST_INLINE T sum_along_line(std::int64_t length, const Step& step) {
   using Wide = LinePack<T, 4>;

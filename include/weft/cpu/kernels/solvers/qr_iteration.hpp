@@ -42,7 +42,7 @@ class TwoDiagonals {
     return true;
   }
 
-  /// Likewise for an upper bidiagonal matrix, whose singular values are the magnitudes of the
+  /// Diagonalises an upper bidiagonal matrix, whose singular values are the magnitudes of the
   /// values that are left.
   WEFT_NOINLINE bool find_singular_values(RotatedColumns& left, RotatedColumns& right) {
     left.reset();
