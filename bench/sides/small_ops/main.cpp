@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <limits>
 #include <regex>
 
 #include "small_ops.hpp"
@@ -62,7 +63,7 @@ Operands operands_for(const Shape& shape, std::int64_t side, bool is_strided) {
 double time_of(const Call& call, Operands& operands) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds least_batch_time{20};
-  constexpr int batches = 20;
+  constexpr int batches = 10;
   const auto time_batch = [&](int calls) {
     const auto start = Clock::now();
     for (int i = 0; i < calls; ++i) call.run(operands);
@@ -76,6 +77,12 @@ double time_of(const Call& call, Operands& operands) {
   return std::chrono::duration<double, std::nano>(best).count() / calls;
 }
 
+struct Row {
+  const char* family;
+  Call call;
+  std::vector<double> times;
+};
+
 void time_all(const std::regex& chosen) {
   std::vector<Operands> columns;
   for (const bool is_strided : {false, true}) {
@@ -83,13 +90,25 @@ void time_all(const std::regex& chosen) {
     columns.push_back(operands_for({3, 3}, 3, is_strided));
     columns.push_back(operands_for({8, 8}, 8, is_strided));
   }
+  std::vector<Row> rows;
   for (const Family* family : Family::all()) {
     for (const Call& call : family->calls) {
-      if (!std::regex_search(call.text, chosen)) continue;
-      std::printf("%s\t%s", family->name, call.text);
-      for (Operands& operands : columns) std::printf("\t%.1f", time_of(call, operands));
-      std::printf("\n");
+      if (std::regex_search(call.text, chosen)) rows.push_back({family->name, call, {}});
     }
+  }
+  // Each round goes through the whole table, so that a slow spell spoils no figure.
+  constexpr int rounds = 5;
+  for (int round = 0; round < rounds; ++round) {
+    for (Row& row : rows) {
+      row.times.resize(columns.size(), std::numeric_limits<double>::infinity());
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        row.times[i] = std::min(row.times[i], time_of(row.call, columns[i]));
+    }
+  }
+  for (const Row& row : rows) {
+    std::printf("%s\t%s", row.family, row.call.text);
+    for (const double time : row.times) std::printf("\t%.1f", time);
+    std::printf("\n");
   }
 }
 
