@@ -2,6 +2,7 @@
 
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
+#include "weft/cpu/runtime/scratch.hpp"
 #include "weft/fft.hpp"
 #include "weft/linalg.hpp"
 

@@ -17,7 +17,8 @@
 #include "support/catch.hpp"
 
 namespace weft::test {
-namespace {
+// In an unnamed namespace, the atomics would make GCC warn of the headers that they are handed to.
+namespace counting {
 
 /// A model of coherent caches: a read shares a line, and a write takes it from all other threads.
 struct Caches {
@@ -222,5 +223,5 @@ TEST_CASE("each item runs once, whichever workers come in time") {
   }
 }
 
-}  // namespace
+}  // namespace counting
 }  // namespace weft::test
