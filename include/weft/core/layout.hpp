@@ -53,7 +53,7 @@ class Layout {
   constexpr Layout() : shape_{0}, strides_{1} {}
 
   /// The row-major layout of `shape`, which is not checked and must be valid.
-  WEFT_TAGGED WEFT_INLINE constexpr explicit Layout(const Shape& shape) {
+  WEFT_TAGGED constexpr explicit Layout(const Shape& shape) {
     shape_.rank_ = strides_.rank_ = shape.rank_;
     std::int64_t count = 1;
     for (int axis = shape.rank_ - 1; axis >= 0; detail::step_scalar(axis, -1)) {
@@ -98,8 +98,8 @@ class Layout {
   template <class T, class D>
   friend class detail::Placed;
 
-  /// A copy that is made by `assign`.
-  WEFT_INLINE constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/) {
+  /// A copy that is made by `assign`. Every move of a tensor has one, so it is compiled once.
+  WEFT_NOINLINE constexpr Layout(const Layout& other, std::piecewise_construct_t /*tag*/) {
     assign(other);
   }
 

@@ -44,7 +44,7 @@ class Placed {
   WEFT_HOST_DEVICE Placed(T* data, const Layout& layout, const D& device)
       : data_(data), layout_(layout, std::piecewise_construct), device_(device) {}
 
-  void set_layout(const Layout& layout) { layout_.assign(layout); }
+  WEFT_NOINLINE void set_layout(const Layout& layout) { layout_.assign(layout); }
   void clear_layout() { layout_.clear(); }
 
   /// Some of the elements of `whole`. An empty part keeps the old address, since that may be null,

@@ -222,7 +222,7 @@ WEFT_HOST_INLINE std::int64_t element_count(const Shape& shape) {
 }
 
 /// Whether `from` broadcasts to `to` by NumPy's rule, with no change to `to`.
-WEFT_HOST_INLINE bool broadcasts_to(const Shape& from, const Shape& to) {
+WEFT_UNTYPED_NOINLINE bool broadcasts_to(const Shape& from, const Shape& to) {
   if (from.rank() > to.rank()) return false;
   for (int axis = -from.rank(); axis < 0; step_scalar(axis)) {
     if (from.end()[axis] != to.end()[axis] && from.end()[axis] != 1) return false;

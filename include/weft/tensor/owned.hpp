@@ -171,7 +171,7 @@ class Owned : public Strided<T, D, Self> {
 
   /// Moves the elements of `t` to a row-major buffer of its own.
   template <class Isa>
-  static void separate(Owned& t) {
+  WEFT_COLD static void separate(Owned& t) {
     const ProfileScope profile("copy beside a view", t);
     note_op("a copy beside a mutable_view");
     Owned copy(t.device_, t.shape());
@@ -182,7 +182,7 @@ class Owned : public Strided<T, D, Self> {
   /// Gives `t` the shape and the elements of `values` in the memory that it has, if they fit there.
   template <class Isa>
   // NOLINTNEXTLINE(bugprone-exception-escape): the shape is a tensor's, so it is within the limit.
-  static bool overwrite(Owned& t, const Owned& values) noexcept {
+  WEFT_COLD static bool overwrite(Owned& t, const Owned& values) noexcept {
     if (t.size() != values.size() || !(t.device_ == values.device_) ||
         Footprint(t.data_, t.layout_).overlaps(Footprint(values.data_, values.layout_))) {
       return false;

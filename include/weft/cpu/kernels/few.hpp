@@ -58,7 +58,7 @@ struct RowCursor {
 /// An operand as one row if it `is_flat`, and otherwise as the matrix of its one or two axes.
 template <class T>
 WEFT_HOST_INLINE FewElements<T> few_of(Operand<T> operand, bool is_flat = false) {
-  if (is_flat) return {operand.data, 0, 1};
+  if (is_flat) return {operand.data, 0, operand.layout.size() > 1 ? 1 : 0};
   const std::int64_t* const sizes = operand.layout.shape().begin();
   const std::int64_t* const strides = operand.layout.strides().begin();
   const int last = operand.layout.rank() - 1;
@@ -99,29 +99,20 @@ WEFT_HOST_INLINE void map_each(F formula, FewCounts counts, FewElements<R> out,
   }
 }
 
-template <class F, class R, class... Ts>
-WEFT_NOINLINE bool map_few_strided(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
-  const FewCounts counts = few_counts(out.layout.shape(), out.layout.size(), false);
-  if (counts.rows > 0) map_each(formula, counts, few_of(out), few_of(inputs)...);
-  return counts.rows > 0;
-}
-
 /// Runs a formula by the short path, and returns whether the operands suit that.
 template <class F, class R, class... Ts>
-WEFT_HOST_INLINE bool map_few(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
+WEFT_NOINLINE bool map_few(const F& formula, Operand<R> out, Operand<const Ts>... inputs) {
   const std::int64_t count = out.layout.size();
-  if (!(out.layout.is_contiguous() && ... && is_one_run(inputs.layout, count)))
-    return map_few_strided(formula, out, inputs...);
-  if (count > tuning::few_elements) return false;
-  [&, formula](RowCursor<Ts>... runs) WEFT_LAMBDA_INLINE {
-    for (std::int64_t i = 0; i < count; step_scalar(i)) out.data[i] = formula(runs.next()...);
-  }(RowCursor<Ts>{inputs.data, inputs.layout.size() > 1 ? 1 : 0}...);
-  return true;
+  const bool are_runs = (out.layout.is_contiguous() && ... && is_one_run(inputs.layout, count));
+  const FewCounts counts = few_counts(out.layout.shape(), count, are_runs);
+  if (counts.rows > 0)
+    map_each(formula, counts, few_of(out, are_runs), few_of(inputs, are_runs)...);
+  return counts.rows > 0;
 }
 
 /// Copies by the short path, and returns whether the operands suit that.
 template <class T>
-WEFT_NOINLINE bool copy_few(Operand<T> out, Operand<const T> in) {
+WEFT_HOST_INLINE bool copy_few(Operand<T> out, Operand<const T> in) {
   return map_few([](const T& value) { return value; }, out, in);
 }
 
