@@ -202,19 +202,9 @@ void multiply_tiny(const LoopNest<usual_operands>& batch, T* out,
     for (std::int64_t count = 0; first < last; first += count) {
       const Cursor<usual_operands> at(batch, first);
       count = std::min(last - first, inner.size - first % inner.size);
-      if (TinyProduct<T>::has_short_vectors(right)) {
-        TinyProduct<T>::times_vectors(out + first * results, left.moved(at.offsets()[0]),
-                                      right.moved(at.offsets()[1]), count,
-                                      inner.strides[0] / size_of<T>, inner.strides[1] / size_of<T>);
-        continue;
-      }
-      StridedMatrix<const T> a = left;
-      StridedMatrix<const T> b = right;
-      for (std::int64_t i = 0; i < count; ++i) {
-        a.data = left.moved(at.offsets()[0] + i * inner.strides[0]).data;
-        b.data = right.moved(at.offsets()[1] + i * inner.strides[1]).data;
-        TinyProduct<T>::run(out + (first + i) * results, a, b, [&] { return right_end; });
-      }
+      TinyProduct<T>::run_batch(out + first * results, left.moved(at.offsets()[0]),
+                                right.moved(at.offsets()[1]), right_end, count,
+                                inner.strides[0] / size_of<T>, inner.strides[1] / size_of<T>);
     }
   };
   const std::int64_t cost = (results + left.cols * (left.rows + right.cols)) * size_of<T>;

@@ -26,16 +26,54 @@ class TinyProduct {
   /// Writes the product to a row-major `out`. Nothing of the right operand is at or after what
   /// `right_end()` gives.
   WEFT_HOST_INLINE static void run(T* out, const Input& left, const Input& right, auto right_end) {
-    if (right.cols > tuning::most_unrolled_cols ||
-        (right.cols == register_lanes<T> && left.rows >= strip_rows))
+    const bool repays_strips =
+        right.cols == register_lanes<T> || left.cols > tuning::most_unrolled_cols;
+    if (right.cols > tuning::most_unrolled_cols || (repays_strips && left.rows >= strip_rows))
       return in_packs(out, left, right, right_end());
     if (!right.has_dense_rows()) return by_rows_of_copy(out, left, right);
     by_rows_for[static_cast<std::size_t>(right.cols - 1)](out, left, right.data, right.row_stride);
   }
 
-  /// Whether `times_vectors` takes these factors.
-  static bool has_short_vectors(const Input& right) {
-    return right.cols == 1 && right.rows <= most_depth;
+  /// Multiplies `count` pairs, which lie `left_step` and `right_step` elements apart. Nothing of
+  /// the right operand is at or after `right_end`.
+  WEFT_NOINLINE static void run_batch(T* out, Input left, Input right, const T* right_end,
+                                      std::int64_t count, std::int64_t left_step,
+                                      std::int64_t right_step) {
+    if (right.cols == 1 && right.rows <= most_depth)
+      return times_vectors(out, left, right, count, left_step, right_step);
+    const std::int64_t results = left.rows * right.cols;
+    const bool fits_a_pack =
+        right.col_stride == 1 && right.cols > 1 && right.cols <= register_lanes<T>;
+    const std::int64_t reach = reach_of(right, register_lanes<T>);
+    for (std::int64_t pair = 0; pair < count; ++pair, out += results) {
+      const Input a = left.moved(pair * left_step * size_of<T>);
+      const Input b = right.moved(pair * right_step * size_of<T>);
+      const bool has_later_results = (count - 1 - pair) * results >= register_lanes<T>;
+      if (left.rows >= strip_rows && right.cols > 1) {
+        in_packs(out, a, b, right_end);
+      } else if (fits_a_pack && has_later_results && right_end - b.data >= reach) {
+        by_overlapping_packs(out, a, b);
+      } else {
+        run(out, a, b, [&] { return right_end; });
+      }
+    }
+  }
+
+ private:
+  /// The number of elements from the start of `right` that reading `cols` of each row reaches.
+  static std::int64_t reach_of(const Input& right, std::int64_t cols) {
+    return std::max<std::int64_t>((right.rows - 1) * right.row_stride, 0) + cols;
+  }
+
+  /// Takes each row as one pack. The lanes past a row's end land on results that come later.
+  WEFT_HOST_INLINE static void by_overlapping_packs(T* out, Input left, Input right) {
+    using Row = Pack<T, register_lanes<T>>;
+    for (std::int64_t row = 0; row < left.rows; ++row) {
+      Row sums = T{};
+      for (std::int64_t k = 0; k < left.cols; ++k)
+        sums = plus_product(sums, Row(left(row, k)), Row::load(right.at(k, 0)));
+      sums.store(out + row * right.cols);
+    }
   }
 
   /// Multiplies `count` matrices by a short vector each. The pairs lie `left_step` and `right_step`
@@ -63,7 +101,6 @@ class TinyProduct {
     }
   }
 
- private:
   /// Multiplies by a right factor with dense rows of exactly `Cols`, so that no lane is padding.
   /// Each sum has the order, and so the bits, that `in_packs` would give it.
   template <std::size_t Cols>
@@ -99,8 +136,7 @@ class TinyProduct {
     Dense left_copy;
     Dense right_copy;
     const bool has_left = left.has_dense_rows();
-    const std::int64_t reach = std::max<std::int64_t>((right.rows - 1) * right.row_stride, 0) +
-                               PanelProduct<T, T>::columns_read(right.cols);
+    const std::int64_t reach = reach_of(right, PanelProduct<T, T>::columns_read(right.cols));
     const bool has_right = right.has_dense_rows() && right_end - right.data >= reach;
     if (!has_right) std::fill_n(right_copy.begin(), right.rows * side, T{});
     PanelProduct<T, T>{row_major(out, left.rows, right.cols),
