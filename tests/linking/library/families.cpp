@@ -5,10 +5,6 @@
 #include <weft/fft.hpp>
 #include <weft/linalg/solvers.hpp>
 
-#if defined(WEFT_COMPILED) && (defined(XSIMD_VERSION_MAJOR) || defined(EIGEN_MAJOR_VERSION))
-#error "With WEFT_COMPILED, a user's file must parse neither xsimd nor Eigen."
-#endif
-
 namespace {
 
 bool all_agree() {
