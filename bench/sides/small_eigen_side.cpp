@@ -15,7 +15,8 @@ using Vector = Eigen::VectorXd;
 
 Matrix doubles(Stream stream, Index rows, Index cols) {
   const std::vector<float> values = uniform(stream, rows * cols);
-  return Eigen::MatrixXf::Map(values.data(), cols, rows).transpose().cast<double>();
+  using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return RowMajor::Map(values.data(), rows, cols).cast<double>();
 }
 
 Matrix kalman(const Vector& state, const Matrix& covariance, const Matrix& motion,

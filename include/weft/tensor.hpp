@@ -202,7 +202,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// The same elements in row-major order with shape `to`. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor reshape(const Shape& to) && {
-    return this->let_go_after(reshape(to));
+    return let_go_after(reshape(to));
   }
 
   /// The elements in row-major order, with shape `[size()]`. Copies only if no stride can express
@@ -227,7 +227,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// The same elements with the axes from `first` to `last` as one. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor flatten(detail::Axis first, detail::Axis last = -1) && {
-    return this->let_go_after(flatten(first, last));
+    return let_go_after(flatten(first, last));
   }
 
   /// This tensor if it is row-major, and otherwise a copy that is.
@@ -238,7 +238,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// This tensor if it is row-major, and otherwise a copy that is. Empties the moved-in tensor.
   template <class = detail::ThisIsa>
   [[nodiscard]] Tensor contiguous() && {
-    return this->let_go_after(contiguous());
+    return let_go_after(contiguous());
   }
 
   /// A row-major copy with the same shape, in a buffer of its own.
@@ -357,6 +357,12 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.
   [[nodiscard]] Tensor unowned() const { return {Buffer(), data_, layout_, device_}; }
+
+  /// Returns `result`, after emptying this tensor, which was moved in.
+  [[nodiscard]] Tensor let_go_after(Tensor result) {
+    this->let_go();
+    return result;
+  }
 
   /// Returns `result`, after emptying this tensor if it shares its buffer or is only a part of it.
   template <class Result>

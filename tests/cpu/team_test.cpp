@@ -16,9 +16,8 @@
 
 #include "support/catch.hpp"
 
-namespace weft::test {
 // In an unnamed namespace, the atomics would make GCC warn of the headers that they are handed to.
-namespace counting {
+namespace weft::test::counting {
 
 /// A model of coherent caches: a read shares a line, and a write takes it from all other threads.
 struct Caches {
@@ -223,5 +222,4 @@ TEST_CASE("each item runs once, whichever workers come in time") {
   }
 }
 
-}  // namespace counting
-}  // namespace weft::test
+}  // namespace weft::test::counting

@@ -64,24 +64,24 @@ class Strided : public Placed<T, D> {
   /// and `ShapeError` if its size is not 1.
   [[nodiscard]] Self squeeze(Axis axis) const& { return with(squeezed(own(), axis)); }
   /// The same elements without `axis`, which must have size 1. Empties a moved-in tensor.
-  [[nodiscard]] Self squeeze(Axis axis) && { return let_go_after(squeeze(axis)); }
+  [[nodiscard]] Self squeeze(Axis axis) && { return given_up_for(squeezed(own(), axis)); }
 
   /// The same elements without any axis of size 1, in O(1).
   [[nodiscard]] Self squeeze() const& { return with(squeezed(own())); }
   /// The same elements without any axis of size 1. Empties a moved-in tensor.
-  [[nodiscard]] Self squeeze() && { return let_go_after(squeeze()); }
+  [[nodiscard]] Self squeeze() && { return given_up_for(squeezed(own())); }
 
   /// The same elements with a new axis of size 1, which is `axis` of the result, in O(1). Throws
   /// `IndexError` if the axis is out of range, and `ShapeError` if the rank would exceed
   /// `max_rank`.
   [[nodiscard]] Self unsqueeze(Axis axis) const& { return with(unsqueezed(own(), axis)); }
   /// The same elements with a new axis of size 1 at `axis`. Empties a moved-in tensor.
-  [[nodiscard]] Self unsqueeze(Axis axis) && { return let_go_after(unsqueeze(axis)); }
+  [[nodiscard]] Self unsqueeze(Axis axis) && { return given_up_for(unsqueezed(own(), axis)); }
 
   /// The same elements with the last two axes swapped, in O(1). A rank below 2 throws `IndexError`.
   [[nodiscard]] Self transpose() const& { return with(swapped("transpose", own(), -2, -1)); }
   /// The same elements with the last two axes swapped. Empties a moved-in tensor.
-  [[nodiscard]] Self transpose() && { return let_go_after(transpose()); }
+  [[nodiscard]] Self transpose() && { return given_up_for(swapped("transpose", own(), -2, -1)); }
 
   /// The same elements with axes `a` and `b` swapped, in O(1). An axis out of range throws
   /// `IndexError`.
@@ -89,31 +89,35 @@ class Strided : public Placed<T, D> {
     return with(swapped("swap_dims", own(), a, b));
   }
   /// The same elements with axes `a` and `b` swapped. Empties a moved-in tensor.
-  [[nodiscard]] Self swap_dims(Axis a, Axis b) && { return let_go_after(swap_dims(a, b)); }
+  [[nodiscard]] Self swap_dims(Axis a, Axis b) && {
+    return given_up_for(swapped("swap_dims", own(), a, b));
+  }
 
   /// The same elements with axis `order[i]` as axis `i`, in O(1). Throws `IndexError` unless
   /// `order` lists each axis exactly once.
   [[nodiscard]] Self permute(const Axes& order) const& { return with(permuted(own(), order)); }
   /// The same elements with axis `order[i]` as axis `i`. Empties a moved-in tensor.
-  [[nodiscard]] Self permute(const Axes& order) && { return let_go_after(permute(order)); }
+  [[nodiscard]] Self permute(const Axes& order) && { return given_up_for(permuted(own(), order)); }
 
   /// The same elements with axis `from` moved to place `to` and the others in their old order, in
   /// O(1). An axis out of range throws `IndexError`.
   [[nodiscard]] Self movedim(Axis from, Axis to) const& { return with(moved(own(), from, to)); }
   /// The same elements with axis `from` moved to place `to`. Empties a moved-in tensor.
-  [[nodiscard]] Self movedim(Axis from, Axis to) && { return let_go_after(movedim(from, to)); }
+  [[nodiscard]] Self movedim(Axis from, Axis to) && { return given_up_for(moved(own(), from, to)); }
 
   /// The same shape with the elements reversed along each of `axes`, in O(1). An axis that is out
   /// of range or listed twice throws `IndexError`.
   [[nodiscard]] Self flip(const Axes& axes) const& { return with(flipped(own(), axes)); }
   /// The elements reversed along each of `axes`. Empties a moved-in tensor.
-  [[nodiscard]] Self flip(const Axes& axes) && { return let_go_after(flip(axes)); }
+  [[nodiscard]] Self flip(const Axes& axes) && { return given_up_for(flipped(own(), axes)); }
 
   /// The elements broadcast to shape `to`, in O(1). Throws `ShapeError` if `to` is invalid or the
   /// shape does not broadcast to it.
   [[nodiscard]] Self expand(const Shape& to) const& { return with(expanded(own(), to, sizeof(T))); }
   /// The elements broadcast to shape `to`. Empties a moved-in tensor.
-  [[nodiscard]] Self expand(const Shape& to) && { return let_go_after(expand(to)); }
+  [[nodiscard]] Self expand(const Shape& to) && {
+    return given_up_for(expanded(own(), to, sizeof(T)));
+  }
 
   /// Windows of `length` elements, `step` apart, in O(1): `axis` counts the windows, and a new last
   /// axis runs along each. Throws `IndexError` for an axis out of range, `ShapeError` if a window
@@ -124,7 +128,7 @@ class Strided : public Placed<T, D> {
   /// Windows of `length` elements, `step` apart along `axis`, with each window along a new last
   /// axis. Empties a moved-in tensor.
   [[nodiscard]] Self unfold(Axis axis, Amount length, Amount step) && {
-    return let_go_after(unfold(axis, length, step));
+    return given_up_for(unfolded(own(), axis, length, step, sizeof(T)));
   }
 
   /// The `length` elements from `start` along `axis`, in O(1). A negative `start` counts from the
@@ -134,27 +138,29 @@ class Strided : public Placed<T, D> {
   }
   /// The `length` elements from `start` along `axis`. Empties a moved-in tensor.
   [[nodiscard]] Self narrow(Axis axis, Amount start, Amount length) && {
-    return let_go_after(narrow(axis, start, length));
+    return given_up_for(narrowed(own(), axis, start, length));
   }
 
   /// The diagonal of the last two axes, as one last axis, in O(1). A positive `k` picks a diagonal
   /// above the main one, and a negative `k` one below. A rank below 2 throws `ShapeError`.
   [[nodiscard]] Self diagonal(Amount k = 0) const& { return with(diagonal_of(own(), k)); }
   /// Diagonal `k` of the last two axes, as one last axis. Empties a moved-in tensor.
-  [[nodiscard]] Self diagonal(Amount k = 0) && { return let_go_after(diagonal(k)); }
+  [[nodiscard]] Self diagonal(Amount k = 0) && { return given_up_for(diagonal_of(own(), k)); }
 
   /// The part that `items` pick by NumPy's rules, in O(1); an integer drops its axis. Throws
   /// `IndexError` for an integer out of range, too many items or a second `ellipsis`, and
   /// `ValueError` for a step of 0.
   [[nodiscard]] Self slice(const SliceList& items) const& { return with(sliced(own(), items)); }
   /// The part that `items` pick by NumPy's rules. Empties a moved-in tensor.
-  [[nodiscard]] Self slice(const SliceList& items) && { return let_go_after(slice(items)); }
+  [[nodiscard]] Self slice(const SliceList& items) && { return given_up_for(sliced(own(), items)); }
 
   /// Short for `slice(items)`, so `x[i]` is entry `i` of the first axis, without that axis. An
   /// integer out of range throws `IndexError`. To write to a part, use `at`.
   [[nodiscard]] Self operator[](const SliceList& items) const& { return slice(items); }
   /// The part that `items` pick, as `slice` gives it. Empties a moved-in tensor.
-  [[nodiscard]] Self operator[](const SliceList& items) && { return let_go_after(slice(items)); }
+  [[nodiscard]] Self operator[](const SliceList& items) && {
+    return given_up_for(sliced(own(), items));
+  }
 
   // Mistaken calls, which are declared only to give helpful compile errors.
   [[nodiscard]] WEFT_NOT_AN_AXIS Slip size(Fraction auto) const;
@@ -174,19 +180,20 @@ class Strided : public Placed<T, D> {
   Strided& operator=(const Strided&) = default;
   ~Strided() = default;
 
-  /// Returns `result` after emptying this tensor, which was moved in, so that a chain of
-  /// temporaries has one owner of the buffer. A view stays as it is.
-  [[nodiscard]] Self let_go_after(Self result) {
-    if constexpr (requires(Self self) { self.let_go(); }) static_cast<Self&>(*this).let_go();
-    return result;
-  }
-
  private:
   friend class Slab;
 
   [[nodiscard]] WEFT_HOST_DEVICE const Layout& own() const { return this->layout_; }
   [[nodiscard]] Self with(const Placement& placement) const {
     return static_cast<const Self&>(*this).rearranged(placement);
+  }
+
+  /// `with(placement)`, after which this tensor, which was moved in, is empty. A chain of
+  /// temporaries then has one owner of the buffer. A view stays as it is.
+  [[nodiscard]] Self given_up_for(const Placement& placement) {
+    Self result = with(placement);
+    if constexpr (requires(Self self) { self.let_go(); }) static_cast<Self&>(*this).let_go();
+    return result;
   }
 };
 
