@@ -44,8 +44,6 @@ endif()
 
 # The loops are unrolled by hand, so -O3 would only make them larger.
 set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
-set(flags_scalar ${flags_loops})
-set(flags_solvers ${flags_loops})
 
 # add_objects(<target> <flags>...): an object library with the settings that all the files share.
 function(add_objects target)
@@ -76,14 +74,23 @@ function(add_objects target)
   set(objects ${objects} "$<FILTER:$<TARGET_OBJECTS:${target}>,EXCLUDE,[.][gp]ch$>" PARENT_SCOPE)
 endfunction()
 
-# weft_objects has the files that run on any CPU. Each instruction set has a target of its own, since
-# a precompiled header holds for one set of flags.
+# add_precompiled_objects(<target> <flags>...): such a library, with the planners precompiled.
+function(add_precompiled_objects target)
+  add_objects(${target} ${ARGN})
+  target_precompile_headers(${target} PRIVATE
+    <weft/cpu/compiled/library/tables.hpp> <weft/cpu/plan/staging.hpp> <weft/cpu/plan/tiling.hpp>)
+  set(objects ${objects} PARENT_SCOPE)
+endfunction()
+
+# weft_objects has the files that run on any CPU. Each instruction set has targets of its own, since a
+# precompiled header holds for one set of flags. GCC even takes the level of optimisation from it.
 set(objects "")
 add_objects(weft_objects ${flags_sse2})
 foreach(set IN LISTS sets_with_vbmi2)
-  add_objects(weft_objects_${set} ${flags_${set}})
-  target_precompile_headers(weft_objects_${set} PRIVATE
-    <weft/cpu/compiled/library/tables.hpp> <weft/cpu/plan/staging.hpp> <weft/cpu/plan/tiling.hpp>)
+  add_precompiled_objects(weft_objects_${set} ${flags_${set}})
+endforeach()
+foreach(set IN LISTS sets)
+  add_precompiled_objects(weft_loops_${set} ${flags_${set}} ${flags_loops})
 endforeach()
 set(weft_object_files ${objects} PARENT_SCOPE)
 
@@ -109,7 +116,11 @@ function(add_kernels header list_name)
     list(TRANSFORM ARGN REPLACE ".+" "template const \\0& built<\\0, InstructionSet::${set}>()"
       OUTPUT_VARIABLE instantiations)
     string(APPEND instantiations ";")
-    add_source(weft_objects_${set} ${ARGV2}_${set} kernels "${flags_${header}}")
+    if(header MATCHES "^(loops|scalar|solvers)$")
+      add_source(weft_loops_${set} ${ARGV2}_${set} kernels "")
+    else()
+      add_source(weft_objects_${set} ${ARGV2}_${set} kernels "")
+    endif()
   endforeach()
 endfunction()
 

@@ -22,20 +22,24 @@ class TightLoop {
 
  public:
   WEFT_HOST_INLINE static void run(const Formula<Node>& formula, const Block& block) {
-    static constexpr auto loops =
-        []<unsigned... Patterns>(std::integer_sequence<unsigned, Patterns...>) {
-      return std::array{loop_for<Patterns>(Inputs{})...};
-    }
-    (std::make_integer_sequence<unsigned, 1U << arity>{});
-    unsigned repeating = 0;
-    WEFT_UNROLL
-    for (int i = 0; i < arity; ++i) repeating |= (block.runs[i].repeats ? 1U : 0U) << i;
     // A streamed result waits for memory whatever the loop.
-    (block.streams ? general : loops[repeating])(&formula, block);
+    (block.streams ? general : pick_loop(block.runs))(&formula, block);
   }
 
  private:
   static constexpr auto general = &map_block<Node, R, Ts...>;
+
+  /// The loop for the inputs that repeat, found one input at a time. A table of the loops would
+  /// cost each program a symbol for every formula, and a relocation for every loop.
+  template <unsigned Repeating = 0, int Input = 0>
+  WEFT_HOST_INLINE static auto pick_loop([[maybe_unused]] const Run* runs) {
+    if constexpr (Input == arity) {
+      return loop_for<Repeating>(Inputs{});
+    } else {
+      return runs[Input].repeats ? pick_loop<Repeating | 1U << Input, Input + 1>(runs)
+                                 : pick_loop<Repeating, Input + 1>(runs);
+    }
+  }
 
   /// Bit `i` of `Repeating` is set if input `i` repeats. The general loop takes the rare cases, in
   /// which all the inputs repeat or more than two. A fill, which copies a repeating input, is not
