@@ -20,7 +20,7 @@ struct Kernel<primitive::Enumerate<W, F>, Cuda> {
 };
 
 /// In a graph, each launch draws new numbers, by a launch count that the kernel reads from memory.
-/// That read is slower, so ops outside a graph take the default.
+/// Reading the count is slower, so ops outside a graph take the default.
 template <class T, class Variate, class Distribution>
 struct Kernel<primitive::Random<T, Variate, Draw<Distribution>>, Cuda> {
   static Tensor<T, Cuda> run(const primitive::Random<T, Variate, Draw<Distribution>>& random,

@@ -146,7 +146,7 @@ template <detail::Source A>
 }
 
 /// The `{q, r}` of `[..., m, n]` by Householder's method, with LAPACK's signs and the type of `a`.
-/// Their shapes are `[..., m, k]` and `[..., k, n]`, where `k` is the lesser of `m` and `n`, or `m`
+/// `q` is `[..., m, k]` and `r` is `[..., k, n]`, where `k` is the lesser of `m` and `n`, or `m`
 /// with `{.complete = true}`. Throws `ShapeError` for a rank below 2.
 template <detail::Source A>
 [[nodiscard]] Qr<detail::ElementOf<A>, detail::DeviceOf<A>> qr(A&& a, QrOptions options = {}) {
