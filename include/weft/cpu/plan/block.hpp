@@ -15,7 +15,7 @@ struct Run {
   bool repeats;
 };
 
-/// Rows and columns of some operands: the inputs in order, then the output if there is one.
+/// Rows and columns of some operands: the inputs in order, then any outputs.
 struct Block {
   const Run* runs;
   std::int64_t rows;
@@ -26,6 +26,19 @@ struct Block {
   std::int32_t ahead = 0;
 };
 
+class LaneTape;
+/// The number of a value on a `LaneTape`.
+enum class LaneId : std::uint32_t {};
+
+/// The facts about a loop whose results depend only on its operands and on the bytes of its
+/// function. Such a loop can be run later, from a copy of those bytes.
+struct PureLoop {
+  std::size_t function_bytes;
+  /// Writes the function's lane ops to a tape, and returns their result. Null for a loop that
+  /// generated code does not replace.
+  LaneId (*trace)(const void* function, LaneTape& tape, const LaneId* inputs);
+};
+
 /// An element-wise loop with its types erased. `run` may touch `lanes` columns even of a shorter
 /// row.
 struct MapKernel {
@@ -34,6 +47,10 @@ struct MapKernel {
   std::int64_t lanes;
   /// How many times longer than its bytes alone an element takes.
   std::int64_t cost;
+  /// Null for a user's callable, and for a formula that reads memory of its own.
+  const PureLoop* pure = nullptr;
+  /// How many of the last operands are written.
+  std::size_t outputs = 1;
 };
 
 /// The unfinished results of a tile of `count` outputs. `capacity` is rounded up to whole packs.
@@ -72,6 +89,8 @@ struct ReduceKernel {
   bool totals_are_results = false;
   /// How many times longer than its bytes alone an element takes.
   std::int64_t cost = 1;
+  /// The size of what `reduction` points to.
+  std::size_t reduction_bytes = 0;
 };
 
 }  // namespace weft::detail
