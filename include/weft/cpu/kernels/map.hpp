@@ -6,6 +6,7 @@
 #include "weft/cpu/kernels/map_plainly.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
+#include "weft/cpu/plan/traced_lanes.hpp"
 #include "weft/formula/subexpressions.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -74,7 +75,7 @@ WEFT_KERNEL void map_block(const void* function, const Block& block) {
 template <class R, class... Ts, class Node>
 WEFT_HOST_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
   return {&map_block<Node, Canonical<R>, Canonical<Ts>...>, &formula, map_lanes<Node, R, Ts...>,
-          Node::cost};
+          Node::cost, pure_loop_of<Node, Canonical<Ts>...>};
 }
 
 template <class F, template <class> class Output, class R, class... Ts>

@@ -35,10 +35,16 @@ struct TypedLoop {
   using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
   using R = typename Node::Value;
 
-  WEFT_KERNEL static void run(const void* state, const Block& block) {
+  static constexpr std::size_t state_bytes = std::is_empty_v<Op> ? 0 : sizeof(Op);
+
+  WEFT_HOST_INLINE static Formula<Node> formula_from([[maybe_unused]] const void* state) {
     std::array<std::byte, sizeof(Op)> bytes{};
-    if constexpr (!std::is_empty_v<Op>) std::memcpy(bytes.data(), state, sizeof bytes);
-    const auto formula = formula_of<Ts...>(std::bit_cast<Op>(bytes));
+    if constexpr (state_bytes > 0) std::memcpy(bytes.data(), state, state_bytes);
+    return formula_of<Ts...>(std::bit_cast<Op>(bytes));
+  }
+
+  WEFT_KERNEL static void run(const void* state, const Block& block) {
+    const auto formula = formula_from(state);
     if constexpr (is_brief<Op, Ts...>) {
       TightLoop<Node, R, Ts...>::run(formula, block);
     } else {
@@ -46,7 +52,25 @@ struct TypedLoop {
     }
   }
 
-  static constexpr MapKernel kernel{&run, nullptr, map_lanes<Node, R, Ts...>, Node::cost};
+  WEFT_KERNEL static LaneId trace(const void* state, LaneTape& tape, const LaneId* inputs) {
+    const auto formula = formula_from(state);
+    return FormulaTracer<Node, std::index_sequence_for<Ts...>, Ts...>::trace(&formula, tape,
+                                                                             inputs);
+  }
+
+  template <class = void>
+  static constexpr PureLoop traced_loop{state_bytes, &trace};
+
+  /// No code is generated for the instruction sets before FMA, so their loops need no trace.
+  static constexpr const PureLoop* pure() {
+    if constexpr (has_fma && WorthTracing<Node, Ts...>) {
+      return &traced_loop<>;
+    } else {
+      return reads_own_memory<Node> ? nullptr : &untraced_loop<state_bytes>;
+    }
+  }
+
+  static constexpr MapKernel kernel{&run, nullptr, map_lanes<Node, R, Ts...>, Node::cost, pure()};
 };
 
 template <class Op, class... Ts>
