@@ -30,14 +30,16 @@ WEFT_EXPORTED void run_pass(const PassCall& call);
 
 struct Maps {
   void (*copy)(const RawOperand& out, const RawOperand& in);
-  void (*run_program)(Program& program, Operands operands);
+  void (*run_program)(const Program& program, Operands operands);
   /// Runs a loop that the user's file has compiled, such as that of `map_elements`.
   void (*run_kernel)(const MapKernel& kernel, Operands operands);
 };
 
 struct Reductions {
   /// The program has one fold, which runs over the axes where the output has size 1.
-  void (*run_program)(Program& program, const Shape& shape, Operands operands);
+  void (*run_program)(const Program& program, const Shape& shape, Operands operands);
+  /// Runs a fold that is not a program of the library.
+  void (*run_kernel)(const ReduceKernel& kernel, const Shape& shape, Operands operands);
 };
 
 /// A family with an array for each `DType`, which has an entry for each of the signatures that

@@ -8,30 +8,20 @@
 #include <cstdint>
 #include <cstring>
 
-#include "weft/cpu/plan/block.hpp"
+#include "weft/cpu/interpreter/instruction.hpp"
 #include "weft/cpu/runtime/small_vector.hpp"
 #include "weft/primitives/straight_line.hpp"
 
 namespace weft::detail::library {
 
-struct Argument {
-  enum class From : std::uint32_t { input, constant, step };
-
-  friend bool operator==(const Argument&, const Argument&) = default;
-
-  /// The number of the input or the step, or the bytes of the constant.
-  std::uint64_t value;
-  From from;
-  /// The bytes in one element.
-  std::uint32_t size;
-};
+using detail::Argument;
 
 /// One call of an element-wise `loop`, or else of a `fold`. A step has no initialisers, so that
 /// making an empty program costs nothing.
 struct Step {
   static constexpr std::size_t most_arguments = 4;
   static constexpr std::size_t most_state = 48;
-  static constexpr int no_output = -1;
+  static constexpr int no_output = Instruction::no_output;
 
   /// Null if the step is a fold.
   const MapKernel* loop;
@@ -48,10 +38,6 @@ struct Step {
   /// The bytes of the loop's functor.
   alignas(std::uint64_t) std::byte state[most_state];
   // NOLINTEND(modernize-avoid-c-arrays)
-
-  // The interpreter sets these two, to give the value a place in its scratch memory.
-  std::size_t last_reader;
-  std::size_t slot;
 };
 
 struct Program {

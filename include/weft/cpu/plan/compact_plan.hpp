@@ -126,7 +126,7 @@ class Compaction {
         positions_(operands.size() - 1),
         nest_(merged(operands)),
         slab_size_(needs_dense_copies() ? tuning::compacted_slab_elements : 0),
-        staging_(operands.first(positions_), false, nest_[1], nest_[0],
+        staging_(operands.first(positions_), 0, nest_[1], nest_[0],
                  {.lanes = most_lanes,
                   .elements = block_elements,
                   .joins_rows = true,

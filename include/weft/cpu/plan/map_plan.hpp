@@ -34,17 +34,18 @@ WEFT_NOINLINE bool map_short(const MapKernel& kernel, std::span<const RawOperand
   alignas(most_lanes) Local<std::array<std::byte, capacity>> memory;
   std::array<Run, MaxOperands> runs;
   const ShortPath path(has_plain_shape ? out.layout->shape() : Shape());
+  const std::size_t inputs = operands.size() - kernel.outputs;
   std::int64_t used = 0;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const RawOperand& operand = operands[i];
     const bool is_run = is_one_run(*operand.layout, count);
     runs[i] = as_one_run(operand);
-    if (is_run && (!is_padded || (runs[i].repeats && &operand != &out))) continue;
+    if (is_run && (!is_padded || (runs[i].repeats && i < inputs))) continue;
     const std::int64_t bytes = cols * operand.element_size;
     if ((!is_run && !has_plain_shape) || used + bytes > capacity) return false;
     runs[i] = {(*memory).data() + used, 0, false};
     used += ceil_div(bytes, size_of<DoubleWord>) * size_of<DoubleWord>;
-    if (&operand == &out) break;
+    if (i >= inputs) continue;
     if (is_padded) std::memset(runs[i].data, 0, static_cast<std::size_t>(bytes));
     if (is_run) {
       copy_run(runs[i].data, operand.data, count * operand.element_size);
@@ -53,19 +54,21 @@ WEFT_NOINLINE bool map_short(const MapKernel& kernel, std::span<const RawOperand
     }
   }
   kernel.run(kernel.function, {runs.data(), 1, cols});
-  const std::byte* const results = runs[operands.size() - 1].data;
-  if (!out.layout->is_contiguous()) {
-    path.scatter(out, results);
-  } else if (is_padded) {
-    copy_run(out.data, results, count * out.element_size);
+  for (std::size_t i = inputs; i < operands.size(); ++i) {
+    if (!operands[i].layout->is_contiguous()) {
+      path.scatter(operands[i], runs[i].data);
+    } else if (is_padded) {
+      copy_run(operands[i].data, runs[i].data, count * operands[i].element_size);
+    }
   }
   return true;
 }
 
-/// An output that is also an input is in the cache already, so streaming would gain nothing.
-inline bool streams_result(std::span<const RawOperand> operands) {
+/// Only a lone output is streamed. One that is also an input is in the cache already, so streaming
+/// would gain nothing.
+inline bool streams_result(const MapKernel& kernel, std::span<const RawOperand> operands) {
   const RawOperand& out = operands.back();
-  bool streams = is_streamed(out);
+  bool streams = kernel.outputs == 1 && is_streamed(out);
   for (const RawOperand& input : operands.first(operands.size() - 1)) {
     streams = streams && input.data != out.data;
   }
@@ -91,7 +94,7 @@ WEFT_NOINLINE bool map_matrix(const MapKernel& kernel, std::span<const RawOperan
   }
   if (threads_for(work_of(rows * cols, bytes_per_element(operands) * kernel.cost)) > 1)
     return false;
-  const bool streams = streams_result(operands) &&
+  const bool streams = streams_result(kernel, operands) &&
                        may_stream_rows(runs[operands.size() - 1].row_step, cols * out.element_size);
   kernel.run(kernel.function, {runs.data(), rows, cols, streams, out.traffic.ahead});
   if (streams) finish_streaming();
@@ -106,12 +109,12 @@ WEFT_NOINLINE void map_planned(const MapKernel& kernel, std::span<const RawOpera
   const std::int64_t block_work = is_streamed(out) ? tuning::most_block_work : block_work_for(work);
   Tiling<MaxOperands> tiling(operands);
   const Staging<MaxOperands> staging(
-      operands, true, tiling.rows(), tiling.cols(),
+      operands, kernel.outputs, tiling.rows(), tiling.cols(),
       {.lanes = kernel.lanes,
        .elements = std::max<std::int64_t>(block_work / element_work, most_lanes),
        .joins_rows = true});
 
-  const bool streams = streams_result(operands);
+  const bool streams = streams_result(kernel, operands);
   const bool streams_rows =
       streams && !staging.stages(operands.size() - 1) &&
       (staging.joins_rows() || may_stream_rows(tiling.steps(operands.size() - 1).row,
@@ -142,7 +145,7 @@ WEFT_HOST_INLINE bool needs_no_plan(const MapKernel& kernel, std::span<const Raw
          is_light(work_of(count, bytes_per_element(operands) * kernel.cost));
 }
 
-/// Writes the kernel's results to the last operand.
+/// Writes the kernel's results to the last `kernel.outputs` operands, which have one shape.
 template <std::size_t MaxOperands, std::size_t Count>
 void run_map(const MapKernel& kernel, std::span<const RawOperand, Count> operands) {
   const std::int64_t count = operands.back().layout->size();

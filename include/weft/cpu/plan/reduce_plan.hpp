@@ -32,7 +32,7 @@ class ReducePlan {
         work_(work_of(kept_.count() * reduced_.count(),
                       bytes_per_element(operands.first(inputs)) * kernel.cost)),
         folds_rows_(choose_loops()),
-        staging_(operands.first(inputs), false, folds_rows_ ? kept() : reduced(),
+        staging_(operands.first(inputs), 0, folds_rows_ ? kept() : reduced(),
                  folds_rows_ ? reduced() : kept(), needs()),
         out_step_(kept().strides[inputs]),
         position_step_(reduced().strides[operands.size() - 1]),

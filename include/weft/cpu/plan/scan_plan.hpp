@@ -134,7 +134,7 @@ class ScanPlan {
     needs.largest.cols = std::clamp<std::int64_t>(
         ceil_div(nest[level].size, threads_for(work) * most_lanes) * most_lanes, most_lanes,
         tuning::partials_bytes / std::max(kernel_.total_size, size_of<double>));
-    const Staging<MaxOperands> staging(operands_, true, along, nest[level], needs);
+    const Staging<MaxOperands> staging(operands_, 1, along, nest[level], needs);
     const Cut tile = staging.cut_cols(nest, level);
     parallel_for(nest.count(), work, [&](std::int64_t first, std::int64_t last) {
       typename Staging<MaxOperands>::Scratch scratch(staging);

@@ -55,12 +55,12 @@ class Staging {
   using Slots = std::array<std::byte, slot_bytes * MaxOperands>;
 
  public:
-  /// If `has_output`, the last operand is written instead of read.
-  WEFT_NOINLINE Staging(std::span<const RawOperand> operands, bool has_output,
+  /// The last `outputs` operands are written instead of read.
+  WEFT_NOINLINE Staging(std::span<const RawOperand> operands, std::size_t outputs,
                         const Loop<MaxOperands>& rows, const Loop<MaxOperands>& cols,
                         const BlockNeeds& needs)
       : operands_(operands),
-        inputs_(operands.size() - (has_output ? 1 : 0)),
+        inputs_(operands.size() - outputs),
         lanes_(needs.lanes),
         joins_rows_(needs.joins_rows && rows.size > 1 &&
                     cols.size < std::max(needs.lanes, tuning::shortest_row)),
@@ -88,7 +88,7 @@ class Staging {
     }
     // A tile's rows are runs of memory, which must be long for the prefetcher to follow, so a tile
     // also takes the slots that the unstaged operands leave.
-    if (is_tiled && has_output && cols.size * wanted_rows > fitting) {
+    if (is_tiled && outputs > 0 && cols.size * wanted_rows > fitting) {
       slots_each_ = std::min(MaxOperands / slots, usual_operands);
       fitting *= static_cast<std::int64_t>(slots_each_);
       elements = fitting;
@@ -152,12 +152,13 @@ class Staging {
       return {runs_.data(), size.rows, size.cols};
     }
 
-    /// Moves the output of the block last fetched to its place, if it was staged.
+    /// Moves the staged outputs of the block last fetched to their places.
     void deliver(const Offsets<MaxOperands>& offsets, BlockSize size, bool streams) {
-      const std::size_t out = plan_.inputs_;
-      if (!plan_.is_staged_[out]) return;
-      (*plan_.copies_)[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows,
-                            size.cols, streams);
+      for (std::size_t out = plan_.inputs_; out < plan_.operands_.size(); ++out) {
+        if (!plan_.is_staged_[out]) continue;
+        (*plan_.copies_)[out](plan_.operands_[out].data + offsets[out], slot(out), size.rows,
+                              size.cols, streams);
+      }
     }
 
    private:

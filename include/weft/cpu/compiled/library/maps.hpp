@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/cpu/compiled/library/interpreter.hpp"
+#include "weft/cpu/compiled/library/routines.hpp"
 #include "weft/cpu/compiled/library/tables.hpp"
 #include "weft/cpu/plan/copy.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
@@ -13,19 +13,25 @@ struct Build<library::Maps> {
     with_max_operands(operands.size(), [&](auto most) { run_map<most>(kernel, operands); });
   }
 
-  WEFT_NOINLINE static void interpret(Program& program, library::Operands operands) {
-    const Interpreter interpreter(program, 0, program.steps.size(), operands.size() - 1);
+  WEFT_NOINLINE static void interpret(const Program& program, library::Operands operands) {
+    const Routines routines(program);
+    const Interpreter interpreter(routines.elements(operands.back().layout->shape(), operands));
+    run_kernel(interpreter.kernel(), operands);
+  }
+
+  WEFT_NOINLINE static void plan_step(const Step& step, library::Operands operands) {
+    const Instruction instruction = instruction_of(step);
+    const Interpreter interpreter({{&instruction, 1}, operands.size() - 1, 1, 0, false});
     run_kernel(interpreter.kernel(), operands);
   }
 
   /// One op on small dense tensors goes straight to its loop.
-  static void run_program(Program& program, library::Operands operands) {
+  static void run_program(const Program& program, library::Operands operands) {
+    if (program.steps.size() > 1) return interpret(program, operands);
     const Step& step = program.steps[0];
     const std::int64_t count = operands.back().layout->size();
-    if (program.steps.size() > 1 || count < step.loop->lanes ||
-        !needs_no_plan(*step.loop, operands)) {
-      return interpret(program, operands);
-    }
+    if (count < step.loop->lanes || !needs_no_plan(*step.loop, operands))
+      return plan_step(step, operands);
     std::array<Run, Step::most_arguments + 1> runs;
     for (std::size_t i = 0; i < step.arity; ++i) {
       const Argument& argument = step.arguments[i];

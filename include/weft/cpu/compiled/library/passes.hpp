@@ -3,7 +3,6 @@
 // The passes over TADs. Planning tiles gains nothing from vectors, so the library builds this file
 // once, and each pass calls the kernels of the instruction set that was picked.
 
-#include <algorithm>
 #include <cstddef>
 
 #include "weft/cpu/compiled/dispatch.hpp"
@@ -16,15 +15,12 @@ namespace weft::detail::library {
 
 void run_pass(const PassCall& call) {
   const PassKind& kind = *call.pass.kind;
-  Program program;
-  if (call.program.lowered == nullptr) {
-    kind.lower(call.formula(), program);
-  } else {
-    // The interpreter writes to the steps, so threads cannot run the same copy.
-    const Program& lowered = call.program.lowered[&call.pass - call.program.list.passes.begin()];
-    std::ranges::copy(lowered.steps, program.steps.extend(lowered.steps.size()));
-    program.after_fold = lowered.after_fold;
-  }
+  Program own;
+  if (call.program.lowered == nullptr) kind.lower(call.formula(), own);
+  const Program& program =
+      call.program.lowered == nullptr
+          ? own
+          : call.program.lowered[&call.pass - call.program.list.passes.begin()];
   SmallVector<RawOperand, usual_operands> operands;
   for (std::size_t i = 0; i < kind.arity; ++i) *operands.extend() = call.argument(i);
   *operands.extend() = call.out;
