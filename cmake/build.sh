@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$root/cmake/packages.sh"
 source "$root/cmake/models.sh"
 target=
-toolchain=(g++ cmake ninja-build libxsimd-dev)
+toolchain=(g++ cmake ninja-build libxsimd-dev libxbyak-dev)
 components=(libeigen3-dev libfast-float-dev libzip-dev nlohmann-json3-dev libdlpack-dev)
 
 # build PRESET [CMAKE ARGUMENTS...]

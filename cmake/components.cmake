@@ -1,6 +1,6 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg fft nn eigen csv npz safetensors dlpack opencv cuda cudnn compiled)
+set(weft_all_components linalg fft nn lazy eigen csv npz safetensors dlpack opencv cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -16,6 +16,10 @@ function(weft_add_component name)
   set(facts_cudnn cuDNN CUDNN::cudnn nvidia-cudnn cudnn.h cudnn)
   set(facts_dlpack dlpack dlpack::dlpack libdlpack-dev dlpack/dlpack.h)
   set(facts_opencv OpenCV opencv_core libopencv-core-dev opencv2/core.hpp opencv_core)
+  # Xbyak generates code only for this architecture and calling convention.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$" AND NOT WIN32 AND NOT CYGWIN)
+    set(facts_lazy Xbyak xbyak::xbyak libxbyak-dev xbyak/xbyak.h)
+  endif()
 
   if(TARGET weft::${name})
     return()
@@ -55,10 +59,14 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
       find_library(WEFT_${package}_LIBRARY ${library} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
-  elseif(NOT name MATCHES "^(linalg|fft|nn)$")
+  elseif(NOT name MATCHES "^(linalg|fft|nn|lazy)$")
     set(links NOTFOUND)
   endif()
-  if("${includes};${links}" MATCHES NOTFOUND)
+  if(name STREQUAL lazy AND includes MATCHES NOTFOUND)
+    message(STATUS "weft: without Xbyak, fused loops are interpreted. To have their code generated, \
+install it (on Debian: ${debian}), or add its prefix to CMAKE_PREFIX_PATH.")
+    set(includes "")
+  elseif("${includes};${links}" MATCHES NOTFOUND)
     set(weft_${name}_missing "weft::${name} needs ${package}, which was not found. Install it \
 (on Debian: ${debian}), or add its prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
     return()

@@ -16,11 +16,11 @@ conda() {
 
 # The newest dependencies that are headers alone, and so suit any compiler and target.
 conda_headers() {
-  conda "$headers" xsimd eigen dlpack fast_float nlohmann_json 'catch2<3'
+  conda "$headers" xsimd xbyak eigen dlpack fast_float nlohmann_json 'catch2<3'
 }
 
 conda_gcc() {
-  conda "$gcc" gxx_linux-64 xsimd eigen dlpack fast_float nlohmann_json catch2 libzip
+  conda "$gcc" gxx_linux-64 xsimd xbyak eigen dlpack fast_float nlohmann_json catch2 libzip
 }
 
 suite() {
@@ -53,7 +53,7 @@ check_library() {
 # The Conan recipe and the vcpkg port, header-only and with the library.
 check_packages() {
   local tools=$root/build/conda-managers manager
-  install_packages g++ cmake ninja-build pkg-config curl zip unzip python3-venv libxsimd-dev \
+  install_packages g++ cmake ninja-build pkg-config curl zip unzip python3-venv libxsimd-dev libxbyak-dev \
     libeigen3-dev libfast-float-dev libzip-dev nlohmann-json3-dev libdlpack-dev libopencv-core-dev &&
     conda "$tools" vcpkg && python3 -m venv "$tools/conan" && "$tools/conan/bin/pip" install -q conan ||
     return

@@ -60,7 +60,7 @@ else()
 endif()
 add_executable(weft_tests ${sources})
 target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::nn weft::eigen weft::safetensors
-  weft::dlpack $<TARGET_NAME_IF_EXISTS:weft::csv> $<TARGET_NAME_IF_EXISTS:weft::npz>)
+  weft::dlpack weft::lazy $<TARGET_NAME_IF_EXISTS:weft::csv> $<TARGET_NAME_IF_EXISTS:weft::npz>)
 if(interop/opencv_test.cpp IN_LIST sources)
   target_link_libraries(weft_tests PRIVATE weft::opencv)
 endif()
@@ -157,7 +157,7 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/nn.hpp>")
   add_executable(docs ${docs_source})
   target_link_libraries(docs PRIVATE weft::nn weft::eigen weft::csv weft::npz weft::safetensors weft::dlpack
-    $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
+    weft::lazy $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
   target_compile_options(docs PRIVATE -O0)
   add_test(NAME docs COMMAND docs)
   add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

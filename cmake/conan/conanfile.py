@@ -11,10 +11,12 @@ from conan.tools.files import copy, rmdir
 required_conan_version = ">=2.0.5"
 
 EIGEN = ("eigen/[>=3.4 <6]", "eigen::eigen")
+XBYAK = ("xbyak/[>=6.68 <8]", "xbyak::xbyak")
 # Each component's dependency, and the part of it that the component links.
 COMPONENTS = {
     "fft": None,
     "nn": None,
+    "lazy": XBYAK,
     "linalg": EIGEN,
     "eigen": EIGEN,
     "csv": ("fast_float/[>=3.9 <9]", "fast_float::fast_float"),
@@ -45,6 +47,12 @@ class Weft(ConanFile):
     def chosen(self) -> list[str]:
         return [name for name in COMPONENTS if self.options.get_safe(name)]
 
+    def generates_code(self) -> bool:
+        return bool(self.settings.arch == "x86_64" and self.settings.os != "Windows")
+
+    def dependency_of(self, name: str) -> tuple[str, str] | None:
+        return None if name == "lazy" and not self.generates_code() else COMPONENTS[name]
+
     def set_version(self) -> None:
         header = (self.checkout() / "include/weft/version.hpp").read_text()
         self.version = ".".join(re.findall(r"^#define \w+ (\d+)$", header, re.MULTILINE))
@@ -59,7 +67,9 @@ class Weft(ConanFile):
             self.package_type = "header-library"
 
     def requirements(self) -> None:
-        wanted = {COMPONENTS[name][0] for name in self.chosen() if COMPONENTS[name]}
+        wanted = {found[0] for name in self.chosen() if (found := self.dependency_of(name))}
+        if self.options.compiled and self.generates_code():
+            wanted.add(XBYAK[0])
         if self.options.csv and self.settings.os != "Linux":
             wanted.add("libiconv/[>=1.16 <2]")
         for reference in ("xsimd/[>=8.1 <15]", *sorted(wanted)):
@@ -77,7 +87,7 @@ class Weft(ConanFile):
         # The library is the same whichever headers come with it.
         for name in COMPONENTS:
             self.info.options.rm_safe(name)
-        self.info.requires.remove(*(set(self.info.requires.pkg_names) - {"xsimd"}))
+        self.info.requires.remove(*(set(self.info.requires.pkg_names) - {"xsimd", "xbyak"}))
 
     def layout(self) -> None:
         cmake_layout(self)
@@ -117,11 +127,13 @@ class Weft(ConanFile):
         if self.settings.os in ("Linux", "FreeBSD"):
             core.system_libs = ["pthread", "m"]
         for name in self.chosen():
-            self.add_component(name, ["core", *(COMPONENTS[name] or ())[1:]])
+            self.add_component(name, ["core", *(self.dependency_of(name) or ())[1:]])
         if self.options.csv and self.settings.os != "Linux":
             self.cpp_info.components["csv"].requires.append("libiconv::libiconv")
         if self.options.compiled:
             compiled = self.add_component("compiled", ["core"])
+            if self.generates_code():
+                compiled.requires.append(XBYAK[1])
             compiled.libs = ["weft"]
             compiled.libdirs = ["lib"]
             compiled.bindirs = ["bin"] if self.options.shared else []

@@ -48,8 +48,9 @@ set(flags_loops $<$<NOT:$<BOOL:${MSVC}>>:-O2>)
 # add_objects(<target> <flags>...): an object library with the settings that all the files share.
 function(add_objects target)
   add_library(${target} OBJECT)
+  # weft::lazy brings Xbyak, if it is there.
   # With EIGEN_USE_BLAS among the flags, the products go through Eigen to a BLAS.
-  target_link_libraries(${target} PRIVATE weft $<TARGET_NAME_IF_EXISTS:weft_warnings>
+  target_link_libraries(${target} PRIVATE weft::lazy $<TARGET_NAME_IF_EXISTS:weft_warnings>
     $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
   target_compile_definitions(${target} PRIVATE WEFT_COMPILED WEFT_LIBRARY NDEBUG EIGEN_DONT_PARALLELIZE)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
@@ -126,7 +127,11 @@ endfunction()
 
 list_enumerators(sets_with_vbmi2)
 add_source(weft_objects startup startup $<$<NOT:$<BOOL:${MSVC}>>:-fvisibility=default>)
-add_source(weft_objects passes passes "${flags_loops}")
+foreach(header passes lazy jit)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/include/weft/cpu/compiled/library/${header}.hpp)
+    add_source(weft_objects ${header} baseline "${flags_loops}")
+  endif()
+endforeach()
 
 add_kernels(products sets Products Correlations)
 foreach(family ArithmeticLoops LogicLoops CastLoops MathLoops PairLoops ComplexLoops)

@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 version=$(awk '/^#define/ {print $3}' "$root/include/weft/version.hpp" | paste -sd .)
-components=(linalg fft nn eigen csv npz safetensors dlpack opencv)
+components=(linalg fft nn lazy eigen csv npz safetensors dlpack opencv)
 
 # configure PROJECT [CMAKE ARGUMENTS...]
 configure() {
@@ -48,7 +48,8 @@ case $manager in
     export CONAN_HOME=$work/home
     conan profile detect
     sed -i 's/cppstd=.*/cppstd=20/' home/profiles/default
-    for reference in xsimd/8.1.0 eigen/3.4.0 fast_float/3.9.0 libzip/1.7.3 nlohmann_json/3.11.2 dlpack/0.6 opencv/4.6.0; do
+    for reference in xsimd/8.1.0 xbyak/6.68 eigen/3.4.0 fast_float/3.9.0 libzip/1.7.3 nlohmann_json/3.11.2 dlpack/0.6 \
+      opencv/4.6.0; do
       conan export "$here/stand_ins" --name "${reference%/*}" --version "${reference#*/}"
     done
     conan export "$root/cmake/conan"
@@ -58,7 +59,7 @@ case $manager in
     grep -q "\"version\": \"$version\"" "$root/cmake/vcpkg/weft/vcpkg.json" ||
       { echo "The port's version is not $version." >&2 && exit 1; }
     export VCPKG_DISABLE_METRICS=1 VCPKG_FORCE_SYSTEM_BINARIES=1
-    for port in xsimd eigen3 fast-float libzip nlohmann-json dlpack opencv4; do
+    for port in xsimd xbyak eigen3 fast-float libzip nlohmann-json dlpack opencv4; do
       mkdir -p "ports/$port"
       cp "$here/stand_ins/portfile.cmake" "ports/$port"
       echo "{\"name\": \"$port\", \"version\": \"0\"}" >"ports/$port/vcpkg.json"
