@@ -47,7 +47,7 @@ VECTOR_BUILDS = {
 
 # These headers of the library call its other kernels through calls.hpp, which clashes with those
 # kernels' definitions.
-LIBRARY_CALLERS = {"solvers.hpp"}
+LIBRARY_CALLERS = {"lazy.hpp", "solvers.hpp"}
 
 # A batch takes memory in proportion, and a single large one would leave the other cores idle.
 MAX_BATCH_FILES = 70
