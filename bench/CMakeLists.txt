@@ -41,7 +41,11 @@ add_builds(matmul weft::linalg weft::eigen)
 add_builds(fft)
 add_builds(solvers weft::linalg)
 add_builds(layers weft::nn)
-add_builds(programs weft::linalg)
+add_builds(programs weft::linalg weft::lazy)
+
+add_side(lazily_side lazily_side.cpp weft::native weft::lazy weft_warnings)
+add_side(lazily_compiled_side lazily_side.cpp weft::compiled weft::lazy weft_warnings)
+target_compile_options(lazily_compiled_side PRIVATE -O2)
 
 foreach(name weft fft)
   add_side(${name}_baseline_side ${name}_side.cpp weft::weft weft_warnings)

@@ -18,7 +18,11 @@ build() {
 # conda-forge has current builds of all four peers. Without micromamba, the Python ones come from
 # PyPI, Eigen is the system's, and the report says that xtensor is missing.
 install_peers() {
-  [[ -e $1/.complete ]] && return
+  local from_pypi=(jax onnx onnxruntime safetensors)
+  if [[ -e $1/.complete ]]; then
+    "$1/bin/python" -m pip install -q "${from_pypi[@]}" >&2 # The list may have grown since.
+    return
+  fi
   if command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$1" -c conda-forge \
       eigen 'xtensor>=0.27' xsimd=13 'numpy>=2' pytorch-cpu numba scipy matplotlib-base pip
@@ -26,7 +30,7 @@ install_peers() {
     python3 -m venv "$1"
     "$1/bin/pip" install -q 'numpy>=2' torch numba scipy matplotlib
   fi >&2
-  "$1/bin/python" -m pip install -q onnx onnxruntime safetensors >&2
+  "$1/bin/python" -m pip install -q "${from_pypi[@]}" >&2
   "$1/bin/python" -m pip install -q --target "$1/openblas" 'numpy>=2' >&2
   touch "$1/.complete"
 }

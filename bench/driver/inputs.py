@@ -28,6 +28,10 @@ def uniform(stream: str, *shape: int) -> Array:
     return _random_bits(stream, shape).astype(np.float32) * np.float32(2**-24)
 
 
+def doubles(stream: str, *shape: int) -> Array:
+    return uniform(stream, *shape).astype(np.float64)
+
+
 def below(stream: str, limit: int, *shape: int, dtype: str = "int64") -> Array:
     """Integers from 0 up to `limit`."""
     return (_random_bits(stream, shape) * limit >> 24).astype(dtype, copy=False)

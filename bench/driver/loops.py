@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from inputs import Array, below, uniform
+from inputs import Array, below, doubles
 
 
 def doolittle(a: Array) -> Array:
@@ -87,9 +87,6 @@ def viterbi(transitions: Array, emissions: Array) -> Array:
 
 
 def inputs() -> dict[str, tuple[Array, ...]]:
-    def doubles(stream: str, *shape: int) -> Array:
-        return uniform(stream, *shape).astype(np.float64)
-
     def dominant(rows: int, cols: int) -> Array:
         return doubles("x", rows, cols) + np.eye(rows, cols) * rows
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from inputs import Array, below, uniform
+from inputs import Array, below, doubles, uniform
 
 
 def wave(start: Array) -> Array:
@@ -94,9 +94,6 @@ def skinning(bones: Array, bone_of: Array, points: Array) -> Array:
 
 
 def inputs() -> dict[str, tuple[object, ...]]:
-    def doubles(stream: str, *shape: int) -> Array:
-        return uniform(stream, *shape).astype(np.float64)
-
     return {
         "wave": (doubles("x", 700, 700),),
         "reaction": (uniform("x", 400, 400), uniform("y", 400, 400) / 4),

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 import fft
+import lazily
 import loops
 import ops
 import products
@@ -155,29 +156,32 @@ def seconds_per_call(timer: timeit.Timer, least_time: float) -> float:
     return elapsed / calls
 
 
-def check(statement: str, names: dict[str, Any]) -> float:
+def check(statement: str, names: dict[str, Any]) -> dict[str, float]:
+    """The figures of a statement's first run, which includes any compiling."""
     steps, _, result = statement.rpartition("; ")
     scope = dict(names)
+    start = time.perf_counter()
     exec(steps, scope)
     value = eval(result, scope)
+    seconds = time.perf_counter() - start
     if np.iscomplexobj(value):
         value = np.ascontiguousarray(value).view(value.real.dtype)
-    return checksum(value)
+    return {"checksum": checksum(value), "first_time": 1e6 * seconds}
 
 
 def serve(cases: dict[str, str], names: dict[str, Any], least_time: float) -> None:
     """Lists the cases, and then times each one named on standard input."""
-    checksums: dict[str, float] = {}
+    checked: dict[str, dict[str, float]] = {}
     print(*cases, "\nready", flush=True)
     for line in sys.stdin:
         rows = []
         for name, statement in cases.items():
             if name.split("/")[0] != line.strip():
                 continue
-            if name not in checksums:
-                checksums[name] = check(statement, names)
+            if name not in checked:
+                checked[name] = check(statement, names)
             seconds = seconds_per_call(timeit.Timer(statement, globals=names), least_time)
-            rows.append({"name": name, "real_time": 1e6 * seconds, "checksum": checksums[name]})
+            rows.append({"name": name, "real_time": 1e6 * seconds, **checked[name]})
         print(json.dumps({"benchmarks": rows}), "\nready", flush=True)
 
 
@@ -196,6 +200,12 @@ def main() -> None:
         inputs = loops.inputs() if side == "loops" else programs.inputs()
         names |= {"programs": importlib.import_module(side), "inputs": inputs}
         cases = {name: f"programs.{name}(*inputs[{name!r}])" for name in names["inputs"]}
+    elif side.startswith("lazily"):
+        calls = importlib.import_module(side).calls
+        names["calls"] = {
+            f"{case}/{idiom}": call for case in lazily.INPUTS for idiom, call in calls(case).items()
+        }
+        cases = {name: f"calls[{name!r}]()" for name in names["calls"]}
     else:
         library, _, part = side.partition("_")
         n = int(arguments[0])

@@ -6,6 +6,7 @@ from typing import Any
 
 import builds
 import report_fft
+import report_lazily
 import report_programs
 import report_small_ops
 import small
@@ -303,6 +304,7 @@ WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
         "programs_summary": report_programs.programs_summary,
         "programs": report_programs.programs,
     },
+    "lazily": {"lazily_summary": report_lazily.summary, "lazily": report_lazily.programs},
     "matmul": {"matmul_summary": report_programs.matmul_summary, "matmul": report_programs.matmul},
     "fft": {
         "fft_summary": report_fft.builds,

@@ -4,6 +4,7 @@ from models import IN_FLOAT
 from sides import Figures, Table
 from tables import (
     COMPILED,
+    LAZILY,
     ONNX,
     PEERS,
     TORCH_COMPILE,
@@ -33,20 +34,28 @@ def tads(tables: dict[str, Table]) -> str:
     return markdown(["Case", "weft", *TAD_PEERS, "Ratio", "Time of weft over `memcpy`"], rows)
 
 
+def against_peers(table: Table) -> dict[str, dict[str, float]]:
+    """Eager weft against each peer, and then `lazily` if it is one of the sides."""
+    peers = [side for side in table if side not in ("weft", LAZILY)]
+    views = {f"against {peer}": ratios(table, [peer]) for peer in peers}
+    if LAZILY in table:
+        views |= {f"in {LAZILY}, against {peer}": ratios(table, [peer], LAZILY) for peer in peers}
+        views[f"in {LAZILY}, against eager weft"] = ratios(table, ["weft"], LAZILY)
+    return views
+
+
 def programs_summary(table: Table) -> str:
-    peers = [side for side in table if side != "weft"]
-    return overall({f"programs against {peer}": ratios(table, [peer]) for peer in peers})
+    return overall({f"programs {label}": view for label, view in against_peers(table).items()})
 
 
 def programs(table: Table) -> str:
-    peers = [side for side in table if side != "weft"]
-    views = [ratios(table, [peer]) for peer in peers]
+    views = against_peers(table)
     rows = [
         [case, *(number(table[side][case]["real_time"] / 1e3) for side in table)]
-        + [times(view[case]) for view in views]
+        + [times(view[case]) for view in views.values()]
         for case in table["weft"]
     ]
-    return markdown(["Program", *table, *(f"Against {peer}" for peer in peers)], rows)
+    return markdown(["Program", *table, *(label[0].upper() + label[1:] for label in views)], rows)
 
 
 def against_blas(table: Table) -> dict[str, float]:

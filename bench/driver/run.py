@@ -83,8 +83,23 @@ class Benchmark:
             python_side("NumPy", "numpy", "programs"),
             python_side("Numba", "numba", "programs_numba"),
         ]
-        sides = [self.own("weft", "programs_side"), *filter(None, peers)]
-        return compare(sides, ["programs"], self.rounds, self.only, 0.1)
+        sides = [
+            self.own("weft", "programs_side", "eager"),
+            self.own(tables.LAZILY, "programs_side", "lazily"),
+        ]
+        return compare([*sides, *filter(None, peers)], ["programs"], self.rounds, self.only, 0.1)
+
+    def lazily(self) -> Table:
+        interpreted = self.own(tables.LAZILY_INTERPRETED, "lazily_side", "lazily")
+        sides = [
+            self.own("weft", "lazily_side", "eager"),
+            self.own(tables.LAZILY, "lazily_side", "lazily"),
+            self.own(tables.LAZILY_COMPILED, "lazily_compiled_side", "lazily"),
+            interpreted.under("", {"WEFT_JIT": "0"}),
+            python_side(tables.JAX, "jax", "lazily_jax"),
+            python_side("Numba", "numba", "lazily_numba"),
+        ]
+        return compare([*filter(None, sides)], ["lazily"], self.rounds, self.only, 0.03)
 
     def loops(self) -> Table:
         sides = [self.own("weft", "loops_side"), python_side("NumPy", "numpy", "loops")]
@@ -312,6 +327,7 @@ PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
     "ops": (Benchmark.ops, ["NumPy", "PyTorch"]),
     "tads": (Benchmark.tads, ["NumPy", "PyTorch"]),
     "programs": (Benchmark.programs, ["NumPy", "Numba"]),
+    "lazily": (Benchmark.lazily, ["JAX", "Numba"]),
     "matmul": (Benchmark.matmul, ["NumPy", "PyTorch"]),
     "fft": (Benchmark.fft, ["NumPy", "SciPy"]),
     "solvers": (Benchmark.solvers, ["NumPy", "PyTorch"]),

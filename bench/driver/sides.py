@@ -15,6 +15,7 @@ from pathlib import Path
 
 import builds
 import fft
+import lazily
 import models
 import products
 import programs
@@ -34,6 +35,7 @@ TOLERANCES |= dict.fromkeys(FAMILIES["Sorting"] | FAMILIES["Top k"], 1e-12)
 TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e-4) | {
     "column_z_score": 1e-2
 }
+TOLERANCES |= dict.fromkeys(lazily.INPUTS, 1e-5)
 # A spectrum's terms nearly cancel too.
 TOLERANCES |= {case: 1e-2 if fft.is_single(case) else 1e-8 for case in fft.CASES}
 TOLERANCES |= dict.fromkeys([*solvers.CASES, *builds.LAYERS], 1e-4)
@@ -43,7 +45,7 @@ TOLERANCES |= dict.fromkeys(["uniform", "normal", "integers", "permutation"], 2e
 # With so few digits the likeliest token can differ, and then so do all that follow it.
 TOLERANCES |= {"distilgpt2_32": 0, "distilgpt2_32_bfloat16": 1}
 
-FIGURES = ("real_time", "checksum", "peak_bytes", "idle_cpu")
+FIGURES = ("real_time", "first_time", "checksum", "peak_bytes", "idle_cpu")
 
 Figures = dict[str, float]
 """Those of `FIGURES` that a side reports. Times are in microseconds."""

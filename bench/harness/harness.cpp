@@ -26,15 +26,15 @@ double memory_status(const std::string& field) {
 }
 
 struct FirstCall {
-  double checksum;
+  Checked result;
   double peak_bytes;
 };
 
 FirstCall call_once(const Case& subject) {
   std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
   const double before = memory_status("VmRSS:");
-  const double sum = subject.check();
-  return {sum, memory_status("VmHWM:") - before};
+  const Checked result = subject.check();
+  return {result, memory_status("VmHWM:") - before};
 }
 
 /// The median time of calls that are a millisecond apart, so that each finds any workers asleep.
@@ -84,6 +84,10 @@ int divisor() {
   return seven;
 }
 
+double microseconds() {
+  return std::chrono::duration<double, std::micro>(Clock::now().time_since_epoch()).count();
+}
+
 Suite::Suite() = default;
 Suite::~Suite() = default;
 
@@ -108,7 +112,8 @@ void Suite::run(const std::function<void()>& reset) {
       } else {
         while (state.KeepRunningBatch(state.max_iterations)) subject.repeat(state.max_iterations);
       }
-      state.counters["checksum"] = first->checksum;
+      state.counters["checksum"] = first->result.checksum;
+      state.counters["first_time"] = first->result.microseconds;
       state.counters["peak_bytes"] = first->peak_bytes;
     };
     auto* registered = benchmark::RegisterBenchmark(subject.name.c_str(),

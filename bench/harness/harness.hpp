@@ -47,10 +47,18 @@ double checksum(const Result& result) {
   }
 }
 
+/// The reading of a steady clock.
+double microseconds();
+
+struct Checked {
+  double checksum;
+  double microseconds;  ///< Of the call alone, without the checksum.
+};
+
 struct Case {
   std::string name;
   std::function<void(benchmark::IterationCount)> repeat;
-  std::function<double()> check;
+  std::function<Checked()> check;
 };
 
 class Suite {
@@ -64,7 +72,13 @@ class Suite {
         benchmark::DoNotOptimize(result);
       }
     };
-    add({name, repeat, [op] { return checksum(op()); }});
+    const auto check = [op] {
+      const double start = microseconds();
+      const auto result = op();
+      const double elapsed = microseconds() - start;
+      return Checked{checksum(result), elapsed};
+    };
+    add({name, repeat, check});
   }
 
   /// Lists the cases. Then it times each one named on standard input, and prints Google Benchmark's

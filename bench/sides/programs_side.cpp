@@ -2,14 +2,11 @@
 
 #include <weft/linalg.hpp>
 
-#include "harness.hpp"
+#include "programs.hpp"
 
 namespace bench {
 namespace {
 
-using Floats = weft::Tensor<float>;
-using Doubles = weft::Tensor<double>;
-using Indices = weft::Tensor<std::int64_t>;
 using Image = weft::Tensor<std::uint8_t>;
 using weft::Slice;
 
@@ -107,44 +104,31 @@ Floats skinning(const Floats& bones, const Indices& bone_of, const Floats& point
   return matmul(select(bones, 0, bone_of), points.unsqueeze(-1)).squeeze(-1) + points;
 }
 
-Floats floats(Stream stream, const weft::Shape& shape) {
-  return weft::from_data(uniform(stream, weft::Layout(shape).size()), shape).clone();
-}
-
-Doubles doubles(Stream stream, const weft::Shape& shape) {
-  return cast<double>(floats(stream, shape));
-}
-
-Indices indices(Stream stream, std::int64_t limit, const weft::Shape& shape) {
-  return weft::from_data(below(stream, weft::Layout(shape).size(), limit), shape).clone();
-}
-
 }  // namespace
 
-void run_side(const std::vector<std::string>& /*arguments*/) {
-  Suite suite;
-  const auto add = [&](const char* name, auto program, auto... inputs) {
-    suite.add(name, [=] { return program(inputs...); });
-  };
-  add("wave", wave, doubles(Stream::x, {700, 700}));
-  add("reaction", reaction, floats(Stream::x, {400, 400}), floats(Stream::y, {400, 400}) / 4);
-  add("tridiagonal", tridiagonal, doubles(Stream::x, {300, 600}) + 3,
-      doubles(Stream::y, {300, 600}));
-  add("closest", closest, floats(Stream::x, {1500, 3}), floats(Stream::y, {1000, 3}));
-  add("asian_option", asian_option, floats(Stream::x, {20000, 250}));
-  add("principal_axis", principal_axis, doubles(Stream::x, {6000, 300}));
-  add("classifier", classifier, floats(Stream::x, {20000, 64}), indices(Stream::k, 10, {20000}));
-  add("equalise", equalise, cast<std::uint8_t>(indices(Stream::img, 200, {2000, 2000})));
-  add(
+void run_side(const std::vector<std::string>& arguments) {
+  Programs programs(arguments);
+  programs.add("wave", wave, doubles(Stream::x, {700, 700}));
+  programs.add("reaction", reaction, floats(Stream::x, {400, 400}),
+               floats(Stream::y, {400, 400}) / 4);
+  programs.add("tridiagonal", tridiagonal, doubles(Stream::x, {300, 600}) + 3,
+               doubles(Stream::y, {300, 600}));
+  programs.add("closest", closest, floats(Stream::x, {1500, 3}), floats(Stream::y, {1000, 3}));
+  programs.add("asian_option", asian_option, floats(Stream::x, {20000, 250}));
+  programs.add("principal_axis", principal_axis, doubles(Stream::x, {6000, 300}));
+  programs.add("classifier", classifier, floats(Stream::x, {20000, 64}),
+               indices(Stream::k, 10, {20000}));
+  programs.add("equalise", equalise, cast<std::uint8_t>(indices(Stream::img, 200, {2000, 2000})));
+  programs.add(
       "despike", [](const Floats& signal) { return median(signal.unfold(0, 7, 1), 1); },
       floats(Stream::x, {500000}));
-  add("group_means", group_means, indices(Stream::k, 20000, {1000000}) * 7919,
-      doubles(Stream::x, {1000000}));
-  add("page_rank", page_rank, indices(Stream::k, 50000, {1000000}),
-      indices(Stream::l, 50000, {1000000}), 50000);
-  add("skinning", skinning, floats(Stream::x, {64, 3, 3}), indices(Stream::k, 64, {300000}),
-      floats(Stream::y, {300000, 3}));
-  suite.run();
+  programs.add("group_means", group_means, indices(Stream::k, 20000, {1000000}) * 7919,
+               doubles(Stream::x, {1000000}));
+  programs.add("page_rank", page_rank, indices(Stream::k, 50000, {1000000}),
+               indices(Stream::l, 50000, {1000000}), 50000);
+  programs.add("skinning", skinning, floats(Stream::x, {64, 3, 3}),
+               indices(Stream::k, 64, {300000}), floats(Stream::y, {300000, 3}));
+  programs.run();
 }
 
 }  // namespace bench

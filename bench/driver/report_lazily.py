@@ -1,0 +1,52 @@
+"""The tables of the part `lazily`."""
+
+from sides import Table
+from tables import (
+    JAX,
+    LAZILY,
+    LAZILY_COMPILED,
+    LAZILY_INTERPRETED,
+    markdown,
+    number,
+    overall,
+    ratios,
+    times,
+)
+
+RIVALS = {"eager weft": "weft", JAX: JAX, "Numba's loops": "Numba"}
+
+
+def first_call(table: Table, side: str, case: str) -> float:
+    """The milliseconds by which the first call is longer than a later one."""
+    figures = table[side][case]
+    return max(0, figures["first_time"] - figures["real_time"]) / 1e3
+
+
+def summary(table: Table) -> str:
+    views = {
+        f"programs against {name}": ratios(table, [side], LAZILY) for name, side in RIVALS.items()
+    }
+    builds = {"with `weft::compiled`": LAZILY_COMPILED, "with `WEFT_JIT=0`": LAZILY_INTERPRETED}
+    for name, side in builds.items():
+        views[f"programs {name}, against {JAX}"] = ratios(table, [JAX], side)
+    longest = (
+        f"{max((first_call(table, side, case) for case in table[side]), default=0):.0f} ms {words}"
+        for side, words in {LAZILY: "longer", JAX: f"under {JAX}", "Numba": "in Numba"}.items()
+        if side in table
+    )
+    return f"{overall(views)}\n- The first call takes at most {', '.join(longest)}"
+
+
+def programs(table: Table) -> str:
+    views = {
+        f"Against {name}": ratios(table, [side], LAZILY)
+        for name, side in RIVALS.items()
+        if side in table
+    }
+    rows = (
+        [case, *(number(figures[case]["real_time"] / 1e3) for figures in table.values())]
+        + [times(view[case]) for view in views.values()]
+        + [f"{first_call(table, LAZILY, case):.1f}"]
+        for case in table[LAZILY]
+    )
+    return markdown(["Milliseconds", *table, *views, "First call, extra"], rows)
