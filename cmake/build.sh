@@ -56,6 +56,11 @@ case $command in
     target=spectrogram build example
     exec "$root/build/example/examples/spectrogram" "$@"
     ;;
+  ripples)
+    install_packages "${toolchain[@]}"
+    target=ripples build example
+    exec "$root/build/example/examples/ripples" "$@"
+    ;;
   convert)
     install_packages "${toolchain[@]}" "${components[@]}"
     target=convert build example -DWEFT_COMPONENTS=csv
@@ -117,6 +122,7 @@ case $command in
     cat >&2 <<USAGE
 usage: cmake/build.sh example [table.csv] [--sigma 3] [--out clean.csv]
        cmake/build.sh spectrogram [sound.npy] [--rate 8000] [--frame 256]
+       cmake/build.sh ripples [--size 500] [--steps 300]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh classify PHOTO [--labels FILE]
        cmake/build.sh generate TOKEN... [--count 32] [--type bfloat16]

@@ -5,6 +5,7 @@ function(add_example name)
 endfunction()
 
 add_example(detect)
+add_example(ripples weft::lazy)
 add_example(sample)
 add_example(spectrogram weft::fft)
 
