@@ -104,8 +104,9 @@ class Lowering {
     if constexpr (fits_argument<T>) {
       return node.value;
     } else {
-      using Piece = Symbol<RealOf<T>>;
-      return looped<T>(program_, JoinParts{}, Piece(node.value.real()), Piece(node.value.imag()));
+      using Component = Symbol<RealOf<T>>;
+      return looped<T>(program_, JoinParts{}, Component(node.value.real()),
+                       Component(node.value.imag()));
     }
   }
 

@@ -25,8 +25,8 @@ class Routines {
   WEFT_HOST_INLINE explicit Routines(const Program& program)
       : fold_(program.after_fold == 0 ? program.steps.size() : program.after_fold - 1),
         has_fold_(program.after_fold != 0) {
-    for (std::size_t i = 0; i < fold_; ++i)
-      *instructions_.extend() = instruction_of(program.steps[i]);
+    Instruction* const elements = instructions_.extend(fold_);
+    for (std::size_t i = 0; i < fold_; ++i) elements[i] = instruction_of(program.steps[i]);
     if (fold_ + 1 >= program.steps.size()) return;
     Argument* next = renumbered_.extend((program.steps.size() - fold_ - 1) * Step::most_arguments);
     for (std::size_t i = fold_ + 1; i < program.steps.size(); ++i) {
@@ -38,22 +38,24 @@ class Routines {
   }
 
   /// The routine that runs once for each element of `shape`.
-  [[nodiscard]] Routine elements(const Shape& shape, library::Operands operands) const {
+  [[nodiscard]] WEFT_HOST_INLINE Routine elements(const Shape& shape,
+                                                  library::Operands operands) const {
     const library::Operands inputs = operands.first(operands.size() - 1);
     std::int64_t count = 1;
     for (const std::int64_t length : shape) count *= length;
+    const bool is_worth_generating = count >= least_generated;
     std::uint64_t may_repeat = 0;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
+    for (std::size_t i = 0; is_worth_generating && i < inputs.size(); ++i) {
       if (repeats_elements(*inputs[i].layout, count)) may_repeat |= std::uint64_t{1} << i;
     }
     return {{instructions_.begin(), fold_},
             inputs.size(),
             has_fold_ ? 0U : 1U,
             may_repeat,
-            count >= least_generated};
+            is_worth_generating};
   }
 
-  [[nodiscard]] Routine finish(const RawOperand& out) const {
+  [[nodiscard]] WEFT_HOST_INLINE Routine finish(const RawOperand& out) const {
     return {{instructions_.begin() + fold_, instructions_.end()},
             1,
             1,
