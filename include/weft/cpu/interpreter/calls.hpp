@@ -2,12 +2,18 @@
 
 // A routine as the calls that run it, and the slots of scratch memory for the values between them.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
-#include "weft/cpu/interpreter/instruction.hpp"
+#include "weft/cpu/interpreter/generated_loops.hpp"
+#include "weft/cpu/jit/settings.hpp"
 #include "weft/cpu/runtime/small_vector.hpp"
+
+#if !defined(WEFT_COMPILED)
+#include "weft/cpu/interpreter/fusion.hpp"
+#endif
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -16,6 +22,7 @@ namespace weft::detail::inline WEFT_ISA {
 struct Call {
   /// The most arguments and results together.
   static constexpr std::size_t most_operands = 64;
+  static_assert(GeneratedLoop::most_operands <= most_operands);
 
   [[nodiscard]] std::span<const Argument> arguments() const { return {first_argument, arity}; }
 
@@ -33,40 +40,50 @@ class CallList {
  public:
   static constexpr std::size_t usual_calls = 32;
 
-  /// Makes a call of each instruction, and gives each value that is no output a slot of its own.
-  WEFT_HOST_INLINE explicit CallList(std::span<const Instruction> instructions)
-      : instructions_(instructions) {
-    Call* const calls = calls_.extend(instructions.size());
-    std::uint32_t* const results = results_.extend(instructions.size());
-    std::uint32_t* const slot_of = slot_of_.extend(instructions.size());
-    for (std::uint32_t i = 0; i < instructions.size(); ++i) {
-      const Instruction& instruction = instructions[i];
-      calls[i] = {.run = instruction.loop->run,
-                  .state = instruction.state,
-                  .lanes = instruction.loop->lanes,
-                  .first_argument = instruction.arguments.data(),
-                  .arity = static_cast<std::uint32_t>(instruction.arguments.size()),
-                  .first_result = i,
-                  .result_count = 1};
-      results[i] = i;
-      slot_of[i] = needs_slot(i) ? slots_++ : 0;
+  /// Makes a call of each generated loop and of each other instruction, and gives each result that
+  /// is no output a slot of its own.
+  WEFT_HOST_INLINE CallList(const Routine& routine, std::span<const Argument> kept)
+      : instructions_(routine.instructions) {
+    if (routine.is_worth_generating && instructions_.size() > 1) {
+#if defined(WEFT_COMPILED)
+      library::generate_loops(routine, kept, generated_);
+#else
+      Fusion::run(routine, kept, generated_);
+#endif
     }
+    slot_of_.extend(instructions_.size());
+    std::uint32_t next = 0;
+    for (const GeneratedLoop& loop : std::span(generated_.loops.data(), generated_.count)) {
+      while (next < loop.first) add_own_call(next++);
+      add_generated_call(loop);
+      next = loop.last;
+    }
+    while (next < instructions_.size()) add_own_call(next++);
   }
 
-  [[nodiscard]] std::span<const Call> calls() const { return {calls_.begin(), calls_.size()}; }
+  [[nodiscard]] bool is_generated() const {
+    return generated_.count > 0;
+  }
+  [[nodiscard]] std::span<const Call> calls() const {
+    return {calls_.begin(), calls_.size()};
+  }
   /// The numbers of the instructions whose values a call writes.
   [[nodiscard]] std::span<const std::uint32_t> results(const Call& call) const {
     return {results_.begin() + call.first_result, call.result_count};
   }
-  [[nodiscard]] std::int64_t slots() const { return slots_; }
-  [[nodiscard]] std::int64_t slot_of(std::size_t value) const { return slot_of_[value]; }
+  [[nodiscard]] std::int64_t slots() const {
+    return slots_;
+  }
+  [[nodiscard]] std::int64_t slot_of(std::size_t value) const {
+    return slot_of_[value];
+  }
 
   /// Gives each result the slot of the latest dead value, which is the likeliest to be in the
   /// cache. The arguments of a call live until it returns, and the `kept` values for ever.
   WEFT_NOINLINE void share_slots(std::span<const Argument> kept) {
     const std::size_t never = calls_.size();
     SmallVector<std::size_t, usual_calls> last_use;
-    last_use.extend(instructions_.size());
+    for (std::size_t i = 0; i < instructions_.size(); ++i) *last_use.extend() = 0;
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       for_each_in_slot(calls_[i], [&](std::size_t value) { last_use[value] = i; });
     }
@@ -93,6 +110,37 @@ class CallList {
   }
 
  private:
+  WEFT_HOST_INLINE void add_own_call(std::uint32_t number) {
+    const Instruction& instruction = instructions_[number];
+    *calls_.extend() = {.run = instruction.loop->run,
+                        .state = instruction.state,
+                        .lanes = instruction.loop->lanes,
+                        .first_argument = instruction.arguments.data(),
+                        .arity = static_cast<std::uint32_t>(instruction.arguments.size()),
+                        .first_result = static_cast<std::uint32_t>(results_.size()),
+                        .result_count = 1};
+    add_result(number);
+  }
+
+  void add_generated_call(const GeneratedLoop& loop) {
+    const auto first_result = static_cast<std::uint32_t>(results_.size());
+    for (std::uint32_t rest = loop.results; rest != 0; rest &= rest - 1) {
+      add_result(loop.first + static_cast<std::uint32_t>(std::countr_zero(rest)));
+    }
+    *calls_.extend() = {.run = &run_generated,
+                        .state = &loop,
+                        .lanes = 1,
+                        .first_argument = loop.arguments,
+                        .arity = loop.arity,
+                        .first_result = first_result,
+                        .result_count = static_cast<std::uint32_t>(results_.size()) - first_result};
+  }
+
+  WEFT_HOST_INLINE void add_result(std::uint32_t value) {
+    *results_.extend() = value;
+    slot_of_[value] = needs_slot(value) ? slots_++ : 0;
+  }
+
   [[nodiscard]] bool needs_slot(std::size_t value) const {
     return instructions_[value].output == Instruction::no_output;
   }
@@ -113,6 +161,7 @@ class CallList {
   SmallVector<std::uint32_t, usual_calls> results_;
   SmallVector<std::uint32_t, usual_calls> slot_of_;
   std::uint32_t slots_ = 0;
+  GeneratedLoops generated_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -44,14 +44,16 @@ class Interpreter {
  public:
   /// The `kept` values are those that a fold reads after each piece.
   WEFT_HOST_INLINE explicit Interpreter(const Routine& routine, std::span<const Argument> kept = {})
-      : routine_(routine), list_(routine.instructions) {
+      : routine_(routine), list_(routine, kept) {
     for (const Instruction& instruction : routine.instructions) {
       lanes_ = std::max(lanes_, instruction.loop->lanes);
       cost_ = std::max(cost_, instruction.loop->cost);
       if (instruction.output == Instruction::no_output)
         widest_ = std::max<std::int64_t>(widest_, instruction.size);
     }
-    // The pieces fix the order of a fold's sum, which must not depend on how calls are made.
+    // The lanes and the pieces fix the order of a fold's sum, which must not depend on how calls
+    // are made.
+    if (kept.empty() && is_one_call()) lanes_ = list_.calls().front().lanes;
     if (!kept.empty()) fit_pieces(std::min(std::ssize(routine.instructions), slots_before_fold));
     if (list_.slots() * widest_ * piece_size_ <= tuning::program_scratch_bytes) return;
     list_.share_slots(kept);
@@ -60,13 +62,14 @@ class Interpreter {
 
   [[nodiscard]] std::int64_t lanes() const { return lanes_; }
   [[nodiscard]] std::int64_t cost() const { return cost_; }
+  /// Whether any of the calls is to generated code.
+  [[nodiscard]] bool is_generated() const { return list_.is_generated(); }
   /// The most elements in a piece.
   [[nodiscard]] std::int64_t piece_size() const { return piece_size_; }
 
   /// The kernel's blocks have the inputs and then the outputs, and are at least `lanes` wide.
   [[nodiscard]] MapKernel kernel() const {
-    const bool is_one_call = list_.calls().size() == 1 && list_.slots() == 0;
-    return {.run = is_one_call ? &run_only_call : &run_in_pieces,
+    return {.run = is_one_call() ? &run_only_call : &run_in_pieces,
             .function = this,
             .lanes = lanes_,
             .cost = cost_,
@@ -137,6 +140,8 @@ class Interpreter {
     return {run.data + piece.row * run.row_step + (run.repeats ? 0 : piece.col * size),
             run.row_step, run.repeats};
   }
+
+  [[nodiscard]] bool is_one_call() const { return list_.calls().size() == 1 && list_.slots() == 0; }
 
   [[nodiscard]] bool is_output(std::size_t value) const {
     return routine_.instructions[value].output != Instruction::no_output;

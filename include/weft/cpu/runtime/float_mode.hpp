@@ -27,6 +27,12 @@ class FloatMode {
     __asm__ volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(vector_), "m"(x87_) : "memory");
   }
 
+  /// Whether any fault of a vector instruction traps.
+  [[nodiscard]] WEFT_TAGGED bool has_traps() const {
+    constexpr std::uint32_t fault_masks = 0x1F80;
+    return (vector_ & fault_masks) != fault_masks;
+  }
+
  private:
   std::uint32_t vector_;
   std::uint16_t x87_;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "weft/cpu/compiled/dispatch.hpp"
+#include "weft/cpu/runtime/instruction_set.hpp"
 
 namespace weft::detail::library {
 
-/// The sets of one architecture are in order of width. Only the kernels that rearrange bytes are
-/// built again for `avx512vbmi2`, which to users is `avx512`.
-enum class InstructionSet { plain, neon, sse2, avx2, avx512, avx512vbmi2 };
+using detail::InstructionSet;
 
 /// The widest set that the CPU, the system and the user allow, of those that the library was built
 /// for.

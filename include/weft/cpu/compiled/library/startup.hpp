@@ -43,22 +43,10 @@ constexpr std::array<Choice, 1> choices{{{"plain", InstructionSet::plain}}};
 constexpr const char* all_choices = "plain";
 #endif
 
-/// The widest set that this CPU has. The builtin also asks whether the system saves wide registers.
+/// The widest set that this CPU has.
 InstructionSet supported() {
 #if defined(__x86_64__)
-  __builtin_cpu_init();
-  if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))) {
-    return InstructionSet::sse2;
-  }
-  if (!(__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd"))) {
-    return InstructionSet::avx2;
-  }
-  return __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vbmi") &&
-                 __builtin_cpu_supports("avx512vbmi2")
-             ? InstructionSet::avx512vbmi2
-             : InstructionSet::avx512;
+  return widest_x86_set();
 #else
   return choices.front().set;
 #endif
