@@ -16,7 +16,7 @@
 #endif
 // A program may hold another version of Xbyak, so the library's copy has symbols of its own.
 #if defined(WEFT_LIBRARY)
-#define Xbyak WEFT_JOIN(weft_xbyak_, WEFT_ISA)
+#define Xbyak WEFT_JOIN(WEFT_JOIN(weft_, WEFT_ISA), _xbyak)
 #endif
 #include <xbyak/xbyak.h>
 

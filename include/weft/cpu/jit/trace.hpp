@@ -22,8 +22,16 @@ constexpr bool is_signed(DType type) {
   return type >= DType::int8 && type <= DType::int64;
 }
 
+/// `element_size` as a static table. That function fills a table on the stack at each call.
+inline constexpr auto widths = [] {
+  std::array<std::uint8_t, dtype_count> sizes{};
+  for (std::size_t i = 0; i < dtype_count; ++i)
+    sizes[i] = static_cast<std::uint8_t>(element_size(static_cast<DType>(i)));
+  return sizes;
+}();
+
 constexpr int width_of(DType type) {
-  return static_cast<int>(element_size(type));
+  return widths[static_cast<std::size_t>(type)];
 }
 
 /// The position of a width among 1, 2, 4 and 8 bytes.
