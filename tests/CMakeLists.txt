@@ -121,9 +121,14 @@ foreach(tool qemu nvcc)
 endforeach()
 
 if(WEFT_TEST_USAGE)
-  add_dependencies(weft_tests detect sample spectrogram)
+  add_dependencies(weft_tests detect ripples sample spectrogram)
   add_test(NAME programs/detect COMMAND detect)
   set_tests_properties(programs/detect PROPERTIES PASS_REGULAR_EXPRESSION "^3 detections.*\n0 detections")
+  add_test(NAME programs/ripples COMMAND ripples --size 100 --steps 60)
+  set_tests_properties(programs/ripples PROPERTIES PASS_REGULAR_EXPRESSION
+    "## +[.]+:::.*was 0.623554476 and is now 0.623554476.*differ at 0 points")
+  add_test(NAME programs/ripples_bad_size COMMAND ripples --size 3)
+  set_tests_properties(programs/ripples_bad_size PROPERTIES PASS_REGULAR_EXPRESSION "must be from 32")
   add_test(NAME programs/sample COMMAND sample)
   add_test(NAME programs/spectrogram COMMAND spectrogram)
   set_tests_properties(programs/spectrogram PROPERTIES PASS_REGULAR_EXPRESSION "from 438 Hz to 356[23] Hz")
@@ -153,6 +158,7 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/io/csv.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
+#include <weft/lazy.hpp>
 #include <weft/linalg/solvers.hpp>
 #include <weft/nn.hpp>")
   add_executable(docs ${docs_source})

@@ -37,9 +37,10 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// The elements of a braced list, whose nesting gives the shape: `{5}` has shape `[1]`. Throws
   /// `ShapeError` for a ragged list, and `ValueError` for an integer that `T` cannot hold.
   Tensor(std::initializer_list<detail::Literal<T>> items) {
-    const detail::ProfileScope profile("Tensor");
+    const detail::OpCall call("Tensor");
     const detail::Literal<T> literal(items);
     Tensor<T> host = Tensor<T>::allocate("Tensor", literal.shape(), Cpu{});
+    detail::settle(host.buffer_, "Tensor");
     literal.copy_to(host.data_);
     if constexpr (std::is_same_v<D, Cpu>) {
       *this = std::move(host);
@@ -100,8 +101,9 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// A copy of the elements on the host, in row-major order.
   template <class = detail::ThisIsa>
   [[nodiscard]] std::vector<T> to_vector() const& {
-    const detail::ProfileScope profile("to_vector", *this);
+    const detail::OpCall call("to_vector", *this);
     const detail::OpScope<D> scope("to_vector");
+    detail::settle(buffer_, "to_vector");
     if (!this->empty()) detail::require_may_allocate(byte_count());
     if constexpr (detail::Boolean<T>) {
       const Tensor<T> host = unowned().contiguous().to(Cpu{});
@@ -122,12 +124,14 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// tensor that is not row-major throws `ShapeError`.
   [[nodiscard]] const T* data() const {
     detail::require_contiguous("data", layout_);
+    detail::settle(buffer_, "data");
     return data_;
   }
 
   /// A read-only random-access iterator over a host tensor's elements, in row-major order. The
   /// iterator refers to this object, and must not outlive it.
   [[nodiscard]] auto begin() const {
+    detail::settle(buffer_, "begin");
     return detail::IndexIterator(detail::ByMember<Tensor, &Tensor::element>{this}, 0);
   }
   /// The iterator past the last element of a host tensor.
@@ -135,6 +139,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   /// A read-only view with the same layout, which any write to this tensor invalidates.
   [[nodiscard]] View<const T, D> view() const& {
+    detail::settle(buffer_, "view");
     return detail::make_view<const T>(data_, layout_, device_);
   }
 
@@ -142,7 +147,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// lives. A tensor that is shared, borrowed or not row-major is first copied.
   template <class = detail::ThisIsa>
   [[nodiscard]] MutableView<T, D> mutable_view() & {
-    if (!is_writable()) copy_on_write("mutable_view");
+    if (!this->make_ready_to_write("mutable_view")) copy_on_write("mutable_view");
     return {detail::make_view(data_, layout_, device_), this->claim()};
   }
 
@@ -152,7 +157,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   void set(Position position, S value) & {
     const T converted = detail::to_element<T>("set", value);
     std::int64_t offset = offset_of("set", position);
-    if (!is_writable()) {
+    if (!this->make_ready_to_write("set")) {
       copy_on_write("set");
       offset = offset_of("set", position);
     }
@@ -162,7 +167,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// Sets every element to `value`. An integer that `T` cannot hold throws `ValueError`.
   template <detail::Scalar S, class = detail::ThisIsa>
   void fill(S value) & {
-    const detail::ProfileScope profile("fill");
+    const detail::OpCall call("fill", detail::WrittenInPart<Tensor>{*this},
+                              detail::ResultSize{layout_.size()});
     const T converted = detail::to_element<T>("fill", value);
     if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
     detail::make_view(data_, layout_, device_).fill(converted);
@@ -264,8 +270,9 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
           return {*std::move(loan), shared.data_, shared.layout_, target};
       }
     }
-    const detail::ProfileScope profile("to", *this);
+    const detail::OpCall call("to", *this);
     const detail::OpScope<D> scope("to");
+    const detail::Eagerly eagerly;
     auto result = Tensor<T, Target>::allocate("to", layout_.shape(), target);
     if constexpr (Target::is_host) {
       download_to(result.data_);
@@ -343,7 +350,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// `clone` under the name `op` in the profile.
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor copied_by(const char* op) const {
-    const detail::ProfileScope profile(op, *this);
+    const detail::OpCall call(op, *this);
     Tensor result = allocate("clone", layout_.shape(), device_);
     copy_to(result.data_, result.layout_);
     return result;
@@ -353,6 +360,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   WEFT_NOINLINE void copy_on_write(const char* op) {
     this->note_copy_on_write(op);
     *this = copied_by(op);
+    detail::settle(buffer_, op);
   }
 
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.
@@ -394,6 +402,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   [[nodiscard]] T read(const char* op, std::int64_t offset) const {
     const detail::OpScope<D> scope(op);
+    detail::settle(buffer_, op);
     T value;
     device_.download(&value, data_ + offset, sizeof(T));
     return value;

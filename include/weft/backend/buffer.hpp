@@ -27,6 +27,10 @@ struct BufferHeader {
 
   [[nodiscard]] bool has_writer() const { return owners.load(std::memory_order_acquire) >= writer; }
 
+  [[nodiscard]] WEFT_HOST_INLINE bool is_pending() const {
+    return pending_in.load(std::memory_order_acquire) != nullptr;
+  }
+
   [[nodiscard]] std::int64_t tensor_count() const {
     return owners.load(std::memory_order_acquire) & (writer - 1);
   }
@@ -54,13 +58,20 @@ struct BufferHeader {
   }
 
   std::atomic<std::int64_t> owners{1};
+  /// The recording that has yet to write the elements, or null. Another thread may only compare the
+  /// address, and must call `settle`, which throws if the elements were lost to an error.
+  std::atomic<const void*> pending_in{nullptr};
   void* data;
   void (*release)(BufferHeader*) noexcept;
   /// The size of the tensor that the buffer was made for, or 0 if that is not known.
   std::size_t bytes = 0;
   /// The `Owned::Copiers` that copy the elements while there is a writer.
   const void* copiers = nullptr;
+  void (*settle)(BufferHeader& header, const char* op) = nullptr;
   bool is_borrowed;
+  /// Whether the memory is a block of the CPU's cache, which any tensor of its size class may
+  /// reuse.
+  bool is_host_block = false;
 };
 }  // namespace detail
 

@@ -221,6 +221,15 @@ WEFT_HOST_INLINE std::int64_t element_count(const Shape& shape) {
   return count;
 }
 
+/// The number of elements of any shape, or a large number in place of an overflow.
+WEFT_UNTYPED_NOINLINE std::int64_t saturated_count(const Shape& shape) {
+  constexpr std::int64_t plenty = INT32_MAX;
+  std::int64_t count = 1;
+  for (int axis = 0; axis < shape.rank(); step_scalar(axis))
+    count = std::min(count * std::clamp<std::int64_t>(shape.begin()[axis], 0, plenty), plenty);
+  return count;
+}
+
 /// Whether `from` broadcasts to `to` by NumPy's rule, with no change to `to`.
 WEFT_UNTYPED_NOINLINE bool broadcasts_to(const Shape& from, const Shape& to) {
   if (from.rank() > to.rank()) return false;
@@ -284,6 +293,12 @@ class BroadcastShape {
   ~BroadcastShape() = default;
 
   const Shape& operator*() const { return *shape_; }
+
+  /// The number of elements if the shape is not the first, and otherwise 0. The shape may not be
+  /// valid, so the count saturates.
+  [[nodiscard]] WEFT_HOST_INLINE std::int64_t widened_count() const {
+    return shape_ == &widened ? saturated_count(widened) : 0;
+  }
 
  private:
   const Shape* shape_;

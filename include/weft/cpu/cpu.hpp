@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <string_view>
 
@@ -28,6 +29,12 @@
 
 namespace weft {
 
+namespace detail {
+WEFT_NOINLINE inline bool defer_copy(const RawOperand& out, const RawOperand& in) {
+  return Recording::slot()->defer_copy(std::array{in, out});
+}
+}  // namespace detail
+
 /// The default device: host memory, vector kernels and a thread pool. Its members are the entries
 /// of a `Device`, whose contracts are in docs/architecture.md.
 struct Cpu {
@@ -48,6 +55,8 @@ struct Cpu {
 
   template <class T, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void copy(Operand<T> out, Operand<const T> in) {
+    if (detail::Recording::active() != nullptr && detail::defer_copy(out, in)) [[unlikely]]
+      return;
 #if defined(__OPTIMIZE__)
     if (detail::copy_few(out, in)) return;
 #endif
@@ -59,7 +68,7 @@ struct Cpu {
 #if defined(__OPTIMIZE__)
     // The vector kernel gives the same bits, and in a debug build is the quicker of the two.
     if constexpr (detail::is_cheap<F> && std::is_same_v<Output<R>, Operand<R>>) {
-      if (detail::map_few(f, out, inputs...)) return;
+      if (detail::Recording::active() == nullptr && detail::map_few(f, out, inputs...)) return;
     }
 #endif
     detail::map_kernel(f, out, inputs...);
@@ -69,7 +78,9 @@ struct Cpu {
   WEFT_HOST_INLINE static void reduce(const Reduction& reduction, const Shape& shape,
                                       Operand<R> out, Operand<const Ts>... inputs) {
     if constexpr (detail::has_short_path && detail::is_cheap<decltype(reduction.element)>) {
-      if (detail::reduce_few(reduction, shape, out, inputs...)) return;
+      if (detail::Recording::active() == nullptr &&
+          detail::reduce_few(reduction, shape, out, inputs...))
+        return;
     }
     detail::reduce_kernel(reduction, shape, out, inputs...);
   }

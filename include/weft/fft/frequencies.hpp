@@ -58,7 +58,7 @@ namespace weft::fft::inline WEFT_ISA {
 /// `ValueError` if `n` is under 1 or `d` is 0.
 template <Element T = double, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> fftfreq(detail::Amount n, double d = 1, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::frequencies<T>("fftfreq", n, d, n, n - n / 2, device);
 }
 
@@ -66,7 +66,7 @@ template <Element T = double, Device D = Cpu>
 /// `T`, in cycles for each unit of `d`. Throws `ValueError` if `n` is under 1 or `d` is 0.
 template <Element T = double, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> rfftfreq(detail::Amount n, double d = 1, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::frequencies<T>("rfftfreq", n, d, n / 2 + 1, n, device);
 }
 

@@ -49,6 +49,13 @@ bool are_same(const Node& a, const Node& b) {
   }
 }
 
+/// `are_same` for two formulas whose type is erased.
+template <class Node>
+bool have_same_constants(const void* formula, const void* other) {
+  return are_same(static_cast<const Formula<Node>*>(formula)->root,
+                  static_cast<const Formula<Node>*>(other)->root);
+}
+
 /// How many nodes of type `Part` a node holds, itself included.
 template <class Part, class Node>
 inline constexpr std::int64_t uses_of = std::is_same_v<Part, Node>;

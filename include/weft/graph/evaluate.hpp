@@ -132,10 +132,10 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
 /// A new tensor of `f` over the broadcast sources.
 template <class R, class F, Source... Sources>
 WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
-  const ProfileScope profile(op, sources...);
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const BroadcastShape shape(op, sources.shape()...);
+  const OpCall call(op, sources..., ResultSize{shape.widened_count()});
   note_op(op);
   require_preconditions(op, f, *shape, sources...);
   Result* donor = nullptr;
@@ -189,7 +189,7 @@ template <class T, class D, class A>
 void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /*isa*/ = {}) {
   WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");
   require_mutable<T>();
-  const ProfileScope profile(op, value);
+  const OpCall call(op, value);
   if constexpr (Scalar<A> && Float8Element<T>) {
     write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
   } else if constexpr (Scalar<A>) {

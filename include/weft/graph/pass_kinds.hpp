@@ -156,15 +156,10 @@ struct PassEntries<Cpu, Action, Node, Ts...> {
 
 template <class D, class Action, class Node, class... Ts>
 struct TypedPass {
-  static bool have_same_constants(const void* formula, const void* other) {
-    return are_same(static_cast<const Formula<Node>*>(formula)->root,
-                    static_cast<const Formula<Node>*>(other)->root);
-  }
-
   static constexpr PassKind kind{
       .run = PassEntries<D, Action, Node, Ts...>::run,
       .lower = PassEntries<D, Action, Node, Ts...>::lower,
-      .have_same_constants = &have_same_constants,
+      .have_same_constants = &have_same_constants<Node>,
       .formula_bytes = sizeof(Formula<Node>),
       .arity = sizeof...(Ts),
       .element_size = sizeof(typename Action::template Result<typename Node::Value>),

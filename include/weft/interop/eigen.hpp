@@ -118,8 +118,8 @@ template <class Derived>
 [[nodiscard]] auto from_eigen(const Eigen::DenseBase<Derived>& m) {
   using T = detail::FromEigen<typename Derived::Scalar>;
   auto result = detail::Access::allocate<T>("from_eigen", detail::shape_of(m), Cpu{});
-  detail::eigen_map<T, Eigen::Dynamic, Eigen::RowMajor>(detail::Access::output(result).data,
-                                                        m.rows(), m.cols(), Eigen::Stride<0, 0>())
+  detail::eigen_map<T, Eigen::Dynamic, Eigen::RowMajor>(
+      detail::Access::host_output("from_eigen", result), m.rows(), m.cols(), Eigen::Stride<0, 0>())
       .noalias() = m.derived().matrix();
   return result;
 }

@@ -90,7 +90,7 @@ namespace weft::inline WEFT_ISA {
 template <RealElement T>
 [[nodiscard]] CsvTable<T> load_csv(const std::filesystem::path& path,
                                    const CsvOptions& options = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::csv::load_table<T>(detail::csv::open_table(path, options));
 }
 

@@ -36,7 +36,7 @@ namespace weft::inline WEFT_ISA {
 /// unreadable or damaged, or holds another type.
 template <Element T>
 [[nodiscard]] Tensor<T> load_npy(const std::filesystem::path& path) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, dtype_of<T>).template as<T>();
 }
@@ -44,7 +44,7 @@ template <Element T>
 /// Loads a .npy file, with the file's element type and shape. Throws `IoError` if the file is
 /// unreadable or damaged, or holds a type that weft lacks.
 [[nodiscard]] inline AnyTensor load_npy(const std::filesystem::path& path) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::InputFile file = detail::open_stored("load_npy", path);
   return detail::read_npy(file, std::nullopt);
 }
@@ -75,7 +75,7 @@ template <Element T>
 /// Throws `IoError` if the file cannot be written, or NumPy lacks the element type.
 template <std::same_as<AnyTensor> Any>
 void save_npy(const std::filesystem::path& path, const Any& t) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::OutputFile file("save_npy", path);
   const detail::StoredForm form = detail::stored_form(t);
   const std::string header = detail::npy::format_header(file, form);

@@ -30,7 +30,7 @@ namespace weft::inline WEFT_ISA {
 /// inflate past `limit`.
 [[nodiscard]] inline NamedTensors load_npz(const std::filesystem::path& path,
                                            InflateLimit limit = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::NpzReader("load_npz", path).load_all(limit.bytes);
 }
 
@@ -39,7 +39,7 @@ namespace weft::inline WEFT_ISA {
 /// inflate past `limit`.
 [[nodiscard]] inline NamedTensors load_npz(const std::filesystem::path& path,
                                            SkippedMembers& skipped, InflateLimit limit = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::NpzReader("load_npz", path).skip_unsupported(skipped).load_all(limit.bytes);
 }
 
@@ -48,7 +48,7 @@ namespace weft::inline WEFT_ISA {
 /// weft lacks or would inflate past `limit`.
 [[nodiscard]] inline AnyTensor load_npz(const std::filesystem::path& path, const std::string& name,
                                         InflateLimit limit = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::NpzReader reader("load_npz", path);
   reader.count_inflated(name, limit.bytes);
   return reader.load(name);
@@ -60,7 +60,7 @@ namespace weft::inline WEFT_ISA {
 template <Element T>
 [[nodiscard]] Tensor<T> load_npz(const std::filesystem::path& path, const std::string& name,
                                  InflateLimit limit = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::NpzReader reader("load_npz", path);
   reader.count_inflated(name, limit.bytes);
   return reader.load(name, dtype_of<T>).template as<T>();
@@ -85,7 +85,7 @@ template <Element T>
 /// `IoError` if the file cannot be written, NumPy lacks an element type, or zip cannot hold a name.
 inline void save_npz(const std::filesystem::path& path, const NamedTensors& tensors,
                      Compression compression = Compression::stored) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::OutputFile file("save_npz", path, detail::Writing::with_seeks);
   detail::write_npz(file, tensors,
                     compression == Compression::stored ? ZIP_CM_STORE : ZIP_CM_DEFLATE);

@@ -21,7 +21,7 @@ namespace weft::inline WEFT_ISA {
 /// element type and shape. Throws `IoError` if a file is unreadable or damaged, or has a type that
 /// weft lacks.
 [[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
                                   nullptr);
 }
@@ -30,7 +30,7 @@ namespace weft::inline WEFT_ISA {
 /// `skipped` those of a type that weft lacks. Throws `IoError` if a file is unreadable or damaged.
 [[nodiscard]] inline NamedTensors load_safetensors(const std::filesystem::path& path,
                                                    SkippedMembers& skipped) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::read_safetensors("load_safetensors", path, &detail::SafetensorsReader::load,
                                   &skipped);
 }
@@ -40,7 +40,7 @@ namespace weft::inline WEFT_ISA {
 /// tensor is absent or has a type that weft lacks.
 [[nodiscard]] inline AnyTensor load_safetensors(const std::filesystem::path& path,
                                                 const std::string& name) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::open_reader_for("load_safetensors", path, name).load(name);
 }
 
@@ -50,7 +50,7 @@ namespace weft::inline WEFT_ISA {
 template <Element T>
 [[nodiscard]] Tensor<T> load_safetensors(const std::filesystem::path& path,
                                          const std::string& name) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::open_reader_for("load_safetensors", path, name).template load_as<T>(name);
 }
 
@@ -103,7 +103,7 @@ template <Element T>
 /// named `__metadata__`, or some text is not UTF-8.
 inline void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                              const Metadata& metadata = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::OutputFile file("save_safetensors", path);
   std::vector<std::pair<std::string, detail::StoredForm>> forms;
   std::size_t bytes = 0;
@@ -129,7 +129,7 @@ template <class Map>
   requires detail::Source<typename Map::mapped_type>
 void save_safetensors(const std::filesystem::path& path, const Map& tensors,
                       const Metadata& metadata = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   NamedTensors on_host;
   for (const auto& [name, tensor] : tensors) on_host.emplace(name, tensor_of(tensor).to(Cpu{}));
   save_safetensors(path, on_host, metadata);

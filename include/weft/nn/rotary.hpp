@@ -39,8 +39,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S
     const auto rotated = [sign = start == 0 ? C{-1} : C{1}](auto own, auto other, auto c, auto s) {
       return cast<T>(cast<C>(own) * cast<C>(c) + cast<C>(other) * cast<C>(s) * sign);
     };
-    fuse_into(half(detail::Access::output_view(result)), rotated, half(x.view()),
-              x.view().narrow(-1, pairs - start, pairs), half(tensor_of(cos)),
+    fuse_into(half(detail::Access::output_view(result)), rotated,
+              half(detail::Access::input_view(x)),
+              detail::Access::input_view(x).narrow(-1, pairs - start, pairs), half(tensor_of(cos)),
               half(tensor_of(sin)));
   }
   return result;

@@ -33,6 +33,8 @@ WEFT_HOST_INLINE void by_default(Copy /*copy*/, const D& device, Operand<T> out,
 
 template <class F>
 struct Map {
+  /// A user's callable may read any tensor that it has captured.
+  static constexpr bool is_eager_entry = !is_formula<F>;
   const F& f;
 };
 
@@ -62,7 +64,9 @@ WEFT_HOST_INLINE void by_default(Reduce<Reduction> reduce, const D& device, Oper
 }
 
 template <class Extremum>
-struct ArgReduce {};
+struct ArgReduce {
+  static constexpr bool is_eager_entry = true;
+};
 
 template <class Extremum, class D, class T>
 WEFT_HOST_INLINE void by_default(ArgReduce<Extremum> /*arg_reduce*/, const D& device,
@@ -71,6 +75,7 @@ WEFT_HOST_INLINE void by_default(ArgReduce<Extremum> /*arg_reduce*/, const D& de
 }
 
 struct Gather {
+  static constexpr bool is_eager_entry = true;
   int axis;
 };
 
@@ -82,6 +87,7 @@ WEFT_HOST_INLINE bool by_default(Gather gather, const D& device, Operand<T> out,
 
 template <class Combine>
 struct Scatter {
+  static constexpr bool is_eager_entry = true;
   int axis;
   const Shape& shape;
 };
@@ -94,6 +100,7 @@ WEFT_HOST_INLINE bool by_default(Scatter<Combine> scatter, const D& device, Oper
 }
 
 struct Compact {
+  static constexpr bool is_eager_entry = true;
   const Shape& shape;
 };
 
@@ -103,7 +110,9 @@ WEFT_HOST_INLINE void by_default(Compact compact, const D& device, Operand<const
   WEFT_RETURN_ENTRY(compact, compact.shape, mask, values, allocate);
 }
 
-struct Find {};
+struct Find {
+  static constexpr bool is_eager_entry = true;
+};
 
 template <class D, class T>
 WEFT_HOST_INLINE void by_default(Find /*find*/, const D& device, Operand<const T> values,
@@ -113,6 +122,7 @@ WEFT_HOST_INLINE void by_default(Find /*find*/, const D& device, Operand<const T
 
 template <class Combine, class Total>
 struct Scan {
+  static constexpr bool is_eager_entry = true;
   int axis;
 };
 
@@ -124,6 +134,7 @@ WEFT_HOST_INLINE void by_default(Scan<Combine, Total> scan, const D& device, Ope
 }
 
 struct Sort {
+  static constexpr bool is_eager_entry = true;
   std::int64_t first;
   std::int64_t last;
 };
@@ -133,7 +144,9 @@ WEFT_HOST_INLINE void by_default(Sort sort, const D& device, Operand<K> keys) {
   WEFT_RETURN_ENTRY(sort, keys, sort.first, sort.last);
 }
 
-struct Argsort {};
+struct Argsort {
+  static constexpr bool is_eager_entry = true;
+};
 
 template <class D, class K>
 WEFT_HOST_INLINE void by_default(Argsort /*argsort*/, const D& device, Operand<std::int64_t> out,
@@ -141,7 +154,9 @@ WEFT_HOST_INLINE void by_default(Argsort /*argsort*/, const D& device, Operand<s
   WEFT_RETURN_ENTRY(argsort, out, keys);
 }
 
-struct Matmul {};
+struct Matmul {
+  static constexpr bool is_eager_entry = true;
+};
 
 /// A user's device is given only factors of the result's type. `Cpu` and `Cuda` take narrower ones
 /// too.

@@ -9,7 +9,9 @@
 // `by_default` for it. The default of a primitive in entries.hpp is the device's member of that
 // name. Any other default is written in ordinary ops, so it stands beside the public function.
 
-#include "weft/core/config.hpp"
+#include <type_traits>
+
+#include "weft/backend/op_call.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -25,10 +27,18 @@ concept HasKernel = !requires {
   typename Kernel<Primitive, D>::Missing;
 };
 
+/// Whether a device's way to do a primitive touches elements that `lazily` may have left pending.
+/// A default in ordinary ops does not, and nor do the entries that offer themselves to a recording.
+template <class Primitive, class D>
+concept RunsEagerly = std::is_same_v<D, Cpu> &&
+    (HasKernel<Primitive, D> || Primitive::is_eager_entry);
+
 /// Runs a primitive on a device. The primitive's comment says what the `operands` and result are.
 template <class Primitive, class D, class... Operands>
 WEFT_HOST_INLINE decltype(auto) run_primitive(const Primitive& primitive, const D& device,
                                               Operands&&... operands) {
+  [[maybe_unused]] const std::conditional_t<RunsEagerly<Primitive, D>, Eagerly, std::true_type>
+      scope{};
   // In a debug build, `std::forward` would be a call for each operand of each op.
   if constexpr (HasKernel<Primitive, D>) {
     return Kernel<Primitive, D>::run(primitive, device, static_cast<Operands&&>(operands)...);

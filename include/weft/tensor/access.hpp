@@ -115,6 +115,19 @@ struct Access {
     return {target.data_, target.layout_};
   }
 
+  /// The elements of a new tensor, for the host to write with no primitive.
+  template <class T>
+  static T* host_output(const char* op, const Tensor<T>& t) {
+    settle(t.buffer_, op);
+    return t.data_;
+  }
+
+  /// A view for primitives to read. Unlike `view()`, this leaves pending elements as they are.
+  template <class T, class D>
+  static View<const T, D> input_view(const Placed<T, D>& source) {
+    return make_view<const T>(source.data_, source.layout_, source.device_);
+  }
+
   template <class T, class D>
   static View<T, D> output_view(const Tensor<T, D>& t) {
     return make_view(t.data_, t.layout_, t.device_);

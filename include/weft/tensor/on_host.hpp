@@ -14,7 +14,7 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T, class F>
 Tensor<T> tabulated(const char* op, std::int64_t count, F f) {
   auto table = Access::allocate<T>(op, {count}, Cpu{});
-  T* const values = Access::output(table).data;
+  T* const values = Access::host_output(op, table);
   for (std::int64_t i = 0; i < count; ++i) values[i] = f(i);
   return table;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include "weft/backend/allocation_ban.hpp"
@@ -22,6 +23,7 @@ class Owned : public Strided<T, D, Self> {
  protected:
   friend Base;
   friend struct Access;
+  friend const Buffer& buffer_of(const Owned& t) { return t.buffer_; }
 
   Owned() = default;
   ~Owned() = default;
@@ -37,8 +39,7 @@ class Owned : public Strided<T, D, Self> {
   }
 
   WEFT_TAGGED Owned(const D& device, const Shape& valid_shape)
-      : Base(valid_shape, device),
-        buffer_(layout_.size() > 0 ? device.allocate(byte_count()) : Buffer()) {
+      : Base(valid_shape, device), buffer_(layout_.size() > 0 ? allocate_elements() : Buffer()) {
     if (layout_.size() == 0) return;
     if (profiler != nullptr) [[unlikely]]
       profiler->note_allocation(byte_count());
@@ -97,7 +98,16 @@ class Owned : public Strided<T, D, Self> {
   [[nodiscard]] bool is_writable(std::int64_t ending_owners = 0) const {
     const BufferHeader* const header = header_of(buffer_);
     return layout_.is_contiguous() && header != nullptr && !header->is_borrowed &&
-           header->tensor_count() == 1 + ending_owners;
+           is_count_of_tensors(header->tensor_count(), 1 + ending_owners);
+  }
+
+  /// Whether the host may write in place, which it then may do at once.
+  [[nodiscard]] bool make_ready_to_write(const char* op) const {
+    settle(buffer_, op);
+    if (Recording* const recording = Recording::active();
+        recording != nullptr && header_of(buffer_) != nullptr)
+      recording->release(*header_of(buffer_), op);
+    return is_writable();
   }
 
   /// Tells the profile that a write is about to copy this tensor, if another owner is the cause.
@@ -110,8 +120,10 @@ class Owned : public Strided<T, D, Self> {
   /// Whether an op may write its result here. The tensor must fill half of its buffer, so that a
   /// small result does not keep a large buffer alive.
   [[nodiscard]] bool can_donate() const {
-    return layout_.is_contiguous() && buffer_.is_private() &&
-           byte_count() >= header_of(buffer_)->bytes / 2;
+    const BufferHeader* const header = header_of(buffer_);
+    return layout_.is_contiguous() && header != nullptr && !header->is_borrowed &&
+           is_count_of_tensors(header->owners.load(std::memory_order_acquire), 1) &&
+           byte_count() >= header->bytes / 2;
   }
 
   /// Whether the buffer has another owner, or more elements than this tensor.
@@ -157,6 +169,22 @@ class Owned : public Strided<T, D, Self> {
   Buffer buffer_;
 
  private:
+  [[nodiscard]] WEFT_HOST_INLINE Buffer allocate_elements() const {
+    if constexpr (std::is_same_v<D, Cpu>) {
+      if (Recording* const recording = Recording::active()) [[unlikely]]
+        return recording->allocate(layout_.size(), byte_count());
+    }
+    return device_.allocate(byte_count());
+  }
+
+  /// Whether a count of the buffer's `owners` is that of so many `tensors`. The count is read
+  /// first, since another thread can end a recording's ownership but cannot begin it.
+  [[nodiscard]] WEFT_HOST_INLINE bool is_count_of_tensors(std::int64_t owners,
+                                                          std::int64_t tensors) const {
+    return owners == tensors ||
+           (owners == tensors + 1 && is_held_by_recording(*header_of(buffer_)));
+  }
+
   /// The functions that copy and assign a tensor while it has a `MutableView`. The view leaves them
   /// in the buffer's header, so that only a file that calls `mutable_view` compiles a kernel for
   /// them.
@@ -172,7 +200,7 @@ class Owned : public Strided<T, D, Self> {
   /// Moves the elements of `t` to a row-major buffer of its own.
   template <class Isa>
   WEFT_COLD static void separate(Owned& t) {
-    const ProfileScope profile("copy beside a view", t);
+    const OpCall call("copy beside a view", t);
     note_op("a copy beside a mutable_view");
     Owned copy(t.device_, t.shape());
     t.copy_to<Isa>(copy.data_, copy.layout_);
@@ -190,11 +218,13 @@ class Owned : public Strided<T, D, Self> {
     const Layout layout(values.shape());
 #if defined(__cpp_exceptions)
     try {
+      settle(values.buffer_, "operator=");
       values.copy_to<Isa>(t.data_, layout);
     } catch (...) {
       return false;  // A move cannot throw, so `t` takes the buffer of `values` after all.
     }
 #else
+    settle(values.buffer_, "operator=");
     values.copy_to<Isa>(t.data_, layout);
 #endif
     t.set_layout(layout);

@@ -163,19 +163,19 @@ struct Arguments<A, Rest...> {
   [[no_unique_address]] Arguments<Rest...> rest;
 };
 
-/// The guard that an op starts with. The guard counts the call in the profile, under the name `op`,
+/// The guard that an op starts with. The guard is an `OpCall` under the name `op`,
 /// and lets go of the moved-in arguments on return. An op that throws leaves them as they were.
 template <class... As>
 class LetGoOnReturn {
  public:
   WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
-      : profile_(op, arguments...), arguments_(arguments...) {}
+      : call_(moved_in<As...>, op, arguments...), arguments_(arguments...) {}
   ~LetGoOnReturn() {
     if (arguments_.any_may_share() && std::uncaught_exceptions() == 0) arguments_.let_go_of_each();
   }
 
  private:
-  ProfileScope profile_;
+  OpCall call_;
   Arguments<As...> arguments_;
 };
 

@@ -6,6 +6,7 @@
 #include <weft/io/csv.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
+#include <weft/lazy.hpp>
 #include <weft/linalg.hpp>
 
 #if defined(WITH_OPENCV)
@@ -20,6 +21,6 @@ int main() {
   weft::save_npz("t.npz", {{"t", weft::load_csv<int>("t.csv").values.reshape({2})}});
   weft::save_safetensors("t.safetensors", weft::load_npz("t.npz"));
   const auto t = weft::from_dlpack(to_dlpack(weft::load_safetensors("t.safetensors", "t")));
-  std::cout << norm(t.as<int>()) << ' ' << WEFT_VERSION_MAJOR << '.' << WEFT_VERSION_MINOR << '.'
-            << WEFT_VERSION_PATCH << '\n';
+  std::cout << weft::lazily([&] { return norm(t.as<int>()); }) << ' ' << WEFT_VERSION_MAJOR << '.'
+            << WEFT_VERSION_MINOR << '.' << WEFT_VERSION_PATCH << '\n';
 }

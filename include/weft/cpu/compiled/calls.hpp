@@ -47,12 +47,20 @@ inline void copy_kernel(const RawOperand& out, const RawOperand& in) {
   library::loaded<library::Maps>().copy(out, in);
 }
 
+WEFT_HOST_INLINE bool is_deferred(const Program& program, const Shape& shape,
+                                  library::Operands operands) {
+  Recording* const recording = Recording::active();
+  return recording != nullptr && recording->defer(program, shape, operands);
+}
+
 template <class F, template <class> class Output, class R, class... Ts>
 WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>... inputs) {
   const auto operands = all_erased(inputs..., out);
   if constexpr (is_formula<F>) {
     Program program;
     lower_into(program, f);
+    if (is_deferred(program, out.layout.shape(), operands)) [[unlikely]]
+      return;
     library::loaded<library::Maps>().run_program(program, operands);
   } else {
     library::loaded<library::Maps>().run_kernel(make_map_kernel<R, Ts...>(f), operands);
@@ -64,7 +72,10 @@ WEFT_HOST_INLINE void reduce_kernel(const R& reduction, const Shape& shape, Oper
                                     Operand<const Ts>... inputs) {
   Program program;
   lower_into(program, reduction);
-  library::loaded<library::Reductions>().run_program(program, shape, all_erased(inputs..., out));
+  const auto operands = all_erased(inputs..., out);
+  if (is_deferred(program, shape, operands)) [[unlikely]]
+    return;
+  library::loaded<library::Reductions>().run_program(program, shape, operands);
 }
 
 template <class... Ts>

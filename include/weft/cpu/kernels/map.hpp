@@ -78,11 +78,18 @@ WEFT_HOST_INLINE MapKernel make_map_kernel(const Formula<Node>& formula) {
           Node::cost, pure_loop_of<Node, Canonical<Ts>...>};
 }
 
+template <std::size_t Count>
+void defer_or_run_map(const MapKernel& kernel, const std::array<RawOperand, Count>& operands) {
+  Recording* const recording = Recording::active();
+  if (recording != nullptr && recording->defer(kernel, operands)) [[unlikely]]
+    return;
+  run_map<max_operands_for(Count)>(kernel, std::span(operands));
+}
+
 template <class F, template <class> class Output, class R, class... Ts>
 WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>... inputs) {
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
-  run_map<max_operands_for(operands.size())>(make_map_kernel<R, Ts...>(sharing_subexpressions(f)),
-                                             std::span(operands));
+  defer_or_run_map(make_map_kernel<R, Ts...>(sharing_subexpressions(f)), operands);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -47,7 +47,8 @@ class ReduceLoops {
             .finish = &finish,
             .is_decided = can_stop ? &is_decided : nullptr,
             .totals_are_results = totals_are_results,
-            .cost = decltype(R::element.root)::cost};
+            .cost = decltype(R::element.root)::cost,
+            .reduction_bytes = reads_own_memory<decltype(R::element.root)> ? 0 : sizeof(R)};
   }
 
   /// Reduces small dense inputs to one result, or a matrix along either axis, and returns whether
@@ -232,6 +233,9 @@ WEFT_NOINLINE void reduce_erased(const R& reduction, const Shape& shape, Operand
                                  Operand<const Ts>... inputs) {
   const ReduceKernel kernel = ReduceLoops<R, Canonical<Ts>...>::kernel(reduction);
   const std::array<RawOperand, sizeof...(Ts) + 1> operands{inputs..., out};
+  Recording* const recording = Recording::active();
+  if (recording != nullptr && recording->defer(kernel, shape, operands)) [[unlikely]]
+    return;
   if (reduce_unplanned<sizeof...(Ts)>(kernel, shape, operands.data())) return;
   reduce_planned<max_operands_for(operands.size())>(kernel, shape, operands, sizeof...(Ts));
 }
@@ -242,7 +246,7 @@ WEFT_HOST_INLINE void reduce_kernel(const R& given, const Shape& shape, Operand<
                                     Operand<const Ts>... inputs) {
   const auto& reduction = sharing_subexpressions(given);
   using Loops = ReduceLoops<std::remove_cvref_t<decltype(reduction)>, Canonical<Ts>...>;
-  if (!Loops::reduce_dense(reduction, shape, out, inputs...))
+  if (Recording::active() != nullptr || !Loops::reduce_dense(reduction, shape, out, inputs...))
     reduce_erased(reduction, shape, out, inputs...);
 }
 

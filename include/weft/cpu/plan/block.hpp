@@ -37,6 +37,8 @@ struct PureLoop {
   /// Writes the function's lane ops to a tape, and returns their result. Null for a loop that
   /// generated code does not replace.
   LaneId (*trace)(const void* function, LaneTape& tape, const LaneId* inputs);
+  /// Compares two functions whose padding may differ. Null if their bytes can be compared.
+  bool (*have_same_constants)(const void* function, const void* other) = nullptr;
 };
 
 /// An element-wise loop with its types erased. `run` may touch `lanes` columns even of a shorter
@@ -89,7 +91,7 @@ struct ReduceKernel {
   bool totals_are_results = false;
   /// How many times longer than its bytes alone an element takes.
   std::int64_t cost = 1;
-  /// The size of what `reduction` points to.
+  /// The size of what `reduction` points to, or 0 if it reads memory of its own.
   std::size_t reduction_bytes = 0;
 };
 

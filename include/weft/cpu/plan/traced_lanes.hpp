@@ -169,6 +169,19 @@ template <class Node, class... Ts>
 concept WorthTracing = false;
 #endif
 
+template <bool Answer>
+bool whatever_the_constants(const void* /*formula*/, const void* /*other*/) {
+  return Answer;
+}
+
+/// The `PureLoop::have_same_constants` of a node. Only short formulas pay to compile a comparison.
+template <class Node>
+inline constexpr auto comparison_of = &whatever_the_constants<is_stateless<Node>>;
+template <class Op, class Indices, class... Nodes>
+  requires(!is_stateless<CallNode<Op, Indices, Nodes...>> && (Nodes::calls + ...) == 0)
+inline constexpr auto comparison_of<CallNode<Op, Indices, Nodes...>> =
+    &have_same_constants<CallNode<Op, Indices, Nodes...>>;
+
 template <class Node, class Indices, class... Ts>
 struct FormulaTracer;
 
@@ -181,16 +194,16 @@ struct FormulaTracer<Node, std::index_sequence<Is...>, Ts...> {
     return root.evaluate(TapeWidth{}, TapeLanes<Ts>(inputs[Is])...).id;
   }
 
-  static constexpr PureLoop loop{sizeof(Formula<Node>), &trace};
+  static constexpr PureLoop loop{sizeof(Formula<Node>), &trace, comparison_of<Node>};
 };
 
-template <std::size_t FunctionBytes>
-inline constexpr PureLoop untraced_loop{FunctionBytes, nullptr};
+template <std::size_t FunctionBytes, bool (*Comparison)(const void*, const void*) = nullptr>
+inline constexpr PureLoop untraced_loop{FunctionBytes, nullptr, Comparison};
 
 /// The `MapKernel::pure` of a loop whose function is a `Formula<Node>` on inputs of types `Ts`.
 template <class Node, class... Ts>
 inline constexpr const PureLoop* pure_loop_of =
-    reads_own_memory<Node> ? nullptr : &untraced_loop<sizeof(Formula<Node>)>;
+    reads_own_memory<Node> ? nullptr : &untraced_loop<sizeof(Formula<Node>), comparison_of<Node>>;
 template <class Node, class... Ts>
   requires WorthTracing<Node, Ts...>
 inline constexpr const PureLoop* pure_loop_of<Node, Ts...> =

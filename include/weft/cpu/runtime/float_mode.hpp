@@ -2,6 +2,7 @@
 
 #include <cfenv>
 #include <cstdint>
+#include <cstring>
 
 #include "weft/core/config.hpp"
 
@@ -12,6 +13,14 @@ namespace weft::detail {
 /// `fesetenv` take as long as handing out a job.
 class FloatMode {
  public:
+#if defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
+  WEFT_TAGGED bool operator==(const FloatMode&) const = default;
+#else
+  bool operator==(const FloatMode& other) const {
+    return std::memcmp(&environment_, &other.environment_, sizeof environment_) == 0;
+  }
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__)
   /// The mode of the calling thread, without the flags that record past faults.
   WEFT_TAGGED FloatMode() {
@@ -23,7 +32,7 @@ class FloatMode {
   /// Puts the calling thread in this mode. `present` is its current one, so that an unchanged mode
   /// costs no write.
   WEFT_TAGGED void replace(const FloatMode& present) const {
-    if (vector_ == present.vector_ && x87_ == present.x87_) return;
+    if (*this == present) return;
     __asm__ volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(vector_), "m"(x87_) : "memory");
   }
 
@@ -57,7 +66,7 @@ class FloatMode {
   }
 
  private:
-  std::fenv_t environment_;
+  std::fenv_t environment_{};
 #endif
 };
 

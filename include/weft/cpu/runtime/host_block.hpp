@@ -68,6 +68,7 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
   WEFT_HOST_INLINE Buffer lend(void (*on_release)(BufferHeader*) noexcept) {
     release = on_release;
     owners.store(1, std::memory_order_relaxed);
+    pending_in.store(nullptr, std::memory_order_relaxed);
     return Buffer(this);
   }
 
@@ -76,7 +77,9 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
   std::uint64_t freed_at = 0;
 
  private:
-  explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {}
+  explicit HostBlock(SizeClass of) : BufferHeader(this + 1, nullptr, false), size(of) {
+    is_host_block = true;
+  }
 
   /// The padding that makes the elements of a large block start a page, to avoid 4K aliasing. A
   /// large `std::vector` starts just after a page boundary. If a result started a little further

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <new>
 
-#include "weft/backend/op_scope.hpp"
+#include "weft/backend/op_call.hpp"
 #include "weft/cpu/runtime/profile_table.hpp"
 #include "weft/cpu/runtime/settings.hpp"
 #include "weft/cpu/runtime/spinning.hpp"
@@ -22,6 +22,8 @@ inline constinit thread_local SteadyClock::time_point profiled_op_start{};
 
 inline constinit ProfileTable profiled_ops;
 inline constinit ProfileTable profiled_copies;
+inline constinit ProfileTable profiled_evaluations;
+inline constinit ProfileTable profiled_groups;
 inline std::atomic<bool> has_profile_started{false};
 
 struct WEFT_TAGGED OwnProfiler {
@@ -33,7 +35,8 @@ struct WEFT_TAGGED OwnProfiler {
       std::atexit(&report);
       platform::on_fork(nullptr, nullptr, &forget);
     }
-    static constexpr Profiler entries{&begin_op, &end_op, &note_allocation, &note_copy};
+    static constexpr Profiler entries{&begin_op,  &end_op,          &note_allocation,
+                                      &note_copy, &note_evaluation, &note_group};
     return &entries;
   }
 
@@ -57,26 +60,34 @@ struct WEFT_TAGGED OwnProfiler {
   }
 
   WEFT_COLD static void note_copy(const char* op, const Shape& shape, std::size_t bytes) {
-    ProfileRow::Name name{};
-    std::size_t used = 0;
-    const auto append = [&](const char* format, auto... values) {
-      const int length = std::snprintf(name.data() + used, name.size() - used, format, values...);
-      used = std::min(used + static_cast<std::size_t>(length), name.size() - 1);
-    };
-    append("%s on [",
-           profiled_op != nullptr && profiled_op->has_name ? profiled_op->name.data() : op);
-    for (int axis = 0; axis < shape.rank(); ++axis)
-      append("%s%lld", axis > 0 ? ", " : "", static_cast<long long>(shape.begin()[axis]));
-    append("%s", "]");
+    ProfileName name;
+    name.append("%s on ",
+                profiled_op != nullptr && profiled_op->has_name ? profiled_op->name.data() : op);
+    name.append_shape({shape.begin(), shape.size()});
     ProfileRow& row = profiled_copies[name.data()];
     row.count += 1;
     row.bytes += bytes;
   }
 
+  WEFT_COLD static void note_evaluation(const char* cause, std::size_t kernels) {
+    ProfileRow& row = profiled_evaluations[cause];
+    row.count += 1;
+    row.kernels += kernels;
+  }
+
+  WEFT_COLD static void note_group(const char* description, std::size_t bytes,
+                                   std::int64_t nanoseconds) {
+    ProfileRow& row = profiled_groups[description];
+    row.count += 1;
+    row.bytes += bytes;
+    row.nanoseconds += static_cast<unsigned long long>(nanoseconds);
+  }
+
   /// A forked child reports only its own ops.
   WEFT_COLD static void forget() {
-    new (&profiled_ops) ProfileTable;
-    new (&profiled_copies) ProfileTable;
+    for (ProfileTable* table :
+         {&profiled_ops, &profiled_copies, &profiled_evaluations, &profiled_groups})
+      new (table) ProfileTable;
   }
 
   WEFT_COLD static void report() {
@@ -97,6 +108,19 @@ struct WEFT_TAGGED OwnProfiler {
           std::fprintf(stderr, "%-40s %11llu %15llu\n", row.name.data(), row.count.load(),
                        row.bytes.load());
         });
+    profiled_evaluations.print(
+        "\nweft: evaluation forced by                     times         kernels\n",
+        &ProfileRow::count, [](const ProfileRow& row) {
+          std::fprintf(stderr, "%-40s %11llu %15llu\n", row.name.data(), row.count.load(),
+                       row.kernels.load());
+        });
+    profiled_groups.print("\nweft:  runs          ms           bytes  group\n",
+                          &ProfileRow::nanoseconds, [](const ProfileRow& row) {
+                            constexpr double million = 1e6;
+                            std::fprintf(stderr, "%11llu %11.3f %15llu  %s\n", row.count.load(),
+                                         static_cast<double>(row.nanoseconds) / million,
+                                         row.bytes.load(), row.name.data());
+                          });
   }
 };
 

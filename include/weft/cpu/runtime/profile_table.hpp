@@ -7,23 +7,23 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "weft/core/config.hpp"
+#include "weft/cpu/runtime/profile_name.hpp"
 
 namespace weft::detail {
 
 /// The totals under one name in a profile.
 struct ProfileRow {
   using Total = std::atomic<unsigned long long>;
-  using Name = std::array<char, 96>;
 
   /// The hash of the name, or 0 in a row that is free.
   std::atomic<std::uint64_t> hash{0};
   std::atomic<bool> has_name{false};
-  Name name{};
+  std::array<char, ProfileName::capacity> name{};
   Total count{0};
   Total nanoseconds{0};
   Total bytes{0};
   Total allocated_bytes{0};
+  Total kernels{0};
 };
 
 /// A hash table of rows by name. Having no lock and no memory on the heap, the table works on any

@@ -2,7 +2,7 @@
 
 // Which runtime a file calls: its own, or with WEFT_COMPILED the library's.
 
-#include "weft/backend/op_scope.hpp"
+#include "weft/backend/op_call.hpp"
 #include "weft/cpu/runtime/entries.hpp"
 
 #if !defined(WEFT_COMPILED) || defined(WEFT_SANITIZED)
@@ -50,7 +50,10 @@ inline const bool is_profiling = [] {
   // Naming the table would make a debug build compile the whole runtime in each file.
   const Profiler* const started = OwnProfiler::start();
 #endif
-  if (started != nullptr && profiler == nullptr) profiler = started;
+  if (started != nullptr && profiler == nullptr) {
+    profiler = started;
+    least_watched_elements = 0;
+  }
   return started != nullptr;
 }();
 

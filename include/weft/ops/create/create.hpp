@@ -17,6 +17,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <class T, class D>
 Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device) {
+  const OpCall call(op, ResultSize{saturated_count(shape)});
   auto result = Access::allocate<T>(op, shape, device);
   if constexpr (Float8Element<T>) {
     write_view(op, Access::output_view(result), value);
@@ -80,21 +81,18 @@ namespace weft::inline WEFT_ISA {
 /// too large a shape, and `ValueError` for an integer that does not fit `T`.
 template <Element T, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> full(const Shape& shape, S value, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
   return detail::filled("full", shape, detail::to_element<T>("full", value), device);
 }
 
 /// Zeros of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> zeros(const Shape& shape, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
   return detail::filled("zeros", shape, T{0}, device);
 }
 
 /// Ones of type `T` in `shape`. Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> ones(const Shape& shape, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
   return detail::filled("ones", shape, T{1}, device);
 }
 
@@ -102,7 +100,7 @@ template <Element T, Device D = Cpu>
 /// Throws `ShapeError` for a negative size or too large a shape.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> empty(const Shape& shape, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   if constexpr (detail::Boolean<T>) {
     return detail::filled("empty", shape, false, device);
   } else {
@@ -185,7 +183,7 @@ template <detail::Source A>
 /// The `n` by `n` identity matrix of `T`. Throws `ShapeError` if `n` is negative or too large.
 template <Element T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> eye(detail::Extent n, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   auto result = detail::filled("eye", {n, n}, T{0}, device);
   const Layout diagonal({n}, {n + 1});
   detail::make_view(detail::Access::output(result).data, diagonal, device).fill(T{1});

@@ -57,7 +57,7 @@ template <std::ranges::input_range Range, Element T = std::ranges::range_value_t
     detail::require_count("from_data", shape,
                           static_cast<std::int64_t>(std::ranges::distance(values)), sizeof(T));
     auto result = detail::Access::allocate<T>("from_data", shape, Cpu{});
-    std::ranges::copy(values, detail::Access::output(result).data);
+    std::ranges::copy(values, detail::Access::host_output("from_data", result));
     return result;
   } else {
     std::vector<T> all;

@@ -133,7 +133,7 @@ namespace weft::inline WEFT_ISA {
 /// fit `T`.
 template <Element T, detail::Scalar A, detail::Scalar B, detail::Scalar S, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> arange(A start, B stop, S step, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   using detail::to_element;
   detail::require_element<detail::Takes::numbers, T>();
   WEFT_REQUIRE(!(ComplexElement<A> || ComplexElement<B> || ComplexElement<S>),
@@ -171,7 +171,7 @@ template <Element T, detail::Scalar B, Device D = Cpu>
 template <RealElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> linspace(detail::Bound start, detail::Bound stop, detail::Amount count,
                                     const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   detail::require_element<detail::Takes::numbers, T>();
   if (count < 0) detail::fail<ValueError>("linspace: the count {} is negative", count);
   if constexpr (IntegerElement<T>) {
@@ -201,7 +201,7 @@ template <RealElement T, Device D = Cpu>
 template <ComplexElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> linspace(std::complex<double> start, std::complex<double> stop,
                                     detail::Amount count, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   using Part = detail::RealOf<T>;
   return make_complex(linspace<Part>(start.real(), stop.real(), count, device),
                       linspace<Part>(start.imag(), stop.imag(), count, device));

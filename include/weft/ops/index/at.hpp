@@ -21,8 +21,7 @@ void write_part(const char* op, const Whole& whole, const Mask& mask, Combine co
   if constexpr (Scalar<V>) {
     write_masked(op, out, tensor_of(mask), combine, value);
   } else {
-    write_masked(op, out, tensor_of(mask), combine,
-                 make_view(Access::input(value).data, value.layout(), value.device()));
+    write_masked(op, out, tensor_of(mask), combine, Access::input_view(value));
   }
 }
 
@@ -107,7 +106,7 @@ class WriteOnly {
 
   template <class Combine, class V>
   void write(const char* op, Combine combine, V&& value) const {
-    const ProfileScope profile(op, value);
+    const OpCall call(moved_in<V>, op, value, WrittenInPart<Target>{*target_}, *choice_);
     write_privately(*target_, std::forward<V>(value),
                     [&](const auto& whole) { write_part(op, whole, *choice_, combine, value); });
   }

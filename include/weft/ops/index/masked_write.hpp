@@ -130,7 +130,7 @@ void write_masked(const char* op, const View<T, D>& out, const Tensor<M, E>& mas
                           (mask.shape() == covered ? mask : mask.expand(covered)).flatten(),
                           mask.rank(), combine, value);
   }
-  auto spread = mask.view();
+  auto spread = Access::input_view(mask);
   while (spread.rank() < out.rank()) spread = spread.unsqueeze(-1);
   const auto masked = [&]<class Given>(auto old, auto is_chosen, Given given) {
     // An integer divisor of 0 is no error where the mask leaves it out.

@@ -17,13 +17,13 @@ std::optional<Tensor<R, D>> by_default(const primitive::SumInBins<R>& binning, c
   const std::int64_t bins = binning.bins;
   // The elements are cut into pieces with bins of their own, which can be filled in parallel. The
   // pieces do not depend on the threads, so neither does the order of a float sum.
-  constexpr std::int64_t least_piece = 8192;
+  constexpr std::int64_t shortest_piece = 8192;
   const std::int64_t per_bin = index.size() / bins;
   // Each piece costs a set of bins, which the first few pieces repay with fewer elements than later
   // ones.
   const std::int64_t wanted = std::min(
       std::max(std::min<std::int64_t>(per_bin / 8, 8), std::min<std::int64_t>(per_bin / 32, 64)),
-      index.size() / least_piece);
+      index.size() / shortest_piece);
   const auto pieces = static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(binning.uses_pieces && wanted > 0 ? wanted : 1)));
   const auto add = [&](const Tensor<R, D>& totals, std::int64_t first, std::int64_t count) {

@@ -155,7 +155,7 @@ namespace weft::inline WEFT_ISA {
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::uint64_t, D> random_bits(Philox& generator, const Shape& shape,
                                                    const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   return detail::draw_tensor<std::uint64_t>("random_bits", generator, shape, detail::RawBits{},
                                             device);
 }
@@ -165,7 +165,7 @@ template <Device D = Cpu>
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> uniform(Philox& generator, const Shape& shape, double low = 0,
                                    double high = 1, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   using C = detail::Computed<T>;
   const C first = detail::strict(C{static_cast<T>(low)});
   const C width = detail::strict(C{static_cast<T>(high)}) - first;
@@ -186,7 +186,7 @@ template <FloatElement T, Device D = Cpu>
 template <FloatElement T, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> normal(Philox& generator, const Shape& shape, double mean = 0,
                                   double deviation = 1, const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   using C = detail::Computed<T>;
   if (detail::is_nan(deviation) || deviation < 0)
     detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
@@ -199,7 +199,7 @@ template <FloatElement T, Device D = Cpu>
 template <IntegerElement T, std::integral Low, std::integral High, Device D = Cpu>
 [[nodiscard]] Tensor<T, D> integers(Philox& generator, const Shape& shape, Low low, High high,
                                     const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   if (std::cmp_greater_equal(low, high))
     detail::fail<ValueError>("integers: there are none from {} up to {}", low, high);
   const auto first = static_cast<std::uint64_t>(detail::to_element<T>("integers", low));
@@ -215,7 +215,7 @@ template <IntegerElement T, std::integral Low, std::integral High, Device D = Cp
 template <Device D = Cpu>
 [[nodiscard]] Tensor<bool, D> bernoulli(Philox& generator, const Shape& shape, double probability,
                                         const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   if (!detail::is_within(probability, 0, 1)) {
     detail::fail<ValueError>("bernoulli: the probability {} is not from 0 to 1", probability);
   }
@@ -295,7 +295,7 @@ template <detail::Source A>
 template <Device D = Cpu>
 [[nodiscard]] Tensor<std::int64_t, D> permutation(Philox& generator, detail::Amount count,
                                                   const D& device = {}) {
-  const detail::ProfileScope profile(__func__);
+  const detail::OpCall call(__func__);
   if (count < 0) detail::fail<ValueError>("permutation: the count {} is negative", count);
   const detail::OpScope<D> scope("permutation");
   Philox advanced = generator;

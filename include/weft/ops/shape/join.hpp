@@ -121,8 +121,7 @@ Tensor<T, D> stack_parts(std::span<const Tensor<T, D>> parts, int axis) {
   Shape shape = copy_of(unsqueezed(first.layout(), axis).shape);
   shape[axis] = std::ssize(parts);
   return join_parts("stack", parts, shape, axis, [axis](const Tensor<T, D>& part) {
-    const auto whole = part.view();
-    return whole.unsqueeze(axis);
+    return Access::input_view(part).unsqueeze(axis);
   });
 }
 
@@ -161,7 +160,7 @@ namespace weft::inline WEFT_ISA {
 /// Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
-  const detail::ProfileScope profile(__func__, parts);
+  const detail::OpCall call(__func__, parts);
   auto result = detail::concatenate<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
@@ -171,7 +170,7 @@ template <class T, class D, std::size_t Count>
 /// have. Throws `ShapeError` if their other sizes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> cat(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
-  const detail::ProfileScope profile(__func__, parts);
+  const detail::OpCall call(__func__, parts);
   return detail::concatenate<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 
@@ -189,7 +188,7 @@ template <detail::SourceList List, class A = detail::ElementOf<List>>
 /// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::TensorList<T, D, Count> parts, detail::Axis axis = 0) {
-  const detail::ProfileScope profile(__func__, parts);
+  const detail::OpCall call(__func__, parts);
   auto result = detail::stack_parts<T, D>(parts, axis);
   for (auto& part : parts) detail::let_go<Tensor<T, D>>(part);
   return result;
@@ -199,7 +198,7 @@ template <class T, class D, std::size_t Count>
 /// `ShapeError` if their shapes differ, and `IndexError` for a bad axis.
 template <class T, class D, std::size_t Count>
 [[nodiscard]] Tensor<T, D> stack(detail::MixedList<T, D, Count> parts, detail::Axis axis = 0) {
-  const detail::ProfileScope profile(__func__, parts);
+  const detail::OpCall call(__func__, parts);
   return detail::stack_parts<T, D>(detail::tensors_of<T, D>(parts), axis);
 }
 

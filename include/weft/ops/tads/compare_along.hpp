@@ -122,7 +122,9 @@ void compare_tads(const char* name, const View<bool, D>& out, const Tensor<T, D>
   common_device(name, out, x, scalars);
   const CompareMeaning meaning = meaning_of(name, op);
   const auto spread = per_tad(name, x.shape(), axes, scalars);
-  if (x.size() > 0) TadComparison<T, D>{out, x.view(), meaning, tolerance}.run(spread.view());
+  if (x.size() > 0)
+    TadComparison<T, D>{out, Access::input_view(x), meaning, tolerance}.run(
+        Access::input_view(spread));
 }
 
 inline constexpr double default_tolerance = 1e-5;

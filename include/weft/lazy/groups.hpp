@@ -1,0 +1,264 @@
+#pragma once
+
+// The groups that a tape is fused into, and the record of the memory that each reads and writes.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "weft/cpu/runtime/cached_vector.hpp"
+#include "weft/lazy/region.hpp"
+
+namespace weft::detail::lazy::inline WEFT_ISA {
+
+/// A position in one of the lists of `Groups`.
+using Index = std::uint32_t;
+inline constexpr Index none = ~Index{0};
+
+/// A group's load or store.
+struct Use {
+  /// The operand over the group's whole domain, although it holds only inside `box`.
+  Place place;
+  Box box;
+  Region region;
+  Index group;
+  /// The input that a load feeds, or `none` for a store.
+  Index port;
+  /// The last statement that reads a load, or the statement that a store is the result of.
+  const Statement* statement;
+  /// For a load, the group that stores all of it. For a store, the last group that reads it. `none`
+  /// if that is not known, or is outside the tape.
+  Index partner = none;
+  Index next_of_buffer = none;
+  Index next_of_group = none;
+  /// Whether a load's writer has yet to be met.
+  bool is_open;
+  /// Whether a load has been replaced, by a value or by other loads.
+  bool is_gone = false;
+};
+
+/// A statement as a part of a group.
+struct Member {
+  const Statement* statement;
+  /// Where the ports of its inputs begin in `inputs`.
+  Index first_input;
+  Index store = none;
+  /// The member that runs next.
+  Index next;
+  /// The bytes in one element of its first input.
+  std::uint32_t size;
+  /// The member's value in the routine of its group, once that is made.
+  Argument value{};
+};
+
+/// Statements that run as one loop.
+struct Group {
+  Domain domain;
+  bool reduces;
+  Index first_member = none;
+  Index first_use = none;
+  int members = 0;
+  std::size_t operands = 0;
+};
+
+/// The groups, which are made from the last to run to the first. So a group with a greater number
+/// runs earlier, and a new member goes before all the others of its group.
+class Groups {
+ public:
+  explicit Groups(const Tape& tape) : buffers_(tape.buffers.size()) {
+    for (std::size_t i = 0; i < buffers_.size(); ++i)
+      buffers_[i].is_needed = tape.buffers[i].is_needed;
+    constexpr std::size_t usual_uses = 3;
+    uses.reserve(usual_uses * tape.statements.size());
+    inputs.reserve(usual_uses * tape.statements.size());
+    ports.reserve(usual_uses * tape.statements.size());
+    members.reserve(tape.statements.size());
+    groups.reserve(tape.statements.size());
+  }
+
+  /// What is known of the readers of a buffer, other than its open loads.
+  struct Demand {
+    Index first_use = none;
+    bool is_needed = false;
+    /// A store that overwrites its part of the buffer before those readers come.
+    Index hole = none;
+  };
+
+  Demand& demand(std::uint32_t buffer) { return buffers_[buffer]; }
+
+  Index add_group(const Domain& domain, bool reduces) {
+    groups.push_back({domain, reduces});
+    return static_cast<Index>(groups.size() - 1);
+  }
+
+  /// Calls `f` with the number of each use of a buffer by a group that statements may still join.
+  /// The others are dropped from the buffer's list, and what they still had to read becomes needed.
+  template <class F>
+  void for_each_use(std::uint32_t buffer, F f) {
+    Demand& of = buffers_[buffer];
+    for (Index* link = &of.first_use; *link != none;) {
+      Use& use = uses[*link];
+      if (!use.is_gone && use.group + open_groups >= groups.size()) {
+        f(*link);
+        link = &use.next_of_buffer;
+        continue;
+      }
+      if (use.is_open && !use.is_gone) {
+        if (!of.is_needed || (of.hole != none && may_meet(use.region, uses[of.hole].region)))
+          of.hole = none;
+        of.is_needed = true;
+      }
+      *link = use.next_of_buffer;
+    }
+  }
+
+  /// Whether a statement's read can be put off until `group` runs. Inside the group, the `reader`
+  /// must come no later than a store to the same elements.
+  bool may_load(const Place& place, const Box& box, Index group, const Statement* reader) {
+    const Region region(place, box);
+    bool may = true;
+    for_each_use(place.buffer, [&](Index number) {
+      const Use& use = uses[number];
+      if (!may || use.port != none || use.group < group) return;
+      if (use.group == group && !groups[group].reduces && reader <= use.statement &&
+          are_in_step(place, use.place))
+        return;
+      may = !may_meet(region, use.region);
+    });
+    return may;
+  }
+
+  /// Whether a statement's write can be put off until `group` runs. The group's own loads must be
+  /// able to take the value instead.
+  bool may_store(const Region& region, Index group) {
+    bool may = true;
+    for_each_use(region.place.buffer, [&](Index number) {
+      const Use& use = uses[number];
+      if (!may || use.group < group) return;
+      if (use.group == group && use.is_open && is_whole(use) &&
+          are_in_step(region.place, use.place))
+        return;
+      may = !may_meet(region, use.region);
+    });
+    return may;
+  }
+
+  [[nodiscard]] bool is_whole(const Use& use) const {
+    return are_same(use.box.domain, groups[use.group].domain);
+  }
+
+  /// Puts a statement first in a group. `place_of(i)` is its input `i`, over the group's domain.
+  template <class PlaceOf>
+  Index add_member(Index group, const Statement& statement, PlaceOf place_of) {
+    const auto member = static_cast<Index>(members.size());
+    members.push_back({&statement, static_cast<Index>(inputs.size()), none,
+                       std::exchange(groups[group].first_member, member),
+                       statement.inputs > 0 ? place_of(0).size : 0});
+    ++groups[group].members;
+    for (std::size_t i = 0; i < statement.inputs; ++i)
+      inputs.push_back(port_for(place_of(i), group, statement));
+    return member;
+  }
+
+  Index add_use(const Place& place, const Box& box, Index group, Index port,
+                const Statement* statement) {
+    const auto number = static_cast<Index>(uses.size());
+    uses.push_back({place, box, Region(place, box), group, port, statement, none,
+                    std::exchange(buffers_[place.buffer].first_use, number),
+                    std::exchange(groups[group].first_use, number), port != none});
+    return number;
+  }
+
+  /// Has a load's readers take the value of the `member` that is about to be added to its group.
+  void replace_by_value(Index load) {
+    Use& use = uses[load];
+    use.is_gone = true;
+    ports[use.port] = static_cast<Index>(members.size());
+    --groups[use.group].operands;
+  }
+
+  CachedVector<Group> groups;
+  CachedVector<Member> members;
+  CachedVector<Use> uses;
+  /// The port of each input of each member.
+  CachedVector<Index> inputs;
+  /// For each port, the member whose value it is, or `none` if it is loaded.
+  CachedVector<Index> ports;
+
+ private:
+  /// The port of a group that loads a place, which is added if the group has none.
+  Index port_for(const Place& place, Index group, const Statement& reader) {
+    Index port = none;
+    for_each_use(place.buffer, [&](Index number) {
+      const Use& use = uses[number];
+      if (use.group == group && use.is_open && are_in_step(place, use.place) && is_whole(use))
+        port = use.port;
+    });
+    if (port != none) return port;
+    port = static_cast<Index>(ports.size());
+    ports.push_back(none);
+    ++groups[group].operands;
+    add_use(place, {{}, groups[group].domain}, group, port, &reader);
+    return port;
+  }
+
+  CachedVector<Demand> buffers_;
+};
+
+/// The positions along each axis at which the pieces of a group's inputs begin or end. The cells
+/// between them each have one place for every input.
+class Cells {
+ public:
+  Cells(const Groups& plan, Index group) : domain_(plan.groups[group].domain) {
+    for (Index use = plan.groups[group].first_use; use != none;
+         use = plan.uses[use].next_of_group) {
+      if (!plan.uses[use].is_gone) cut_around(plan.uses[use].box);
+    }
+  }
+
+  void cut_around(const Box& box) {
+    for (std::size_t axis = 0; axis < domain_.rank; ++axis) {
+      cut(axis, box.first[axis]);
+      cut(axis, box.first[axis] + box.domain.sizes[axis]);
+    }
+  }
+
+  [[nodiscard]] std::int64_t count() const {
+    std::int64_t cells = 1;
+    for (const std::size_t cuts : counts_) cells *= static_cast<std::int64_t>(cuts) + 1;
+    return cells;
+  }
+
+  [[nodiscard]] Box operator[](std::int64_t number) const {
+    Box cell{{}, domain_};
+    for (std::size_t axis = domain_.rank; axis-- > 0;) {
+      if (counts_[axis] == 0) continue;
+      const auto parts = static_cast<std::int64_t>(counts_[axis]) + 1;
+      const auto part = static_cast<std::size_t>(number % parts);
+      number /= parts;
+      if (part > 0) cell.first[axis] = cuts_[axis][part - 1];
+      if (part < counts_[axis]) cell.domain.sizes[axis] = cuts_[axis][part];
+      cell.domain.sizes[axis] -= cell.first[axis];
+    }
+    return cell;
+  }
+
+ private:
+  void cut(std::size_t axis, std::int64_t at) {
+    if (at == 0 || at == domain_.sizes[axis]) return;
+    const auto end = cuts_[axis].begin() + counts_[axis];
+    const auto next = std::lower_bound(cuts_[axis].begin(), end, at);
+    if (next != end && *next == at) return;
+    std::copy_backward(next, end, end + 1);
+    *next = at;
+    ++counts_[axis];
+  }
+
+  Domain domain_;
+  std::array<std::size_t, most_axes> counts_{};
+  /// There is room to try one more box on a group that has all the cells that it may.
+  std::array<std::array<std::int64_t, most_cells + 1>, most_axes> cuts_;
+};
+
+}  // namespace weft::detail::lazy::inline WEFT_ISA
