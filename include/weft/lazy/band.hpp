@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <optional>
+#include <span>
 
 #include "weft/lazy/fused_loop.hpp"
 
@@ -33,7 +33,6 @@ struct Stage {
     return std::max<std::int64_t>(cell->domain.sizes[0], 1);
   }
 
-  const FusedLoop* loop;
   const Cell* cell;
   /// The positions along the cell's outermost axis that make one row.
   std::int64_t grain;
@@ -47,7 +46,7 @@ struct Track {
   Track() = default;
   Track(const Stage& stage, std::size_t operand)
       : buffer(stage.cell->places[operand].buffer),
-        is_write(operand >= stage.loop->inputs()),
+        is_write(operand >= stage.cell->loop->inputs()),
         rows(stage.rows),
         step(0),
         bytes(0),
@@ -94,36 +93,34 @@ struct Track {
 
 class Band {
  public:
-  /// `scale` is the grain of the first stage that has several rows.
-  explicit Band(int thread_count, std::int64_t scale = 1) : threads(thread_count), scale_(scale) {}
+  explicit Band(int thread_count) : threads(thread_count) {}
 
-  /// Adds all of a loop's cells, or returns false and adds none. The band then takes no more.
-  bool add(const FusedLoop& loop) {
+  /// Empties the band. `scale` is the grain of the first stage that has several rows.
+  void restart(std::int64_t scale) {
+    stages.clear();
+    tracks_.clear();
+    extent = {};
+    scale_ = scale;
+    groups_ = 0;
+  }
+
+  /// Adds all the cells of a group, or returns false and adds none. The band then takes no more.
+  bool add(std::span<const Cell> cells) {
     const std::size_t earlier = stages.size();
     const Extent before = extent;
     ++groups_;
-    if (groups_ <= most_band_groups &&
-        std::ranges::all_of(loop.cells(), [&](const Cell& cell) { return add(loop, cell); }))
-      return true;
+    if (std::ranges::all_of(cells, [&](const Cell& cell) { return add_stage(cell); })) return true;
     stages.resize(earlier);
     extent = before;
     return false;
   }
 
-  /// Empties the band, and keeps its memory.
-  void clear() {
-    stages.clear();
-    tracks_.clear();
-    extent = {};
-    scale_ = 1;
-    wanted_coarsening_ = 0;
-    groups_ = 0;
-  }
+  /// After a refusal, how many times longer the rows would have had to be.
+  [[nodiscard]] std::int64_t wanted_coarsening() const { return wanted_coarsening_; }
 
-  /// After a refusal, an empty band with longer rows if those might have suited the loop.
-  [[nodiscard]] std::optional<Band> coarser() const {
-    if (wanted_coarsening_ < 2) return std::nullopt;
-    return Band(threads, scale_ * wanted_coarsening_);
+  /// A lone stage is tiled too if its rows need no staging, which spares it the planner.
+  [[nodiscard]] bool is_worth_tiling() const {
+    return extent.has_large_stage && (extent.long_stages > 1 || extent.has_direct_stage);
   }
 
   struct Extent {
@@ -133,6 +130,8 @@ class Band {
     std::int64_t row_bytes = 0;
     std::int64_t work = 0;
     std::size_t long_stages = 0;
+    bool has_large_stage = false;
+    bool has_direct_stage = false;
   };
 
   int threads;
@@ -156,14 +155,14 @@ class Band {
   };
 
   /// The pair that a new stage's rows should be lined up by: at best, one with a write.
-  [[nodiscard]] Anchor anchor_for(const FusedLoop& loop, const Cell& cell) const {
+  [[nodiscard]] Anchor anchor_for(const Cell& cell) const {
     Anchor anchor;
     for (std::size_t i = cell.places.size(); i-- > 0;) {
       const Place& place = cell.places[i];
       if (cell.domain.rank > 0 && place.steps[0] <= 0) continue;
       for (auto track = tracks_.rbegin(); track != tracks_.rend(); ++track) {
         if (track->buffer != place.buffer || track->step == 0) continue;
-        if (track->is_write || i >= loop.inputs()) return {&*track, &place};
+        if (track->is_write || i >= cell.loop->inputs()) return {&*track, &place};
         if (anchor.track == nullptr) anchor = {&*track, &place};
       }
     }
@@ -175,7 +174,7 @@ class Band {
     const std::int64_t outer = stage.outer_size();
     if (!has_rows(*stage.cell)) return outer;
     if (extent.rows == 1) {
-      const bool is_run = Region(stage.cell->places.back(), stage.cell->domain).has_no_gaps();
+      const bool is_run = stage.cell->domain.rank == 1 && stage.cell->has_dense_rows;
       return is_run && !is_large ? outer : scale_;
     }
     // The stage moves `ours` for each position, while the band moves `theirs` for each row.
@@ -185,10 +184,11 @@ class Band {
     return wanted_coarsening_ > 1 ? 0 : rounded_div(theirs, ours);
   }
 
-  bool add(const FusedLoop& loop, const Cell& cell) {
-    const bool is_large = 2 * loop.bytes_of(cell) > tile_bytes.load(std::memory_order_relaxed);
-    const Anchor anchor = anchor_for(loop, cell);
-    Stage stage{&loop, &cell, 1, 1, 0, 0};
+  bool add_stage(const Cell& cell) {
+    const bool is_large = 2 * cell.bytes > tile_bytes.load(std::memory_order_relaxed);
+    const Anchor anchor = anchor_for(cell);
+    Stage stage{&cell, 1, 1, 0, 0};
+    wanted_coarsening_ = 1;
     stage.grain = std::min(grain_for(stage, anchor, is_large), stage.outer_size());
     if (stage.grain == 0) return false;
     stage.rows = ceil_div(stage.outer_size(), stage.grain);
@@ -205,7 +205,11 @@ class Band {
     for (Track& track : own) remember(track, stage);
     extent.rows = std::max(extent.rows, stage.rows);
     extent.seam = std::max(extent.seam, stage.lag - stage.lead);
-    extent.work += loop.work(cell);
+    extent.work += cell.bytes * cell.loop->cost();
+    extent.has_large_stage |= is_large;
+    extent.has_direct_stage |= is_large && cell.has_dense_rows && !cell.loop->reduces() &&
+                               !cell.loop->routine.is_copy() &&
+                               cell.domain.sizes[cell.domain.rank - 1] >= most_lanes;
     extent.long_stages += stage.rows > 1 ? 1 : 0;
     stages.push_back(stage);
     return extent.long_stages < 2 ? has_short_seams() : has_short_seams() && fits_cache();

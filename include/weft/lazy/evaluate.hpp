@@ -1,122 +1,149 @@
 #pragma once
 
-// Evaluating a tape: fuse its statements into groups, chain the groups into bands, and run those.
+// Evaluating a tape, by the schedule of an earlier one if that was alike. A loop in the program
+// records the same statements again and again, on buffers that may change places.
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <list>
-#include <string_view>
-#include <utility>
+#include <memory>
+#include <span>
 
-#include "weft/backend/op_call.hpp"
-#include "weft/cpu/runtime/profile_name.hpp"
-#include "weft/lazy/fusion.hpp"
-#include "weft/lazy/wavefront.hpp"
+#include "weft/lazy/schedule.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
-class Evaluation {
+/// A schedule, with a copy of the tape that it was made for.
+class Plan {
  public:
-  explicit Evaluation(const Tape& tape)
-      : tape_(tape), plan_(fuse_statements(tape)), band_(threads_to_tile_for(tape)) {}
+  Plan(const Tape& tape, int threads)
+      : threads_(threads), tape_(copy_of(tape)), schedule_(tape_, threads) {}
 
-  void run() {
-    for (auto group = static_cast<Index>(plan_.groups.size()); group-- > 0;) {
-      const FusedLoop& loop = loops_.emplace_back(tape_, plan_, group);
-      const bool is_alone = group == 0 && loops_.size() == 1 && loop.cells().size() == 1;
-      if (!is_alone && (band_.add(loop) || try_coarser_band())) continue;
-      const bool was_first = loops_.size() == 1;
-      run_loops(loops_.size() - 1);
-      if (was_first || !(band_.add(loop) || try_coarser_band())) run_loops(1);
-    }
-    run_loops(loops_.size());
-  }
+  [[nodiscard]] std::size_t size() const { return tape_.statements.size(); }
 
- private:
-  static int threads_to_tile_for(const Tape& tape) {
-    std::int64_t largest = 0;
-    for (const Statement& statement : tape.statements) {
-      if (statement.fold != Statement::no_fold) return nominal_threads;
-      largest = std::max(largest, work_of(count_of(statement.domain), statement.cost));
-    }
-    // A band of several stages moves at least this many bytes for each position.
-    constexpr std::int64_t usual_bytes = 32;
-    return threads_for(largest * usual_bytes);
-  }
-
-  bool try_coarser_band() {
-    auto coarser = band_.coarser();
-    if (!coarser ||
-        !std::ranges::all_of(loops_, [&](const FusedLoop& loop) { return coarser->add(loop); }))
+  /// Runs a tape and returns true if it is like the plan's own.
+  [[nodiscard]] bool try_run(const Tape& tape, int threads) const {
+    Pairing pairing(tape_, tape);
+    if (threads != threads_ ||
+        !std::ranges::equal(tape_.statements, tape.statements,
+                            [&](const Statement& ours, const Statement& theirs) {
+                              return pairing.are_alike(ours, theirs);
+                            }))
       return false;
-    band_ = *std::move(coarser);
+    schedule_.run(pairing.starts.data(), tape.profiler);
     return true;
   }
 
-  /// Runs the first `count` loops, which are all that the band has, and starts a new band.
-  void run_loops(std::size_t count) {
-    const auto end = std::next(loops_.begin(), static_cast<std::ptrdiff_t>(count));
-    const auto start = tape_.profiler != nullptr ? Clock::now() : Clock::time_point{};
-    if (band_.extent.long_stages > 1) {
-      Wavefront(band_, tape_.buffers.size()).run();
-    } else {
-      for (auto loop = loops_.begin(); loop != end; ++loop) {
-        for (const Cell& cell : loop->cells()) loop->run(cell);
+  /// Runs the tape that the plan was just made for.
+  void run() const {
+    std::array<std::byte*, buffer_numbers> starts;
+    std::ranges::transform(tape_.buffers, starts.begin(), &BufferState::start);
+    schedule_.run(starts.data(), tape_.profiler);
+  }
+
+ private:
+  /// Compares two tapes, and pairs each buffer of the first with one of the second on the way.
+  class Pairing {
+   public:
+    Pairing(const Tape& ours, const Tape& theirs) : ours_(ours), theirs_(theirs) {
+      for (const std::uint32_t fixed : {foreign_buffer, constants_buffer}) pair(fixed, fixed);
+    }
+
+    bool are_alike(const Statement& a, const Statement& b) {
+      if (a.inputs != b.inputs || a.steps != b.steps || a.fold != b.fold ||
+          a.clears_buffer != b.clears_buffer || a.builds_result != b.builds_result ||
+          !are_same(a.domain, b.domain) || (ours_.profiler != nullptr && a.op != b.op))
+        return false;
+      for (std::size_t i = 0; i <= a.inputs; ++i) {
+        const Place& p = ours_.places[a.first_place + i];
+        const Place& q = theirs_.places[b.first_place + i];
+        if (p.offset != q.offset || p.size != q.size || !are_equal(p.steps, q.steps) ||
+            !pair(p.buffer, q.buffer))
+          return false;
       }
+      for (std::size_t i = 0; i < a.steps; ++i) {
+        const bool is_fold = a.fold != Statement::no_fold && ours_.folds[a.fold].step == i;
+        if (!are_alike(ours_.steps[a.first_step + i], theirs_.steps[b.first_step + i],
+                       is_fold ? a.fold : Statement::no_fold))
+          return false;
+      }
+      return true;
     }
-    if (tape_.profiler != nullptr) report(end, Clock::now() - start);
-    loops_.erase(loops_.begin(), end);
-    band_.clear();
+
+    /// The start of the second tape's buffer for each of the first's.
+    std::array<std::byte*, buffer_numbers> starts;
+
+   private:
+    [[nodiscard]] bool are_alike(const Step& a, const Step& b, std::size_t fold) const {
+      if (a.loop.run != b.loop.run ||
+          !std::ranges::equal(ours_.arguments.subspan(a.first_argument, a.arity),
+                              theirs_.arguments.subspan(b.first_argument, b.arity)))
+        return false;
+      const void* const ours = ours_.states.data() + a.state;
+      const void* const theirs = theirs_.states.data() + b.state;
+      return fold == Statement::no_fold ? are_same_loop(a.loop, ours, b.loop, theirs)
+                                        : are_same_fold(ours_.folds[fold].kernel, ours,
+                                                        theirs_.folds[fold].kernel, theirs);
+    }
+
+    bool pair(std::uint32_t ours, std::uint32_t theirs) {
+      if (partner_of_ours_[ours] != 0) return partner_of_ours_[ours] == theirs + 1;
+      if (is_paired_[theirs] || ours_.buffers[ours].is_needed != theirs_.buffers[theirs].is_needed)
+        return false;
+      partner_of_ours_[ours] = static_cast<std::uint8_t>(theirs + 1);
+      is_paired_[theirs] = true;
+      starts[ours] = theirs_.buffers[theirs].start;
+      return true;
+    }
+
+    const Tape& ours_;
+    const Tape& theirs_;
+    /// One more than the partner's number, or 0.
+    std::array<std::uint8_t, buffer_numbers> partner_of_ours_{};
+    std::array<bool, buffer_numbers> is_paired_{};
+  };
+
+  Tape copy_of(const Tape& tape) {
+    return {arena_.copy(tape.statements), arena_.copy(tape.places),
+            arena_.copy(tape.steps),      arena_.copy(tape.folds),
+            arena_.copy(tape.arguments),  arena_.copy(tape.states),
+            arena_.copy(tape.buffers),    tape.profiler};
   }
 
-  using Clock = std::chrono::steady_clock;
-  using Loops = std::list<FusedLoop, BlockAllocator<FusedLoop>>;
-
-  /// Tells the profile of the loops up to `end`. Their tiles take turns, so each is given a part of
-  /// the `time` by its work.
-  WEFT_COLD void report(Loops::const_iterator end, std::chrono::nanoseconds time) const {
-    const auto total = [](const FusedLoop& loop, auto measure) {
-      double sum = 0;
-      for (const Cell& cell : loop.cells()) sum += static_cast<double>((loop.*measure)(cell));
-      return sum;
-    };
-    double work = 0;
-    for (auto loop = loops_.begin(); loop != end; ++loop) work += total(*loop, &FusedLoop::work);
-    for (auto loop = loops_.begin(); loop != end; ++loop) {
-      const double share = total(*loop, &FusedLoop::work) / work;
-      tape_.profiler->note_group(
-          describe(plan_.groups[loop->group]).data(),
-          static_cast<std::size_t>(total(*loop, &FusedLoop::bytes_of)),
-          static_cast<std::int64_t>(share * static_cast<double>(time.count())));
-    }
-  }
-
-  /// A group's shape and ops, such as "[300, 200] 3 ops: * + sum".
-  [[nodiscard]] ProfileName describe(const Group& group) const {
-    ProfileName name;
-    name.append_shape({group.domain.sizes.data(), group.domain.rank});
-    name.append(" %d %s:", group.members, group.members == 1 ? "op" : "ops");
-    for (Index member = group.first_member; member != none; member = plan_.members[member].next) {
-      std::string_view op = plan_.members[member].statement->op;
-      if (constexpr std::string_view prefix = "operator"; op.starts_with(prefix))
-        op.remove_prefix(prefix.size());
-      name.append(" %s", op.data());
-    }
-    return name;
-  }
-
-  const Tape& tape_;
-  Groups plan_;
-  /// The loops of the band, and then the one that is being added.
-  Loops loops_;
-  Band band_;
+  int threads_;
+  Arena arena_;
+  Tape tape_;
+  Schedule schedule_;
 };
 
-WEFT_NOINLINE inline void evaluate(const Tape& tape) {
-  Evaluation(tape).run();
+inline int threads_to_tile_for(const Tape& tape) {
+  std::int64_t largest = 0;
+  for (const Statement& statement : tape.statements) {
+    if (statement.fold != Statement::no_fold) return nominal_threads;
+    largest = std::max(largest, work_of(count_of(statement.domain), statement.cost));
+  }
+  // A band of several stages moves at least this many bytes for each position.
+  constexpr std::int64_t usual_bytes = 32;
+  return threads_for(largest * usual_bytes);
+}
+
+/// Runs a tape. `cache` starts empty, and keeps the latest plans from one call to the next.
+WEFT_NOINLINE inline void evaluate(const Tape& tape, std::shared_ptr<void>& cache) {
+  using Plans = std::list<Plan, BlockAllocator<Plan>>;
+  if (cache == nullptr) cache = std::allocate_shared<Plans>(BlockAllocator<Plans>{});
+  Plans& plans = *static_cast<Plans*>(cache.get());
+  const int threads = threads_to_tile_for(tape);
+  std::size_t kept = tape.statements.size();
+  auto first_dropped = plans.end();
+  for (auto plan = plans.begin(); plan != plans.end(); ++plan) {
+    if (plan->try_run(tape, threads)) return plans.splice(plans.begin(), plans, plan);
+    kept += std::max(plan->size(), planned_statements / most_plans);
+    if (kept > planned_statements && first_dropped == plans.end()) first_dropped = plan;
+  }
+  plans.erase(first_dropped, plans.end());
+  plans.emplace_front(tape, threads).run();
 }
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

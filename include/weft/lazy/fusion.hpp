@@ -18,7 +18,7 @@
 
 #include "weft/cpu/runtime/small_vector.hpp"
 #include "weft/formula/lanes.hpp"
-#include "weft/lazy/groups.hpp"
+#include "weft/lazy/cells.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
@@ -28,7 +28,7 @@ class Fusion {
 
   void add(const Statement& statement) {
     statement_ = &statement;
-    inputs_ = {tape_.places + statement.first_place, statement.inputs};
+    inputs_ = tape_.places.subspan(statement.first_place, statement.inputs);
     const Region written(tape_.places[statement.first_place + statement.inputs], statement.domain);
     Groups::Demand& demand = plan_.demand(written.place.buffer);
     find_readers(written);
@@ -71,7 +71,10 @@ class Fusion {
     return domain.rank > 0 && std::abs(place.steps[domain.rank - 1]) > place.size;
   }
 
+  /// A copy into an older tensor is left alone, since its source is likely to be a temporary that
+  /// can be computed in its place.
   void forward_copy(const Region& written) {
+    if (!statement_->builds_result) return;
     // A copy that makes its source dense is worth keeping for a second reader.
     if (has_strided_rows(inputs_[0], written.domain) && !is_read_once(written)) return;
     const auto left = std::remove_if(readers_.begin(), readers_.end(),
@@ -86,8 +89,7 @@ class Fusion {
     Box part = load.box;
     auto map = IndexMap::between(load.region, written);
     if (!map) {
-      if (!statement_->builds_result || intersect(load.region, written, part) != Overlap::box)
-        return false;
+      if (intersect(load.region, written, part) != Overlap::box) return false;
       for (std::size_t axis = 0; axis < most_axes; ++axis) part.first[axis] += load.box.first[axis];
       if (!may_cut(load.group, part)) return false;
       map = IndexMap::between({load.place, part}, written);
@@ -108,9 +110,9 @@ class Fusion {
     if (plan_.groups[group].reduces || whole.rank == 0) return false;
     const std::int64_t row = whole.sizes[whole.rank - 1];
     if (row < shortest_cut_row && part.domain.sizes[whole.rank - 1] < row) return false;
-    Cells cells(plan_, group);
-    cells.cut_around(part);
-    return cells.count() <= most_cells;
+    Grid grid(plan_, group);
+    grid.cut_around(part);
+    return grid.count() <= most_cells;
   }
 
   [[nodiscard]] std::int64_t elements_read() const {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <utility>
 
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/lazy/region.hpp"
@@ -204,61 +204,6 @@ class Groups {
   }
 
   CachedVector<Demand> buffers_;
-};
-
-/// The positions along each axis at which the pieces of a group's inputs begin or end. The cells
-/// between them each have one place for every input.
-class Cells {
- public:
-  Cells(const Groups& plan, Index group) : domain_(plan.groups[group].domain) {
-    for (Index use = plan.groups[group].first_use; use != none;
-         use = plan.uses[use].next_of_group) {
-      if (!plan.uses[use].is_gone) cut_around(plan.uses[use].box);
-    }
-  }
-
-  void cut_around(const Box& box) {
-    for (std::size_t axis = 0; axis < domain_.rank; ++axis) {
-      cut(axis, box.first[axis]);
-      cut(axis, box.first[axis] + box.domain.sizes[axis]);
-    }
-  }
-
-  [[nodiscard]] std::int64_t count() const {
-    std::int64_t cells = 1;
-    for (const std::size_t cuts : counts_) cells *= static_cast<std::int64_t>(cuts) + 1;
-    return cells;
-  }
-
-  [[nodiscard]] Box operator[](std::int64_t number) const {
-    Box cell{{}, domain_};
-    for (std::size_t axis = domain_.rank; axis-- > 0;) {
-      if (counts_[axis] == 0) continue;
-      const auto parts = static_cast<std::int64_t>(counts_[axis]) + 1;
-      const auto part = static_cast<std::size_t>(number % parts);
-      number /= parts;
-      if (part > 0) cell.first[axis] = cuts_[axis][part - 1];
-      if (part < counts_[axis]) cell.domain.sizes[axis] = cuts_[axis][part];
-      cell.domain.sizes[axis] -= cell.first[axis];
-    }
-    return cell;
-  }
-
- private:
-  void cut(std::size_t axis, std::int64_t at) {
-    if (at == 0 || at == domain_.sizes[axis]) return;
-    const auto end = cuts_[axis].begin() + counts_[axis];
-    const auto next = std::lower_bound(cuts_[axis].begin(), end, at);
-    if (next != end && *next == at) return;
-    std::copy_backward(next, end, end + 1);
-    *next = at;
-    ++counts_[axis];
-  }
-
-  Domain domain_;
-  std::array<std::size_t, most_axes> counts_{};
-  /// There is room to try one more box on a group that has all the cells that it may.
-  std::array<std::array<std::int64_t, most_cells + 1>, most_axes> cuts_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

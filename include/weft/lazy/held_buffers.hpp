@@ -108,7 +108,7 @@ class HeldBuffers {
  private:
   static constexpr std::uint32_t first_of_tensors = constants_buffer + 1;
 
-  SmallVector<Held, first_of_tensors + most_buffers> entries_;
+  SmallVector<Held, buffer_numbers> entries_;
   std::size_t count_ = 0;
 };
 

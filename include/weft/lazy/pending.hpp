@@ -32,7 +32,7 @@ struct Mode {
 
 class Pending {
  public:
-  using BufferSet = std::bitset<most_buffers + constants_buffer + 1>;
+  using BufferSet = std::bitset<buffer_numbers>;
   using StatementSet = std::bitset<most_statements>;
 
   [[nodiscard]] std::size_t size() const { return tape.statements().size(); }
@@ -118,7 +118,7 @@ class Pending {
   }
 
   void run(std::size_t count, const char* cause, const BufferSet& unstored) {
-    std::array<BufferState, BufferSet().size()> states;
+    std::array<BufferState, buffer_numbers> states;
     states[foreign_buffer] = {nullptr, true};
     states[constants_buffer] = {tape.constants(), false};
     const auto held = buffers.all();
@@ -150,9 +150,9 @@ class Pending {
     } const in_mode(*mode);
     const Tape part = tape.tape(count, std::span(states).first(held.size()));
 #if defined(WEFT_COMPILED)
-    library::evaluate(part);
+    library::evaluate(part, plans_);
 #else
-    lazy::evaluate(part);
+    lazy::evaluate(part, plans_);
 #endif
   }
 
@@ -183,6 +183,8 @@ class Pending {
   static void clear_pending(const Held& held, const void* state) {
     if (held.header->is_pending()) held.header->pending_in.store(state, std::memory_order_release);
   }
+
+  std::shared_ptr<void> plans_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

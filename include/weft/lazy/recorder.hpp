@@ -273,13 +273,17 @@ class Recorder final : public Recording {
     return pending_.size() == 0 || credit_ < 0 ? refuse() : false;
   }
 
-  /// Evaluates a full tape, if possible up to a write in place, which is likely to end a line of
-  /// the program and so leave no temporary alive.
+  /// Evaluates most of a full tape. Whole rounds of a loop leave a next tape that has the same
+  /// plan. Otherwise the cut follows a write in place, after which few temporaries are alive.
   void make_room(std::size_t operands) {
     if (!buffers().has_room(operands)) pending_.evaluate(pending_.size(), "the bound on buffers");
     if (pending_.size() < most_statements) return;
     std::size_t end = most_statements;
-    while (end > most_statements / 2 && pending_.tape.statements()[end - 1].builds_result) --end;
+    if (const std::size_t period = pending_.tape.period()) {
+      end -= end % period;
+    } else {
+      while (end > most_statements / 2 && pending_.tape.statements()[end - 1].builds_result) --end;
+    }
     pending_.evaluate(end, "the bound on ops");
   }
 

@@ -20,13 +20,21 @@ inline std::int64_t count_of(const Domain& domain) {
   return count;
 }
 
+/// The `==` of arrays would call `memcmp`.
+inline bool are_equal(const PerAxis& a, const PerAxis& b) {
+  std::int64_t differences = 0;
+  for (std::size_t axis = 0; axis < most_axes; ++axis) differences |= a[axis] ^ b[axis];
+  return differences == 0;
+}
+
 inline bool are_same(const Domain& a, const Domain& b) {
-  return a.rank == b.rank && a.sizes == b.sizes;
+  return a.rank == b.rank && are_equal(a.sizes, b.sizes);
 }
 
 /// Whether two operands of one loop are at the same element at every position.
 inline bool are_in_step(const Place& a, const Place& b) {
-  return a.offset == b.offset && a.buffer == b.buffer && a.size == b.size && a.steps == b.steps;
+  return a.offset == b.offset && a.buffer == b.buffer && a.size == b.size &&
+         are_equal(a.steps, b.steps);
 }
 
 /// A part of a domain.

@@ -43,9 +43,36 @@ struct CopyLoop {
   static constexpr MapKernel kernel{&run, nullptr, 1, 1, &pure};
 };
 
+inline bool are_same_loop(const MapKernel& a, const void* a_state, const MapKernel& b,
+                          const void* b_state) {
+  if (a.run != b.run) return false;
+  if (a.pure->have_same_constants != nullptr) return a.pure->have_same_constants(a_state, b_state);
+  return a.pure->function_bytes == 0 || std::memcmp(a_state, b_state, a.pure->function_bytes) == 0;
+}
+
+inline bool are_same_fold(const ReduceKernel& a, const void* a_state, const ReduceKernel& b,
+                          const void* b_state) {
+  return a.fold_rows == b.fold_rows && a.fold_columns == b.fold_columns && a.merge == b.merge &&
+         a.finish == b.finish && a.have_same_constants(a_state, b_state);
+}
+
+inline bool do_the_same(const Instruction& a, const Instruction& b) {
+  return a.loop->run == b.loop->run && std::ranges::equal(a.arguments, b.arguments) &&
+         are_same_loop(*a.loop, a.state, *b.loop, b.state);
+}
+
 class GroupRoutine {
  public:
-  GroupRoutine(const Tape& tape, Groups& plan, Index group) : tape_(tape), plan_(plan) {
+  /// Makes this the routine of a group.
+  void build(const Tape& tape, Groups& plan, Index group) {
+    tape_ = &tape;
+    plan_ = &plan;
+    instructions_.truncate(0);
+    arguments_.truncate(0);
+    loads_.truncate(0);
+    stores_.truncate(0);
+    may_repeat = first_of_finish_ = 0;
+    folds_ = has_arithmetic_ = false;
     std::size_t arguments = 0;
     const Index first = plan.groups[group].first_member;
     for (Index member = first; member != none; member = plan.members[member].next) {
@@ -70,10 +97,24 @@ class GroupRoutine {
                             : loads_.size() + position_of(number, stores());
   }
 
+  [[nodiscard]] std::size_t operands() const { return loads_.size() + stores_.size(); }
+
+  [[nodiscard]] bool is_same_as(const GroupRoutine& other) const {
+    const auto are_same_step = [](const Instruction& a, const Instruction& b) {
+      return a.output == b.output && do_the_same(a, b);
+    };
+    return may_repeat == other.may_repeat && is_large_ == other.is_large_ &&
+           loads_.size() == other.loads_.size() && folds_ == other.folds_ &&
+           first_of_finish_ == other.first_of_finish_ &&
+           std::ranges::equal(instructions_, other.instructions_, are_same_step) &&
+           (!folds_ || (std::ranges::equal(fold_arguments_, other.fold_arguments_) &&
+                        are_same_fold(fold_, fold_.reduction, other.fold_, other.fold_.reduction)));
+  }
+
   [[nodiscard]] bool is_copy() const { return !has_arithmetic_ && instructions_.size() == 1; }
 
   /// The instructions that give the outputs, or in a reduction the elements of the fold.
-  [[nodiscard]] Routine elements(std::uint64_t may_repeat) const {
+  [[nodiscard]] Routine elements() const {
     return {{instructions_.begin(), folds_ ? first_of_finish_ : instructions_.size()},
             loads_.size(),
             folds_ ? 0 : stores_.size(),
@@ -87,19 +128,22 @@ class GroupRoutine {
     return {{instructions_.begin() + first_of_finish_, instructions_.end()}, 1, 1, 0, false};
   }
 
+  /// The `Routine::may_repeat` of the elements, which the cells decide.
+  std::uint64_t may_repeat = 0;
+
  private:
   static std::size_t position_of(Index wanted, std::span<const Index> list) {
     return static_cast<std::size_t>(std::ranges::find(list, wanted) - list.begin());
   }
 
   [[nodiscard]] std::span<const Step> steps_of(const Statement& statement) const {
-    return {tape_.steps + statement.first_step, statement.steps};
+    return tape_->steps.subspan(statement.first_step, statement.steps);
   }
 
   /// Input `i` of a member, which is an earlier member's value or else an input of the routine.
   Argument input_of(const Member& member, std::size_t i, std::uint32_t size) {
-    const Index port = plan_.inputs[member.first_input + i];
-    if (plan_.ports[port] != none) return plan_.members[plan_.ports[port]].value;
+    const Index port = plan_->inputs[member.first_input + i];
+    if (plan_->ports[port] != none) return plan_->members[plan_->ports[port]].value;
     const std::size_t number = position_of(port, loads());
     if (number == loads_.size()) *loads_.extend() = port;
     return {number, Argument::From::input, size};
@@ -128,7 +172,7 @@ class GroupRoutine {
     for (const Step& step : steps_of(statement)) {
       const std::span arguments(arguments_.extend(step.arity), step.arity);
       for (std::size_t i = 0; i < step.arity; ++i) {
-        Argument argument = tape_.arguments[step.first_argument + i];
+        Argument argument = tape_->arguments[step.first_argument + i];
         const std::uint32_t size = argument.size;
         if (argument.from == Argument::From::input)
           argument = input_of(member, argument.value, size);
@@ -136,9 +180,9 @@ class GroupRoutine {
           argument = values[argument.value];
         arguments[i] = argument;
       }
-      const bool is_fold =
-          statement.fold != Statement::no_fold && tape_.folds[statement.fold].step == values.size();
-      member.value = is_fold ? add_fold(tape_.folds[statement.fold], step, arguments)
+      const bool is_fold = statement.fold != Statement::no_fold &&
+                           tape_->folds[statement.fold].step == values.size();
+      member.value = is_fold ? add_fold(tape_->folds[statement.fold], step, arguments)
                              : add_step(step, arguments);
       *values.extend() = member.value;
     }
@@ -147,28 +191,17 @@ class GroupRoutine {
 
   /// The value of a step, which an earlier instruction gives if it does the same work.
   Argument add_step(const Step& step, std::span<const Argument> arguments) {
-    *instructions_.extend() = {&step.loop, tape_.states + step.state, arguments, step.size,
+    *instructions_.extend() = {&step.loop, tape_->states.data() + step.state, arguments, step.size,
                                Instruction::no_output};
     const std::size_t first = folds_ ? instructions_.size() - 1 : 0;
-    const std::size_t number =
-        share_last_step(instructions_, first, [](const Instruction& a, const Instruction& b) {
-          return a.loop->run == b.loop->run && std::ranges::equal(a.arguments, b.arguments) &&
-                 have_same_state(a, b);
-        });
+    const std::size_t number = share_last_step(instructions_, first, &do_the_same);
     return {number - first_of_finish_, Argument::From::step, step.size};
-  }
-
-  static bool have_same_state(const Instruction& a, const Instruction& b) {
-    const PureLoop& loop = *a.loop->pure;
-    return loop.have_same_constants != nullptr
-               ? loop.have_same_constants(a.state, b.state)
-               : std::memcmp(a.state, b.state, loop.function_bytes) == 0;
   }
 
   /// Returns the totals, as the steps that finish them see them.
   Argument add_fold(const Fold& fold, const Step& step, std::span<const Argument> arguments) {
     fold_ = fold.kernel;
-    fold_.reduction = tape_.states + step.state;
+    fold_.reduction = tape_->states.data() + step.state;
     fold_arguments_ = arguments;
     first_of_finish_ = instructions_.size();
     folds_ = true;
@@ -194,8 +227,8 @@ class GroupRoutine {
 
   static constexpr std::size_t usual_instructions = 16;
 
-  const Tape& tape_;
-  Groups& plan_;
+  const Tape* tape_;
+  Groups* plan_;
   SmallVector<Instruction, usual_instructions> instructions_;
   SmallVector<Argument, 4 * usual_instructions> arguments_;
   SmallVector<Index, most_operands> loads_;

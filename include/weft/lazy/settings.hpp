@@ -56,6 +56,13 @@ inline constexpr std::int64_t most_cells = 32;
 /// Shorter rows are not cut into cells, whose loops would be mostly set-up.
 inline constexpr std::int64_t shortest_cut_row = 32;
 
+/// A group's routine is compared with those of this many earlier groups, to share its loop.
+inline constexpr int compared_loops = 16;
+
+/// The plans that one call of `lazily` keeps, and the statements that they may have in all.
+inline constexpr std::size_t most_plans = 16;
+inline constexpr std::size_t planned_statements = 2 * most_statements;
+
 // Bands.
 
 /// The bytes of all the operands in one tile of a band. Tests lower this.
@@ -70,9 +77,6 @@ inline constexpr std::int64_t band_bytes = 512 * tuning::kib;
 /// Where rows are too large for that, a few stages still share the L3 cache.
 inline constexpr std::int64_t wide_band_bytes = 8 * tuning::mib;
 inline constexpr std::size_t wide_band_groups = 8;
-
-/// The groups of a band, each of which holds a few KiB of plans.
-inline constexpr std::size_t most_band_groups = 96;
 
 /// A thread's chunk of a band is this many times as long as the seams, which run afterwards with
 /// fewer threads.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "weft/core/config.hpp"
@@ -41,6 +42,7 @@ struct Place {
 /// does not own, and the second holds the values of fills.
 inline constexpr std::uint32_t foreign_buffer = 0;
 inline constexpr std::uint32_t constants_buffer = 1;
+inline constexpr std::size_t buffer_numbers = constants_buffer + 1 + most_buffers;
 
 /// The unit, and so the alignment, of the memory that the loops' functions are copied to.
 enum class Word : std::uint64_t {};
@@ -94,11 +96,11 @@ struct BufferState {
 /// Some statements to evaluate, and all that they refer to by number.
 struct Tape {
   std::span<const Statement> statements;
-  const Place* places;
-  const Step* steps;
-  const Fold* folds;
-  const Argument* arguments;
-  const Word* states;
+  std::span<const Place> places;
+  std::span<const Step> steps;
+  std::span<const Fold> folds;
+  std::span<const Argument> arguments;
+  std::span<const Word> states;
   std::span<const BufferState> buffers;
   const Profiler* profiler;
 };
@@ -106,5 +108,5 @@ struct Tape {
 }  // namespace weft::detail::lazy
 
 namespace weft::detail::library {
-WEFT_EXPORTED void evaluate(const lazy::Tape& tape);
+WEFT_EXPORTED void evaluate(const lazy::Tape& tape, std::shared_ptr<void>& cache);
 }

@@ -32,8 +32,24 @@ class TapeWriter {
   [[nodiscard]] std::byte* constants() { return reinterpret_cast<std::byte*>(states_.begin()); }
 
   [[nodiscard]] Tape tape(std::size_t count, std::span<const BufferState> buffers) const {
-    return {statements().first(count), places_.begin(), steps_.begin(), folds_.begin(),
-            arguments_.begin(),        states_.begin(), buffers,        profiler};
+    return {
+        statements().first(count), places_, steps_, folds_, arguments_, states_, buffers, profiler};
+  }
+
+  /// The length of the shortest loop of the program that the tape is made of, or 0. The tape must
+  /// hold a good part of a second round.
+  [[nodiscard]] std::size_t period() const {
+    constexpr std::size_t least_evidence = most_statements / 8;
+    const auto resemble = [&](const Statement& a, const Statement& b) {
+      return a.op == b.op && a.domain.sizes[0] == b.domain.sizes[0] &&
+             output_of(a).offset == output_of(b).offset;
+    };
+    for (std::size_t length = 1; length + least_evidence <= statements_.size(); ++length) {
+      if (std::equal(statements_.begin() + length, statements_.end(), statements_.begin(),
+                     resemble))
+        return length;
+    }
+    return 0;
   }
 
   /// Starts a statement over `shape`. It counts only once it is committed, so if memory runs out on

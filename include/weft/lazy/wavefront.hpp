@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 
 #include "weft/cpu/runtime/threads.hpp"
 #include "weft/cpu/runtime/workspaces.hpp"
@@ -15,8 +18,12 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 
 class Wavefront {
  public:
-  Wavefront(const Band& band, std::size_t buffers) : band_(band), rings_(buffers) {
+  Wavefront(const Band& band, std::size_t buffers, Arena& arena)
+      : stages_(arena.copy<Stage>(band.stages)),
+        extent_(band.extent),
+        rings_(arena.make<Ring>(buffers)) {
     const Band::Extent& extent = band.extent;
+    std::ranges::uninitialized_fill(rings_, Ring{});
     for (const Stage& stage : band.stages) {
       begin_ = std::min(begin_, stage.lag);
       end_ = std::max(end_, stage.lag + stage.rows);
@@ -34,22 +41,25 @@ class Wavefront {
     find_rings();
   }
 
-  void run() const {
-    const std::int64_t work = band_.extent.work;
-    Workspaces workspaces(std::min<std::int64_t>(threads_for(work), chunks_), ring_bytes_);
+  void run(Starts starts) const {
+    const std::int64_t work = extent_.work;
+    std::optional<Workspaces> workspaces;
+    if (ring_bytes_ > 0)
+      workspaces.emplace(std::min<std::int64_t>(threads_for(work), chunks_), ring_bytes_);
     parallel_for(chunks_, work, [&](std::int64_t first, std::int64_t last) {
       const SerialScope one_thread_for_each_chunk;
-      const Workspaces::Lease lease(workspaces);
-      for (; first < last; ++first) run_chunk(first, lease.data());
+      std::optional<Workspaces::Lease> lease;
+      std::byte* const rings = workspaces ? lease.emplace(*workspaces).data() : nullptr;
+      for (; first < last; ++first) run_chunk(first, starts, rings);
       finish_streaming();
     });
-    if (band_.extent.seam == 0 || chunks_ == 1) return;
+    if (extent_.seam == 0 || chunks_ == 1) return;
     parallel_for(chunks_ - 1, work, [&](std::int64_t first, std::int64_t last) {
       const SerialScope one_thread_for_each_seam;
       for (; first < last; ++first) {
         const std::int64_t at = begin_ + (first + 1) * chunk_;
-        for (const Stage& stage : band_.stages)
-          run_rows(stage, at - stage.lag, at - stage.lead, {});
+        for (const Stage& stage : stages_)
+          run_rows(stage, at - stage.lag, at - stage.lead, {starts});
       }
       finish_streaming();
     });
@@ -77,6 +87,7 @@ class Wavefront {
   /// The positions of one thread's chunk, and its rings. The first and last chunks have no seam at
   /// their outer ends, and a seam has no rings.
   struct Chunk {
+    Starts starts;
     std::int64_t origin = 0;
     std::int64_t begin = 0;
     std::int64_t end = 0;
@@ -89,18 +100,18 @@ class Wavefront {
   }
 
   void find_rings() {
-    for (const Stage& stage : band_.stages) {
+    for (const Stage& stage : stages_) {
       for (std::size_t i = 0; i < stage.cell->places.size(); ++i) note_use(stage, i);
     }
     for (Ring& ring : rings_) {
       if (ring.state != Ring::State::possible) continue;
       ring.rows = tile_ + ring.most_delay - ring.least_delay;
-      if (ring.rows >= band_.extent.rows) continue;
+      if (ring.rows >= extent_.rows) continue;
       ring.offset = ring_bytes_;
       ring_bytes_ += ceil_div(ring.rows * ring.pitch, most_lanes) * most_lanes;
     }
     for (Ring& ring : rings_) {
-      if (ring.rows >= band_.extent.rows) ring.state = Ring::State::impossible;
+      if (ring.rows >= extent_.rows) ring.state = Ring::State::impossible;
     }
   }
 
@@ -111,7 +122,7 @@ class Wavefront {
     // Groups run from the greatest number down.
     const Index partner = stage.cell->partners[operand];
     const bool is_inside_band =
-        partner <= band_.stages.front().loop->group && partner >= band_.stages.back().loop->group;
+        partner <= stages_.front().cell->group && partner >= stages_.back().cell->group;
     if (ring.state == Ring::State::unused) ring.pitch = track.step;
     const bool has_one_row = track.step > 0 && track.first.high - track.first.low == track.step;
     const bool fits = is_inside_band && has_one_row && track.step == ring.pitch;
@@ -124,13 +135,13 @@ class Wavefront {
     ring.least_lead = std::min(ring.least_lead, stage.lead - first_row);
   }
 
-  void run_chunk(std::int64_t number, std::byte* rings) const {
+  void run_chunk(std::int64_t number, Starts starts, std::byte* rings) const {
     const std::int64_t origin = begin_ + number * chunk_;
-    const Chunk chunk{origin, number == 0 ? -unbounded : origin,
+    const Chunk chunk{starts, origin, number == 0 ? -unbounded : origin,
                       number + 1 == chunks_ ? unbounded : origin + chunk_, rings};
     const std::int64_t end = std::min(chunk.end, end_);
     for (std::int64_t at = origin; at < end; at += tile_) {
-      for (const Stage& stage : band_.stages) {
+      for (const Stage& stage : stages_) {
         run_rows(stage, std::max(at - stage.lag, chunk.begin - stage.lead),
                  std::min(at + tile_, end) - stage.lag, chunk);
       }
@@ -147,32 +158,32 @@ class Wavefront {
     for (first = std::max<std::int64_t>(first, 0); first < last;) {
       std::int64_t rows = last - first;
       for (std::size_t i = 0; i < cell.places.size(); ++i) {
-        Place place = cell.places[i];
-        place.offset += first * stage.grain * place.steps[0];
-        std::byte* const in_ring = find_in_ring(place, chunk, rows);
-        data[i] = in_ring != nullptr ? in_ring : stage.loop->address_of(place);
+        const Place& place = cell.places[i];
+        const std::int64_t offset = place.offset + first * stage.grain * place.steps[0];
+        std::byte* const in_ring = find_in_ring(rings_[place.buffer], offset, chunk, rows);
+        data[i] = in_ring != nullptr ? in_ring : address_in(chunk.starts, place.buffer, offset);
       }
       Domain part = cell.domain;
       if (part.rank > 0)
         part.sizes[0] = std::min(rows * stage.grain, part.sizes[0] - first * stage.grain);
-      stage.loop->run(cell, part, data, streams(stage));
+      cell.loop->run(cell, part, data, streams(stage));
       first += rows;
     }
   }
 
-  /// The address of a place in its ring, or null if it is in the buffer itself. Shortens `rows` to
-  /// those that follow it there.
-  std::byte* find_in_ring(const Place& place, const Chunk& chunk, std::int64_t& rows) const {
-    const Ring& ring = rings_[place.buffer];
+  /// The address in its ring of a buffer's byte, or null if that is in the buffer itself. Shortens
+  /// `rows` to those that follow it there.
+  static std::byte* find_in_ring(const Ring& ring, std::int64_t offset, const Chunk& chunk,
+                                 std::int64_t& rows) {
     if (ring.state != Ring::State::possible || chunk.rings == nullptr) return nullptr;
-    const std::int64_t row = place.offset / ring.pitch;
+    const std::int64_t row = offset / ring.pitch;
     const std::int64_t after_seam = chunk.begin - ring.least_lead;
     const std::int64_t next_seam = chunk.end - ring.most_delay;
     if (row < after_seam) rows = std::min(rows, after_seam - row);
     if (row < after_seam || row >= next_seam) return nullptr;
     const std::int64_t slot = (row - chunk.origin + ring.most_delay) % ring.rows;
     rows = std::min({rows, next_seam - row, ring.rows - slot});
-    return chunk.rings + ring.offset + place.offset + (slot - row) * ring.pitch;
+    return chunk.rings + (ring.offset + offset + (slot - row) * ring.pitch);
   }
 
   /// Whether a stage's output is too large for the cache, and no stage reads it.
@@ -181,12 +192,13 @@ class Wavefront {
     const Place& out = cell.places.back();
     return cell.domain.rank > 0 &&
            cell.domain.sizes[0] * out.steps[0] >= tuning::streamed_result_bytes &&
-           !rings_[out.buffer].is_read && !stage.loop->reduces() &&
+           !rings_[out.buffer].is_read && !cell.loop->reduces() &&
            (cell.domain.rank == 1 || out.steps[cell.domain.rank - 2] % platform::cache_line == 0);
   }
 
-  const Band& band_;
-  CachedVector<Ring> rings_;
+  std::span<const Stage> stages_;
+  Band::Extent extent_;
+  std::span<Ring> rings_;
   std::int64_t ring_bytes_ = 0;
   std::int64_t begin_ = unbounded;
   std::int64_t end_ = -unbounded;

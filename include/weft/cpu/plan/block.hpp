@@ -93,6 +93,8 @@ struct ReduceKernel {
   std::int64_t cost = 1;
   /// The size of what `reduction` points to, or 0 if it reads memory of its own.
   std::size_t reduction_bytes = 0;
+  /// Whether two such reductions give the same results. False may also mean that it is not known.
+  bool (*have_same_constants)(const void* reduction, const void* other) = nullptr;
 };
 
 }  // namespace weft::detail

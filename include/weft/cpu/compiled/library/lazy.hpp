@@ -6,6 +6,6 @@
 #include "weft/lazy/evaluate.hpp"
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-void weft::detail::library::evaluate(const lazy::Tape& tape) {
-  lazy::evaluate(tape);
+void weft::detail::library::evaluate(const lazy::Tape& tape, std::shared_ptr<void>& cache) {
+  lazy::evaluate(tape, cache);
 }
