@@ -30,6 +30,13 @@ template <class Outer, class Inner, std::size_t Arity, class... Ts>
 inline constexpr bool is_brief<Pair<Outer, Inner, Arity>, Ts...> =
     !OneOf<Outer, Exp, Quotient<AnyDivisor>>;
 
+/// Whether an op has a lane op that generated code lacks, so that its trace would only take room.
+template <class Op>
+inline constexpr bool defies_tracing =
+    OneOf<Op, Fmod, ShiftByAny<ShiftLeft>, ShiftByAny<ShiftRight>> || requires {
+  &Op::divide;
+};
+
 template <class Op, class... Ts>
 struct TypedLoop {
   using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
@@ -46,7 +53,7 @@ struct TypedLoop {
   WEFT_KERNEL static void run(const void* state, const Block& block) {
     const auto formula = formula_from(state);
     if constexpr (is_brief<Op, Ts...>) {
-      TightLoop<Node, R, Ts...>::run(formula, block);
+      TightLoop<Op, Ts...>::run(formula, block);
     } else {
       map_block<Node, R, Ts...>(&formula, block);
     }
@@ -63,7 +70,7 @@ struct TypedLoop {
 
   /// No code is generated for the instruction sets before FMA, so their loops need no trace.
   static constexpr const PureLoop* pure() {
-    if constexpr (has_fma && WorthTracing<Node, Ts...>) {
+    if constexpr (has_fma && !defies_tracing<Op> && WorthTracing<Node, Ts...>) {
       return &traced_loop<>;
     } else {
       return reads_own_memory<Node> ? nullptr : &untraced_loop<state_bytes>;

@@ -14,8 +14,12 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <class Node, class R, class... Ts>
+/// The parameter is the op and not its node, whose long name would be in each of a thousand
+/// symbols.
+template <class Op, class... Ts>
 class TightLoop {
+  using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
+  using R = typename Node::Value;
   static constexpr int lanes = map_lanes<Node, R, Ts...>;
   static constexpr int arity = sizeof...(Ts);
   using Inputs = std::index_sequence_for<Ts...>;
@@ -23,11 +27,14 @@ class TightLoop {
  public:
   WEFT_HOST_INLINE static void run(const Formula<Node>& formula, const Block& block) {
     // A streamed result waits for memory whatever the loop.
-    (block.streams ? general : pick_loop(block.runs))(&formula, block);
+    (block.streams ? &general : pick_loop(block.runs))(&formula, block);
   }
 
  private:
-  static constexpr auto general = &map_block<Node, R, Ts...>;
+  /// `map_block`, under a shorter symbol.
+  WEFT_FLATTEN static void general(const void* function, const Block& block) {
+    map_block<Node, R, Ts...>(function, block);
+  }
 
   /// The loop for the inputs that repeat, found one input at a time. A table of the loops would
   /// cost each program a symbol for every formula, and a relocation for every loop.
@@ -50,7 +57,7 @@ class TightLoop {
     if constexpr (fills || std::popcount(Repeating) <= std::min(arity - 1, 2)) {
       return &run_rows<Repeating, Is...>;
     } else {
-      return general;
+      return &general;
     }
   }
 
