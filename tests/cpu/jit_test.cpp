@@ -191,7 +191,9 @@ Case random_case(Random& random) {
   const bool is_all_traced = random() % 2 == 0;
   while (made.types.size() < length) {
     const TypedKernel& kernel = all_kernels()[random() % all_kernels().size()];
-    if (is_all_traced && kernel.loop->pure->trace == nullptr) continue;
+    if (is_all_traced && kernel.loop->pure->trace == nullptr &&
+        kernel.loop->pure->lane_op == LaneCode::unknown)
+      continue;
     if (!made.types.empty() && kernel.operands[0] != made.types.back() && random() % 16 != 0)
       continue;
     made.append(kernel, random);

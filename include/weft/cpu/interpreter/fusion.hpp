@@ -95,12 +95,18 @@ class Fusion {
     const Instruction& instruction = routine_.instructions[number];
     const PureLoop* const pure = instruction.loop->pure;
     std::array<LaneId, Trace::most_inputs> inputs;
-    if (pure == nullptr || pure->trace == nullptr || instruction.arguments.size() > inputs.size())
+    if (pure == nullptr || (pure->trace == nullptr && pure->lane_op == LaneCode::unknown) ||
+        instruction.arguments.size() > inputs.size()) {
       return false;
+    }
+    std::fill_n(inputs.begin(), 3, LaneId{});
     const Trace::Extent before = trace.extent();
     LaneId* next = inputs.data();
     for (const Argument& argument : instruction.arguments) *next++ = id_of(argument, trace, first);
-    values_[number].id = pure->trace(instruction.state, trace, inputs.data());
+    values_[number].id =
+        pure->trace != nullptr
+            ? pure->trace(instruction.state, trace, inputs.data())
+            : trace.apply(pure->lane_op, pure->type, inputs[0], inputs[1], inputs[2]);
     if (!trace.has_failed()) return true;
     trace.roll_back(before);
     return false;

@@ -106,7 +106,7 @@ class Assembler : public Xbyak::CodeGenerator {
       case LaneCode::less_equal:
       case LaneCode::equal:
       case LaneCode::not_equal: return compare(step, to, a, b);
-      case LaneCode::choose: return choose(to, a, b, c, width);
+      case LaneCode::choose: return width < 4 ? vpblendvb(to, c, b, a) : vblendvps(to, c, b, a);
       case LaneCode::fma: return fused_multiply_add(to, a, b, c, width);
       case LaneCode::shift_left:
       case LaneCode::shift_right: return shift(step, to, a);
@@ -253,12 +253,7 @@ class Assembler : public Xbyak::CodeGenerator {
   void compare(const Step& step, const Xmm& to, const Xmm& a, const Xmm& b) {
     if (has_avx512_) {
       compare_to_mask_register(step, a, b);
-      switch (width_of(step.type)) {
-        case 1: return vpmovm2b(to, k2);
-        case 2: return vpmovm2w(to, k2);
-        case 4: return vpmovm2d(to, k2);
-        default: return vpmovm2q(to, k2);
-      }
+      return vpmovm2b(to, k2);
     }
     if (step.type == DType::float32) return vcmpps(to, a, b, predicate(step.code));
     if (step.type == DType::float64) return vcmppd(to, a, b, predicate(step.code));
@@ -278,15 +273,6 @@ class Assembler : public Xbyak::CodeGenerator {
       case 4: return vpblendmd(to, if_false, if_true);
       default: return vpblendmq(to, if_false, if_true);
     }
-  }
-
-  void choose(const Xmm& to, const Xmm& mask, const Xmm& a, const Xmm& b, int width) {
-    if (!has_avx512_) return width < 4 ? vpblendvb(to, b, a, mask) : vblendvps(to, b, a, mask);
-    // Each constant is the truth table of `mask ? a : b` for that order of the operands.
-    if (to.getIdx() == a.getIdx()) return vpternlogd(to, mask, b, 0xE2);
-    if (to.getIdx() == b.getIdx()) return vpternlogd(to, mask, a, 0xB8);
-    if (to.getIdx() != mask.getIdx()) vmovaps(to, mask);
-    vpternlogd(to, a, b, 0xCA);
   }
 
   void extend_sign(const Xmm& to, const Xmm& a, int width, int new_width) {

@@ -57,7 +57,10 @@ class Lowering {
     const LaneCode code = node.code;
     switch (code) {
       case LaneCode::convert: return {convert(node.a, type, static_cast<DType>(node.b))};
-      case LaneCode::choose: return {choose(node, type)};
+      case LaneCode::choose: {
+        const StepId if_true = data(node.b);
+        return {choose(node.a, type, if_true, data(node.c))};
+      }
       case LaneCode::sqrt:
       case LaneCode::floor:
       case LaneCode::round: return {op(code, type, data(node.a))};
@@ -116,6 +119,10 @@ class Lowering {
     std::uint64_t one = 1;
     if (type == DType::float32) one = std::bit_cast<std::uint32_t>(1.0F);
     if (type == DType::float64) one = std::bit_cast<std::uint64_t>(1.0);
+    if (has_avx512_ && width_of(type) > 1) {
+      const StepId zero = literal(type, 0);
+      return choose(node, type, literal(type, one), zero);
+    }
     const StepId truth = mask(node, width_of(type));
     return op(LaneCode::bit_and, type, truth, literal(type, one));
   }
@@ -172,9 +179,11 @@ class Lowering {
     return change(Kind::lane_op, from, to, value);
   }
 
-  /// AVX2 compares integers only for `equal` and for a signed `less`.
+  /// AVX-512 can make a mask of any width, so all its masks are bytes and none is resized. AVX2
+  /// compares integers only for `equal` and for a signed `less`.
   StepId compare(LaneCode code, DType type, StepId a, StepId b) {
-    if (has_avx512_ || is_float(type) || code == LaneCode::equal) return op(code, type, a, b);
+    if (has_avx512_) return add({Kind::lane_op, code, type, DType::int8, {a, b, no_step}});
+    if (is_float(type) || code == LaneCode::equal) return op(code, type, a, b);
     if (code != LaneCode::less) {
       const LaneCode opposite = code == LaneCode::not_equal ? LaneCode::equal : LaneCode::less;
       const StepId is_false = compare(opposite, type, b, a);
@@ -188,15 +197,16 @@ class Lowering {
     return op(code, type, a, b);
   }
 
-  /// With AVX-512, repeating a comparison into a mask register is quicker than keeping its mask.
-  StepId choose(const Node& node, DType type) {
-    const StepId a = data(node.b);
-    const StepId b = data(node.c);
-    const StepId condition = values_[node.a].mask;
-    if (!has_avx512_ || condition == no_step || !is_comparison(steps_[condition].code)) {
-      return op(LaneCode::choose, type, mask(node.a, width_of(type)), a, b);
+  StepId choose(std::size_t condition, DType type, StepId a, StepId b) {
+    if (!has_avx512_) return op(LaneCode::choose, type, mask(condition, width_of(type)), a, b);
+    const Value& value = values_[condition];
+    const StepId bytes = value.mask != no_step ? value.mask : value.data;
+    // Repeating a comparison into a mask register is quicker than keeping its mask.
+    Step test = steps_[bytes];
+    if (test.kind != Kind::lane_op || !is_comparison(test.code)) {
+      const StepId zero = literal(DType::int8, 0);
+      test = {Kind::lane_op, LaneCode::not_equal, DType::int8, DType::int8, {bytes, zero, no_step}};
     }
-    Step test = steps_[condition];
     test.kind = Kind::test;
     add(test);
     return add({Kind::blend, {}, type, type, {a, b, no_step}});

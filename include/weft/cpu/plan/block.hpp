@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "weft/core/dtype.hpp"
+
 namespace weft::detail {
 
 /// One operand of a block. Each row is dense, or else `repeats` one element.
@@ -27,6 +29,7 @@ struct Block {
 };
 
 class LaneTape;
+enum class LaneCode : std::uint8_t;
 /// The number of a value on a `LaneTape`.
 enum class LaneId : std::uint32_t {};
 
@@ -39,6 +42,9 @@ struct PureLoop {
   LaneId (*trace)(const void* function, LaneTape& tape, const LaneId* inputs);
   /// Compares two functions whose padding may differ. Null if their bytes can be compared.
   bool (*have_same_constants)(const void* function, const void* other) = nullptr;
+  /// A loop that is one lane op on its operands may name the op here instead of having a `trace`.
+  LaneCode lane_op{};
+  DType type{};
 };
 
 /// An element-wise loop with its types erased. `run` may touch `lanes` columns even of a shorter

@@ -5,13 +5,14 @@
 
 #include <cstdint>
 
-#include "weft/core/dtype.hpp"
 #include "weft/cpu/plan/block.hpp"
 
 namespace weft::detail {
 
 /// A lane op as a run-time value.
 enum class LaneCode : std::uint8_t {
+  /// An op that is not listed here, which spoils a trace.
+  unknown,
   add,
   subtract,
   multiply,
@@ -36,8 +37,6 @@ enum class LaneCode : std::uint8_t {
   shift_right,
   /// The second operand is not a value but the `DType` to convert to.
   convert,
-  /// Any other op, which spoils the trace.
-  unknown,
 };
 
 /// Receives the lane ops of a formula. A value has a size but no type: each op says how it reads

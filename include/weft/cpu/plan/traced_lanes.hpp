@@ -70,6 +70,7 @@ constexpr LaneCode lane_code(const Less* /*op*/) { return LaneCode::less; }
 constexpr LaneCode lane_code(const LessEqual* /*op*/) { return LaneCode::less_equal; }
 constexpr LaneCode lane_code(const Equal* /*op*/) { return LaneCode::equal; }
 constexpr LaneCode lane_code(const NotEqual* /*op*/) { return LaneCode::not_equal; }
+constexpr LaneCode lane_code(const Choose* /*op*/) { return LaneCode::choose; }
 // clang-format on
 
 template <class Op, class T, class... Ts>

@@ -2,6 +2,7 @@
 
 // The element-wise loops. Signatures that would compile to the same instructions share one.
 
+#include <array>
 #include <cstring>
 #include <type_traits>
 
@@ -37,6 +38,20 @@ inline constexpr bool defies_tracing =
   &Op::divide;
 };
 
+/// The `PureLoop`s of the loops that are one lane op, by code and type. Traces for those would add
+/// a tenth of a megabyte to a program.
+inline constexpr auto lane_op_loops = [] {
+  std::array<std::array<PureLoop, dtype_count>, static_cast<std::size_t>(LaneCode::choose) + 1>
+      loops{};
+  for (std::size_t code = 0; code < loops.size(); ++code) {
+    for (std::size_t type = 0; type < dtype_count; ++type) {
+      loops[code][type].lane_op = static_cast<LaneCode>(code);
+      loops[code][type].type = static_cast<DType>(type);
+    }
+  }
+  return loops;
+}();
+
 template <class Op, class... Ts>
 struct TypedLoop {
   using Node = decltype(formula_of<Ts...>(std::declval<Op>()).root);
@@ -70,10 +85,14 @@ struct TypedLoop {
 
   /// No code is generated for the instruction sets before FMA, so their loops need no trace.
   static constexpr const PureLoop* pure() {
-    if constexpr (has_fma && !defies_tracing<Op> && WorthTracing<Node, Ts...>) {
+    constexpr LaneCode code = lane_code(static_cast<const Op*>(nullptr));
+    if constexpr (!has_fma || defies_tracing<Op> || !WorthTracing<Node, Ts...>) {
+      return reads_own_memory<Node> ? nullptr : &untraced_loop<state_bytes>;
+    } else if constexpr (code == LaneCode::unknown) {
       return &traced_loop<>;
     } else {
-      return reads_own_memory<Node> ? nullptr : &untraced_loop<state_bytes>;
+      constexpr DType type = nth<sizeof...(Ts) - 1>(DType{dtype_of<Ts>}...);
+      return &lane_op_loops[static_cast<std::size_t>(code)][static_cast<std::size_t>(type)];
     }
   }
 

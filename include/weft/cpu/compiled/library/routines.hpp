@@ -65,7 +65,7 @@ class Routines {
 
  private:
   /// On fewer elements, finding generated code costs about as much as that code saves.
-  static constexpr std::int64_t least_generated = 4096;
+  static constexpr std::int64_t least_generated = 1024;
 
   /// Whether a layout that is broadcast to `count` elements has a zero stride or one element.
   static bool repeats_elements(const Layout& layout, std::int64_t count) {
