@@ -22,8 +22,8 @@ class Recorder final : public Recording {
   using Lock = std::lock_guard<std::mutex>;
 
  public:
-  WEFT_HOST_INLINE Recorder() : is_outermost_(slot() == nullptr) {
-    if (!is_outermost_) return;
+  WEFT_HOST_INLINE Recorder() : outer_(slot()) {
+    if (outer_ != nullptr) return;
     const std::int64_t least = least_recorded_elements.load(std::memory_order_relaxed);
     if (least_watched_elements.load(std::memory_order_relaxed) > least)
       least_watched_elements = least;
@@ -31,7 +31,7 @@ class Recorder final : public Recording {
   }
 
   WEFT_HOST_INLINE ~Recorder() {
-    if (is_outermost_) slot() = nullptr;
+    slot() = outer_;
     if (has_held_) close();
   }
 
@@ -314,7 +314,8 @@ class Recorder final : public Recording {
     mark_pending(*out.header);
   }
 
-  bool is_outermost_;
+  /// The recording that a nested `lazily` joins, or null.
+  Recording* outer_;
   bool has_held_ = false;
   /// The traffic of the large statements on the tape, less what the small ops have cost.
   std::int64_t credit_ = 0;
