@@ -27,6 +27,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   [[nodiscard]] const T& element(std::int64_t index) const {
     WEFT_REQUIRE(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
+    // An iterator stays valid across a write to its tensor, so each read waits.
+    detail::settle(buffer_, "begin");
     return data_[layout_.offset_of(index)];
   }
 
@@ -131,7 +133,6 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// A read-only random-access iterator over a host tensor's elements, in row-major order. The
   /// iterator refers to this object, and must not outlive it.
   [[nodiscard]] auto begin() const {
-    detail::settle(buffer_, "begin");
     return detail::IndexIterator(detail::ByMember<Tensor, &Tensor::element>{this}, 0);
   }
   /// The iterator past the last element of a host tensor.

@@ -107,7 +107,7 @@ void save_csv(const std::filesystem::path& path, A&& t,
   if (t.rank() < 1 || t.rank() > 2 || (t.rank() == 2 && t.size(1) == 0)) {
     detail::fail<ShapeError>("save_csv: shape {} is not that of a table or a column", t.shape());
   }
-  const Tensor<T> host = tensor_of(t).to(Cpu{});
+  const Tensor<T> host = detail::host_input(__func__, t);
   const Tensor<T> table = t.rank() == 1 ? host.unsqueeze(1) : host;
   if (!names.empty() && std::ssize(names) != table.size(1)) {
     detail::fail<ShapeError>("save_csv: there are {} names for {} columns", names.size(),

@@ -91,7 +91,7 @@ void save_npy(const std::filesystem::path& path, const Any& t) {
 template <detail::Source A>
 void save_npy(const std::filesystem::path& path, A&& t) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
-  save_npy(path, AnyTensor(tensor_of(t).to(Cpu{})));
+  save_npy(path, AnyTensor(detail::host_input(__func__, t)));
 }
 
 }  // namespace weft::inline WEFT_ISA

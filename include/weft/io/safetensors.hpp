@@ -131,7 +131,8 @@ void save_safetensors(const std::filesystem::path& path, const Map& tensors,
                       const Metadata& metadata = {}) {
   const detail::OpCall call(__func__);
   NamedTensors on_host;
-  for (const auto& [name, tensor] : tensors) on_host.emplace(name, tensor_of(tensor).to(Cpu{}));
+  for (const auto& [name, tensor] : tensors)
+    on_host.emplace(name, detail::host_input(__func__, tensor));
   save_safetensors(path, on_host, metadata);
 }
 

@@ -1,14 +1,24 @@
 #pragma once
 
-// The host's work on the elements of an op's arguments: making a short table, and wording an error.
+// The host's work on the elements of an op's arguments: reading them, making a short table, and
+// wording an error.
 
 #include <cstdint>
 #include <iterator>
 
 #include "weft/formula/reduction.hpp"
-#include "weft/tensor/access.hpp"
+#include "weft/tensor/parameters.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// The elements of a tensor or a view, ready for the host to read. The result must not outlive the
+/// op. A `tensor_of` has no buffer to wait for, so all that is pending is evaluated.
+template <Source A>
+Tensor<ElementOf<A>> host_input(const char* op, const A& source) {
+  if constexpr (TensorArg<A>) settle(Access::buffer(source), op);
+  const Eagerly eagerly;
+  return tensor_of(source).to(Cpu{});
+}
 
 /// A 1-D host tensor of `f(i)`, for each `i` below `count`.
 template <class T, class F>
@@ -32,7 +42,7 @@ template <class I, class D>
 WEFT_COLD void name_bad_index(const char* op, const Tensor<I, D>& index, int axis,
                               std::int64_t size) {
   const OpScope<D> scope(op);
-  for (const I value : index.to(Cpu{})) {
+  for (const I value : host_input(op, index)) {
     if (wrap_index(value, size) < static_cast<std::uint64_t>(size)) continue;
     fail<IndexError>("{}: index {} is out of range for axis {} of size {}", op, value, axis, size);
   }

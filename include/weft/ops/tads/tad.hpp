@@ -34,9 +34,8 @@ class Tads {
   /// One TAD as a view, which is cheaper than `[]` where threads would contend for the buffer's
   /// reference count. An index out of range throws `IndexError`.
   [[nodiscard]] auto view(std::int64_t index) const& {
-    index = detail::normalize_index("tads", index, 0, size());
-    auto* const start = origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
-    return detail::make_view(start, each_, whole_.device());
+    if constexpr (!detail::ViewArg<Kind>) detail::settle(detail::Access::buffer(whole_), "tads");
+    return detail::make_view(start_of(index), each_, whole_.device());
   }
   /// A compile error, since the view would outlive a temporary range that holds its buffer.
   [[nodiscard]] WEFT_DANGLING_VIEW detail::Slip view(std::int64_t) const&& requires(
@@ -54,9 +53,14 @@ class Tads {
     if constexpr (detail::ViewArg<Kind>) {
       return view(index);
     } else {
-      return detail::Access::wrap(detail::Access::buffer(whole_), view(index).data(), each_,
+      return detail::Access::wrap(detail::Access::buffer(whole_), start_of(index), each_,
                                   whole_.device());
     }
+  }
+
+  [[nodiscard]] auto* start_of(std::int64_t index) const {
+    index = detail::normalize_index("tads", index, 0, size());
+    return origin() + (whole_.empty() ? 0 : starts_.offset_of(index));
   }
 
   [[nodiscard]] auto* origin() const {
