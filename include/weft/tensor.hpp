@@ -28,7 +28,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] const T& element(std::int64_t index) const {
     WEFT_REQUIRE(D::is_host, "weft: only host tensors can be iterated; call to(Cpu{}) first");
     // An iterator stays valid across a write to its tensor, so each read waits.
-    detail::settle(buffer_, "begin");
+    this->make_ready_to_read("begin");
     return data_[layout_.offset_of(index)];
   }
 
@@ -105,7 +105,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] std::vector<T> to_vector() const& {
     const detail::OpCall call("to_vector", *this);
     const detail::OpScope<D> scope("to_vector");
-    detail::settle(buffer_, "to_vector");
+    this->make_ready_to_read("to_vector");
     if (!this->empty()) detail::require_may_allocate(byte_count());
     if constexpr (detail::Boolean<T>) {
       const Tensor<T> host = unowned().contiguous().to(Cpu{});
@@ -126,7 +126,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// tensor that is not row-major throws `ShapeError`.
   [[nodiscard]] const T* data() const {
     detail::require_contiguous("data", layout_);
-    detail::settle(buffer_, "data");
+    this->make_ready_to_read("data");
     return data_;
   }
 
@@ -140,7 +140,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   /// A read-only view with the same layout, which any write to this tensor invalidates.
   [[nodiscard]] View<const T, D> view() const& {
-    detail::settle(buffer_, "view");
+    this->make_ready_to_read("view");
     return detail::make_view<const T>(data_, layout_, device_);
   }
 
@@ -168,7 +168,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   /// Sets every element to `value`. An integer that `T` cannot hold throws `ValueError`.
   template <detail::Scalar S, class = detail::ThisIsa>
   void fill(S value) & {
-    const detail::OpCall call("fill", detail::WrittenInPart<Tensor>{*this},
+    const detail::OpCall call("fill", detail::UsedInPart<Tensor>{*this},
                               detail::ResultSize{layout_.size()});
     const T converted = detail::to_element<T>("fill", value);
     if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
@@ -361,7 +361,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   WEFT_NOINLINE void copy_on_write(const char* op) {
     this->note_copy_on_write(op);
     *this = copied_by(op);
-    detail::settle(buffer_, op);
+    this->make_ready_to_read(op);
   }
 
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.
@@ -403,7 +403,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
 
   [[nodiscard]] T read(const char* op, std::int64_t offset) const {
     const detail::OpScope<D> scope(op);
-    detail::settle(buffer_, op);
+    this->make_ready_to_read(op);
     T value;
     device_.download(&value, data_ + offset, sizeof(T));
     return value;

@@ -41,9 +41,10 @@ struct ResultSize {
   std::int64_t elements;
 };
 
-/// An argument of an `OpCall` for a tensor or a view of which the op writes only a part.
+/// An argument of an `OpCall` for a tensor or a view of which the op uses only a part, so that its
+/// size says nothing of the op's.
 template <class A>
-struct WrittenInPart {
+struct UsedInPart {
   const A& whole;
 };
 
@@ -88,8 +89,8 @@ WEFT_HOST_INLINE std::int64_t weight_of([[maybe_unused]] const A& operand) {
 }
 
 template <class A>
-WEFT_HOST_INLINE std::int64_t weight_of(const WrittenInPart<A>& target) {
-  return weight_of(target.whole) == nothing_watched ? nothing_watched : 0;
+WEFT_HOST_INLINE std::int64_t weight_of(const UsedInPart<A>& operand) {
+  return weight_of(operand.whole) == nothing_watched ? nothing_watched : 0;
 }
 
 /// Counts its own lifetime as one call of `op` in the profile, unless an outer op is counting it.
@@ -147,8 +148,8 @@ class OpCall {
 
   template <class A>
   WEFT_HOST_INLINE static void count([[maybe_unused]] Tally& tally,
-                                     [[maybe_unused]] const WrittenInPart<A>& target) {
-    if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(target.whole));
+                                     [[maybe_unused]] const UsedInPart<A>& operand) {
+    if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand.whole));
   }
 
   WEFT_NOINLINE static void add_buffer(Tally& tally, const Buffer& buffer) {

@@ -79,6 +79,9 @@ class Recording {
   /// Runs all the pending kernels, for the op that is running.
   virtual void evaluate() = 0;
 
+  /// Runs the pending kernels that write the buffer in which an `element` lies, if there are any.
+  virtual void evaluate_for(const void* element, const char* op) = 0;
+
   /// Runs the pending kernels that use a buffer, and lets go of it, so that the host may write.
   virtual void release(const BufferHeader& header, const char* op) = 0;
 

@@ -12,6 +12,7 @@
 // The last is what eager code does, so it is always right.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,7 +25,15 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 
 class Fusion {
  public:
-  Fusion(const Tape& tape, Groups& plan) : tape_(tape), plan_(plan) {}
+  Fusion(const Tape& tape, Groups& plan) : tape_(tape), plan_(plan), writers_(tape.places.size()) {
+    std::array<const Statement*, buffer_numbers> latest{};
+    for (const Statement& statement : tape.statements) {
+      const std::size_t out = statement.first_place + statement.inputs;
+      for (std::size_t i = statement.first_place; i < out; ++i)
+        writers_[i] = latest[tape.places[i].buffer];
+      latest[tape.places[out].buffer] = &statement;
+    }
+  }
 
   void add(const Statement& statement) {
     statement_ = &statement;
@@ -76,7 +85,9 @@ class Fusion {
   void forward_copy(const Region& written) {
     if (!statement_->builds_result) return;
     // A copy that makes its source dense is worth keeping for a second reader.
-    if (has_strided_rows(inputs_[0], written.domain) && !is_read_once(written)) return;
+    if (has_strided_rows(inputs_[0], written.domain) && written.has_no_gaps() &&
+        !is_read_once(written))
+      return;
     const auto left = std::remove_if(readers_.begin(), readers_.end(),
                                      [&](Index load) { return try_forward(load, written); });
     readers_.truncate(static_cast<std::size_t>(left - readers_.begin()));
@@ -130,9 +141,27 @@ class Fusion {
            count_of(statement_->domain);
   }
 
-  [[nodiscard]] bool has_room(Index group, std::size_t times) const {
+  /// Whether the statement should go in a group so many `times`.
+  [[nodiscard]] bool welcomes(Index group, std::size_t times) {
     return plan_.groups[group].members < most_members &&
-           plan_.groups[group].operands + times * inputs_.size() < most_operands;
+           plan_.groups[group].operands + times * inputs_.size() < most_operands &&
+           std::ranges::none_of(inputs_,
+                                [&](const Place& in) { return is_roll_of_output(in, group); });
+  }
+
+  /// Whether an input is pieced together from a buffer that a group writes, as in `u += roll(u,
+  /// 1)`. In that group each such input would have to be stored, and outside it only their sum is.
+  [[nodiscard]] bool is_roll_of_output(const Place& input, Index group) {
+    const Statement* const writer =
+        writers_[static_cast<std::size_t>(&input - tape_.places.data())];
+    if (writer == nullptr || writer->steps > 0 || !writer->builds_result ||
+        are_same(writer->domain, statement_->domain))
+      return false;
+    bool is_output = false;
+    plan_.for_each_use(tape_.places[writer->first_place].buffer, [&](Index number) {
+      is_output |= plan_.uses[number].port == none && plan_.uses[number].group >= group;
+    });
+    return is_output;
   }
 
   bool try_inline(const Region& written) {
@@ -146,7 +175,7 @@ class Fusion {
     bool may_wait = true;
     for (const Index number : readers_) {
       const Use& load = plan_.uses[number];
-      if (!plan_.is_whole(load) || !has_room(load.group, readers_.size())) return false;
+      if (!plan_.is_whole(load) || !welcomes(load.group, readers_.size())) return false;
       Place* const inputs = places.extend(inputs_.size());
       if (!map_inputs(load.region, written, inputs_, inputs)) return false;
       may_wait = may_wait && std::all_of(inputs, inputs + inputs_.size(), [&](const Place& input) {
@@ -244,7 +273,7 @@ class Fusion {
     for (const Index load : readers_) group = std::max(group, plan_.uses[load].group);
     const Box whole{{}, written.domain};
     if (plan_.groups[group].reduces || !are_same(plan_.groups[group].domain, written.domain) ||
-        !has_room(group, 1) || !plan_.may_store(written, group) ||
+        !welcomes(group, 1) || !plan_.may_store(written, group) ||
         !std::ranges::all_of(inputs_, [&](const Place& input) {
           return plan_.may_load(input, whole, group, statement_);
         }))
@@ -308,6 +337,8 @@ class Fusion {
 
   const Tape& tape_;
   Groups& plan_;
+  /// For each input on the tape, the last statement before it to write any of its buffer.
+  CachedVector<const Statement*> writers_;
   /// The statement that is being added, its inputs, and the open loads that may read its result.
   const Statement* statement_ = nullptr;
   std::span<const Place> inputs_;

@@ -14,7 +14,7 @@
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
-inline bool lies_in(const std::byte* address, const BufferHeader& header) {
+inline bool lies_in(const void* address, const BufferHeader& header) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(header.data) <
          header.bytes;
 }

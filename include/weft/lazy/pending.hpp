@@ -132,7 +132,9 @@ class Pending {
     }
     for (std::size_t i = size(); i-- > count;) {
       const Statement& later = tape.statements()[i];
-      if (later.clears_buffer) states[tape.output_of(later).buffer].is_needed = false;
+      bool& is_needed = states[tape.output_of(later).buffer].is_needed;
+      if (!is_needed) continue;
+      is_needed = !later.clears_buffer;
       for (const Place& input : tape.inputs_of(later)) states[input.buffer].is_needed = true;
     }
     if (profiler != nullptr) profiler->note_evaluation(cause, count);

@@ -93,6 +93,14 @@ class Recorder final : public Recording {
 
   void evaluate() override { evaluate_all(running_op()); }
 
+  void evaluate_for(const void* element, const char* cause) override {
+    const Session session(*this);
+    const std::uint32_t buffer = buffers().find_if([&](const BufferHeader& header) {
+      return header.is_pending() && lies_in(element, header);
+    });
+    if (buffer != HeldBuffers::absent) evaluate_writers(*buffers()[buffer].header, cause, {});
+  }
+
   void release(const BufferHeader& header, const char* cause) override {
     const Session session(*this);
     if (const std::uint32_t buffer = buffers().find(header); buffer != HeldBuffers::absent)

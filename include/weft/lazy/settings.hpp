@@ -65,11 +65,12 @@ inline constexpr std::size_t planned_statements = 2 * most_statements;
 
 // Bands.
 
-/// The bytes of all the operands in one tile of a band. Tests lower this.
+/// The bytes of all the operands in one tile of a band: few enough for the L2 cache. Tiles for the
+/// L1 cache were slower, by their many short calls. Tests lower this.
 #if defined(WEFT_COMPILED)
 WEFT_VISIBLE
 #endif
-inline constinit std::atomic<std::int64_t> tile_bytes{96 * tuning::kib};
+inline constinit std::atomic<std::int64_t> tile_bytes{256 * tuning::kib};
 
 /// The rows between a band's first stage and its last should stay in the L2 cache.
 inline constexpr std::int64_t band_bytes = 512 * tuning::kib;

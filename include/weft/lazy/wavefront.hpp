@@ -39,6 +39,7 @@ class Wavefront {
                   ? ceil_div(positions, chunk_)
                   : std::clamp<std::int64_t>(rounded_div(positions, chunk_), 1, band.threads);
     find_rings();
+    has_streams_ = std::ranges::any_of(stages_, [&](const Stage& stage) { return streams(stage); });
   }
 
   void run(Starts starts) const {
@@ -51,7 +52,7 @@ class Wavefront {
       std::optional<Workspaces::Lease> lease;
       std::byte* const rings = workspaces ? lease.emplace(*workspaces).data() : nullptr;
       for (; first < last; ++first) run_chunk(first, starts, rings);
-      finish_streaming();
+      if (has_streams_) finish_streaming();
     });
     if (extent_.seam == 0 || chunks_ == 1) return;
     parallel_for(chunks_ - 1, work, [&](std::int64_t first, std::int64_t last) {
@@ -61,7 +62,7 @@ class Wavefront {
         for (const Stage& stage : stages_)
           run_rows(stage, at - stage.lag, at - stage.lead, {starts});
       }
-      finish_streaming();
+      if (has_streams_) finish_streaming();
     });
   }
 
@@ -166,7 +167,7 @@ class Wavefront {
       Domain part = cell.domain;
       if (part.rank > 0)
         part.sizes[0] = std::min(rows * stage.grain, part.sizes[0] - first * stage.grain);
-      cell.loop->run(cell, part, data, streams(stage));
+      cell.loop->run(cell, part, data, has_streams_ && streams(stage));
       first += rows;
     }
   }
@@ -205,6 +206,7 @@ class Wavefront {
   std::int64_t tile_;
   std::int64_t chunk_;
   std::int64_t chunks_;
+  bool has_streams_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -163,6 +163,9 @@ struct Arguments<A, Rest...> {
   [[no_unique_address]] Arguments<Rest...> rest;
 };
 
+inline constexpr struct ByIndex {
+} by_index;
+
 /// The guard that an op starts with. The guard is an `OpCall` under the name `op`,
 /// and lets go of the moved-in arguments on return. An op that throws leaves them as they were.
 template <class... As>
@@ -170,6 +173,11 @@ class LetGoOnReturn {
  public:
   WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
       : call_(moved_in<As...>, op, arguments...), arguments_(arguments...) {}
+  /// The guard of an op that reads only those elements of its first argument that indices pick.
+  template <class Indexed, class... Rest>
+  WEFT_HOST_INLINE LetGoOnReturn(const char* op, ByIndex /*tag*/, Indexed& indexed, Rest&... rest)
+      : call_(moved_in<As...>, op, UsedInPart<Indexed>{indexed}, rest...),
+        arguments_(indexed, rest...) {}
   ~LetGoOnReturn() {
     if (arguments_.any_may_share() && std::uncaught_exceptions() == 0) arguments_.let_go_of_each();
   }

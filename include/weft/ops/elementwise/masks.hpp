@@ -31,7 +31,6 @@ WEFT_NOINLINE Tensor<std::int64_t, D> coordinates_of_nonzero(const Tensor<T, D>&
     return Access::output(result).data;
   };
   if (t.size() == 0 || t.rank() == 0) {
-    const Eagerly eagerly;  // `t` has no buffer for `item` to wait for.
     allocate(t.size() == 1 && t.item() != T{} ? 1 : 0);
   } else {
     run_primitive(primitive::Find{}, t.device(), Access::input(t),

@@ -45,7 +45,7 @@ template <detail::Source A, detail::Value V>
 /// if the shapes do not fit.
 template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> gather(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(__func__, t, index);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, detail::by_index, t, index);
   return detail::run_gather(
       tensor_of(t),
       detail::Indexing("gather", t.shape(), axis, tensor_of(index), detail::IndexUnit::elements),
@@ -58,7 +58,7 @@ template <detail::Source A, detail::Source Index, detail::IndexPolicy Policy = d
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> select(A&& t, detail::Axis axis, Index&& index, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(__func__, t, index);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, detail::by_index, t, index);
   return detail::run_gather(
       tensor_of(t),
       detail::Indexing("select", t.shape(), axis, detail::index_on(t.device(), index),
@@ -71,7 +71,7 @@ template <detail::Source A, detail::IndexList Index = Position,
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> take(A&& t, detail::Axis axis, Index&& indices, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(__func__, t, indices);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, detail::by_index, t, indices);
   const auto& index = detail::index_on(t.device(), indices);
   const detail::Indexing by("take", t.shape(), axis, index.flatten(), detail::IndexUnit::slices);
   if (index.rank() == 1) return detail::run_gather(tensor_of(t), by, policy);
@@ -91,7 +91,7 @@ template <detail::Source A, detail::IndexList Index = Position,
 template <detail::Source A, detail::IndexList Index = Position,
           detail::IndexPolicy Policy = detail::Strict>
 [[nodiscard]] detail::Like<A> take(A&& input, Index&& indices, Policy policy = {}) {
-  const detail::LetGoOnReturn<A, Index> operands(__func__, input, indices);
+  const detail::LetGoOnReturn<A, Index> operands(__func__, detail::by_index, input, indices);
   const auto& t = tensor_of(input);
   const auto& index = detail::index_on(t.device(), indices);
   if (t.rank() == 1) return take(t, 0, index, policy);

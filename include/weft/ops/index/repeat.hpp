@@ -37,7 +37,6 @@ Tensor<T, D> repeat_by_counts(const Tensor<T, D>& t, const Tensor<I, D>& counts,
                      counts.shape(), axis, t.shape(), t.size(axis));
   }
   if (counts.size() <= 1) {
-    const Eagerly eagerly;  // `counts` has no buffer for `item` to wait for.
     return repeat_evenly(t, counts.size() == 0 ? 0 : std::int64_t{Extent(counts.item())}, axis);
   }
   if (const I least = (min)(counts).item(); std::cmp_less(least, 0))
