@@ -169,7 +169,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   template <detail::Scalar S, class = detail::ThisIsa>
   void fill(S value) & {
     const detail::OpCall call("fill", detail::UsedInPart<Tensor>{*this},
-                              detail::ResultSize{layout_.size()});
+                              detail::ResultSize{layout_.size() * std::int64_t{sizeof(T)}});
     const T converted = detail::to_element<T>("fill", value);
     if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
     detail::make_view(data_, layout_, device_).fill(converted);

@@ -48,7 +48,7 @@ class InLazyMode {
   explicit InLazyMode(const LazyMode& mode = {})
       : threads_(mode.threads),
         tile_bytes_(detail::lazy::tile_bytes, mode.tile_bytes),
-        least_recorded_(detail::least_recorded_elements, mode.least_recorded) {
+        least_recorded_(detail::least_recorded_bytes, mode.least_recorded) {
     detail::jit::set_enabled(mode.generates_code);
     if (mode.threads > 3) executor_.emplace();
   }
@@ -59,7 +59,7 @@ class InLazyMode {
  private:
   ThreadCount threads_;
   Overridden<decltype(detail::lazy::tile_bytes)::value_type> tile_bytes_;
-  Overridden<decltype(detail::least_recorded_elements)::value_type> least_recorded_;
+  Overridden<decltype(detail::least_recorded_bytes)::value_type> least_recorded_;
   bool generated_code_ = detail::jit::settings().is_enabled;
   std::optional<BackwardExecutor> executor_;
 };

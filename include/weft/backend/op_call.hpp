@@ -38,7 +38,7 @@ inline constinit const Profiler* profiler = nullptr;
 
 /// An argument of an `OpCall` that gives the size of a result, which may exceed any operand's.
 struct ResultSize {
-  std::int64_t elements;
+  std::int64_t bytes;
 };
 
 /// An argument of an `OpCall` for a tensor or a view of which the op uses only a part, so that its
@@ -70,12 +70,12 @@ concept CpuTensor = std::is_same_v<typename A::device_type, Cpu> && requires(con
   buffer_of(a);
 };
 
-/// An operand's claim to attention: its size, or more than any size if its elements are pending.
+/// An operand's claim to attention: its bytes, or more than any size if its elements are pending.
 template <class A>
 WEFT_HOST_INLINE std::int64_t weight_of([[maybe_unused]] const A& operand) {
   std::int64_t weight = 0;
   if constexpr (HasLayout<A>) {
-    weight = operand.layout().size();
+    weight = operand.layout().size() * std::int64_t{sizeof(typename A::value_type)};
     if constexpr (CpuTensor<A>) {
       const BufferHeader* const header = header_of(buffer_of(operand));
       if (header != nullptr && header->is_pending()) weight = nothing_watched;
@@ -83,7 +83,7 @@ WEFT_HOST_INLINE std::int64_t weight_of([[maybe_unused]] const A& operand) {
   } else if constexpr (requires { std::begin(operand)->layout(); }) {
     for (const auto& each : operand) weight |= weight_of(each);
   } else if constexpr (std::is_same_v<A, ResultSize>) {
-    weight = operand.elements;
+    weight = operand.bytes;
   }
   return weight;
 }
@@ -100,7 +100,7 @@ class OpCall {
  public:
   template <class... Operands>
   WEFT_HOST_INLINE OpCall(MovedIn moved, const char* op, const Operands&... operands) {
-    if ((weight_of(operands) | ... | 0) >= least_watched_elements.load(std::memory_order_relaxed))
+    if ((weight_of(operands) | ... | 0) >= least_watched_bytes.load(std::memory_order_relaxed))
         [[unlikely]]
       announce(op, moved, operands...);
   }
@@ -165,7 +165,7 @@ class OpCall {
     is_announced_ = true;
     is_profiled_ = profiler != nullptr && profiler->begin_op(tally.op, tally.bytes);
     // A profile hears of small ops too, and must not change what is recorded.
-    const bool is_large = tally.weight >= least_recorded_elements.load(std::memory_order_relaxed);
+    const bool is_large = tally.weight >= least_recorded_bytes.load(std::memory_order_relaxed);
     recording_ = is_large ? tally.recording : nullptr;
     if (recording_ == nullptr) return;
     outer_arguments_ = std::exchange(recording_->argument_count, tally.arguments);

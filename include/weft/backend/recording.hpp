@@ -19,14 +19,14 @@ namespace library {
 struct Program;
 }
 
-/// An op on fewer elements ends sooner than it could be recorded and planned.
-inline constinit std::atomic<std::int64_t> least_recorded_elements{8192};
+/// An op whose operands are all smaller ends sooner than it could be recorded and planned.
+inline constinit std::atomic<std::int64_t> least_recorded_bytes{std::int64_t{1} << 16};
 
 inline constexpr std::int64_t nothing_watched = INT64_MAX;
 
 /// The size of operand from which an op announces itself, to the profile or to a recording. Below
 /// it, an op inside `lazily` runs the very instructions that it would outside.
-inline constinit std::atomic<std::int64_t> least_watched_elements{nothing_watched};
+inline constinit std::atomic<std::int64_t> least_watched_bytes{nothing_watched};
 
 /// The CPU kernels that a thread has put off.
 class Recording {
@@ -49,8 +49,8 @@ class Recording {
   /// The value of `slot()`. In a shared library a thread's variable costs a call, which a program
   /// that never records is spared.
   WEFT_HOST_INLINE static Recording* current() {
-    return least_watched_elements.load(std::memory_order_relaxed) == nothing_watched ? nullptr
-                                                                                     : slot();
+    return least_watched_bytes.load(std::memory_order_relaxed) == nothing_watched ? nullptr
+                                                                                  : slot();
   }
 
   /// The recording that kernels and allocations must be offered to, or null.
@@ -71,7 +71,7 @@ class Recording {
                      std::span<const RawOperand> operands) = 0;
 
   /// The memory for a new tensor, which may be that of a pending one that has died.
-  virtual Buffer allocate(std::int64_t count, std::size_t bytes) = 0;
+  virtual Buffer allocate(std::size_t bytes) = 0;
 
   /// Whether the recording is one of a buffer's owners.
   virtual bool holds(const BufferHeader& header) = 0;

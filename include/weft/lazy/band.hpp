@@ -109,7 +109,9 @@ class Band {
     const std::size_t earlier = stages.size();
     const Extent before = extent;
     ++groups_;
-    if (std::ranges::all_of(cells, [&](const Cell& cell) { return add_stage(cell); })) return true;
+    if (tracks_.size() < most_tracks &&
+        std::ranges::all_of(cells, [&](const Cell& cell) { return add_stage(cell); }))
+      return true;
     stages.resize(earlier);
     extent = before;
     return false;

@@ -19,19 +19,20 @@ inline bool lies_in(const void* address, const BufferHeader& header) {
          header.bytes;
 }
 
+/// A buffer of the recording. There are no initialisers, so that an empty recording costs nothing.
 struct Held {
   [[nodiscard]] bool is_dead() const { return header->has_one_owner(); }
 
   /// Null in a vacant entry, and in those of the buffers that are no tensor's.
-  BufferHeader* header = nullptr;
+  BufferHeader* header;
   /// Whether any statement uses the buffer, and whether one writes it.
-  bool is_used = false;
-  bool is_written = false;
+  bool is_used;
+  bool is_written;
   /// Whether the buffer has a new tensor that nothing has written yet.
-  bool is_new = false;
+  bool is_new;
   /// The `Recording::serial` of the op that allocated it, and of the last op to use it.
-  std::uint64_t allocated_by = 0;
-  std::uint64_t used_by = 0;
+  std::uint64_t allocated_by;
+  std::uint64_t used_by;
 };
 
 class HeldBuffers {
@@ -64,7 +65,8 @@ class HeldBuffers {
     std::uint32_t number = first_of_tensors;
     while (number < entries_.size() && entries_[number].header != nullptr) ++number;
     if (number == entries_.size()) entries_.extend();
-    entries_[number] = {&header};
+    entries_[number] = {};
+    entries_[number].header = &header;
     header.add_owner();
     ++count_;
     return number;

@@ -35,6 +35,8 @@ class Pending {
   using BufferSet = std::bitset<buffer_numbers>;
   using StatementSet = std::bitset<most_statements>;
 
+  Pending() {}  // NOLINT(modernize-use-equals-default): that would zero several KiB.
+
   [[nodiscard]] std::size_t size() const { return tape.statements().size(); }
 
   /// The number of statements up to the last that writes a buffer, or that uses it at all.

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "weft/backend/allocation_ban.hpp"
@@ -24,9 +25,8 @@ class Recorder final : public Recording {
  public:
   WEFT_HOST_INLINE Recorder() : outer_(slot()) {
     if (outer_ != nullptr) return;
-    const std::int64_t least = least_recorded_elements.load(std::memory_order_relaxed);
-    if (least_watched_elements.load(std::memory_order_relaxed) > least)
-      least_watched_elements = least;
+    const std::int64_t least = least_recorded_bytes.load(std::memory_order_relaxed);
+    if (least_watched_bytes.load(std::memory_order_relaxed) > least) least_watched_bytes = least;
     slot() = this;
   }
 
@@ -46,24 +46,24 @@ class Recorder final : public Recording {
 
   bool defer(const MapKernel& kernel, Operands operands) override {
     return offer(operands.back().layout->shape(), operands, kernel.pure != nullptr,
-                 [&] { pending_.tape.add_steps(kernel, operands); });
+                 [&] { pending_->tape.add_steps(kernel, operands); });
   }
 
   bool defer(const ReduceKernel& kernel, const Shape& shape, Operands operands) override {
     return offer(shape, operands, kernel.reduction_bytes > 0,
-                 [&] { pending_.tape.add_steps(kernel, operands); });
+                 [&] { pending_->tape.add_steps(kernel, operands); });
   }
 
   bool defer(const library::Program& program, const Shape& shape, Operands operands) override {
     const bool is_pure = std::ranges::all_of(program.steps, [](const library::Step& step) {
       return step.loop == nullptr || step.loop->pure != nullptr;
     });
-    return offer(shape, operands, is_pure, [&] { pending_.tape.add_steps(program, operands); });
+    return offer(shape, operands, is_pure, [&] { pending_->tape.add_steps(program, operands); });
   }
 
-  Buffer allocate(std::int64_t count, std::size_t bytes) override {
-    const bool is_large = count >= least_recorded_elements.load(std::memory_order_relaxed);
-    if (!is_large && (!has_work || depth == 0)) return allocate_block(bytes);
+  Buffer allocate(std::size_t bytes) override {
+    if (!is_large(static_cast<std::int64_t>(bytes)) && (!has_work || depth == 0))
+      return allocate_block(bytes);
     const Session session(*this);
     Held* held = depth > 0 ? buffers().find_dead(bytes) : nullptr;
     Buffer buffer;
@@ -74,7 +74,7 @@ class Recorder final : public Recording {
     } else {
       if (!buffers().has_room(1) || buffers().holds_too_much() ||
           (depth == 0 && buffers().find_dead(bytes) != nullptr))
-        pending_.evaluate(pending_.size(), "the bound on memory");
+        pending_->evaluate(pending_->size(), "the bound on memory");
       buffer = allocate_block(bytes);
       if (depth == 0) return buffer;
       held = &buffers()[hold(*header_of(buffer))];
@@ -87,7 +87,7 @@ class Recorder final : public Recording {
   }
 
   bool holds(const BufferHeader& header) override {
-    const Lock lock(mutex_);
+    const Session session(*this);
     return buffers().find(header) != HeldBuffers::absent;
   }
 
@@ -104,14 +104,16 @@ class Recorder final : public Recording {
   void release(const BufferHeader& header, const char* cause) override {
     const Session session(*this);
     if (const std::uint32_t buffer = buffers().find(header); buffer != HeldBuffers::absent)
-      pending_.evaluate(pending_.end_of_uses(buffer, /*counts_reads=*/true), cause);
+      pending_->evaluate(pending_->end_of_uses(buffer, /*counts_reads=*/true), cause);
   }
 
  private:
   /// The recording thread's hold on the mutex, after which it knows whether it `has_work`.
   class Session {
    public:
-    explicit Session(Recorder& of) : of_(of), lock_(of.mutex_) {}
+    explicit Session(Recorder& of) : of_(of), lock_(of.mutex_) {
+      if (!of.pending_) of.pending_.emplace();
+    }
     ~Session() { of_.has_work = !of_.buffers().is_empty(); }
 
    private:
@@ -119,7 +121,15 @@ class Recorder final : public Recording {
     Lock lock_;
   };
 
-  HeldBuffers& buffers() { return pending_.buffers; }
+  static bool is_large(std::int64_t bytes) {
+    return bytes >= least_recorded_bytes.load(std::memory_order_relaxed);
+  }
+
+  static std::int64_t widest_of(Operands operands) {
+    return std::ranges::max(operands, {}, &RawOperand::element_size).element_size;
+  }
+
+  HeldBuffers& buffers() { return pending_->buffers; }
 
   [[nodiscard]] const char* running_op() const {
     return depth > 0 ? op : AllocationBan::current().op;
@@ -138,7 +148,7 @@ class Recorder final : public Recording {
 
   WEFT_NOINLINE void evaluate_all(const char* cause) {
     const Session session(*this);
-    pending_.evaluate(pending_.size(), cause);
+    pending_->evaluate(pending_->size(), cause);
   }
 
   /// Work is left here only if the function has thrown, and that is the error to pass on.
@@ -189,7 +199,7 @@ class Recorder final : public Recording {
     const std::uint32_t buffer = buffers().find(header);
     if (buffer == HeldBuffers::absent) return;
     // The host is about to write a new tensor, so the readers of the old one must come first too.
-    pending_.evaluate(pending_.end_of_uses(buffer, buffers()[buffer].is_new), cause, ending);
+    pending_->evaluate(pending_->end_of_uses(buffer, buffers()[buffer].is_new), cause, ending);
   }
 
   /// The pending buffers whose only tensor has been moved into a running op.
@@ -224,9 +234,7 @@ class Recorder final : public Recording {
 
   template <class AddSteps>
   bool offer(const Shape& shape, Operands operands, bool is_pure, AddSteps add_steps) {
-    if (!has_work &&
-        saturated_count(shape) < least_recorded_elements.load(std::memory_order_relaxed))
-      return false;
+    if (!has_work && !is_large(saturated_count(shape) * widest_of(operands))) return false;
     return offer_to_tape(shape, operands, is_pure, add_steps);
   }
 
@@ -250,26 +258,27 @@ class Recorder final : public Recording {
       depends |= i + 1 == operands.size() ? held.is_used : held.is_written;
     }
     const std::int64_t count = saturated_count(shape);
-    const bool is_large = count >= least_recorded_elements.load(std::memory_order_relaxed);
-    if (!depends && (is_foreign || !is_large)) return let_pass(homes[operands.size() - 1]);
-    if (pending_.size() == 0) {
+    if (!depends && (is_foreign || !is_large(count * widest_of(operands))))
+      return let_pass(homes[operands.size() - 1]);
+    if (pending_->size() == 0) {
       credit_ = 0;
-      pending_.mode.emplace();
+      pending_->mode.emplace();
     }
-    credit_ += is_large ? count * element_bytes : -small_op_bytes;
-    if (credit_ < 0 || *pending_.mode != Mode()) return refuse();
+    // The masks in a chain of doubles are no small ops, though they have fewer bytes.
+    credit_ += is_large(count * size_of<double>) ? count * element_bytes : -small_op_bytes;
+    if (credit_ < 0 || *pending_->mode != Mode()) return refuse();
 
     record(shape, operands, homes, add_steps);
     // Memory that weft does not own may change or go as soon as the op returns.
     if (is_foreign)
-      pending_.evaluate(pending_.size(), running_op(),
-                        ending_buffers(homes[operands.size() - 1].header));
+      pending_->evaluate(pending_->size(), running_op(),
+                         ending_buffers(homes[operands.size() - 1].header));
     return true;
   }
 
   /// Evaluates everything, so that the caller can run its kernel.
   bool refuse() {
-    pending_.evaluate(pending_.size(), running_op());
+    pending_->evaluate(pending_->size(), running_op());
     return false;
   }
 
@@ -278,34 +287,34 @@ class Recorder final : public Recording {
   bool let_pass(Home out) {
     if (out.number != HeldBuffers::absent) buffers()[out.number].is_new = false;
     credit_ -= passing_op_bytes;
-    return pending_.size() == 0 || credit_ < 0 ? refuse() : false;
+    return pending_->size() == 0 || credit_ < 0 ? refuse() : false;
   }
 
   /// Evaluates most of a full tape. Whole rounds of a loop leave a next tape that has the same
   /// plan. Otherwise the cut follows a write in place, after which few temporaries are alive.
   void make_room(std::size_t operands) {
-    if (!buffers().has_room(operands)) pending_.evaluate(pending_.size(), "the bound on buffers");
-    if (pending_.size() < most_statements) return;
+    if (!buffers().has_room(operands)) pending_->evaluate(pending_->size(), "the bound on buffers");
+    if (pending_->size() < most_statements) return;
     std::size_t end = most_statements;
-    if (const std::size_t period = pending_.tape.period()) {
+    if (const std::size_t period = pending_->tape.period()) {
       end -= end % period;
     } else {
-      while (end > most_statements / 2 && pending_.tape.statements()[end - 1].builds_result) --end;
+      while (end > most_statements / 2 && pending_->tape.statements()[end - 1].builds_result) --end;
     }
-    pending_.evaluate(end, "the bound on ops");
+    pending_->evaluate(end, "the bound on ops");
   }
 
   void record(const Shape& shape, Operands operands, std::array<Home, most_operands>& homes,
               FunctionRef<void()> add_steps) {
-    Statement& draft = pending_.tape.begin(running_op(), shape, operands.size() - 1);
+    Statement& draft = pending_->tape.begin(running_op(), shape, operands.size() - 1);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       auto& [number, header] = homes[i];
       if (header != nullptr && number == HeldBuffers::absent) number = buffers().find(*header);
       if (header != nullptr && number == HeldBuffers::absent) number = hold(*header);
       const void* const start = header != nullptr ? header->data : nullptr;
-      pending_.tape.add_place(shape, operands[i], number,
-                              reinterpret_cast<std::intptr_t>(operands[i].data) -
-                                  reinterpret_cast<std::intptr_t>(start));
+      pending_->tape.add_place(shape, operands[i], number,
+                               reinterpret_cast<std::intptr_t>(operands[i].data) -
+                                   reinterpret_cast<std::intptr_t>(start));
       if (header != nullptr) buffers()[number].used_by = serial;
     }
     add_steps();
@@ -316,7 +325,7 @@ class Recorder final : public Recording {
       draft.clears_buffer = buffers()[out.number].is_new || bytes == out.header->bytes;
       draft.builds_result = buffers()[out.number].allocated_by == serial;
     }
-    pending_.mark(pending_.tape.commit());
+    pending_->mark(pending_->tape.commit());
     if (out.header == nullptr) return;
     buffers()[out.number].is_new = false;
     mark_pending(*out.header);
@@ -328,7 +337,8 @@ class Recorder final : public Recording {
   /// The traffic of the large statements on the tape, less what the small ops have cost.
   std::int64_t credit_ = 0;
   std::mutex mutex_;
-  Pending pending_;
+  /// Made when first needed, which a function of small ops never pays for.
+  std::optional<Pending> pending_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -11,6 +11,7 @@
 #include "weft/backend/recording.hpp"
 #include "weft/cpu/plan/words.hpp"
 #include "weft/cpu/runtime/small_vector.hpp"
+#include "weft/cpu/runtime/threads.hpp"
 #include "weft/lazy/groups.hpp"
 #include "weft/primitives/straight_line.hpp"
 
@@ -84,8 +85,8 @@ class GroupRoutine {
     arguments_.truncate(0);
     for (Index member = first; member != none; member = plan.members[member].next)
       add(plan.members[member]);
-    is_large_ = count_of(plan.groups[group].domain) >=
-                least_recorded_elements.load(std::memory_order_relaxed);
+    is_large_ = work_of(count_of(plan.groups[group].domain), size_of<double>) >=
+                least_recorded_bytes.load(std::memory_order_relaxed);
   }
 
   /// The ports that are the routine's inputs, and the uses that are its outputs.

@@ -79,6 +79,9 @@ inline constexpr std::int64_t band_bytes = 512 * tuning::kib;
 inline constexpr std::int64_t wide_band_bytes = 8 * tuning::mib;
 inline constexpr std::size_t wide_band_groups = 8;
 
+/// Each new stage is compared with all the distinct operands of its band, so those are bounded.
+inline constexpr std::size_t most_tracks = 96;
+
 /// A thread's chunk of a band is this many times as long as the seams, which run afterwards with
 /// fewer threads.
 inline constexpr std::int64_t chunk_to_seam = 8;

@@ -180,7 +180,7 @@ class Owned : public Strided<T, D, Self> {
   [[nodiscard]] WEFT_HOST_INLINE Buffer allocate_elements() const {
     if constexpr (std::is_same_v<D, Cpu>) {
       if (Recording* const recording = Recording::active()) [[unlikely]]
-        return recording->allocate(layout_.size(), byte_count());
+        return recording->allocate(byte_count());
     }
     return device_.allocate(byte_count());
   }

@@ -52,7 +52,7 @@ inline const bool is_profiling = [] {
 #endif
   if (started != nullptr && profiler == nullptr) {
     profiler = started;
-    least_watched_elements = 0;
+    least_watched_bytes = 0;
   }
   return started != nullptr;
 }();

@@ -17,7 +17,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <class T, class D>
 Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device) {
-  const OpCall call(op, ResultSize{saturated_count(shape)});
+  const OpCall call(op, ResultSize{saturated_count(shape) * std::int64_t{sizeof(T)}});
   auto result = Access::allocate<T>(op, shape, device);
   if constexpr (Float8Element<T>) {
     write_view(op, Access::output_view(result), value);
