@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -10,7 +11,7 @@
 namespace weft::test {
 namespace {
 
-/// What a build of program.cpp prints to stderr with a value of WEFT_PROFILE.
+/// What a program prints to stderr with a value of WEFT_PROFILE.
 std::string printed_by(const std::string& program, const std::string& setting) {
   const ScratchDirectory directory;
   const std::string command =
@@ -76,6 +77,40 @@ TEST_CASE("WEFT_PROFILE lists each outermost op, and the copies that writes made
                                    {"slice_assign on [10, 20]", {1, 1600}}});
     CHECK(std::is_sorted(profile.times.rbegin(), profile.times.rend()));
     CHECK(profile.times.at(0) > 0);
+  }
+}
+
+/// The rows of the table whose heading has `title`, with single spaces, and without their first
+/// `skipped` words.
+std::multiset<std::string> rows_under(const std::string& printed, const std::string& title,
+                                      int skipped) {
+  std::istringstream lines(printed.substr(printed.find(title)));
+  std::multiset<std::string> rows;
+  std::string line;
+  std::getline(lines, line);
+  while (std::getline(lines, line) && !line.empty()) {
+    std::istringstream words(line);
+    std::string row;
+    int number = 0;
+    for (std::string word; words >> word; ++number) {
+      if (number >= skipped) row += (row.empty() ? "" : " ") + word;
+    }
+    rows.insert(row);
+  }
+  return rows;
+}
+
+TEST_CASE("WEFT_PROFILE lists the groups that lazily ran, and what forced each evaluation") {
+  using Rows = std::multiset<std::string>;
+  for (const char* const program : {WEFT_FUSED_PROGRAMS}) {
+    const std::string printed = printed_by(program, "1");
+    CAPTURE(program, printed);
+    CHECK(rows_under(printed, "evaluation forced by", 0) ==
+          Rows{"the end of lazily 3 8", "item 1 3"});
+    // The bytes are those of the inputs and the result alone, so no temporary was stored.
+    CHECK(rows_under(printed, "bytes  group", 2) ==
+          Rows{"160008 [20001] 4 ops: + * + -", "160016 [20002] 1 op: +",
+               "240036 [20003] 3 ops: + * sum", "240060 [20005] 1 op: -"});
   }
 }
 
