@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "support/checks.hpp"
+#include "weft/cpu/jit/settings.hpp"
 #include "weft/lazy.hpp"
 
 namespace weft::test {
