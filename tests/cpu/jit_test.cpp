@@ -227,6 +227,16 @@ struct Rows {
   std::vector<std::byte> bytes;
 };
 
+/// Compares the first `cols` of each row with `expected`, and the rest with `before`.
+std::int64_t count_differences(Rows& found, std::int64_t cols, Rows& expected, Rows& before) {
+  std::int64_t differences = 0;
+  for (std::int64_t at = 0; at < Rows::count * Rows::length; ++at) {
+    Rows& right = at % Rows::length < cols ? expected : before;
+    if (bits_at(found.at(at), right.type) != bits_at(right.at(at), right.type)) ++differences;
+  }
+  return differences;
+}
+
 /// Counts the elements in which a case differs when it is generated, or which it should not write.
 std::int64_t count_mismatches(const Case& tested, Random& random, std::int64_t& generated) {
   const std::uint64_t flagged = random() % 2 == 0 ? random() : 0;
@@ -264,12 +274,8 @@ std::int64_t count_mismatches(const Case& tested, Random& random, std::int64_t& 
   std::vector<Rows> found = run(fused, cols, random() % 2 == 0);
 
   std::int64_t mismatches = 0;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    for (std::int64_t at = 0; at < Rows::count * Rows::length; ++at) {
-      Rows& right = at % Rows::length < cols ? expected[i] : before[i];
-      if (bits_at(found[i].at(at), right.type) != bits_at(right.at(at), right.type)) ++mismatches;
-    }
-  }
+  for (std::size_t i = 0; i < before.size(); ++i)
+    mismatches += count_differences(found[i], cols, expected[i], before[i]);
   return mismatches;
 }
 
@@ -293,8 +299,8 @@ Case chain(std::uint64_t number, std::uint64_t length) {
 }
 
 /// Runs a chain in place.
-void run_on(const Interpreter& interpreter, float* values, std::int64_t count) {
-  const Run run{reinterpret_cast<std::byte*>(values), 0, false};
+void run_on(const Interpreter& interpreter, void* floats, std::int64_t count) {
+  const Run run{static_cast<std::byte*>(floats), 0, false};
   const std::array runs{run, run};
   interpreter.kernel().run(&interpreter, {runs.data(), 1, count});
 }

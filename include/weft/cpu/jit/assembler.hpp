@@ -34,8 +34,8 @@ class Assembler : public Xbyak::CodeGenerator {
 
   /// The narrowest view of a vector register that holds so many bytes.
   static Xmm vector(int number, int bytes) {
-    if (bytes > 32) return Xmm(Xbyak::Operand::ZMM, number);
-    return Xmm(bytes > 16 ? Xbyak::Operand::YMM : Xbyak::Operand::XMM, number);
+    if (bytes > 32) return {Xbyak::Operand::ZMM, number};
+    return {bytes > 16 ? Xbyak::Operand::YMM : Xbyak::Operand::XMM, number};
   }
 
   // Each switch below is a table of mnemonics, which is easiest to check with one on each line.

@@ -39,14 +39,14 @@ struct Settings {
 
 #if defined(WEFT_COMPILED)
 WEFT_EXPORTED Settings& settings();
-#elif defined(WEFT_HAS_JIT)
-inline Settings& settings() {
-  static Settings shared(widest_x86_set());
-  return shared;
-}
 #else
+/// Files that are built for different instruction sets have separate settings, as they have caches.
 WEFT_TAGGED inline Settings& settings() {
+#if defined(WEFT_HAS_JIT)
+  static Settings shared(widest_x86_set());
+#else
   static Settings shared(InstructionSet::plain);
+#endif
   return shared;
 }
 #endif

@@ -41,7 +41,7 @@ class TightLoop {
   template <unsigned Repeating = 0, int Input = 0>
   WEFT_HOST_INLINE static auto pick_loop([[maybe_unused]] const Run* runs) {
     if constexpr (Input == arity) {
-      return loop_for<Repeating>(Inputs{});
+      return loop_for<Repeating>();
     } else {
       return runs[Input].repeats ? pick_loop<Repeating | 1U << Input, Input + 1>(runs)
                                  : pick_loop<Repeating, Input + 1>(runs);
@@ -51,11 +51,11 @@ class TightLoop {
   /// Bit `i` of `Repeating` is set if input `i` repeats. The general loop takes the rare cases, in
   /// which all the inputs repeat or more than two. A fill, which copies a repeating input, is not
   /// rare.
-  template <unsigned Repeating, std::size_t... Is>
-  static constexpr auto loop_for(std::index_sequence<Is...> /*inputs*/) {
+  template <unsigned Repeating>
+  static constexpr auto loop_for() {
     constexpr bool fills = std::is_same_v<decltype(Node::op), Identity>;
     if constexpr (fills || std::popcount(Repeating) <= std::min(arity - 1, 2)) {
-      return &run_rows<Repeating, Is...>;
+      return &loop<Repeating>;
     } else {
       return &general;
     }
@@ -70,8 +70,14 @@ class TightLoop {
     }
   }
 
+  template <unsigned Repeating>
+  WEFT_KERNEL static void loop(const void* function, const Block& block) {
+    run_rows<Repeating>(function, block, Inputs{});
+  }
+
   template <unsigned Repeating, std::size_t... Is>
-  WEFT_KERNEL static void run_rows(const void* function, const Block& block) {
+  WEFT_HOST_INLINE static void run_rows(const void* function, const Block& block,
+                                        std::index_sequence<Is...> /*inputs*/) {
     const Formula<Node> formula = *static_cast<const Formula<Node>*>(function);
     std::array data{block.runs[Is].data..., block.runs[arity].data};
     const std::array steps{block.runs[Is].row_step..., block.runs[arity].row_step};
