@@ -17,8 +17,8 @@ void run_nested_ops() {
   static_cast<void>(weft::cat({x, x}));
   static_cast<void>(x.transpose().contiguous());
   try {
-    static_cast<void>(x - before_main);
-  } catch (const weft::ShapeError&) {
+    static_cast<void>(cumsum(x, 2));
+  } catch (const weft::IndexError&) {
     static_cast<void>(exp(x));
   }
 }
