@@ -133,6 +133,23 @@ TEST_CASE("an adopted vector that is dropped outlives its pending readers") {
   CHECK(is(total, full<int>({500}, 210)));
 }
 
+TEST_CASE("statements that come again may have other scalars, aliases and survivors") {
+  const InLazyMode mode;
+  const auto a = arange<int>(100);
+  const auto b = a + 1000;
+  lazily([&] {
+    for (int turn = 0; turn < 16; ++turn) {
+      const bool is_alias = (turn & 2) != 0;
+      Tensor<int> first = a + turn / 4;
+      const auto second = first + (is_alias ? a : b) + full<int>({100}, turn);
+      if (turn % 2 == 0) first = Tensor<int>();
+      CAPTURE(turn);
+      CHECK(second(7) == 7 + turn / 4 + (is_alias ? 7 : 1007) + turn);
+      if (turn % 2 == 1) CHECK(first(7) == 7 + turn / 4);
+    }
+  });
+}
+
 TEST_CASE("each op in lazily rounds in the mode of its own statement") {
   const auto x = arange<double>(1, 5000) / 7;
   const auto program = [&] {

@@ -113,6 +113,28 @@ TEST_CASE("a warm lazily allocates nothing") {
   }
 }
 
+TEST_CASE("a tensor that lazily could not finish throws when read, and its memory is reused") {
+  const InLazyMode mode;
+  auto v = rough_field(60);
+  auto untouched = v.clone();
+  const float* const address = v.data();
+  empty_cache();
+  {
+    // The statement needs no memory, and its plan does.
+    const NoAllocationScope scope;
+    CHECK_THROWS_AS(lazily([&] { v += untouched; }), AllocationError);
+  }
+  CHECK(WEFT_ERROR(ValueError, v(0, 0)) ==
+        "operator(): the tensor has no value, since an error cut lazily short");
+  CHECK_THROWS_AS(v * 2, ValueError);
+  CHECK_THROWS_AS(max(v[0]), ValueError);
+  CHECK_THROWS_AS(lazily([&] { return v * 2; }), ValueError);
+  v = Tensor<float>();
+  v = untouched.clone();
+  CHECK(v.data() == address);
+  CHECK(is(v, rough_field(60)));
+}
+
 TEST_CASE("a long loop in lazily takes no more memory than an eager one") {
   const InLazyMode mode({.threads = 2, .least_recorded = 0});
   const auto start = rough_field(1024);

@@ -64,7 +64,7 @@ class RandomExpressions : public RandomOperands {
         case 2: return std::move(a) - other(" - ");
         case 3: return std::move(a) * other(" * ");
         case 4: {
-          const int factor = 2 + below(3);
+          const int factor = 2 + below(3) + (one_in(2) ? round : 0);
           say(" * ", factor);
           return std::move(a) * static_cast<T>(factor);
         }
@@ -180,7 +180,7 @@ class RandomExpressions : public RandomOperands {
     };
     switch (below(size > 2 ? 7 : 4)) {
       case 0: say("clone "); return of_size(size).clone();
-      case 1: say("full ", size % 2); return full<T>(shape, static_cast<T>(size % 2));
+      case 1: say("full ", (size + round) % 2); return full<T>(shape, static_cast<T>(size % 2));
       case 2:
       case 3: {
         const int shift = one_in(4) ? below(size) : below(5) - 2;

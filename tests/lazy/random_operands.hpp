@@ -47,6 +47,8 @@ class RandomOperands {
       variables;
   /// Steps and flips break up the long runs of tiles that other programs are there to test.
   bool only_shifts = false;
+  /// How often the statements have been run before. Scalars depend on this, and shapes do not.
+  int round = 0;
 
  protected:
   void reseed(u64 seed) { samples_ = Samples(seed); }

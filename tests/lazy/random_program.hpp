@@ -19,6 +19,7 @@ class RandomProgram : public RandomLoops {
     reseed(seed);
     usual_type_ = below(4);
     only_shifts = one_in(2);
+    rounds_ = one_in(4) ? 4 : 1;
     grid_ = random_grid(elements);
     say("Each variable starts as ", grid_, '\n');
     set_muted(true);
@@ -27,16 +28,12 @@ class RandomProgram : public RandomLoops {
   }
 
   void run(const std::vector<int>& statements) {
-    for (const int number : statements) {
-      reseed(seed_ * 1000 + static_cast<u64>(number));
-      say(number, ": ");
-      try {
-        statement_of_type(one_in(4) ? below(5) : usual_type_);
-      } catch (const Error& error) {
-        set_muted(false);
-        say(" throws ", error.what());
-      }
-      say('\n');
+    for (round = 0; round < rounds_; ++round) {
+      for (const int number : statements) run_statement(number);
+      if (rounds_ == 1) break;
+      // An evaluation that ends each round lets the next one reuse its plan.
+      say("evaluate\n");
+      static_cast<void>(cumsum(arange<i32>(2)));
     }
     // Only what is dropped before the end can be a temporary.
     reseed(~seed_);
@@ -45,6 +42,18 @@ class RandomProgram : public RandomLoops {
   }
 
  private:
+  void run_statement(int number) {
+    reseed(seed_ * 1000 + static_cast<u64>(number));
+    say(number, ": ");
+    try {
+      statement_of_type(one_in(4) ? below(5) : usual_type_);
+    } catch (const Error& error) {
+      set_muted(false);
+      say(" throws ", error.what());
+    }
+    say('\n');
+  }
+
   Shape random_grid(i64 elements) {
     constexpr std::array ranks{1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4, 7};
     const int rank = ranks.at(static_cast<std::size_t>(below(ranks.size())));
@@ -208,6 +217,7 @@ class RandomProgram : public RandomLoops {
 
   u64 seed_;
   int usual_type_;
+  int rounds_;
   Shape grid_;
 };
 

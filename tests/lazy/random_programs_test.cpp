@@ -85,19 +85,19 @@ void check_random_programs(int count, i64 elements, int tile_bytes, int least_re
 }
 
 TEST_CASE("random programs on a few elements agree with eager ones") {
-  check_random_programs(300, 40, 0, 1);
+  check_random_programs(600, 40, 0, 1);
 }
 
 TEST_CASE("random programs in small tiles agree with eager ones") {
-  check_random_programs(300, 1500, 256, 1);
+  check_random_programs(800, 1500, 256, 1);
 }
 
 TEST_CASE("random programs that record only some of their ops agree with eager ones") {
-  check_random_programs(100, 900, 4096, 700);
+  check_random_programs(300, 900, 4096, 3000);
 }
 
 TEST_CASE("random programs on large tensors agree with eager ones") {
-  check_random_programs(14, 70000, 0, 0);
+  check_random_programs(30, 70000, 0, 0);
 }
 
 }  // namespace

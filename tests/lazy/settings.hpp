@@ -16,7 +16,7 @@ struct LazyMode {
   friend std::ostream& operator<<(std::ostream& out, const LazyMode& mode) {
     return out << mode.threads << " threads, " << (mode.generates_code ? "generated" : "no")
                << " code, tiles of " << mode.tile_bytes << " bytes, recording from "
-               << mode.least_recorded << " elements";
+               << mode.least_recorded << " bytes";
   }
 
   int threads = 1;
