@@ -117,6 +117,12 @@ class OpCall {
  private:
   /// What has been gathered from the operands so far.
   struct Tally {
+    WEFT_NOINLINE Tally(const char* name, MovedIn moved_arguments) noexcept
+        : op(name),
+          recording(Recording::slot()),
+          arguments(recording != nullptr ? recording->argument_count : 0),
+          moved(static_cast<std::uint64_t>(moved_arguments)) {}
+
     const char* op;
     Recording* recording;
     std::size_t arguments;
@@ -127,27 +133,31 @@ class OpCall {
 
   template <class... Operands>
   WEFT_NOINLINE void announce(const char* op, MovedIn moved, const Operands&... operands) {
-    Recording* const recording = Recording::slot();
-    Tally tally{op, recording, recording != nullptr ? recording->argument_count : 0,
-                static_cast<std::uint64_t>(moved)};
-    ((count(tally, operands), tally.weight |= weight_of(operands), tally.moved >>= 1U), ...);
+    Tally tally(op, moved);
+    (count(tally, operands), ...);
     begin(tally);
   }
 
   template <class A>
-  WEFT_HOST_INLINE static void count([[maybe_unused]] Tally& tally,
-                                     [[maybe_unused]] const A& operand) {
+  WEFT_NOINLINE static void count(Tally& tally, const A& operand) {
+    add_elements(tally, operand);
+    tally.weight |= weight_of(operand);
+    tally.moved >>= 1U;
+  }
+
+  template <class A>
+  WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally, [[maybe_unused]] const A& operand) {
     if constexpr (HasLayout<A>) {
       tally.bytes +=
           static_cast<std::size_t>(operand.layout().size()) * sizeof(typename A::value_type);
       if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand));
     } else if constexpr (requires { std::begin(operand)->layout(); }) {
-      for (const auto& each : operand) count(tally, each);
+      for (const auto& each : operand) add_elements(tally, each);
     }
   }
 
   template <class A>
-  WEFT_HOST_INLINE static void count([[maybe_unused]] Tally& tally,
+  WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally,
                                      [[maybe_unused]] const UsedInPart<A>& operand) {
     if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand.whole));
   }
@@ -174,7 +184,7 @@ class OpCall {
     ++recording_->serial;
   }
 
-  WEFT_NOINLINE void end() const {
+  WEFT_NOINLINE void end() const noexcept {
     if (is_profiled_) profiler->end_op();
     if (recording_ == nullptr) return;
     recording_->argument_count = outer_arguments_;

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "weft/backend/raw_operand.hpp"
 
@@ -46,19 +47,14 @@ class Recording {
     return recording;
   }
 
-  /// The value of `slot()`. In a shared library a thread's variable costs a call, which a program
-  /// that never records is spared.
-  WEFT_HOST_INLINE static Recording* current() {
-    return least_watched_bytes.load(std::memory_order_relaxed) == nothing_watched ? nullptr
-                                                                                  : slot();
+  /// Whether any thread may have a recording. In a shared library a thread's variable costs a call,
+  /// which this test spares a program that never records.
+  WEFT_HOST_INLINE static bool may_exist() {
+    return least_watched_bytes.load(std::memory_order_relaxed) != nothing_watched;
   }
 
   /// The recording that kernels and allocations must be offered to, or null.
-  WEFT_HOST_INLINE static Recording* active() {
-    Recording* const recording = current();
-    return recording != nullptr && (recording->depth > 0 || recording->has_work) ? recording
-                                                                                 : nullptr;
-  }
+  WEFT_HOST_INLINE static Recording* active() { return may_exist() ? find_active() : nullptr; }
 
   // Each `defer` takes a kernel's inputs and then its output. On false, the caller runs the kernel
   // itself, and all that the kernel depends on has been evaluated.
@@ -101,6 +97,12 @@ class Recording {
  protected:
   WEFT_TAGGED Recording() {}  // NOLINT(modernize-use-equals-default): that would zero `arguments`.
   ~Recording() = default;
+
+ private:
+  WEFT_NOINLINE static Recording* find_active() noexcept {
+    Recording* const recording = slot();
+    return recording != nullptr && (recording->depth > 0 || recording->has_work) ? recording : nullptr;
+  }
 };
 
 /// Makes a buffer's elements ready for the host to read.
@@ -108,6 +110,13 @@ WEFT_HOST_INLINE void settle(const Buffer& buffer, const char* op) {
   BufferHeader* const header = header_of(buffer);
   if (header != nullptr && header->is_pending()) [[unlikely]]
     header->settle(*header, op);
+}
+
+/// The same for a tensor that may have no buffer, as inside an op. Then only the address of an
+/// `element` tells what it waits for.
+WEFT_NOINLINE inline void settle(const Buffer& buffer, const void* element, const char* op) {
+  if (header_of(buffer) != nullptr) return settle(buffer, op);
+  if (Recording* const recording = Recording::active()) recording->evaluate_for(element, op);
 }
 
 /// Whether the calling thread's recording is one of a buffer's owners. That owner orders its
@@ -121,12 +130,7 @@ WEFT_NOINLINE inline bool is_held_by_recording(const BufferHeader& header) {
 /// the ops inside are eager.
 class Eagerly {
  public:
-  WEFT_HOST_INLINE Eagerly() : paused_(Recording::current()) {
-    if (paused_ == nullptr) [[likely]]
-      return;
-    if (paused_->has_work) paused_->evaluate();
-    Recording::slot() = nullptr;
-  }
+  WEFT_HOST_INLINE Eagerly() : paused_(Recording::may_exist() ? pause() : nullptr) {}
   Eagerly(const Eagerly&) = delete;
   Eagerly& operator=(const Eagerly&) = delete;
   WEFT_HOST_INLINE ~Eagerly() {
@@ -135,6 +139,12 @@ class Eagerly {
   }
 
  private:
+  WEFT_NOINLINE static Recording* pause() {
+    Recording* const recording = Recording::slot();
+    if (recording != nullptr && recording->has_work) recording->evaluate();
+    return std::exchange(Recording::slot(), nullptr);
+  }
+
   Recording* paused_;
 };
 

@@ -31,7 +31,8 @@ namespace weft {
 
 namespace detail {
 WEFT_NOINLINE inline bool defer_copy(const RawOperand& out, const RawOperand& in) {
-  return Recording::slot()->defer_copy(std::array{in, out});
+  Recording* const recording = Recording::active();
+  return recording != nullptr && recording->defer_copy(std::array{in, out});
 }
 }  // namespace detail
 
@@ -55,7 +56,7 @@ struct Cpu {
 
   template <class T, class = detail::ThisIsa>
   WEFT_HOST_INLINE static void copy(Operand<T> out, Operand<const T> in) {
-    if (detail::Recording::active() != nullptr && detail::defer_copy(out, in)) [[unlikely]]
+    if (detail::Recording::may_exist() && detail::defer_copy(out, in)) [[unlikely]]
       return;
 #if defined(__OPTIMIZE__)
     if (detail::copy_few(out, in)) return;

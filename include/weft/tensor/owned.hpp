@@ -101,12 +101,10 @@ class Owned : public Strided<T, D, Self> {
            is_count_of_tensors(header->tensor_count(), 1 + ending_owners);
   }
 
-  /// Makes the elements ready for the host to read. Inside an op a tensor has no buffer, and only
-  /// its address tells what it waits for.
   WEFT_HOST_INLINE void make_ready_to_read(const char* op) const {
-    if (header_of(buffer_) != nullptr) return settle(buffer_, op);
-    if (Recording* const recording = Recording::active()) [[unlikely]]
-      recording->evaluate_for(data_, op);
+    const BufferHeader* const header = header_of(buffer_);
+    if (header != nullptr ? header->is_pending() : Recording::may_exist()) [[unlikely]]
+      settle(buffer_, data_, op);
   }
 
   /// Whether the host may write in place, which it then may do at once.

@@ -47,10 +47,17 @@ inline void copy_kernel(const RawOperand& out, const RawOperand& in) {
   library::loaded<library::Maps>().copy(out, in);
 }
 
-WEFT_HOST_INLINE bool is_deferred(const Program& program, const Shape& shape,
-                                  library::Operands operands) {
+WEFT_NOINLINE inline void defer_or_map(const Program& program, library::Operands operands) {
   Recording* const recording = Recording::active();
-  return recording != nullptr && recording->defer(program, shape, operands);
+  if (recording == nullptr || !recording->defer(program, operands.back().layout->shape(), operands))
+    library::loaded<library::Maps>().run_program(program, operands);
+}
+
+WEFT_NOINLINE inline void defer_or_reduce(const Program& program, const Shape& shape,
+                                          library::Operands operands) {
+  Recording* const recording = Recording::active();
+  if (recording == nullptr || !recording->defer(program, shape, operands))
+    library::loaded<library::Reductions>().run_program(program, shape, operands);
 }
 
 template <class F, template <class> class Output, class R, class... Ts>
@@ -59,9 +66,7 @@ WEFT_HOST_INLINE void map_kernel(const F& f, Output<R> out, Operand<const Ts>...
   if constexpr (is_formula<F>) {
     Program program;
     lower_into(program, f);
-    if (is_deferred(program, out.layout.shape(), operands)) [[unlikely]]
-      return;
-    library::loaded<library::Maps>().run_program(program, operands);
+    defer_or_map(program, operands);
   } else {
     library::loaded<library::Maps>().run_kernel(make_map_kernel<R, Ts...>(f), operands);
   }
@@ -72,10 +77,7 @@ WEFT_HOST_INLINE void reduce_kernel(const R& reduction, const Shape& shape, Oper
                                     Operand<const Ts>... inputs) {
   Program program;
   lower_into(program, reduction);
-  const auto operands = all_erased(inputs..., out);
-  if (is_deferred(program, shape, operands)) [[unlikely]]
-    return;
-  library::loaded<library::Reductions>().run_program(program, shape, operands);
+  defer_or_reduce(program, shape, all_erased(inputs..., out));
 }
 
 template <class... Ts>
