@@ -48,16 +48,21 @@ struct UsedInPart {
   const A& whole;
 };
 
-/// The arguments of an `OpCall` that were moved in, as a bit for each.
-enum class MovedIn : std::uint64_t {};
+/// The name of an op, and a bit for each of its arguments that was moved in.
+struct OpName {
+  WEFT_HOST_INLINE constexpr OpName(const char* name, std::uint64_t moved = 0)
+      : text(name), moved_in(moved) {}
 
+  const char* text;
+  std::uint64_t moved_in;
+};
+
+/// The `OpName::moved_in` for arguments of deduced types `As`.
 template <class... As>
-inline constexpr MovedIn moved_in = [] {
-  std::uint64_t bits = 0;
-  [[maybe_unused]] std::uint64_t bit = 1;
-  ((bits |= std::is_reference_v<As> || std::is_const_v<As> ? 0 : bit, bit <<= 1U), ...);
-  return MovedIn{bits};
-}();
+inline constexpr std::uint64_t moved_in = 0;
+template <class A, class... Rest>
+inline constexpr std::uint64_t moved_in<A, Rest...> =
+    (std::is_reference_v<A> || std::is_const_v<A> ? 0U : 1U) | moved_in<Rest...> << 1U;
 
 template <class A>
 concept HasLayout = requires(const A& a) {
@@ -99,14 +104,11 @@ WEFT_HOST_INLINE std::int64_t weight_of(const UsedInPart<A>& operand) {
 class OpCall {
  public:
   template <class... Operands>
-  WEFT_HOST_INLINE OpCall(MovedIn moved, const char* op, const Operands&... operands) {
+  WEFT_HOST_INLINE explicit OpCall(OpName op, const Operands&... operands) {
     if ((weight_of(operands) | ... | 0) >= least_watched_bytes.load(std::memory_order_relaxed))
         [[unlikely]]
-      announce(op, moved, operands...);
+      announce(op, operands...);
   }
-  template <class... Operands>
-  WEFT_HOST_INLINE explicit OpCall(const char* op, const Operands&... operands)
-      : OpCall(MovedIn{}, op, operands...) {}
   OpCall(const OpCall&) = delete;
   OpCall& operator=(const OpCall&) = delete;
   WEFT_HOST_INLINE ~OpCall() {
@@ -117,11 +119,11 @@ class OpCall {
  private:
   /// What has been gathered from the operands so far.
   struct Tally {
-    WEFT_NOINLINE Tally(const char* name, MovedIn moved_arguments) noexcept
-        : op(name),
+    WEFT_NOINLINE explicit Tally(OpName name) noexcept
+        : op(name.text),
           recording(Recording::slot()),
           arguments(recording != nullptr ? recording->argument_count : 0),
-          moved(static_cast<std::uint64_t>(moved_arguments)) {}
+          moved(name.moved_in) {}
 
     const char* op;
     Recording* recording;
@@ -132,8 +134,8 @@ class OpCall {
   };
 
   template <class... Operands>
-  WEFT_NOINLINE void announce(const char* op, MovedIn moved, const Operands&... operands) {
-    Tally tally(op, moved);
+  WEFT_NOINLINE void announce(OpName op, const Operands&... operands) {
+    Tally tally(op);
     (count(tally, operands), ...);
     begin(tally);
   }
@@ -146,7 +148,8 @@ class OpCall {
   }
 
   template <class A>
-  WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally, [[maybe_unused]] const A& operand) {
+  WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally,
+                                            [[maybe_unused]] const A& operand) {
     if constexpr (HasLayout<A>) {
       tally.bytes +=
           static_cast<std::size_t>(operand.layout().size()) * sizeof(typename A::value_type);
@@ -158,7 +161,7 @@ class OpCall {
 
   template <class A>
   WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally,
-                                     [[maybe_unused]] const UsedInPart<A>& operand) {
+                                            [[maybe_unused]] const UsedInPart<A>& operand) {
     if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand.whole));
   }
 

@@ -101,7 +101,8 @@ class Recording {
  private:
   WEFT_NOINLINE static Recording* find_active() noexcept {
     Recording* const recording = slot();
-    return recording != nullptr && (recording->depth > 0 || recording->has_work) ? recording : nullptr;
+    return recording != nullptr && (recording->depth > 0 || recording->has_work) ? recording
+                                                                                 : nullptr;
   }
 };
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "weft/core/shape.hpp"
+#include "weft/core/broadcast.hpp"
 
 namespace weft {
 

@@ -208,7 +208,7 @@ WEFT_UNTYPED_NOINLINE Shape resolve_reshape(const Layout& from, const Shape& sha
     *unknown = 1;
   }
   require_valid_shape("reshape", result, element_size);
-  const std::int64_t known = AxisSet::all().count(result);
+  const std::int64_t known = element_count(result);
   const bool fits =
       unknown != nullptr ? known != 0 && from.size() % known == 0 : known == from.size();
   if (!fits) {

@@ -135,7 +135,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const auto& device = common_device(op, sources...);
   using Result = Tensor<R, std::remove_cvref_t<decltype(device)>>;
   const BroadcastShape shape(op, sources.shape()...);
-  const OpCall call(op, sources..., ResultSize{shape.widened_count() * std::int64_t{sizeof(R)}});
+  const OpCall call(op, sources..., ResultSize{shape.widened_count * std::int64_t{sizeof(R)}});
   note_op(op);
   require_preconditions(op, f, *shape, sources...);
   Result* donor = nullptr;

@@ -19,7 +19,7 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 class Plan {
  public:
   Plan(const Tape& tape, int threads)
-      : threads_(threads), tape_(copy_of(tape)), schedule_(tape_, threads) {}
+      : threads_(threads), tape_(copied(tape)), schedule_(tape_, threads) {}
 
   [[nodiscard]] std::size_t size() const { return tape_.statements.size(); }
 
@@ -105,7 +105,7 @@ class Plan {
     std::array<bool, buffer_numbers> is_paired_{};
   };
 
-  Tape copy_of(const Tape& tape) {
+  Tape copied(const Tape& tape) {
     return {arena_.copy(tape.statements), arena_.copy(tape.places),
             arena_.copy(tape.steps),      arena_.copy(tape.folds),
             arena_.copy(tape.arguments),  arena_.copy(tape.states),

@@ -172,11 +172,11 @@ template <class... As>
 class LetGoOnReturn {
  public:
   WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
-      : call_(moved_in<As...>, op, arguments...), arguments_(arguments...) {}
+      : call_({op, moved_in<As...>}, arguments...), arguments_(arguments...) {}
   /// The guard of an op that reads only those elements of its first argument that indices pick.
   template <class Indexed, class... Rest>
   WEFT_HOST_INLINE LetGoOnReturn(const char* op, ByIndex /*tag*/, Indexed& indexed, Rest&... rest)
-      : call_(moved_in<As...>, op, UsedInPart<Indexed>{indexed}, rest...),
+      : call_({op, moved_in<As...>}, UsedInPart<Indexed>{indexed}, rest...),
         arguments_(indexed, rest...) {}
   ~LetGoOnReturn() {
     if (arguments_.any_may_share() && std::uncaught_exceptions() == 0) arguments_.let_go_of_each();

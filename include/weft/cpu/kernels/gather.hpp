@@ -30,7 +30,7 @@ struct IndexedBlock {
 
 /// Whether a gather or scatter over `shape` is a vector or a matrix that is too small to plan for.
 inline bool is_one_block(const Shape& shape) {
-  return shape.rank() <= 2 && AxisSet::all().count(shape) <= tuning::short_path_elements;
+  return shape.rank() <= 2 && element_count(shape) <= tuning::short_path_elements;
 }
 
 /// The operands of such a gather or scatter, as one block.

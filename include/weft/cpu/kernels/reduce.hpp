@@ -133,6 +133,13 @@ class ReduceLoops {
   }
 
  private:
+  static bool have_same_constants(const void* erased, const void* other) {
+    const R& a = *static_cast<const R*>(erased);
+    const R& b = *static_cast<const R*>(other);
+    return comparison_of<decltype(R::element.root)>(&a.element, &b.element) &&
+           comparison_of<decltype(R::finish.root)>(&a.finish, &b.finish);
+  }
+
   template <int N>
   WEFT_HOST_INLINE static Pack<Chain, N> elements(const R& reduction, const InputRow<Ts...>& inputs,
                                                   std::int64_t col) {

@@ -79,7 +79,7 @@ class TadTiles {
   [[nodiscard]] std::int64_t pieces(int level) const {
     return ceil_div(nest_[level].size, sizes_[level]);
   }
-  [[nodiscard]] std::int64_t tile_size() const { return AxisSet::all().count(sizes_); }
+  [[nodiscard]] std::int64_t tile_size() const { return element_count(sizes_); }
   [[nodiscard]] bool fits_cache() const {
     return tile_size() <= tuning::most_tad_tile_bytes / element_bytes_;
   }
@@ -284,7 +284,7 @@ class TadTiles {
 };
 
 inline bool is_tiled(const PassProgram& program) {
-  return AxisSet::all().count(program.shape) > tuning::untiled_elements;
+  return element_count(program.shape) > tuning::untiled_elements;
 }
 
 /// Runs a program on the CPU. `MaxOperands` is at least the number of the program's `operands`.

@@ -147,7 +147,7 @@ bool conv_kernel(const Queue& queue, const ConvProblem& problem, T* out, const T
                  const T* weight) {
   std::int64_t elements = 0;
   for (const Shape* shape : {&problem.out, &problem.x, &problem.weight}) {
-    const std::int64_t count = AxisSet::all().count(*shape);
+    const std::int64_t count = element_count(*shape);
     if (count > Limits<int>::max()) return false;
     elements += count;
   }

@@ -25,7 +25,7 @@ struct Kernel<primitive::Passes<std::tuple<const Es&...>>, Cuda> {
       const auto record = [&](const Es&... results) {
         return steps.record(program.op, program.axes.count(program.shape), results.node...);
       };
-      if (!program.list.may_fail && AxisSet::all().count(program.shape) > 0 &&
+      if (!program.list.may_fail && element_count(program.shape) > 0 &&
           std::apply(record, passes.results) &&
           gpu::tads_kernel(queue_of(device), steps, program.shape, program.axes, operands...)) {
         return;

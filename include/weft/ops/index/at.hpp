@@ -106,7 +106,7 @@ class WriteOnly {
 
   template <class Combine, class V>
   void write(const char* op, Combine combine, V&& value) const {
-    const OpCall call(moved_in<V>, op, value, UsedInPart<Target>{*target_}, *choice_);
+    const OpCall call({op, moved_in<V>}, value, UsedInPart<Target>{*target_}, *choice_);
     write_privately(*target_, std::forward<V>(value),
                     [&](const auto& whole) { write_part(op, whole, *choice_, combine, value); });
   }

@@ -68,9 +68,8 @@ struct Indexing {
   template <class Kernel>
   void run(Kernel kernel) const {
     const OpScope<DeviceOf<Index>> scope(op);
-    if (size > 0 && AxisSet::all().count(shape) == 0 && defers_checks(index.device())) return;
-    if (size == 0 || AxisSet::all().count(shape) == 0 || !kernel())
-      name_bad_index(op, index, axis, size);
+    if (size > 0 && element_count(shape) == 0 && defers_checks(index.device())) return;
+    if (size == 0 || element_count(shape) == 0 || !kernel()) name_bad_index(op, index, axis, size);
   }
 
   const char* op;

@@ -46,7 +46,7 @@ Tensor<T, D> repeat_by_counts(const Tensor<T, D>& t, const Tensor<I, D>& counts,
   const auto ends = Access::reinterpret<std::int64_t>(cumsum(counts));
   Shape shape = t.shape();
   shape[axis] = ends(-1);
-  if (AxisSet::all().count(t.shape()) == 0 || shape[axis] == 0)
+  if (element_count(t.shape()) == 0 || shape[axis] == 0)
     return Access::allocate<T>(op, shape, device);
   return run_primitive(primitive::Repeat{axis, shape}, device, t, ends);
 }

@@ -27,7 +27,7 @@ Tensor<R, D> scan_in_slabs(const char* op, const Tensor<T, D>& t) {
   };
   part(terms, 0, {}).fill(identity);
   Slab::for_each(t.shape(), slab_elements<D>, [&](const Slab& slab) {
-    const std::int64_t count = AxisSet::all().count(slab.shape());
+    const std::int64_t count = element_count(slab.shape());
     fuse_into(
         part(terms, 1, slab.shape()), [](auto x) { return cast<Total>(x); }, slab.of(t));
     run_primitive(primitive::Scan<Combine, Total>{0}, device,
