@@ -38,20 +38,18 @@ class ReduceLoops {
   static constexpr int wide = std::max(lanes, register_lanes<Chain>* tuning::accumulators);
 
   static constexpr ReduceKernel kernel(const R& reduction) {
-    return {
-        .reduction = &reduction,
-        .lanes = lanes,
-        .partial_size = size_of<Total>,
-        .fold_rows = &fold_rows,
-        .fold_columns = &fold_columns,
-        .merge = &merge,
-        .finish = &finish,
-        .is_decided = can_stop ? &is_decided : nullptr,
-        .totals_are_results = totals_are_results,
-        .cost = decltype(R::element.root)::cost,
-        .reduction_bytes = reads_own_memory<decltype(R::element.root)> ? 0 : sizeof(R),
-        .have_same_constants = &whatever_the_constants < is_stateless<decltype(R::element.root)> &&
-                               is_stateless < decltype(R::finish.root) >> };
+    return {.reduction = &reduction,
+            .lanes = lanes,
+            .partial_size = size_of<Total>,
+            .fold_rows = &fold_rows,
+            .fold_columns = &fold_columns,
+            .merge = &merge,
+            .finish = &finish,
+            .is_decided = can_stop ? &is_decided : nullptr,
+            .totals_are_results = totals_are_results,
+            .cost = decltype(R::element.root)::cost,
+            .reduction_bytes = reads_own_memory<decltype(R::element.root)> ? 0 : sizeof(R),
+            .have_same_constants = &have_same_constants};
   }
 
   /// Reduces small dense inputs to one result, or a matrix along either axis, and returns whether
