@@ -113,6 +113,20 @@ TEST_CASE("a write through a mutable view comes after the pending reads of its t
   CHECK(is(x, {7, 11, 9}));
 }
 
+TEST_CASE("a plain view stays valid after its mutable view has ended") {
+  const InLazyMode mode;
+  Tensor<int> x{1, 2, 3};
+  const View<int> plain = x.mutable_view();
+  lazily([&] {
+    const Tensor<int> before = x + x;
+    plain(0) = 5;
+    x += before;
+    CHECK(plain(2) == 9);
+    CHECK(is(before, {2, 4, 6}));
+  });
+  CHECK(is(x, {7, 6, 9}));
+}
+
 TEST_CASE("an iterator sees the pending writes to its tensor") {
   const InLazyMode mode;
   Tensor<int> x{1, 2, 3};

@@ -68,6 +68,9 @@ struct BufferHeader {
   /// The `Owned::Copiers` that copy the elements while there is a writer.
   const void* copiers = nullptr;
   void (*settle)(BufferHeader& header, const char* op) = nullptr;
+  /// Whether a plain view or a pointer that came from a `MutableView` may still be in use. Those
+  /// are valid until the tensor is copied or sliced.
+  std::atomic<bool> is_exposed{false};
   bool is_borrowed;
   /// Whether the memory is a block of the CPU's cache, which any tensor of its size class may
   /// reuse.
@@ -159,6 +162,7 @@ class WriterClaim {
 
   WriterClaim(const Buffer& buffer, const void* copiers) : header_(header_of(buffer)) {
     if (header_ != nullptr && !header_->has_writer()) header_->copiers = copiers;
+    if (header_ != nullptr) header_->is_exposed.store(true, std::memory_order_relaxed);
     count(BufferHeader::writer);
   }
 

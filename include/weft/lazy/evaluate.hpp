@@ -121,7 +121,9 @@ class Plan {
 inline int threads_to_tile_for(const Tape& tape) {
   std::int64_t largest = 0;
   for (const Statement& statement : tape.statements) {
-    if (statement.fold != Statement::no_fold) return nominal_threads;
+    // A reduction over its outermost axis is never cut into rows.
+    const Place& out = tape.places[statement.first_place + statement.inputs];
+    if (statement.fold != Statement::no_fold && out.steps[0] != 0) return nominal_threads;
     largest = std::max(largest, work_of(count_of(statement.domain), statement.cost));
   }
   // A band of several stages moves at least this many bytes for each position.

@@ -19,6 +19,16 @@ inline bool lies_in(const void* address, const BufferHeader& header) {
          header.bytes;
 }
 
+/// Whether the program may read or write a buffer with no op. A second tensor shows that the first
+/// has been copied or sliced, which ends the plain views of it.
+inline bool may_change_unseen(BufferHeader& header) {
+  if (header.is_borrowed || header.has_writer()) return true;
+  if (!header.is_exposed.load(std::memory_order_relaxed)) return false;
+  if (header.has_one_owner()) return true;
+  header.is_exposed.store(false, std::memory_order_relaxed);
+  return false;
+}
+
 /// A buffer of the recording. There are no initialisers, so that an empty recording costs nothing.
 struct Held {
   [[nodiscard]] bool is_dead() const { return header->has_one_owner(); }

@@ -226,7 +226,7 @@ class Recorder final : public Recording {
       return {number, buffers()[number].header};
     for (const Argument& argument : std::span(arguments).first(argument_count)) {
       BufferHeader* const header = header_of(*argument.buffer);
-      if (header != nullptr && !header->is_borrowed && !header->has_writer() && has_it(*header))
+      if (header != nullptr && has_it(*header) && !may_change_unseen(*header))
         return {HeldBuffers::absent, header};
     }
     return {HeldBuffers::absent, nullptr};

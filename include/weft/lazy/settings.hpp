@@ -86,7 +86,7 @@ inline constexpr std::size_t most_tracks = 96;
 /// fewer threads.
 inline constexpr std::int64_t chunk_to_seam = 8;
 
-/// A tape with a reduction is tiled as if for this many threads, so that its bits are the same for
+/// A tape that reduces rows is tiled as if for this many threads, so that its bits are the same for
 /// any number.
 inline constexpr int nominal_threads = 8;
 

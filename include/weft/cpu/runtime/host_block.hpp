@@ -69,6 +69,7 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
     release = on_release;
     owners.store(1, std::memory_order_relaxed);
     pending_in.store(nullptr, std::memory_order_relaxed);
+    is_exposed.store(false, std::memory_order_relaxed);
     return Buffer(this);
   }
 
