@@ -361,7 +361,7 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   WEFT_NOINLINE void copy_on_write(const char* op) {
     this->note_copy_on_write(op);
     *this = copied_by(op);
-    this->make_ready_to_read(op);
+    static_cast<void>(this->make_ready_to_write(op));
   }
 
   /// This tensor without its buffer, whose copies and slices are O(1) even beside a `MutableView`.

@@ -1,6 +1,7 @@
 #include <cfenv>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -125,6 +126,44 @@ TEST_CASE("a plain view stays valid after its mutable view has ended") {
     CHECK(is(before, {2, 4, 6}));
   });
   CHECK(is(x, {7, 6, 9}));
+}
+
+TEST_CASE("a mutable view of a fresh copy is not left in the recording") {
+  const InLazyMode mode;
+  const Tensor<int> x{1, 2, 3};
+  const std::vector<int> values{1, 2, 3};
+  lazily([&] {
+    const Tensor<int> other = x + x;
+    Tensor<int> t = borrow(values.data(), {3});
+    const auto writer = t.mutable_view();
+    const Tensor<int> doubled = t + t;
+    writer(0) = 50;
+    CHECK(is(doubled, {2, 4, 6}));
+  });
+}
+
+TEST_CASE("a table of indices may take the memory of a value that a temporary was made from") {
+  const InLazyMode mode;
+  const Tensor<std::int64_t> x{1, 2, 3};
+  CHECK(is(lazily([&] { return select(x + sum(x), 0, {2}); }), {9}));
+}
+
+TEST_CASE("a cold NoAllocationScope does not lose the pending work that it reads") {
+  const InLazyMode mode;
+  const Tensor<int> x{1, 2, 3};
+  for (const bool on_other_thread : {false, true}) {
+    empty_cache();
+    lazily([&] {
+      const Tensor<int> y = x + x;
+      int last = 0;
+      const auto read = [&] {
+        const NoAllocationScope scope;
+        last = y(2);
+      };
+      on_other_thread ? std::thread(read).join() : read();
+      CHECK(last == 6);
+    });
+  }
 }
 
 TEST_CASE("an iterator sees the pending writes to its tensor") {

@@ -41,12 +41,12 @@ class Fusion {
     const Region written(tape_.places[statement.first_place + statement.inputs], statement.domain);
     Groups::Demand& demand = plan_.demand(written.place.buffer);
     find_readers(written);
-    const Region* const hole = demand.hole == none ? nullptr : &plan_.uses[demand.hole].region;
-    const bool is_needed = demand.is_needed && (hole == nullptr || !is_inside(written, *hole));
+    const Region* const cover = demand.cover == none ? nullptr : &plan_.uses[demand.cover].region;
+    const bool is_needed = demand.is_needed && (cover == nullptr || !is_inside(written, *cover));
     Box overwritten;
     const bool is_mostly_overwritten =
-        is_needed && is_copy() && hole != nullptr &&
-        intersect(written, *hole, overwritten) == Overlap::box &&
+        is_needed && is_copy() && cover != nullptr &&
+        intersect(written, *cover, overwritten) == Overlap::box &&
         2 * count_of(overwritten.domain) > count_of(statement.domain);
     if (is_copy() && (!is_needed || is_mostly_overwritten)) forward_copy(written);
 
@@ -278,61 +278,16 @@ class Fusion {
           return plan_.may_load(input, whole, group, statement_);
         }))
       return false;
-    add_stored(group, *statement_, written, is_needed, [&](std::size_t i) { return inputs_[i]; });
+    plan_.add_stored(group, *statement_, written, is_needed, readers_,
+                     [&](std::size_t i) { return inputs_[i]; });
     return true;
   }
 
   template <class PlaceOf>
   void start_group(const Statement& statement, const Region& written, bool is_needed,
                    PlaceOf place_of) {
-    add_stored(plan_.add_group(written.domain, statement.fold != Statement::no_fold), statement,
-               written, is_needed, place_of);
-  }
-
-  /// Adds a member whose value is stored, and closes the loads that read it.
-  template <class PlaceOf>
-  void add_stored(Index group, const Statement& statement, const Region& written, bool is_needed,
-                  PlaceOf place_of) {
-    const Index store = plan_.add_use(written.place, {{}, written.domain}, group, none, &statement);
-    ++plan_.groups[group].operands;
-    Index last_reader = group;
-    bool is_read_around = false;
-    for (const Index number : readers_) {
-      Use& load = plan_.uses[number];
-      load.is_open = false;
-      last_reader = std::min(last_reader, load.group);
-      if (load.group == group) {
-        plan_.replace_by_value(number);
-      } else if (is_inside(load.region, output_region(written))) {
-        load.partner = group;
-      } else {
-        is_read_around = true;
-      }
-    }
-    if (!is_needed) plan_.uses[store].partner = last_reader;
-    note_hole(store, is_read_around);
-    const Index member = plan_.add_member(group, statement, place_of);
-    plan_.members[member].store = store;
-  }
-
-  /// A region without the axes that a reduction's output does not have.
-  static Region output_region(Region written) {
-    for (std::size_t axis = 0; axis < written.domain.rank; ++axis) {
-      if (!written.moves_along(axis)) written.domain.sizes[axis] = 1;
-    }
-    return written;
-  }
-
-  /// Keeps a store as its buffer's hole if it is the largest. A load that reads around the store
-  /// makes the rest of the buffer needed, the old hole included.
-  void note_hole(Index store, bool is_read_around) {
-    const Region& written = plan_.uses[store].region;
-    Groups::Demand& demand = plan_.demand(written.place.buffer);
-    if (is_read_around || !demand.is_needed) demand.hole = none;
-    demand.is_needed |= is_read_around;
-    if (!reduces() &&
-        (demand.hole == none || written.distinct() > plan_.uses[demand.hole].region.distinct()))
-      demand.hole = store;
+    plan_.add_stored(plan_.add_group(written.domain, statement.fold != Statement::no_fold),
+                     statement, written, is_needed, readers_, place_of);
   }
 
   const Tape& tape_;

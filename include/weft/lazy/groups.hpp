@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "weft/cpu/runtime/cached_vector.hpp"
@@ -81,8 +82,9 @@ class Groups {
   struct Demand {
     Index first_use = none;
     bool is_needed = false;
-    /// A store that overwrites its part of the buffer before those readers come.
-    Index hole = none;
+    /// A store that covers a part of the buffer before those readers come, so that an earlier write
+    /// to that part is not needed.
+    Index cover = none;
   };
 
   Demand& demand(std::uint32_t buffer) { return buffers_[buffer]; }
@@ -105,8 +107,8 @@ class Groups {
         continue;
       }
       if (use.is_open && !use.is_gone) {
-        if (!of.is_needed || (of.hole != none && may_meet(use.region, uses[of.hole].region)))
-          of.hole = none;
+        if (!of.is_needed || (of.cover != none && may_meet(use.region, uses[of.cover].region)))
+          of.cover = none;
         of.is_needed = true;
       }
       *link = use.next_of_buffer;
@@ -161,6 +163,32 @@ class Groups {
     return member;
   }
 
+  /// Adds a member whose value is stored, and closes the loads of its `readers`.
+  template <class PlaceOf>
+  void add_stored(Index group, const Statement& statement, const Region& written, bool is_needed,
+                  std::span<const Index> readers, PlaceOf place_of) {
+    const Index store = add_use(written.place, {{}, written.domain}, group, none, &statement);
+    ++groups[group].operands;
+    Index last_reader = group;
+    bool is_read_beyond = false;
+    for (const Index number : readers) {
+      Use& load = uses[number];
+      load.is_open = false;
+      last_reader = std::min(last_reader, load.group);
+      if (load.group == group) {
+        replace_by_value(number);
+      } else if (is_inside(load.region, output_region(written))) {
+        load.partner = group;
+      } else {
+        is_read_beyond = true;
+      }
+    }
+    if (!is_needed) uses[store].partner = last_reader;
+    note_cover(store, is_read_beyond);
+    const Index member = add_member(group, statement, place_of);
+    members[member].store = store;
+  }
+
   Index add_use(const Place& place, const Box& box, Index group, Index port,
                 const Statement* statement) {
     const auto number = static_cast<Index>(uses.size());
@@ -187,6 +215,26 @@ class Groups {
   CachedVector<Index> ports;
 
  private:
+  /// A region without the axes that a reduction's output does not have.
+  static Region output_region(Region written) {
+    for (std::size_t axis = 0; axis < written.domain.rank; ++axis) {
+      if (!written.moves_along(axis)) written.domain.sizes[axis] = 1;
+    }
+    return written;
+  }
+
+  /// Keeps a store as its buffer's `Demand::cover` if it is the largest. If one of its readers also
+  /// reads beyond it, the rest of the buffer is needed, even under the old cover.
+  void note_cover(Index store, bool is_read_beyond) {
+    const Region& written = uses[store].region;
+    Demand& demand = buffers_[written.place.buffer];
+    if (is_read_beyond || !demand.is_needed) demand.cover = none;
+    demand.is_needed |= is_read_beyond;
+    if (!groups[uses[store].group].reduces &&
+        (demand.cover == none || written.distinct() > uses[demand.cover].region.distinct()))
+      demand.cover = store;
+  }
+
   /// The port of a group that loads a place, which is added if the group has none.
   Index port_for(const Place& place, Index group, const Statement& reader) {
     Index port = none;

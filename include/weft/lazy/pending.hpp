@@ -59,14 +59,19 @@ class Pending {
       buffers[out].is_used = buffers[out].is_written = true;
   }
 
-  /// Evaluates the first `count` statements. The `ending` buffers are temporaries that are still
+  /// Evaluates the first `count` statements. The `expiring` buffers are temporaries that are still
   /// alive, so their statements stay on the tape where they can, and are not stored.
-  WEFT_NOINLINE void evaluate(std::size_t count, const char* cause, const BufferSet& ending = {}) {
-    BufferSet unstored;
+  WEFT_NOINLINE void evaluate(std::size_t count, const char* cause,
+                              const BufferSet& expiring = {}) {
+    // Another thread may drop a tensor at any time, so each buffer is looked at once.
+    BufferSet dead;
+    for (std::size_t i = 0; i < buffers.all().size(); ++i)
+      dead[i] = buffers.all()[i].header != nullptr && buffers.all()[i].is_dead();
+    BufferSet unstored = dead;
     StatementSet kept;
-    for (std::uint32_t buffer = 0; ending.any() && count == size() && buffer < ending.size();
+    for (std::uint32_t buffer = 0; expiring.any() && count == size() && buffer < expiring.size();
          ++buffer) {
-      if (ending[buffer] && try_keep(buffer, kept)) unstored.set(buffer);
+      if (expiring[buffer] && try_keep(buffer, dead, kept)) unstored.set(buffer);
     }
     struct Cleanup {
       ~Cleanup() { has_run ? self.retire(count, kept) : self.abandon(); }
@@ -78,6 +83,13 @@ class Pending {
     } cleanup{*this, count, kept};
     if (count > 0) run(count, cause, unstored);
     cleanup.has_run = true;
+  }
+
+  /// Starts an empty tape in the thread's present mode. A plan may hold generated code, which
+  /// another mode may rule out.
+  void start_tape() {
+    if (mode != Mode()) plans_.reset();
+    mode.emplace();
   }
 
   TapeWriter tape;
@@ -93,7 +105,7 @@ class Pending {
 
   /// Adds to `kept` the statements that make a buffer, if they would give the same elements when
   /// they are run again after all the others.
-  bool try_keep(std::uint32_t buffer, StatementSet& kept) {
+  bool try_keep(std::uint32_t buffer, const BufferSet& dead, StatementSet& kept) {
     StatementSet chain;
     BufferSet wanted;
     BufferSet overwritten;
@@ -105,14 +117,16 @@ class Pending {
         overwritten.set(out);
         continue;
       }
-      if (overwritten[out] || (kept[i] && !chain[i])) return false;
+      if (overwritten[out] || kept[i]) return false;
       chain.set(i);
       if (statement.clears_buffer) wanted.reset(out);
       for (const Place& input : tape.inputs_of(statement)) {
         if (input.buffer == constants_buffer) continue;
         if (input.buffer == foreign_buffer || overwritten[input.buffer]) return false;
         const Held& held = buffers[input.buffer];
-        if (input.buffer == buffer || (held.is_written && held.is_dead())) wanted.set(input.buffer);
+        if (held.is_new) return false;
+        if (input.buffer == buffer || (held.is_written && dead[input.buffer]))
+          wanted.set(input.buffer);
       }
     }
     if (wanted.none()) kept |= chain;
@@ -129,7 +143,7 @@ class Pending {
         states[i] = {};
       } else {
         states[i] = {static_cast<std::byte*>(held[i].header->data),
-                     !held[i].is_dead() && !held[i].is_new && !unstored[i]};
+                     !held[i].is_new && !unstored[i]};
       }
     }
     for (std::size_t i = size(); i-- > count;) {

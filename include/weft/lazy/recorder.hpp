@@ -6,39 +6,20 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
-#include <optional>
 #include <span>
 
 #include "weft/backend/allocation_ban.hpp"
-#include "weft/backend/recording.hpp"
 #include "weft/cpu/runtime/threads.hpp"
-#include "weft/lazy/pending.hpp"
+#include "weft/lazy/scope.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
-/// The recording of one outermost `lazily`. Another thread may evaluate it, under its mutex.
-class Recorder final : public Recording {
+class Recorder final : public Scope {
   using Operands = std::span<const RawOperand>;
-  using Lock = std::lock_guard<std::mutex>;
 
  public:
-  WEFT_HOST_INLINE Recorder() : outer_(slot()) {
-    if (outer_ != nullptr) return;
-    const std::int64_t least = least_recorded_bytes.load(std::memory_order_relaxed);
-    if (least_watched_bytes.load(std::memory_order_relaxed) > least) least_watched_bytes = least;
-    slot() = this;
-  }
-
-  WEFT_HOST_INLINE ~Recorder() {
-    slot() = outer_;
-    if (has_held_) close();
-  }
-
-  /// Evaluates what is left, once the function has returned.
-  WEFT_HOST_INLINE void finish() {
-    if (has_work) evaluate_all("the end of lazily");
-  }
+  WEFT_HOST_INLINE Recorder() {
+  }  // NOLINT(modernize-use-equals-default): that would zero several KiB.
 
   bool defer_copy(Operands operands) override {
     return offer(operands.back().layout->shape(), operands, true, [] {});
@@ -79,139 +60,18 @@ class Recorder final : public Recording {
       if (depth == 0) return buffer;
       held = &buffers()[hold(*header_of(buffer))];
     }
-    // The size is set under the mutex, since another thread's evaluation may look at the header.
-    held->header->bytes = bytes;
     held->is_new = true;
     held->allocated_by = held->used_by = serial;
     return buffer;
   }
 
-  bool holds(const BufferHeader& header) override {
-    const Session session(*this);
-    return buffers().find(header) != HeldBuffers::absent;
-  }
-
-  void evaluate() override { evaluate_all(running_op()); }
-
-  void evaluate_for(const void* element, const char* cause) override {
-    const Session session(*this);
-    const std::uint32_t buffer = buffers().find_if([&](const BufferHeader& header) {
-      return header.is_pending() && lies_in(element, header);
-    });
-    if (buffer != HeldBuffers::absent) evaluate_writers(*buffers()[buffer].header, cause, {});
-  }
-
-  void release(const BufferHeader& header, const char* cause) override {
-    const Session session(*this);
-    if (const std::uint32_t buffer = buffers().find(header); buffer != HeldBuffers::absent)
-      pending_->evaluate(pending_->end_of_uses(buffer, /*counts_reads=*/true), cause);
-  }
-
  private:
-  /// The recording thread's hold on the mutex, after which it knows whether it `has_work`.
-  class Session {
-   public:
-    explicit Session(Recorder& of) : of_(of), lock_(of.mutex_) {
-      if (!of.pending_) of.pending_.emplace();
-    }
-    ~Session() { of_.has_work = !of_.buffers().is_empty(); }
-
-   private:
-    Recorder& of_;
-    Lock lock_;
-  };
-
   static bool is_large(std::int64_t bytes) {
     return bytes >= least_recorded_bytes.load(std::memory_order_relaxed);
   }
 
   static std::int64_t widest_of(Operands operands) {
     return std::ranges::max(operands, {}, &RawOperand::element_size).element_size;
-  }
-
-  HeldBuffers& buffers() { return pending_->buffers; }
-
-  [[nodiscard]] const char* running_op() const {
-    return depth > 0 ? op : AllocationBan::current().op;
-  }
-
-  /// Keeps a recorder alive while another thread evaluates it.
-  static std::mutex& visitors() {
-    static auto* const mutex = [] {
-      const auto unlock = [] { visitors().unlock(); };
-      platform::on_fork([] { visitors().lock(); }, unlock, unlock);
-      static std::mutex only;
-      return &only;
-    }();
-    return *mutex;
-  }
-
-  WEFT_NOINLINE void evaluate_all(const char* cause) {
-    const Session session(*this);
-    pending_->evaluate(pending_->size(), cause);
-  }
-
-  /// Work is left here only if the function has thrown, and that is the error to pass on.
-  WEFT_NOINLINE void close() noexcept {
-#if defined(__cpp_exceptions)
-    try {
-      if (has_work) evaluate_all("an exception");
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the tensors that were lost throw when read.
-    }
-#endif
-    const Lock no_visitor_is_left(visitors());
-  }
-
-  std::uint32_t hold(BufferHeader& header) {
-    has_held_ = true;
-    return buffers().hold(header);
-  }
-
-  void mark_pending(BufferHeader& header) {
-    if (header.is_pending()) return;
-    header.settle = &settle_buffer;
-    header.pending_in.store(static_cast<Recording*>(this), std::memory_order_release);
-  }
-
-  static void settle_buffer(BufferHeader& header, const char* cause) {
-    const auto recorder_of = [&] {
-      const void* const state = header.pending_in.load(std::memory_order_acquire);
-      return state == &lost
-                 ? nullptr
-                 : static_cast<Recorder*>(static_cast<Recording*>(const_cast<void*>(state)));
-    };
-    if (Recorder* const own = recorder_of(); own != nullptr && own == slot()) {
-      const Session session(*own);
-      own->evaluate_writers(header, cause, own->ending_buffers(&header));
-    } else if (own != nullptr) {
-      const Lock visit(visitors());
-      if (Recorder* const other = recorder_of()) {
-        const Lock lock(other->mutex_);
-        other->evaluate_writers(header, "another thread", {});
-      }
-    }
-    if (header.pending_in.load(std::memory_order_acquire) == &lost)
-      fail<ValueError>("{}: the tensor has no value, since an error cut lazily short", cause);
-  }
-
-  void evaluate_writers(const BufferHeader& header, const char* cause,
-                        const Pending::BufferSet& ending) {
-    const std::uint32_t buffer = buffers().find(header);
-    if (buffer == HeldBuffers::absent) return;
-    // The host is about to write a new tensor, so the readers of the old one must come first too.
-    pending_->evaluate(pending_->end_of_uses(buffer, buffers()[buffer].is_new), cause, ending);
-  }
-
-  /// The pending buffers whose only tensor has been moved into a running op.
-  Pending::BufferSet ending_buffers(const BufferHeader* except) {
-    Pending::BufferSet ending;
-    for (const Argument& argument : std::span(arguments).first(argument_count)) {
-      const BufferHeader* const header = header_of(*argument.buffer);
-      if (argument.is_moved_in && header != nullptr && header != except && header->is_pending() &&
-          header->tensor_count() == 2)
-        ending.set(buffers().find(*header));
-    }
-    return ending.reset(HeldBuffers::absent);
   }
 
   /// Where an operand lies: in a buffer that is held, or else in one that could be, or in neither.
@@ -243,7 +103,10 @@ class Recorder final : public Recording {
     const Session session(*this);
     const auto axes = std::ranges::count_if(shape, [](std::int64_t size) { return size != 1; });
     if (!is_pure || operands.size() > most_operands || axes > most_axes) return refuse();
-    make_room(operands.size());
+    // A loop that was warmed up inside this `lazily` has not stocked the cache for its longer
+    // tapes.
+    if (AllocationBan::current().is_on() && !began_in_ban_) return refuse();
+    if (!buffers().has_room(operands.size())) return refuse();
 
     std::array<Home, most_operands> homes;
     bool depends = false;
@@ -252,6 +115,8 @@ class Recorder final : public Recording {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       homes[i] = home_of(operands[i]);
       is_foreign |= homes[i].header == nullptr;
+      // Another thread's evaluation may have failed since the op began.
+      if (homes[i].header != nullptr) require_value(*homes[i].header, running_op());
       element_bytes += operands[i].element_size;
       if (homes[i].number == HeldBuffers::absent) continue;
       const Held& held = buffers()[homes[i].number];
@@ -262,7 +127,7 @@ class Recorder final : public Recording {
       return let_pass(homes[operands.size() - 1]);
     if (pending_->size() == 0) {
       credit_ = 0;
-      pending_->mode.emplace();
+      pending_->start_tape();
     }
     // The masks in a chain of doubles are no small ops, though they have fewer bytes.
     credit_ += is_large(count * size_of<double>) ? count * element_bytes : -small_op_bytes;
@@ -272,7 +137,8 @@ class Recorder final : public Recording {
     // Memory that weft does not own may change or go as soon as the op returns.
     if (is_foreign)
       pending_->evaluate(pending_->size(), running_op(),
-                         ending_buffers(homes[operands.size() - 1].header));
+                         expiring_buffers(homes[operands.size() - 1].header));
+    if (pending_->size() == most_statements) make_room();
     return true;
   }
 
@@ -292,10 +158,8 @@ class Recorder final : public Recording {
 
   /// Evaluates most of a full tape. Whole rounds of a loop leave a next tape that has the same
   /// plan. Otherwise the cut follows a write in place, after which few temporaries are alive.
-  void make_room(std::size_t operands) {
-    if (!buffers().has_room(operands)) pending_->evaluate(pending_->size(), "the bound on buffers");
-    if (pending_->size() < most_statements) return;
-    std::size_t end = most_statements;
+  void make_room() {
+    std::size_t end = most_statements - 1;
     if (const std::size_t period = pending_->tape.period()) {
       end -= end % period;
     } else {
@@ -331,14 +195,9 @@ class Recorder final : public Recording {
     mark_pending(*out.header);
   }
 
-  /// The recording that a nested `lazily` joins, or null.
-  Recording* outer_;
-  bool has_held_ = false;
+  bool began_in_ban_ = AllocationBan::current().is_on();
   /// The traffic of the large statements on the tape, less what the small ops have cost.
   std::int64_t credit_ = 0;
-  std::mutex mutex_;
-  /// Made when first needed, which a function of small ops never pays for.
-  std::optional<Pending> pending_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/backend/allocation_ban.hpp"
+#include "weft/backend/recording.hpp"
 #include "weft/core/error.hpp"
 
 namespace weft {
@@ -13,7 +14,10 @@ namespace weft {
 class NoAllocationScope {
  public:
   /// Bans allocation on the calling thread until the scope ends. Scopes may nest.
-  NoAllocationScope() : outer_(std::exchange(detail::AllocationBan::current().refuse, &refuse)) {}
+  NoAllocationScope() {
+    const detail::Eagerly finishes_pending_work_first;
+    outer_ = std::exchange(detail::AllocationBan::current().refuse, &refuse);
+  }
   NoAllocationScope(const NoAllocationScope&) = delete;
   NoAllocationScope& operator=(const NoAllocationScope&) = delete;
   ~NoAllocationScope() { detail::AllocationBan::current().refuse = outer_; }
