@@ -2,6 +2,7 @@
 
 // A routine as the calls that run it, and the slots of scratch memory for the values between them.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +13,7 @@
 #include "weft/cpu/runtime/small_vector.hpp"
 
 #if !defined(WEFT_COMPILED)
-#include "weft/cpu/interpreter/fusion.hpp"
+#include "weft/cpu/interpreter/loop_tracer.hpp"
 #endif
 
 namespace weft::detail::inline WEFT_ISA {
@@ -24,143 +25,165 @@ struct Call {
   static constexpr std::size_t most_operands = 64;
   static_assert(GeneratedLoop::most_operands <= most_operands);
 
-  [[nodiscard]] std::span<const Argument> arguments() const { return {first_argument, arity}; }
+  /// Calls `f` with the number of each instruction whose value is a result.
+  template <class F>
+  WEFT_HOST_INLINE void for_each_result(F f) const {
+    for (std::uint32_t rest = results; rest != 0; rest &= rest - 1)
+      f(first + static_cast<std::size_t>(std::countr_zero(rest)));
+  }
 
   void (*run)(const void* state, const Block& block);
   const void* state;
   std::int64_t lanes;
-  const Argument* first_argument;
-  std::uint32_t arity;
-  /// Where the call's results start in the list of all results.
-  std::uint32_t first_result;
-  std::uint32_t result_count;
+  std::span<const Argument> arguments;
+  /// The call runs the instructions from `first` up to `last`.
+  std::size_t first;
+  std::size_t last;
+  /// Bit `i` is set if the value of instruction `first + i` is a result.
+  std::uint32_t results;
 };
 
+/// The calls are read off the instructions and the generated loops as they are needed, since
+/// storing them would take a fifth of the time of a small routine.
 class CallList {
  public:
-  static constexpr std::size_t usual_calls = 32;
-
-  /// Makes a call of each generated loop and of each other instruction, and gives each result that
-  /// is no output a slot of its own.
+  /// Each result that is no output starts with a slot of its own.
   WEFT_HOST_INLINE CallList(const Routine& routine, std::span<const Argument> kept)
-      : instructions_(routine.instructions) {
-    if (routine.is_worth_generating && instructions_.size() > 1) {
-#if defined(WEFT_COMPILED)
-      library::generate_loops(routine, kept, generated_);
-#else
-      Fusion::run(routine, kept, generated_);
-#endif
+      : instructions_(routine.instructions.data(), routine.instructions.size()) {
+    // Members could alias the instructions, and would be stored at every turn of the loop.
+    std::int64_t lanes = 1;
+    std::int64_t cost = 1;
+    std::uint32_t widest = 1;
+    std::uint32_t slots = 0;
+    for (const Instruction& instruction : instructions_) {
+      lanes = std::max(lanes, instruction.loop->lanes);
+      cost = std::max(cost, instruction.loop->cost);
+      if (instruction.output != Instruction::no_output) continue;
+      widest = std::max(widest, instruction.size);
+      ++slots;
     }
-    slot_of_.extend(instructions_.size());
-    std::uint32_t next = 0;
-    for (const GeneratedLoop& loop : std::span(generated_.loops.data(), generated_.count)) {
-      while (next < loop.first) add_own_call(next++);
-      add_generated_call(loop);
-      next = loop.last;
-    }
-    while (next < instructions_.size()) add_own_call(next++);
+    lanes_ = lanes;
+    cost_ = cost;
+    widest_ = widest;
+    slots_ = slots;
+    if (routine.is_worth_generating && instructions_.size() > 1) generate(routine, kept);
   }
 
-  [[nodiscard]] bool is_generated() const {
-    return generated_.count > 0;
+  /// Calls `f` with the call of each generated loop and of each other instruction, in order.
+  template <class F>
+  WEFT_HOST_INLINE void for_each(F f) const {
+    std::size_t next = 0;
+    for (std::size_t i = 0;; ++i) {
+      const std::size_t end =
+          i < generated_.count ? generated_.loops[i].first : instructions_.size();
+      for (; next < end; ++next) f(own_call(next));
+      if (i == generated_.count) return;
+      f(generated_call(i));
+      next = generated_.loops[i].last;
+    }
   }
-  [[nodiscard]] std::span<const Call> calls() const {
-    return {calls_.begin(), calls_.size()};
+
+  [[nodiscard]] WEFT_HOST_INLINE Call own_call(std::size_t number) const {
+    const Instruction& instruction = instructions_[number];
+    return {instruction.loop->run,
+            instruction.state,
+            instruction.loop->lanes,
+            instruction.arguments,
+            number,
+            number + 1,
+            1};
   }
-  /// The numbers of the instructions whose values a call writes.
-  [[nodiscard]] std::span<const std::uint32_t> results(const Call& call) const {
-    return {results_.begin() + call.first_result, call.result_count};
+
+  [[nodiscard]] WEFT_HOST_INLINE Call generated_call(std::size_t number) const {
+    const GeneratedLoop& loop = generated_.loops[number];
+    return {&run_generated, &loop,     1,           {loop.arguments, loop.arity},
+            loop.first,     loop.last, loop.results};
   }
-  [[nodiscard]] std::int64_t slots() const {
-    return slots_;
+
+  [[nodiscard]] std::span<const Instruction> instructions() const { return instructions_; }
+  [[nodiscard]] bool is_generated() const { return generated_.count > 0; }
+  /// The most lanes, and the highest cost, of any instruction's own loop.
+  [[nodiscard]] std::int64_t lanes() const { return lanes_; }
+  [[nodiscard]] std::int64_t cost() const { return cost_; }
+  /// The most bytes in an element of a value that is no output.
+  [[nodiscard]] std::int64_t widest() const { return widest_; }
+  /// Whether one call runs the whole routine, and writes only outputs.
+  [[nodiscard]] bool is_one_call() const {
+    if (slots_ > 0) return false;
+    if (!is_generated()) return instructions_.size() == 1;
+    return generated_.loops[0].last - generated_.loops[0].first == instructions_.size();
   }
-  [[nodiscard]] std::int64_t slot_of(std::size_t value) const {
-    return slot_of_[value];
+  [[nodiscard]] bool is_output(std::size_t value) const {
+    return instructions_[value].output != Instruction::no_output;
+  }
+  [[nodiscard]] std::int64_t slots() const { return slots_; }
+  /// The slot of a value that comes after so many `earlier` results in slots.
+  [[nodiscard]] std::int64_t slot_of(std::size_t value, std::int64_t earlier) const {
+    return shared_slots_.size() > 0 ? shared_slots_[value] : earlier;
   }
 
   /// Gives each result the slot of the latest dead value, which is the likeliest to be in the
   /// cache. The arguments of a call live until it returns, and the `kept` values for ever.
   WEFT_NOINLINE void share_slots(std::span<const Argument> kept) {
-    const std::size_t never = calls_.size();
-    SmallVector<std::size_t, usual_calls> last_use;
-    for (std::size_t i = 0; i < instructions_.size(); ++i) *last_use.extend() = 0;
-    for (std::size_t i = 0; i < calls_.size(); ++i) {
-      for_each_in_slot(calls_[i], [&](std::size_t value) { last_use[value] = i; });
-    }
-    for (const Argument& argument : kept) {
-      if (argument.from == Argument::From::step) last_use[argument.value] = never;
-    }
-
-    SmallVector<std::uint32_t, usual_calls> vacant;
-    slots_ = 0;
-    for (std::size_t i = 0; i < calls_.size(); ++i) {
-      for (const std::uint32_t value : results(calls_[i])) {
-        if (!needs_slot(value)) continue;
-        if (vacant.size() == 0) *vacant.extend() = slots_++;
-        slot_of_[value] = vacant.end()[-1];
-        vacant.truncate(vacant.size() - 1);
+    const std::size_t count = instructions_.size();
+    const auto never = static_cast<std::uint32_t>(count);
+    std::uint32_t* const slot_of = shared_slots_.extend(count);
+    SmallVector<std::uint32_t, 2 * usual_instructions> memory;
+    std::uint32_t* const last_reader = memory.extend(2 * count);
+    const auto note_reader = [&](std::span<const Argument> arguments, std::uint32_t reader) {
+      for (const Argument& argument : arguments) {
+        if (argument.from == Argument::From::step) last_reader[argument.value] = reader;
       }
-      for_each_in_slot(calls_[i], [&](std::size_t value) {
-        if (last_use[value] != i) return;
-        *vacant.extend() = slot_of_[value];
-        // A value that the call reads twice gives its slot away only once.
-        last_use[value] = never;
-      });
+    };
+    for (std::uint32_t i = 0; i < count; ++i) {
+      last_reader[i] = i;
+      note_reader(instructions_[i].arguments, i);
     }
+    note_reader(kept, never);
+
+    std::uint32_t* const vacant = last_reader + count;
+    std::size_t vacancies = 0;
+    std::uint32_t slots = 0;
+    for_each([&](const Call& call) WEFT_LAMBDA_INLINE {
+      call.for_each_result([&](std::size_t value) {
+        if (!is_output(value)) slot_of[value] = vacancies > 0 ? vacant[--vacancies] : slots++;
+      });
+      const auto vacate_if_dead = [&](std::size_t value) {
+        if (last_reader[value] >= call.last || is_output(value)) return;
+        vacant[vacancies++] = slot_of[value];
+        // A value that the call reads twice gives its slot away only once.
+        last_reader[value] = never;
+      };
+      for (const Argument& argument : call.arguments) {
+        if (argument.from == Argument::From::step) vacate_if_dead(argument.value);
+      }
+      call.for_each_result(vacate_if_dead);
+    });
+    slots_ = slots;
   }
 
  private:
-  WEFT_HOST_INLINE void add_own_call(std::uint32_t number) {
-    const Instruction& instruction = instructions_[number];
-    *calls_.extend() = {.run = instruction.loop->run,
-                        .state = instruction.state,
-                        .lanes = instruction.loop->lanes,
-                        .first_argument = instruction.arguments.data(),
-                        .arity = static_cast<std::uint32_t>(instruction.arguments.size()),
-                        .first_result = static_cast<std::uint32_t>(results_.size()),
-                        .result_count = 1};
-    add_result(number);
-  }
+  static constexpr std::size_t usual_instructions = 32;
 
-  void add_generated_call(const GeneratedLoop& loop) {
-    const auto first_result = static_cast<std::uint32_t>(results_.size());
-    for (std::uint32_t rest = loop.results; rest != 0; rest &= rest - 1) {
-      add_result(loop.first + static_cast<std::uint32_t>(std::countr_zero(rest)));
-    }
-    *calls_.extend() = {.run = &run_generated,
-                        .state = &loop,
-                        .lanes = 1,
-                        .first_argument = loop.arguments,
-                        .arity = loop.arity,
-                        .first_result = first_result,
-                        .result_count = static_cast<std::uint32_t>(results_.size()) - first_result};
-  }
-
-  WEFT_HOST_INLINE void add_result(std::uint32_t value) {
-    *results_.extend() = value;
-    slot_of_[value] = needs_slot(value) ? slots_++ : 0;
-  }
-
-  [[nodiscard]] bool needs_slot(std::size_t value) const {
-    return instructions_[value].output == Instruction::no_output;
-  }
-
-  /// Calls `f` with the number of each value in a slot that a call reads or writes.
-  template <class F>
-  void for_each_in_slot(const Call& call, F f) const {
-    for (const Argument& argument : call.arguments()) {
-      if (argument.from == Argument::From::step && needs_slot(argument.value)) f(argument.value);
-    }
-    for (const std::uint32_t value : results(call)) {
-      if (needs_slot(value)) f(value);
-    }
+  WEFT_NOINLINE void generate(const Routine& routine, std::span<const Argument> kept) {
+#if defined(WEFT_COMPILED)
+    library::generate_loops(routine, kept, generated_);
+#else
+    LoopTracer::run(routine, kept, generated_);
+#endif
+    slots_ = 0;
+    for_each([&](const Call& call) {
+      call.for_each_result([&](std::size_t value) { slots_ += is_output(value) ? 0U : 1U; });
+    });
   }
 
   std::span<const Instruction> instructions_;
-  SmallVector<Call, usual_calls> calls_;
-  SmallVector<std::uint32_t, usual_calls> results_;
-  SmallVector<std::uint32_t, usual_calls> slot_of_;
-  std::uint32_t slots_ = 0;
+  std::int64_t lanes_;
+  std::int64_t cost_;
+  std::uint32_t widest_;
+  std::uint32_t slots_;
+  /// The slot of each instruction's value, or empty while no slots are shared.
+  SmallVector<std::uint32_t, usual_instructions> shared_slots_;
   GeneratedLoops generated_;
 };
 

@@ -14,7 +14,7 @@
 namespace weft::detail {
 
 struct GeneratedLoop {
-  /// The most arguments and results together.
+  /// The most arguments and results together: the inputs and outputs of the largest trace.
   static constexpr std::size_t most_operands = 56;
 
   /// One count of the owners of the code, whose `data` is a `MapKernel::run` on the `constants`.
@@ -36,6 +36,12 @@ struct GeneratedLoop {
 /// The room is fixed, so that finding loops allocates nothing. Once it is full, the rest of a
 /// routine keeps its own loops.
 struct GeneratedLoops {
+  static constexpr std::size_t most_loops = 16;
+  /// The room for the arguments and constants of all the loops, which holds those of four of the
+  /// largest traces.
+  static constexpr std::size_t most_arguments = 96;
+  static constexpr std::size_t most_constants = 192;
+
   WEFT_TAGGED GeneratedLoops() {}  // NOLINT(modernize-use-equals-default): that would zero arrays
   GeneratedLoops(const GeneratedLoops&) = delete;
   GeneratedLoops& operator=(const GeneratedLoops&) = delete;
@@ -44,14 +50,14 @@ struct GeneratedLoops {
   }
 
   std::size_t count = 0;
-  std::array<GeneratedLoop, 16> loops;
-  std::array<Argument, 96> arguments;
-  std::array<std::uint64_t, 192> constants;
+  std::array<GeneratedLoop, most_loops> loops;
+  std::array<Argument, most_arguments> arguments;
+  std::array<std::uint64_t, most_constants> constants;
 };
 
 #if defined(WEFT_COMPILED)
 namespace library {
-/// `Fusion::run`, of which the library has one copy for all instruction sets.
+/// `LoopTracer::run`, of which the library has one copy for all instruction sets.
 WEFT_EXPORTED void generate_loops(const Routine& routine, std::span<const Argument> kept,
                                   GeneratedLoops& into);
 }  // namespace library

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 #include "weft/cpu/plan/block.hpp"
@@ -40,12 +41,17 @@ struct Instruction {
 /// An output may be the same memory as an input, element for element, if no instruction after the
 /// one that writes the output reads that input.
 struct Routine {
+  /// The inputs that `may_repeat` has a bit for. Any later one is taken to repeat.
+  static constexpr std::size_t hinted_inputs = std::numeric_limits<std::uint64_t>::digits;
+
   std::span<const Instruction> instructions;
   std::size_t inputs;
   std::size_t outputs;
   /// A hint for generated code: bit `i` is set if input `i` has a zero stride or one element.
   std::uint64_t may_repeat;
   bool is_worth_generating;
+  /// A hint for the length of pieces: the most elements that the routine runs on.
+  std::int64_t most_elements = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace weft::detail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -44,24 +45,30 @@ class Interpreter {
  public:
   /// The `kept` values are those that a fold reads after each piece.
   WEFT_HOST_INLINE explicit Interpreter(const Routine& routine, std::span<const Argument> kept = {})
-      : routine_(routine), list_(routine, kept) {
-    for (const Instruction& instruction : routine.instructions) {
-      lanes_ = std::max(lanes_, instruction.loop->lanes);
-      cost_ = std::max(cost_, instruction.loop->cost);
-      if (instruction.output == Instruction::no_output)
-        widest_ = std::max<std::int64_t>(widest_, instruction.size);
-    }
+      : inputs_(routine.inputs),
+        outputs_(routine.outputs),
+        list_(routine, kept),
+        lanes_(list_.lanes()) {
     // The lanes and the pieces fix the order of a fold's sum, which must not depend on how calls
     // are made.
-    if (kept.empty() && is_one_call()) lanes_ = list_.calls().front().lanes;
+    if (kept.empty() && list_.is_one_call() && is_generated())
+      lanes_ = list_.generated_call(0).lanes;
     if (!kept.empty()) fit_pieces(std::min(std::ssize(routine.instructions), slots_before_fold));
-    if (list_.slots() * widest_ * piece_size_ <= tuning::program_scratch_bytes) return;
+    if (fits(list_.slots(), piece_size_)) return;
+    // Shorter pieces that still hold all the elements cost less than sharing slots.
+    const std::int64_t enough =
+        ceil_div(std::clamp(routine.most_elements, least_piece, piece_size_), most_lanes) *
+        most_lanes;
+    if (kept.empty() && fits(list_.slots(), enough)) {
+      piece_size_ = enough;
+      return;
+    }
     list_.share_slots(kept);
     if (kept.empty()) fit_pieces(list_.slots());
   }
 
   [[nodiscard]] std::int64_t lanes() const { return lanes_; }
-  [[nodiscard]] std::int64_t cost() const { return cost_; }
+  [[nodiscard]] std::int64_t cost() const { return list_.cost(); }
   /// Whether any of the calls is to generated code.
   [[nodiscard]] bool is_generated() const { return list_.is_generated(); }
   /// The most elements in a piece.
@@ -69,22 +76,23 @@ class Interpreter {
 
   /// The kernel's blocks have the inputs and then the outputs, and are at least `lanes` wide.
   [[nodiscard]] MapKernel kernel() const {
-    return {.run = is_one_call() ? &run_only_call : &run_in_pieces,
+    const auto only_call = is_generated() ? &run_only_call<true> : &run_only_call<false>;
+    return {.run = list_.is_one_call() ? only_call : &run_in_pieces,
             .function = this,
             .lanes = lanes_,
-            .cost = cost_,
-            .outputs = routine_.outputs};
+            .cost = cost(),
+            .outputs = outputs_};
   }
 
   /// One thread's memory for the values between calls.
   class Scratch {
    public:
-    explicit Scratch(const Interpreter& of) : slot_bytes_(of.piece_size_ * of.widest_) {
-      const std::int64_t slots = of.list_.slots();
+    explicit Scratch(const Interpreter& of) : slot_bytes_(of.piece_size_ * of.list_.widest()) {
       // A fold may read a pack before the first slot.
       const std::int64_t head =
-          ceil_div(slots * size_of<Run>, widest_pack_bytes) * widest_pack_bytes;
-      const auto bytes = static_cast<std::size_t>(head + slots * slot_bytes_);
+          ceil_div(std::ssize(of.list_.instructions()) * size_of<Run>, widest_pack_bytes) *
+          widest_pack_bytes;
+      const auto bytes = static_cast<std::size_t>(head + of.list_.slots() * slot_bytes_);
       if (bytes > usual_.size()) larger_ = runtime().allocate_scratch(bytes);
       std::byte* const memory =
           bytes > usual_.size() ? static_cast<std::byte*>(larger_.data()) : usual_.data();
@@ -95,23 +103,24 @@ class Interpreter {
    private:
     friend Interpreter;
 
-    using Memory = std::array<std::byte, tuning::program_scratch_bytes + widest_pack_bytes>;
+    /// A routine of more instructions may have to allocate its scratch.
+    static constexpr std::int64_t usual_values = 128;
+    using Memory =
+        std::array<std::byte, tuning::program_scratch_bytes + usual_values * size_of<Run>>;
 
     alignas(most_lanes) Memory usual_;
     Buffer larger_;
     std::int64_t slot_bytes_;
-    /// How the value that is now in each slot lies there.
+    /// Where each instruction's value lies, in a slot or in an output.
     Run* runs_;
     std::byte* slots_;
   };
 
   /// Runs all the calls on a piece that is at least `lanes` wide.
-  WEFT_HOST_INLINE void run(const Block& block, Piece piece, Scratch& scratch) const {
-    const std::span<const Call> calls = list_.calls();
-    const bool streams = block.streams && routine_.outputs == 1;
-    for (const Call& call : calls) {
-      run_call(call, block, piece, scratch, streams && &call == &calls.back());
-    }
+  WEFT_NOINLINE void run(const Block& block, const Piece& piece, Scratch& scratch) const {
+    std::int64_t written = 0;
+    list_.for_each([&](const Call& call)
+                       WEFT_LAMBDA_INLINE { run_call(call, block, piece, scratch, written); });
   }
 
   /// Where an argument lies that is an input or a constant.
@@ -122,89 +131,89 @@ class Interpreter {
   }
 
   /// Where a value lies, for the piece that is being run.
-  [[nodiscard]] WEFT_HOST_INLINE Run find(const Argument& argument, const Block& block, Piece piece,
-                                          const Scratch& scratch) const {
-    if (argument.from != Argument::From::step) {
-      return within(given(argument, block), piece, argument.size);
-    }
-    return is_output(argument.value)
-               ? within(output_of(argument.value, block), piece, argument.size)
-               : scratch.runs_[list_.slot_of(argument.value)];
+  WEFT_HOST_INLINE static Run find(const Argument& argument, const Block& block, const Piece& piece,
+                                   const Scratch& scratch) {
+    if (argument.from == Argument::From::constant) return constant_run(argument);
+    if (argument.from == Argument::From::input)
+      return within(block.runs[argument.value], piece, argument.size);
+    const Run& run = scratch.runs_[argument.value];
+    return {run.data, run.row_step, run.repeats};
   }
 
  private:
   /// The slots that the pieces of a fold leave room for. Few formulas have more live values.
   static constexpr std::ptrdiff_t slots_before_fold = 4;
 
-  WEFT_HOST_INLINE static Run within(const Run& run, Piece piece, std::int64_t size) {
+  WEFT_HOST_INLINE static Run within(const Run& run, const Piece& piece, std::int64_t size) {
     return {run.data + piece.row * run.row_step + (run.repeats ? 0 : piece.col * size),
             run.row_step, run.repeats};
   }
 
-  [[nodiscard]] bool is_one_call() const { return list_.calls().size() == 1 && list_.slots() == 0; }
-
-  [[nodiscard]] bool is_output(std::size_t value) const {
-    return routine_.instructions[value].output != Instruction::no_output;
+  [[nodiscard]] WEFT_HOST_INLINE Run output_of(std::size_t value, const Block& block) const {
+    const auto output = static_cast<std::size_t>(list_.instructions()[value].output);
+    const Run& run = block.runs[inputs_ + output];
+    return {run.data, run.row_step, false};
   }
 
-  [[nodiscard]] WEFT_HOST_INLINE Run output_of(std::size_t value, const Block& block) const {
-    const auto output = static_cast<std::size_t>(routine_.instructions[value].output);
-    const Run& run = block.runs[routine_.inputs + output];
-    return {run.data, run.row_step, false};
+  [[nodiscard]] bool fits(std::int64_t slots, std::int64_t length) const {
+    return slots * list_.widest() * length <= tuning::program_scratch_bytes;
   }
 
   /// Shortens the pieces until so many `slots` fit the usual scratch.
   void fit_pieces(std::int64_t slots) {
-    if (slots * widest_ * piece_size_ <= tuning::program_scratch_bytes) return;
+    if (fits(slots, piece_size_)) return;
     const auto fitting = static_cast<std::uint32_t>(tuning::program_scratch_bytes) /
-                         static_cast<std::uint32_t>(slots * widest_);
+                         static_cast<std::uint32_t>(slots * list_.widest());
     piece_size_ = std::max<std::int64_t>(fitting - fitting % most_lanes, least_piece);
   }
 
-  WEFT_HOST_INLINE void run_call(const Call& call, const Block& block, Piece piece,
-                                 Scratch& scratch, bool streams) const {
+  /// `written` counts the results that have gone to slots.
+  WEFT_HOST_INLINE void run_call(const Call& call, const Block& block, const Piece& piece,
+                                 Scratch& scratch, std::int64_t& written) const {
     std::array<Run, Call::most_operands> runs;
     Run* next = runs.data();
     bool repeats = true;
     bool is_one_run = true;
-    for (const Argument& argument : call.arguments()) {
+    for (const Argument& argument : call.arguments) {
       const Run& run = *next++ = find(argument, block, piece, scratch);
       repeats &= run.repeats;
       is_one_run &= run.row_step == (run.repeats ? 0 : piece.cols * argument.size);
     }
-    for (const std::uint32_t value : list_.results(call)) repeats = repeats && !is_output(value);
+    call.for_each_result([&](std::size_t value) { repeats = repeats && !list_.is_output(value); });
 
-    Block part{runs.data(), piece.rows, piece.cols, streams};
+    Block part{runs.data(), piece.rows, piece.cols,
+               block.streams && outputs_ == 1 && call.last == list_.instructions().size()};
     // A value that is the same along a row is computed for only one pack of that row.
     if (repeats) part = {runs.data(), is_one_run ? 1 : piece.rows, call.lanes};
-    for (const std::uint32_t value : list_.results(call)) {
-      const std::int64_t size = routine_.instructions[value].size;
-      if (is_output(value)) {
-        const Run& run = *next++ = within(output_of(value, block), piece, size);
+    call.for_each_result([&](std::size_t value) WEFT_LAMBDA_INLINE {
+      const std::int64_t size = list_.instructions()[value].size;
+      Run run;
+      if (list_.is_output(value)) {
+        run = within(output_of(value, block), piece, size);
         is_one_run &= run.row_step == piece.cols * size;
-        continue;
+      } else {
+        run = {scratch.slots_ + list_.slot_of(value, written++) * scratch.slot_bytes_,
+               repeats && is_one_run ? 0 : part.cols * size, repeats};
+        part.streams = false;
       }
-      const std::int64_t slot = list_.slot_of(value);
-      std::byte* const data = scratch.slots_ + slot * scratch.slot_bytes_;
-      const std::int64_t row_step = repeats && is_one_run ? 0 : part.cols * size;
-      *next++ = {data, row_step, repeats};
-      scratch.runs_[slot] = {data, row_step, repeats};
-      part.streams = false;
-    }
+      // Copying a whole `Run` would wait for the stores of its fields.
+      *next++ = {run.data, run.row_step, run.repeats};
+      scratch.runs_[value] = {run.data, run.row_step, run.repeats};
+    });
     if (is_one_run) part.cols *= std::exchange(part.rows, 1);
     call.run(call.state, part);
   }
 
+  template <bool IsGenerated>
   static void run_only_call(const void* erased, const Block& block) {
     const auto& self = *static_cast<const Interpreter*>(erased);
-    const Call& call = self.list_.calls().front();
+    const Call call = IsGenerated ? self.list_.generated_call(0) : self.list_.own_call(0);
     std::array<Run, Call::most_operands> runs;
     Run* next = runs.data();
-    for (const Argument& argument : call.arguments()) *next++ = given(argument, block);
-    for (const std::uint32_t value : self.list_.results(call))
-      *next++ = self.output_of(value, block);
-    call.run(call.state,
-             {runs.data(), block.rows, block.cols, block.streams && call.result_count == 1});
+    for (const Argument& argument : call.arguments) *next++ = given(argument, block);
+    call.for_each_result([&](std::size_t value) { *next++ = self.output_of(value, block); });
+    call.run(call.state, {runs.data(), block.rows, block.cols,
+                          block.streams && std::has_single_bit(call.results)});
   }
 
   static void run_in_pieces(const void* erased, const Block& block) {
@@ -221,11 +230,10 @@ class Interpreter {
     }
   }
 
-  Routine routine_;
+  std::size_t inputs_;
+  std::size_t outputs_;
   CallList list_;
-  std::int64_t lanes_ = 1;
-  std::int64_t cost_ = 1;
-  std::int64_t widest_ = 1;
+  std::int64_t lanes_;
   std::int64_t piece_size_ = tuning::most_piece_elements;
 };
 

@@ -17,10 +17,10 @@ class ProgramReduction {
  public:
   /// The `fold_arguments` are values of `elements`. Input 0 of `finish` is the totals, and a
   /// `finish` without instructions stands for the fold's own.
-  ProgramReduction(const Routine& elements, const ReduceKernel& fold,
-                   std::span<const Argument> fold_arguments, const Routine& finish)
+  WEFT_HOST_INLINE ProgramReduction(const Routine& elements, const ReduceKernel& fold,
+                                    std::span<const Argument> fold_arguments, const Routine& finish)
       : fold_(fold),
-        arguments_(fold_arguments),
+        arguments_(fold_arguments.data(), fold_arguments.size()),
         elements_(elements, fold_arguments),
         results_(finish),
         has_steps_(!elements.instructions.empty()),
@@ -31,16 +31,16 @@ class ProgramReduction {
   }
 
   [[nodiscard]] ReduceKernel kernel() const {
-    ReduceKernel kernel = fold_;
-    kernel.reduction = this;
-    kernel.lanes = lanes();
-    kernel.fold_rows = &fold<true>;
-    kernel.fold_columns = &fold<false>;
-    kernel.finish = &finish;
-    kernel.totals_are_results = !has_finish_ && fold_.totals_are_results;
-    kernel.reduction_bytes = 0;
-    kernel.cost = std::max(fold_.cost, elements_.cost());
-    return kernel;
+    return {.reduction = this,
+            .lanes = lanes(),
+            .partial_size = fold_.partial_size,
+            .fold_rows = &fold<true>,
+            .fold_columns = &fold<false>,
+            .merge = fold_.merge,
+            .finish = &finish,
+            .is_decided = fold_.is_decided,
+            .totals_are_results = !has_finish_ && fold_.totals_are_results,
+            .cost = std::max(fold_.cost, elements_.cost())};
   }
 
  private:
@@ -116,7 +116,7 @@ class ProgramReduction {
         fold_values<AlongRows>({piece.rows, std::min(piece.cols, leaf.cols)},
                                {done == 0 ? totals.data() : later.data(), count, most_totals()},
                                [&](const Argument& argument) {
-                                 return elements_.find(argument, leaf, piece, scratch);
+                                 return Interpreter::find(argument, leaf, piece, scratch);
                                });
         if (done > 0) fold_.merge(partials, later.data());
         if (fold_.is_decided != nullptr && fold_.is_decided(partials)) break;

@@ -3,7 +3,7 @@
 // The library's one copy of the code generator, which runs on any CPU.
 
 #include "weft/cpu/compiled/library/instruction_sets.hpp"
-#include "weft/cpu/interpreter/fusion.hpp"
+#include "weft/cpu/interpreter/loop_tracer.hpp"
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace weft::detail {
@@ -19,7 +19,7 @@ jit::Settings& jit::settings() {
 
 void library::generate_loops(const Routine& routine, std::span<const Argument> kept,
                              GeneratedLoops& into) {
-  Fusion::run(routine, kept, into);
+  LoopTracer::run(routine, kept, into);
 }
 
 }  // namespace weft::detail

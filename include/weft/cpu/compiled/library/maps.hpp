@@ -19,10 +19,24 @@ struct Build<library::Maps> {
     run_kernel(interpreter.kernel(), operands);
   }
 
+  /// A program of one step, which needs no interpreter to pass the blocks on to its loop.
+  struct OnlyStep {
+    static void run(const void* erased, const Block& block) {
+      const auto& [step, inputs] = *static_cast<const OnlyStep*>(erased);
+      std::array<Run, Step::most_arguments + 1> runs;
+      for (std::size_t i = 0; i < step.arity; ++i)
+        runs[i] = Interpreter::given(step.arguments[i], block);
+      runs[step.arity] = {block.runs[inputs].data, block.runs[inputs].row_step, false};
+      step.loop->run(step.state, {runs.data(), block.rows, block.cols, block.streams});
+    }
+
+    const Step& step;
+    std::size_t inputs;
+  };
+
   WEFT_NOINLINE static void plan_step(const Step& step, library::Operands operands) {
-    const Instruction instruction = instruction_of(step);
-    const Interpreter interpreter({{&instruction, 1}, operands.size() - 1, 1, 0, false});
-    run_kernel(interpreter.kernel(), operands);
+    const OnlyStep only{step, operands.size() - 1};
+    run_kernel({&OnlyStep::run, &only, step.loop->lanes, step.loop->cost}, operands);
   }
 
   /// One op on small dense tensors goes straight to its loop.

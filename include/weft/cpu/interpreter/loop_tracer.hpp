@@ -17,7 +17,7 @@ namespace weft::detail::inline WEFT_ISA {
 
 #if defined(WEFT_HAS_JIT)
 
-class Fusion {
+class LoopTracer {
  public:
   /// The `kept` values are read after the routine. No code is generated while a floating-point
   /// fault traps, since the unused lanes of a vector could raise one.
@@ -26,9 +26,10 @@ class Fusion {
     const jit::Settings& settings = jit::settings();
     const InstructionSet set = settings.target;
     if (!settings.is_enabled || set < InstructionSet::avx2 || FloatMode().has_traps()) return;
-    Fusion fusion(routine, kept, into);
-    for (std::uint32_t next = 0; next + 1 < routine.instructions.size() && fusion.has_room();) {
-      next = std::max(fusion.fuse_from(next, set), next + 1);
+    LoopTracer tracer(routine, kept, into);
+    for (std::uint32_t next = 0;
+         next + least_instructions <= routine.instructions.size() && tracer.has_room();) {
+      next = std::max(tracer.trace_from(next, set), next + 1);
     }
   }
 
@@ -46,8 +47,12 @@ class Fusion {
 
   static constexpr std::uint32_t after_routine = ~std::uint32_t{0};
   static constexpr std::size_t usual_instructions = 128;
+  /// One instruction alone is as fast in its own loop.
+  static constexpr std::size_t least_instructions = 2;
+  /// `Trace::apply` takes so many operands, even for an op that reads fewer.
+  static constexpr std::size_t lane_op_operands = 3;
 
-  Fusion(const Routine& routine, std::span<const Argument> kept, GeneratedLoops& into)
+  LoopTracer(const Routine& routine, std::span<const Argument> kept, GeneratedLoops& into)
       : routine_(routine), into_(into) {
     for (std::uint32_t i = 0; i < routine.instructions.size(); ++i) {
       const Instruction& instruction = routine.instructions[i];
@@ -70,7 +75,7 @@ class Fusion {
 
   [[nodiscard]] bool may_repeat(const Argument& argument) const {
     if (argument.from == Argument::From::step) return values_[argument.value].may_repeat;
-    return argument.from == Argument::From::constant || argument.value >= 64 ||
+    return argument.from == Argument::From::constant || argument.value >= Routine::hinted_inputs ||
            (routine_.may_repeat >> argument.value & 1U) != 0;
   }
 
@@ -81,12 +86,12 @@ class Fusion {
   }
 
   /// Traces as many instructions as it can from `first` on, and returns the one that it stopped at.
-  std::uint32_t fuse_from(std::uint32_t first, InstructionSet set) {
+  std::uint32_t trace_from(std::uint32_t first, InstructionSet set) {
     Trace trace(set, &into_.constants[constants_used_]);
     const std::size_t end = std::min(routine_.instructions.size(), first + Trace::most_outputs);
     std::uint32_t last = first;
     while (last < end && append(trace, first, last)) ++last;
-    if (last - first >= 2) add_loop(trace, first, last);
+    if (last - first >= least_instructions) add_loop(trace, first, last);
     return last;
   }
 
@@ -99,7 +104,7 @@ class Fusion {
         instruction.arguments.size() > inputs.size()) {
       return false;
     }
-    std::fill_n(inputs.begin(), 3, LaneId{});
+    std::fill_n(inputs.begin(), lane_op_operands, LaneId{});
     const Trace::Extent before = trace.extent();
     LaneId* next = inputs.data();
     for (const Argument& argument : instruction.arguments) *next++ = id_of(argument, trace, first);
@@ -174,7 +179,7 @@ class Fusion {
 
 #else
 
-struct Fusion {
+struct LoopTracer {
   static void run(const Routine& /*routine*/, std::span<const Argument> /*kept*/,
                   GeneratedLoops& /*into*/) {}
 };
