@@ -61,7 +61,7 @@ void run_differences(const std::vector<Difference>& differences,
   }
   std::array<RawOperand, 4> operands;
   for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = detail::Access::input(tensors[i]);
-  const detail::Interpreter interpreter({instructions, 2, 2, 0, false});
+  const detail::Interpreter interpreter({instructions, 2, 2, 0, false, tensors[2].size()});
   detail::run_map<4>(interpreter.kernel(), std::span<const RawOperand>(operands));
 }
 
