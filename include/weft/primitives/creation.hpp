@@ -20,7 +20,8 @@ struct Enumerate {
 };
 
 /// Returns a tensor of `T`. The functor `draw` gives a `Variate` for each position of a generator,
-/// from `position` on. `seeding` is `Philox`'s token for a generator made inside a graph.
+/// from `position` on, or for each `Draw::group_size` of them. `seeding` is `Philox`'s token for a
+/// generator made inside a graph.
 template <class T, class Variate, class Draw>
 struct Random {
   const char* op;

@@ -1,6 +1,8 @@
 #include <array>
 #include <bit>
+#include <cmath>
 #include <numbers>
+#include <vector>
 
 #include "support/checks.hpp"
 
@@ -65,6 +67,86 @@ TEMPLATE_TEST_CASE("floats have their distributions", "", float, double) {
                 diff(cat({Tensor<double>{0}, below, Tensor<double>{1}}))));
 }
 
+TEMPLATE_TEST_CASE("normal draws are the same in any pieces", "", bfloat16, float, double) {
+  using T = TestType;
+  // The second start is just before the position wraps.
+  for (const u64 start : {u64{0}, ~u64{0} - 40}) {
+    Philox whole(7);
+    whole.discard(start);
+    Philox pieces = whole;
+    Philox twin = whole;
+    std::vector<Tensor<T>> parts;
+    for (const i64 count : {37, 63, 1, 0, 2, 3, 7, 5000, 1, 300'001, 5001, 50, 50})
+      parts.push_back(normal<T>(pieces, {count}, 1, 3));
+    const auto joined = cat(parts);
+    CHECK(identical(normal<T>(whole, joined.shape(), 1, 3), joined));
+    CHECK(identical(joined, normal<T>(twin, joined.shape(), 1, 3, Reference{})));
+    CHECK(whole == pieces);
+  }
+}
+
+TEST_CASE("normal halves are the floats, rounded") {
+  const auto drawn = []<class T>(T /*type*/) {
+    Philox random(3);
+    return normal<T>(random, {7, 143});
+  };
+  CHECK(identical(drawn(float16{}), cast<float16>(drawn(0.0F))));
+  CHECK(identical(drawn(bfloat16{}), cast<bfloat16>(drawn(0.0F))));
+}
+
+/// Which of eight equally likely intervals each standard normal draw is in.
+template <class T>
+Tensor<i64> octiles(const Tensor<T>& draws) {
+  return cast<i64>((erf(cast<double>(draws) / std::numbers::sqrt2) + 1) * 4);
+}
+
+/// Whether all pairs of two tensors' values, which are from 0 to 7, are equally common.
+bool are_independent(const Tensor<i64>& a, const Tensor<i64>& b) {
+  return follows(a * 8 + b, full<double>({64}, 1.0 / 64));
+}
+
+TEMPLATE_TEST_CASE("the normal draws of one block are independent", "", float, double) {
+  Philox random(23);
+  const auto draws = octiles(normal<TestType>(random, {100000, 5})).flatten();
+  const auto columns = draws.unfold(0, 5, 4).transpose();
+  for (i64 i = 1; i < 5; ++i) {
+    for (i64 j = 0; j < i; ++j) CHECK(are_independent(columns[i], columns[j]));
+  }
+}
+
+TEST_CASE("a normal draw shares no block with its neighbours of other kinds") {
+  // Each kind is drawn at every position, and compared at those that a block could span.
+  const auto drawn = [](auto draw) {
+    Philox random(29);
+    return draw(random, Shape{50000, 4}).transpose();
+  };
+  const std::array kinds{
+      drawn(
+          [](Philox& random, const Shape& shape) { return octiles(normal<float>(random, shape)); }),
+      drawn([](Philox& random, const Shape& shape) {
+        return octiles(normal<double>(random, shape));
+      }),
+      drawn([](Philox& random, const Shape& shape) { return integers<i64>(random, shape, 0, 8); })};
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    for (i64 i = 1; i < 4; ++i) {
+      CHECK(are_independent(kinds[kind][0], kinds[(kind + 1) % kinds.size()][i]));
+      CHECK(are_independent(kinds[kind][i], kinds[(kind + 1) % kinds.size()][0]));
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("normal draws reach far into the tails, and are finite", "", float, double) {
+  using T = TestType;
+  using Word = detail::Lane<detail::Unsigned<sizeof(T)>>;
+  const auto radius = [](Word word) {
+    const auto pair = detail::Normal<T>{0, 1}.pair_of(word, word);
+    return std::hypot(double{pair[0].value}, double{pair[1].value});
+  };
+  constexpr int bits = detail::bit_width_of<T>;
+  CHECK(std::abs(radius(Word(0)) - std::sqrt(2 * bits * std::numbers::ln2)) < 1e-5);
+  CHECK(radius(Word(0) - 1) < 1e-4);
+}
+
 TEST_CASE("a uniform draw never reaches its upper bound") {
   Philox random(13);
   CHECK(float{max(uniform<bfloat16>(random, {100000})).item()} == 1 - 0x1p-8F);
@@ -108,6 +190,8 @@ TEST_CASE("a bad argument leaves the generator where it was") {
         "bernoulli: the probability 1.5 is not from 0 to 1");
   CHECK(WEFT_ERROR(ValueError, bernoulli(random, Tensor<float>{not_a_number})) ==
         "bernoulli: a probability is not from 0 to 1");
+  CHECK(WEFT_ERROR(ShapeError, normal<float>(random, {-1})) ==
+        "normal: shape [-1] has a negative size");
   CHECK(WEFT_ERROR(ShapeError, uniform<float>(random, {-1})) ==
         "uniform: shape [-1] has a negative size");
   for (const auto& weights : {Tensor<float>{0, 0}, Tensor<float>{2, -1}, Tensor<float>{1, infinity},

@@ -167,9 +167,9 @@ using DrawUniform = Draw<UniformReal<T>>;
 template <class T>
 constexpr auto listed(const library::RandomLoops* /*family*/) {
   return when<std::is_same_v<T, std::uint64_t>, Draw<RawBits>(T), Draw<UniformInteger>(T),
-              Draw<Bernoulli>(T), Draw<Normal<float>>(T), Draw<Normal<double>>(T),
-              DrawUniform<float16>(T), DrawUniform<bfloat16>(T), DrawUniform<float>(T),
-              DrawUniform<double>(T)>;
+              Draw<Bernoulli>(T), Draw<Normal<float16>>(T), Draw<Normal<bfloat16>>(T),
+              Draw<Normal<float>>(T), Draw<Normal<double>>(T), DrawUniform<float16>(T),
+              DrawUniform<bfloat16>(T), DrawUniform<float>(T), DrawUniform<double>(T)>;
 }
 
 template <class T, class... Inner>

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
 #include "weft/cpu/primitives/elements.hpp"
 #include "weft/ops/create/create.hpp"
+#include "weft/ops/random/draws.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -24,6 +27,33 @@ struct Kernel<primitive::Enumerate<W, F>, Cpu> {
     by_default(enumerate, device, result);
   }
 };
+
+// The library may have FMA where its caller has not, so there every draw takes the library's loop.
+#if !defined(WEFT_COMPILED)
+template <class T, class Group, class Draw>
+  requires(Draw::group_size > 1)
+struct Kernel<primitive::Random<T, Group, Draw>, Cpu> {
+  static constexpr std::size_t size = Draw::group_size;
+  /// Up to this many elements are quicker to draw a group at a time than in whole registers.
+  static constexpr std::int64_t few = 12;
+
+  static Tensor<T> run(const primitive::Random<T, Group, Draw>& random, Cpu device) {
+    require_valid_shape(random.op, random.shape, sizeof(T));
+    const std::int64_t count = element_count(random.shape);
+    if (count > few) return by_default(random, device);
+    auto result = Access::allocate<T>(random.op, random.shape, device);
+    T* const out = Access::output(result).data;
+    std::array<T, size> group{};
+    std::uint64_t position = random.position;
+    for (std::int64_t i = 0; i < count; ++i, ++position) {
+      if (i == 0 || position % size == 0)
+        group = std::bit_cast<decltype(group)>(random.draw(Lane(position / size)).value);
+      out[i] = group[position % size];
+    }
+    return result;
+  }
+};
+#endif
 
 template <>
 struct Kernel<primitive::Shuffle, Cpu> {

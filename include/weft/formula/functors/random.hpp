@@ -1,8 +1,11 @@
 #pragma once
 
-// Random values as functions of a counter. Each element uses up one whole block of 128 bits.
+// Random values as functions of a counter. A block of 128 bits makes one element, or a group of
+// normal ones.
 
 #include <array>
+#include <bit>
+#include <complex>
 #include <cstdint>
 #include <numbers>
 #include <type_traits>
@@ -46,15 +49,37 @@ struct PhiloxRounds {
   std::uint64_t stream;
 };
 
-/// The value that a `Distribution` makes of the random block at each position.
+/// The step between the keys that one seed gives. It is odd, so no key comes twice, and unlike the
+/// constants by which programs space their own seeds.
+inline constexpr std::uint64_t philox_key_step = 0x8CB92BA72F3D8DD7;
+
+/// How many elements a `Distribution` makes of one block, as a group in a single value.
+template <class Distribution>
+inline constexpr int group_size_of = 1;
+template <class Distribution>
+  requires(Distribution::group_size > 1)
+inline constexpr int group_size_of<Distribution> = Distribution::group_size;
+
+/// The value that a `Distribution` makes of the random block at each position. Group `i` takes the
+/// block at the position of its first element, so the groups wrap when the positions do.
 template <class Distribution>
 struct Draw {
   static constexpr std::int64_t cost = 8;
   static constexpr std::size_t narrowest = narrowest_of<Distribution>;
+  static constexpr int group_size = group_size_of<Distribution>;
 
   template <class V>
-  WEFT_INLINE auto operator()(const V& position) const {
-    return distribution(generator(position));
+  WEFT_INLINE auto operator()(const V& i) const {
+    if constexpr (group_size == 1) {
+      return distribution(generator(i));
+    } else {
+      // A group may straddle the draws of other ops, which must not share its block. So each size
+      // of group has its own key, which is further on than a graph's launches can count.
+      constexpr std::uint64_t steps = Limits<std::uint64_t>::max() / 5 * group_size;
+      constexpr int shift = std::countr_zero(unsigned{group_size});
+      const PhiloxRounds keyed{generator.seed + steps * philox_key_step, generator.stream};
+      return distribution(keyed(i << shift));
+    }
   }
 
   PhiloxRounds generator;
@@ -66,14 +91,13 @@ struct Draw {
 /// later.
 template <class Distribution>
 struct DrawPerLaunch {
+  static constexpr int group_size = group_size_of<Distribution>;
+
   template <class V>
-  WEFT_INLINE auto operator()(const V& position) const {
-    // The step is odd, so no key comes twice. It is also unlike the constants by which programs
-    // space their own seeds.
-    constexpr std::uint64_t key_step = 0x8CB92BA72F3D8DD7;
+  WEFT_INLINE auto operator()(const V& i) const {
     Draw<Distribution> keyed = draw;
-    keyed.generator.seed += *launch * key_step;
-    return keyed(position);
+    keyed.generator.seed += *launch * philox_key_step;
+    return keyed(i);
   }
 
   Draw<Distribution> draw;
@@ -149,22 +173,65 @@ struct UniformInteger {
   std::uint64_t count;
 };
 
-/// A normal draw, by the Box-Muller transform.
-template <class T>
+/// A group of normal draws of `T`, by the Box-Muller transform: two doubles, or four of a shorter
+/// type. A formula has one result, so the group is returned as the bytes of a `Group`.
+template <class T, class C = Computed<T>>
 struct Normal {
+  /// Doubles ask for as many lanes as halves, since their long chains of steps must overlap.
+  static constexpr std::size_t narrowest = std::is_same_v<T, float> ? sizeof(T) : sizeof(float16);
+  static constexpr int group_size = 2 * sizeof(std::uint64_t) / sizeof(C);
+  using Group = std::conditional_t<Half<T>, std::uint64_t, std::complex<double>>;
+
   template <class V>
   WEFT_INLINE auto operator()(const RandomBlock<V>& block) const {
-    // Small fractions make the tails, so this one has more digits than a `T`, and is never 0.
-    constexpr int digits = bit_width_of<T> - 1;
-    const auto depth = fraction_of<T, digits>(block.high) + power_of_two<T>(-digits - 1);
-    const Angle angle(fraction_of<T>(block.low) * (2 * std::numbers::pi_v<T>));
-    const auto radius =
-        Sqrt{}(Binade<std::remove_const_t<decltype(depth)>>::of(depth).log() * T{-2});
-    return radius * angle.sine(1) * deviation + mean;
+    if constexpr (std::is_same_v<T, double>) {
+      const auto pair = pair_of(block.high, block.low);
+      return JoinParts{}(pair[0], pair[1]);
+    } else if constexpr (Half<T>) {
+      return packed_pair_of(block.low) | packed_pair_of(block.high) << 2 * bit_width_of<T>;
+    } else {
+      return JoinParts{}(reinterpret<double>(packed_pair_of(block.low)),
+                         reinterpret<double>(packed_pair_of(block.high)));
+    }
   }
 
-  T mean;
-  T deviation;
+  /// Two independent draws, from two random words as wide as a `C`.
+  template <class W>
+  [[nodiscard]] WEFT_INLINE auto pair_of(const W& for_radius, const W& for_angle) const {
+    using F = decltype(reinterpret<C>(for_angle));
+    // Small fractions make the tails, so this one has more digits than a `C`, and is never 0.
+    constexpr int digits = bit_width_of<C> - 1;
+    const F depth = mul_add(convert<C>(reinterpret<Signed<sizeof(C)>>(for_radius >> 1)),
+                            power_of_two<C>(-digits), power_of_two<C>(-digits - 1));
+    const F radius = Sqrt{}(Binade<F>::of(depth).log() * C{-2});
+
+    // The upper bits give an angle within π/4 of 0, which needs no reduction. The last two bits
+    // reflect it into any of the four quarters.
+    constexpr int spare_bits = bit_width_of<C> - (Limits<C>::digits - 1);
+    constexpr C quarter_turn = std::numbers::pi_v<C> / 2;
+    const F one_to_two = reinterpret<C>(for_angle >> spare_bits | std::bit_cast<ValueOf<W>>(C{1}));
+    const F angle = mul_add(one_to_two - C{1.5}, quarter_turn,
+                            quarter_turn * power_of_two<C>(-Limits<C>::digits));
+    const F square = angle * angle;
+    const F sine = odd_series<sin_series<C>>(angle, square);
+    const F cosine = times_sign_of(mul_add(square, polynomial<cos_series<C>>(square), C{1}),
+                                   reinterpret<C>(for_angle << digits));
+    const auto is_swapped = (for_angle & 2U) == 0U;
+    return std::array<F, 2>{mul_add(radius * choose(is_swapped, sine, cosine), deviation, mean),
+                            mul_add(radius * choose(is_swapped, cosine, sine), deviation, mean)};
+  }
+
+  /// The bits of two draws of `T` side by side, from 64 random bits.
+  template <class V>
+  [[nodiscard]] WEFT_INLINE V packed_pair_of(const V& bits) const {
+    const auto pair =
+        pair_of(convert<std::uint32_t>(bits >> bit_width_of<C>), convert<std::uint32_t>(bits));
+    return convert<std::uint64_t>(bits_of(convert<T>(pair[0]))) |
+           convert<std::uint64_t>(bits_of(convert<T>(pair[1]))) << bit_width_of<T>;
+  }
+
+  C mean;
+  C deviation;
 };
 
 struct Bernoulli {

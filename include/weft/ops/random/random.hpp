@@ -15,6 +15,7 @@
 #include "weft/ops/elementwise/bits.hpp"
 #include "weft/ops/index/index.hpp"
 #include "weft/ops/index/search.hpp"
+#include "weft/ops/random/draws.hpp"
 #include "weft/ops/reduce/fuse_reduce.hpp"
 #include "weft/ops/reduce/scan.hpp"
 #include "weft/ops/shape/lines.hpp"
@@ -80,14 +81,6 @@ struct detail::PhiloxAccess {
 }  // namespace weft
 
 namespace weft::detail::inline WEFT_ISA {
-
-template <class T, class Variate, class Draw, class D>
-Tensor<T, D> by_default(const primitive::Random<T, Variate, Draw>& random, const D& device) {
-  const auto element = [&](auto i) {
-    return expression<Variate>(call(random.draw, (i + random.position).node));
-  };
-  return from_positions<T, std::uint64_t>(random.op, random.shape, element, device);
-}
 
 /// A tensor of draws from a distribution whose values have the type `Variate`. It advances the
 /// generator by their count.
@@ -190,8 +183,10 @@ template <FloatElement T, Device D = Cpu>
   using C = detail::Computed<T>;
   if (detail::is_nan(deviation) || deviation < 0)
     detail::fail<ValueError>("normal: the deviation {} is not 0 or more", deviation);
-  const detail::Normal<C> distribution{static_cast<C>(mean), static_cast<C>(deviation)};
-  return detail::draw_tensor<T>("normal", generator, shape, distribution, device);
+  using Normal = detail::Normal<T>;
+  const Normal distribution{static_cast<C>(mean), static_cast<C>(deviation)};
+  return detail::draw_tensor<T, typename Normal::Group>("normal", generator, shape, distribution,
+                                                        device);
 }
 
 /// Uniform integers of `T` in `shape`, from `low` up to but not including `high`. Throws
