@@ -274,6 +274,21 @@ TEMPLATE_TEST_CASE("halves and complex numbers have eager's bits in lazily", "",
   }
 }
 
+TEST_CASE("a result that is written past the cache has eager's bits in lazily") {
+  constexpr i64 rows = detail::tuning::streamed_result_bytes / 4096 + 5;
+  Philox random(3);
+  const auto x = uniform<float>(random, {rows, 1024});
+  const auto program = [&] {
+    const auto squares = x * x;
+    return squares[Slice(1, {})] + squares[Slice({}, -1)];
+  };
+  for (const bool generates_code : {false, true}) {
+    const InLazyMode mode({.threads = 3, .generates_code = generates_code, .least_recorded = 0});
+    const auto lazy = lazily(program);
+    CHECK(array_equal(lazy, program()));
+  }
+}
+
 TEST_CASE("float sums in lazily keep their error, and have the same bits in every mode") {
   Philox random(1);
   for (const Shape& shape : {Shape{300000, 3}, Shape{3, 300000}, Shape{601, 707}}) {
