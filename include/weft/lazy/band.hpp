@@ -43,7 +43,6 @@ struct Stage {
 
 /// The memory that an operand of a stage may touch, row by row.
 struct Track {
-  Track() = default;
   Track(const Stage& stage, std::size_t operand)
       : buffer(stage.cell->places[operand].buffer),
         is_write(operand >= stage.cell->loop->inputs()),

@@ -55,7 +55,6 @@ struct Pass {
   /// Which of the op's results the value is, or `no_output` for one that a scratch `slot` holds.
   std::size_t output;
   std::size_t slot;
-  std::size_t last_reader;
 };
 
 /// Scratch buffers of one length.
@@ -109,8 +108,7 @@ WEFT_UNTYPED_NOINLINE ValueId append_pass(PassList& list, const PassKind& kind, 
                   .condition = list.condition,
                   .otherwise = ValueId::none,
                   .output = is_output ? list.outputs++ : Pass::no_output,
-                  .slot = 0,
-                  .last_reader = 0};
+                  .slot = 0};
   *list.passes.extend() = pass;
   const std::size_t count = list.passes.size();
   const std::size_t number = share_last_step(list.passes, 0, [&](const Pass& a, const Pass& b) {
@@ -139,15 +137,27 @@ WEFT_UNTYPED_NOINLINE void assign_pass_slots(PassList& list) {
     pass.slot = slots.count++;
   }
   if (list.element_slots.count < 2) return;
-  list.element_slots.count = assign_slots(
-      list.passes,
-      [](const Pass& pass) { return pass.output == Pass::no_output && !pass.kind->is_per_tad; },
-      [&](const Pass& pass, auto note) {
-        for (const ValueId argument : list.arguments_of(pass)) {
-          const auto number = static_cast<std::size_t>(argument);
-          if (number >= list.inputs) note(number - list.inputs);
+  const auto has_element_slot = [&](std::size_t number) {
+    return list.passes[number].output == Pass::no_output && !list.passes[number].kind->is_per_tad;
+  };
+  SmallVector<std::uint32_t, PassList::usual_passes> slot_of;
+  slot_of.extend(list.passes.size());
+  list.element_slots.count = assign_slots(slot_of, [&](auto step) {
+    for (std::size_t i = 0; i < list.passes.size(); ++i) {
+      const auto reads = [&](auto note) {
+        for (const ValueId argument : list.arguments_of(list.passes[i])) {
+          const auto id = static_cast<std::size_t>(argument);
+          if (id >= list.inputs && has_element_slot(id - list.inputs)) note(id - list.inputs);
         }
+      };
+      step(reads, [&](auto note) {
+        if (has_element_slot(i)) note(i);
       });
+    }
+  });
+  for (std::size_t i = 0; i < list.passes.size(); ++i) {
+    if (has_element_slot(i)) list.passes[i].slot = slot_of[i];
+  }
 }
 
 /// A list of passes over the TADs that span some `axes` of a `shape`.

@@ -1,11 +1,15 @@
 #pragma once
 
 // Two optimisations of straight-line code: a list of steps, each of which computes one value from
-// those of earlier steps. The passes over TADs are such a list, and so is a program of the library.
+// those of earlier steps. The passes over TADs are such a list, and so is a routine of the
+// interpreter.
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
 
-#include "weft/core/config.hpp"
+#include "weft/cpu/runtime/small_vector.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -23,27 +27,42 @@ std::size_t share_last_step(Steps& steps, std::size_t first, Equal are_equal) {
   return last;
 }
 
-/// Register allocation. Sets the `slot` of each step that `needs_slot`, and returns how many slots
-/// there are. A step takes over the slot of the latest dead value, which is the likeliest to be in
-/// the cache. `for_each_read(step, f)` calls `f` with the number of each step that `step` reads.
-template <class Steps, class NeedsSlot, class ForEachRead>
-std::size_t assign_slots(Steps& steps, NeedsSlot needs_slot, ForEachRead for_each_read) {
-  const std::size_t count = steps.size();
-  for (std::size_t i = 0; i < count; ++i) {
-    steps[i].last_reader = i;
-    for_each_read(steps[i], [&](std::size_t read) { steps[read].last_reader = i; });
-  }
-  std::size_t slots = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!needs_slot(steps[i])) continue;
-    std::size_t donor = i;
-    for (std::size_t j = 0; j < i; ++j) {
-      if (steps[j].last_reader < i && needs_slot(steps[j])) donor = j;
-    }
-    steps[i].slot = donor < i ? steps[donor].slot : slots++;
-    // A value gives its slot away only once.
-    if (donor < i) steps[donor].last_reader = count;
-  }
+/// Register allocation. Sets the slot of each value that needs one, and returns how many slots
+/// there are. A result takes over the slot of the latest dead value, which is the likeliest to be
+/// in the cache, but never that of an argument of its own step.
+///
+/// `for_each_step(f)` calls `f(for_each_read, for_each_result)` for each step in order. Those two
+/// call their argument with the number of each value in a slot that the step reads, and writes.
+template <class ForEachStep>
+std::uint32_t assign_slots(std::span<std::uint32_t> slot_of, ForEachStep for_each_step) {
+  constexpr std::size_t usual_values = 32;
+  SmallVector<std::uint32_t, 2 * usual_values> memory;
+  std::uint32_t* const last_step = memory.extend(2 * slot_of.size());
+  std::uint32_t* const vacant = last_step + slot_of.size();
+  std::uint32_t step = 0;
+  for_each_step([&](auto for_each_read, auto for_each_result) {
+    const auto note = [&](std::size_t value) { last_step[value] = step; };
+    for_each_read(note);
+    for_each_result(note);
+    ++step;
+  });
+
+  const std::uint32_t never = std::exchange(step, 0);
+  std::uint32_t slots = 0;
+  std::size_t vacancies = 0;
+  for_each_step([&](auto for_each_read, auto for_each_result) {
+    for_each_result(
+        [&](std::size_t value) { slot_of[value] = vacancies > 0 ? vacant[--vacancies] : slots++; });
+    const auto vacate_if_dead = [&](std::size_t value) {
+      if (last_step[value] != step) return;
+      vacant[vacancies++] = slot_of[value];
+      // A value that the step reads twice gives its slot away only once.
+      last_step[value] = never;
+    };
+    for_each_read(vacate_if_dead);
+    for_each_result(vacate_if_dead);
+    ++step;
+  });
   return slots;
 }
 

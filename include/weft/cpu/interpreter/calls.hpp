@@ -11,6 +11,7 @@
 #include "weft/cpu/interpreter/generated_loops.hpp"
 #include "weft/cpu/jit/settings.hpp"
 #include "weft/cpu/runtime/small_vector.hpp"
+#include "weft/primitives/straight_line.hpp"
 
 #if !defined(WEFT_COMPILED)
 #include "weft/cpu/interpreter/loop_tracer.hpp"
@@ -122,44 +123,28 @@ class CallList {
     return shared_slots_.size() > 0 ? shared_slots_[value] : earlier;
   }
 
-  /// Gives each result the slot of the latest dead value, which is the likeliest to be in the
-  /// cache. The arguments of a call live until it returns, and the `kept` values for ever.
+  /// Lets the results reuse the slots of dead values. The `kept` values are read after the last
+  /// call.
   WEFT_NOINLINE void share_slots(std::span<const Argument> kept) {
-    const std::size_t count = instructions_.size();
-    const auto never = static_cast<std::uint32_t>(count);
-    std::uint32_t* const slot_of = shared_slots_.extend(count);
-    SmallVector<std::uint32_t, 2 * usual_instructions> memory;
-    std::uint32_t* const last_reader = memory.extend(2 * count);
-    const auto note_reader = [&](std::span<const Argument> arguments, std::uint32_t reader) {
-      for (const Argument& argument : arguments) {
-        if (argument.from == Argument::From::step) last_reader[argument.value] = reader;
-      }
-    };
-    for (std::uint32_t i = 0; i < count; ++i) {
-      last_reader[i] = i;
-      note_reader(instructions_[i].arguments, i);
-    }
-    note_reader(kept, never);
-
-    std::uint32_t* const vacant = last_reader + count;
-    std::size_t vacancies = 0;
-    std::uint32_t slots = 0;
-    for_each([&](const Call& call) WEFT_LAMBDA_INLINE {
-      call.for_each_result([&](std::size_t value) {
-        if (!is_output(value)) slot_of[value] = vacancies > 0 ? vacant[--vacancies] : slots++;
-      });
-      const auto vacate_if_dead = [&](std::size_t value) {
-        if (last_reader[value] >= call.last || is_output(value)) return;
-        vacant[vacancies++] = slot_of[value];
-        // A value that the call reads twice gives its slot away only once.
-        last_reader[value] = never;
+    const auto reads_of = [&](std::span<const Argument> arguments) {
+      return [this, arguments](auto note) {
+        for (const Argument& argument : arguments) {
+          if (argument.from == Argument::From::step && !is_output(argument.value))
+            note(argument.value);
+        }
       };
-      for (const Argument& argument : call.arguments) {
-        if (argument.from == Argument::From::step) vacate_if_dead(argument.value);
-      }
-      call.for_each_result(vacate_if_dead);
+    };
+    const std::span slot_of(shared_slots_.extend(instructions_.size()), instructions_.size());
+    slots_ = assign_slots(slot_of, [&](auto step) {
+      for_each([&](const Call& call) {
+        step(reads_of(call.arguments), [&](auto note) {
+          call.for_each_result([&](std::size_t value) {
+            if (!is_output(value)) note(value);
+          });
+        });
+      });
+      step(reads_of(kept), [](auto /*note*/) {});
     });
-    slots_ = slots;
   }
 
  private:

@@ -57,7 +57,10 @@ class SmallVector {
   std::size_t size_ = 0;
   std::size_t capacity_ = InlineCapacity;
   Buffer block_;
-  T inline_[InlineCapacity];  // NOLINT(modernize-avoid-c-arrays)
+  // In a union, the elements are not constructed, which for some types would zero them all.
+  union {
+    T inline_[InlineCapacity];  // NOLINT(modernize-avoid-c-arrays)
+  };
 };
 
 }  // namespace weft::detail

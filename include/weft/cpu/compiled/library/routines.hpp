@@ -27,14 +27,12 @@ class Routines {
   WEFT_HOST_INLINE explicit Routines(const Program& program)
       : fold_(program.after_fold == 0 ? program.steps.size() : program.after_fold - 1),
         has_fold_(program.after_fold != 0) {
-    Room* const room = room_.extend(program.steps.size());
-    instructions_ = reinterpret_cast<Instruction*>(room);
-    for (std::size_t i = 0; i < fold_; ++i)
-      new (room + i) Instruction(instruction_of(program.steps[i]));
+    instructions_.extend(program.steps.size());
+    for (std::size_t i = 0; i < fold_; ++i) instructions_[i] = instruction_of(program.steps[i]);
     if (fold_ + 1 >= program.steps.size()) return;
     Argument* next = renumbered_.extend((program.steps.size() - fold_ - 1) * Step::most_arguments);
     for (std::size_t i = fold_ + 1; i < program.steps.size(); ++i) {
-      Instruction& instruction = *new (room + i) Instruction(instruction_of(program.steps[i]));
+      Instruction& instruction = instructions_[i] = instruction_of(program.steps[i]);
       const Argument* const first = next;
       for (const Argument& argument : instruction.arguments) *next++ = after_fold(argument);
       instruction.arguments = {first, instruction.arguments.size()};
@@ -52,12 +50,16 @@ class Routines {
     for (std::size_t i = 0; is_worth_generating && i < inputs.size(); ++i) {
       if (repeats_elements(*inputs[i].layout, count)) may_repeat |= std::uint64_t{1} << i;
     }
-    return {{instructions_, fold_}, inputs.size(), has_fold_ ? 0U : 1U, may_repeat,
-            is_worth_generating,    count};
+    return {{instructions_.begin(), fold_},
+            inputs.size(),
+            has_fold_ ? 0U : 1U,
+            may_repeat,
+            is_worth_generating,
+            count};
   }
 
   [[nodiscard]] WEFT_HOST_INLINE Routine finish(const RawOperand& out) const {
-    return {{instructions_ + fold_ + 1, instructions_ + room_.size()},
+    return {{instructions_.begin() + fold_ + 1, instructions_.end()},
             1,
             1,
             0,
@@ -65,11 +67,6 @@ class Routines {
   }
 
  private:
-  /// The memory of an instruction. An array of instructions would start by zeroing all their spans.
-  struct alignas(Instruction) Room {
-    std::array<std::byte, sizeof(Instruction)> bytes;
-  };
-
   /// On fewer elements, finding generated code costs about as much as that code saves.
   static constexpr std::int64_t least_generated = 1024;
 
@@ -93,9 +90,8 @@ class Routines {
 
   std::size_t fold_;
   bool has_fold_;
-  SmallVector<Room, Program::usual_steps> room_;
   /// One for each step, of which the fold's is left unset.
-  const Instruction* instructions_;
+  SmallVector<Instruction, Program::usual_steps> instructions_;
   SmallVector<Argument, Program::usual_steps> renumbered_;
 };
 
