@@ -22,7 +22,11 @@ struct Slice {
   /// the end, and bounds are clamped to the axis. Slicing with a step of 0 throws `ValueError`.
   Slice(detail::OptionalWhole<std::int64_t> from, detail::OptionalWhole<std::int64_t> to,
         detail::Amount by = 1)
-      : start(from.given), stop(to.given), step(by) {}
+      : start(0), stop(0), step(by) {
+    // An open end has had a value, or GCC 12 would warn that it may be used uninitialised.
+    from.given ? void(start = *from.given) : start.reset();
+    to.given ? void(stop = *to.given) : stop.reset();
+  }
 
   /// The first index, or nothing for an open end.
   std::optional<std::int64_t> start;

@@ -12,8 +12,9 @@
 
 namespace weft::detail {
 
-/// Replaces `block` with one of `capacity` bytes that starts with the `used` bytes at `data`.
-WEFT_UNTYPED_NOINLINE void* move_to_block(Buffer& block, std::size_t capacity, const void* data,
+/// Replaces `block` with one of `capacity` bytes that starts with the `used` bytes at `data`. If
+/// that pointed to const, GCC would warn of an empty vector that it is read uninitialised.
+WEFT_UNTYPED_NOINLINE void* move_to_block(Buffer& block, std::size_t capacity, void* data,
                                           std::size_t used) {
   Buffer larger = allocate_block(capacity);
   std::memcpy(larger.data(), data, used);

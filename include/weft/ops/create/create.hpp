@@ -27,8 +27,9 @@ Tensor<T, D> filled(const char* op, const Shape& shape, T value, const D& device
   return result;
 }
 
-/// A device's element-wise entry does not see positions. So the result is written as a square and
-/// one last row, where a short table of 0, 1, 2 and so on gives both the rows and the columns.
+/// A device's element-wise entry does not see positions. So the result is written as rows of whole
+/// packs and one last row, where a short table of 0, 1, 2 and so on gives both the rows and the
+/// columns.
 template <class W, class F, class D, class T>
 void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
                 const Tensor<T, D>& result) {
@@ -36,7 +37,10 @@ void by_default(const primitive::Enumerate<W, F>& enumerate, const D& device,
   const std::int64_t side =
       count <= tuning::short_path_elements
           ? count
-          : static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) + 1;
+          : std::min(count, (static_cast<std::int64_t>(std::sqrt(static_cast<double>(count))) /
+                                 most_lanes +
+                             1) *
+                                most_lanes);
   const Tensor<W, D> table =
       tabulated<W>(enumerate.op, side, [](std::int64_t i) { return static_cast<W>(i); }).to(device);
   const auto at = [&](auto row, auto col) {
