@@ -32,7 +32,7 @@ namespace weft {
 namespace detail {
 WEFT_NOINLINE inline bool defer_copy(const RawOperand& out, const RawOperand& in) {
   Recording* const recording = Recording::active();
-  return recording != nullptr && recording->defer_copy(std::array{in, out});
+  return recording != nullptr && recording->defer_copy(std::array<RawOperand, 2>{in, out});
 }
 }  // namespace detail
 

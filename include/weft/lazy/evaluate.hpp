@@ -131,11 +131,30 @@ inline int threads_to_tile_for(const Tape& tape) {
   return threads_for(largest * usual_bytes);
 }
 
+/// The latest plans first. A `Buffer` owns them, so that the library's callers need not know their
+/// type.
+struct PlanCache : BufferHeader {
+  PlanCache() : BufferHeader(nullptr, &destroy, false) {}
+
+  /// The cache that a buffer owns, which is made if the buffer is empty.
+  static PlanCache& in(Buffer& owner) {
+    if (header_of(owner) == nullptr)
+      owner = Buffer(new (BlockAllocator<PlanCache>::allocate(1)) PlanCache);
+    return *static_cast<PlanCache*>(header_of(owner));
+  }
+
+  static void destroy(BufferHeader* header) noexcept {
+    auto* const cache = static_cast<PlanCache*>(header);
+    std::destroy_at(cache);
+    BlockAllocator<PlanCache>::deallocate(cache, 1);
+  }
+
+  std::list<Plan, BlockAllocator<Plan>> plans;
+};
+
 /// Runs a tape. `cache` starts empty, and keeps the latest plans from one call to the next.
-WEFT_NOINLINE inline void evaluate(const Tape& tape, std::shared_ptr<void>& cache) {
-  using Plans = std::list<Plan, BlockAllocator<Plan>>;
-  if (cache == nullptr) cache = std::allocate_shared<Plans>(BlockAllocator<Plans>{});
-  Plans& plans = *static_cast<Plans*>(cache.get());
+WEFT_NOINLINE inline void evaluate(const Tape& tape, Buffer& cache) {
+  auto& plans = PlanCache::in(cache).plans;
   const int threads = threads_to_tile_for(tape);
   std::size_t kept = tape.statements.size();
   auto first_dropped = plans.end();

@@ -88,7 +88,7 @@ class Pending {
   /// Starts an empty tape in the thread's present mode. A plan may hold generated code, which
   /// another mode may rule out.
   void start_tape() {
-    if (mode != Mode()) plans_.reset();
+    if (mode != Mode()) plans_ = Buffer();
     mode.emplace();
   }
 
@@ -202,7 +202,7 @@ class Pending {
     if (held.header->is_pending()) held.header->pending_in.store(state, std::memory_order_release);
   }
 
-  std::shared_ptr<void> plans_;
+  Buffer plans_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -6,10 +6,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 
-#include "weft/core/config.hpp"
+#include "weft/backend/buffer.hpp"
 #include "weft/cpu/interpreter/instruction.hpp"
 #include "weft/cpu/plan/block.hpp"
 #include "weft/lazy/settings.hpp"
@@ -108,5 +107,5 @@ struct Tape {
 }  // namespace weft::detail::lazy
 
 namespace weft::detail::library {
-WEFT_EXPORTED void evaluate(const lazy::Tape& tape, std::shared_ptr<void>& cache);
+WEFT_EXPORTED void evaluate(const lazy::Tape& tape, Buffer& cache);
 }

@@ -6,6 +6,6 @@
 #include "weft/lazy/evaluate.hpp"
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
-void weft::detail::library::evaluate(const lazy::Tape& tape, std::shared_ptr<void>& cache) {
+void weft::detail::library::evaluate(const lazy::Tape& tape, Buffer& cache) {
   lazy::evaluate(tape, cache);
 }
