@@ -15,7 +15,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-inline constexpr auto root = [](auto total) { return sqrt(total); };
+inline constexpr auto square_root = [](auto total) { return sqrt(total); };
 
 /// Redoes the norms of doubles whose squares may have left the range.
 template <class D>
@@ -29,7 +29,7 @@ void rescale_norms(const ReductionShapes& over, const Tensor<double, D>& t,
     const Doubles part = slab.of(tensor_of(t));
     fuse_into(out, ScaleForSquares<double>{}, slab.of(norms));
     const auto x = placeholder<0, Doubles>() * placeholder<1, Doubles>();
-    ReductionShapes(over, part.shape()).run_into<Add, double>(out, x * x, root, part, out);
+    ReductionShapes(over, part.shape()).run_into<Add, double>(out, x * x, square_root, part, out);
     fuse_into(
         out, [](auto norm, auto rough) { return norm / ScaleForSquares<double>{}(rough); }, out,
         slab.of(norms));
@@ -74,7 +74,7 @@ template <detail::Source A>
   const auto x = cast<double>(detail::placeholder<0, detail::Like<A>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
   auto result = over.run<detail::Fractional<detail::ElementOf<A>>, detail::Add, double>(
-      x * x, detail::root, t);
+      x * x, detail::square_root, t);
   if constexpr (std::is_same_v<detail::ElementOf<A>, double>)
     detail::rescale_norms(over, t, over.broadcastable(result));
   return result;
