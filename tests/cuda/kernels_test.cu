@@ -144,5 +144,44 @@ TEST_CASE("many counts into few bins, and into too many for a block") {
     CHECK(is_as_on_cpu(WEFT_OP(bincount), integers<int>(random, {1'000'003}, 0, bins)));
 }
 
+TEMPLATE_TEST_CASE("histograms in shared memory and in too many bins for it", "", float, double,
+                   i16) {
+  Philox random(8);
+  Samples samples;
+  const auto x = cast<TestType>(normal<double>(random, {1001, 1999}, 0, 300));
+  const auto wild = samples.tensor<TestType>({301, 1001});
+  for (const int bins : {1, 100, 7000, 100000}) {
+    CAPTURE(bins);
+    const auto even = [bins](const auto& t) { return histogram(t, bins, {-500, 500}).counts; };
+    const auto between = [](const auto& t, const auto& edges) {
+      return histogram(t, edges).counts;
+    };
+    const auto uneven = sort(x.flatten().narrow(0, 0, bins + 1));
+    for (const auto& values : {x, x.transpose().narrow(0, 1, 1500), wild}) {
+      CHECK(is_as_on_cpu(even, values));
+      CHECK(is_as_on_cpu(between, values, uneven));
+    }
+  }
+}
+
+TEST_CASE("a large take checks its indices before it copies") {
+  Philox random(9);
+  const auto x = normal<float>(random, {700, 1030});
+  auto rows = integers<int>(random, {3000}, -700, 700);
+  CHECK(is_as_on_cpu(WEFT_OP(take), x, 0, rows));
+  rows.set({2999}, 700);
+  CHECK(WEFT_ERROR(IndexError, take(x, 0, rows)).starts_with("take: index 700"));
+  const DeferredChecks deferred;
+  static_cast<void>(take(x, 0, rows));
+  CHECK_THROWS_AS(Cuda{}.synchronize(), IndexError);
+}
+
+TEST_CASE("softmax in one kernel keeps the digits of its small weights") {
+  const auto x = -arange<float>(1024) / 8;
+  const auto exact = softmax(cast<double>(x));
+  const auto error = abs(cast<double>(softmax(x)) - exact);
+  CHECK(all(error <= exact * 5e-7 + 2 * double{std::numeric_limits<float>::denorm_min()}).item());
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -41,6 +41,19 @@ struct IndexedAxis {
   Failure failure;
 };
 
+/// Reports an index that is out of range, and does nothing else.
+template <class I>
+struct CheckIndexItem {
+  __device__ void operator()(std::int64_t item) const {
+    std::int64_t unused = 0;
+    axis.find(*moved_by(index, entries[item].offsets[0]), unused);
+  }
+
+  const I* index;
+  IndexedAxis axis;
+  Grid<usual_operands> entries;
+};
+
 /// The arguments of a gather. The grid's operands are the source, the index and the output. A bad
 /// index reads the first slice.
 template <class Word, class I>
@@ -123,9 +136,16 @@ bool gather_kernel(const Queue& queue, int axis, Operand<Word> out, Operand<cons
     if (strip >= tuning::coalesced_threads * group_lanes<Word>) nest.strip_innermost(strip);
   }
   const Grid grid(nest, group_lanes<Word>);
-  const Gather<Word, I> gather{whole.data, index.data, out.data,
-                               IndexedAxis::of<I>(source, axis, check), grid};
+  Gather<Word, I> gather{whole.data, index.data, out.data, IndexedAxis::of<I>(source, axis, check),
+                         grid};
   if (grid.step(1) == 0) {
+    if (check.will_wait() &&
+        out.layout.size() * std::int64_t{sizeof(Word)} >= tuning::least_bytes_checked_ahead) {
+      const Grid entries(nest_of(index.layout.shape(), std::array<RawOperand, 1>{index}));
+      queue.run_items(entries.items(), CheckIndexItem<I>{index.data, gather.axis, entries});
+      check.seal();
+      gather.axis.report = nullptr;
+    }
     using Slices = GatherSlicesBlock<Word, I>;
     queue.run_blocks(ceil_div(grid.items(), Slices::batch * tuning::block_threads), Slices{gather});
   } else {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "weft/cuda/cuda.hpp"
+#include "weft/cuda/kernels/histogram.hpp"
 #include "weft/cuda/kernels/sort.hpp"
 #include "weft/ops/order/bincount.hpp"
+#include "weft/ops/order/histogram.hpp"
 #include "weft/ops/order/unique.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -28,6 +31,25 @@ struct Kernel<primitive::Distinct, Cuda> {
         return from_key<T>(key);
     };
     return fuse(value_of, found.view().narrow(0, 0, count));
+  }
+};
+
+template <>
+struct Kernel<primitive::Histogram, Cuda> {
+  template <class T, class E>
+  static Tensor<std::int64_t, Cuda> run(primitive::Histogram histogram, const Cuda& device,
+                                        const Tensor<T, Cuda>& t, const Tensor<E, Cuda>& edges) {
+    using Knot = std::conditional_t<holds_all<T, float> && holds_all<E, float>, float, double>;
+    if constexpr (!holds_all<T, Knot> || !holds_all<E, Knot>) {
+      if (may_pass_exact_doubles(edges)) return by_default(histogram, device, t, edges);
+    }
+    const std::int64_t bins = edges.size() - 1;
+    auto counts = filled("histogram", {bins}, std::int64_t{0}, device);
+    if (bins == 0) return counts;
+    const auto knots = converted<Knot>(edges).contiguous();
+    gpu::histogram_kernel(queue_of(device), Access::output(counts).data, Access::input(t),
+                          Access::input(knots).data, bins);
+    return counts;
   }
 };
 

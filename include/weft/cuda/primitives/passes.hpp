@@ -6,6 +6,7 @@
 
 #include "weft/cuda/cuda.hpp"
 #include "weft/cuda/kernels/tads.hpp"
+#include "weft/cuda/primitives/softmax.hpp"
 #include "weft/graph/steps.hpp"
 #include "weft/primitives/passes.hpp"
 
@@ -21,9 +22,12 @@ struct Kernel<primitive::Passes<std::tuple<const Es&...>>, Cuda> {
     // The one kernel moves whole elements, but a complex one is aligned only to its parts.
     if constexpr (Steppable<decltype(Es::node)...> &&
                   !(ComplexElement<std::remove_const_t<Ts>> || ...)) {
-      TadSteps<std::index_sequence_for<Es...>, decltype(Es::node)...> steps;
+      TadSteps<std::index_sequence_for<Es...>,
+               decltype(with_hardware_exp(std::declval<Es>().node))...>
+          steps;
       const auto record = [&](const Es&... results) {
-        return steps.record(program.op, program.axes.count(program.shape), results.node...);
+        return steps.record(program.op, program.axes.count(program.shape),
+                            with_hardware_exp(results.node)...);
       };
       if (!program.list.may_fail && element_count(program.shape) > 0 &&
           std::apply(record, passes.results) &&

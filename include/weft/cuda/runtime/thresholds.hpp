@@ -69,6 +69,12 @@ inline constexpr std::int64_t fewest_split_keys = 192;
 /// the L2 cache. The blocks with the most keys in a batch start first.
 inline constexpr std::int64_t attention_cache_bytes = std::int64_t{32} << 20U;
 
+/// cuDNN takes 60 ms to plan attention for each new shape, and a second if it must compile a
+/// kernel. With fewer tokens in a head, as in decoding, or with fewer products, it cannot repay
+/// that.
+inline constexpr int fewest_cudnn_tokens = 128;
+inline constexpr double least_attention_products_for_cudnn = 0x1p32;
+
 /// A convolution with fewer elements in its windows is unfolded and multiplied in less time than
 /// cuDNN takes to start.
 inline constexpr double least_unfolded_for_cudnn = 0x1p22;
@@ -85,7 +91,7 @@ inline constexpr std::int64_t conv_workspace_times = 8;
 inline constexpr std::int64_t fewest_winograd_channels = 64;
 
 /// A larger pooling window is left to the reductions, where several threads share it.
-inline constexpr std::int64_t most_pooled_taps = 64;
+inline constexpr std::int64_t most_pooled_taps = 256;
 
 // Reductions. Changing these numbers changes the order of a float sum.
 
@@ -164,6 +170,10 @@ inline constexpr std::int64_t fewest_histograms = 32;
 /// The largest private histogram, two of which fit a multiprocessor.
 inline constexpr std::size_t most_histogram_bytes = std::size_t{96} << 10U;
 
+/// The blocks of `histogram` that an H100 runs at once. More would only add their counts to the
+/// same few totals.
+inline constexpr std::int64_t counting_blocks = 1056;
+
 // Copies, and element-wise ops on a transposed input.
 
 /// The groups across a tile of an element-wise op. Down the tile, a warp then reads a whole sector
@@ -179,6 +189,10 @@ inline constexpr int tile_side = 64;
 /// Long slices are gathered a strip at a time, so that one which is named twice is still in the
 /// cache.
 inline constexpr std::int64_t widest_strip_bytes = 1024;
+
+/// A gather with this many bytes of slices checks its indices in a launch of its own. The host then
+/// waits only for that launch, and queues the next op while the slices are copied.
+inline constexpr std::int64_t least_bytes_checked_ahead = std::int64_t{8} << 20U;
 
 /// Up to this many interleaved channels are separated in one pass.
 inline constexpr int most_channels = 8;

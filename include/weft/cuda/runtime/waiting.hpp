@@ -117,10 +117,11 @@ inline void require_waitable(const Queue& queue, const char* action) {
   require_no_capture(queue, action, "the host must wait for it");
 }
 
-/// Synchronises a stream, releases what its work held, and throws its deferred error if there is
-/// one.
-inline void wait_for(const Queue& queue) {
-  require_success(cudaStreamSynchronize(queue.stream()), "waiting for the stream");
+/// Synchronises a stream, or only up to an event on it. Then releases what that work held, and
+/// throws the stream's deferred error if there is one.
+inline void wait_for(const Queue& queue, const Event* until = nullptr) {
+  require_success(until != nullptr ? until->wait() : cudaStreamSynchronize(queue.stream()),
+                  "waiting for the stream");
   Pending::instance().release_finished();
   GraphMemory::free_retired();
   Pending::instance().raise(queue.ordinal(), queue.named_stream());
@@ -144,15 +145,20 @@ class Answer {
 
   [[nodiscard]] T* data() const { return static_cast<T*>(buffer_.data()); }
 
+  /// Says that no kernel queued from now on writes the value, so that `wait` need not wait for
+  /// those.
+  void seal() { end_.emplace(queue_.stream()); }
+
   [[nodiscard]] T wait() {
     has_waited_ = true;
-    wait_for(queue_);
+    wait_for(queue_, end_ ? &*end_ : nullptr);
     return *data();
   }
 
  private:
   const Queue& queue_;
   Buffer buffer_;
+  std::optional<Event> end_;
   bool has_waited_ = false;
 };
 
@@ -169,6 +175,12 @@ class IndexCheck {
 
   /// Where a kernel writes the failure, or null if bad indices are ignored.
   [[nodiscard]] Failure* report() const { return report_; }
+
+  [[nodiscard]] bool will_wait() const { return answer_.has_value(); }
+
+  /// Says that the kernels queued from now on report nothing. Call it only if the check
+  /// `will_wait`.
+  void seal() { answer_->seal(); }
 
   /// Waits for the kernels, unless the check is deferred or ignored. Returns false if the op must
   /// throw now.
