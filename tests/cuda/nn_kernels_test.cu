@@ -99,6 +99,48 @@ TEMPLATE_TEST_CASE("attention in one kernel averages values near the largest", "
   }
 }
 
+TEMPLATE_TEST_CASE("attention that is large enough for cuDNN, also in a graph", "", WEFT_HALVES) {
+  using T = TestType;
+  struct Sizes {
+    i64 queries, keys, features, value_features, groups;
+  };
+  for (const Sizes size : {Sizes{1030, 1100, 128, 128, 8}, Sizes{1700, 1501, 72, 40, 2},
+                           Sizes{750, 750, 256, 256, 1}}) {
+    const auto q = draw<T>({2, size.queries, 8, size.features}).swap_dims(1, 2);
+    const auto k = draw<T>({2, size.groups, size.keys, size.features});
+    const auto v = draw<T>({2, size.keys, size.groups, size.value_features}).swap_dims(1, 2);
+    for (const bool causal : {false, true}) {
+      CAPTURE(size.features, causal);
+      const auto attend = [&](auto... given) {
+        return nn::attention(given..., {.causal = causal});
+      };
+      Tensor<T> result;
+      CudaGraph(Cuda{}, [&] { result = attend(q, k, v); }).launch();
+      CHECK(all(result == attend(q, k, v)).item());
+      CHECK(error_of(attend, q, k, v) < allowed<T>);
+      CHECK(error_of(attend, q, k, v.slice({0})) < allowed<T>);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("attention that is large enough for cuDNN keeps to its range", "", WEFT_HALVES) {
+  using T = TestType;
+  const auto q = draw<T>({17, 1001, 128});
+  for (const float bad : {not_a_number, infinity}) {
+    auto late = q.clone();
+    late.set({8, 1000, 3}, bad);
+    const auto result = cast<float>(nn::attention(q, q, late, {.causal = true}));
+    CHECK(count_nonzero(!isfinite(result)).item() == 1);
+    CHECK(identical(result.slice({8, 1000, 3}), full<float>({}, bad)));
+    const auto change = result - cast<float>(nn::attention(q, q, q, {.causal = true}));
+    CHECK(max(abs(change.narrow(1, 0, 1000))).item() < 4 * allowed<T>);
+  }
+  const auto largest = full<T>(q.shape(), highest<T>);
+  CHECK(
+      max(abs(cast<double>(nn::attention(q / 8, q, largest)) / cast<double>(largest) - 1)).item() <
+      allowed<T>);
+}
+
 TEMPLATE_TEST_CASE("products with and without a bias", "", float, WEFT_HALVES) {
   using T = TestType;
   for (const Shape& size :
@@ -244,6 +286,23 @@ TEST_CASE("windows of each size, with borders, gaps and strides") {
       };
       CHECK(error_of(largest, x) == 0);
       CHECK(error_of(filter, x, draw<float>({4, 3, taps.height, taps.width})) < allowed<float>);
+    }
+  }
+}
+
+TEST_CASE("large pooling windows are clipped at each border") {
+  auto x = round(draw<float>({2, 19, 3, 17}) * 8).swap_dims(1, 2).flip(-1).clone().flip(-2);
+  x.set({1, 2, 0, 16}, not_a_number);
+  for (const nn::Size2d taps : {nn::Size2d{5, 5}, {1, 7}, {13, 13}, {16, 16}, {16, 17}}) {
+    for (const int stride : {1, 3}) {
+      CAPTURE(taps.height, taps.width, stride);
+      const nn::Pool2dOptions options{.stride = stride,
+                                      .padding = {taps.height / 2, taps.width / 2}};
+      const auto exact = cast<double>(x);
+      CHECK(near(cast<double>(nn::max_pool2d(x, taps, options)),
+                 nn::max_pool2d(exact, taps, options), 0));
+      CHECK(near(cast<double>(nn::avg_pool2d(x, taps, options)),
+                 nn::avg_pool2d(exact, taps, options), 1e-6));
     }
   }
 }

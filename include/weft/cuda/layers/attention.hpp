@@ -10,6 +10,10 @@
 #include "weft/cuda/layers/attention_block.hpp"
 #include "weft/cuda/runtime/memory.hpp"
 
+#if defined(WEFT_CUDNN)
+#include "weft/cuda/layers/attention_dnn.hpp"
+#endif
+
 namespace weft::detail::gpu {
 
 /// Merges the splits' results for one feature of one query, each weighted by its share of the
@@ -83,21 +87,28 @@ bool attention_kernel(const Queue& queue, Operand<T> out, Operand<const T> q, Op
                       Operand<const T> v, Operand<const M> mask, float scale, bool is_causal) {
   const Shape& shape = out.layout.shape();
   const std::int64_t width = std::max(q.layout.shape()[-1], shape[-1]);
-  if (width > 128 || std::max(shape[-2], k.layout.shape()[-2]) > Limits<int>::max() / 2 ||
+  if (std::max({width, shape[-2], k.layout.shape()[-2]}) > Limits<int>::max() / 2 ||
       !has_aligned_rows(q) || !has_aligned_rows(k) || !has_aligned_rows(v)) {
     return false;
   }
+  const auto heads =
+      nest_of(shape, std::array<RawOperand, 4>{q, k, v, mask}, AxisSet::before(shape.rank() - 2));
   const AttentionTask<T, M> task{Rows(q),
                                  Rows(k),
                                  Rows(v),
                                  mask.data,
                                  mask.layout.strides()[-2],
                                  mask.layout.strides()[-1],
-                                 Grid(nest_of(shape, std::array<RawOperand, 4>{q, k, v, mask},
-                                              AxisSet::before(shape.rank() - 2))),
+                                 Grid(heads),
                                  out.data,
                                  scale,
                                  is_causal};
+#if defined(WEFT_CUDNN)
+  if constexpr (Half<T> && Boolean<M>) {
+    if (run_dnn_attention(queue, task, heads)) return true;
+  }
+#endif
+  if (width > 128) return false;
   if (width <= 32) return run_attention<32>(queue, task);
   return width <= 64 ? run_attention<64>(queue, task) : run_attention<128>(queue, task);
 }

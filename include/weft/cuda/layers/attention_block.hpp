@@ -100,21 +100,8 @@ struct AttentionBlock : AttentionTask<T, M> {
   __device__ __forceinline__ void redo(unsigned rows, std::int64_t head, int first,
                                        int split) const {
     __syncwarp();
-    const auto at = this->heads[head].offsets;
-    for (; rows != 0; rows &= rows - 1) {
-      const int query = first + __ffs(static_cast<int>(rows)) - 1;
-      const int seen = this->is_causal ? std::min(this->k.count, query + 1) : this->k.count;
-      const CarefulRow<T, M, Width> row{
-          *this, moved_by(this->q.data, at[0]) + query * this->q.pitch,
-          moved_by(this->k.data, at[1]), moved_by(this->v.data, at[2]),
-          this->mask == nullptr ? nullptr : moved_by(this->mask, at[3]) + query * this->mask_down};
-      row.write(row_of(head, query, split), split * this->split_keys,
-                std::min(seen, (split + 1) * this->split_keys));
-    }
-  }
-
-  [[nodiscard]] __device__ std::int64_t row_of(std::int64_t head, int query, int split) const {
-    return (head * this->q.count + query) * this->splits + split;
+    for (; rows != 0; rows &= rows - 1)
+      redo_row<Width>(*this, head, first + __ffs(static_cast<int>(rows)) - 1, split);
   }
 
   /// Loads this lane's fragments of rows `query` and `query + 8`, with zeros outside the operand.
@@ -201,7 +188,7 @@ struct AttentionBlock : AttentionTask<T, M> {
       state.total += from_lane(state.total, lane_in_warp() ^ 1);
       state.total += from_lane(state.total, lane_in_warp() ^ 2);
       if (query + 8 * half >= this->q.count) continue;
-      const std::int64_t row = row_of(head, query + 8 * half, split);
+      const std::int64_t row = this->row_of(head, query + 8 * half, split);
       const int first = lane_in_warp() % 4 * 2;
       const float scale = state.scale();
       bool fits = true;

@@ -4,6 +4,7 @@
 // infinity. Tensor cores multiply a masked value by 0, which is NaN if the value is not finite, and
 // their sums may overflow. Here a key with no weight is skipped, and the sums are doubles.
 
+#include <algorithm>
 #include <cstdint>
 
 #include "weft/cuda/layers/attention_task.hpp"
@@ -93,5 +94,19 @@ struct CarefulRow {
   /// The query's line of the mask, or null.
   const M* mask;
 };
+
+/// Recomputes one query's result over the keys of a split. The whole warp must call it.
+template <int Width, class T, class M>
+__device__ __forceinline__ void redo_row(const AttentionTask<T, M>& task, std::int64_t head,
+                                         int query, int split) {
+  const auto at = task.heads[head].offsets;
+  const int seen = task.is_causal ? std::min(task.k.count, query + 1) : task.k.count;
+  const CarefulRow<T, M, Width> row{
+      task, moved_by(task.q.data, at[0]) + query * task.q.pitch, moved_by(task.k.data, at[1]),
+      moved_by(task.v.data, at[2]),
+      task.mask == nullptr ? nullptr : moved_by(task.mask, at[3]) + query * task.mask_down};
+  row.write(task.row_of(head, query, split), split * task.split_keys,
+            std::min(seen, (split + 1) * task.split_keys));
+}
 
 }  // namespace weft::detail::gpu

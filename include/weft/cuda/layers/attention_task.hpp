@@ -35,6 +35,10 @@ struct SoftmaxState {
 
 template <class T, class M>
 struct AttentionTask {
+  [[nodiscard]] __device__ std::int64_t row_of(std::int64_t head, int query, int split) const {
+    return (head * q.count + query) * splits + split;
+  }
+
   Rows<T> q;
   Rows<T> k;
   Rows<T> v;
@@ -51,7 +55,7 @@ struct AttentionTask {
   int heads_together = 1;
   /// The keys are cut into `splits` ranges of `split_keys`, each for its own blocks.
   int splits = 1;
-  int split_keys = 0;
+  int split_keys = k.count;
   /// If there are several splits, the softmax state and the result of each query over each split's
   /// keys.
   SoftmaxState* states = nullptr;

@@ -52,9 +52,12 @@ class Descriptor {
     return with_many(name, CUDNN_TYPE_INT64, std::ssize(values), values.data());
   }
 
-  Descriptor& with(Name name, const Descriptor& part) {
-    parts_.push_back(part);
-    return with(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, part.get());
+  Descriptor& with(Name name, const Descriptor& part) { return with(name, {&part, 1}); }
+
+  Descriptor& with(Name name, std::span<const Descriptor> parts) {
+    std::vector<cudnnBackendDescriptor_t> given;
+    for (const Descriptor& part : parts) given.push_back(parts_.emplace_back(part).get());
+    return with_many(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(given), given.data());
   }
 
   Descriptor& with_many(Name name, Type type, std::int64_t count, const void* values) {

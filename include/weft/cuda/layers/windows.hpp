@@ -2,11 +2,14 @@
 
 // Unfolding (im2col) and pooling, with a thread for each window and no padded copy of the images.
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "weft/cuda/kernels/grid.hpp"
+#include "weft/cuda/kernels/tad_team.hpp"
 #include "weft/formula/reduction.hpp"
 
 namespace weft::detail::gpu {
@@ -32,6 +35,10 @@ struct Windows {
     for (int axis = 0; axis < 4; ++axis) strides[axis] = images.layout.strides()[axis];
   }
 
+  [[nodiscard]] __device__ bool is_square_of(int taps) const {
+    return down.taps == taps && across.taps == taps;
+  }
+
   /// Calls `f` with each element of a window, row by row, and with `padding` outside the image.
   template <class F>
   __device__ void for_each_tap(std::int64_t item, T padding, F f) const {
@@ -50,13 +57,33 @@ struct Windows {
     };
     // The usual window sizes get loops of a fixed length, so that all their loads are in flight at
     // once.
-    if (down.taps == 3 && across.taps == 3) {
+    if (is_square_of(3)) {
       for (int i = 0; i < 3; ++i) visit_row(i, 3);
-    } else if (down.taps == 2 && across.taps == 2) {
+    } else if (is_square_of(2)) {
       for (int i = 0; i < 2; ++i) visit_row(i, 2);
     } else {
 #pragma unroll 1
       for (int i = 0; i < down.taps; ++i) visit_row(i, static_cast<int>(across.taps));
+    }
+  }
+
+  /// Calls `f` with the elements of an undilated window that lie inside the image, row by row.
+  template <class F>
+  __device__ void for_each_inside(std::int64_t item, F f) const {
+    const auto clipped = [](const Slide& slide, std::int64_t place) {
+      const std::int64_t start = place * slide.stride - slide.padding;
+      const std::int64_t first = std::max<std::int64_t>(start, 0);
+      return std::pair{first, static_cast<int>(std::min(start + slide.taps, slide.length) - first)};
+    };
+    const auto [left, columns] = clipped(across, places.split(0, item));
+    const auto [top, rows] = clipped(down, places.split(1, item));
+    const std::int64_t channel = places.split(2, item);
+    const T* row =
+        data + item * strides[0] + channel * strides[1] + top * strides[2] + left * strides[3];
+#pragma unroll 1
+    for (int i = 0; i < rows; ++i, row += hop_down) {
+#pragma unroll 4
+      for (int j = 0; j < columns; ++j) f(row[j * hop_across]);
     }
   }
 
@@ -106,9 +133,15 @@ struct PoolItem {
   template <class F>
   [[nodiscard]] __device__ float total_of(std::int64_t item, F term_of) const {
     float total = identity_of<Combine, float>;
-    windows.for_each_tap(item, padding, [&](T value) {
-      total = Combiner<Combine>{}(total, term_of(convert<float>(Lane(value))).value);
-    });
+    const auto fold = [&](T value) {
+      total = TeamCombiner<Combine>{}(total, term_of(convert<float>(Lane(value))).value);
+    };
+    // A window without loops of a fixed length is quicker to clip than to test at each tap.
+    if (windows.is_square_of(2) || windows.is_square_of(3)) {
+      windows.for_each_tap(item, padding, fold);
+    } else {
+      windows.for_each_inside(item, fold);
+    }
     return total;
   }
 
