@@ -54,6 +54,26 @@ TEMPLATE_TEST_CASE("a GPU keeps a small block beside a huge entry", "", float, d
   }
 }
 
+TEMPLATE_TEST_CASE("a GPU's singular values alone agree with its whole SVD", "", float, double,
+                   c128) {
+  const double tolerance = std::is_same_v<TestType, float> ? 5e-6 : 1e-14;
+  Philox random(2);
+  for (const Shape& shape : {Shape{65, 65}, Shape{3, 120, 70}, Shape{600, 100}, Shape{2, 80, 90}}) {
+    auto a = cast<TestType>(normal<double>(random, shape));
+    if constexpr (ComplexElement<TestType>) a += normal<double>(random, shape) * c128{0, 1};
+    const auto of_rank_five = matmul(a.narrow(-1, 0, 5), a.narrow(-2, 0, 5));
+    for (const auto& matrices : {a, of_rank_five, a * 1e-25, zeros_like(a)}) {
+      CAPTURE(shape);
+      const auto values = linalg::svdvals(matrices);
+      const auto expected = linalg::svd(matrices).s;
+      CHECK(max(abs(values - expected)).item() <= tolerance * max(expected).item());
+      CHECK(all(diff(values) <= 0).item());
+      CHECK(min(values).item() >= 0);
+    }
+    CHECK(all(linalg::matrix_rank(of_rank_five) == 5).item());
+  }
+}
+
 TEMPLATE_TEST_CASE("a GPU's QR keeps small rows and columns", "", float, double) {
   using T = TestType;
   const T huge = static_cast<T>(std::is_same_v<T, float> ? 2e38 : 1e200);

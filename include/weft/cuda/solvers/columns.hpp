@@ -17,6 +17,10 @@ inline constexpr int most_batched_rows = 256;
 inline constexpr int most_batched_qr_rows = 64;
 /// The limit of cuSOLVER's batched Jacobi methods.
 inline constexpr int most_jacobi_rows = 32;
+/// Singular values are found as the eigenvalues of a larger matrix, unless there are so few that
+/// cuSOLVER's SVD is as quick, or that matrix would have so many rows that its memory matters.
+inline constexpr int most_unembedded_columns = 64;
+inline constexpr int most_embedded_rows = 8192;
 /// Jacobi's method has long converged by then, though rounding may keep it from a tight tolerance.
 inline constexpr int most_graded_sweeps = 30;
 /// A batched routine may lay its matrices along a short axis of its grid.
