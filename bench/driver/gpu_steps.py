@@ -29,6 +29,9 @@ STEPS = FUSABLE | {
     "matmul_bf16": "a @ a",
     "batched_gram_f16": "batch @ batch.mT",
     "attention_bf16": "functional.scaled_dot_product_attention(*[heads] * 3, is_causal=True)",
+    "attention_128_bf16": "functional.scaled_dot_product_attention(*[wide_heads] * 3)",
+    "svdvals_tall": "torch.linalg.svdvals(tall)",
+    "max_pool_5x5": "functional.max_pool2d(x.view(32, 64, 128, 128), 5, 1, 2)",
     "top50": "logits.topk(50).values",
     "top8_short": "x.topk(8).values",
     "sort_rows": "x.sort().values",
@@ -37,6 +40,8 @@ STEPS = FUSABLE | {
     "median_rows": "x.median(1).values",
     "median_long": "logits.median(1).values",
     "bincount": "labels.bincount()",
+    "histogram": "x.histc(100, 0, 1)",
+    "take_rows": "x.index_select(0, rows)",
     "unique": "ids.unique()",
 }
 
@@ -52,6 +57,9 @@ def names() -> dict[str, Any]:
         "a": Inputs.uniform("x", 4096, 4096).bfloat16(),
         "batch": Inputs.uniform("y", 256, 512, 64).half(),
         "heads": Inputs.uniform("y", 8, 16, 1024, 64).bfloat16(),
+        "wide_heads": Inputs.uniform("y", 8, 16, 1024, 128).bfloat16(),
+        "tall": Inputs.uniform("x", 4096, 256),
+        "rows": Inputs.below("k", 32768, 32768),
         "x": x,
         "square": Inputs.uniform("y", 5000, 5000),
         "gain": gain,

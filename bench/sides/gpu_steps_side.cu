@@ -1,6 +1,7 @@
 // Whole steps on a GPU. gpu_steps.py has the same in PyTorch. Each line is a case, its microseconds
 // and its checksum.
 
+#include <weft/linalg/solvers.hpp>
 #include <weft/nn.hpp>
 
 #include "gpu_timer.hpp"
@@ -26,6 +27,11 @@ void products() {
   const auto heads = floats<bfloat16>(Stream::y, {8, 16, 1024, 64});
   Timer::add("attention_bf16",
              [&] { return nn::attention(heads, heads, heads, {.causal = true}); });
+  const auto wide_heads = floats<bfloat16>(Stream::y, {8, 16, 1024, 128});
+  Timer::add("attention_128_bf16",
+             [&] { return nn::attention(wide_heads, wide_heads, wide_heads); });
+  const auto tall = floats(Stream::x, {4096, 256});
+  Timer::add("svdvals_tall", [&] { return weft::linalg::svdvals(tall); });
 }
 
 void tads() {
@@ -52,6 +58,9 @@ void tads() {
     return fuse_tads(
         1, [](auto v) { return (v - min(v)) / (max(v) - min(v)); }, x.reshape({-1, 16}));
   });
+  Timer::add("max_pool_5x5", [&] {
+    return nn::max_pool2d(x.reshape({32, 64, 128, 128}), 5, {.stride = 1, .padding = 2});
+  });
   Timer::add("bias_gelu",
              [&] { return fuse([](auto v, auto b) { return nn::gelu(v + b); }, x, gain); });
 }
@@ -74,6 +83,9 @@ void order() {
   Timer::add("median_rows", [&] { return median(x, 1); });
   Timer::add("median_long", [&] { return median(logits, 1); });
   Timer::add("bincount", [&] { return bincount(labels); });
+  Timer::add("histogram", [&] { return histogram(x, 100, {0, 1}).counts; });
+  const auto rows = Maker::integers<std::int64_t>(Stream::k, {32768}, 32768);
+  Timer::add("take_rows", [&] { return take(x, 0, rows); });
   Timer::add("unique", [&] { return unique(ids); });
   weft::Philox random(1);
   Timer::add("normal", [&] { return weft::normal<float>(random, x.shape(), 1, 1, Cuda{}); });
