@@ -1,10 +1,11 @@
 if(WEFT_CUDA)
-  foreach(side cuda_side gpu_steps_side gpu_models_side)
+  foreach(side cuda_side gpu_steps_side gpu_models_side gpu_lazily_side)
     add_executable(${side} sides/${side}.cu)
     target_include_directories(${side} PRIVATE harness ../examples)
     target_link_libraries(${side} PRIVATE weft::cuda $<TARGET_NAME_IF_EXISTS:weft::cudnn> weft_warnings)
   endforeach()
   target_link_libraries(gpu_models_side PRIVATE weft::safetensors)
+  target_link_libraries(gpu_lazily_side PRIVATE weft::lazy)
   return()
 endif()
 

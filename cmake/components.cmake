@@ -97,8 +97,8 @@ prefix to CMAKE_PREFIX_PATH." PARENT_SCOPE)
   if(name STREQUAL cuda)
     target_compile_options(${component} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
     target_link_libraries(${component} INTERFACE CUDA::cublasLt)
-    # Only the Fourier transforms and the solvers call these, so a toolkit may lack them.
-    foreach(optional CUDA::cufft CUDA::cusolver)
+    # Only the Fourier transforms, the solvers and lazily call these, so a toolkit may lack them.
+    foreach(optional CUDA::cufft CUDA::cusolver CUDA::nvrtc)
       if(TARGET ${optional})
         target_link_libraries(${component} INTERFACE ${optional})
       endif()

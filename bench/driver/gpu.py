@@ -2,21 +2,24 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import torch
 
+import gpu_lazily
 import gpu_models
 import gpu_steps
 import publishing
 import report
+import report_lazily
 from gpu_timing import Inputs, measure
 from inputs import scoreboard_inputs
 from python_side import TORCH
 from sides import Figures, Table, require_agreement
-from tables import markdown, number
+from tables import LAZILY, TORCH_COMPILE, markdown, number
 
 SIZES = (32, 4096, 16384)
 COMPILED = "torch.compile"
@@ -42,8 +45,9 @@ def pytorch(n: int) -> Table:
 
 def weft_side(*command: object) -> dict[str, Figures]:
     output = subprocess.check_output([str(word) for word in command], text=True)
+    keys = ("real_time", "checksum", "first_time")
     lines = map(str.split, output.splitlines())
-    return {case: {"real_time": float(t), "checksum": float(c)} for case, t, c in lines}
+    return {case: dict(zip(keys, map(float, figures), strict=True)) for case, *figures in lines}
 
 
 def compare(program: Path, n: int) -> Table:
@@ -84,7 +88,24 @@ def models(programs: Path) -> dict[str, str]:
     return report.gpu_case_by_case("gpu_models", label, {"weft": weft, "PyTorch": eager})
 
 
-PARTS = {part.__name__: part for part in (scoreboard, steps, models)}
+def lazily(programs: Path) -> dict[str, str]:
+    eager, lazy = (weft_side(programs / "gpu_lazily_side", mode) for mode in ("eager", "lazily"))
+    compiled: dict[str, Figures] = {}
+    with tempfile.TemporaryDirectory() as cache:
+        # With an empty cache, a first call includes its compiling, as weft's does.
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = cache
+        for suffix, dtype in (("", torch.float32), ("_bf16", torch.bfloat16)):
+            for program, inputs in gpu_lazily.cases(dtype):
+                names = {"f": torch.compile(program, dynamic=False), "inputs": inputs}
+                compiled[program.__name__ + suffix] = measure("f(*inputs)", names)
+    for case, figures in lazy.items():
+        tolerance = gpu_lazily.tolerance(case)
+        require_agreement(case, "eager and lazy weft", eager[case], figures, tolerance)
+        require_agreement(case, "weft and PyTorch", figures, compiled[case], tolerance)
+    return report_lazily.on_gpu({"weft": eager, LAZILY: lazy, TORCH_COMPILE: compiled})
+
+
+PARTS = {part.__name__: part for part in (scoreboard, steps, models, lazily)}
 
 
 def main() -> None:

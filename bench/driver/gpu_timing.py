@@ -41,12 +41,14 @@ def measure(statement: str, names: dict[str, Any]) -> Figures:
         torch.cuda.synchronize()
         return 1e6 * (time.perf_counter() - start) / calls
 
-    result = eval(statement, names).flatten()
+    first = microseconds(1)
+    results = eval(statement, names)
+    result = (results[0] if type(results) is tuple else results).flatten()
     weights = torch.arange(result.numel(), device="cuda") % 1009 + 1
     checksum = float((result.double() * weights).sum())
-    timer.timeit(1)
     calls = max(3, int(20000 / microseconds(3)))
     return {
         "real_time": statistics.median(microseconds(calls) for _ in range(5)),
         "checksum": checksum,
+        "first_time": first,
     }

@@ -6,6 +6,7 @@ from tables import (
     LAZILY,
     LAZILY_COMPILED,
     LAZILY_INTERPRETED,
+    TORCH_COMPILE,
     markdown,
     number,
     overall,
@@ -50,3 +51,26 @@ def programs(table: Table) -> str:
         for case in table[LAZILY]
     )
     return markdown(["Milliseconds", *table, *views, "First call, extra"], rows)
+
+
+def on_gpu(table: Table) -> dict[str, str]:
+    by_case = ratios(table, [TORCH_COMPILE], LAZILY)
+    firsts = {side: {c: first_call(table, side, c) for c in by_case} for side in table}
+    views = {
+        f"programs in `{name}`, against {TORCH_COMPILE}": {
+            case: ratio for case, ratio in by_case.items() if case.endswith("_bf16") == is_half
+        }
+        for name, is_half in (("float", False), ("bfloat16", True))
+    }
+    views["cases against eager weft"] = ratios(table, ["weft"], LAZILY)
+    views[f"first calls against those of {TORCH_COMPILE}"] = {
+        case: table[TORCH_COMPILE][case]["first_time"] / table[LAZILY][case]["first_time"]
+        for case in by_case
+    }
+    rows = (
+        [case, *(time_of(table, side, case) for side in table), times(ratio)]
+        + [f"{firsts[side][case]:.0f}" for side in (LAZILY, TORCH_COMPILE)]
+        for case, ratio in by_case.items()
+    )
+    head = ["Microseconds", *table, "Ratio", "First call, extra ms", f"Of {TORCH_COMPILE}"]
+    return {"gpu_lazily_summary": overall(views), "gpu_lazily": markdown(head, rows)}

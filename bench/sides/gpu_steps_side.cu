@@ -1,5 +1,4 @@
-// Whole steps on a GPU. gpu_steps.py has the same in PyTorch. Each line is a case, its microseconds
-// and its checksum.
+// Whole steps on a GPU. gpu_steps.py has the same in PyTorch.
 
 #include <weft/linalg/solvers.hpp>
 #include <weft/nn.hpp>

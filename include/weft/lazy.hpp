@@ -11,11 +11,19 @@
 #include "weft/lazy/recorder.hpp"
 #include "weft/weft.hpp"
 
+#if defined(__CUDACC_RELAXED_CONSTEXPR__)
+#include "weft/cuda.hpp"
+#if !defined(__CUDA_ARCH__)
+#include "weft/lazy/gpu/accelerator.hpp"
+#endif
+#endif
+
 namespace weft::inline WEFT_ISA {
 
 /// Returns `f()`, with the results and the errors of eager code. Meanwhile, this thread's large ops
-/// on the CPU wait until their elements are needed, and then run fused, with no temporary stored.
-/// All the work is done when the outermost call returns.
+/// on the CPU, and its ops on a GPU, wait until their elements are needed, and then run fused, with
+/// no temporary stored. All the work is done, or queued on its stream, when the outermost call
+/// returns.
 template <std::invocable F>
 decltype(auto) lazily(F&& f) {
   using Result = std::invoke_result_t<F>;

@@ -19,7 +19,7 @@
 #include "support/catch.hpp"
 #include "weft/cpu/compiled/symbol.hpp"
 #include "weft/cpu/interpreter/interpreter.hpp"
-#include "weft/cpu/plan/traced_lanes.hpp"
+#include "weft/cpu/plan/pure_loops.hpp"
 #include "weft/cpu/runtime/no_allocation_scope.hpp"
 
 namespace weft::detail::jit_test {

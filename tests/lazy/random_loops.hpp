@@ -58,7 +58,7 @@ class RandomLoops : public RandomExpressions {
       if (kind == 7) sweep_line(t, turn);
       if (kind == 8) correct_on_coarse_grid(t);
       if (kind == 9) step_two_fields(t, next);
-      if (one_in(5)) static_cast<void>(*t.begin());
+      if (one_in(5)) static_cast<void>(t.view());
       set_muted(true);
     }
     set_muted(false);

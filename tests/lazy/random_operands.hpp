@@ -37,7 +37,7 @@ class RandomOperands {
   template <class T>
   struct Variables {
     std::array<Tensor<T>, variables_of_a_type> tensors;
-    MutableView<T> writer;
+    MutableView<T, Tested> writer;
   };
 
   /// The statements so far, with what each one read or threw.

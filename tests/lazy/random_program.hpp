@@ -185,13 +185,17 @@ class RandomProgram : public RandomLoops {
 
   template <class T>
   void use_elements(Tensor<T>& t) {
-    MutableView<T>& writer = std::get<Variables<T>>(variables).writer;
+    MutableView<T, Tested>& writer = std::get<Variables<T>>(variables).writer;
     switch (below(6)) {
       case 0:
         say(".set");
         if (t.rank() == 1) return t.set({-1}, T{1});
         return t.rank() == 2 ? t.set({1, -1}, T{1}) : t.set({0, 1, -1}, T{1});
-      case 1: say(".view"); return say_read(static_cast<double>(t.view().begin()[below(t.size())]));
+      case 1: {
+        say(".view");
+        const auto readable = on_host(t);
+        return say_read(static_cast<double>(readable.view().begin()[below(t.size())]));
+      }
       case 2: return say_read(static_cast<double>(reduction_of(t, Axes::all()).item()));
       case 3:
         say(" gets the writer");
@@ -203,8 +207,8 @@ class RandomProgram : public RandomLoops {
         return;
       default:
         say("; the writer changes an element and ends");
-        if (writer.size() > 0) writer.begin()[below(writer.size())] = T{1};
-        writer = MutableView<T>();
+        if (writer.size() > 0) write_unseen(writer.data() + below(writer.size()), T{1});
+        writer = MutableView<T, Tested>();
     }
   }
 

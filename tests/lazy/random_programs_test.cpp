@@ -63,12 +63,14 @@ struct ProgramTrial {
 
 /// Runs `count` programs, each with its own number of threads, length and choice of generated code.
 void check_random_programs(int count, i64 elements, int tile_bytes, int least_recorded) {
+  // On a GPU each program compiles a few kernels.
+  if constexpr (!Tested::is_host) count = count / 20 + 5;
   if (const char* const factor = std::getenv("WEFT_TEST_SEEDS"))
     count *= static_cast<int>(std::strtol(factor, nullptr, 10));
   constexpr std::array threads{1, 2, 3, 5, 7};
   for (int number = 0; number < count; ++number) {
     const LazyMode mode{threads.at(static_cast<std::size_t>(number) % threads.size()),
-                        number % 2 == 0, tile_bytes, least_recorded};
+                        number % 2 == 0 || !Tested::is_host, tile_bytes, least_recorded};
     ProgramTrial trial{static_cast<u64>(elements * 1000003 + number), elements, mode,
                        std::vector<int>(static_cast<std::size_t>(2 + number % 23))};
     std::iota(trial.statements.begin(), trial.statements.end(), 0);

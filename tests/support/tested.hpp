@@ -26,6 +26,12 @@ Tensor<T, D> on_host(const Tensor<T, D>& t) {
   return t;
 }
 
+/// Writes an element as a user's own code would, with no op.
+template <class T>
+void write_unseen(T* element, T value) {
+  *element = value;
+}
+
 #else
 
 using Tested = Cuda;
@@ -74,6 +80,11 @@ auto on_host(const Tensor<T, D>& t) {
   } else {
     return t;
   }
+}
+
+template <class T>
+void write_unseen(T* element, T value) {
+  cudaMemcpy(element, &value, sizeof(T), cudaMemcpyDefault);
 }
 
 // These are objects, since a function would not hide what argument-dependent lookup finds.

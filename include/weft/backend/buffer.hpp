@@ -48,6 +48,13 @@ struct BufferHeader {
     return owners.fetch_add(change, std::memory_order_acq_rel) + change;
   }
 
+  /// Gives the header of a cached block one owner, and none of its last tensor's history.
+  WEFT_HOST_INLINE void revive() noexcept {
+    owners.store(1, std::memory_order_relaxed);
+    pending_in.store(nullptr, std::memory_order_relaxed);
+    is_exposed.store(false, std::memory_order_relaxed);
+  }
+
   WEFT_NOINLINE void add_owner() noexcept {
     add_owners(1);
   }

@@ -10,10 +10,6 @@
 #include "weft/backend/recording.hpp"
 #include "weft/core/shape.hpp"
 
-namespace weft {
-struct Cpu;
-}
-
 namespace weft::detail {
 
 /// The functions that record a profile. Ops reach them only through this table, so that an op holds
@@ -71,9 +67,12 @@ concept HasLayout = requires(const A& a) {
 };
 
 template <class A>
-concept CpuTensor = std::is_same_v<typename A::device_type, Cpu> && requires(const A& a) {
+concept RecordableTensor = Recordable<typename A::device_type> && requires(const A& a) {
   buffer_of(a);
 };
+
+/// Even a small op on a GPU is worth recording, since that may save a launch.
+inline constexpr std::int64_t weight_on_gpu = nothing_watched / 2;
 
 /// An operand's claim to attention: its bytes, or more than any size if its elements are pending.
 template <class A>
@@ -81,7 +80,8 @@ WEFT_HOST_INLINE std::int64_t weight_of([[maybe_unused]] const A& operand) {
   std::int64_t weight = 0;
   if constexpr (HasLayout<A>) {
     weight = operand.layout().size() * std::int64_t{sizeof(typename A::value_type)};
-    if constexpr (CpuTensor<A>) {
+    if constexpr (HasStreams<typename A::device_type>) weight = weight_on_gpu;
+    if constexpr (RecordableTensor<A>) {
       const BufferHeader* const header = header_of(buffer_of(operand));
       if (header != nullptr && header->is_pending()) weight = nothing_watched;
     }
@@ -95,7 +95,8 @@ WEFT_HOST_INLINE std::int64_t weight_of([[maybe_unused]] const A& operand) {
 
 template <class A>
 WEFT_HOST_INLINE std::int64_t weight_of(const UsedInPart<A>& operand) {
-  return weight_of(operand.whole) == nothing_watched ? nothing_watched : 0;
+  const std::int64_t weight = weight_of(operand.whole);
+  return weight >= weight_on_gpu ? weight : 0;
 }
 
 /// Counts its own lifetime as one call of `op` in the profile, unless an outer op is counting it.
@@ -153,7 +154,7 @@ class OpCall {
     if constexpr (HasLayout<A>) {
       tally.bytes +=
           static_cast<std::size_t>(operand.layout().size()) * sizeof(typename A::value_type);
-      if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand));
+      if constexpr (RecordableTensor<A>) add_buffer(tally, buffer_of(operand));
     } else if constexpr (requires { std::begin(operand)->layout(); }) {
       for (const auto& each : operand) add_elements(tally, each);
     }
@@ -162,7 +163,7 @@ class OpCall {
   template <class A>
   WEFT_HOST_INLINE static void add_elements([[maybe_unused]] Tally& tally,
                                             [[maybe_unused]] const UsedInPart<A>& operand) {
-    if constexpr (CpuTensor<A>) add_buffer(tally, buffer_of(operand.whole));
+    if constexpr (RecordableTensor<A>) add_buffer(tally, buffer_of(operand.whole));
   }
 
   WEFT_NOINLINE static void add_buffer(Tally& tally, const Buffer& buffer) {

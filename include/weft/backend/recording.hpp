@@ -8,11 +8,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 
-#include "weft/backend/raw_operand.hpp"
+#include "weft/backend/accelerator.hpp"
+#include "weft/core/function_ref.hpp"
+
+namespace weft {
+struct Cpu;
+}
 
 namespace weft::detail {
+
+/// Whether a device offers its kernels to a recording.
+template <class D>
+concept Recordable = std::is_same_v<D, Cpu> || HasStreams<D>;
 
 struct MapKernel;
 struct ReduceKernel;
@@ -29,7 +39,7 @@ inline constexpr std::int64_t nothing_watched = INT64_MAX;
 /// it, an op inside `lazily` runs the very instructions that it would outside.
 inline constinit std::atomic<std::int64_t> least_watched_bytes{nothing_watched};
 
-/// The CPU kernels that a thread has put off.
+/// The kernels that a thread has put off.
 class Recording {
  public:
   /// A tensor argument of a running op.
@@ -56,6 +66,13 @@ class Recording {
   /// The recording that kernels and allocations must be offered to, or null.
   WEFT_HOST_INLINE static Recording* active() { return may_exist() ? find_active() : nullptr; }
 
+  /// The same for a GPU, whose kernels wait only if there is an accelerator to evaluate them.
+  WEFT_NOINLINE static Recording* active_on_gpu() {
+    Recording* const recording = active();
+    return recording != nullptr && accelerator != nullptr && accelerator->is_enabled() ? recording
+                                                                                       : nullptr;
+  }
+
   // Each `defer` takes a kernel's inputs and then its output. On false, the caller runs the kernel
   // itself, and all that the kernel depends on has been evaluated.
 
@@ -65,9 +82,16 @@ class Recording {
                      std::span<const RawOperand> operands) = 0;
   virtual bool defer(const library::Program& program, const Shape& shape,
                      std::span<const RawOperand> operands) = 0;
+  virtual bool defer(const StreamId& stream, const QueuedKernel& kernel, const void* work,
+                     const Shape& shape, std::span<const RawOperand> operands) = 0;
+
+  /// Whether all the operands lie in memory on which kernels may be left to wait.
+  virtual bool may_wait_on(std::span<const RawOperand> operands) = 0;
 
   /// The memory for a new tensor, which may be that of a pending one that has died.
   virtual Buffer allocate(std::size_t bytes) = 0;
+  virtual Buffer allocate(const StreamId& stream, std::size_t bytes,
+                          FunctionRef<Buffer()> fresh) = 0;
 
   /// Whether the recording is one of a buffer's owners.
   virtual bool holds(const BufferHeader& header) = 0;
@@ -105,6 +129,21 @@ class Recording {
                                                                                  : nullptr;
   }
 };
+
+/// The memory for a tensor, or for the values that an op's kernels pass to one another.
+template <class D>
+WEFT_HOST_INLINE Buffer allocate_for_kernels(const D& device, std::size_t bytes) {
+  if constexpr (std::is_same_v<D, Cpu>) {
+    if (Recording* const recording = Recording::active()) [[unlikely]]
+      return recording->allocate(bytes);
+  } else if constexpr (HasStreams<D>) {
+    if (Recording* const recording = Recording::active_on_gpu();
+        recording != nullptr && recording->depth > 0)
+      return recording->allocate(stream_id_of(device), bytes,
+                                 [&] { return device.allocate(bytes); });
+  }
+  return device.allocate(bytes);
+}
 
 /// Makes a buffer's elements ready for the host to read.
 WEFT_HOST_INLINE void settle(const Buffer& buffer, const char* op) {

@@ -7,16 +7,13 @@
 #include <optional>
 
 #include "weft/cuda/kernels/compact.hpp"
-#include "weft/cuda/kernels/copy.hpp"
+#include "weft/cuda/kernels/deferral.hpp"
 #include "weft/cuda/kernels/gather.hpp"
-#include "weft/cuda/kernels/map.hpp"
 #include "weft/cuda/kernels/matmul.hpp"
-#include "weft/cuda/kernels/reduce.hpp"
 #include "weft/cuda/kernels/scan.hpp"
 #include "weft/cuda/kernels/scatter.hpp"
 #include "weft/cuda/kernels/sort.hpp"
 #include "weft/cuda/runtime/upload.hpp"
-#include "weft/formula/subexpressions.hpp"
 
 namespace weft {
 
@@ -48,6 +45,7 @@ struct Cuda {
   /// Waits for all GPUs, and returns to them the memory that no tensor or graph holds, with the
   /// handles and plans of NVIDIA's libraries.
   static void empty_cache() {
+    const detail::Eagerly lets_go_of_temporaries;
     detail::gpu::Pending::instance().release_finished();
     detail::gpu::Allocator::instance().trim();
   }
@@ -62,7 +60,7 @@ struct Cuda {
   // The entries of the device contract.
 
   [[nodiscard]] Buffer allocate(std::size_t bytes) const {
-    return detail::gpu::Allocator::instance().on_device(queue_of(*this), bytes);
+    return detail::gpu::Allocator::instance().on_device({ordinal, stream}, bytes);
   }
 
   void upload(void* to, const void* from, std::size_t bytes) const {
@@ -92,20 +90,19 @@ struct Cuda {
 
   template <class T>
   void copy(Operand<T> out, Operand<const T> in) const {
-    detail::gpu::copy_kernel(queue_of(*this), detail::gpu::as_words(out),
-                             detail::gpu::as_words(in));
+    detail::gpu::defer_or_run({ordinal, stream}, detail::gpu::Copying{}, out.layout.shape(),
+                              detail::gpu::as_words(out), detail::gpu::as_words(in));
   }
 
   template <class F, class R, class... Ts>
   void map(const F& f, Operand<R> out, Operand<const Ts>... inputs) const {
-    detail::gpu::map_kernel(queue_of(*this), detail::sharing_subexpressions(f), out, inputs...);
+    detail::gpu::defer_or_run({ordinal, stream}, f, out.layout.shape(), out, inputs...);
   }
 
   template <class Reduction, class R, class... Ts>
   void reduce(const Reduction& reduction, const Shape& shape, Operand<R> out,
               Operand<const Ts>... inputs) const {
-    detail::gpu::total_kernel(queue_of(*this), detail::sharing_subexpressions(reduction), shape,
-                              out, inputs...);
+    detail::gpu::defer_or_run({ordinal, stream}, reduction, shape, out, inputs...);
   }
 
   template <class Ranking, class T>
@@ -171,7 +168,15 @@ struct Cuda {
   cudaStream_t stream = nullptr;
 
  private:
-  friend detail::gpu::Queue queue_of(const Cuda& device) { return {device.ordinal, device.stream}; }
+  /// The queue for work that must come after all that `lazily` has put off.
+  friend detail::gpu::Queue queue_of(const Cuda& device) {
+    const detail::Eagerly queues_what_waits;
+    return {device.ordinal, device.stream};
+  }
+
+  friend detail::StreamId stream_id_of(const Cuda& device) {
+    return detail::gpu::Queue(device.ordinal, device.stream).id();
+  }
 
   static inline std::atomic<bool> is_deterministic_{false};
 };

@@ -35,9 +35,9 @@ struct EndExecutable {
 };
 
 /// A stream capture, which is discarded unless `finish` is called.
-class Recording {
+class StreamCapture {
  public:
-  Recording(const Queue& queue, GraphMemory& memory)
+  StreamCapture(const Queue& queue, GraphMemory& memory)
       : entry_(memory), memory_(memory), stream_(queue.stream()) {
     if (is_default(stream_)) {
       // Capturing a blocking stream would shut other threads out of the default stream.
@@ -51,10 +51,15 @@ class Recording {
     if (own_) stand_in = {queue.ordinal(), stream_};
     ++graphs_being_recorded;
   }
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
-  ~Recording() {
-    if (stream_ != nullptr && end().second != cudaSuccess) clear_last_error();
+  StreamCapture(const StreamCapture&) = delete;
+  StreamCapture& operator=(const StreamCapture&) = delete;
+  ~StreamCapture() {
+    if (stream_ == nullptr) return;
+    try {
+      const Eagerly discards_what_waits_too;
+    } catch (...) {  // The error that is under way is the one to pass on.
+    }
+    if (end().second != cudaSuccess) clear_last_error();
   }
 
   /// Throws `DeviceError` if CUDA refused a call during the capture. Call it only after the user's
@@ -107,9 +112,10 @@ class CudaGraph {
       : device_(device), share_(std::make_unique<detail::gpu::GraphMemory::Share>(device.ordinal)) {
     const auto queue = queue_of(device);
     detail::gpu::require_no_capture(queue, "CudaGraph", "it is one itself");
-    detail::gpu::Recording recording(queue, share_->memory());
+    detail::gpu::StreamCapture recording(queue, share_->memory());
     try {
       static_cast<void>(std::forward<Work>(work)());
+      const detail::Eagerly captures_what_waits;
     } catch (const DeviceError&) {
       // An invalidated capture makes the next op fail too, and is the better error to report.
       recording.require_intact();

@@ -155,6 +155,11 @@ WEFT_INLINE bool any_lane(const Lane<bool>& truth) {
   return truth.value;
 }
 
+template <class V>
+WEFT_INLINE bool fuses_steps(const V& /*model*/) {
+  return fuses_steps();
+}
+
 /// The elements of a table, in the device's memory, at offsets that are all inside it.
 template <class T>
 WEFT_INLINE Lane<T> look_up(const T* table, const Lane<std::int64_t>& offset) {

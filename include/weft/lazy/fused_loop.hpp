@@ -12,18 +12,10 @@
 #include "weft/cpu/interpreter/reduction.hpp"
 #include "weft/lazy/cells.hpp"
 #include "weft/lazy/planners.hpp"
+#include "weft/lazy/raw_operands.hpp"
 #include "weft/lazy/routine.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
-
-/// The start of each buffer, by its number.
-using Starts = std::byte* const*;
-
-inline std::byte* address_in(Starts starts, std::uint32_t buffer, std::int64_t offset) {
-  // The foreign buffer starts at null, which no offset may be added to.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<std::byte*>(reinterpret_cast<std::intptr_t>(starts[buffer]) + offset);
-}
 
 class FusedLoop {
  public:
@@ -99,25 +91,12 @@ class FusedLoop {
   /// Hands the operands to the planners of eager ops, which stage what is strided.
   WEFT_NOINLINE void run_planned(const Cell& cell, const Domain& part, const Addresses& data,
                                  bool streams) const {
-    SmallVector<Layout, most_operands / 2> layouts;
-    layouts.extend(cell.places.size());
-    std::array<RawOperand, most_operands> raw;
-    for (std::size_t i = 0; i < cell.places.size(); ++i) {
-      const Place& place = cell.places[i];
-      Shape shape;
-      Strides strides;
-      for (std::size_t axis = 0; axis < part.rank; ++axis) {
-        shape.push_back(place.steps[axis] == 0 ? 1 : part.sizes[axis]);
-        strides.push_back(place.steps[axis] >> std::countr_zero(place.size));
-      }
-      raw[i] = {data[i], *new (&layouts[i]) Layout(shape, strides), place.size};
-    }
-    const auto operands = std::span(raw).first(cell.places.size());
+    RawOperands raw;
+    for (std::size_t i = 0; i < cell.places.size(); ++i) raw.add(data[i], cell.places[i], part);
+    const auto operands = raw.all();
     operands.back().traffic.streams = streams;
     if (reduces()) {
-      Shape shape;
-      for (std::size_t axis = 0; axis < part.rank; ++axis) shape.push_back(part.sizes[axis]);
-      plan_reduction(reduction_->kernel(), shape, operands);
+      plan_reduction(reduction_->kernel(), shape_of(part), operands);
     } else if (routine.is_copy()) {
       plan_copy(operands[1], operands[0]);
     } else {

@@ -97,16 +97,10 @@ class Fusion {
   /// as in a roll, the load is cut into pieces.
   bool try_forward(Index number, const Region& written) {
     const Use load = plan_.uses[number];
-    Box part = load.box;
-    auto map = IndexMap::between(load.region, written);
-    if (!map) {
-      if (intersect(load.region, written, part) != Overlap::box) return false;
-      for (std::size_t axis = 0; axis < most_axes; ++axis) part.first[axis] += load.box.first[axis];
-      if (!may_cut(load.group, part)) return false;
-      map = IndexMap::between({load.place, part}, written);
-      if (!map) return false;
-    }
-    const Place source = moved((*map)(inputs_[0]), part.first, -1);
+    const auto copied = copied_part({load.place, load.box}, written, inputs_[0]);
+    if (!copied) return false;
+    const auto& [source, part] = *copied;
+    if (!are_same(part.domain, load.box.domain) && !may_cut(load.group, part)) return false;
     if (!plan_.may_load(source, part, load.group, load.statement)) return false;
     plan_.uses[number].is_gone = true;
     plan_.add_use(source, part, load.group, load.port, load.statement);
@@ -143,7 +137,7 @@ class Fusion {
 
   /// Whether the statement should go in a group so many `times`.
   [[nodiscard]] bool welcomes(Index group, std::size_t times) {
-    return plan_.groups[group].members < most_members &&
+    return plan_.groups[group].weight < most_members &&
            plan_.groups[group].operands + times * inputs_.size() < most_operands &&
            std::ranges::none_of(inputs_,
                                 [&](const Place& in) { return is_roll_of_output(in, group); });

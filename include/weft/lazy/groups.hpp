@@ -53,6 +53,12 @@ struct Member {
   Argument value{};
 };
 
+/// A statement's share of a group. On a GPU a long formula counts for more, since the group is
+/// compiled as a whole.
+inline std::int64_t weight_of(const Statement& statement) {
+  return 1 + (statement.queued != nullptr ? statement.queued->effort / effort_per_member : 0);
+}
+
 /// Statements that run as one loop.
 struct Group {
   Domain domain;
@@ -60,6 +66,8 @@ struct Group {
   Index first_member = none;
   Index first_use = none;
   int members = 0;
+  /// The sum of the members' `weight_of`.
+  std::int64_t weight = 0;
   std::size_t operands = 0;
 };
 
@@ -158,6 +166,7 @@ class Groups {
                        std::exchange(groups[group].first_member, member),
                        statement.inputs > 0 ? place_of(0).size : 0});
     ++groups[group].members;
+    groups[group].weight += weight_of(statement);
     for (std::size_t i = 0; i < statement.inputs; ++i)
       inputs.push_back(port_for(place_of(i), group, statement));
     return member;

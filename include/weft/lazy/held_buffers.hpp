@@ -43,6 +43,9 @@ struct Held {
   /// The `Recording::serial` of the op that allocated it, and of the last op to use it.
   std::uint64_t allocated_by;
   std::uint64_t used_by;
+  /// The fields of the `StreamId` that the buffer was allocated for, if that is in a capture.
+  void* stream;
+  std::uint64_t capture;
 };
 
 class HeldBuffers {
@@ -96,14 +99,27 @@ class HeldBuffers {
   /// that still use its old elements come before any that write the new ones.
   Held* find_dead(std::size_t bytes) {
     const std::size_t wanted = SizeClass(bytes).bytes;
-    Held* latest = nullptr;
-    for (Held& held : all()) {
-      if (held.header != nullptr && held.header->is_host_block &&
-          static_cast<HostBlock*>(held.header)->size.bytes == wanted && held.is_dead() &&
-          (latest == nullptr || held.used_by > latest->used_by))
-        latest = &held;
-    }
-    return latest;
+    return latest_dead([&](const Held& held) {
+      return held.header->is_host_block &&
+             static_cast<HostBlock*>(held.header)->size.bytes == wanted;
+    });
+  }
+
+  /// The same on a GPU. A graph reads its inputs at each launch, so in a capture only what the
+  /// graph has allocated will do.
+  Held* find_dead(const StreamId& stream, std::size_t bytes) {
+    return latest_dead([&](const Held& held) {
+      return held.header->bytes == bytes &&
+             (stream.capture != 0 ? held.capture == stream.capture && held.stream == stream.handle
+                                  : accelerator->may_reuse(stream, *held.header));
+    });
+  }
+
+  [[nodiscard]] std::size_t dead_bytes() {
+    std::size_t bytes = 0;
+    for (const Held& held : all())
+      bytes += held.header != nullptr && held.is_dead() ? held.header->bytes : 0;
+    return bytes;
   }
 
   /// Whether eager code would by now have given back to the system some of the dead memory.
@@ -119,6 +135,17 @@ class HeldBuffers {
 
  private:
   static constexpr std::uint32_t first_of_tensors = constants_buffer + 1;
+
+  template <class Suits>
+  Held* latest_dead(Suits suits) {
+    Held* latest = nullptr;
+    for (Held& held : all()) {
+      if (held.header != nullptr && suits(held) && held.is_dead() &&
+          (latest == nullptr || held.used_by > latest->used_by))
+        latest = &held;
+    }
+    return latest;
+  }
 
   SmallVector<Held, buffer_numbers> entries_;
   std::size_t count_ = 0;

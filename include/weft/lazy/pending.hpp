@@ -22,11 +22,12 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 /// The `pending_in` of a buffer whose statements were cut short by an error.
 inline constexpr char lost = 0;
 
-/// The settings of a thread that change what a kernel does.
+/// Where a kernel runs, and the settings of a thread that change what it does.
 struct Mode {
   bool operator==(const Mode&) const = default;
 
-  FloatMode floats;
+  StreamId stream;
+  FloatMode floats{};
   bool is_serial = SerialScope::is_active();
 };
 
@@ -85,11 +86,10 @@ class Pending {
     cleanup.has_run = true;
   }
 
-  /// Starts an empty tape in the thread's present mode. A plan may hold generated code, which
-  /// another mode may rule out.
-  void start_tape() {
-    if (mode != Mode()) plans_ = Buffer();
-    mode.emplace();
+  /// Starts an empty tape. A plan may hold generated code, which another mode may rule out.
+  void start_tape(const Mode& wanted) {
+    if (mode != wanted) plans_ = Buffer();
+    mode = wanted;
   }
 
   TapeWriter tape;
@@ -154,6 +154,8 @@ class Pending {
       for (const Place& input : tape.inputs_of(later)) states[input.buffer].is_needed = true;
     }
     if (profiler != nullptr) profiler->note_evaluation(cause, count);
+    const Tape part = tape.tape(count, std::span(states).first(held.size()));
+    if (mode->stream.is_on_gpu()) return accelerator->evaluate(mode->stream, part);
 
     struct InMode {
       explicit InMode(const Mode& wanted) : recorded(wanted.floats) {
@@ -166,7 +168,6 @@ class Pending {
       FloatMode recorded;
       std::optional<SerialScope> serial;
     } const in_mode(*mode);
-    const Tape part = tape.tape(count, std::span(states).first(held.size()));
 #if defined(WEFT_COMPILED)
     library::evaluate(part, plans_);
 #else

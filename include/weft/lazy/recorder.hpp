@@ -42,30 +42,71 @@ class Recorder final : public Scope {
     return offer(shape, operands, is_pure, [&] { pending_->tape.add_steps(program, operands); });
   }
 
+  bool defer(const StreamId& stream, const QueuedKernel& kernel, const void* work,
+             const Shape& shape, Operands operands) override {
+    return offer_to_tape(stream, shape, operands, true,
+                         [&] { pending_->tape.add_steps(kernel, work, operands); });
+  }
+
+  bool may_wait_on(Operands operands) override {
+    const Session session(*this);
+    return std::ranges::all_of(
+        operands, [&](const RawOperand& operand) { return home_of(operand).header != nullptr; });
+  }
+
   Buffer allocate(std::size_t bytes) override {
     if (!is_large(static_cast<std::int64_t>(bytes)) && (!has_work || depth == 0))
       return allocate_block(bytes);
     const Session session(*this);
-    Held* held = depth > 0 ? buffers().find_dead(bytes) : nullptr;
-    Buffer buffer;
-    if (held != nullptr) {
-      held->header->add_owner();
-      buffer = Buffer(held->header);
-      mark_pending(*held->header);
-    } else {
-      if (!buffers().has_room(1) || buffers().holds_too_much() ||
-          (depth == 0 && buffers().find_dead(bytes) != nullptr))
-        pending_->evaluate(pending_->size(), "the bound on memory");
-      buffer = allocate_block(bytes);
-      if (depth == 0) return buffer;
-      held = &buffers()[hold(*header_of(buffer))];
-    }
-    held->is_new = true;
-    held->allocated_by = held->used_by = serial;
+    Held* const dead = buffers().find_dead(bytes);
+    if (dead != nullptr && depth > 0) return reuse(*dead);
+    if (dead != nullptr || !buffers().has_room(1) || buffers().holds_too_much()) free_the_dead();
+    Buffer buffer = allocate_block(bytes);
+    if (depth > 0) note_new(buffers()[hold(*header_of(buffer))]);
+    return buffer;
+  }
+
+  Buffer allocate(const StreamId& stream, std::size_t bytes, FunctionRef<Buffer()> fresh) override {
+    const Session session(*this);
+    if (Held* const dead = buffers().find_dead(stream, bytes)) return reuse(*dead);
+    if (!buffers().has_room(1) || buffers().dead_bytes() > accelerator->spare_bytes(stream))
+      free_the_dead();
+    Buffer buffer = allocate_or_make_room(fresh);
+    header_of(buffer)->bytes = bytes;
+    Held& held = buffers()[hold(*header_of(buffer))];
+    note_new(held);
+    held.stream = stream.handle;
+    held.capture = stream.capture;
     return buffer;
   }
 
  private:
+  void note_new(Held& held) const {
+    held.is_new = true;
+    held.allocated_by = held.used_by = serial;
+  }
+
+  Buffer reuse(Held& dead) {
+    dead.header->add_owner();
+    mark_pending(*dead.header);
+    note_new(dead);
+    return Buffer(dead.header);
+  }
+
+  void free_the_dead() { pending_->evaluate(pending_->size(), "the bound on memory"); }
+
+  /// A GPU that seems full may have room once the tape has let go of its dead buffers.
+  Buffer allocate_or_make_room(FunctionRef<Buffer()> fresh) {
+#if defined(__cpp_exceptions)
+    try {
+      if (buffers().dead_bytes() > 0) return fresh();
+    } catch (const DeviceError&) {
+      free_the_dead();
+    }
+#endif
+    return fresh();
+  }
+
   static bool is_large(std::int64_t bytes) {
     return bytes >= least_recorded_bytes.load(std::memory_order_relaxed);
   }
@@ -95,11 +136,11 @@ class Recorder final : public Scope {
   template <class AddSteps>
   bool offer(const Shape& shape, Operands operands, bool is_pure, AddSteps add_steps) {
     if (!has_work && !is_large(saturated_count(shape) * widest_of(operands))) return false;
-    return offer_to_tape(shape, operands, is_pure, add_steps);
+    return offer_to_tape({}, shape, operands, is_pure, add_steps);
   }
 
-  WEFT_NOINLINE bool offer_to_tape(const Shape& shape, Operands operands, bool is_pure,
-                                   FunctionRef<void()> add_steps) {
+  WEFT_NOINLINE bool offer_to_tape(const StreamId& stream, const Shape& shape, Operands operands,
+                                   bool is_pure, FunctionRef<void()> add_steps) {
     const Session session(*this);
     const auto axes = std::ranges::count_if(shape, [](std::int64_t size) { return size != 1; });
     if (!is_pure || operands.size() > most_operands || axes > most_axes) return refuse();
@@ -123,15 +164,18 @@ class Recorder final : public Scope {
       depends |= i + 1 == operands.size() ? held.is_used : held.is_written;
     }
     const std::int64_t count = saturated_count(shape);
-    if (!depends && (is_foreign || !is_large(count * widest_of(operands))))
+    if (!depends && (is_foreign || !(stream.is_on_gpu() || is_large(count * widest_of(operands)))))
       return let_pass(homes[operands.size() - 1]);
+    const Mode mode{stream};
     if (pending_->size() == 0) {
       credit_ = 0;
-      pending_->start_tape();
+      pending_->start_tape(mode);
     }
     // The masks in a chain of doubles are no small ops, though they have fewer bytes.
-    credit_ += is_large(count * size_of<double>) ? count * element_bytes : -small_op_bytes;
-    if (credit_ < 0 || *pending_->mode != Mode()) return refuse();
+    credit_ += stream.is_on_gpu()                  ? small_op_bytes
+               : is_large(count * size_of<double>) ? count * element_bytes
+                                                   : -small_op_bytes;
+    if (credit_ < 0 || *pending_->mode != mode) return refuse();
 
     record(shape, operands, homes, add_steps);
     // Memory that weft does not own may change or go as soon as the op returns.

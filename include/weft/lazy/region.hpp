@@ -276,6 +276,29 @@ class IndexMap {
   std::size_t rank_ = 0;
 };
 
+/// An operand over a whole domain, which holds only inside a `box` of that.
+struct Piece {
+  [[nodiscard]] Region region() const { return {place, box}; }
+
+  Place place;
+  Box box;
+};
+
+/// The part of a `load` that lies in what a copy has `written`, as a load from the copy's `source`.
+/// Nothing if that part is no box, or the way to the source is not affine.
+inline std::optional<Piece> copied_part(const Piece& load, const Region& written,
+                                        const Place& source) {
+  Box part = load.box;
+  auto map = IndexMap::between(load.region(), written);
+  if (!map) {
+    if (intersect(load.region(), written, part) != Overlap::box) return std::nullopt;
+    for (std::size_t axis = 0; axis < most_axes; ++axis) part.first[axis] += load.box.first[axis];
+    map = IndexMap::between({load.place, part}, written);
+    if (!map) return std::nullopt;
+  }
+  return Piece{moved((*map)(source), part.first, -1), part};
+}
+
 /// Whether every element of `inner` is surely one of `outer`, which is some kernel's output.
 inline bool is_inside(const Region& inner, const Region& outer) {
   if (inner.bytes.low < outer.bytes.low || inner.bytes.high > outer.bytes.high) return false;

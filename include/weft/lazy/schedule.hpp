@@ -10,11 +10,10 @@
 #include <list>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
 
 #include "weft/backend/op_call.hpp"
-#include "weft/cpu/runtime/profile_name.hpp"
+#include "weft/lazy/describe.hpp"
 #include "weft/lazy/fusion.hpp"
 #include "weft/lazy/wavefront.hpp"
 
@@ -33,7 +32,7 @@ class Schedule {
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       const auto group = static_cast<Index>(groups_.size() - 1 - i);
       groups_[i] = compile(tape, plan, group);
-      if (tape.profiler != nullptr) names_[i] = describe(plan, plan.groups[group]);
+      if (tape.profiler != nullptr) names_[i] = describe(plan, group, group);
     }
     Band band(threads);
     for (std::size_t first = 0; first < groups_.size();) first = add_band(band, first);
@@ -116,20 +115,6 @@ class Schedule {
     Part& part = parts_.emplace_back(Part{groups_.subspan(first, end - first), std::nullopt});
     if (band.is_worth_tiling()) part.wavefront.emplace(band, buffers_, arena_);
     return end;
-  }
-
-  /// A group's shape and ops, such as "[300, 200] 3 ops: * + sum".
-  WEFT_COLD static ProfileName describe(const Groups& plan, const Group& group) {
-    ProfileName name;
-    name.append_shape({group.domain.sizes.data(), group.domain.rank});
-    name.append(" %d %s:", group.members, group.members == 1 ? "op" : "ops");
-    for (Index member = group.first_member; member != none; member = plan.members[member].next) {
-      std::string_view op = plan.members[member].statement->op;
-      if (constexpr std::string_view prefix = "operator"; op.starts_with(prefix))
-        op.remove_prefix(prefix.size());
-      name.append(" %s", op.data());
-    }
-    return name;
   }
 
   /// The tiles of a band's groups take turns, so each group is given a part of the `time` by its

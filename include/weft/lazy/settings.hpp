@@ -43,6 +43,9 @@ inline constexpr int open_groups = 12;
 /// The statements of a group. Longer chains gain nothing more from sharing a loop.
 inline constexpr int most_members = 96;
 
+/// On a GPU, each so many additions' worth of a formula count as one more statement.
+inline constexpr std::int64_t effort_per_member = 4;
+
 /// A cheap op on small inputs is computed again for up to this many readers, and not stored.
 inline constexpr std::int64_t most_recomputations = 4;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `lazily` records: the CPU kernels that eager code would have run, in order, with the very
+// What `lazily` records: the kernels that eager code would have run, in order, with the very
 // addresses that they would have had. These types are plain data, since the library evaluates them.
 
 #include <array>
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "weft/backend/accelerator.hpp"
 #include "weft/backend/buffer.hpp"
 #include "weft/cpu/interpreter/instruction.hpp"
 #include "weft/cpu/plan/block.hpp"
@@ -84,6 +85,8 @@ struct Statement {
   bool clears_buffer;
   /// Whether the statement belongs to the op that allocated its output, as the parts of a roll do.
   bool builds_result;
+  /// Set on a GPU, where the one step of a statement only holds the kernel's work.
+  const QueuedKernel* queued = nullptr;
 };
 
 struct BufferState {

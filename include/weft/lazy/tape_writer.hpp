@@ -99,8 +99,22 @@ class TapeWriter {
     }
   }
 
+  void add_steps(const QueuedKernel& kernel, const void* work,
+                 std::span<const RawOperand> operands) {
+    draft_.queued = &kernel;
+    draft_.cost = kernel.cost;
+    const auto size = static_cast<std::uint32_t>(operands.back().element_size);
+    if (kernel.kind == QueuedKernel::Kind::copy) return;
+    if (kernel.kind == QueuedKernel::Kind::fill) return turn_into_fill(work, size);
+    if (kernel.kind == QueuedKernel::Kind::reduce) {
+      draft_.fold = folds_.size();
+      *folds_.extend() = {};
+    }
+    add_step(work, kernel.work_bytes, size, nullptr);
+  }
+
   const Statement& commit() {
-    if (draft_.inputs == 0 && draft_.steps == 1) turn_into_fill();
+    if (draft_.inputs == 0 && draft_.steps == 1 && draft_.queued == nullptr) compute_fill();
     return *statements_.extend() = draft_;
   }
 
@@ -155,7 +169,7 @@ class TapeWriter {
   }
 
   /// Computes the one value of a loop with no inputs, and makes the statement a copy of that.
-  void turn_into_fill() {
+  void compute_fill() {
     const Step step = steps_[draft_.first_step];
     alignas(most_lanes) std::array<std::byte, most_lanes * sizeof(DoubleWord)> values;
     std::array<Run, library::Step::most_arguments + 1> runs;
@@ -163,11 +177,14 @@ class TapeWriter {
       runs[i] = {reinterpret_cast<std::byte*>(&arguments_[step.first_argument + i].value), 0, true};
     runs[step.arity] = {values.data(), 0, false};
     step.loop.run(states_.begin() + step.state, {runs.data(), 1, step.loop.lanes});
-    const auto offset =
-        static_cast<std::int64_t>(add_state(values.data(), step.size) * sizeof(Word));
+    turn_into_fill(values.data(), step.size);
+  }
+
+  void turn_into_fill(const void* value, std::uint32_t size) {
+    const auto offset = static_cast<std::int64_t>(add_state(value, size) * sizeof(Word));
     const Place out = places_[draft_.first_place];
     *places_.extend() = out;
-    places_[draft_.first_place] = {constants_buffer, step.size, offset, {}};
+    places_[draft_.first_place] = {constants_buffer, size, offset, {}};
     draft_.inputs = 1;
     draft_.steps = 0;
   }

@@ -18,7 +18,8 @@ struct Passes {
 
 template <class Results, class D, class... Ts>
 void by_default(const Passes<Results>& passes, const D& device, Operand<Ts>... /*operands*/) {
-  run_untiled(passes.program, [&](std::size_t bytes) { return device.allocate(bytes); });
+  run_untiled(passes.program,
+              [&](std::size_t bytes) { return allocate_for_kernels(device, bytes); });
 }
 
 }  // namespace primitive

@@ -28,10 +28,13 @@ concept HasKernel = !requires {
 };
 
 /// Whether a device's way to do a primitive touches elements that `lazily` may have left pending.
-/// A default in ordinary ops does not, and nor do the entries that offer themselves to a recording.
+/// A default in ordinary ops does not, and nor do the entries that offer themselves to a recording,
+/// or a kernel that `minds_recordings` itself.
 template <class Primitive, class D>
-concept RunsEagerly = std::is_same_v<D, Cpu> &&
-    (HasKernel<Primitive, D> || Primitive::is_eager_entry);
+concept RunsEagerly = Recordable<D> &&(HasKernel<Primitive, D> || Primitive::is_eager_entry) &&
+                      !requires {
+  Kernel<Primitive, D>::minds_recordings;
+};
 
 /// Runs a primitive on a device. The primitive's comment says what the `operands` and result are.
 template <class Primitive, class D, class... Operands>

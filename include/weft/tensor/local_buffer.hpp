@@ -15,7 +15,7 @@ class LocalBuffer {
   template <class D>
   LocalBuffer(const D& device, std::size_t bytes) {
     if (std::is_same_v<D, Cpu> && bytes <= StackBytes) return;
-    allocated_ = device.allocate(bytes);
+    allocated_ = HasStreams<D> ? allocate_for_kernels(device, bytes) : device.allocate(bytes);
     data_ = allocated_.data();
   }
   LocalBuffer(const LocalBuffer&) = delete;

@@ -39,7 +39,8 @@ class Owned : public Strided<T, D, Self> {
   }
 
   WEFT_TAGGED Owned(const D& device, const Shape& valid_shape)
-      : Base(valid_shape, device), buffer_(layout_.size() > 0 ? allocate_elements() : Buffer()) {
+      : Base(valid_shape, device),
+        buffer_(layout_.size() > 0 ? allocate_for_kernels(device_, byte_count()) : Buffer()) {
     if (layout_.size() == 0) return;
     if (profiler != nullptr) [[unlikely]]
       profiler->note_allocation(byte_count());
@@ -175,14 +176,6 @@ class Owned : public Strided<T, D, Self> {
   Buffer buffer_;
 
  private:
-  [[nodiscard]] WEFT_HOST_INLINE Buffer allocate_elements() const {
-    if constexpr (std::is_same_v<D, Cpu>) {
-      if (Recording* const recording = Recording::active()) [[unlikely]]
-        return recording->allocate(byte_count());
-    }
-    return device_.allocate(byte_count());
-  }
-
   /// Whether a count of the buffer's `owners` is that of so many `tensors`. The count is read
   /// first, since another thread can end a recording's ownership but cannot begin it.
   [[nodiscard]] WEFT_HOST_INLINE bool is_count_of_tensors(std::int64_t owners,

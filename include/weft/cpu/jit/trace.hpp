@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <span>
 
-#include "weft/cpu/plan/lane_tape.hpp"
 #include "weft/cpu/runtime/instruction_set.hpp"
+#include "weft/formula/lane_tape.hpp"
 
 namespace weft::detail::jit::inline WEFT_ISA {
 
@@ -127,6 +127,12 @@ class Trace final : public LaneTape {
     return append(Node::Kind::lane_op, code, type, a, b, c);
   }
 
+  /// Generated loops have no branches, so a formula that has one keeps its own loop.
+  bool takes_branch(LaneId /*truth*/) override {
+    fail();
+    return false;
+  }
+
  private:
   static constexpr bool has_lanes_of(DType type) { return type <= DType::uint64 || is_float(type); }
 
@@ -145,7 +151,7 @@ class Trace final : public LaneTape {
       case LaneCode::shift_right: return width_of(type) > 1 && (has_avx512 || type != DType::int64);
       case LaneCode::convert: return can_convert(type, static_cast<DType>(b));
       case LaneCode::unknown: return false;
-      default: return true;
+      default: return code < LaneCode::convert;
     }
   }
 

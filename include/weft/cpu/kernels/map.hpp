@@ -6,7 +6,7 @@
 #include "weft/cpu/kernels/map_plainly.hpp"
 #include "weft/cpu/kernels/rows.hpp"
 #include "weft/cpu/plan/map_plan.hpp"
-#include "weft/cpu/plan/traced_lanes.hpp"
+#include "weft/cpu/plan/pure_loops.hpp"
 #include "weft/formula/subexpressions.hpp"
 
 namespace weft::detail::inline WEFT_ISA {

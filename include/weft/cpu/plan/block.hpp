@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weft/core/dtype.hpp"
+#include "weft/formula/lane_tape.hpp"
 
 namespace weft::detail {
 
@@ -27,11 +27,6 @@ struct Block {
   /// The distance in bytes from the first input to the memory to prefetch, or 0 for none.
   std::int32_t ahead = 0;
 };
-
-class LaneTape;
-enum class LaneCode : std::uint8_t;
-/// The number of a value on a `LaneTape`.
-enum class LaneId : std::uint32_t {};
 
 /// The facts about a loop whose results depend only on its operands and on the bytes of its
 /// function. Such a loop can be run later, from a copy of those bytes.

@@ -67,9 +67,7 @@ struct alignas(platform::cache_line) HostBlock : BufferHeader {
   /// shared library that has since been unloaded.
   WEFT_HOST_INLINE Buffer lend(void (*on_release)(BufferHeader*) noexcept) {
     release = on_release;
-    owners.store(1, std::memory_order_relaxed);
-    pending_in.store(nullptr, std::memory_order_relaxed);
-    is_exposed.store(false, std::memory_order_relaxed);
+    revive();
     return Buffer(this);
   }
 

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "weft/cuda/kernels/group.hpp"
+#include "weft/cuda/runtime/shares.hpp"
 
 namespace weft::detail::gpu {
 
@@ -56,12 +57,6 @@ struct Teams {
   int size_bits;
   int count_bits;
 };
-
-/// The least power of two that covers `wanted`, up to `most`.
-inline int threads_covering(std::int64_t wanted, int most = tuning::block_threads) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, most))));
-}
 
 /// The loops over the axes that a reduction keeps, and over the `axes` that it reduces. Both follow
 /// the memory of the largest of the first `inputs` operands.
@@ -116,12 +111,7 @@ ReducePlan<MaxOperands> plan_reduction(const Shape& shape, std::span<const RawOp
                                    threads_covering(plan.kept.items(), tuning::coalesced_threads));
   plan.teams = {team, folds_rows};
   plan.blocks_per_split = ceil_div(plan.kept.items(), plan.teams.per_block());
-  const std::int64_t chain = ceil_div(items, team);
-  const std::int64_t for_blocks =
-      std::min(tuning::enough_blocks / plan.blocks_per_split, chain / tuning::shortest_chain);
-  const std::int64_t splits =
-      std::min(std::max(ceil_div(chain, tuning::longest_chain), for_blocks), tuning::most_splits);
-  plan.split_items = ceil_div(chain, splits) * team;
+  plan.split_items = share_of_chain(ceil_div(items, team), plan.blocks_per_split) * team;
   plan.splits = ceil_div(items, plan.split_items);
   return plan;
 }

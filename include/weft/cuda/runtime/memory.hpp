@@ -74,6 +74,13 @@ class Allocator {
            static_cast<const Block*>(header)->key.ordinal == BlockKey::staging;
   }
 
+  /// Whether a buffer is device memory that goes back to a stream's pool when it is released.
+  static bool returns_to(const StreamId& stream, const BufferHeader& header) {
+    if (header.release != &release || stream.capture != 0) return false;
+    const auto& block = static_cast<const Block&>(header);
+    return block.key.ordinal == stream.ordinal && block.stream == stream.handle;
+  }
+
   /// Waits for the GPUs, and returns to the system all the memory that no tensor or graph holds.
   void trim() {
     GraphMemory::free_retired();
@@ -102,7 +109,7 @@ class Allocator {
       if (Block* const block = *list) {
         *list = block->next;
         kept_bytes_ -= key.bytes;
-        block->owners.store(1, std::memory_order_relaxed);
+        block->revive();
         return Buffer(block);
       }
     } else {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "weft/backend/accelerator.hpp"
 #include "weft/core/shape.hpp"
 #include "weft/cuda/runtime/streams.hpp"
 #include "weft/cuda/runtime/thresholds.hpp"
@@ -78,14 +79,16 @@ struct Resources {
 class Queue {
  public:
   Queue(int ordinal, cudaStream_t stream)
-      : current_(ordinal),
-        ordinal_(ordinal),
-        named_stream_(stream),
-        stream_(working_stream(ordinal, stream)) {
-    if (current_.status() == cudaSuccess) return;
-    clear_last_error();
-    fail<DeviceError>("cuda: GPU {} cannot be used: {}", ordinal,
-                      cudaGetErrorString(current_.status()));
+      : Queue(ordinal, stream, working_stream(ordinal, stream)) {}
+
+  /// The very stream that `id` was taken of, whichever thread asks.
+  explicit Queue(const StreamId& id)
+      : Queue(id.ordinal, static_cast<cudaStream_t>(id.handle),
+              static_cast<cudaStream_t>(id.handle)) {}
+
+  [[nodiscard]] StreamId id() const {
+    const auto capture = capture_of(stream_);
+    return {ordinal_, stream_, capture ? capture->id : 0};
   }
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
@@ -142,6 +145,14 @@ class Queue {
   }
 
  private:
+  Queue(int ordinal, cudaStream_t named, cudaStream_t working)
+      : current_(ordinal), ordinal_(ordinal), named_stream_(named), stream_(working) {
+    if (current_.status() == cudaSuccess) return;
+    clear_last_error();
+    fail<DeviceError>("cuda: GPU {} cannot be used: {}", ordinal,
+                      cudaGetErrorString(current_.status()));
+  }
+
   void allow_most_shared_bytes(const void* kernel) const {
     require_success(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                          static_cast<int>(most_shared_bytes())),

@@ -39,6 +39,13 @@ inline constexpr std::size_t cached_block_bytes = std::size_t{1} << 20U;
 /// The most bytes that the cached allocations add up to.
 inline constexpr std::size_t cache_bytes = std::size_t{256} << 20U;
 
+/// A formula of more effort gains nothing from `lazily`, and would not fit a generated kernel's
+/// arguments.
+inline constexpr std::int64_t most_deferred_effort = 256;
+
+/// The longest row that the threads of a generated kernel hold in their registers.
+inline constexpr std::int64_t most_held_elements = 16384;
+
 /// The bytes that one launch uploads as an argument, within the 4 KiB that every GPU allows.
 inline constexpr std::size_t argument_bytes = 4000;
 

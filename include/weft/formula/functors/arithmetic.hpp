@@ -158,7 +158,10 @@ struct IntegerPower {
   template <IntegerLanes V, class T = ValueOf<V>>
   WEFT_INLINE V operator()(V base, const V& exponent) const {
     V result = T{1};
-    for (auto bits = bits_of(exponent); any_lane(bits != 0U); bits = bits >> 1) {
+    auto bits = bits_of(exponent);
+    // Traced lanes hold no values, so only the count ends their loop.
+    for (int left = Limits<Unsigned<sizeof(T)>>::digits; left > 0 && any_lane(bits != 0U);
+         --left, bits = bits >> 1) {
       result = choose((bits & 1U) != 0U, result * base, result);
       base = base * base;
     }

@@ -41,7 +41,7 @@ struct Erf {
     const V x = Lesser{}(V(erf_limit<T>), Abs{}(a));
     const V excess = polynomial<erf_series<T>>(x * x);
     // Rounded on its own, a tiny `x * excess` would be lost where subnormals are flushed.
-    const V central = fuses_steps() ? Fma{}(x, excess, x) : x * (excess + T{1});
+    const V central = fuses_steps(x) ? Fma{}(x, excess, x) : x * (excess + T{1});
     const V tail = T{1} - Exp{}(polynomial<erf_tail_series<T>>(x - T{1}));
     return with_sign_of(choose(x < T{1}, central, tail), a);
   }

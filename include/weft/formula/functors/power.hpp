@@ -22,7 +22,7 @@ struct Doubled {
   /// The product with its rounding error, from an FMA or else by splitting both factors in half.
   WEFT_INLINE static Doubled product(const V& a, const V& b) {
     const V rounded = a * b;
-    if (fuses_steps()) return {rounded, Fma{}(a, b, Negate{}(rounded))};
+    if (fuses_steps(a)) return {rounded, Fma{}(a, b, Negate{}(rounded))};
     constexpr auto upper_digits = ~Unsigned<sizeof(T)>{} << (Limits<T>::digits + 1) / 2;
     const V p = reinterpret<T>(bits_of(a) & upper_digits);
     const V q = reinterpret<T>(bits_of(b) & upper_digits);

@@ -31,7 +31,7 @@ constexpr T power_of_two(int exponent) {
 template <FloatLanes V>
 WEFT_INLINE V mul_add(const V& a, const std::type_identity_t<V>& b,
                       const std::type_identity_t<V>& c) {
-  if (fuses_steps()) return Fma{}(a, b, c);
+  if (fuses_steps(a)) return Fma{}(a, b, c);
   return a * b + c;
 }
 

@@ -88,7 +88,7 @@ struct TypedLoop {
     constexpr LaneCode code = lane_code(static_cast<const Op*>(nullptr));
     if constexpr (!has_fma || defies_tracing<Op> || !WorthTracing<Node, Ts...>) {
       return reads_own_memory<Node> ? nullptr : &untraced_loop<state_bytes>;
-    } else if constexpr (code == LaneCode::unknown) {
+    } else if constexpr (code == LaneCode::unknown || code > LaneCode::choose) {
       return &traced_loop<>;
     } else {
       constexpr DType type = nth<sizeof...(Ts) - 1>(DType{dtype_of<Ts>}...);

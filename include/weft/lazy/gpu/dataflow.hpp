@@ -1,0 +1,217 @@
+#pragma once
+
+// What a kernel computes at one position, in static single assignment form. Equal values are one.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "weft/lazy/gpu/chain.hpp"
+#include "weft/lazy/gpu/functions.hpp"
+
+namespace weft::detail::lazy::inline WEFT_ISA {
+
+class Dataflow final : public CallTape {
+ public:
+  struct Value {
+    enum class Kind { constant, load, call, fold };
+
+    Kind kind;
+    std::size_t size;
+    /// A load's entries in `pieces`, or else those in `operands`. A fold's are its identity and its
+    /// element.
+    Index first = 0;
+    Index count = 0;
+    const DeviceFunction* function = nullptr;
+    std::uint64_t bits = 0;
+    /// How many folds come one after another before the value is known.
+    int level = 0;
+    bool is_live = false;
+  };
+
+  struct Output {
+    Index piece;
+    Index value;
+    bool is_per_row;
+  };
+
+  Dataflow(const Tape& tape, Groups& plan, const Chain& chain) : rows(chain.rows()), tape_(tape) {
+    SmallVector<Index, most_chained_uses> stored;
+    stored.extend(chain.stores.size());
+    for (Index group = chain.first() + 1; group-- > chain.last();) {
+      for (Index next = plan.groups[group].first_member; next != none;
+           next = plan.members[next].next) {
+        Member& member = plan.members[next];
+        const auto store = std::ranges::find(chain.stores, member.store, &Chain::Store::use);
+        folds_rows_ = store != chain.stores.end() &&
+                      axes_repeated_along(plan.uses[member.store].region).any();
+        member.value.value =
+            trace(plan, member, [&](Index port) { return load(chain, port, stored); });
+        if (store == chain.stores.end()) continue;
+        const auto value = static_cast<Index>(member.value.value);
+        stored[static_cast<std::size_t>(store - chain.stores.begin())] = value;
+        if (store->is_written) add_output(store->target, value);
+      }
+    }
+    mark_live_values();
+  }
+
+  /// The copy of what is displaced back to its home.
+  Dataflow(const Tape& tape, const Displacement& displaced)
+      : rows{displaced.home.domain, {}}, tape_(tape) {
+    pieces.push_back({displaced.shelter, {{}, rows.domain}});
+    add_output(displaced.home.place, shared({Value::Kind::load, displaced.shelter.size, 0, 1}));
+    rows.consider(pieces.back());
+    mark_live_values();
+  }
+
+  LaneId constant(std::size_t size, std::uint64_t bits) override {
+    values.push_back({Value::Kind::constant, size, 0, 0, nullptr, bits});
+    return static_cast<LaneId>(values.size() - 1);
+  }
+
+  LaneId call(const OpTracer& tracer, const void* op, const LaneId* given) override {
+    return apply(Value::Kind::call, tracer, op, given);
+  }
+
+  LaneId fold(const OpTracer& combine, LaneId identity, LaneId element) override {
+    const std::array given{identity, element};
+    const std::byte stateless{};
+    return apply(folds_rows_ ? Value::Kind::fold : Value::Kind::call, combine, &stateless,
+                 given.data());
+  }
+
+  [[nodiscard]] std::span<const Index> operands_of(const Value& value) const {
+    return value.kind == Value::Kind::load ? std::span<const Index>()
+                                           : std::span(operands_).subspan(value.first, value.count);
+  }
+
+  /// The value of a piece that lies in the constants.
+  [[nodiscard]] std::uint64_t bits_at(const Place& place) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, tape_.buffers[constants_buffer].start + place.offset, place.size);
+    return bits;
+  }
+
+  Rows rows;
+  CachedVector<Value> values;
+  CachedVector<Piece> pieces;
+  CachedVector<Output> outputs;
+  /// How often a team goes along its row.
+  int sweeps = 1;
+  int folds = 0;
+  /// About how many additions take as long as all the calls.
+  int effort = 0;
+
+ private:
+  template <class Load>
+  Index trace(const Groups& plan, const Member& member, Load loaded) {
+    const Statement& statement = *member.statement;
+    std::array<LaneId, most_operands> inputs;
+    for (std::size_t i = 0; i < statement.inputs; ++i) {
+      const Index port = plan.inputs[member.first_input + i];
+      inputs[i] = static_cast<LaneId>(
+          plan.ports[port] != none ? plan.members[plan.ports[port]].value.value : loaded(port));
+    }
+    if (statement.steps == 0) return static_cast<Index>(inputs[0]);
+    const Word* const work = &tape_.states[tape_.steps[statement.first_step].state];
+    return static_cast<Index>(statement.queued->trace(work, *this, inputs.data()));
+  }
+
+  Index load(const Chain& chain, Index port, std::span<const Index> stored) {
+    const auto first = static_cast<Index>(pieces.size());
+    for (const Chain::Load& each : chain.loads) {
+      if (each.port != port) continue;
+      if (each.store != none) return stored[each.store];
+      pieces.push_back(each.piece);
+    }
+    const Place place = pieces.back().place;
+    const auto count = static_cast<Index>(pieces.size()) - first;
+    if (count > 1 || place.buffer != constants_buffer)
+      return shared({Value::Kind::load, place.size, first, count});
+    pieces.pop_back();
+    return static_cast<Index>(constant(place.size, bits_at(place)));
+  }
+
+  LaneId apply(Value::Kind kind, const OpTracer& tracer, const void* op, const LaneId* given) {
+    Value value{kind, tracer.result_size, static_cast<Index>(operands_.size())};
+    for (std::size_t i = 0; i < tracer.arity; ++i)
+      operands_.push_back(static_cast<Index>(given[i]));
+    value.function = &function_of(tracer, op, [&](const ScalarArgument& scalar) {
+      operands_.push_back(static_cast<Index>(constant(scalar.size, scalar.bits)));
+    });
+    value.count = static_cast<Index>(operands_.size()) - value.first;
+    for (const Index operand : operands_of(value))
+      value.level = std::max(value.level, values[operand].level);
+    value.level += kind == Value::Kind::fold ? 1 : 0;
+    return static_cast<LaneId>(shared(value));
+  }
+
+  /// Constants are merged only as the operands of equal calls. Otherwise two scalars that happened
+  /// to be equal would make another kernel.
+  [[nodiscard]] bool are_same_operand(Index a, Index b) const {
+    return a == b || (values[a].kind == Value::Kind::constant &&
+                      values[b].kind == Value::Kind::constant && values[a].bits == values[b].bits);
+  }
+
+  [[nodiscard]] bool are_same_value(const Value& a, const Value& b) const {
+    if (a.kind != b.kind || a.function != b.function || a.count != b.count) return false;
+    if (a.kind != Value::Kind::load)
+      return std::ranges::equal(operands_of(a), operands_of(b),
+                                [&](Index p, Index q) { return are_same_operand(p, q); });
+    const auto first = pieces.begin() + a.first;
+    return std::equal(
+        first, first + a.count, pieces.begin() + b.first, [](const Piece& p, const Piece& q) {
+          return are_in_step(p.place, q.place) && are_equal(p.box.first, q.box.first) &&
+                 are_same(p.box.domain, q.box.domain);
+        });
+  }
+
+  /// Adds a value whose entries are the last in their list, unless an equal one is there.
+  Index shared(const Value& value) {
+    Index earliest = 0;
+    for (const Index operand : operands_of(value)) {
+      if (values[operand].kind != Value::Kind::constant) earliest = std::max(earliest, operand);
+    }
+    for (Index number = earliest; number < values.size(); ++number) {
+      if (!are_same_value(values[number], value)) continue;
+      if (value.kind == Value::Kind::load) pieces.resize(value.first);
+      return number;
+    }
+    values.push_back(value);
+    return static_cast<Index>(values.size() - 1);
+  }
+
+  void add_output(const Place& place, Index value) {
+    pieces.push_back({place, {{}, rows.domain}});
+    const bool is_per_row = (axes_repeated_along(pieces.back().region()) & rows.reduced).any();
+    outputs.push_back({static_cast<Index>(pieces.size() - 1), value, is_per_row});
+    values[value].is_live = true;
+    if (!is_per_row) sweeps = std::max(sweeps, values[value].level + 1);
+  }
+
+  /// Every fold stays, since its barrier puts a team's loads before its stores.
+  void mark_live_values() {
+    for (std::size_t number = values.size(); number-- > 0;) {
+      Value& value = values[number];
+      if (value.kind == Value::Kind::fold) {
+        value.is_live = true;
+        sweeps = std::max(sweeps, value.level);
+        ++folds;
+      }
+      if (!value.is_live) continue;
+      effort += value.function != nullptr ? value.function->effort : 0;
+      for (const Index operand : operands_of(value)) values[operand].is_live = true;
+    }
+  }
+
+  const Tape& tape_;
+  CachedVector<Index> operands_;
+  /// Whether the statement that is being traced reduces any axis of more than one position.
+  bool folds_rows_ = false;
+};
+
+}  // namespace weft::detail::lazy::inline WEFT_ISA
