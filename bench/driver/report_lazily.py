@@ -15,6 +15,7 @@ from tables import (
 )
 
 RIVALS = {"eager weft": "weft", JAX: JAX, "Numba's loops": "Numba"}
+FIRST_CALLS = {LAZILY: "longer", "weft": "eagerly", JAX: f"under {JAX}", "Numba": "in Numba"}
 
 
 def first_call(table: Table, side: str, case: str) -> float:
@@ -32,7 +33,7 @@ def summary(table: Table) -> str:
         views[f"programs {name}, against {JAX}"] = ratios(table, [JAX], side)
     longest = (
         f"{max((first_call(table, side, case) for case in table[side]), default=0):.0f} ms {words}"
-        for side, words in {LAZILY: "longer", JAX: f"under {JAX}", "Numba": "in Numba"}.items()
+        for side, words in FIRST_CALLS.items()
         if side in table
     )
     return f"{overall(views)}\n- The first call takes at most {', '.join(longest)}"

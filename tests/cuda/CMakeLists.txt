@@ -46,10 +46,10 @@ set_tests_properties(cuda/mixed PROPERTIES PASS_REGULAR_EXPRESSION
   "^nvcc and (avx|sse|neon)[^:]*: 1998000\ncuda: GPU [0-9]+ cannot be used: .*, but then 999")
 
 include(../docs.cmake)
-weft_docs_program(docs_source cuda "#include <weft/cuda.hpp>")
+weft_docs_program(docs_source cuda "#include <weft/cuda.hpp>\n#include <weft/lazy.hpp>")
 set_source_files_properties(${docs_source} PROPERTIES LANGUAGE CUDA)
 add_executable(docs ${docs_source})
-target_link_libraries(docs PRIVATE weft::cuda)
+target_link_libraries(docs PRIVATE weft::cuda weft::lazy)
 add_test(NAME docs COMMAND sh -c "$<TARGET_FILE:docs> 2>&1")
 
 find_package(Python3 QUIET COMPONENTS Interpreter)

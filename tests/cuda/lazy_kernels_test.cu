@@ -144,6 +144,12 @@ TEST_CASE("sums over pairs are fused through a broadcast") {
         return sum(apart * rsqrt(sum(apart * apart, -1, keepdims) + 0.01), 1);
       },
       1e-5));
+  const auto counts = cast<i32>(positives({9, 50, 4}) * 100);
+  CHECK(agrees([&] {
+    const auto weighted = counts * max(counts - 3, -1, keepdims);
+    const auto joined = weft::cat({weighted.narrow(2, 1, 3), counts.narrow(2, 0, 1)}, 2) + weighted;
+    return std::tuple(joined, sum(weighted, {1, 2}), min(sum(weighted, 1) * 2, -1));
+  }));
   const auto centres = positives({16, 32}, 2);
   const auto samples = positives({100, 32}, 3);
   CHECK(

@@ -173,7 +173,7 @@ class LetGoOnReturn {
  public:
   WEFT_HOST_INLINE explicit LetGoOnReturn(const char* op, std::remove_reference_t<As>&... arguments)
       : call_({op, moved_in<As...>}, arguments...), arguments_(arguments...) {}
-  /// The guard of an op that reads only those elements of its first argument that indices pick.
+  /// The guard of an op that touches only those elements of its first argument that indices pick.
   template <class Indexed, class... Rest>
   WEFT_HOST_INLINE LetGoOnReturn(const char* op, ByIndex /*tag*/, Indexed& indexed, Rest&... rest)
       : call_({op, moved_in<As...>}, UsedInPart<Indexed>{indexed}, rest...),

@@ -60,11 +60,10 @@ WEFT_HOST_INLINE bool as_leaf(const RawOperand& input, const Shape& shape, Block
 template <std::size_t Inputs>
 WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& shape,
                                     const RawOperand* operands) {
-  constexpr std::int64_t most_results = tuning::most_leaf_rows;
   const RawOperand& out = operands[Inputs];
   const std::int64_t results = out.layout->size();
   const auto [rows, cols, folds_rows] = as_matrix(shape, *out.layout);
-  if (rows == 0 || rows > tuning::most_leaf_rows || results > most_results) return false;
+  if (rows == 0 || rows > tuning::most_leaf_rows || results > tuning::most_leaf_rows) return false;
   if (!out.layout->is_contiguous()) return false;
 
   std::array<Run, Inputs> runs;
@@ -95,9 +94,9 @@ WEFT_NOINLINE bool reduce_unplanned(const ReduceKernel& kernel, const Shape& sha
     fold(kernel.reduction, leaf, {out.data, results, results});
     return true;
   }
-  alignas(most_lanes) std::array<std::byte, most_results * sizeof(DoubleWord)> totals;
-  alignas(most_lanes) std::array<std::byte, most_results * sizeof(double)> finished;
-  const Partials partials{totals.data(), results, most_results};
+  alignas(most_lanes) std::array<std::byte, tuning::most_leaf_rows * sizeof(DoubleWord)> totals;
+  alignas(most_lanes) std::array<std::byte, tuning::most_leaf_rows * sizeof(double)> finished;
+  const Partials partials{totals.data(), results, tuning::most_leaf_rows};
   // Finishing may take a whole pack, which needs values to read and room to write. That of a
   // complex type fills two registers.
   constexpr std::int64_t whole_pack = std::int64_t{2} * most_lanes;

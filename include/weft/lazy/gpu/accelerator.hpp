@@ -3,6 +3,13 @@
 // The accelerator for CUDA, which including this file installs.
 
 #include <cstddef>
+#include <future>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
 
 #include "weft/cuda/runtime/memory.hpp"
 #include "weft/lazy/gpu/evaluation.hpp"
@@ -10,25 +17,78 @@
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
+/// Goes through an evaluation and launches nothing, so that the kernels which it lacks are compiled
+/// at once, each on a thread of its own.
+class Rehearsal final : public Launcher {
+ public:
+  Rehearsal(const gpu::Queue& queue, Tape tape) : queue_(queue) {
+    tape.profiler = nullptr;
+    GpuEvaluation(tape, *this).run();
+  }
+
+  /// The code of a kernel, once it is ready.
+  const std::vector<char>& code_of(const KernelText& text) { return start(text).get(); }
+
+  void* scratch(std::size_t /*bytes*/) override { return nullptr; }
+  void launch(const GeneratedKernel& kernel) override {
+    if (!Module::is_cached(queue_, kernel.text)) start(kernel.text);
+  }
+  void launch(const QueuedKernel& /*kernel*/, const void* /*work*/, const Shape& /*shape*/,
+              std::span<const RawOperand> /*operands*/) override {}
+
+ private:
+  using Code = std::shared_future<std::vector<char>>;
+
+  /// The caller compiles the first kernel itself, and those for which there is no core.
+  const Code& start(const KernelText& text) {
+    const bool has_thread = !codes_.empty() && codes_.size() < std::thread::hardware_concurrency();
+    const auto [entry, is_new] = codes_.try_emplace(text.spelled_out());
+    if (is_new) {
+      entry->second = std::async(
+          has_thread ? std::launch::async | std::launch::deferred : std::launch::deferred,
+          &compiled, entry->first, capability_of(queue_.ordinal()));
+    }
+    return entry->second;
+  }
+
+  const gpu::Queue& queue_;
+  std::map<std::string, Code> codes_;
+};
+
 class CudaLauncher final : public Launcher {
  public:
-  explicit CudaLauncher(const StreamId& stream) : queue_(stream) {
+  CudaLauncher(const StreamId& stream, const Tape& tape)
+      : stream_(stream), queue_(stream), tape_(tape) {
     if (queue_.id() == stream) return;
     fail<DeviceError>(
         "lazily: a stream capture has begun or ended while ops were waiting; call synchronize() "
         "before it begins, and end it outside lazily");
   }
 
-  Buffer allocate(std::size_t bytes) override {
-    return gpu::Allocator::instance().on_device(queue_, bytes);
+  void* scratch(std::size_t bytes) override {
+    scratch_ = gpu::Allocator::instance().on_device(queue_, bytes);
+    return scratch_.data();
   }
 
   void launch(const GeneratedKernel& kernel) override {
-    Module::of(queue_, kernel.text).get()->launch(queue_, kernel);
+    const auto compile = [&]() -> const std::vector<char>& {
+      if (!rehearsal_) rehearsal_.emplace(queue_, tape_);
+      return rehearsal_->code_of(kernel.text);
+    };
+    Module::of(queue_, kernel.text, compile).get()->launch(queue_, kernel);
+  }
+
+  void launch(const QueuedKernel& kernel, const void* work, const Shape& shape,
+              std::span<const RawOperand> operands) override {
+    kernel.launch(work, stream_, shape, operands);
   }
 
  private:
+  const StreamId& stream_;
   gpu::Queue queue_;
+  const Tape& tape_;
+  Buffer scratch_;
+  std::optional<Rehearsal> rehearsal_;
 };
 
 class CudaAccelerator final : public Accelerator {
@@ -52,8 +112,8 @@ class CudaAccelerator final : public Accelerator {
   }
 
   void evaluate(const StreamId& stream, const Tape& tape) const override {
-    CudaLauncher launcher(stream);
-    GpuEvaluation(stream, tape, launcher).run();
+    CudaLauncher launcher(stream, tape);
+    GpuEvaluation(tape, launcher).run();
   }
 };
 

@@ -1,8 +1,7 @@
 #pragma once
 
-// A chain is some consecutive groups that run as one kernel. Each is over the chain's domain, or
-// has one position for each of its rows. A value passes from one group to the next in a register,
-// and is stored only if something after the chain reads it.
+// A chain is some consecutive groups that run as the stages of one kernel. A value passes from one
+// to the next in a register, and is stored only if something after the chain reads it.
 //
 // All the loads of a kernel see memory as it was before, and threads run in any order. So no thread
 // may store what another loads. A stencil that is updated in place would. Its result is displaced
@@ -13,10 +12,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "weft/cpu/runtime/cached_vector.hpp"
-#include "weft/lazy/gpu/rows.hpp"
-#include "weft/lazy/groups.hpp"
+#include "weft/lazy/gpu/stage.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
@@ -32,33 +31,13 @@ struct Displacement {
   Index last_reader;
 };
 
-/// An upper bound on the arguments that a group adds to a kernel.
-struct ArgumentCount {
-  void add(const Groups& plan, Index group) {
-    constexpr std::size_t per_axis = 3;  // A step, and the two ends of a piece.
-    scalars += plan.groups[group].weight * effort_per_member * scalars_per_effort;
-    for (Index use = plan.groups[group].first_use; use != none;
-         use = plan.uses[use].next_of_group) {
-      if (!plan.uses[use].is_gone) add_piece(1 + per_axis * plan.groups[group].domain.rank);
-    }
-  }
-
-  void add_piece(std::size_t arguments) { for_each_sweep += static_cast<std::int64_t>(arguments); }
-
-  [[nodiscard]] bool fits(int sweeps) const {
-    return scalars + sweeps * for_each_sweep <= most_kernel_arguments;
-  }
-
-  std::int64_t scalars = 0;
-  std::int64_t for_each_sweep = 0;
-};
-
 class Chain {
  public:
   struct Load {
     Piece piece;
     Index group;
     Index port;
+    int component;
     /// The chain's store whose value this load takes, or `none` if it reads memory.
     Index store;
     bool reads_shelter;
@@ -68,6 +47,7 @@ class Chain {
     Region home;
     Index group;
     Index use;
+    int component;
     /// How many reductions come one after another before the value is known.
     int level;
     /// Whether the value goes to memory, and where: to its home or to a shelter.
@@ -82,6 +62,7 @@ class Chain {
         plan_(plan),
         displaced_(displaced),
         state_{{plan.groups[first].domain, {}}, first + 1} {
+    split_off_components();
     State best = state_;
     bool is_placed = false;
     while (state_.last > 0 && try_add(state_.last - 1)) {
@@ -91,6 +72,7 @@ class Chain {
     state_ = best;
     std::erase_if(loads, [&](const Load& load) { return load.group < last(); });
     std::erase_if(stores, [&](const Store& store) { return store.group < last(); });
+    std::erase_if(stages, [&](const KernelStage& stage) { return stage.group < last(); });
     if (!is_placed && !is_empty()) place_stores();
   }
 
@@ -100,6 +82,7 @@ class Chain {
   [[nodiscard]] Index last() const { return state_.last; }
   [[nodiscard]] const Rows& rows() const { return state_.rows; }
 
+  CachedVector<KernelStage> stages;
   CachedVector<Load> loads;
   CachedVector<Store> stores;
 
@@ -116,64 +99,57 @@ class Chain {
     return a.place.buffer == b.place.buffer && may_meet(a, b);
   }
 
-  /// Whether two regions over the chain's domain have an element that is not at one position in
-  /// both.
-  static bool cross(const Region& a, const Place& a_place, const Region& b) {
-    return !are_in_step(a_place, b.place) && collide(a, b);
+  /// A chain that starts by reducing a short last axis has that axis as components.
+  void split_off_components() {
+    Domain& domain = state_.rows.domain;
+    if (domain.rank < 2 || plan_.groups[first_].members == 1) return;
+    const std::size_t axis = domain.rank - 1;
+    if (domain.sizes[axis] > most_components ||
+        axes_reduced_by(plan_, first_) != AxisMask().set(axis))
+      return;
+    ArgumentCount arguments;
+    arguments.add(plan_, first_, most_components);
+    if (arguments.fits(1))
+      components_ = static_cast<int>(std::exchange(domain.sizes[--domain.rank], 0));
   }
 
-  [[nodiscard]] AxisMask axes_reduced_by(Index group) const {
-    if (!plan_.groups[group].reduces) return {};
-    Index use = plan_.groups[group].first_use;
-    while (plan_.uses[use].port != none) use = plan_.uses[use].next_of_group;
-    return axes_repeated_along(plan_.uses[use].region);
-  }
-
-  /// An operand of a group that has one position for each row, over the chain's whole domain.
-  [[nodiscard]] Piece spread(const Use& use) const {
-    Piece piece{use.place, {{}, rows().domain}};
-    piece.place.steps = {};
-    for (std::size_t axis = 0, own = 0; axis < rows().domain.rank; ++axis) {
-      if (rows().reduced[axis]) continue;
-      piece.place.steps[axis] = use.place.steps[own];
-      piece.box.first[axis] = use.box.first[own];
-      piece.box.domain.sizes[axis] = use.box.domain.sizes[own++];
+  /// Calls `f` with the number, the component and the piece of each of a stage's loads or stores.
+  template <class F>
+  void for_each_piece(const KernelStage& stage, bool of_loads, F f) const {
+    for (Index next = plan_.groups[stage.group].first_use; next != none;
+         next = plan_.uses[next].next_of_group) {
+      const Use& use = plan_.uses[next];
+      if (use.is_gone || (use.port != none) != of_loads) continue;
+      for (int component = 0; component < stage.components; ++component) {
+        if (const auto piece = stage.piece_of(use, component, rows().domain))
+          f(next, component, *piece);
+      }
     }
-    return piece;
   }
 
   bool try_add(Index group) {
-    const AxisMask reduced = axes_reduced_by(group);
-    const bool is_per_row = !are_same(plan_.groups[group].domain, rows().domain);
-    if (is_per_row ? reduced.any() || !are_same(plan_.groups[group].domain, rows().kept())
-                   : reduced.any() && rows().reduced.any() && reduced != rows().reduced)
-      return false;
-    const auto for_each_use = [&](bool of_loads, auto f) {
-      for (Index next = plan_.groups[group].first_use; next != none;
-           next = plan_.uses[next].next_of_group) {
-        const Use& use = plan_.uses[next];
-        if (!use.is_gone && (use.port != none) == of_loads)
-          f(next, is_per_row ? spread(use) : Piece{use.place, use.box});
-      }
-    };
+    const auto stage = KernelStage::of(plan_, group, rows(), components_);
+    if (!stage) return false;
     bool is_possible = true;
     int level = 0;
-    for_each_use(true, [&](Index use, const Piece& piece) {
-      is_possible =
-          is_possible && try_load({piece, group, plan_.uses[use].port, none, false}, level);
+    for_each_piece(*stage, /*of_loads=*/true, [&](Index use, int component, const Piece& piece) {
+      is_possible = is_possible &&
+                    try_load({piece, group, plan_.uses[use].port, component, none, false}, level);
     });
-    state_.rows.reduced |= reduced;
-    state_.folds += reduced.any() ? 1 : 0;
-    if (!is_per_row) state_.sweeps = std::max(state_.sweeps, level + 1);
-    state_.arguments.add(plan_, group);
+    state_.rows.reduced |= stage->reduced;
+    state_.folds += stage->reduced.any() ? stage->components : 0;
+    if (!stage->is_per_row) state_.sweeps = std::max(state_.sweeps, level + 1);
+    state_.arguments.add(plan_, group, stage->components);
     if (!is_possible || state_.folds > most_folds || state_.sweeps > most_sweeps ||
         !state_.arguments.fits(state_.sweeps) ||
         (group != first_ && loads.size() + stores.size() > most_chained_uses))
       return false;
-    for_each_use(false, [&](Index use, const Piece& piece) {
-      stores.push_back(
-          {piece.region(), group, use, level + (reduced.any() ? 1 : 0), false, piece.place});
+    level += stage->reduced.any() ? 1 : 0;
+    for_each_piece(*stage, /*of_loads=*/false, [&](Index use, int component, const Piece& piece) {
+      if (stage->stores_at(component))
+        stores.push_back({piece.region(), group, use, component, level, false, piece.place});
     });
+    stages.push_back(*stage);
     state_.last = group;
     return true;
   }
@@ -201,11 +177,11 @@ class Chain {
     if (!sheltered) return false;
     bool is_possible = true;
     for_each_box_around(load.piece.box, sheltered->box, [&](const Box& rest) {
-      state_.arguments.add_piece(1 + 3 * rest.domain.rank);
-      is_possible = is_possible &&
-                    try_load({{load.piece.place, rest}, load.group, load.port, none, false}, level);
+      state_.arguments.add_pieces(1, rest.domain);
+      load.piece.box = rest;
+      is_possible = is_possible && try_load(load, level);
     });
-    loads.push_back({*sheltered, load.group, load.port, none, true});
+    loads.push_back({*sheltered, load.group, load.port, load.component, none, true});
     return is_possible;
   }
 
@@ -245,7 +221,7 @@ class Chain {
     return std::ranges::any_of(loads, [&](const Load& load) {
       return load.store == none && load.piece.place.buffer == stored.place.buffer &&
              (load.group != group || load.reads_shelter) &&
-             cross(load.piece.region(), load.piece.place, stored);
+             !are_in_step(load.piece.place, stored.place) && may_meet(load.piece.region(), stored);
     });
   }
 
@@ -289,6 +265,7 @@ class Chain {
   const Groups& plan_;
   std::span<const Displacement> displaced_;
   State state_;
+  int components_ = 1;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -39,22 +39,10 @@ class Dataflow final : public CallTape {
   };
 
   Dataflow(const Tape& tape, Groups& plan, const Chain& chain) : rows(chain.rows()), tape_(tape) {
-    SmallVector<Index, most_chained_uses> stored;
-    stored.extend(chain.stores.size());
-    for (Index group = chain.first() + 1; group-- > chain.last();) {
-      for (Index next = plan.groups[group].first_member; next != none;
-           next = plan.members[next].next) {
-        Member& member = plan.members[next];
-        const auto store = std::ranges::find(chain.stores, member.store, &Chain::Store::use);
-        folds_rows_ = store != chain.stores.end() &&
-                      axes_repeated_along(plan.uses[member.store].region).any();
-        member.value.value =
-            trace(plan, member, [&](Index port) { return load(chain, port, stored); });
-        if (store == chain.stores.end()) continue;
-        const auto value = static_cast<Index>(member.value.value);
-        stored[static_cast<std::size_t>(store - chain.stores.begin())] = value;
-        if (store->is_written) add_output(store->target, value);
-      }
+    stored_.extend(chain.stores.size());
+    for (const KernelStage& stage : chain.stages) {
+      stage_ = &stage;
+      for (component_ = 0; component_ < stage.components; ++component_) add_members(plan, chain);
     }
     mark_live_values();
   }
@@ -78,10 +66,18 @@ class Dataflow final : public CallTape {
   }
 
   LaneId fold(const OpTracer& combine, LaneId identity, LaneId element) override {
-    const std::array given{identity, element};
-    const std::byte stateless{};
-    return apply(folds_rows_ ? Value::Kind::fold : Value::Kind::call, combine, &stateless,
-                 given.data());
+    const auto combined = [&](Value::Kind kind, LaneId a, LaneId b) {
+      const std::byte stateless{};
+      return apply(kind, combine, &stateless, std::array{a, b}.data());
+    };
+    if (stage_->reduced.none() || stage_->folds_components) {
+      const bool goes_on = stage_->folds_components && component_ > 0;
+      element = running_total_ =
+          combined(Value::Kind::call, goes_on ? running_total_ : identity, element);
+    }
+    return stage_->reduced.any() && stage_->stores_at(component_)
+               ? combined(Value::Kind::fold, identity, element)
+               : element;
   }
 
   [[nodiscard]] std::span<const Index> operands_of(const Value& value) const {
@@ -107,25 +103,39 @@ class Dataflow final : public CallTape {
   int effort = 0;
 
  private:
-  template <class Load>
-  Index trace(const Groups& plan, const Member& member, Load loaded) {
+  void add_members(Groups& plan, const Chain& chain) {
+    for (Index next = plan.groups[stage_->group].first_member; next != none;
+         next = plan.members[next].next) {
+      Member& member = plan.members[next];
+      const Index value = trace(plan, chain, member);
+      member.value.value = value;
+      for (const Chain::Store& store : chain.stores) {
+        if (store.use != member.store || store.component != component_) continue;
+        stored_[static_cast<std::size_t>(&store - chain.stores.data())] = value;
+        if (store.is_written) add_output(store.target, value);
+      }
+    }
+  }
+
+  Index trace(const Groups& plan, const Chain& chain, const Member& member) {
     const Statement& statement = *member.statement;
     std::array<LaneId, most_operands> inputs;
     for (std::size_t i = 0; i < statement.inputs; ++i) {
       const Index port = plan.inputs[member.first_input + i];
-      inputs[i] = static_cast<LaneId>(
-          plan.ports[port] != none ? plan.members[plan.ports[port]].value.value : loaded(port));
+      inputs[i] =
+          static_cast<LaneId>(plan.ports[port] != none ? plan.members[plan.ports[port]].value.value
+                                                       : load(chain, port));
     }
     if (statement.steps == 0) return static_cast<Index>(inputs[0]);
     const Word* const work = &tape_.states[tape_.steps[statement.first_step].state];
     return static_cast<Index>(statement.queued->trace(work, *this, inputs.data()));
   }
 
-  Index load(const Chain& chain, Index port, std::span<const Index> stored) {
+  Index load(const Chain& chain, Index port) {
     const auto first = static_cast<Index>(pieces.size());
     for (const Chain::Load& each : chain.loads) {
-      if (each.port != port) continue;
-      if (each.store != none) return stored[each.store];
+      if (each.port != port || each.component != component_) continue;
+      if (each.store != none) return stored_[each.store];
       pieces.push_back(each.piece);
     }
     const Place place = pieces.back().place;
@@ -210,8 +220,12 @@ class Dataflow final : public CallTape {
 
   const Tape& tape_;
   CachedVector<Index> operands_;
-  /// Whether the statement that is being traced reduces any axis of more than one position.
-  bool folds_rows_ = false;
+  /// The value of each of the chain's stores.
+  SmallVector<Index, most_chained_uses> stored_;
+  /// What is being traced, and the total of its earlier components.
+  const KernelStage* stage_ = nullptr;
+  int component_ = 0;
+  LaneId running_total_{};
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

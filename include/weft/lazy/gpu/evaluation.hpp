@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "weft/backend/op_call.hpp"
 #include "weft/lazy/describe.hpp"
@@ -19,8 +20,11 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 /// The part of an evaluation that calls CUDA.
 class Launcher {
  public:
-  virtual Buffer allocate(std::size_t bytes) = 0;
+  /// Device memory for the next launches, which lasts until this is called again.
+  virtual void* scratch(std::size_t bytes) = 0;
   virtual void launch(const GeneratedKernel& kernel) = 0;
+  virtual void launch(const QueuedKernel& kernel, const void* work, const Shape& shape,
+                      std::span<const RawOperand> operands) = 0;
 
  protected:
   ~Launcher() = default;
@@ -28,8 +32,8 @@ class Launcher {
 
 class GpuEvaluation {
  public:
-  GpuEvaluation(const StreamId& stream, const Tape& tape, Launcher& launcher)
-      : stream_(stream), tape_(tape), launcher_(launcher), plan_(fuse_statements(tape)) {
+  GpuEvaluation(const Tape& tape, Launcher& launcher)
+      : tape_(tape), launcher_(launcher), plan_(fuse_statements(tape)) {
     std::ranges::transform(tape.buffers, starts_.begin(), &BufferState::start);
   }
 
@@ -82,7 +86,7 @@ class GpuEvaluation {
     const void* work = &statement;  // A copy has no work to read.
     if (fills) work = address_of(place_of(0));
     if (statement.steps > 0) work = &tape_.states[tape_.steps[statement.first_step].state];
-    statement.queued->launch(work, stream_, shape_of(domain), operands.all());
+    launcher_.launch(*statement.queued, work, shape_of(domain), operands.all());
   }
 
   /// An op that stays alone has a kernel that is tuned for it, and needs no compiling.
@@ -118,9 +122,9 @@ class GpuEvaluation {
     if (flow.folds == 0 || tiling.sharing.splits() == 1) return launch(Phase::whole, nullptr);
     const auto words =
         static_cast<std::size_t>(flow.folds * tiling.sharing.rows * tiling.sharing.splits());
-    const Buffer partials = launcher_.allocate(words * sizeof(std::uint64_t));
-    launch(Phase::splits, partials.data());
-    launch(Phase::merge, partials.data());
+    const void* const partials = launcher_.scratch(words * sizeof(std::uint64_t));
+    launch(Phase::splits, partials);
+    launch(Phase::merge, partials);
   }
 
   void note_displacements(const Chain& chain) {
@@ -152,7 +156,6 @@ class GpuEvaluation {
                                static_cast<std::size_t>(bytes), time.count());
   }
 
-  const StreamId& stream_;
   const Tape& tape_;
   Launcher& launcher_;
   Groups plan_;

@@ -1,48 +1,31 @@
 #pragma once
 
-// Writes a dataflow as a kernel. Every size, step, address and scalar is an argument, so the text
-// depends only on the structure. A value that is the same all along a row is computed once, and the
+// Writes a dataflow as a kernel. A value that is the same all along a row is computed once, and the
 // others in each sweep that needs them.
 
 #include <algorithm>
-#include <bit>
 #include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "weft/lazy/gpu/access_writer.hpp"
 #include "weft/lazy/gpu/prelude.hpp"
-#include "weft/lazy/gpu/tiling.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
-
-/// A kernel named `fused`, and one launch of it.
-struct GeneratedKernel {
-  static constexpr std::size_t usual_arguments = 128;
-
-  KernelText text;
-  SmallVector<std::uint64_t, usual_arguments> arguments;
-  std::int64_t blocks;
-  int threads;
-};
 
 /// Where rows are split, a first kernel leaves the totals of the splits, and a second merges them.
 enum class Phase { whole, splits, merge };
 
-class KernelWriter {
-  using Value = Dataflow::Value;
-  using Kind = Value::Kind;
-
+class KernelWriter : AccessWriter {
  public:
   /// `partials` has a word for each fold, row and split, unless the phase is `whole`.
   KernelWriter(const Dataflow& flow, const Tiling& tiling, Phase phase, const void* partials,
                GeneratedKernel& kernel)
-      : flow_(flow),
-        tiling_(tiling),
-        sharing_(phase == Phase::merge ? tiling.sharing.of_splits() : tiling.sharing),
+      : AccessWriter(flow, tiling,
+                     phase == Phase::merge ? tiling.sharing.of_splits() : tiling.sharing, kernel),
         phase_(phase),
         partials_(reinterpret_cast<std::uintptr_t>(partials)),
-        kernel_(kernel),
         notes_(flow.values.size()) {
     kernel.blocks = sharing_.blocks();
     kernel.threads = sharing_.block();
@@ -69,26 +52,6 @@ class KernelWriter {
     Index function;
   };
 
-  template <class... Numbers>
-  void write(const char* pattern, Numbers... numbers) {
-    kernel_.text.write(pattern, numbers...);
-  }
-
-  /// Adds some arguments, and returns the number of the first.
-  template <class... Numbers>
-  std::size_t pass(Numbers... numbers) {
-    ((*kernel_.arguments.extend() = static_cast<std::uint64_t>(numbers)), ...);
-    return kernel_.arguments.size() - sizeof...(Numbers);
-  }
-
-  /// Passes a size with the multiplier and the shift that divide a number of 31 bits by it.
-  std::size_t pass_divisor(std::int64_t given) {
-    constexpr int half = Limits<std::uint32_t>::digits;
-    const auto size = static_cast<std::uint64_t>(given);
-    const std::uint64_t shift = std::bit_width(size - 1);
-    return pass(size, (((std::bit_ceil(size) - size) << half) / size + 1) | shift << half);
-  }
-
   [[nodiscard]] std::size_t bits_of(Index value) const {
     return flow_.values[value].size * CHAR_BIT;
   }
@@ -99,15 +62,6 @@ class KernelWriter {
     for (Index number = 0; number < flow_.values.size(); ++number) {
       if (flow_.values[number].is_live) f(number, flow_.values[number]);
     }
-  }
-
-  [[nodiscard]] bool varies_along_row(std::size_t piece) const {
-    const PerAxis& steps = tiling_.places()[piece].steps;
-    bool varies = std::any_of(steps.begin() + tiling_.kept, steps.end(),
-                              [](std::int64_t step) { return step != 0; });
-    tiling_.for_each_bound(
-        piece, [&](std::size_t axis, auto... /*ends*/) { varies |= axis >= tiling_.kept; });
-    return varies;
   }
 
   void write_definitions() {
@@ -132,71 +86,6 @@ class KernelWriter {
       write("struct F$ ", number);
       write(value.function->text.c_str());
     });
-  }
-
-  /// Takes `rest` apart into the positions along some axes.
-  void write_positions(std::size_t first, std::size_t end) {
-    for (std::size_t axis = end; axis-- > first;) {
-      const int lanes = axis + 1 == tiling_.domain.rank ? sharing_.lanes : 1;
-      if (axis == first) return write("const Index i$ = rest * $;\n", axis, lanes);
-      write("const Index i$ = peel(rest, a + $) * $;\n", axis,
-            pass_divisor(tiling_.domain.sizes[axis] / lanes), lanes);
-    }
-  }
-
-  void write_offset(const Place& place, std::size_t first, std::size_t end) {
-    write(" + (0");
-    for (std::size_t axis = first; axis < end; ++axis) {
-      if (place.steps[axis] == place.size) {
-        write(" + i$ * $", axis, place.size);
-      } else if (place.steps[axis] != 0) {
-        write(" + i$ * Index(a[$])", axis, pass(place.steps[axis]));
-      }
-    }
-    write(")");
-  }
-
-  void write_addresses() {
-    pass(sharing_.rows, sharing_.groups, sharing_.span);
-    pass_divisor(sharing_.splits());
-    write("INLINED void run(const u64* a) {\nconst Share share(a);\nIndex rest = share.row;\n");
-    write_positions(0, tiling_.kept);
-    for (std::size_t piece = 0; piece < tiling_.places().size(); ++piece) {
-      const Place& place = tiling_.places()[piece];
-      if (place.buffer == constants_buffer) continue;
-      write("char* const p$ = in_global(a[$])", piece, pass(tiling_.address_of(place)));
-      write_offset(place, 0, tiling_.kept);
-      write(";\n");
-    }
-  }
-
-  /// The memory of a piece at the present position, as an element or as a group.
-  void write_memory(std::size_t piece, bool as_group) {
-    const Place& place = tiling_.places()[piece];
-    write(as_group ? "*(Group<u$>*)(p$" : "*(u$*)(p$", place.size * CHAR_BIT, piece);
-    write_offset(place, tiling_.kept, tiling_.domain.rank);
-    write(")");
-  }
-
-  void write_load(const Value& load, bool as_group) {
-    for (std::size_t piece = load.first; piece < load.first + load.count; ++piece) {
-      const bool is_last = piece + 1 == load.first + load.count;
-      if (!is_last) {
-        tiling_.for_each_bound(piece, [&](std::size_t axis, std::int64_t first, std::int64_t end) {
-          write("within(i$, a + $) & ", axis, pass(first, end));
-        });
-        write("true ? ");
-      }
-      const Place& place = tiling_.places()[piece];
-      const bool repeats = as_group && place.steps[tiling_.domain.rank - 1] == 0;
-      write(repeats ? "Group<u$>::splat(" : as_group ? "Group<u$>(" : "u$(", place.size * CHAR_BIT);
-      if (place.buffer == constants_buffer) {
-        write("a[$]", pass(flow_.bits_at(place)));
-      } else {
-        write_memory(piece, as_group && !repeats);
-      }
-      write(is_last ? ");\n" : ") : ");
-    }
   }
 
   void write_call(Index number, const Value& call) {
@@ -253,8 +142,8 @@ class KernelWriter {
             identity);
       if (phase_ == Phase::whole) return;
       const std::int64_t splits = tiling_.sharing.splits();
-      write("u64* const partials$ = (u64*)in_global(a[$]) + share.row * a[$];\n", fold,
-            pass(partials), pass(splits));
+      write("u64* const partials$ = (u64*)a[$] + share.row * a[$];\n", fold, pass(partials),
+            pass(splits));
       partials += static_cast<std::uintptr_t>(sharing_.rows * splits) * sizeof(std::uint64_t);
     });
     if (phase_ == Phase::merge) {
@@ -302,33 +191,29 @@ class KernelWriter {
         if (notes_[number].is_needed) f(number, value, !notes_[number].is_held);
       });
     };
+    if (sharing_.loops())
+      write("for (Index from = share.first; from < share.end; from += team * unroll) {\n");
     for_each_needed([&](Index number, const Value& value, bool is_new) {
       if (is_new && value.kind == Kind::load)
-        write("Group<u$> g$_$[unroll];\n", bits_of(number), number, sharing_.loops() ? sweep : 0);
+        write("Group<u$> g$[unroll];\n", bits_of(number), number);
       if (is_new && value.kind == Kind::call && should_hold(sweep, value))
         write("u$ h$[unroll][lanes];\n", bits_of(number), number);
     });
-    const int scope = sharing_.loops() ? sweep : 0;
-    write(sharing_.loops()
-              ? "for (Index from = share.first; from < share.end; from += team * unroll) {\n"
-              : "{\nconst Index from = share.first;\n");
-    // All the loads come first, so that they are in flight together.
-    write("EACH_GROUP {\n");
-    write_positions(tiling_.kept, tiling_.domain.rank);
-    for_each_needed([&](Index number, const Value& value, bool is_new) {
-      if (!is_new || value.kind != Kind::load) return;
-      write("g$_$[u] = ", number, scope);
-      write_load(value, /*as_group=*/true);
+    if (!sharing_.loops()) write("{\nconst Index from = share.first;\n");
+    write_groups([&](auto f) {
+      for_each_needed([&](Index number, const Value& value, bool is_new) {
+        if (is_new && value.kind == Kind::load) f(number, value);
+      });
     });
-    write("}\nEACH_GROUP {\n");
-    write_positions(tiling_.kept, tiling_.domain.rank);
+    write("EACH_GROUP {\n");
+    write_positions_in_row();
     for_each_store(sweep, [&](const Dataflow::Output& output) {
       write("Group<u$> o${};\n", bits_of(output.value), output.piece);
     });
     write("EACH_LANE {\n");
     for_each_needed([&](Index number, const Value& value, bool is_new) {
       write("const u$ v$ = ", bits_of(number), number);
-      if (value.kind == Kind::load) write("g$_$[u][lane];\n", number, scope);
+      if (value.kind == Kind::load) write("g$[u][lane];\n", number);
       if (value.kind == Kind::call && (!is_new || should_hold(sweep, value)))
         write(is_new ? "h$[u][lane] = " : "h$[u][lane];\n", number);
       if (value.kind == Kind::call && is_new) write_call(number, value);
@@ -349,12 +234,8 @@ class KernelWriter {
     write("}\n}\n");
   }
 
-  const Dataflow& flow_;
-  const Tiling& tiling_;
-  Sharing sharing_;
   Phase phase_;
   std::uintptr_t partials_;
-  GeneratedKernel& kernel_;
   CachedVector<Note> notes_;
 };
 

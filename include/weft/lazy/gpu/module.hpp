@@ -23,6 +23,16 @@ inline void require_success(nvrtcResult status) {
     fail<DeviceError>("lazily: NVRTC failed: {}", nvrtcGetErrorString(status));
 }
 
+inline int capability_of(int ordinal) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    gpu::require_success(cudaDeviceGetAttribute(&value, which, ordinal), "asking about the GPU");
+    return value;
+  };
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+         attribute(cudaDevAttrComputeCapabilityMinor);
+}
+
 /// Machine code for a GPU of a compute `capability`, such as 90. For one that is newer than NVRTC
 /// it is PTX, which the driver compiles.
 inline std::vector<char> compiled(const std::string& source, int capability) {
@@ -55,31 +65,36 @@ inline std::vector<char> compiled(const std::string& source, int capability) {
 
 class Module {
  public:
-  /// The cached module of a text, or else a new one.
-  static gpu::Kept<Module> of(const gpu::Queue& queue, const KernelText& text) {
+  /// The cached module of a text, or else one of the code that `compile()` gives.
+  template <class Compile>
+  static gpu::Kept<Module> of(const gpu::Queue& queue, const KernelText& text,
+                              const Compile& compile) {
     const auto make = [&] {
       gpu::Recordings::run_if_none(
           [] { gpu::KeptList::of<Module>().shorten_to(most_kernels - 1); });
-      return std::make_shared<Module>(queue.ordinal(), text);
+      return std::make_shared<Module>(text, compile());
     };
-    return {queue, make,
-            [&](const Module* module) { return std::ranges::equal(module->key_, text.key()); }};
+    return {queue, make, [&](const Module* module) { return module->is_of(text); }};
   }
 
-  Module(int ordinal, const KernelText& text) : key_(text.key().begin(), text.key().end()) {
+  static bool is_cached(const gpu::Queue& queue, const KernelText& text) {
+    gpu::KeptList& list = gpu::KeptList::of<Module>();
+    auto found = list.take([&](const gpu::KeptList::Entry& entry) {
+      return entry.ordinal == queue.ordinal() &&
+             static_cast<const Module*>(entry.object.get())->is_of(text);
+    });
+    const bool is_found = !found.empty();
+    list.put_back(found);
+    return is_found;
+  }
+
+  Module(const KernelText& text, const std::vector<char>& code)
+      : key_(text.key().begin(), text.key().end()) {
     static const auto load = gpu::driver_entry<decltype(cuModuleLoadData)>("cuModuleLoadData");
     static const auto find =
         gpu::driver_entry<decltype(cuModuleGetFunction)>("cuModuleGetFunction");
-    const auto attribute = [&](cudaDeviceAttr which) {
-      int value = 0;
-      gpu::require_success(cudaDeviceGetAttribute(&value, which, ordinal), "asking about the GPU");
-      return value;
-    };
-    const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-                           attribute(cudaDevAttrComputeCapabilityMinor);
     CUmodule module = nullptr;
-    require(load(&module, compiled(text.spelled_out(), capability).data()),
-            "loading a generated kernel");
+    require(load(&module, code.data()), "loading a generated kernel");
     module_.reset(module);
     require(find(&function_, module, "fused"), "loading a generated kernel");
     ++jit::settings().loops_generated;
@@ -103,6 +118,10 @@ class Module {
       unload(module);
     }
   };
+
+  [[nodiscard]] bool is_of(const KernelText& text) const {
+    return std::ranges::equal(key_, text.key());
+  }
 
   /// The driver's errors have the numbers of the runtime's.
   static void require(CUresult status, const char* action) {

@@ -80,7 +80,7 @@ INLINED Index peel(Index& rest, const u64* size) {
   return whole - rest * Index(size[0]);
 }
 
-INLINED char* in_global(u64 address) { return (char*)__cvta_global_to_generic(address); }
+INLINED i64 offset(Index i, const u64* step) { return i64(i) * *(const Index*)step; }
 INLINED bool within(Index i, const u64* range) { return i >= Index(range[0]) & i < Index(range[1]); }
 
 INLINED int member() { return gap == 1 ? threadIdx.x % team : threadIdx.x / gap; }

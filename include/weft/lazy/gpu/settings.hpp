@@ -31,6 +31,9 @@ inline constexpr std::int64_t scalars_per_effort = 4;
 /// The loads and stores of a chain. Those of a longer one would not fit a thread's registers.
 inline constexpr std::size_t most_chained_uses = 96;
 
+/// The longest axis that is written out as components.
+inline constexpr std::int64_t most_components = 4;
+
 /// The reductions of a kernel, each of which has shared memory, and its sweeps over a row.
 inline constexpr int most_folds = 16;
 inline constexpr int most_sweeps = 4;
@@ -49,6 +52,9 @@ inline constexpr int division_effort = 8;
 /// The additions' worth of code that a loop is unrolled to. More only takes longer to compile.
 inline constexpr int unrolled_effort = 768;
 
+/// A formula of more effort is bound by its arithmetic.
+inline constexpr int long_effort = 128;
+
 /// A rare path with this much more effort than the usual one is a call, and is not inlined.
 inline constexpr int inlined_rare_effort = 200;
 
@@ -56,10 +62,11 @@ inline constexpr int inlined_rare_effort = 200;
 inline constexpr int most_gpu_lanes = 8;
 
 /// The bytes of its widest operand that a thread should have in flight, in a kernel that maps and
-/// in one that loops, and the registers that all its loads may fill.
+/// in one that loops, and the registers that all its loads may fill. With no vector loads a thread
+/// maps twice as much, to repay the finding of its addresses.
 inline constexpr int mapped_bytes = 16;
 inline constexpr int looped_bytes = 64;
-inline constexpr int most_loaded_words = 32;
+inline constexpr int most_loaded_words = 48;
 
 /// The team of a row in a kernel that maps. A block then has several rows, which in a stencil share
 /// their loads through the L1 cache.

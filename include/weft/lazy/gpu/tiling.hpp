@@ -56,8 +56,8 @@ class Tiling {
     constexpr std::int64_t narrow_limit = std::int64_t{1} << 30;
     is_wide = sharing.rows >= narrow_limit || count_of(domain) / sharing.rows >= narrow_limit ||
               std::ranges::any_of(places(), [&](const Place& place) {
-                const Interval bytes = Region(place, domain).bytes;
-                return bytes.high - bytes.low >= 2 * narrow_limit;
+                return std::ranges::any_of(
+                    place.steps, [](std::int64_t step) { return std::abs(step) >= narrow_limit; });
               });
   }
 
@@ -86,7 +86,7 @@ class Tiling {
   Domain domain{};
   std::size_t kept = 0;
   Sharing sharing{};
-  /// Whether some position or offset needs 64 bits.
+  /// Whether some position or step needs 64 bits.
   bool is_wide;
 
  private:
@@ -159,7 +159,13 @@ class Tiling {
     return allows;
   }
 
+  [[nodiscard]] bool is_short_of_threads() const {
+    return flow_.effort > long_effort && count_of(domain) < gpu_tuning::enough_threads;
+  }
+
   [[nodiscard]] int most_lanes_allowed() const {
+    // A long formula on few elements ends soonest with a thread for each.
+    if (is_short_of_threads()) return 1;
     int lanes = std::min(static_cast<int>(gpu_tuning::group_bytes) / widest(), most_gpu_lanes);
     while (lanes > 1 && (lanes * flow_.effort > 2 * unrolled_effort || !allows_lanes(lanes)))
       lanes /= 2;
@@ -213,7 +219,8 @@ class Tiling {
     if (transposed < most_axes || domain.sizes[innermost()] / lanes >= shortest_own_row)
       kept = innermost();
     count_rows(lanes);
-    sharing.unroll = unroll_for(mapped_bytes);
+    sharing.unroll =
+        is_short_of_threads() ? 1 : unroll_for(lanes > 1 ? mapped_bytes : 2 * mapped_bytes);
     sharing.team = kept == 0
                        ? gpu_tuning::block_threads
                        : gpu::threads_covering(ceil_div(sharing.groups, sharing.unroll), team);

@@ -31,7 +31,7 @@ namespace weft::inline WEFT_ISA {
 /// broadcasts to the slice.
 template <detail::Source A, detail::Value V>
 [[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
-  const detail::LetGoOnReturn<A, V> operands(__func__, t, value);
+  const detail::LetGoOnReturn<A, V> operands(__func__, detail::by_index, t, value);
   detail::detach<A, V>(t, value);
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
