@@ -11,6 +11,7 @@ from tables import (
     number,
     overall,
     ratios,
+    time_of,
     times,
 )
 

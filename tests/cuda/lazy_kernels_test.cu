@@ -213,6 +213,18 @@ TEST_CASE("other sizes and scalars take the kernel that is cached") {
   CHECK(agrees(program(5, 4, 3)));
 }
 
+TEST_CASE("a plan is reused only with scalars that it holds for") {
+  const auto x = positives({30, 8});
+  for (const auto& scalars :
+       {std::array{2, 2, 3}, std::array{5, 5, 3}, std::array{5, 7, 3}, std::array{5, 7, 2}}) {
+    CAPTURE(scalars);
+    CHECK(agrees([&] {
+      const auto whole = cast<i32>((x * scalars[0]) * (x * scalars[1])) / scalars[2];
+      return std::tuple(whole + full<i32>({8}, scalars[1]), full<i32>({3}, scalars[0]));
+    }));
+  }
+}
+
 TEST_CASE("an op that stays alone compiles nothing, and nor does any op without generated code") {
   const auto x = positives({50, 60});
   CHECK(kernels_compiled_by([&] { return cumsum(sum(cumsum(exp(x), 0), 1), 0) + 1; }) == 0);

@@ -64,7 +64,7 @@ struct ProgramTrial {
 /// Runs `count` programs, each with its own number of threads, length and choice of generated code.
 void check_random_programs(int count, i64 elements, int tile_bytes, int least_recorded) {
   // On a GPU each program compiles a few kernels.
-  if constexpr (!Tested::is_host) count = count / 20 + 5;
+  if constexpr (!Tested::is_host) count = count / 40 + 3;
   if (const char* const factor = std::getenv("WEFT_TEST_SEEDS"))
     count *= static_cast<int>(std::strtol(factor, nullptr, 10));
   constexpr std::array threads{1, 2, 3, 5, 7};

@@ -4,7 +4,6 @@
 // kernels. A file compiles one tracer for each op, however many of its formulas use that op.
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -31,7 +30,7 @@ struct OpTracer {
 
 class CallTape {
  public:
-  virtual LaneId constant(std::size_t size, std::uint64_t bits) = 0;
+  virtual LaneId constant(std::size_t size, const void* value) = 0;
   virtual LaneId call(const OpTracer& tracer, const void* op, const LaneId* operands) = 0;
   /// The total of an `element` over the axes that are reduced.
   virtual LaneId fold(const OpTracer& combine, LaneId identity, LaneId element) = 0;
@@ -79,7 +78,7 @@ LaneId trace_calls(const InputNode<I, T, Context>& /*node*/, CallTape& /*tape*/,
 
 template <class T>
 LaneId trace_calls(const ConstantNode<T>& node, CallTape& tape, const LaneId* /*inputs*/) {
-  return tape.constant(sizeof(T), std::bit_cast<Unsigned<sizeof(T)>>(node.value));
+  return tape.constant(sizeof(T), &node.value);
 }
 
 template <class Op, std::size_t... Is, class... Nodes>

@@ -5,90 +5,63 @@
 #include <cstddef>
 #include <future>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "weft/cuda/runtime/memory.hpp"
-#include "weft/lazy/gpu/evaluation.hpp"
 #include "weft/lazy/gpu/module.hpp"
+#include "weft/lazy/gpu/planner.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
-/// Goes through an evaluation and launches nothing, so that the kernels which it lacks are compiled
-/// at once, each on a thread of its own.
-class Rehearsal final : public Launcher {
- public:
-  Rehearsal(const gpu::Queue& queue, Tape tape) : queue_(queue) {
-    tape.profiler = nullptr;
-    GpuEvaluation(tape, *this).run();
-  }
-
-  /// The code of a kernel, once it is ready.
-  const std::vector<char>& code_of(const KernelText& text) { return start(text).get(); }
-
-  void* scratch(std::size_t /*bytes*/) override { return nullptr; }
-  void launch(const GeneratedKernel& kernel) override {
-    if (!Module::is_cached(queue_, kernel.text)) start(kernel.text);
-  }
-  void launch(const QueuedKernel& /*kernel*/, const void* /*work*/, const Shape& /*shape*/,
-              std::span<const RawOperand> /*operands*/) override {}
-
- private:
-  using Code = std::shared_future<std::vector<char>>;
-
-  /// The caller compiles the first kernel itself, and those for which there is no core.
-  const Code& start(const KernelText& text) {
-    const bool has_thread = !codes_.empty() && codes_.size() < std::thread::hardware_concurrency();
-    const auto [entry, is_new] = codes_.try_emplace(text.spelled_out());
-    if (is_new) {
-      entry->second = std::async(
-          has_thread ? std::launch::async | std::launch::deferred : std::launch::deferred,
-          &compiled, entry->first, capability_of(queue_.ordinal()));
-    }
-    return entry->second;
-  }
-
-  const gpu::Queue& queue_;
-  std::map<std::string, Code> codes_;
-};
-
 class CudaLauncher final : public Launcher {
  public:
-  CudaLauncher(const StreamId& stream, const Tape& tape)
-      : stream_(stream), queue_(stream), tape_(tape) {
+  explicit CudaLauncher(const StreamId& stream) : queue_(stream) {
     if (queue_.id() == stream) return;
     fail<DeviceError>(
         "lazily: a stream capture has begun or ended while ops were waiting; call synchronize() "
         "before it begins, and end it outside lazily");
   }
 
-  void* scratch(std::size_t bytes) override {
+  std::byte* scratch(std::size_t bytes) override {
     scratch_ = gpu::Allocator::instance().on_device(queue_, bytes);
-    return scratch_.data();
+    return static_cast<std::byte*>(scratch_.data());
   }
 
-  void launch(const GeneratedKernel& kernel) override {
+  void launch(const GeneratedLaunch& kernel, std::span<const Launch> later) override {
     const auto compile = [&]() -> const std::vector<char>& {
-      if (!rehearsal_) rehearsal_.emplace(queue_, tape_);
-      return rehearsal_->code_of(kernel.text);
+      if (codes_.empty()) compile_ahead(kernel, later);
+      return code_of(kernel, std::launch::deferred).get();
     };
     Module::of(queue_, kernel.text, compile).get()->launch(queue_, kernel);
   }
 
-  void launch(const QueuedKernel& kernel, const void* work, const Shape& shape,
-              std::span<const RawOperand> operands) override {
-    kernel.launch(work, stream_, shape, operands);
+ private:
+  using Code = std::shared_future<std::vector<char>>;
+
+  const Code& code_of(const GeneratedLaunch& kernel, std::launch policy) {
+    const auto [entry, is_new] = codes_.try_emplace(spelled_out(kernel.text));
+    if (is_new)
+      entry->second = std::async(policy, &compiled, entry->first, capability_of(queue_.ordinal()));
+    return entry->second;
   }
 
- private:
-  const StreamId& stream_;
+  /// While this thread compiles one kernel, each other core takes a later one that is not cached.
+  void compile_ahead(const GeneratedLaunch& kernel, std::span<const Launch> later) {
+    code_of(kernel, std::launch::deferred);
+    const std::size_t cores = std::thread::hardware_concurrency();
+    for (const Launch& next : later) {
+      if (codes_.size() < cores && next.compiled.kernel == nullptr &&
+          !Module::is_cached(queue_, next.generated.text))
+        code_of(next.generated, std::launch::async | std::launch::deferred);
+    }
+  }
+
   gpu::Queue queue_;
-  const Tape& tape_;
   Buffer scratch_;
-  std::optional<Rehearsal> rehearsal_;
+  std::map<std::string, Code> codes_;
 };
 
 class CudaAccelerator final : public Accelerator {
@@ -112,8 +85,8 @@ class CudaAccelerator final : public Accelerator {
   }
 
   void evaluate(const StreamId& stream, const Tape& tape) const override {
-    CudaLauncher launcher(stream, tape);
-    GpuEvaluation(tape, launcher).run();
+    CudaLauncher launcher(stream);
+    evaluate_on_gpu(stream, tape, launcher);
   }
 };
 

@@ -14,36 +14,39 @@
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
-/// A kernel named `fused`, and one launch of it.
-struct GeneratedKernel {
-  static constexpr std::size_t usual_arguments = 128;
-
-  KernelText text;
-  SmallVector<std::uint64_t, usual_arguments> arguments;
-  std::int64_t blocks;
-  int threads;
-};
-
 class AccessWriter {
+ public:
+  [[nodiscard]] GeneratedLaunch launch_in(Arena& arena) const {
+    return {arena.copy(text_.tokens()), arena.copy<std::uint64_t>(arguments_),
+            arena.copy<Relocation>(relocations_), sharing_.blocks(), sharing_.block()};
+  }
+
  protected:
   using Value = Dataflow::Value;
   using Kind = Value::Kind;
 
-  AccessWriter(const Dataflow& flow, const Tiling& tiling, const Sharing& sharing,
-               GeneratedKernel& kernel)
-      : flow_(flow), tiling_(tiling), sharing_(sharing), kernel_(kernel) {}
+  AccessWriter(const Dataflow& flow, const Tiling& tiling, const Sharing& sharing)
+      : flow_(flow), tiling_(tiling), sharing_(sharing) {}
 
   template <class... Numbers>
   void write(const char* pattern, Numbers... numbers) {
-    kernel_.text.write(pattern, numbers...);
+    text_.write(pattern, numbers...);
   }
 
   /// Adds some arguments, and returns the number of the first.
   template <class... Numbers>
   std::size_t pass(Numbers... numbers) {
-    ((*kernel_.arguments.extend() = static_cast<std::uint64_t>(numbers)), ...);
-    return kernel_.arguments.size() - sizeof...(Numbers);
+    ((*arguments_.extend() = static_cast<std::uint64_t>(numbers)), ...);
+    return arguments_.size() - sizeof...(Numbers);
   }
+
+  /// Adds the argument for the start of a place, or for the scalar that is there.
+  std::size_t pass_place(const Place& place) {
+    *relocations_.extend() = {arguments_.size(), place.buffer, place.size, place.offset};
+    return pass(0);
+  }
+
+  [[nodiscard]] std::size_t argument_count() const { return arguments_.size(); }
 
   [[nodiscard]] bool varies_along_row(std::size_t piece) const {
     const PerAxis& steps = tiling_.places()[piece].steps;
@@ -61,7 +64,7 @@ class AccessWriter {
     for (std::size_t piece = 0; piece < tiling_.places().size(); ++piece) {
       const Place& place = tiling_.places()[piece];
       if (place.buffer == constants_buffer) continue;
-      write("char* const p$ = (char*)a[$]", piece, pass(tiling_.address_of(place)));
+      write("char* const p$ = (char*)a[$]", piece, pass_place(place));
       write_offset(place, 0, tiling_.kept);
       write(";\n");
     }
@@ -180,14 +183,18 @@ class AccessWriter {
     const bool repeats = as_group && place.steps[tiling_.domain.rank - 1] == 0;
     write(repeats ? "Group<u$>::splat(" : as_group ? "Group<u$>(" : "u$(", place.size * CHAR_BIT);
     if (place.buffer == constants_buffer) {
-      write("a[$]", pass(flow_.bits_at(place)));
+      write("a[$]", pass_place(place));
     } else {
       write_memory(piece, as_group && !repeats);
     }
     write(")");
   }
 
-  GeneratedKernel& kernel_;
+  static constexpr std::size_t usual_arguments = 128;
+
+  KernelText text_;
+  SmallVector<std::uint64_t, usual_arguments> arguments_;
+  SmallVector<Relocation, usual_arguments> relocations_;
 };
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -8,9 +8,11 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <tuple>
 
 #include "weft/lazy/gpu/chain.hpp"
 #include "weft/lazy/gpu/functions.hpp"
+#include "weft/lazy/gpu/plan.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
@@ -18,6 +20,7 @@ class Dataflow final : public CallTape {
  public:
   struct Value {
     enum class Kind { constant, load, call, fold };
+    static constexpr std::int64_t no_source = -1;
 
     Kind kind;
     std::size_t size;
@@ -26,7 +29,9 @@ class Dataflow final : public CallTape {
     Index first = 0;
     Index count = 0;
     const DeviceFunction* function = nullptr;
+    /// A constant's value, and where it lies in the tape's constants if it does.
     std::uint64_t bits = 0;
+    std::int64_t source = no_source;
     /// How many folds come one after another before the value is known.
     int level = 0;
     bool is_live = false;
@@ -56,12 +61,16 @@ class Dataflow final : public CallTape {
     mark_live_values();
   }
 
-  LaneId constant(std::size_t size, std::uint64_t bits) override {
-    values.push_back({Value::Kind::constant, size, 0, 0, nullptr, bits});
+  LaneId constant(std::size_t size, const void* bytes) override {
+    Value& value = values.emplace_back(Value{Value::Kind::constant, size});
+    std::memcpy(&value.bits, bytes, size);
+    value.source = source_of(bytes);
     return static_cast<LaneId>(values.size() - 1);
   }
 
   LaneId call(const OpTracer& tracer, const void* op, const LaneId* given) override {
+    if (tracer.state_bytes > 0)
+      guards.push_back({source_of(op), source_of(op), tracer.state_bytes});
     return apply(Value::Kind::call, tracer, op, given);
   }
 
@@ -85,17 +94,11 @@ class Dataflow final : public CallTape {
                                            : std::span(operands_).subspan(value.first, value.count);
   }
 
-  /// The value of a piece that lies in the constants.
-  [[nodiscard]] std::uint64_t bits_at(const Place& place) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, tape_.buffers[constants_buffer].start + place.offset, place.size);
-    return bits;
-  }
-
   Rows rows;
   CachedVector<Value> values;
   CachedVector<Piece> pieces;
   CachedVector<Output> outputs;
+  CachedVector<Guard> guards;
   /// How often a team goes along its row.
   int sweeps = 1;
   int folds = 0;
@@ -103,6 +106,13 @@ class Dataflow final : public CallTape {
   int effort = 0;
 
  private:
+  [[nodiscard]] std::int64_t source_of(const void* bytes) const {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(bytes) -
+                                  reinterpret_cast<std::uintptr_t>(tape_.states.data());
+    return offset < tape_.states.size_bytes() ? static_cast<std::int64_t>(offset)
+                                              : Value::no_source;
+  }
+
   void add_members(Groups& plan, const Chain& chain) {
     for (Index next = plan.groups[stage_->group].first_member; next != none;
          next = plan.members[next].next) {
@@ -143,7 +153,8 @@ class Dataflow final : public CallTape {
     if (count > 1 || place.buffer != constants_buffer)
       return shared({Value::Kind::load, place.size, first, count});
     pieces.pop_back();
-    return static_cast<Index>(constant(place.size, bits_at(place)));
+    return static_cast<Index>(
+        constant(place.size, tape_.buffers[constants_buffer].start + place.offset));
   }
 
   LaneId apply(Value::Kind kind, const OpTracer& tracer, const void* op, const LaneId* given) {
@@ -151,7 +162,7 @@ class Dataflow final : public CallTape {
     for (std::size_t i = 0; i < tracer.arity; ++i)
       operands_.push_back(static_cast<Index>(given[i]));
     value.function = &function_of(tracer, op, [&](const ScalarArgument& scalar) {
-      operands_.push_back(static_cast<Index>(constant(scalar.size, scalar.bits)));
+      operands_.push_back(static_cast<Index>(constant(scalar.size, &scalar.bits)));
     });
     value.count = static_cast<Index>(operands_.size()) - value.first;
     for (const Index operand : operands_of(value))
@@ -163,8 +174,11 @@ class Dataflow final : public CallTape {
   /// Constants are merged only as the operands of equal calls. Otherwise two scalars that happened
   /// to be equal would make another kernel.
   [[nodiscard]] bool are_same_operand(Index a, Index b) const {
-    return a == b || (values[a].kind == Value::Kind::constant &&
-                      values[b].kind == Value::Kind::constant && values[a].bits == values[b].bits);
+    const auto traits = [&](const Value& value) {
+      return std::tuple(value.kind, value.bits, value.source == Value::no_source);
+    };
+    return a == b ||
+           (values[a].kind == Value::Kind::constant && traits(values[a]) == traits(values[b]));
   }
 
   [[nodiscard]] bool are_same_value(const Value& a, const Value& b) const {
@@ -189,6 +203,11 @@ class Dataflow final : public CallTape {
     for (Index number = earliest; number < values.size(); ++number) {
       if (!are_same_value(values[number], value)) continue;
       if (value.kind == Value::Kind::load) pieces.resize(value.first);
+      for (std::size_t i = 0; i < operands_of(value).size(); ++i) {
+        const Value& ours = values[operands_of(value)[i]];
+        const Value& theirs = values[operands_of(values[number])[i]];
+        if (ours.source != theirs.source) guards.push_back({ours.source, theirs.source, ours.size});
+      }
       return number;
     }
     values.push_back(value);

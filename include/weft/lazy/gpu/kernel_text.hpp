@@ -1,7 +1,7 @@
 #pragma once
 
-// The source of a kernel. It is written at every evaluation and is the key of the cache, so it only
-// lists patterns and numbers. They become characters on a miss.
+// The source of a kernel. It is written for every plan and is the key of the cache of kernels, so
+// it only lists patterns and numbers. They become characters on a miss.
 
 #include <concepts>
 #include <cstddef>
@@ -36,22 +36,22 @@ class KernelText {
     ((*next++ = static_cast<std::uint64_t>(numbers)), ...);
   }
 
-  [[nodiscard]] std::span<const std::uint64_t> key() const { return tokens_; }
-
-  [[nodiscard]] std::string spelled_out() const {
-    std::string text;
-    for (const std::uint64_t* next = tokens_.begin(); next != tokens_.end();) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      const auto* const pattern = reinterpret_cast<const char*>(*next++);
-      append_filled(text, pattern, [&] { return std::to_string(*next++); });
-    }
-    return text;
-  }
+  [[nodiscard]] std::span<const std::uint64_t> tokens() const { return tokens_; }
 
  private:
   static constexpr std::size_t usual_tokens = 512;
 
   SmallVector<std::uint64_t, usual_tokens> tokens_;
 };
+
+inline std::string spelled_out(std::span<const std::uint64_t> tokens) {
+  std::string text;
+  for (auto next = tokens.begin(); next != tokens.end();) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* const pattern = reinterpret_cast<const char*>(*next++);
+    append_filled(text, pattern, [&] { return std::to_string(*next++); });
+  }
+  return text;
+}
 
 }  // namespace weft::detail::lazy::inline WEFT_ISA

@@ -15,20 +15,16 @@
 namespace weft::detail::lazy::inline WEFT_ISA {
 
 /// Where rows are split, a first kernel leaves the totals of the splits, and a second merges them.
+/// The scratch memory has a word for each fold, row and split.
 enum class Phase { whole, splits, merge };
 
-class KernelWriter : AccessWriter {
+class KernelWriter : public AccessWriter {
  public:
-  /// `partials` has a word for each fold, row and split, unless the phase is `whole`.
-  KernelWriter(const Dataflow& flow, const Tiling& tiling, Phase phase, const void* partials,
-               GeneratedKernel& kernel)
+  KernelWriter(const Dataflow& flow, const Tiling& tiling, Phase phase)
       : AccessWriter(flow, tiling,
-                     phase == Phase::merge ? tiling.sharing.of_splits() : tiling.sharing, kernel),
+                     phase == Phase::merge ? tiling.sharing.of_splits() : tiling.sharing),
         phase_(phase),
-        partials_(reinterpret_cast<std::uintptr_t>(partials)),
         notes_(flow.values.size()) {
-    kernel.blocks = sharing_.blocks();
-    kernel.threads = sharing_.block();
     write_definitions();
     write_addresses();
     write_row_values(0);
@@ -38,7 +34,7 @@ class KernelWriter : AccessWriter {
         "}\nstruct Arguments { u64 words[$]; };\n"
         "extern \"C\" __global__ void __launch_bounds__(block)\n"
         "fused(const __grid_constant__ Arguments arguments) { run(arguments.words); }\n",
-        kernel.arguments.size());
+        argument_count());
   }
 
  private:
@@ -96,11 +92,17 @@ class KernelWriter : AccessWriter {
     write(");\n");
   }
 
+  std::size_t pass_scalar(const Value& constant) {
+    if (constant.source == Value::no_source) return pass(constant.bits);
+    return pass_place(
+        {constants_buffer, static_cast<std::uint32_t>(constant.size), constant.source, {}});
+  }
+
   void write_row_values(int level) {
     for_each_value([&](Index number, const Value& value) {
       if (notes_[number].varies || value.level != level || value.kind == Kind::fold) return;
       write("const u$ v$ = ", bits_of(number), number);
-      if (value.kind == Kind::constant) write("a[$];\n", pass(value.bits));
+      if (value.kind == Kind::constant) write("a[$];\n", pass_scalar(value));
       if (value.kind == Kind::load) write_load(value, /*as_group=*/false);
       if (value.kind == Kind::call) write_call(number, value);
     });
@@ -136,15 +138,15 @@ class KernelWriter : AccessWriter {
   void write_sweep(int sweep) {
     // In a loop each lane has its own total, which shortens the chains of roundings.
     const int totals = sharing_.loops() ? sharing_.lanes : 1;
-    std::uintptr_t partials = partials_;
+    Place partials{scratch_buffer, sizeof(std::uint64_t), 0, {}};
     for_each_fold(sweep, [&](Index fold, Index identity, Index /*element*/) {
       write("u$ t$[$];\nEACH_LANE t$[lane % $] = v$;\n", bits_of(fold), fold, totals, fold, totals,
             identity);
       if (phase_ == Phase::whole) return;
       const std::int64_t splits = tiling_.sharing.splits();
-      write("u64* const partials$ = (u64*)a[$] + share.row * a[$];\n", fold, pass(partials),
+      write("u64* const partials$ = (u64*)a[$] + share.row * a[$];\n", fold, pass_place(partials),
             pass(splits));
-      partials += static_cast<std::uintptr_t>(sharing_.rows * splits) * sizeof(std::uint64_t);
+      partials.offset += sharing_.rows * splits * partials.size;
     });
     if (phase_ == Phase::merge) {
       for_each_fold(sweep, [&](Index fold, Index /*identity*/, Index /*element*/) {
@@ -235,7 +237,6 @@ class KernelWriter : AccessWriter {
   }
 
   Phase phase_;
-  std::uintptr_t partials_;
   CachedVector<Note> notes_;
 };
 

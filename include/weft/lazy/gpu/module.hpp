@@ -14,7 +14,8 @@
 
 #include "weft/cpu/jit/settings.hpp"
 #include "weft/cuda/runtime/kept.hpp"
-#include "weft/lazy/gpu/kernel_writer.hpp"
+#include "weft/lazy/gpu/plan.hpp"
+#include "weft/lazy/gpu/settings.hpp"
 
 namespace weft::detail::lazy::inline WEFT_ISA {
 
@@ -65,10 +66,11 @@ inline std::vector<char> compiled(const std::string& source, int capability) {
 
 class Module {
  public:
+  using Text = std::span<const std::uint64_t>;
+
   /// The cached module of a text, or else one of the code that `compile()` gives.
   template <class Compile>
-  static gpu::Kept<Module> of(const gpu::Queue& queue, const KernelText& text,
-                              const Compile& compile) {
+  static gpu::Kept<Module> of(const gpu::Queue& queue, Text text, const Compile& compile) {
     const auto make = [&] {
       gpu::Recordings::run_if_none(
           [] { gpu::KeptList::of<Module>().shorten_to(most_kernels - 1); });
@@ -77,7 +79,7 @@ class Module {
     return {queue, make, [&](const Module* module) { return module->is_of(text); }};
   }
 
-  static bool is_cached(const gpu::Queue& queue, const KernelText& text) {
+  static bool is_cached(const gpu::Queue& queue, Text text) {
     gpu::KeptList& list = gpu::KeptList::of<Module>();
     auto found = list.take([&](const gpu::KeptList::Entry& entry) {
       return entry.ordinal == queue.ordinal() &&
@@ -88,8 +90,7 @@ class Module {
     return is_found;
   }
 
-  Module(const KernelText& text, const std::vector<char>& code)
-      : key_(text.key().begin(), text.key().end()) {
+  Module(Text text, const std::vector<char>& code) : key_(text.begin(), text.end()) {
     static const auto load = gpu::driver_entry<decltype(cuModuleLoadData)>("cuModuleLoadData");
     static const auto find =
         gpu::driver_entry<decltype(cuModuleGetFunction)>("cuModuleGetFunction");
@@ -100,11 +101,11 @@ class Module {
     ++jit::settings().loops_generated;
   }
 
-  void launch(const gpu::Queue& queue, const GeneratedKernel& kernel) const {
+  void launch(const gpu::Queue& queue, const GeneratedLaunch& kernel) const {
     static const auto start = gpu::driver_entry<decltype(cuLaunchKernel)>("cuLaunchKernel");
     if (kernel.blocks > Limits<int>::max())
       fail<DeviceError>("cuda: {} blocks are too many for a launch", kernel.blocks);
-    void* arguments = const_cast<std::uint64_t*>(kernel.arguments.begin());
+    void* arguments = kernel.arguments.data();
     require(
         start(function_, static_cast<unsigned>(kernel.blocks), 1, 1,
               static_cast<unsigned>(kernel.threads), 1, 1, 0, queue.stream(), &arguments, nullptr),
@@ -119,9 +120,7 @@ class Module {
     }
   };
 
-  [[nodiscard]] bool is_of(const KernelText& text) const {
-    return std::ranges::equal(key_, text.key());
-  }
+  [[nodiscard]] bool is_of(Text text) const { return std::ranges::equal(key_, text); }
 
   /// The driver's errors have the numbers of the runtime's.
   static void require(CUresult status, const char* action) {

@@ -13,7 +13,9 @@ namespace gpu_tuning = gpu::tuning;
 
 // Caches and memory.
 
-/// The kernels that the process keeps loaded, and the traces of ops that it remembers.
+/// The kernels that the process keeps loaded, and the plans and the traces of ops that it
+/// remembers.
+inline constexpr std::size_t most_gpu_plans = 32;
 inline constexpr std::size_t most_kernels = 1024;
 inline constexpr std::size_t most_traced_ops = 4096;
 
@@ -50,7 +52,7 @@ inline constexpr std::int64_t short_column = 512;
 inline constexpr int division_effort = 8;
 
 /// The additions' worth of code that a loop is unrolled to. More only takes longer to compile.
-inline constexpr int unrolled_effort = 768;
+inline constexpr int unrolled_effort = 512;
 
 /// A formula of more effort is bound by its arithmetic.
 inline constexpr int long_effort = 128;
@@ -61,27 +63,29 @@ inline constexpr int inlined_rare_effort = 200;
 /// The most elements in a vector load. Bytes would otherwise have twice the code of halves.
 inline constexpr int most_gpu_lanes = 8;
 
-/// The bytes of its widest operand that a thread should have in flight, in a kernel that maps and
-/// in one that loops, and the registers that all its loads may fill. With no vector loads a thread
-/// maps twice as much, to repay the finding of its addresses.
-inline constexpr int mapped_bytes = 16;
+/// The bytes of its widest operand that a thread should have in flight in a loop, and the registers
+/// that all its loads may fill.
 inline constexpr int looped_bytes = 64;
 inline constexpr int most_loaded_words = 48;
 
 /// The team of a row in a kernel that maps. A block then has several rows, which in a stencil share
 /// their loads through the L1 cache.
-inline constexpr int row_team = 64;
+inline constexpr int row_team = 32;
 
 /// Shorter rows are numbered together, at the cost of a division for each group.
 inline constexpr std::int64_t shortest_own_row = 64;
 
-/// A thread should fold this many groups, to repay the merging of its team. A team reads the second
-/// number of neighbouring bytes even so, if each of its threads then has half as many groups.
-inline constexpr std::int64_t usual_chain = 8;
+/// So are rows that would leave more than this fraction of the threads with no vector to load.
+inline constexpr std::int64_t idle_share = 8;
+
+/// A thread should fold this many elements, to repay the merging of its team. A team reads the
+/// second number of neighbouring bytes even so, if each of its threads then has two groups.
+inline constexpr std::int64_t folded_by_a_thread = 32;
 inline constexpr int coalesced_bytes = 64;
 
-/// A thread holds this many elements of a row between sweeps, or twice as many in the largest team.
-inline constexpr std::int64_t held_by_a_thread = 16;
+/// The most elements of a row that a thread holds between sweeps. Those of 4 bytes or more are
+/// quicker with half as many, up to the largest team.
+inline constexpr int held_by_a_thread = 32;
 inline constexpr int largest_holding_team = 512;
 
 /// The team that sweeps a row which is too long to hold.

@@ -66,10 +66,6 @@ class Tiling {
     return std::span(places_).first(flow_.pieces.size());
   }
 
-  [[nodiscard]] std::uintptr_t address_of(const Place& place) const {
-    return reinterpret_cast<std::uintptr_t>(address_in(starts_, place.buffer, place.offset));
-  }
-
   /// Calls `f(axis, first, end)` for each axis along which a piece holds only for some positions.
   template <class F>
   void for_each_bound(std::size_t piece, F f) const {
@@ -150,7 +146,8 @@ class Tiling {
       });
       const Place& place = places()[piece];
       if (place.steps[innermost()] == 0) continue;
-      std::uintptr_t distances = address_of(place);
+      auto distances =
+          reinterpret_cast<std::uintptr_t>(address_in(starts_, place.buffer, place.offset));
       for (std::size_t axis = 0; axis < innermost(); ++axis)
         distances |= static_cast<std::uintptr_t>(place.steps[axis]);
       allows &= place.steps[innermost()] == place.size &&
@@ -216,11 +213,13 @@ class Tiling {
       for (Place& place : places_) std::swap(place.steps[transposed], place.steps[innermost() - 1]);
       team = static_cast<int>(gpu_tuning::sector_bytes) / std::max(widest(), 2);
     }
-    if (transposed < most_axes || domain.sizes[innermost()] / lanes >= shortest_own_row)
-      kept = innermost();
+    const std::int64_t groups = domain.sizes[innermost()] / lanes;
+    // With one load for each operand, idle threads would leave too few bytes in flight.
+    const bool has_idlers =
+        lanes > 1 && ceil_div(groups, team) * team > groups + groups / idle_share;
+    if (transposed < most_axes || (groups >= shortest_own_row && !has_idlers)) kept = innermost();
     count_rows(lanes);
-    sharing.unroll =
-        is_short_of_threads() ? 1 : unroll_for(lanes > 1 ? mapped_bytes : 2 * mapped_bytes);
+    sharing.unroll = is_short_of_threads() ? 1 : unroll_for(gpu_tuning::group_bytes);
     sharing.team = kept == 0
                        ? gpu_tuning::block_threads
                        : gpu::threads_covering(ceil_div(sharing.groups, sharing.unroll), team);
@@ -231,15 +230,18 @@ class Tiling {
     count_rows(most_lanes_allowed());
     const std::int64_t groups = sharing.groups;
     const std::int64_t length = groups * sharing.lanes;
-    const int coalescing = gpu::threads_covering(2 * groups / usual_chain,
-                                                 coalesced_bytes / (widest() * sharing.lanes));
+    const int coalescing =
+        gpu::threads_covering(groups / 2, coalesced_bytes / (widest() * sharing.lanes));
     if (flow_.sweeps == 1) {
       const int filling =
           gpu::threads_covering(std::min(gpu_tuning::enough_threads / sharing.rows, groups));
-      sharing.team = std::max({coalescing, filling, gpu::threads_covering(groups / usual_chain)});
+      sharing.team =
+          std::max({coalescing, filling, gpu::threads_covering(length / folded_by_a_thread)});
     } else if (length <= gpu_tuning::most_held_elements) {
-      sharing.team = std::max(coalescing, gpu::threads_covering(ceil_div(length, held_by_a_thread),
-                                                                largest_holding_team));
+      sharing.team = std::max(
+          coalescing, gpu::threads_covering(
+                          ceil_div(length, widest() > 2 ? held_by_a_thread / 2 : held_by_a_thread),
+                          largest_holding_team));
     } else {
       sharing.team = largest_team;
     }
@@ -258,9 +260,9 @@ class Tiling {
   /// Decides how a thread goes through its groups of a row, once the team is known.
   void share_chain() {
     const std::int64_t chain = ceil_div(sharing.groups, sharing.team);
-    const bool is_held = flow_.sweeps > 1 && chain * sharing.lanes <= 2 * held_by_a_thread;
+    const bool is_held = flow_.sweeps > 1 && chain * sharing.lanes <= held_by_a_thread;
     sharing.unroll =
-        gpu::threads_covering(chain, is_held ? 2 * held_by_a_thread : unroll_for(looped_bytes));
+        gpu::threads_covering(chain, is_held ? held_by_a_thread : unroll_for(looped_bytes));
     if (flow_.sweeps == 1)
       sharing.span = gpu::share_of_chain(chain, sharing.blocks()) * sharing.team;
   }
