@@ -47,8 +47,6 @@ struct Track {
       : buffer(stage.cell->places[operand].buffer),
         is_write(operand >= stage.cell->loop->inputs()),
         rows(stage.rows),
-        step(0),
-        bytes(0),
         lag(stage.lag),
         lead(stage.lead) {
     const Place& place = stage.cell->places[operand];
@@ -81,10 +79,10 @@ struct Track {
   bool is_write;
   std::int64_t rows;
   /// The bytes from one row to the next, or 0 if every row may touch all of `first`.
-  std::int64_t step;
+  std::int64_t step = 0;
   Interval first;
   /// How much of the cache a row takes.
-  std::int64_t bytes;
+  std::int64_t bytes = 0;
   /// The greatest lag and the least lead of the stages that have this track.
   std::int64_t lag;
   std::int64_t lead;
@@ -161,10 +159,11 @@ class Band {
     for (std::size_t i = cell.places.size(); i-- > 0;) {
       const Place& place = cell.places[i];
       if (cell.domain.rank > 0 && place.steps[0] <= 0) continue;
-      for (auto track = tracks_.rbegin(); track != tracks_.rend(); ++track) {
+      for (std::size_t number = tracks_.size(); number-- > 0;) {
+        const Track* const track = &tracks_[number];
         if (track->buffer != place.buffer || track->step == 0) continue;
-        if (track->is_write || i >= cell.loop->inputs()) return {&*track, &place};
-        if (anchor.track == nullptr) anchor = {&*track, &place};
+        if (track->is_write || i >= cell.loop->inputs()) return {track, &place};
+        if (anchor.track == nullptr) anchor = {track, &place};
       }
     }
     return anchor;

@@ -56,8 +56,8 @@ class Grid {
  private:
   void cut(std::size_t axis, std::int64_t at) {
     if (at == 0 || at == domain_.sizes[axis]) return;
-    const auto end = cuts_[axis].begin() + counts_[axis];
-    const auto next = std::lower_bound(cuts_[axis].begin(), end, at);
+    std::int64_t* const end = cuts_[axis].data() + counts_[axis];
+    std::int64_t* const next = std::lower_bound(cuts_[axis].data(), end, at);
     if (next != end && *next == at) return;
     std::copy_backward(next, end, end + 1);
     *next = at;

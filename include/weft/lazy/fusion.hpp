@@ -88,8 +88,8 @@ class Fusion {
     if (has_strided_rows(inputs_[0], written.domain) && written.has_no_gaps() &&
         !is_read_once(written))
       return;
-    const auto left = std::remove_if(readers_.begin(), readers_.end(),
-                                     [&](Index load) { return try_forward(load, written); });
+    const Index* const left = std::remove_if(
+        readers_.begin(), readers_.end(), [&](Index load) { return try_forward(load, written); });
     readers_.truncate(static_cast<std::size_t>(left - readers_.begin()));
   }
 

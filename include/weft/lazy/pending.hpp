@@ -103,6 +103,10 @@ class Pending {
                                [&](const Place& input) { return input.buffer == buffer; });
   }
 
+  bool can_be_read_again(std::uint32_t input, const BufferSet& overwritten) {
+    return input != foreign_buffer && !overwritten[input] && !buffers[input].is_new;
+  }
+
   /// Adds to `kept` the statements that make a buffer, if they would give the same elements when
   /// they are run again after all the others.
   bool try_keep(std::uint32_t buffer, const BufferSet& dead, StatementSet& kept) {
@@ -122,10 +126,8 @@ class Pending {
       if (statement.clears_buffer) wanted.reset(out);
       for (const Place& input : tape.inputs_of(statement)) {
         if (input.buffer == constants_buffer) continue;
-        if (input.buffer == foreign_buffer || overwritten[input.buffer]) return false;
-        const Held& held = buffers[input.buffer];
-        if (held.is_new) return false;
-        if (input.buffer == buffer || (held.is_written && dead[input.buffer]))
+        if (!can_be_read_again(input.buffer, overwritten)) return false;
+        if (input.buffer == buffer || (buffers[input.buffer].is_written && dead[input.buffer]))
           wanted.set(input.buffer);
       }
     }

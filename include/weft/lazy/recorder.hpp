@@ -18,8 +18,8 @@ class Recorder final : public Scope {
   using Operands = std::span<const RawOperand>;
 
  public:
-  WEFT_HOST_INLINE Recorder() {
-  }  // NOLINT(modernize-use-equals-default): that would zero several KiB.
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would zero several KiB.
+  WEFT_HOST_INLINE Recorder() {}
 
   bool defer_copy(Operands operands) override {
     return offer(operands.back().layout->shape(), operands, true, [] {});

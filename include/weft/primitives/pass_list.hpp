@@ -127,15 +127,20 @@ WEFT_UNTYPED_NOINLINE ValueId append_pass(PassList& list, const PassKind& kind, 
   return static_cast<ValueId>(list.inputs + number);
 }
 
-/// Gives a scratch slot to each value that is not an output. The slots of values for each TAD are
-/// never reused, since such a value may stand in for a skipped pass long after its last reader.
-WEFT_UNTYPED_NOINLINE void assign_pass_slots(PassList& list) {
+/// Gives a scratch slot of its own to each value that is not an output.
+WEFT_TAGGED WEFT_HOST_INLINE void assign_separate_slots(PassList& list) {
   for (Pass& pass : list.passes) {
     if (pass.output != Pass::no_output) continue;
     Slots& slots = pass.kind->is_per_tad ? list.tad_slots : list.element_slots;
     slots.element_size = std::max(slots.element_size, pass.kind->element_size);
     pass.slot = slots.count++;
   }
+}
+
+/// Gives a scratch slot to each value that is not an output. The slots of values for each TAD are
+/// never reused, since such a value may stand in for a skipped pass long after its last reader.
+WEFT_UNTYPED_NOINLINE void assign_pass_slots(PassList& list) {
+  assign_separate_slots(list);
   if (list.element_slots.count < 2) return;
   const auto has_element_slot = [&](std::size_t number) {
     return list.passes[number].output == Pass::no_output && !list.passes[number].kind->is_per_tad;

@@ -24,6 +24,7 @@ struct BlockAllocator {
   /// An allocator has nowhere to keep the `Buffer` that owns a block, so that `Buffer` is stored in
   /// the block itself, before the elements.
   static T* allocate(std::size_t count) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements may be pointers.
     Buffer block = allocate_block(gap() + count * sizeof(T));
     auto* const memory = static_cast<std::byte*>(block.data());
     new (memory) Buffer(std::move(block));

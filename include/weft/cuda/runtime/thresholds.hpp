@@ -5,9 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::gpu {
-
-namespace tuning {
+namespace weft::detail::gpu::tuning {
 
 /// Threads in a block. Several such blocks fill a multiprocessor, whatever their registers.
 inline constexpr int block_threads = 256;
@@ -204,6 +202,4 @@ inline constexpr std::int64_t least_bytes_checked_ahead = std::int64_t{8} << 20U
 /// Up to this many interleaved channels are separated in one pass.
 inline constexpr int most_channels = 8;
 
-}  // namespace tuning
-
-}  // namespace weft::detail::gpu
+}  // namespace weft::detail::gpu::tuning

@@ -186,13 +186,28 @@ class KernelWriter : public AccessWriter {
            (value.kind == Kind::load || value.function->effort >= division_effort);
   }
 
+  /// Calls `f` with the number of each value that the sweep needs, the value, and whether no
+  /// earlier sweep has left it in registers.
+  template <class F>
+  void for_each_needed(F f) const {
+    for_each_value([&](Index number, const Value& value) {
+      if (notes_[number].is_needed) f(number, value, !notes_[number].is_held);
+    });
+  }
+
+  void write_lane_values(int sweep) {
+    for_each_needed([&](Index number, const Value& value, bool is_new) {
+      const bool is_held = !is_new || should_hold(sweep, value);
+      notes_[number].is_held = is_held;
+      write("const u$ v$ = ", bits_of(number), number);
+      if (value.kind == Kind::load) return write("g$[u][lane];\n", number);
+      if (is_held) write(is_new ? "h$[u][lane] = " : "h$[u][lane];\n", number);
+      if (is_new) write_call(number, value);
+    });
+  }
+
   void write_elements(int sweep, int totals) {
     mark_needed(sweep);
-    const auto for_each_needed = [&](auto f) {
-      for_each_value([&](Index number, const Value& value) {
-        if (notes_[number].is_needed) f(number, value, !notes_[number].is_held);
-      });
-    };
     if (sharing_.loops())
       write("for (Index from = share.first; from < share.end; from += team * unroll) {\n");
     for_each_needed([&](Index number, const Value& value, bool is_new) {
@@ -213,14 +228,7 @@ class KernelWriter : public AccessWriter {
       write("Group<u$> o${};\n", bits_of(output.value), output.piece);
     });
     write("EACH_LANE {\n");
-    for_each_needed([&](Index number, const Value& value, bool is_new) {
-      write("const u$ v$ = ", bits_of(number), number);
-      if (value.kind == Kind::load) write("g$[u][lane];\n", number);
-      if (value.kind == Kind::call && (!is_new || should_hold(sweep, value)))
-        write(is_new ? "h$[u][lane] = " : "h$[u][lane];\n", number);
-      if (value.kind == Kind::call && is_new) write_call(number, value);
-      notes_[number].is_held |= should_hold(sweep, value);
-    });
+    write_lane_values(sweep);
     for_each_fold(sweep, [&](Index fold, Index /*identity*/, Index element) {
       write("t$[lane % $] = F$::run(t$[lane % $], v$);\n", fold, totals, notes_[fold].function,
             fold, totals, element);

@@ -151,7 +151,7 @@ class Tiling {
       for (std::size_t axis = 0; axis < innermost(); ++axis)
         distances |= static_cast<std::uintptr_t>(place.steps[axis]);
       allows &= place.steps[innermost()] == place.size &&
-                distances % (place.size * static_cast<unsigned>(lanes)) == 0;
+                distances % (place.size * static_cast<std::uintptr_t>(lanes)) == 0;
     }
     return allows;
   }
