@@ -24,7 +24,8 @@ Array<T> heat(const Array<T>& start) {
   const Slice hi(2, {});
   auto u = start;
   for (int step = 0; step < 4; ++step)
-    u.at({in, in}) += 0.1 * (u[{lo, in}] + u[{hi, in}] + u[{in, lo}] + u[{in, hi}] - 4 * u[{in, in}]);
+    u.at({in, in}) +=
+        0.1 * (u[{lo, in}] + u[{hi, in}] + u[{in, lo}] + u[{in, hi}] - 4 * u[{in, in}]);
   return u;
 }
 
@@ -45,7 +46,9 @@ Array<T> reaction(Array<T> u, Array<T> v) {
 /// Black and Scholes's price of a call.
 template <class T>
 Array<T> options(const Array<T>& spot, const Array<T>& strike, const Array<T>& years) {
-  const auto normal = [](const Array<T>& d) { return 0.5 * (1 + erf(d * (1 / std::numbers::sqrt2))); };
+  const auto normal = [](const Array<T>& d) {
+    return 0.5 * (1 + erf(d * (1 / std::numbers::sqrt2)));
+  };
   const auto width = 0.3 * sqrt(years);
   const auto d = (log(spot / strike) + 0.065 * years) / width;
   return spot * normal(d) - strike * exp(-0.02 * years) * normal(d - width);
@@ -66,8 +69,8 @@ Array<T> nearest_centre(const Array<T>& points, const Array<T>& centres) {
 
 /// A step that leaves its moments in `next_mean` and `next_square`.
 template <class T>
-Array<T> adam(const Array<T>& weights, const Array<T>& slope, const Array<T>& mean, const Array<T>& square,
-              Array<T>& next_mean, Array<T>& next_square) {
+Array<T> adam(const Array<T>& weights, const Array<T>& slope, const Array<T>& mean,
+              const Array<T>& square, Array<T>& next_mean, Array<T>& next_square) {
   next_mean = 0.9 * mean + 0.1 * slope;
   next_square = 0.999 * square + 0.001 * slope * slope;
   return weights - 0.001 * (next_mean / 0.5) / (sqrt(next_square / 0.25) + 1e-8);
@@ -117,16 +120,23 @@ void add_programs(const std::string& suffix, bool is_lazy) {
   };
   const weft::Shape many{1 << 24};
   add("heat", heat<T>, floats(Stream::x, {4096, 4096}));
-  add("reaction", reaction<T>, floats(Stream::x, {2048, 2048}), floats(Stream::y, {2048, 2048}) / 4);
-  add("options", options<T>, floats(Stream::x, many, 1), floats(Stream::y, many, 0.5), floats(Stream::k, many, 0.25));
+  add("reaction", reaction<T>, floats(Stream::x, {2048, 2048}),
+      floats(Stream::y, {2048, 2048}) / 4);
+  add("options", options<T>, floats(Stream::x, many, 1), floats(Stream::y, many, 0.5),
+      floats(Stream::k, many, 0.25));
   add("forces", forces<T>, floats(Stream::x, {4096, 3}));
-  add("nearest_centre", nearest_centre<T>, floats(Stream::x, {100000, 32}), floats(Stream::y, {16, 32}));
+  add("nearest_centre", nearest_centre<T>, floats(Stream::x, {100000, 32}),
+      floats(Stream::y, {16, 32}));
   Array<T> mean;
   Array<T> square;
-  add("adam", [&](const auto&... given) { return adam(given..., mean, square); }, floats(Stream::x, many),
-      floats(Stream::y, many), floats(Stream::k, many), floats(Stream::l, many, 0.5));
-  add("layer_norm", layer_norm<T>, floats(Stream::x, {32768, 1024}), floats(Stream::row, {1024}), floats(Stream::col, {1024}, 1));
-  add("cross_entropy", cross_entropy<T>, floats(Stream::x, {8192, 4000}) * 8, floats(Stream::y, {8192, 4000}));
+  add(
+      "adam", [&](const auto&... given) { return adam(given..., mean, square); },
+      floats(Stream::x, many), floats(Stream::y, many), floats(Stream::k, many),
+      floats(Stream::l, many, 0.5));
+  add("layer_norm", layer_norm<T>, floats(Stream::x, {32768, 1024}), floats(Stream::row, {1024}),
+      floats(Stream::col, {1024}, 1));
+  add("cross_entropy", cross_entropy<T>, floats(Stream::x, {8192, 4000}) * 8,
+      floats(Stream::y, {8192, 4000}));
   add("gated_unit", gated_unit<T>, floats(Stream::x, {8192, 6000}));
   add("column_scores", column_scores<T>, floats(Stream::x, {100000, 300}));
   add("pendulums", pendulums<T>, floats(Stream::x, {5000}, 1), floats(Stream::y, {5000}));

@@ -57,7 +57,8 @@ struct Timer {
     for (double& time : times) time = microseconds(op, calls);
     std::sort(times.begin(), times.end());
     std::cout.precision(17);
-    std::cout << name << ' ' << times[times.size() / 2] << ' ' << checksum << ' ' << first << std::endl;
+    std::cout << name << ' ' << times[times.size() / 2] << ' ' << checksum << ' ' << first
+              << std::endl;
   }
 };
 
