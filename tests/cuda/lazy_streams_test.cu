@@ -25,7 +25,7 @@ TEST_CASE("a graph holds the kernels of lazily, whichever is inside the other") 
     auto x = counting(device);
     const auto feed = x.mutable_view();
     const auto program = [&] {
-      auto y = x;
+      auto y = x * 2 - max(x, 0);
       for (int step = 0; step < 3; ++step) y = chain(y * 0.001);
       return y;
     };

@@ -27,6 +27,8 @@ struct StreamId {
   void* handle = nullptr;
   /// The id of the capture that the stream is in, or 0.
   std::uint64_t capture = 0;
+  /// Whether only weft can queue work there, so that no view is written between two ops.
+  bool is_private = false;
 };
 
 template <class D>

@@ -86,7 +86,7 @@ class Recording {
                      const Shape& shape, std::span<const RawOperand> operands) = 0;
 
   /// Whether all the operands lie in memory on which kernels may be left to wait.
-  virtual bool may_wait_on(std::span<const RawOperand> operands) = 0;
+  virtual bool may_wait_on(const StreamId& stream, std::span<const RawOperand> operands) = 0;
 
   /// The memory for a new tensor, which may be that of a pending one that has died.
   virtual Buffer allocate(std::size_t bytes) = 0;

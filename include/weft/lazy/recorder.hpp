@@ -48,10 +48,11 @@ class Recorder final : public Scope {
                          [&] { pending_->tape.add_steps(kernel, work, operands); });
   }
 
-  bool may_wait_on(Operands operands) override {
+  bool may_wait_on(const StreamId& stream, Operands operands) override {
     const Session session(*this);
-    return std::ranges::all_of(
-        operands, [&](const RawOperand& operand) { return home_of(operand).header != nullptr; });
+    return std::ranges::all_of(operands, [&](const RawOperand& operand) {
+      return home_of(operand, stream).header != nullptr;
+    });
   }
 
   Buffer allocate(std::size_t bytes) override {
@@ -121,13 +122,14 @@ class Recorder final : public Scope {
     BufferHeader* header;
   };
 
-  Home home_of(const RawOperand& operand) {
+  Home home_of(const RawOperand& operand, const StreamId& stream) {
     const auto has_it = [&](const BufferHeader& header) { return lies_in(operand.data, header); };
     if (const std::uint32_t number = buffers().find_if(has_it); number != HeldBuffers::absent)
       return {number, buffers()[number].header};
     for (const Argument& argument : std::span(arguments).first(argument_count)) {
       BufferHeader* const header = header_of(*argument.buffer);
-      if (header != nullptr && has_it(*header) && !may_change_unseen(*header))
+      if (header != nullptr && has_it(*header) &&
+          (stream.is_private || !may_change_unseen(*header)))
         return {HeldBuffers::absent, header};
     }
     return {HeldBuffers::absent, nullptr};
@@ -154,7 +156,7 @@ class Recorder final : public Scope {
     bool is_foreign = false;
     std::int64_t element_bytes = 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      homes[i] = home_of(operands[i]);
+      homes[i] = home_of(operands[i], stream);
       is_foreign |= homes[i].header == nullptr;
       // Another thread's evaluation may have failed since the op began.
       if (homes[i].header != nullptr) require_value(*homes[i].header, running_op());

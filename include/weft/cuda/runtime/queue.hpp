@@ -88,7 +88,7 @@ class Queue {
 
   [[nodiscard]] StreamId id() const {
     const auto capture = capture_of(stream_);
-    return {ordinal_, stream_, capture ? capture->id : 0};
+    return {ordinal_, stream_, capture ? capture->id : 0, stream_ != named_stream_};
   }
 
   [[nodiscard]] int ordinal() const { return ordinal_; }

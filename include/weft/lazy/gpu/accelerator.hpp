@@ -19,7 +19,7 @@ namespace weft::detail::lazy::inline WEFT_ISA {
 class CudaLauncher final : public Launcher {
  public:
   explicit CudaLauncher(const StreamId& stream) : queue_(stream) {
-    if (queue_.id() == stream) return;
+    if (queue_.id().capture == stream.capture) return;
     fail<DeviceError>(
         "lazily: a stream capture has begun or ended while ops were waiting; call synchronize() "
         "before it begins, and end it outside lazily");
