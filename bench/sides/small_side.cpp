@@ -12,7 +12,7 @@ namespace {
 using Doubles = weft::Tensor<double>;
 using weft::Slice;
 
-Doubles doubles(Stream stream, const weft::Shape& shape) {
+Doubles random_doubles(Stream stream, const weft::Shape& shape) {
   return cast<double>(weft::borrow(uniform(stream, weft::Layout(shape).size()).data(), shape));
 }
 
@@ -38,9 +38,9 @@ Doubles runge_kutta(const Doubles& a, const Doubles& x, double h) {
 
 void run_batches() {
   constexpr std::int64_t count = 1000000;
-  const Doubles matrices = doubles(Stream::x, {count, 3, 3});
-  const Doubles others = doubles(Stream::y, {count, 3, 3});
-  const Doubles vectors = doubles(Stream::row, {count, 3});
+  const Doubles matrices = random_doubles(Stream::x, {count, 3, 3});
+  const Doubles others = random_doubles(Stream::y, {count, 3, 3});
+  const Doubles vectors = random_doubles(Stream::row, {count, 3});
   Suite suite;
   suite.add("matrices_vectors", [&] { return matmul(matrices, vectors.unsqueeze(-1)); });
   suite.add("einsum", [&] { return weft::einsum("nij,nj->ni", matrices, vectors); });
@@ -54,15 +54,15 @@ void run_side(const std::vector<std::string>& arguments) {
   if (arguments[0] == "batches") return run_batches();
   const std::int64_t n = std::stoll(arguments[0]);
   const std::int64_t half = (n + 1) / 2;
-  const Doubles a = doubles(Stream::x, {n, n});
-  const Doubles b = doubles(Stream::y, {n, n});
-  const Doubles u = doubles(Stream::row, {n});
-  const Doubles v = doubles(Stream::col, {n});
-  const Doubles large = doubles(Stream::k, {2 * n, 2 * n});
+  const Doubles a = random_doubles(Stream::x, {n, n});
+  const Doubles b = random_doubles(Stream::y, {n, n});
+  const Doubles u = random_doubles(Stream::row, {n});
+  const Doubles v = random_doubles(Stream::col, {n});
+  const Doubles large = random_doubles(Stream::k, {2 * n, 2 * n});
   const Doubles positive = matmul(a, a.transpose()) + weft::eye<double>(n);
-  const Doubles sensor = doubles(Stream::l, {half, n});
+  const Doubles sensor = random_doubles(Stream::l, {half, n});
   const Doubles noise = weft::eye<double>(half);
-  const Doubles reading = doubles(Stream::m, {half});
+  const Doubles reading = random_doubles(Stream::m, {half});
   const double scale = divisor();
 
   Suite suite;
