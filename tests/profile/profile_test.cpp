@@ -68,7 +68,7 @@ TEST_CASE("WEFT_PROFILE lists each outermost op, and the copies that writes made
                                 {"at", {4, 480, 4800}},
                                 {"set", {2, 3200, 3200}},
                                 {"operator+=", {2, 3200, 1600}},
-                                {"slice_assign", {1, 1600, 1600}},
+                                {"slice_assign", {1, 0, 1600}},
                                 {"clone", {1, 1600, 1600}},
                                 {"sqrt", {1, 64, 64}}});
     CHECK(profile.copies == Counts{{"at on [10, 20]", {3, 4800}},

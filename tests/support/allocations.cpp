@@ -7,6 +7,7 @@
 #include <new>
 
 #include "weft/core/error.hpp"
+#include "weft/cpu/jit/settings.hpp"
 #include "weft/cpu/runtime/memory.hpp"
 #include "weft/cpu/runtime/scratch.hpp"
 #include "weft/cpu/runtime/threads.hpp"
@@ -115,10 +116,14 @@ Allocations allocations_of(FunctionRef<void()> f) {
   return {calls - before.calls, bytes - before.bytes};
 }
 
+// The first use of a loop would also count the allocations that generate its code.
 Allocations uncached_allocations_of(FunctionRef<void()> f) {
   const NoCache no_cache;
   const Buffer scratch = hold_all_scratch();
-  return allocations_of(f);
+  const bool generated_code = detail::jit::settings().is_enabled.exchange(false);
+  const Allocations allocations = allocations_of(f);
+  detail::jit::set_enabled(generated_code);
+  return allocations;
 }
 
 std::ptrdiff_t live_allocations() {

@@ -133,6 +133,8 @@ class Trace final : public LaneTape {
     return false;
   }
 
+  [[nodiscard]] bool is_for_gpu() const override { return false; }
+
  private:
   static constexpr bool has_lanes_of(DType type) { return type <= DType::uint64 || is_float(type); }
 
