@@ -1,6 +1,6 @@
 #pragma once
 
-// The layers of neural networks, for inference, with the layouts and results of PyTorch's.
+// The layers of neural networks, with the layouts and results of PyTorch's.
 
 #include "weft/core/hide_min_max.inc"
 
@@ -11,6 +11,8 @@
 #include "weft/nn/attention.hpp"
 #include "weft/nn/conv.hpp"
 #include "weft/nn/conv_transpose.hpp"
+#include "weft/nn/cross_entropy.hpp"
+#include "weft/nn/dropout.hpp"
 #include "weft/nn/interpolate.hpp"
 #include "weft/nn/linear.hpp"
 #include "weft/nn/norms.hpp"
