@@ -10,10 +10,11 @@ from pathlib import Path
 import torch
 
 import gpu_lazily
-import gpu_models
 import gpu_steps
+import gradients_torch
 import publishing
 import report
+import report_gradients
 import report_lazily
 from gpu_timing import Inputs, measure
 from inputs import scoreboard_inputs
@@ -78,6 +79,9 @@ def steps(programs: Path) -> dict[str, str]:
 
 
 def models(programs: Path) -> dict[str, str]:
+    # Only this part needs the package safetensors.
+    import gpu_models
+
     with tempfile.TemporaryDirectory() as folder:
         gpu_models.write_weights(Path(folder))
         weft = weft_side(programs / "gpu_models_side", folder)
@@ -105,7 +109,21 @@ def lazily(programs: Path) -> dict[str, str]:
     return report_lazily.on_gpu({"weft": eager, LAZILY: lazy, TORCH_COMPILE: compiled})
 
 
-PARTS = {part.__name__: part for part in (scoreboard, steps, models, lazily)}
+def gradients(programs: Path) -> dict[str, str]:
+    program = programs / "gpu_gradients_side"
+    eager, lazy = (weft_side(program, mode) for mode in ("eager", "lazily"))
+    # By default PyTorch rounds the floats of a convolution to TF32, and weft does not.
+    torch.backends.cudnn.allow_tf32 = False
+    peer: dict[str, Figures] = {}
+    for case, figures in lazy.items():
+        names = {"step": gradients_torch.step(case, "cuda")}
+        peer[case] = measure("step()", names, gradients_torch.checksum_on_host)
+        require_agreement(case, "eager and lazy weft", eager[case], figures)
+        require_agreement(case, "weft and PyTorch", figures, peer[case])
+    return report_gradients.on_gpu({"weft": eager, LAZILY: lazy, "PyTorch": peer})
+
+
+PARTS = {part.__name__: part for part in (scoreboard, steps, models, lazily, gradients)}
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 import timeit
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -31,7 +32,16 @@ class Inputs:
         return Inputs.below(stream, 2**24, *shape, dtype="float32") * 2**-24
 
 
-def measure(statement: str, names: dict[str, Any]) -> Figures:
+def tensor_checksum(results: torch.Tensor | tuple[torch.Tensor, ...]) -> float:
+    """That of a tensor, or of the first of several."""
+    result = (results[0] if isinstance(results, tuple) else results).flatten()
+    weights = torch.arange(result.numel(), device="cuda") % 1009 + 1
+    return float((result.double() * weights).sum())
+
+
+def measure(
+    statement: str, names: dict[str, Any], checksum: Callable[[Any], float] = tensor_checksum
+) -> Figures:
     timer = timeit.Timer(statement, globals=names)
 
     def microseconds(calls: int) -> float:
@@ -42,13 +52,10 @@ def measure(statement: str, names: dict[str, Any]) -> Figures:
         return 1e6 * (time.perf_counter() - start) / calls
 
     first = microseconds(1)
-    results = eval(statement, names)
-    result = (results[0] if type(results) is tuple else results).flatten()
-    weights = torch.arange(result.numel(), device="cuda") % 1009 + 1
-    checksum = float((result.double() * weights).sum())
+    total = checksum(eval(statement, names))
     calls = max(3, int(20000 / microseconds(3)))
     return {
         "real_time": statistics.median(microseconds(calls) for _ in range(5)),
-        "checksum": checksum,
+        "checksum": total,
         "first_time": first,
     }

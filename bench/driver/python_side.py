@@ -4,18 +4,22 @@ A case is a statement, timed in `timeit`'s own loop so that no extra call is cou
 idioms are plausible, each is timed as `case/idiom` and the best one counts.
 """
 
+import ctypes
 import importlib
 import json
 import os
+import re
 import statistics
 import sys
 import time
 import timeit
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import fft
+import gradients
 import lazily
 import loops
 import ops
@@ -156,17 +160,35 @@ def seconds_per_call(timer: timeit.Timer, least_time: float) -> float:
     return elapsed / calls
 
 
+def memory_status(field: str) -> int:
+    """A field of /proc/self/status, in bytes."""
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def array_checksum(value: Array) -> float:
+    if np.iscomplexobj(value):
+        value = np.ascontiguousarray(value).view(value.real.dtype)
+    return checksum(value)
+
+
 def check(statement: str, names: dict[str, Any]) -> dict[str, float]:
-    """The figures of a statement's first run, which includes any compiling."""
+    """The figures of a statement's first run, which includes any compiling.
+
+    If `names` has a `reset`, the run begins with it. A `checksum` there replaces that of an array.
+    """
     steps, _, result = statement.rpartition("; ")
     scope = dict(names)
+    if "reset" in names:
+        names["reset"]()
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = memory_status("VmRSS")
     start = time.perf_counter()
     exec(steps, scope)
     value = eval(result, scope)
     seconds = time.perf_counter() - start
-    if np.iscomplexobj(value):
-        value = np.ascontiguousarray(value).view(value.real.dtype)
-    return {"checksum": checksum(value), "first_time": 1e6 * seconds}
+    peak = memory_status("VmHWM") - before
+    total = names.get("checksum", array_checksum)(value)
+    return {"checksum": total, "first_time": 1e6 * seconds, "peak_bytes": peak}
 
 
 def serve(cases: dict[str, str], names: dict[str, Any], least_time: float) -> None:
@@ -206,6 +228,12 @@ def main() -> None:
             f"{case}/{idiom}": call for case in lazily.INPUTS for idiom, call in calls(case).items()
         }
         cases = {name: f"calls[{name!r}]()" for name in names["calls"]}
+    elif side.startswith("gradients"):
+        names["steps"] = {c: importlib.import_module(side).step(c) for c in gradients.CASES}
+        # Memory that an earlier case freed would otherwise hide part of the next one's peak.
+        names["reset"] = lambda: ctypes.CDLL(None).malloc_trim(0)
+        names["checksum"] = gradients.checksum
+        cases = {case: f"steps[{case!r}]()" for case in gradients.CASES}
     else:
         library, _, part = side.partition("_")
         n = int(arguments[0])

@@ -6,6 +6,7 @@ from typing import Any
 
 import builds
 import report_fft
+import report_gradients
 import report_lazily
 import report_programs
 import report_small_ops
@@ -305,6 +306,12 @@ WRITERS: dict[str, dict[str, Callable[[Any], str]]] = {
         "programs": report_programs.programs,
     },
     "lazily": {"lazily_summary": report_lazily.summary, "lazily": report_lazily.programs},
+    "gradients": {
+        "gradients_summary": report_gradients.summary,
+        "gradients": report_gradients.cases,
+        "gradients_by_hand": report_gradients.by_hand,
+        "gradients_memory": report_gradients.memory,
+    },
     "matmul": {"matmul_summary": report_programs.matmul_summary, "matmul": report_programs.matmul},
     "fft": {
         "fft_summary": report_fft.builds,

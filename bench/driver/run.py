@@ -101,6 +101,18 @@ class Benchmark:
         ]
         return compare([*filter(None, sides)], ["lazily"], self.rounds, self.only, 0.03)
 
+    def gradients(self) -> Table:
+        by_hand = tables.BY_HAND.items()
+        sides = [
+            self.own("weft", "gradients_side", "eager"),
+            self.own(tables.LAZILY, "gradients_side", "lazily"),
+            self.own(tables.LAZILY_COMPILED, "gradients_compiled_side", "lazily"),
+            python_side("PyTorch", "torch", "gradients_torch"),
+            python_side(tables.JAX, "jax", "gradients_jax"),
+            *(self.own(name, "gradients_side", mode, "by_hand") for mode, name in by_hand),
+        ]
+        return compare([*filter(None, sides)], ["gradients"], self.rounds, self.only, 0.05)
+
     def loops(self) -> Table:
         sides = [self.own("weft", "loops_side"), python_side("NumPy", "numpy", "loops")]
         return compare([*filter(None, sides)], ["loops"], self.rounds, self.only)
@@ -328,6 +340,7 @@ PARTS: dict[str, tuple[Callable[[Benchmark], Any], list[str]]] = {
     "tads": (Benchmark.tads, ["NumPy", "PyTorch"]),
     "programs": (Benchmark.programs, ["NumPy", "Numba"]),
     "lazily": (Benchmark.lazily, ["JAX", "Numba"]),
+    "gradients": (Benchmark.gradients, ["PyTorch", "JAX"]),
     "matmul": (Benchmark.matmul, ["NumPy", "PyTorch"]),
     "fft": (Benchmark.fft, ["NumPy", "SciPy"]),
     "solvers": (Benchmark.solvers, ["NumPy", "PyTorch"]),

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import builds
 import fft
+import gradients
 import lazily
 import models
 import products
@@ -36,6 +37,7 @@ TOLERANCES |= dict.fromkeys([*tads.NUMPY, *vars(programs), *models.IN_FLOAT], 1e
     "column_z_score": 1e-2
 }
 TOLERANCES |= dict.fromkeys(lazily.INPUTS, 1e-5)
+TOLERANCES |= gradients.TOLERANCES
 # A spectrum's terms nearly cancel too.
 TOLERANCES |= {case: 1e-2 if fft.is_single(case) else 1e-8 for case in fft.CASES}
 TOLERANCES |= dict.fromkeys([*solvers.CASES, *builds.LAYERS], 1e-4)

@@ -14,6 +14,7 @@ TORCH_COMPILE = "`torch.compile`"
 LAZILY = "`lazily`"
 LAZILY_COMPILED = "`lazily`, compiled"
 LAZILY_INTERPRETED = "`lazily`, `WEFT_JIT=0`"
+BY_HAND = {"eager": "By hand", "lazily": "By hand, `lazily`"}
 JAX = "`jax.jit`"
 ONNX = "ONNX Runtime"
 KEEPING_PAGES = ", keeping pages"

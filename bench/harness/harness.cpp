@@ -25,16 +25,13 @@ double memory_status(const std::string& field) {
   return kibibytes * 1024;
 }
 
-struct FirstCall {
-  Checked result;
-  double peak_bytes;
-};
-
-FirstCall call_once(const Case& subject) {
+/// The peak of the result counts from the memory that was resident before the call.
+Checked call_once(const Case& subject) {
   std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
   const double before = memory_status("VmRSS:");
-  const Checked result = subject.check();
-  return {result, memory_status("VmHWM:") - before};
+  Checked result = subject.check();
+  result.peak_bytes -= before;
+  return result;
 }
 
 /// The median time of calls that are a millisecond apart, so that each finds any workers asleep.
@@ -88,6 +85,10 @@ double microseconds() {
   return std::chrono::duration<double, std::micro>(Clock::now().time_since_epoch()).count();
 }
 
+double peak_bytes() {
+  return memory_status("VmHWM:");
+}
+
 Suite::Suite() = default;
 Suite::~Suite() = default;
 
@@ -100,7 +101,7 @@ void Suite::run(const std::function<void()>& reset) {
   // A turn starts with an untimed call, since other cases have used the memory since the last.
   const Case* warmed = nullptr;
   for (const Case& subject : cases_) {
-    auto body = [&, first = std::optional<FirstCall>()](benchmark::State& state) mutable {
+    auto body = [&, first = std::optional<Checked>()](benchmark::State& state) mutable {
       if (!first) {
         reset();
         first = call_once(subject);
@@ -112,8 +113,8 @@ void Suite::run(const std::function<void()>& reset) {
       } else {
         while (state.KeepRunningBatch(state.max_iterations)) subject.repeat(state.max_iterations);
       }
-      state.counters["checksum"] = first->result.checksum;
-      state.counters["first_time"] = first->result.microseconds;
+      state.counters["checksum"] = first->checksum;
+      state.counters["first_time"] = first->microseconds;
       state.counters["peak_bytes"] = first->peak_bytes;
     };
     auto* registered = benchmark::RegisterBenchmark(subject.name.c_str(),

@@ -50,9 +50,14 @@ double checksum(const Result& result) {
 /// The reading of a steady clock.
 double microseconds();
 
+/// The most memory that has been resident since the peak was last reset.
+double peak_bytes();
+
+/// A call's checksum, and its time and peak of memory without those of the checksum.
 struct Checked {
   double checksum;
-  double microseconds;  ///< Of the call alone, without the checksum.
+  double microseconds;
+  double peak_bytes;
 };
 
 struct Case {
@@ -76,7 +81,8 @@ class Suite {
       const double start = microseconds();
       const auto result = op();
       const double elapsed = microseconds() - start;
-      return Checked{checksum(result), elapsed};
+      const double peak = peak_bytes();
+      return Checked{checksum(result), elapsed, peak};
     };
     add({name, repeat, check});
   }

@@ -29,6 +29,16 @@ struct Maker {
   }
 };
 
+/// Adds up a tensor with a weight for each place. Other kinds of result overload this.
+template <class Result>
+double checksum(const Result& result) {
+  const auto flat = result.flatten();
+  const auto weighted = [](auto value, auto i) {
+    return cast<double>(value) * cast<double>(i % 1009 + 1);
+  };
+  return fuse_sum(weighted, flat, weft::arange<int>(flat.size(), Cuda{})).item();
+}
+
 /// Times each case as it is added, in the way that gpu_timing.py times PyTorch's. A line has the
 /// case, its microseconds, its checksum and the microseconds of its first call.
 struct Timer {
@@ -46,18 +56,13 @@ struct Timer {
   template <class Op>
   static void add(const std::string& name, Op op) {
     const double first = microseconds(op, 1);
-    const auto result = op().flatten();
-    const auto weighted = [](auto value, auto i) {
-      return cast<double>(value) * cast<double>(i % 1009 + 1);
-    };
-    const double checksum =
-        fuse_sum(weighted, result, weft::arange<int>(result.size(), Cuda{})).item();
+    const double total = checksum(op());
     const int calls = std::max(3, static_cast<int>(20000 / microseconds(op, 3)));
     std::array<double, 5> times{};
     for (double& time : times) time = microseconds(op, calls);
     std::sort(times.begin(), times.end());
     std::cout.precision(17);
-    std::cout << name << ' ' << times[times.size() / 2] << ' ' << checksum << ' ' << first
+    std::cout << name << ' ' << times[times.size() / 2] << ' ' << total << ' ' << first
               << std::endl;
   }
 };

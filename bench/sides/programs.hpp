@@ -3,6 +3,7 @@
 // What the sides with whole programs share: the inputs, and the choice of eager or lazy evaluation.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,7 @@ class Programs {
     suite_.add(name, [call, lazy = lazy_] { return lazy ? weft::lazily(call) : call(); });
   }
 
-  void run() { suite_.run(); }
+  void run(const std::function<void()>& reset = [] {}) { suite_.run(reset); }
 
  private:
   Suite suite_;
