@@ -56,10 +56,15 @@ case $command in
     target=spectrogram build example
     exec "$root/build/example/examples/spectrogram" "$@"
     ;;
-  ripples)
+  ripples | calibrate)
     install_packages "${toolchain[@]}"
-    target=ripples build example
-    exec "$root/build/example/examples/ripples" "$@"
+    target=$command build example
+    exec "$root/build/example/examples/$command" "$@"
+    ;;
+  train)
+    install_packages "${toolchain[@]}" libfast-float-dev
+    target=train build example -DWEFT_COMPONENTS=csv
+    exec "$root/build/example/examples/train" "$@"
     ;;
   convert)
     install_packages "${toolchain[@]}" "${components[@]}"
@@ -123,6 +128,8 @@ case $command in
 usage: cmake/build.sh example [table.csv] [--sigma 3] [--out clean.csv]
        cmake/build.sh spectrogram [sound.npy] [--rate 8000] [--frame 256]
        cmake/build.sh ripples [--size 500] [--steps 300]
+       cmake/build.sh train TABLE.csv [--label NAME] [--epochs 20]
+       cmake/build.sh calibrate [--size 96] [--steps 60] [--noise 2]
        cmake/build.sh convert IN [OUT]
        cmake/build.sh classify PHOTO [--labels FILE]
        cmake/build.sh generate TOKEN... [--count 32] [--type bfloat16]

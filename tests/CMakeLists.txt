@@ -60,7 +60,7 @@ else()
 endif()
 add_executable(weft_tests ${sources})
 target_link_libraries(weft_tests PRIVATE weft_test_main weft_test_support weft::nn weft::eigen weft::safetensors
-  weft::dlpack weft::lazy $<TARGET_NAME_IF_EXISTS:weft::csv> $<TARGET_NAME_IF_EXISTS:weft::npz>)
+  weft::dlpack weft::lazy weft::grad $<TARGET_NAME_IF_EXISTS:weft::csv> $<TARGET_NAME_IF_EXISTS:weft::npz>)
 if(interop/opencv_test.cpp IN_LIST sources)
   target_link_libraries(weft_tests PRIVATE weft::opencv)
 endif()
@@ -121,7 +121,10 @@ foreach(tool qemu nvcc)
 endforeach()
 
 if(WEFT_TEST_USAGE)
-  add_dependencies(weft_tests detect ripples sample spectrogram)
+  add_dependencies(weft_tests calibrate detect ripples sample spectrogram train)
+  add_test(NAME programs/calibrate COMMAND calibrate --size 48 --steps 40 --noise 0)
+  set_tests_properties(programs/calibrate PROPERTIES PASS_REGULAR_EXPRESSION
+    "1.0000 +8.0000\n.* 12.0000\n.* -6.0000\n.* 0.3000\n.*L-BFGS converged")
   add_test(NAME programs/detect COMMAND detect)
   set_tests_properties(programs/detect PROPERTIES PASS_REGULAR_EXPRESSION "^3 detections.*\n0 detections")
   add_test(NAME programs/ripples COMMAND ripples --size 100 --steps 60)
@@ -132,6 +135,7 @@ if(WEFT_TEST_USAGE)
   add_test(NAME programs/sample COMMAND sample)
   add_test(NAME programs/spectrogram COMMAND spectrogram)
   set_tests_properties(programs/spectrogram PROPERTIES PASS_REGULAR_EXPRESSION "from 438 Hz to 356[23] Hz")
+  include(examples/train.cmake)
   if(TARGET openmp)
     add_dependencies(weft_tests openmp)
     add_test(NAME programs/openmp COMMAND openmp)
@@ -153,6 +157,7 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
   include(docs.cmake)
   weft_docs_program(docs_source cpp "#include <Eigen/LU>
 #include <weft/fft.hpp>
+#include <weft/grad.hpp>
 #include <weft/interop/dlpack.hpp>
 #include <weft/interop/eigen.hpp>
 #include <weft/io/csv.hpp>
@@ -163,7 +168,7 @@ OMPI_MCA_rmaps_base_oversubscribe=1 '${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FL
 #include <weft/nn.hpp>")
   add_executable(docs ${docs_source})
   target_link_libraries(docs PRIVATE weft::nn weft::eigen weft::csv weft::npz weft::safetensors weft::dlpack
-    weft::lazy $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
+    weft::lazy weft::grad $<$<BOOL:${WEFT_BUILD_LIBRARY}>:weft::compiled>)
   target_compile_options(docs PRIVATE -O0)
   add_test(NAME docs COMMAND docs)
   add_test(NAME layers COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
