@@ -1,6 +1,6 @@
 # The opt-in parts, and what each depends on. Both weft's build and its installed package read this.
 
-set(weft_all_components linalg fft nn lazy eigen csv npz safetensors dlpack opencv cuda cudnn compiled)
+set(weft_all_components linalg fft nn lazy grad eigen csv npz safetensors dlpack opencv cuda cudnn compiled)
 
 # weft_add_component(<name>) defines weft::<name>, or else says why not in weft_<name>_missing.
 function(weft_add_component name)
@@ -59,7 +59,7 @@ with -DWEFT_BUILD_LIBRARY=ON." PARENT_SCOPE)
       find_library(WEFT_${package}_LIBRARY ${library} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
       set(links ${WEFT_${package}_LIBRARY})
     endif()
-  elseif(NOT name MATCHES "^(linalg|fft|nn|lazy)$")
+  elseif(NOT name MATCHES "^(linalg|fft|nn|lazy|grad)$")
     set(links NOTFOUND)
   endif()
   if(name STREQUAL lazy AND includes MATCHES NOTFOUND)

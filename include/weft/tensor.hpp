@@ -158,6 +158,10 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   void set(Position position, S value) & {
     const T converted = detail::to_element<T>("set", value);
     std::int64_t offset = offset_of("set", position);
+    if constexpr (detail::Inexact<T>) {
+      if (detail::is_differentiated(*this))
+        return detail::recorded<void>("set", detail::rule::Set{}, this, position, converted);
+    }
     if (!this->make_ready_to_write("set")) {
       copy_on_write("set");
       offset = offset_of("set", position);
@@ -171,7 +175,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     const detail::OpCall call("fill", detail::UsedInPart<Tensor>{*this},
                               detail::ResultSize{layout_.size() * std::int64_t{sizeof(T)}});
     const T converted = detail::to_element<T>("fill", value);
-    if (!is_writable()) *this = allocate("fill", layout_.shape(), device_);
+    if (!is_writable() || detail::is_differentiated(*this))
+      *this = allocate("fill", layout_.shape(), device_);
     detail::make_view(data_, layout_, device_).fill(converted);
   }
 
@@ -265,6 +270,12 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   [[nodiscard]] Tensor<T, Target> to(const Target& target) const& {
     if constexpr (std::is_same_v<Target, D>) {
       if (target == device_) return *this;
+    }
+    if constexpr (detail::Inexact<T>) {
+      if (detail::is_differentiated(*this))
+        return detail::recorded<Tensor<T, Target>>("to", detail::rule::Transfer{}, *this, target);
+    }
+    if constexpr (std::is_same_v<Target, D>) {
       if constexpr (requires { target.adopt(device_, buffer_); }) {
         const Tensor shared = *this;
         if (auto loan = target.adopt(device_, shared.buffer_))
@@ -352,6 +363,10 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor copied_by(const char* op) const {
     const detail::OpCall call(op, *this);
+    if constexpr (detail::Inexact<T>) {
+      if (detail::is_differentiated(*this))
+        return detail::recorded<Tensor>(op, detail::rule::Copy{}, *this);
+    }
     Tensor result = allocate("clone", layout_.shape(), device_);
     copy_to(result.data_, result.layout_);
     return result;
@@ -384,6 +399,12 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   WEFT_TAGGED friend const Tensor& unshared(Tensor& t) {
     if (const auto* header = header_of(t.buffer_); header != nullptr && header->tensor_count() > 1)
       t = t.clone();
+    return undifferentiated(t);
+  }
+
+  /// Checks a tensor that is about to be taken for a plain address, in a list with views.
+  WEFT_TAGGED friend const Tensor& undifferentiated(const Tensor& t) {
+    detail::require_constant("a list with views", t);
     return t;
   }
 

@@ -14,6 +14,14 @@
 namespace weft {
 
 namespace detail {
+/// The mark on a buffer whose elements depend on an argument of `grad`. grad/tape.hpp has the rest.
+struct GradientMark {
+  /// A bit for each running call of `grad` that the elements depend on.
+  std::atomic<std::uint64_t> levels;
+  /// Called once the buffer no longer holds those elements.
+  void (*forget)(GradientMark& mark) noexcept;
+};
+
 /// The count of a buffer's owners, and what to do when the last has gone.
 struct BufferHeader {
   /// The amount that a `MutableView` adds to `owners`, where a tensor adds 1. One atomic thus
@@ -61,13 +69,27 @@ struct BufferHeader {
 
   /// A sole owner cannot race with anyone, so it leaves the count alone.
   WEFT_NOINLINE void drop_owner() noexcept {
-    if (has_one_owner() || add_owners(-1) == 0) release(this);
+    if (has_one_owner() || add_owners(-1) == 0) destroy();
+  }
+
+  WEFT_HOST_INLINE void destroy() noexcept {
+    unmark();
+    release(this);
+  }
+
+  /// Ends the elements' part in any gradient. The caller must be the buffer's only user.
+  WEFT_HOST_INLINE void unmark() noexcept {
+    if (mark == nullptr) [[likely]]
+      return;
+    mark->forget(*mark);
+    mark = nullptr;
   }
 
   std::atomic<std::int64_t> owners{1};
   /// The recording that has yet to write the elements, or null. Another thread may only compare the
   /// address, and must call `settle`, which throws if the elements were lost to an error.
   std::atomic<const void*> pending_in{nullptr};
+  GradientMark* mark = nullptr;
   void* data;
   void (*release)(BufferHeader*) noexcept;
   /// The size of the tensor that the buffer was made for, or 0 if that is not known.
@@ -188,7 +210,7 @@ class WriterClaim {
  private:
   WEFT_HOST_DEVICE void count([[maybe_unused]] std::int64_t change) noexcept {
 #if !defined(__CUDA_ARCH__)
-    if (header_ != nullptr && header_->add_owners(change) == 0) header_->release(header_);
+    if (header_ != nullptr && header_->add_owners(change) == 0) header_->destroy();
 #endif
   }
 

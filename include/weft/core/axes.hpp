@@ -9,6 +9,10 @@
 
 namespace weft {
 
+namespace detail {
+class AxisSet;
+}
+
 /// A list of axes, each of which may be negative: an int, a braced list or a `std::vector<int>`.
 /// The op that takes the list checks it against the tensor's rank.
 class Axes {
@@ -46,6 +50,8 @@ class Axes {
   [[nodiscard]] std::size_t size() const { return axes_.size(); }
 
  private:
+  friend class detail::AxisSet;
+
   template <class Range>
   void append(const Range& axes) {
     if (axes.size() > max_rank) {
@@ -116,6 +122,14 @@ class AxisSet {
   [[nodiscard]] AxisSet others() const { return AxisSet(~bits_); }
 
   /// The entries of `values` that belong to these axes.
+  [[nodiscard]] Axes listed(int rank) const {
+    Axes axes;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (contains(axis)) axes.axes_.push_back(axis);
+    }
+    return axes;
+  }
+
   [[nodiscard]] Shape pick(const Shape& values) const {
     Shape picked;
     for (int axis = 0; axis < values.rank(); step_scalar(axis)) {

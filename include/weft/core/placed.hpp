@@ -36,6 +36,13 @@ class Placed {
   Placed(Temporary&& t)  // NOLINT(bugprone-forwarding-reference-overload)
       : Placed(static_cast<const Placed&>(unshared(t))) {}
 
+  /// The copy has no buffer, and so could not carry a gradient.
+  template <std::derived_from<Placed> Owner>
+    requires requires(const Owner& t) {
+      undifferentiated(t);
+    }
+  Placed(const Owner& t) : Placed(static_cast<const Placed&>(undifferentiated(t))) {}
+
  protected:
   friend struct Access;
 

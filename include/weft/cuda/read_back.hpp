@@ -16,8 +16,9 @@ class ReadBack {
  public:
   /// Queues a copy of `source` to pinned host memory. Throws `DeviceError` if the stream is being
   /// captured into a graph, or if there is no memory.
-  template <class = detail::ThisIsa>
-  explicit ReadBack(const detail::Placed<T, Cuda>& source) {
+  template <std::derived_from<detail::Placed<T, Cuda>> A, class = detail::ThisIsa>
+  explicit ReadBack(const A& source) {
+    detail::require_constant("ReadBack", source);
     const auto& t = detail::tensor_of(source);
     device_ = t.device();
     const auto queue = queue_of(device_);

@@ -35,7 +35,9 @@ Tensor<Out, D> fourier_transform(Tensor<T, D> t, const FourierRequest& request) 
   if constexpr (ComplexElement<Out>) {
     if (request.axes.empty()) return cast<Out>(t).clone();
   }
-  return run_primitive(primitive::Fourier<Out>{request}, t.device(), converted<In>(t));
+  const primitive::Fourier<Out> fourier{request};
+  if (is_differentiated(t)) return recorded<Tensor<Out, D>>(op, fourier, converted<In>(t));
+  return run_primitive(fourier, t.device(), converted<In>(t));
 }
 
 template <class T, class D, class Options>

@@ -23,7 +23,7 @@ auto& common_device(const char* op, const First& first, const Rest&... rest) {
 
 template <Source A>
 Footprint footprint(const A& source) {
-  return {Access::input(source).data, source.layout()};
+  return {Access::values(source).data, source.layout()};
 }
 
 /// `t` without the repeats of a broadcast, along some axes.
@@ -47,7 +47,7 @@ auto found_anywhere(const char* op, const Formula<Node>& test, const Shape& shap
   auto found = Access::allocate<bool>(op, AxisSet::all().collapse(shape), device);
   const auto any = make_reduction<Maximum, bool>(test, formula_of<bool>(Identity{}));
   run_primitive(primitive::Reduce{any, shape}, device, Access::output(found),
-                Access::input(sources)...);
+                Access::values(sources)...);
   return found;
 }
 
@@ -77,7 +77,7 @@ bool may_hold(const char* op, F test, const A& values) {
   using Values = View<const ElementOf<A>, DeviceOf<A>>;
   const Formula formula{trace<Values>(test).node};
   return run_primitive(primitive::MayHold<decltype(formula)>{op, formula}, values.device(),
-                       Access::input(values));
+                       Access::values(values));
 }
 
 template <class D>
@@ -129,6 +129,10 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
   return donor;
 }
 
+/// Whether results of type `R` can have a gradient with respect to one of some sources.
+template <class R, class... Sources>
+concept Differentiable = Inexact<R> &&(Inexact<ElementOf<Sources>> || ...);
+
 /// A new tensor of `f` over the broadcast sources.
 template <class R, class F, Source... Sources>
 WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
@@ -138,6 +142,13 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const OpCall call(op, sources..., ResultSize{shape.widened_count * std::int64_t{sizeof(R)}});
   note_op(op);
   require_preconditions(op, f, *shape, sources...);
+  if constexpr (is_formula<F> && Differentiable<R, Sources...>) {
+    if (is_differentiated(sources...)) {
+      auto result = recorded<Result>(op, rule::Formula{}, AxisSet::none(), f.root, sources...);
+      (let_go<Sources>(sources), ...);
+      return result;
+    }
+  }
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
     donor = find_donor<Result, Sources...>(*shape, sources...);
@@ -146,7 +157,7 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   Result result =
       donor != nullptr ? Access::alias_row_major(*donor) : Access::allocate<R>(op, *shape, device);
   if (result.size() > 0)
-    run_primitive(primitive::Map{f}, device, Access::output(result), Access::input(sources)...);
+    run_primitive(primitive::Map{f}, device, Access::output(result), Access::values(sources)...);
   if (donor != nullptr) Access::hand_over(*donor, result);
   (let_go<Sources>(sources), ...);
   return result;
@@ -170,6 +181,7 @@ auto require_distinct_elements(const char* op, const View<T, D>& out) {
 template <class T, class D, class F, Source... Sources>
 void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sources&... sources) {
   const D& device = common_device(op, out, sources...);
+  if constexpr (Inexact<T>) require_constant(op, sources...);
   note_op(op);
   require_distinct_elements(op, out);
   (require_broadcast_to(op, sources.shape(), out.shape()), ...);
@@ -180,7 +192,7 @@ void evaluate_into(const char* op, const View<T, D>& out, const F& f, const Sour
     }
     require_preconditions(op, f, out.shape(), sources...);
   }
-  run_primitive(primitive::Map{f}, device, Access::output(out), Access::input(sources)...);
+  run_primitive(primitive::Map{f}, device, Access::output(out), Access::values(sources)...);
 }
 
 /// `View::assign` and `View::fill`. The last argument lets those members find this function by
@@ -190,6 +202,7 @@ void write_view(const char* op, const View<T, D>& out, const A& value, ThisIsa /
   WEFT_REQUIRE(Value<A>, "weft: the value must be a tensor, a view or a scalar");
   require_mutable<T>();
   const OpCall call(op, value);
+  require_constant(op, value);
   if constexpr (Scalar<A> && Float8Element<T>) {
     write_view(op, Access::bytes_of(out), std::bit_cast<std::uint8_t>(to_element<T>(op, value)));
   } else if constexpr (Scalar<A>) {

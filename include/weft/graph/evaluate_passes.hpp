@@ -108,7 +108,8 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& t
                             ? nullptr
                             : find_donor<Result, Sources...>(program.shape_of(traced), sources...);
   Result result = donor != nullptr ? Access::share_row_major(*donor) : program.allocate(traced);
-  program.run(std::tie(traced), Access::input(sources)..., Access::output(result));
+  program.run(std::tie(traced), Access::input_for<ElementOf<E>>(op, sources)...,
+              Access::output(result));
   (let_go<Sources>(sources), ...);
   return result;
 }
@@ -117,6 +118,7 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes, const E& t
 template <class Given, Traced... Es, Source... Sources>
 WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
                                    const std::tuple<Es...>& traced, const Sources&... sources) {
+  if constexpr ((Inexact<ElementOf<Es>> || ...)) require_constant(op, sources...);
   TadProgram program(op, axes, sources...);
   auto results = std::apply(
       [&](const auto&... each) {
@@ -127,10 +129,29 @@ WEFT_NOINLINE auto evaluate_passes(const char* op, const Given& axes,
   const auto trees = std::apply([](const auto&... each) { return std::tie(each...); }, traced);
   std::apply(
       [&](const auto&... each) {
-        program.run(trees, Access::input(sources)..., Access::output(each)...);
+        program.run(trees, Access::values(sources)..., Access::output(each)...);
       },
       results);
   return results;
+}
+
+/// Whether a traced result, or one of a tuple of them, can have a gradient.
+template <class Result, class... Sources>
+inline constexpr bool has_differentiable = Differentiable<ElementOf<Result>, Sources...>;
+template <class... Es, class... Sources>
+inline constexpr bool has_differentiable<std::tuple<Es...>, Sources...> =
+    (Differentiable<ElementOf<Es>, Sources...> || ...);
+
+/// `evaluate_passes` for a lambda whose gradient is that of its ops, one by one.
+template <class Given, class Results, Source... Sources>
+auto differentiable_passes(const char* op, const Given& axes, const Results& traced,
+                           Sources&&... sources) {
+  if constexpr (has_differentiable<Results, Sources...>) {
+    using Result = decltype(evaluate_passes(op, axes, traced, std::forward<Sources>(sources)...));
+    if (is_differentiated(sources...))
+      return recorded<Result>(op, rule::Formula{}, axes, traced, sources...);
+  }
+  return evaluate_passes(op, axes, traced, std::forward<Sources>(sources)...);
 }
 
 /// Writes a traced result for each TAD of `t` to memory of its shape that `t` does not overlap.
@@ -158,6 +179,7 @@ template <class T, class D, class Given, Traced E, Source... Sources>
 void evaluate_passes_into(const char* op, const View<T, D>& out, const Given& axes, const E& traced,
                           const Sources&... sources) {
   common_device(op, out, sources...);
+  if constexpr (Inexact<T>) require_constant(op, sources...);
   require_distinct_elements(op, out);
   TadProgram program(op, axes, sources...);
   const Shape shape = program.shape_of(traced);
@@ -166,10 +188,10 @@ void evaluate_passes_into(const char* op, const View<T, D>& out, const Given& ax
   // A source that is in step with the view is read, for each TAD, before that TAD is written.
   if (shape == out.shape() && !program.may_fail() &&
       !(footprint(out).clobbers(footprint(sources)) || ...)) {
-    return program.run(std::tie(traced), Access::input(sources)..., Access::output(out));
+    return program.run(std::tie(traced), Access::values(sources)..., Access::output(out));
   }
   const auto result = program.allocate(traced);
-  program.run(std::tie(traced), Access::input(sources)..., Access::output(result));
+  program.run(std::tie(traced), Access::values(sources)..., Access::output(result));
   write_view(op, out, result);
 }
 

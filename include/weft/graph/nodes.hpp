@@ -11,6 +11,7 @@
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/formula/repeats.hpp"
 #include "weft/primitives/pass_list.hpp"
+#include "weft/tensor.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -53,12 +54,20 @@ concept GivesElements = Rule::gives_elements;
 template <class D>
 class Recorder;
 
+namespace autodiff {
+template <class D>
+class Replay;
+}
+
 /// A tree whose type is erased, and which its copies share. A call of two sealed trees is sealed in
 /// its turn, so the work of tracing grows only with the number of ops.
 template <class T, Varies How, class Context>
 struct SealedNode : PassNode<T, most_calls / 2> {
   std::shared_ptr<const void> tree;
   ValueId (*record)(const Recorder<typename Context::Device>& recorder, const void* tree);
+  /// Runs the tree op by op, for its gradient.
+  Tensor<T, typename Context::Device> (*replay)(autodiff::Replay<typename Context::Device>* by,
+                                                const void* tree);
 };
 
 /// An input, or the value of an earlier pass, which was recorded from a node of type `Origin`.
@@ -124,7 +133,11 @@ SealedNode<typename Node::Value, FactsOf<Node>::varies, Context> sealed(const No
   const auto record = [](const Recorder<typename Context::Device>& recorder, const void* tree) {
     return recorder.value_of(*static_cast<const Node*>(tree));
   };
-  return {{}, std::allocate_shared<Node>(BlockAllocator<Node>{}, node), record};
+  const auto replay = [](autodiff::Replay<typename Context::Device>* by, const void* tree) {
+    using Result = Tensor<typename Node::Value, typename Context::Device>;
+    return recorded<Result>("fuse", rule::Sealed{}, by, *static_cast<const Node*>(tree));
+  };
+  return {{}, std::allocate_shared<Node>(BlockAllocator<Node>{}, node), record, replay};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -68,7 +68,8 @@ template <class T, class D>
 struct std::formatter<weft::Tensor<T, D>> : formatter<weft::View<const T, D>> {
   template <class Context>
   auto format(const weft::Tensor<T, D>& t, Context& context) const {
-    return formatter<weft::View<const T, D>>::format(t.view(), context);
+    return formatter<weft::View<const T, D>>::format(weft::detail::Access::printed_view(t),
+                                                     context);
   }
 };
 

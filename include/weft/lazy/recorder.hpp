@@ -88,6 +88,7 @@ class Recorder final : public Scope {
   }
 
   Buffer reuse(Held& dead) {
+    dead.header->unmark();
     dead.header->add_owner();
     mark_pending(*dead.header);
     note_new(dead);

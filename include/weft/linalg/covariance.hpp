@@ -68,10 +68,10 @@ std::tuple<Tensor<C, D>, Tensor<RealOf<C>, D>> scaled_deviations(const char* op,
     return {fuse(joined, re, scales / re_scales, im, scales / im_scales), scales};
   } else {
     const auto x = as_type<Computed<T>>(placeholder<0, Tensor<T, D>>());
-    return evaluate_passes(op, Axes(rowvar ? -1 : -2),
-                           std::tuple(reduction_of(Deviation<DeviationPart::scaled>(), x),
-                                      reduction_of(Deviation<DeviationPart::scale>(), x)),
-                           table);
+    return differentiable_passes(op, Axes(rowvar ? -1 : -2),
+                                 std::tuple(reduction_of(Deviation<DeviationPart::scaled>(), x),
+                                            reduction_of(Deviation<DeviationPart::scale>(), x)),
+                                 table);
   }
 }
 

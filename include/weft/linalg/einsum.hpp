@@ -91,10 +91,10 @@ class Contractor {
   [[nodiscard]] Term sum_after(const Labels& kept, const F& f, const Tensors&... tensors) const {
     const Shape shape = broadcast(op_, tensors.shape()...);
     require_valid_shape(op_, shape, 1);
-    ReductionShapes whole(op_, shape, {}, std::nullopt);
-    whole.axes = AxisSet::before(static_cast<int>(kept.size())).others();
-    const ReductionShapes over(whole, shape);
-    return term_of(Accumulation<Add, T>::run(over, trace<Tensors...>(f), tensors...), kept);
+    const AxisSet summed = AxisSet::before(static_cast<int>(kept.size())).others();
+    const ReductionShapes over(op_, shape, summed.listed(shape.rank()), keepdims);
+    return term_of(reduce_formula<Accumulation<Add, T>>(over, trace<Tensors...>(f), tensors...),
+                   kept);
   }
 
   [[nodiscard]] Term sum_out(const Term& term, LabelSet needed) const {
@@ -140,8 +140,8 @@ template <class T, class... Ts>
 using ContractedElement = std::conditional_t<(ComplexElement<Ts> || ...), ComplexOf<T>, T>;
 
 /// A tensor or a view as a factor of a product of type `R`.
-template <class R, class D, class T>
-Tensor<R, D> operand_as(const Placed<T, D>& t) {
+template <class R, class D, Source A, class T = ElementOf<A>>
+Tensor<R, D> operand_as(const A& t) {
   require_same_element<RealOf<R>, RealOf<T>>();
   if constexpr (SameDType<R, T>) {
     return Access::reinterpret<R>(tensor_of(t));

@@ -71,6 +71,10 @@ template <detail::Source A>
                         std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, input);
   const auto& t = detail::unsliced(input);
+  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
+    if (detail::is_differentiated(t))
+      return detail::recorded<detail::Like<A>>("norm", detail::rule::Norm{}, t, axes, keep);
+  }
   const auto x = cast<double>(detail::placeholder<0, detail::Like<A>>());
   const detail::ReductionShapes over("norm", t.shape(), axes, keep);
   auto result = over.run<detail::Fractional<detail::ElementOf<A>>, detail::Add, double>(
@@ -96,6 +100,10 @@ template <detail::Source A>
   if (detail::is_nan(p)) detail::fail<ValueError>("vector_norm: p is NaN");
   const auto x = abs(cast<double>(detail::placeholder<0, detail::Like<A>>()));
   if (p == 2) return norm(t, axes, keep);
+  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
+    if (detail::is_differentiated(t))
+      return detail::recorded<detail::Like<A>>(over.op, detail::rule::Norm{}, t, axes, keep, p);
+  }
   if (p == 1) return over.run<R, Add, double>(x, Identity{}, t);
   if (p == 0) return over.run<R, Add, std::int64_t>(x != 0, Identity{}, t);
   if (detail::is_finite(p)) return detail::power_norm(over, t, p);

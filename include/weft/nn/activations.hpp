@@ -68,7 +68,11 @@ namespace weft::nn::inline WEFT_ISA {
 template <class A>
   requires detail::Operands<A>
 [[nodiscard]] auto relu(A&& x) {
-  return maximum(std::forward<A>(x), 0);
+  if constexpr (FloatElement<detail::ElementOf<A>>) {
+    return detail::elementwise<detail::OnFloats<detail::Relu>>("relu", std::forward<A>(x));
+  } else {
+    return maximum(std::forward<A>(x), 0);
+  }
 }
 
 /// `x` where it is positive, and `slope * x` elsewhere, in the type and shape of `x`.

@@ -77,15 +77,20 @@ Tensor<T, D> scaled_dot_product_attention(const Tensor<T, D>& q, const Tensor<T,
   if (!is_finite(scale)) fail<ValueError>("{}: the scale is {}, but must be finite", op, scale);
   if (k.size(-2) == 0 || Layout(shape).size() == 0) return filled(op, shape, T{0}, q.device());
 
-  auto result = Access::allocate<T>(op, shape, q.device());
   const auto grouped = [heads = groups > 0 ? shape[-3] : 0, count = groups](const auto& t) {
     return count > 0 ? in_groups(t, heads, count) : t;
   };
   Shape whole_batch = shape;
   whole_batch[-1] = q.size(-1);
-  run_primitive(primitive::Attention{scale, options.causal}, q.device(), grouped(result),
-                grouped(q.expand(whole_batch)), grouped(k), grouped(v),
-                grouped(mask.expand(scores))...);
+  const primitive::Attention attention{scale, options.causal};
+  if (is_differentiated(q, k, v, mask...)) {
+    return recorded<Tensor<T, D>>(op, attention, grouped(q.expand(whole_batch)), grouped(k),
+                                  grouped(v), grouped(mask.expand(scores))...)
+        .reshape(shape);
+  }
+  auto result = Access::allocate<T>(op, shape, q.device());
+  run_primitive(attention, q.device(), grouped(result), grouped(q.expand(whole_batch)), grouped(k),
+                grouped(v), grouped(mask.expand(scores))...);
   return result;
 }
 

@@ -87,6 +87,8 @@ WEFT_NOINLINE Tensor<T, D> convolve_batch(const char* op, const Tensor<T, D>& x,
 
   const Shape shape{x.size(0), size[0], slides.down.count(), slides.across.count()};
   require_valid_shape(op, shape, sizeof(double));
+  if (is_differentiated(x, weight, bias...))
+    return recorded<Tensor<T, D>>(op, rule::Convolution{}, x, weight, options, bias...);
   return run_primitive(primitive::Convolution{op, shape, slides, groups}, x.device(), x, weight,
                        bias...);
 }

@@ -89,6 +89,8 @@ WEFT_NOINLINE Tensor<T, D> transposed_convolution(const Tensor<T, D>& given,
                       uncut(slides.down, options.output_padding.height),
                       uncut(slides.across, options.output_padding.width)};
     (require_shape(op, "bias", bias.shape(), Shape{shape[1]}), ...);
+    if (is_differentiated(x, weight, bias...))
+      return recorded<Tensor<T, D>>(op, rule::TransposedConvolution{}, x, weight, options, bias...);
     auto sums = filled(op, shape, Computed<T>{0}, x.device());
     if (x.size() > 0 && weight.size() > 0) {
       overlap_add(op, Access::output_view(sums), x, weight, options.groups, slides);

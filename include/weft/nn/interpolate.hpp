@@ -93,10 +93,13 @@ void by_default(primitive::Resample /*resample*/, const D& /*device*/, const Vie
 template <std::size_t Taps, class T, class D>
 Tensor<T, D> resample_separable(const Tensor<T, D>& x, const Shape& shape, bool aligns_corners) {
   const OpScope<D> scope("interpolate", BadIndex::ignored);
-  auto result = Access::allocate<T>("interpolate", shape, x.device());
+
   using Along = AxisTaps<Taps, Computed<T>, D>;
   const Along first(x.shape(), shape, shape[2] > x.size(2) ? 3 : 2, aligns_corners, x.device());
   const Along second(x.shape(), shape, first.axis == 3 ? 2 : 3, aligns_corners, x.device());
+  if (is_differentiated(x))
+    return recorded<Tensor<T, D>>("interpolate", rule::Resample{}, x, first, second);
+  auto result = Access::allocate<T>("interpolate", shape, x.device());
   const std::int64_t plane = std::max(shape[2], x.size(2)) * std::max(shape[3], x.size(3));
   Slab::for_each({shape[0], shape[1], 1, 1}, ceil_div(4 * slab_elements<D>, plane),
                  [&](const Slab& slab) {

@@ -31,6 +31,8 @@ Tensor<T, D> run_linear(const Tensor<T, D>& x, const Tensor<W, D>& weight, const
   if constexpr (sizeof...(Bias) == 0) {
     return multiplied<T>(op, x, weight.transpose());
   } else {
+    if (is_differentiated(x, weight, bias...))
+      return recorded<Tensor<T, D>>(op, rule::Linear{}, x, weight, bias...);
     return run_primitive(primitive::Linear{}, x.device(), x, weight, bias...);
   }
 }

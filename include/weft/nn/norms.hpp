@@ -30,8 +30,8 @@ template <class F, Source A, Source... Parameters>
 auto run_norm(const char* op, AxisSet axes, F f, A&& x, const Parameters&... parameters) {
   using T = ElementOf<A>;
   const auto widened = [&](auto... values) { return cast<T>(f(cast<Computed<T>>(values)...)); };
-  return evaluate_passes(op, axes, trace_over<true, A, Parameters...>(widened), std::forward<A>(x),
-                         parameters...);
+  return differentiable_passes(op, axes, trace_over<true, A, Parameters...>(widened),
+                               std::forward<A>(x), parameters...);
 }
 
 inline auto standardize(double eps) {
@@ -148,9 +148,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source V
   detail::require_shape(op, "variance", variance.shape(), channels);
   detail::require_shape(op, "gain", gain.shape(), channels);
   detail::require_shape(op, "bias", bias.shape(), channels);
-  return detail::run_primitive(detail::primitive::BatchNorm{eps}, x.device(),
-                               tensor_of(std::forward<A>(x)), tensor_of(mean), tensor_of(variance),
-                               tensor_of(gain), tensor_of(bias));
+  return detail::run_differentiably(op, detail::primitive::BatchNorm{eps}, x.device(),
+                                    tensor_of(std::forward<A>(x)), tensor_of(mean),
+                                    tensor_of(variance), tensor_of(gain), tensor_of(bias));
 }
 
 }  // namespace weft::nn::inline WEFT_ISA

@@ -66,7 +66,9 @@ Tensor<T, D> pool_windows(const char* op, const Tensor<T, D>& given, nn::Size2d 
                        as_shape(options.padding), as_shape(size));
     }
     slides.require_a_window(op);
-    return run_primitive(primitive::Pool<Combine, Finish>{op, slides, finish}, x.device(), x);
+    const primitive::Pool<Combine, Finish> pool{op, slides, finish};
+    if (is_differentiated(x)) return recorded<Tensor<T, D>>(op, pool, x);
+    return run_primitive(pool, x.device(), x);
   });
 }
 
@@ -78,13 +80,14 @@ Tensor<C, D> adaptive_means(const char* op, const Tensor<T, D>& x, int axis, std
     return mean<C>(x.unfold(axis, length / count, length / count), -1);
   Shape shape = x.shape();
   shape[axis] = count;
-  auto means = Access::allocate<C>(op, shape, x.device());
+  if (count == 0) return Access::allocate<C>(op, shape, x.device());
+  CachedVector<Tensor<C, D>> means;
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t first = i * length / count;
     const auto stretch = x.narrow(axis, first, ceil_div((i + 1) * length, count) - first);
-    write_view(op, Access::output_view(means).narrow(axis, i, 1), mean<C>(stretch, axis, keepdims));
+    means.push_back(mean<C>(stretch, axis, keepdims));
   }
-  return means;
+  return concatenate<C, D>(means, axis);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -31,6 +31,9 @@ template <detail::Source A, detail::Source P = detail::Like<A>, detail::Source S
   Shape angles = x.shape();
   angles[-1] = cos.size(-1);
   detail::require_broadcast_to(op, cos.shape(), angles);
+  if (detail::is_differentiated(x, cos, sin))
+    return detail::recorded<detail::Like<A>>(op, detail::rule::Rotary{}, x, tensor_of(cos),
+                                             tensor_of(sin));
   auto result = detail::Access::allocate<T>(op, x.shape(), x.device());
   for (const std::int64_t start : {std::int64_t{0}, pairs}) {
     const auto half = [&](const auto& view) {

@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "weft/backend/op_call.hpp"
+#include "weft/primitives/rules.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -48,6 +49,19 @@ WEFT_HOST_INLINE decltype(auto) run_primitive(const Primitive& primitive, const 
   } else {
     return by_default(primitive, device, static_cast<Operands&&>(operands)...);
   }
+}
+
+/// `run_primitive` for a primitive that returns a tensor, and whose default is made of ordinary
+/// ops. Differentiated operands take that default on every device, and so get its gradient.
+template <class Primitive, class D, class... Operands>
+auto run_differentiably(const char* op, const Primitive& primitive, const D& device,
+                        Operands&&... operands) {
+  using Result = decltype(run_primitive(primitive, device, std::forward<Operands>(operands)...));
+  if constexpr (HasKernel<Primitive, D> && Inexact<typename Result::value_type>) {
+    if (is_differentiated(operands...))
+      return recorded<Result>(op, rule::ByDefault{}, primitive, device, operands...);
+  }
+  return run_primitive(primitive, device, std::forward<Operands>(operands)...);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -97,14 +97,31 @@ struct Access {
     t.set_layout(Layout(shape));
   }
 
+  /// The elements for a kernel to read, which must not be differentiated.
   template <class Source>
   static Operand<const typename Source::value_type> input(const Source& source) {
+    require_constant(without_rule, source);
+    return values(source);
+  }
+
+  /// The elements for a kernel whose result has no gradient, or has been given one by a rule.
+  template <class Source>
+  static Operand<const typename Source::value_type> values(const Source& source) {
     return {source.data_, source.layout_};
+  }
+
+  /// `input`, for an op whose results of type `R` may be of a kind that has no gradient.
+  template <class R, class Source>
+  static Operand<const typename Source::value_type> input_for(const char* op,
+                                                              const Source& source) {
+    if constexpr (Inexact<R>) require_constant(op, source);
+    return values(source);
   }
 
   /// The input as the other type of its `DType`, such as `long` for `long long`.
   template <class T, class Source>
   static Operand<const T> input_as(const Source& source) {
+    require_constant(without_rule, source);
     return {reinterpret_cast<const T*>(source.data_), source.layout_};
   }
 
@@ -112,6 +129,7 @@ struct Access {
   /// that the write is meant to show.
   template <class Target>
   static Operand<typename Target::value_type> output(const Target& target) {
+    require_constant(without_rule, target);
     return {target.data_, target.layout_};
   }
 
@@ -123,14 +141,21 @@ struct Access {
   }
 
   /// A view for primitives to read. Unlike `view()`, this leaves pending elements as they are.
+  template <Source A>
+  static View<const ElementOf<A>, DeviceOf<A>> input_view(const A& source) {
+    return make_view(input(source).data, source.layout(), source.device());
+  }
+
+  /// A view to print, which even a differentiated tensor gives.
   template <class T, class D>
-  static View<const T, D> input_view(const Placed<T, D>& source) {
-    return make_view<const T>(source.data_, source.layout_, source.device_);
+  static View<const T, D> printed_view(const Tensor<T, D>& t) {
+    t.await_elements("view");
+    return make_view<const T>(t.data_, t.layout_, t.device_);
   }
 
   template <class T, class D>
   static View<T, D> output_view(const Tensor<T, D>& t) {
-    return make_view(t.data_, t.layout_, t.device_);
+    return make_view(output(t).data, t.layout_, t.device_);
   }
 
   /// A part of a tensor or a view, to write to.
@@ -138,6 +163,9 @@ struct Access {
   WEFT_NOINLINE static View<T, D> output_view(const Placed<T, D>& whole, const Placement& part) {
     return {whole, part};
   }
+
+ private:
+  static constexpr const char* without_rule = "an op with no rule";
 };
 
 }  // namespace weft::detail

@@ -15,6 +15,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// op. A `tensor_of` has no buffer to wait for, so all that is pending is evaluated.
 template <Source A>
 Tensor<ElementOf<A>> host_input(const char* op, const A& source) {
+  require_constant(op, source);
   if constexpr (TensorArg<A>) settle(Access::buffer(source), op);
   const Eagerly eagerly;
   return tensor_of(source).to(Cpu{});

@@ -103,6 +103,11 @@ class Owned : public Strided<T, D, Self> {
   }
 
   WEFT_HOST_INLINE void make_ready_to_read(const char* op) const {
+    require_constant(op, *this);
+    await_elements(op);
+  }
+
+  WEFT_HOST_INLINE void await_elements(const char* op) const {
     const BufferHeader* const header = header_of(buffer_);
     if (header != nullptr ? header->is_pending() : Recording::may_exist()) [[unlikely]]
       settle(buffer_, data_, op);
@@ -110,6 +115,7 @@ class Owned : public Strided<T, D, Self> {
 
   /// Whether the host may write in place, which it then may do at once.
   [[nodiscard]] bool make_ready_to_write(const char* op) const {
+    require_constant(op, *this);
     settle(buffer_, op);
     if (Recording* const recording = Recording::active();
         recording != nullptr && header_of(buffer_) != nullptr)
@@ -210,7 +216,7 @@ class Owned : public Strided<T, D, Self> {
   template <class Isa>
   // NOLINTNEXTLINE(bugprone-exception-escape): the shape is a tensor's, so it is within the limit.
   WEFT_COLD static bool overwrite(Owned& t, const Owned& values) noexcept {
-    if (t.size() != values.size() || !(t.device_ == values.device_) ||
+    if (is_differentiated(values) || t.size() != values.size() || !(t.device_ == values.device_) ||
         Footprint(t.data_, t.layout_).overlaps(Footprint(values.data_, values.layout_))) {
       return false;
     }

@@ -51,7 +51,24 @@ concept Donor = TensorArg<A> && !std::is_reference_v<A> && !std::is_const_v<A>;
 /// the result is never written to, and its slices are O(1) even beside a `MutableView`.
 template <class T, class D>
 Tensor<T, D> tensor_of(const Placed<T, D>& source) {
-  return Access::wrap(Buffer(), Access::input(source).data, source.layout(), source.device());
+  return Access::wrap(Buffer(), Access::values(source).data, source.layout(), source.device());
+}
+
+/// The same for elements that no gradient is to pass through, since the op's result has none or
+/// gets it from a rule.
+template <Source A>
+Like<A> constant_of(const A& source) {
+  return tensor_of(static_cast<const Placed<ElementOf<A>, DeviceOf<A>>&>(source));
+}
+
+/// Inside `grad` a tensor keeps its buffer, which carries its gradient, or lets a rule keep the
+/// elements with no copy.
+template <Inexact T, class D>
+Tensor<T, D> tensor_of(const Tensor<T, D>& t) {
+  const bool is_shared =
+      is_differentiated(t) || (Differentiation::is_running() && !has_writer(Access::buffer(t)));
+  return Access::wrap(is_shared ? Access::buffer(t) : Buffer(), Access::values(t).data, t.layout(),
+                      t.device());
 }
 
 /// A moved-in tensor as it was given, so that it can still donate its buffer.
@@ -93,7 +110,7 @@ Tensor<R, DeviceOf<A>> detached(Tensor<R, DeviceOf<A>> result, const A& input) {
   if (header_of(Access::buffer(result)) != nullptr) return result;
   if constexpr (TensorArg<A>) {
     if (const Buffer& buffer = Access::buffer(input); !has_writer(buffer))
-      return Access::wrap(buffer, Access::input(result).data, result.layout(), result.device());
+      return Access::wrap(buffer, Access::values(result).data, result.layout(), result.device());
   }
   return result.clone();
 }

@@ -163,7 +163,7 @@ template <class T, class D>
 /// `edge_items` below 1.
 template <class T, class D>
 [[nodiscard]] std::string to_string(const Tensor<T, D>& t, const PrintOptions& options = {}) {
-  return to_string(t.view(), options);
+  return to_string(detail::Access::printed_view(t), options);
 }
 
 /// Prints a view as `to_string` gives it. If the stream's format has been changed, as by
@@ -197,7 +197,7 @@ std::ostream& operator<<(std::ostream& out, const View<T, D>& view) {
 /// `std::fixed`, `std::setprecision` or `std::setw`, each number follows that format instead.
 template <class T, class D>
 std::ostream& operator<<(std::ostream& out, const Tensor<T, D>& t) {
-  return out << t.view();
+  return out << detail::Access::printed_view(t);
 }
 
 /// Prints the name of an element type, such as `float32`.

@@ -93,4 +93,12 @@ struct LeakyRelu {
   }
 };
 
+/// `Maximum` with 0, but with a gradient of 0 at a tie.
+struct Relu {
+  template <FloatLanes V, class T = ValueOf<V>>
+  WEFT_INLINE V operator()(const V& a) const {
+    return Larger{}(V(T{}), a);
+  }
+};
+
 }  // namespace weft::detail::inline WEFT_ISA

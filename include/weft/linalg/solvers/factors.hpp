@@ -54,6 +54,7 @@ linalg::Svd<T, D> empty_svd(const char* op, const Tensor<T, D>& a, Vectors vecto
 template <class T, class D>
 linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors) {
   require_matrices<T>(op, a.shape());
+  if (is_differentiated(a)) return recorded<linalg::Svd<T, D>>(op, rule::Svd{}, a, vectors);
   SolverStatus status;
   const primitive::Svd svd{{op, status}, vectors};
   const auto factorise = [&](const auto& matrices) {
@@ -85,6 +86,7 @@ struct ScaledSvd : linalg::Svd<Doubled<T>, D> {
 template <class T, class D>
 linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper, Vectors vectors) {
   require_square<T>(op, a.shape());
+  if (is_differentiated(a)) return recorded<linalg::Eigh<T, D>>(op, rule::Eigh{}, a, is_upper);
   const std::int64_t n = a.size(-1);
   SolverStatus status;
   const primitive::Eigh eigh{{op, status}, vectors};
@@ -101,6 +103,7 @@ linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper,
 template <class T, class D>
 Tensor<T, D> cholesky_of(const char* op, const Tensor<T, D>& a, bool is_upper) {
   require_square<T>(op, a.shape());
+  if (is_differentiated(a)) return recorded<Tensor<T, D>>(op, rule::Cholesky{}, a, is_upper);
   SolverStatus status;
   const primitive::Cholesky cholesky{{op, status}};
   const auto factorise = [&]<class C>(const Tensor<C, D>& matrices) -> Tensor<C, D> {
@@ -117,6 +120,7 @@ Tensor<T, D> cholesky_of(const char* op, const Tensor<T, D>& a, bool is_upper) {
 template <class T, class D>
 linalg::Qr<T, D> qr_of(const char* op, const Tensor<T, D>& a, bool is_complete) {
   require_matrices<T>(op, a.shape());
+  if (is_differentiated(a)) return recorded<linalg::Qr<T, D>>(op, rule::Qr{}, a, is_complete);
   if (a.size() == 0) {
     const std::int64_t m = a.size(-2);
     const std::int64_t k = is_complete ? m : std::min(m, a.size(-1));

@@ -124,6 +124,9 @@ template <detail::Source A, detail::Source B>
   using Real = detail::RealOf<T>;
   const char* const op = "lstsq";
   require_matrices<T>(op, a.shape());
+  if (detail::is_differentiated(a, b))
+    return detail::recorded<Lstsq<T, D>>(op, detail::rule::LeastSquares{}, tensor_of(a),
+                                         tensor_of(b), rcond);
   const detail::OpScope<D> scope(op);
   const Tensor<T, D>& matrices = tensor_of(a);
   const auto given = tensor_of(b);
@@ -145,6 +148,9 @@ template <detail::Source A>
   const detail::LetGoOnReturn<A> operands(__func__, a);
   using namespace detail::dense;
   require_matrices<T>("pinv", a.shape());
+  if (detail::is_differentiated(a))
+    return detail::recorded<detail::Like<A>>("pinv", detail::rule::PseudoInverse{}, tensor_of(a),
+                                             rtol);
   const double cutoff = cutoff_for<T>("pinv", a.shape(), rtol);
   using D = detail::DeviceOf<A>;
   const ScaledSvd<T, D> factors("pinv", tensor_of(a), detail::Vectors::thin);
@@ -167,7 +173,7 @@ template <detail::Source A>
   using namespace detail::dense;
   const char* const op = "matrix_rank";
   if (options.tol && options.rtol) detail::fail<ValueError>("{}: give tol or rtol, not both", op);
-  const Tensor<T, D>& given = tensor_of(a);
+  const Tensor<T, D> given = constant_of(a);
   const Tensor<T, D> matrices = a.rank() < 2 ? given.reshape({1, a.size()}) : given;
   require_matrices<T>(op, matrices.shape());
   const ScaledSvd<T, D> values(op, matrices, detail::Vectors::none);

@@ -61,7 +61,7 @@ Tensor<RealOf<T>, D> conditions_of(const char* op, const Tensor<T, D>& a, linalg
   require_square<T>(op, a.shape());
   const auto own = norms_of(op, a, order);
   SolverStatus ignored;
-  const auto inverse = inverses({op, ignored}, a);
+  const auto inverse = is_differentiated(a) ? inverse_of(op, a) : inverses({op, ignored}, a);
   const auto is_regular = all(isfinite(abs(inverse)), {-2, -1}, keepdims);
   const auto products = own * norms_of(op, where(is_regular, inverse, T{1}), order);
   return where(is_regular.reshape(own.shape()) | isnan(own), products, infinity);

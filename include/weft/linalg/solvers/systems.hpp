@@ -80,6 +80,7 @@ Tensor<T, D> inverses(const primitive::Solver& solver, const Tensor<T, D>& a) {
 
 template <class T, class D>
 Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a) {
+  if (is_differentiated(a)) return recorded<Tensor<T, D>>(op, rule::Inverse{}, a);
   SolverStatus status;
   const primitive::Solver solver{op, status};
   const auto invert = [&](const auto& matrices) { return inverses(solver, matrices); };
@@ -91,6 +92,8 @@ Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a) {
 template <class T, class D>
 linalg::Slogdet<T, D> determinants_of(const char* op, const Tensor<T, D>& a, bool takes_logs) {
   require_square<T>(op, a.shape());
+  if (is_differentiated(a))
+    return recorded<linalg::Slogdet<T, D>>(op, rule::Determinant{}, a, takes_logs);
   const auto eliminate = [&](const auto& matrices) {
     return determinants(op, matrices, takes_logs);
   };
@@ -117,6 +120,9 @@ namespace weft::linalg::inline WEFT_ISA {
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve(A&& a, B&& b) {
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
+  if (detail::is_differentiated(a, b))
+    return detail::recorded<detail::Like<A>>("solve", detail::rule::Solve{}, tensor_of(a),
+                                             tensor_of(b));
   const auto entry = [](const detail::primitive::Solver& solver, const Shape& shape,
                         const auto& matrices, const auto& sides) {
     return detail::dense::solutions({solver, shape}, matrices, sides);
@@ -130,6 +136,9 @@ template <detail::Source A, detail::Source B>
 template <detail::Source A, detail::Source B>
 [[nodiscard]] detail::Like<A> solve_triangular(A&& a, B&& b, TriangularOptions options = {}) {
   const detail::LetGoOnReturn<A, B> operands(__func__, a, b);
+  if (detail::is_differentiated(a, b))
+    return detail::recorded<detail::Like<A>>("solve_triangular", detail::rule::SolveTriangular{},
+                                             tensor_of(a), tensor_of(b), options);
   const auto entry = [&](const detail::primitive::Solver& solver, const Shape& shape,
                          const auto& matrices, const auto& sides) {
     if (!options.lower.is_given()) detail::dense::require_not_lower(solver.op, matrices);

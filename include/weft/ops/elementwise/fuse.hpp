@@ -15,7 +15,7 @@ template <class F, Source... Sources>
 auto fused(const char* op, F&& f, Sources&&... sources) {
   const auto traced = trace<Sources...>(f);
   if constexpr (needs_passes<decltype(traced)>) {
-    return evaluate_passes(op, AxisSet::none(), traced, std::forward<Sources>(sources)...);
+    return differentiable_passes(op, AxisSet::none(), traced, std::forward<Sources>(sources)...);
   } else {
     return evaluate<ElementOf<decltype(traced)>>(op, Formula{traced.node},
                                                  std::forward<Sources>(sources)...);
@@ -33,6 +33,7 @@ constexpr auto require_result_for_view() {
 template <class F, Source... Sources>
 auto map_callable(const char* op, const F& f, const Sources&... sources) {
   require_host<DeviceOf<Sources>...>();
+  require_constant(op, sources...);
   WEFT_REQUIRE((std::is_invocable_v<const F&, ElementOf<Sources>...>),
                "weft: the callable must be const, and take one element of each tensor");
   using R = std::remove_cvref_t<std::invoke_result_t<const F&, ElementOf<Sources>...>>;

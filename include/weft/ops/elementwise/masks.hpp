@@ -46,6 +46,10 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
   require_element<Takes::bools, ElementOf<Mask>>();
   require_valid_shape(op, shape, 1);
   const D& device = common_device(op, values, mask);
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(values))
+      return recorded<Tensor<T, D>>(op, rule::Compact{}, shape, values, mask);
+  }
   const OpScope<D> scope(op);
   auto result = Access::allocate<T>(op, {0}, device);
   if (element_count(shape) == 0) return result;
@@ -108,7 +112,7 @@ template <detail::Source A>
   if constexpr (ComplexElement<detail::ElementOf<A>>) {
     return detail::coordinates_of_nonzero(cast<bool>(tensor_of(t)));
   } else {
-    return detail::coordinates_of_nonzero(tensor_of(t));
+    return detail::coordinates_of_nonzero(constant_of(t));
   }
 }
 

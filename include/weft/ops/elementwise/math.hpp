@@ -33,6 +33,7 @@ struct Float8Casting {
 template <class U, class A, class T = ElementOf<A>>
 auto cast_float8(const A& a) {
   WEFT_REQUIRE(Source<A>, "weft: a fused lambda cannot give floats of 8 bits; cast its result");
+  require_constant("cast", a);
   const auto converted = [](const auto& from) {
     return elementwise<Float8Casting<U, T>>("cast", from);
   };

@@ -80,7 +80,7 @@ Target update(const char* op, Target&& target, V&& value) {
       Like<Target>& t = target;
       (require_broadcast_to(op, given.shape(), t.shape()), ...);
       detach<Like<Target>, V>(t, value);
-      if (Access::is_writable(t)) {
+      if (Access::is_writable(t) && !is_differentiated(t, given...)) {
         evaluate_into(op, Access::output_view(t), formula, t, given...);
       } else {
         Access::note_copy_on_write(op, t);

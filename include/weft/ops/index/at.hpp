@@ -107,6 +107,13 @@ class WriteOnly {
   template <class Combine, class V>
   void write(const char* op, Combine combine, V&& value) const {
     const OpCall call({op, moved_in<V>}, value, UsedInPart<Target>{*target_}, *choice_);
+    if constexpr (TensorArg<Target> && Inexact<ElementOf<Target>>) {
+      if (is_differentiated(*target_, value)) {
+        detach<Target, V>(*target_, value);
+        recorded<void>(op, rule::At{}, target_, *choice_, combine, value);
+        return let_go<V>(value);
+      }
+    }
     write_privately(*target_, std::forward<V>(value),
                     [&](const auto& whole) { write_part(op, whole, *choice_, combine, value); });
   }

@@ -33,6 +33,13 @@ template <detail::Source A, detail::Value V>
 [[nodiscard]] auto slice_assign(A&& t, const SliceList& items, V&& value) {
   const detail::LetGoOnReturn<A, V> operands(__func__, detail::by_index, t, value);
   detail::detach<A, V>(t, value);
+  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
+    if (detail::is_differentiated(t, value)) {
+      detail::Like<A> result = tensor_of(std::forward<A>(t));
+      detail::recorded<void>("slice_assign", detail::rule::Assign{}, &result, items, value);
+      return result;
+    }
+  }
   const auto write = [&](const auto& result, bool /*is_donated*/) {
     detail::write_view("slice_assign", detail::Access::output_view(result).slice(items), value);
   };

@@ -24,6 +24,10 @@ auto run_scatter_nd(const char* op, A&& t, const Index& index, const V& value, P
   const auto device = common_device(op, t, index, source);
   const Rows<DeviceOf<A>> rows(op, Layout(t.shape()), index, policy);
   require_broadcast_to(op, source.shape(), rows.reached);
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t, source))
+      return recorded<Like<A>>(op, rule::ScatterRows<Op>{}, t, rows, source);
+  }
   Shape shape = rows.table.shape;
   shape[0] = rows.numbers.size();
   // Only the axes of the index are merged, so a broadcast within the slices stays one.
@@ -118,7 +122,7 @@ template <detail::Source A>
   const detail::LetGoOnReturn<A> operands(__func__, t);
   return detail::cut_into_slices(
       detail::piece_list<std::int64_t, detail::DeviceOf<A>>("nonzero", t.rank()),
-      detail::coordinates_by_axis(tensor_of(t)), 0);
+      detail::coordinates_by_axis(constant_of(t)), 0);
 }
 
 /// The coordinates of the non-zero elements, as an array with a 1-D tensor of `int64_t` for each
@@ -128,7 +132,7 @@ template <std::size_t Rank, detail::Source A>
   const detail::LetGoOnReturn<A> operands(__func__, t);
   if (t.shape().size() != Rank)
     detail::fail<ShapeError>("nonzero: shape {} does not have rank {}", t.shape(), Rank);
-  return unstack<Rank>(detail::coordinates_by_axis(tensor_of(t)));
+  return unstack<Rank>(detail::coordinates_by_axis(constant_of(t)));
 }
 
 }  // namespace weft::inline WEFT_ISA

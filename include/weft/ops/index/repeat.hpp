@@ -48,7 +48,7 @@ Tensor<T, D> repeat_by_counts(const Tensor<T, D>& t, const Tensor<I, D>& counts,
   shape[axis] = ends(-1);
   if (element_count(t.shape()) == 0 || shape[axis] == 0)
     return Access::allocate<T>(op, shape, device);
-  return run_primitive(primitive::Repeat{axis, shape}, device, t, ends);
+  return run_differentiably(op, primitive::Repeat{axis, shape}, device, t, ends);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -25,9 +25,10 @@ template <detail::Source A, detail::Value V>
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A, V> operands(__func__, input, values);
   detail::require_order<T>();
-  const auto& sorted = tensor_of(input);
+  const auto sorted = constant_of(input);
   constexpr const char* op = "searchsorted";
-  const auto wanted = detail::as_source<T>(op, values, sorted.device());
+  const auto given = detail::as_source<T>(op, values, sorted.device());
+  const auto wanted = constant_of(given);
   const D& device = detail::common_device(op, sorted, wanted);
   const Shape& lines = sorted.shape();
   bool fits = lines.rank() == 1 || (lines.rank() > 1 && lines.rank() == wanted.rank());

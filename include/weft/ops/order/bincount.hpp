@@ -108,6 +108,12 @@ template <detail::Source A, detail::Source B>
     detail::fail<ShapeError>("bincount: the weights have shape {}, but {} is needed",
                              weights.shape(), t.shape());
   }
+  if constexpr (detail::Inexact<detail::ElementOf<B>>) {
+    if (detail::is_differentiated(weights))
+      return detail::recorded<Tensor<double, detail::DeviceOf<A>>>(
+          "bincount", detail::rule::Bincount{}, tensor_of(t), tensor_of(weights),
+          std::int64_t{min_length});
+  }
   return detail::weighted_bincount<double>(tensor_of(t), tensor_of(weights), min_length);
 }
 

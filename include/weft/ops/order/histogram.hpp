@@ -127,6 +127,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins, std::pair<double, double> range) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   return detail::even_histogram(tensor_of(t), bins, range.first, range.second);
 }
@@ -137,6 +138,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, detail::Amount bins = 10) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   detail::require_order<detail::ElementOf<A>>();
   using T = detail::ElementOf<A>;
   using P = std::conditional_t<detail::WideInteger<T>, T, detail::Computed<detail::Fractional<T>>>;
@@ -152,6 +154,7 @@ template <detail::Source A>
 template <detail::Source A, detail::Source Edges>
 [[nodiscard]] auto histogram(A&& t, Edges&& edges) {
   const detail::LetGoOnReturn<A, Edges> operands(__func__, t, edges);
+  detail::require_constant(__func__, t, edges);
   const detail::OpScope<detail::DeviceOf<A>> scope("histogram");
   detail::common_device("histogram", tensor_of(t), edges);
   detail::require_ascending("histogram", "the edges must ascend, and not be NaN", tensor_of(edges));
@@ -168,6 +171,7 @@ template <detail::Source A, detail::Source Edges>
 template <detail::Source A, Element E>
 [[nodiscard]] auto histogram(A&& t, const std::vector<E>& edges) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 
@@ -176,6 +180,7 @@ template <detail::Source A, Element E>
 template <detail::Source A>
 [[nodiscard]] auto histogram(A&& t, std::initializer_list<double> edges) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   return histogram(t, detail::line_of(edges, t.device()));
 }
 

@@ -60,7 +60,7 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A, detail::Source Values>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> isin(A&& t, Values&& values) {
   const detail::LetGoOnReturn<A, Values> operands(__func__, t, values);
-  return detail::membership(tensor_of(t), tensor_of(values));
+  return detail::membership(constant_of(t), constant_of(values));
 }
 
 /// Whether each element of `t` equals one of a vector of `values`, as bools in the shape of `t`.

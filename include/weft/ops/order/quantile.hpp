@@ -67,6 +67,9 @@ Tensor<Fractional<T>, D> quantile_of(const char* op, const Tensor<T, D>& t, doub
                                      const Axes& axes, std::optional<KeepDims> keep) {
   require_order<T>();
   require_quantile(op, q);
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t)) return recorded<Tensor<T, D>>(op, rule::Quantile{}, t, q, axes, keep);
+  }
   const ReductionShapes over(op, t.shape(), axes, keep);
   if (t.size() == 0) return filled(op, over.result_shape, nan_of<Fractional<T>>, t.device());
 
@@ -143,6 +146,10 @@ Tensor<Fractional<T>, D> quantiles_of(const char* op, const Tensor<T, D>& t,
                                       std::optional<KeepDims> keep, Nans nans) {
   using R = Fractional<T>;
   require_order<T>();
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t))
+      return recorded<Tensor<T, D>>(op, rule::Quantile{}, t, q, axes, keep, nans);
+  }
   for (const double share : q) require_quantile(op, share);
   const OpScope<D> scope(op, BadIndex::ignored);
   const ReductionShapes over(op, t.shape(), axes, keep);
@@ -176,6 +183,7 @@ struct QuantileList {
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
   QuantileList(A&& given) : values(cast<double>(std::forward<A>(given)).to(Host{})) {
     require_element<Takes::floats, ElementOf<A>>();
+    require_constant("quantile", values);
   }
 
   Tensor<double, Host> values;

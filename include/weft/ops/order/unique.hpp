@@ -70,6 +70,7 @@ template <detail::Source A>
 [[nodiscard]] detail::Like<A> unique(A&& t) {
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   const detail::OpScope<D> scope("unique");
   return detail::run_primitive(detail::primitive::Distinct{}, t.device(),
                                detail::distinct(tensor_of(t)).flatten());
@@ -80,6 +81,7 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] Unique<detail::ElementOf<A>, detail::DeviceOf<A>> unique_all(A&& t) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  detail::require_constant(__func__, t);
   const detail::OpScope<detail::DeviceOf<A>> scope("unique_all", detail::BadIndex::ignored);
   auto result = detail::run_primitive(detail::primitive::DistinctAndCounts{}, t.device(),
                                       tensor_of(t).flatten());

@@ -88,6 +88,7 @@ template <class T, class Variate = T, class Distribution, class D>
 Tensor<T, D> draw_tensor(const char* op, Philox& generator, const Shape& shape,
                          const Distribution& distribution, const D& device) {
   const Draw<Distribution> draw{{generator.seed(), generator.stream()}, distribution};
+  if (Differentiation::is_running()) Differentiation::digest_of_draws() += Philox(generator)();
   auto result = run_primitive(
       primitive::Random<T, Variate, Draw<Distribution>>{op, shape, draw, generator.position(),
                                                         PhiloxAccess::seeding(generator)},
@@ -224,7 +225,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<bool, detail::DeviceOf<A>> bernoulli(Philox& generator, A&& given) {
   const detail::LetGoOnReturn<A> operands(__func__, given);
   detail::require_element<detail::Takes::floats, detail::ElementOf<A>>();
-  const detail::Like<A>& probabilities = tensor_of(given);
+  const detail::Like<A>& probabilities = constant_of(given);
   detail::require_unbroken("bernoulli", "a probability is not from 0 to 1",
                            fuse_any([](auto p) { return !((p >= 0) & (p <= 1)); }, probabilities));
   Philox advanced = generator;
@@ -257,7 +258,7 @@ template <detail::Source A>
   Shape shape = weights.shape();
   shape[-1] = count;
   Philox advanced = generator;
-  const auto given = detail::distinct(tensor_of(weights));
+  const auto given = detail::distinct(constant_of(weights));
   auto result = detail::Access::allocate<std::int64_t>("categorical", shape, given.device());
   // Each slab has whole lines, and either its running sums or its draws fill the budget.
   const bool is_one_line = given.size() == given.size(-1);

@@ -31,6 +31,8 @@ class Deviation {
 
   explicit Deviation(double eps = 0) : eps_(eps) {}
 
+  [[nodiscard]] double eps() const { return eps_; }
+
   template <class D, class E, class T = ElementOf<E>>
   [[nodiscard]] auto run(const Recorder<D>& over, const E& x) const {
     if constexpr (FloatElement<T>) {

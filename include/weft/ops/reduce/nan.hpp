@@ -168,7 +168,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmin(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
-  return detail::position_of_number<detail::Minimum>("nanargmin", tensor_of(t), axis.given, keep);
+  return detail::position_of_number<detail::Minimum>("nanargmin", constant_of(t), axis.given, keep);
 }
 
 /// `argmax` of the elements that are not NaN, as `int64_t` of its shape. Throws `IndexError` for a
@@ -177,7 +177,7 @@ template <detail::Source A>
 [[nodiscard]] Tensor<std::int64_t, detail::DeviceOf<A>> nanargmax(
     A&& t, detail::OptionalAxis axis = {}, std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
-  return detail::position_of_number<detail::Maximum>("nanargmax", tensor_of(t), axis.given, keep);
+  return detail::position_of_number<detail::Maximum>("nanargmax", constant_of(t), axis.given, keep);
 }
 
 /// Each element with NaN and the two infinities replaced, with the type and shape of `a`. By

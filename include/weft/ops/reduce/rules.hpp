@@ -89,11 +89,36 @@ auto reduction_of(const Rule& rule, const Expression<T, Node>& element) {
   return expression<R>(ReductionNode<Canonical<R>, Rule, Node>{{}, rule, element.node});
 }
 
+/// A reduction of a formula over sources, of which some are differentiated.
+template <class Rule, class T, class Node, Source First, Source... Rest>
+auto differentiated_reduction(const Rule& rule, const ReductionShapes& over,
+                              const Expression<T, Node>& element, const First& first,
+                              const Rest&... rest) {
+  using R = typename Rule::template Result<T>;
+  const ReductionNode<Canonical<R>, Rule, Node> node{{}, rule, element.node};
+  auto result = recorded<Tensor<R, DeviceOf<First>>>(over.op, detail::rule::Formula{}, over.axes,
+                                                     node, first, rest...);
+  Access::set_shape(result, over.result_shape);
+  return result;
+}
+
+/// Reduces a formula over sources by a rule that needs one pass.
+template <class Rule, Traced E, Source... Sources>
+WEFT_HOST_INLINE auto reduce_formula(const ReductionShapes& over, const E& element,
+                                     const Sources&... sources) {
+  if constexpr (Differentiable<typename Rule::template Result<ElementOf<E>>, Sources...>) {
+    if (is_differentiated(sources...))
+      return differentiated_reduction(Rule{}, over, element, sources...);
+  }
+  return Rule::run(over, element, sources...);
+}
+
 /// A `Rule` over some axes of a tensor.
 template <class Rule, class T, class D>
 WEFT_NOINLINE auto run_reduction(const char* op, const Tensor<T, D>& t, const Axes& axes,
                                  std::optional<KeepDims> keep) {
-  return Rule::run(ReductionShapes(op, t.shape(), axes, keep), placeholder<0, Tensor<T, D>>(), t);
+  return reduce_formula<Rule>(ReductionShapes(op, t.shape(), axes, keep),
+                              placeholder<0, Tensor<T, D>>(), t);
 }
 
 namespace primitive {
@@ -120,6 +145,10 @@ template <class Rule, class T, class D>
 WEFT_NOINLINE auto reduce_in_passes(const char* op, const Rule& rule, const Tensor<T, D>& t,
                                     const Axes& axes, std::optional<KeepDims> keep) {
   const ReductionShapes over(op, t.shape(), axes, keep);
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t))
+      return differentiated_reduction(rule, over, placeholder<0, Tensor<T, D>>(), t);
+  }
   auto result = over.allocate<typename Rule::template Result<T>>(t.device());
   run_primitive(primitive::Statistic<Rule>{rule, over}, t.device(), result, t);
   return result;
@@ -136,11 +165,11 @@ auto fused_reduced(const char* op, const Axes& axes, std::optional<KeepDims> kee
   const auto traced = trace<Sources...>(f);
   WEFT_REQUIRE(Traced<decltype(traced)>, "weft: a fused reduction takes one value, not a tuple");
   if constexpr (needs_passes<decltype(traced)>) {
-    auto result = evaluate_passes(op, over.axes, reduction_of(Rule{}, traced), sources...);
+    auto result = differentiable_passes(op, over.axes, reduction_of(Rule{}, traced), sources...);
     Access::set_shape(result, over.result_shape);
     return result;
   } else {
-    return Rule::run(over, traced, sources...);
+    return reduce_formula<Rule>(over, traced, sources...);
   }
 }
 
@@ -160,7 +189,7 @@ WEFT_NOINLINE Tensor<std::int64_t, D> position_of(const char* op, const Tensor<T
   auto result = over.allocate<std::int64_t>(t.device());
   if (result.size() > 0)
     run_primitive(primitive::ArgReduce<Combine>{}, t.device(), over.output(result),
-                  Access::input(t));
+                  Access::values(t));
   return result;
 }
 

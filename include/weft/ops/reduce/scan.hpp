@@ -44,6 +44,10 @@ Tensor<R, D> scan_in_slabs(const char* op, const Tensor<T, D>& t) {
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> run_scan(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
   if constexpr (OneOf<Combine, Minimum, Maximum>) require_order<T>();
+  if constexpr (Inexact<T> && std::is_same_v<R, T>) {
+    if (is_differentiated(t))
+      return recorded<Tensor<R, D>>(op, rule::Scan<Combine>{}, t, given_axis);
+  }
   if (!given_axis && t.rank() != 1) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;

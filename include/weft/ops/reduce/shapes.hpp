@@ -58,7 +58,7 @@ struct ReductionShapes {
     }
     require_preconditions(op, reduction.element, shape, sources...);
     run_primitive(primitive::Reduce{reduction, shape}, result.device(), output(result),
-                  Access::input(sources)...);
+                  Access::input_for<R>(op, sources)...);
   }
 
   template <class R, class Combine, class Total, Traced E, class Finish, Source... Sources>

@@ -67,6 +67,9 @@ namespace weft::inline WEFT_ISA {
 template <detail::Source A>
 [[nodiscard]] auto softmax(A&& t, const Axes& axes = -1) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("softmax", detail::rule::Softmax{}, tensor_of(t),
+                                             axes);
   return detail::over_exponentials(
       "softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         const auto weight = exp(x - shift);
@@ -79,6 +82,9 @@ template <detail::Source A>
 template <detail::Source A>
 [[nodiscard]] auto log_softmax(A&& t, const Axes& axes = -1) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("log_softmax", detail::rule::LogSoftmax{},
+                                             tensor_of(t), axes);
   return detail::over_exponentials(
       "log_softmax", tensor_of(std::forward<A>(t)), axes, [](auto x, auto shift) {
         return x - shift - detail::reduction_of(detail::LogTotal{detail::infinity_of<double>}, x);
@@ -92,6 +98,9 @@ template <detail::Source A>
 [[nodiscard]] detail::Like<A> logsumexp(A&& t, const Axes& axes = Axes::all(),
                                         std::optional<KeepDims> keep = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("logsumexp", detail::rule::LogSumExp{}, tensor_of(t),
+                                             axes, keep);
   const detail::ReductionShapes over("logsumexp", t.shape(), axes, keep);
   auto result = detail::over_exponentials(over.op, tensor_of(t), axes, [](auto x, auto shift) {
     return detail::reduction_of(detail::LogTotal{1}, x) + shift;

@@ -135,6 +135,8 @@ class Variance {
 
   explicit Variance(double correction) : correction_(correction) {}
 
+  [[nodiscard]] double correction() const { return correction_; }
+
   /// The variance of complex numbers is the sum of the variances of their two parts.
   template <class D, ComplexArg E>
   [[nodiscard]] auto run(const Recorder<D>& over, const E& z) const {

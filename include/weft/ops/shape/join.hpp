@@ -62,6 +62,10 @@ void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int 
 template <class T, class D, class AsSlice>
 Tensor<T, D> join_parts(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
                         int axis, AsSlice as_slice) {
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(parts))
+      return recorded<Tensor<T, D>>(op, rule::Join{}, parts, shape, axis);
+  }
   const std::int64_t thin_bytes = parts.size() < 4 ? 4 : 16;
   constexpr std::int64_t fewest_lines = 2048;
   auto result = Access::allocate<T>(op, shape, parts[0].device());
@@ -138,6 +142,10 @@ Tensor<T, D> repeat_along(const char* op, const Tensor<T, D>& t, int axis, std::
     fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
   }
   shape[axis] *= times;
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t))
+      return recorded<Tensor<T, D>>(op, rule::RepeatAlong{}, t, axis, times, what);
+  }
   auto result = Access::allocate<T>(op, shape, t.device());
   if (result.size() == 0) return result;
 

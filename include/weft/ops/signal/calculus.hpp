@@ -86,6 +86,11 @@ template <detail::Source A, detail::Value Spacing = double>
     detail::fail<ShapeError>("{}: axis {} of shape {} has fewer than 2 samples", op,
                              axis + t.rank(), t.shape());
   }
+  if constexpr (detail::Inexact<R>) {
+    if (detail::is_differentiated(t, spacing))
+      return detail::recorded<Tensor<R, detail::DeviceOf<A>>>(op, detail::rule::Gradient{}, t,
+                                                              spacing, axis);
+  }
   auto result = detail::Access::allocate<R>(op, t.shape(), t.device());
   const auto out = detail::Access::output_view(result);
   const auto middle = [&](const auto& whole, int from) { return whole.narrow(axis, from, inner); };
@@ -139,9 +144,9 @@ template <detail::Source A, detail::Value Spacing = double>
     }
   }();
   const std::int64_t gaps = std::max<std::int64_t>(t.size(axis) - 1, 0);
-  return detail::run_primitive(detail::primitive::Trapezoid<R>{axis}, t.device(),
-                               t.narrow(axis, 0, gaps), t.narrow(axis, t.size(axis) - gaps, gaps),
-                               widths);
+  return detail::run_differentiably(op, detail::primitive::Trapezoid<R>{axis}, t.device(),
+                                    t.narrow(axis, 0, gaps),
+                                    t.narrow(axis, t.size(axis) - gaps, gaps), widths);
 }
 
 }  // namespace weft::inline WEFT_ISA

@@ -99,8 +99,10 @@ Tensor<R, D> interp_lines(const Tensor<X, D>& x, const Tensor<Knot, D>& xp,
     if (may_pass_exact_doubles(xp))
       return interp_by_search<R>(x, converted<Exact>(xp), fp, interpolation<R>(left, right));
   }
-  return run_primitive(primitive::Interp<R>{left, right}, x.device(), x,
-                       converted<double>(xp).contiguous(), fp);
+  const primitive::Interp<R> interp{left, right};
+  const auto knots = converted<double>(xp).contiguous();
+  if (is_differentiated(x, knots, fp)) return recorded<Tensor<R, D>>(op, interp, x, knots, fp);
+  return run_primitive(interp, x.device(), x, knots, fp);
 }
 
 /// Heights that doubles cannot hold are interpolated in two parts, so that they cancel first.

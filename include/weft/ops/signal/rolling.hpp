@@ -160,6 +160,10 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
 template <class Combine, class T, class D>
 Tensor<T, D> rolling_extremum(const char* op, const Tensor<T, D>& t, std::int64_t window,
                               int axis) {
+  if constexpr (Inexact<T>) {
+    if (is_differentiated(t))
+      return recorded<Tensor<T, D>>(op, rule::RollingExtremum<Combine>{}, t, window, axis);
+  }
   const auto write = [&](const View<T, D>& out, const Tensor<T, D>& in) {
     write_windows<Combine>(op, out, converted<Computed<T>>(in).contiguous(), window,
                            [](auto extreme) { return cast<T>(extreme); });
@@ -178,6 +182,11 @@ template <detail::Source A>
 [[nodiscard]] auto rolling_mean(A&& t, detail::Amount window, detail::Axis axis = -1) {
   const detail::LetGoOnReturn<A> operands(__func__, t);
   constexpr const char* op = "rolling_mean";
+  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
+    if (detail::is_differentiated(t))
+      return detail::recorded<detail::Like<A>>(op, detail::rule::RollingMean{}, tensor_of(t),
+                                               std::int64_t{window}, int{axis});
+  }
   return detail::roll_in_tiles<detail::Fractional<detail::ElementOf<A>>>(
       op, tensor_of(t), window, axis, detail::tuning::scanned_element_cost,
       [&](const auto& out, const auto& in) { detail::write_means(op, out, in, window); });

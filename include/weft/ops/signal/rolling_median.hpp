@@ -90,6 +90,11 @@ template <detail::Source A>
   const detail::LetGoOnReturn<A> operands(__func__, t);
   detail::require_order<T>();
   constexpr const char* op = "rolling_median";
+  if constexpr (detail::Inexact<T>) {
+    if (detail::is_differentiated(t))
+      return detail::recorded<detail::Like<A>>(op, detail::rule::RollingMedian{}, tensor_of(t),
+                                               std::int64_t{window}, int{axis});
+  }
   return detail::roll_in_tiles<detail::Fractional<T>>(
       op, tensor_of(t), window, axis, detail::tuning::sorted_element_cost,
       [&](const auto& out, const auto& in) { detail::write_medians(op, out, in, window); });

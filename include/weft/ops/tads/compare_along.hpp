@@ -143,8 +143,8 @@ template <detail::Source A, detail::Source Scalars>
     double tolerance = detail::default_tolerance) {
   const detail::LetGoOnReturn<A, Scalars> operands(__func__, x, scalars);
   auto result = detail::Access::allocate<bool>("compare_along", x.shape(), x.device());
-  detail::compare_tads("compare_along", detail::Access::output_view(result), tensor_of(x), axes,
-                       tensor_of(scalars), op, tolerance);
+  detail::compare_tads("compare_along", detail::Access::output_view(result), constant_of(x), axes,
+                       constant_of(scalars), op, tolerance);
   return result;
 }
 
@@ -163,11 +163,11 @@ void compare_along_into(const View<bool, detail::DeviceOf<A>>& out, A&& x, const
                              out.shape(), x.shape());
   }
   const detail::Footprint written = detail::footprint(out);
-  if (written.clobbers(detail::footprint(tensor_of(x))) ||
+  if (written.clobbers(detail::footprint(constant_of(x))) ||
       written.overlaps(detail::footprint(scalars))) {
     detail::write_view(name, out, compare_along(x, axes, scalars, op, tolerance));
   } else {
-    detail::compare_tads(name, out, tensor_of(x), axes, tensor_of(scalars), op, tolerance);
+    detail::compare_tads(name, out, constant_of(x), axes, constant_of(scalars), op, tolerance);
   }
 }
 

@@ -36,8 +36,8 @@ template <class F, detail::Source... Sources>
   requires(sizeof...(Sources) > 0)
 [[nodiscard]] auto fuse_tads(const Axes& axes, F&& f, Sources&&... tensors) {
   const detail::LetGoOnReturn<Sources...> operands(__func__, tensors...);
-  return detail::evaluate_passes("fuse_tads", axes, detail::trace_over<true, Sources...>(f),
-                                 std::forward<Sources>(tensors)...);
+  return detail::differentiable_passes("fuse_tads", axes, detail::trace_over<true, Sources...>(f),
+                                       std::forward<Sources>(tensors)...);
 }
 
 /// Writes what `fuse_tads` would give to `out`, which the tensors may overlap. Throws as that op

@@ -34,6 +34,7 @@ class Tads {
   /// One TAD as a view, which is cheaper than `[]` where threads would contend for the buffer's
   /// reference count. An index out of range throws `IndexError`.
   [[nodiscard]] auto view(std::int64_t index) const& {
+    detail::require_constant("tads", whole_);
     if constexpr (!detail::ViewArg<Kind>) detail::settle(detail::Access::buffer(whole_), "tads");
     return detail::make_view(start_of(index), each_, whole_.device());
   }
@@ -67,7 +68,7 @@ class Tads {
     if constexpr (detail::ViewArg<Kind>) {
       return whole_.data();
     } else {
-      return detail::Access::input(whole_).data;
+      return detail::Access::values(whole_).data;
     }
   }
 
@@ -114,6 +115,7 @@ void for_each_tad(A&& x, const Axes& axes, const F& f) {
   using T = detail::ElementOf<A>;
   using D = detail::DeviceOf<A>;
   const detail::LetGoOnReturn<A> operands(__func__, x);
+  detail::require_constant("for_each_tad", x);
   detail::require_host<D>();
   const auto all = [&] {
     const detail::AxisSet checked("for_each_tad", axes, x.rank());

@@ -1,0 +1,123 @@
+#pragma once
+
+// The gradients of the other layers of neural networks.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "weft/grad/custom.hpp"
+#include "weft/grad/rules/products.hpp"
+#include "weft/nn.hpp"
+
+namespace weft::detail::inline WEFT_ISA::autodiff {
+
+template <class T, class D>
+Tensor<T, D> record(const char* op, rule::Linear rule, const Tensor<T, D>& x,
+                    const Tensor<T, D>& weight, const Tensor<T, D>& bias) {
+  if (x.rank() == 1) return record(op, rule, x.unsqueeze(0), weight, bias).squeeze(0);
+  Recorded y(op, run_linear(constant_of(x), constant_of(weight), constant_of(bias)));
+  add_product_edges(y, x, weight.transpose());
+  y.from(bias, Unchanged{});
+  return y.release();
+}
+
+template <class T, class D, class Taps>
+Tensor<T, D> record(const char* /*op*/, rule::Resample /*rule*/, const Tensor<T, D>& x,
+                    const Taps& first, const Taps& second) {
+  const auto product = [](auto value, auto weight) { return weighted_term(value, weight); };
+  return second.template resize<T>(first.template resize<Computed<T>>(x, product), product);
+}
+
+template <class T, class D>
+Tensor<T, D> record(const char* op, rule::Rotary /*rule*/, const Tensor<T, D>& x,
+                    const Tensor<T, D>& cos, const Tensor<T, D>& sin) {
+  using Features = Tensor<T, D>;
+  const std::int64_t pairs = x.size(-1) / 2;
+  const auto half = [pairs](const Features& t, std::int64_t which) {
+    return t.narrow(-1, t.size(-1) > pairs ? which * pairs : 0, pairs);
+  };
+  const auto exchanged = [=](const Features& t) { return weft::cat({half(t, 1), half(t, 0)}, -1); };
+  // An angle that serves both halves gets the gradient of both.
+  const auto by_angle = [=, is_shared = cos.size(-1) == pairs](const Features& g) {
+    return is_shared ? half(g, 0) + half(g, 1) : g;
+  };
+  Recorded y(op, nn::rotary(constant_of(x), constant_of(cos), constant_of(sin)));
+  y.from(
+      x,
+      [=](const Features& g, const Features& c, const Features& s) {
+        return nn::rotary(g, c, -(s.size(-1) > pairs ? exchanged(s) : s));
+      },
+      cos, sin);
+  y.from(
+      cos, [=](const Features& g, const Features& v) { return by_angle(g * v); }, x);
+  y.from(
+      sin,
+      [=](const Features& g, const Features& v) {
+        return by_angle(g * weft::cat({-half(v, 1), half(v, 0)}, -1));
+      },
+      x);
+  return y.release();
+}
+
+/// Attention in ordinary ops, for queries of which the first is number `first_query`.
+template <class T, class D, class... Mask>
+Tensor<T, D> plain_attention(primitive::Attention attention, std::int64_t first_query,
+                             const Tensor<T, D>& q, const Tensor<T, D>& k, const Tensor<T, D>& v,
+                             const Mask&... mask) {
+  using C = Computed<T>;
+  constexpr C unseen = -infinity_of<C>;
+  Tensor<C, D> scores = matmul<C>(q, k.transpose()) * attention.scale;
+  if constexpr ((Boolean<ElementOf<Mask>> || ...)) {
+    scores = where(mask..., std::move(scores), unseen);
+  } else if constexpr (sizeof...(Mask) > 0) {
+    const auto added = converted<C>(mask...);
+    scores = where(added == unseen, unseen, std::move(scores) + added);
+  }
+  if (attention.is_causal) {
+    const auto queries = arange<std::int32_t>(first_query, first_query + q.size(-2), 1, q.device());
+    scores = where(arange<std::int32_t>(k.size(-2), q.device()) > queries.unsqueeze(1), unseen,
+                   std::move(scores));
+  }
+  if constexpr (sizeof...(Mask) > 0) {
+    const auto sees_nothing = all(scores == unseen, -1, keepdims);
+    return matmul(converted<T>(where(sees_nothing, 0, softmax(std::move(scores)))), v);
+  } else {
+    return matmul(converted<T>(softmax(std::move(scores))), v);
+  }
+}
+
+/// The weights of a long sequence would be far larger than its keys and values, so each block of
+/// its queries is a checkpoint.
+template <class T, class D, class... Mask>
+Tensor<T, D> record(const char* /*op*/, primitive::Attention attention, const Tensor<T, D>& q,
+                    const Tensor<T, D>& k, const Tensor<T, D>& v, const Mask&... mask) {
+  constexpr std::int64_t most_kept_keys = 512;
+  constexpr std::int64_t block = 256;
+  if (k.size(-2) <= most_kept_keys) return plain_attention(attention, 0, q, k, v, mask...);
+  CachedVector<Tensor<T, D>> parts;
+  for (std::int64_t first = 0; first < q.size(-2); first += block) {
+    const std::int64_t count = std::min(block, q.size(-2) - first);
+    const std::int64_t keys =
+        attention.is_causal ? std::min(k.size(-2), first + count) : k.size(-2);
+    const auto attend = [&](const auto& f, const auto&... added) {
+      return checkpoint(f)(q.narrow(-2, first, count), k.narrow(-2, 0, keys), v.narrow(-2, 0, keys),
+                           added...);
+    };
+    const auto part_of = [&](const auto& whole) {
+      return whole.narrow(-2, first, count).narrow(-1, 0, keys);
+    };
+    if constexpr ((Boolean<ElementOf<Mask>> || ...)) {
+      parts.push_back(attend([=, seen = kept(part_of(mask...))](const auto&... operands) {
+        return plain_attention(attention, first, operands..., seen);
+      }));
+    } else {
+      parts.push_back(attend(
+          [=](const auto&... operands) { return plain_attention(attention, first, operands...); },
+          part_of(mask)...));
+    }
+  }
+  return concatenate<T, D>(parts, -2);
+}
+
+}  // namespace weft::detail::inline WEFT_ISA::autodiff
