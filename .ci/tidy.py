@@ -127,6 +127,9 @@ def source_batches(sources: list[Path], flags_of: dict[Path, list[str]]) -> list
     groups: dict[Path, list[Path]] = defaultdict(list)
     for path in sources:
         build = "compiled" if is_compiled(flags_of[path]) else "plain"
+        # Beside grad.hpp, every op of the other files would be read with the rule of its gradient.
+        if re.search(r'#include [<"].*grad', path.read_text()):
+            build += "_grad"
         alone = "_".join(path.relative_to(ROOT).with_suffix("").parts)
         groups[folder(path) / (build if can_be_joined(path) else alone)].append(path)
 

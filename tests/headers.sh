@@ -17,7 +17,7 @@ export -f compile
 # libstdc++ undefines `min` and `max` in the first of its headers that it reads.
 macros='#include <cstddef>\n#define min(a, b) (a)\n#define max(a, b) (b)'
 macros+='\n#define near\n#define far\n#define small char'
-printf 'weft/%s.hpp\n' weft lazy linalg nn fft linalg/solvers with_device version io/{csv,npy,npz,safetensors} \
+printf 'weft/%s.hpp\n' weft lazy grad linalg nn fft linalg/solvers with_device version io/{csv,npy,npz,safetensors} \
   interop/{dlpack,eigen,format,mdspan} |
   xargs -P "$(getconf _NPROCESSORS_ONLN)" -I HEADER bash -c 'compile "$@"' - HEADER "$macros" "$@" -fno-exceptions -fno-rtti
 

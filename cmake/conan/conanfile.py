@@ -16,6 +16,7 @@ XBYAK = ("xbyak/[>=6.68 <8]", "xbyak::xbyak")
 COMPONENTS = {
     "fft": None,
     "nn": None,
+    "grad": None,
     "lazy": XBYAK,
     "linalg": EIGEN,
     "eigen": EIGEN,

@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 version=$(awk '/^#define/ {print $3}' "$root/include/weft/version.hpp" | paste -sd .)
-components=(linalg fft nn lazy eigen csv npz safetensors dlpack opencv)
+components=(linalg fft nn lazy grad eigen csv npz safetensors dlpack opencv)
 
 # configure PROJECT [CMAKE ARGUMENTS...]
 configure() {

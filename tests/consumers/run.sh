@@ -59,7 +59,7 @@ case $way in
     refusal -S components -DCOMPONENTS=hdf5 | grep "no component 'hdf5'"
     refusal -S compiled | grep WEFT_BUILD_LIBRARY
 
-    build components -DCOMPONENTS='linalg;nn;fft;lazy;eigen;csv;npz;safetensors;dlpack'
+    build components -DCOMPONENTS='linalg;nn;fft;lazy;grad;eigen;csv;npz;safetensors;dlpack'
     [[ $(./consumer) == "5 $(pkg-config --modversion weft)" ]]
     "${CXX:-c++}" -std=c++20 main.cpp -o consumer $(pkg-config --cflags --libs weft)
     ;;

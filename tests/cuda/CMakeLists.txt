@@ -6,7 +6,7 @@ weft_require(Catch2)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.cpp
   ${tests}/cuda/*_test.cu)
-list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|linalg/|core/half|lazy/random|cuda/)")
+list(FILTER sources INCLUDE REGEX "^([^/]*$|ops/|nn/|grad/|linalg/|core/half|lazy/random|cuda/)")
 list(REMOVE_ITEM sources cuda/mixed_test.cu cuda/device_test.cu)
 list(FILTER sources INCLUDE REGEX "${WEFT_TEST_FILES}")
 list(APPEND sources cuda/device_test.cu)
@@ -16,7 +16,7 @@ set_source_files_properties(${paths} PROPERTIES LANGUAGE CUDA)
 include(../support/support.cmake)
 add_executable(weft_cuda_tests ${paths} main.cu run_catch.cpp ${support_sources})
 target_include_directories(weft_cuda_tests PRIVATE ${tests})
-target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::linalg weft::lazy weft::dlpack Catch2::Catch2 weft_warnings
+target_link_libraries(weft_cuda_tests PRIVATE weft::cuda weft::grad weft::lazy weft::dlpack Catch2::Catch2 weft_warnings
   $<TARGET_NAME_IF_EXISTS:weft::cudnn>)
 if(WEFT_BUILD_LIBRARY)
   target_link_libraries(weft_cuda_tests PRIVATE weft::compiled)

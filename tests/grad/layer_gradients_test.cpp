@@ -56,6 +56,35 @@ TEST_CASE("Pools and resampling have their gradients") {
              Doubles{{0, 1}, {0, 0}}, 0));
 }
 
+TEST_CASE("The kernels for floats give the gradients that doubles have") {
+  const auto network = [](const auto& images, const auto& weight) {
+    const auto maps = nn::conv2d(images, weight, {.stride = {1, 2}, .padding = 1, .groups = 2});
+    return sum(square(nn::max_pool2d(maps, 3, {.stride = 2, .padding = 1}))) +
+           sum(nn::max_pool2d(maps, 2));
+  };
+  // Whole numbers make both types exact, so that their ties are the same.
+  const Doubles images = round(drawn({70, 6, 33, 20}));
+  const Doubles weight = round(drawn({4, 3, 3, 3}));
+  const auto [by_images, by_weight] = grad(network, images, weight);
+  const auto [narrow_by_images, narrow_by_weight] =
+      grad(network, cast<float>(images), cast<float>(weight));
+  CHECK(near(cast<double>(narrow_by_images), by_images, 0));
+  CHECK(near(cast<double>(narrow_by_weight), by_weight, 0));
+}
+
+TEST_CASE("The positions of a pool's maxima are those of the default") {
+  Doubles images = round(drawn({2, 3, 9, 8}, -2, 2));
+  images.at({0, 0}) = -infinity;
+  images.set({1, 1, 4, 4}, not_a_number);
+  const Tensor<float> narrow = cast<float>(images);
+  for (const int taps : {1, 2, 3, 5}) {
+    const detail::Slides slides("peaks", images.shape(), {taps, 2}, 2, {taps / 2, 1}, 1);
+    const detail::primitive::Peaks peaks{"peaks", slides};
+    CHECK(identical(run_primitive(peaks, narrow.device(), narrow),
+                    by_default(peaks, images.device(), images)));
+  }
+}
+
 TEST_CASE("Attention and rotary embeddings have their gradients") {
   const Doubles q = drawn({2, 4, 3, 4});
   const Doubles k = drawn({2, 2, 5, 4});

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "grad/differences.hpp"
+#include "grad/elsewhere.hpp"
 
 namespace weft::test::differences {
 
@@ -144,6 +145,19 @@ TEST_CASE("Another thread may not use a differentiated tensor, but may take its 
              Catch::StartsWith("operator+: the tensor is being differentiated on another thread"));
   CHECK(near(theirs, Doubles{3, 12}, 0));
 }
+
+#if !defined(__CUDACC__)
+TEST_CASE(
+    "A file without grad.hpp uses the rules that others have compiled, or says what it lacks") {
+  const Tensor<float16> a = ones<float16>({2});
+  CHECK(near(
+      grad([](const Doubles& x) { return sum(x * x - elsewhere::squares(x) * 2); }, Doubles{1, 2}),
+      Doubles{-2, -4}, 0));
+  CHECK(WEFT_ERROR(ValueError, grad(elsewhere::total, a)) ==
+        "sum: the tensor is differentiated, so the file that calls this op must include "
+        "<weft/grad.hpp>");
+}
+#endif
 
 TEST_CASE("An error leaves nothing differentiated") {
   Doubles left_behind;

@@ -35,8 +35,8 @@ class CrossEntropy {
   static constexpr const char* op = "cross_entropy";
 
  public:
-  CrossEntropy(Values logits, const nn::CrossEntropyOptions& options)
-      : options_(options), axis_(logits.rank() > 1 ? 1 : 0) {
+  CrossEntropy(const Values& logits, const nn::CrossEntropyOptions& options)
+      : options_(options), axis_(logits.rank() > 1 ? 1 : 0), logits_(logits) {
     if (logits.rank() == 0 || logits.size(axis_) == 0) {
       fail<ShapeError>("{}: the logits have shape {}, but need [batch, classes, ...] or [classes]",
                        op, logits.shape());
@@ -45,19 +45,28 @@ class CrossEntropy {
       fail<ValueError>("{}: the label smoothing {} is not from 0 to 1", op,
                        options.label_smoothing);
     }
-    logs_ = log_softmax(std::move(logits), axis_);
+    logs_ = log_softmax(logits, axis_);
   }
 
   [[nodiscard]] Values of_labels(const Tensor<std::int64_t, D>& labels) const {
     require_shape(op, "tensor of labels", labels.shape(), samples());
     require_classes(labels);
-    const Tensor<bool, D> is_counted = labels != options_.ignore_index;
+    const Values logs = constant_of(logs_);
     const OpScope<D> scope(op, BadIndex::ignored);
-    const Values picked =
-        gather(logs_, axis_, labels.unsqueeze(axis_), OutOfRange::clamp).squeeze(axis_);
-    Values losses = fuse([](auto counts, auto term) { return where(counts, -term, 0); }, is_counted,
-                         smoothed(picked));
-    return reduced(std::move(losses), [&] { return sum<C>(is_counted); });
+    const auto counted = [ignored = options_.ignore_index](auto label, auto term) {
+      return where(label == ignored, 0, term);
+    };
+    const auto picks = fuse([&](auto label) { return counted(label, label); }, labels);
+    const Values picked = gather(logs, axis_, picks.unsqueeze(axis_)).squeeze(axis_);
+    const bool averages = options_.reduction == nn::Reduction::mean;
+    const Values count =
+        averages ? sum<C>(labels != options_.ignore_index) : ones<C>({}, labels.device());
+    Values loss = reduced(fuse([&](auto label, auto term) { return counted(label, -term); }, labels,
+                               smoothed(picked, logs)),
+                          count);
+    if (!is_differentiated(logits_)) return loss;
+    return recorded<Values>(op, rule::CrossEntropy{}, &loss, logits_, logs_, labels, count,
+                            options_);
   }
 
   /// A class of probability 0 adds nothing, even if its logit is minus infinity.
@@ -66,8 +75,8 @@ class CrossEntropy {
     const auto term = [](auto p, auto logarithm) {
       return p * where((p == 0) & isinf(logarithm), 0, logarithm);
     };
-    return reduced(-smoothed(fuse_sum(axis_, term, probabilities, logs_)),
-                   [&] { return static_cast<C>(element_count(samples())); });
+    return reduced(-smoothed(fuse_sum(axis_, term, probabilities, logs_), logs_),
+                   static_cast<C>(element_count(samples())));
   }
 
  private:
@@ -90,22 +99,23 @@ class CrossEntropy {
                      options_.ignore_index);
   }
 
-  [[nodiscard]] Values smoothed(const Values& expected_logs) const {
+  [[nodiscard]] Values smoothed(const Values& expected_logs, const Values& logs) const {
     const double share = options_.label_smoothing;
     if (share == 0) return expected_logs;
-    return expected_logs * (1 - share) + mean(logs_, axis_) * share;
+    return expected_logs * (1 - share) + mean(logs, axis_) * share;
   }
 
-  template <class Count>
-  [[nodiscard]] Values reduced(Values losses, Count count) const {
+  template <Value Divisor>
+  [[nodiscard]] Values reduced(Values losses, const Divisor& count) const {
     if (options_.reduction == nn::Reduction::none) return losses;
     Values total = sum(losses);
     if (options_.reduction == nn::Reduction::sum) return total;
-    return std::move(total) / count();
+    return std::move(total) / count;
   }
 
   nn::CrossEntropyOptions options_;
   int axis_;
+  Values logits_;
   Values logs_;
 };
 

@@ -87,6 +87,12 @@ struct Slides {
                fill);
   }
 
+  /// The windows of padded images, with the axes `[batch, channels, down, across, rows, columns]`.
+  template <class T, class D>
+  [[nodiscard]] Tensor<T, D> windows_of(const Tensor<T, D>& images) const {
+    return across.windows_of(down.windows_of(images, 2), 3);
+  }
+
   Slide down;
   Slide across;
 };

@@ -40,6 +40,21 @@ struct Pool {
   Finish finish;
 };
 
+/// Takes images that are not empty, and returns as `int32_t` where in its flattened plane each
+/// undilated window has its first largest element, or a NaN.
+struct Peaks {
+  const char* op;
+  const Slides& slides;
+};
+
+/// Takes the images of a convolution and the cotangent of its result, neither of them empty.
+/// Returns the gradient of the weight, which has the `shape`.
+struct WeightGradient {
+  const Shape& shape;
+  const Slides& slides;
+  std::int64_t groups;
+};
+
 /// Takes the input of `nn::batch_norm`, whose buffer may be reused, and the mean, variance, gain
 /// and bias. Returns the normalised input.
 struct BatchNorm {

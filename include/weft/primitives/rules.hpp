@@ -72,6 +72,7 @@ struct Convolution {};
 struct TransposedConvolution {};
 struct Resample {};
 struct Rotary {};
+struct CrossEntropy {};
 
 /// A primitive whose default is made of ordinary ops, which are differentiated in place of a
 /// device's kernel.

@@ -294,7 +294,8 @@ constexpr auto listed(const library::ScalarJobs* /*family*/) {
   return when<true, RunWriting<T>()> + when<!Inexact<T>, TableLookup<T>()> +
          when<RealElement<T>, SortedLookup<T>(), BinCounting<T, Computed<T>>()> +
          when<(RealElement<T> && !std::is_same_v<T, double>), BinCounting<T, double>()> +
-         when<Real<T>, BlockSumming<T>(), Interpolating<T, float>(), Interpolating<T, double>()> +
+         when<Real<T>, BlockSumming<T>(), PeakFinding<T>(), Interpolating<T, float>(),
+              Interpolating<T, double>()> +
          when<OneOf<T, std::int32_t, std::int64_t>, MedianSliding<T>()> +
          when<std::is_same_v<T, std::uint64_t>, Shuffling<T>()>;
 }

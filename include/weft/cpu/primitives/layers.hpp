@@ -1,8 +1,10 @@
 #pragma once
 
-// The CPU can look at its elements, so it takes the plain formula wherever they are finite.
+// The CPU's kernels for layers. The CPU can look at its elements, so it takes the plain formula
+// wherever they are finite.
 
 #include "weft/nn/attention_blocks.hpp"
+#include "weft/nn/backward.hpp"
 #include "weft/nn/interpolate.hpp"
 
 namespace weft::detail::inline WEFT_ISA {
@@ -30,6 +32,23 @@ struct Kernel<primitive::Resample, Cpu> {
     if (may_hold("interpolate", is_not_finite, x))
       return by_default(resample, device, out, x, first, second);
     resample_into(out, x, first, second, [](auto value, auto weight) { return value * weight; });
+  }
+};
+
+template <>
+struct Kernel<primitive::Peaks, Cpu> {
+  template <class T, class C = Computed<T>>
+  static Tensor<std::int32_t> run(const primitive::Peaks& peaks, Cpu device, const Tensor<T>& x) {
+    const auto& [down, across] = peaks.slides;
+    auto positions = Access::allocate<std::int32_t>(
+        peaks.op, {x.size(0), x.size(1), down.count(), across.count()}, device);
+    const auto planes = converted<C>(x).contiguous();
+    const auto axis_of = [](const Slide& slide) {
+      return PooledAxis{slide.length, slide.taps, slide.stride, slide.padding};
+    };
+    scalar_kernel(PeakFinding<C>{
+        Access::input(planes).data, {axis_of(down), axis_of(across)}, Access::output(positions)});
+    return positions;
   }
 };
 

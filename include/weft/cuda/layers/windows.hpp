@@ -67,9 +67,15 @@ struct Windows {
     }
   }
 
-  /// Calls `f` with the elements of an undilated window that lie inside the image, row by row.
-  template <class F>
-  __device__ void for_each_inside(std::int64_t item, F f) const {
+  /// The part of an undilated window that lies inside the image, and its position in the plane.
+  struct Inside {
+    const T* corner;
+    int rows;
+    int columns;
+    std::int64_t position;
+  };
+
+  [[nodiscard]] __device__ Inside inside(std::int64_t item) const {
     const auto clipped = [](const Slide& slide, std::int64_t place) {
       const std::int64_t start = place * slide.stride - slide.padding;
       const std::int64_t first = std::max<std::int64_t>(start, 0);
@@ -78,8 +84,14 @@ struct Windows {
     const auto [left, columns] = clipped(across, places.split(0, item));
     const auto [top, rows] = clipped(down, places.split(1, item));
     const std::int64_t channel = places.split(2, item);
-    const T* row =
-        data + item * strides[0] + channel * strides[1] + top * strides[2] + left * strides[3];
+    return {data + item * strides[0] + channel * strides[1] + top * strides[2] + left * strides[3],
+            rows, columns, top * across.length + left};
+  }
+
+  /// Calls `f` with the elements of that part, row by row.
+  template <class F>
+  __device__ void for_each_inside(std::int64_t item, F f) const {
+    auto [row, rows, columns, position] = inside(item);
 #pragma unroll 1
     for (int i = 0; i < rows; ++i, row += hop_down) {
 #pragma unroll 4
@@ -149,6 +161,32 @@ struct PoolItem {
   T* out;
   Finish finish;
   T padding = static_cast<T>(identity_of<Combine, float>);
+};
+
+/// Writes where in its plane each undilated window has its first largest element, or a NaN.
+template <class T, class Slide>
+struct PeakItem {
+  __device__ void operator()(std::int64_t item) const {
+    const auto inside = windows.inside(item);
+    const auto value_at = [&](int i, int j) {
+      return convert<float>(Lane(inside.corner[i * windows.hop_down + j * windows.hop_across]))
+          .value;
+    };
+    float largest = value_at(0, 0);
+    std::int64_t peak = 0;
+    for (int i = 0; i < inside.rows; ++i) {
+      for (int j = 0; j < inside.columns; ++j) {
+        const float value = value_at(i, j);
+        if (IsNan{}(Lane(largest)).value || value <= largest) continue;
+        largest = value;
+        peak = i * windows.across.length + j;
+      }
+    }
+    out[item] = static_cast<std::int32_t>(inside.position + peak);
+  }
+
+  Windows<T, Slide> windows;
+  std::int32_t* out;
 };
 
 }  // namespace weft::detail::gpu

@@ -10,6 +10,7 @@
 
 #include "weft/cuda/layers/windows.hpp"
 #include "weft/cuda/primitives/products.hpp"
+#include "weft/nn/backward.hpp"
 #include "weft/nn/conv.hpp"
 
 #if defined(WEFT_CUDNN)
@@ -63,6 +64,36 @@ struct Kernel<primitive::WindowSums, Cuda> {
 };
 
 #if defined(WEFT_CUDNN)
+inline gpu::ConvProblem conv_problem(gpu::ConvUnknown unknown, const Shape& out, const Shape& x,
+                                     const Shape& weight, const Slides& slides) {
+  const auto both = [&](std::int64_t Slide::*step) {
+    return gpu::ConvProblem::Pair{slides.down.*step, slides.across.*step};
+  };
+  return {
+      unknown, out, x, weight, both(&Slide::padding), both(&Slide::stride), both(&Slide::dilation)};
+}
+
+template <>
+struct Kernel<primitive::WeightGradient, Cuda> {
+  template <class T>
+  static Tensor<T, Cuda> run(const primitive::WeightGradient& gradient, const Cuda& device,
+                             const Tensor<T, Cuda>& x, const Tensor<T, Cuda>& g) {
+    const Slides& slides = gradient.slides;
+    if constexpr (NarrowFloat<T>) {
+      if (g.size(2) == slides.down.count() && g.size(3) == slides.across.count()) {
+        const auto problem =
+            conv_problem(gpu::ConvUnknown::weight, g.shape(), x.shape(), gradient.shape, slides);
+        auto result = Access::allocate<T>("grad", gradient.shape, device);
+        if (gpu::conv_kernel<T>(queue_of(device), problem, Access::input(aligned_row_major(g)).data,
+                                Access::input(aligned_row_major(x)).data,
+                                Access::output(result).data))
+          return result;
+      }
+    }
+    return by_default(gradient, device, x, g);
+  }
+};
+
 template <>
 struct Kernel<primitive::Convolution, Cuda> {
   template <class T, class... Bias>
@@ -99,19 +130,12 @@ struct Kernel<primitive::Convolution, Cuda> {
       if (repays_winograd(shape, x.shape(), weight.shape(), slides))
         return by_winograd(convolution.op, shape, x.contiguous(), weight.contiguous(), slides);
     }
-    const auto both = [&](std::int64_t Slide::*step) {
-      return std::array<std::int64_t, 2>{slides.down.*step, slides.across.*step};
-    };
-    const gpu::ConvProblem problem{shape,
-                                   x.shape(),
-                                   weight.shape(),
-                                   both(&Slide::padding),
-                                   both(&Slide::stride),
-                                   both(&Slide::dilation)};
+    const auto problem =
+        conv_problem(gpu::ConvUnknown::result, shape, x.shape(), weight.shape(), slides);
     auto result = Access::allocate<T>(convolution.op, shape, x.device());
-    if (!gpu::conv_kernel(queue_of(x.device()), problem, Access::output(result).data,
-                          Access::input(aligned_row_major(x)).data,
-                          Access::input(aligned_row_major(weight)).data)) {
+    if (!gpu::conv_kernel<T>(queue_of(x.device()), problem, Access::output(result).data,
+                             Access::input(aligned_row_major(x)).data,
+                             Access::input(aligned_row_major(weight)).data)) {
       return {};
     }
     return result;

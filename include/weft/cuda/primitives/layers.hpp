@@ -130,4 +130,24 @@ struct Kernel<primitive::Pool<Combine, Finish>, Cuda> {
   }
 };
 
+template <>
+struct Kernel<primitive::Peaks, Cuda> {
+  template <class T>
+  static Tensor<std::int32_t, Cuda> run(const primitive::Peaks& peaks, const Cuda& device,
+                                        const Tensor<T, Cuda>& x) {
+    const auto& [down, across] = peaks.slides;
+    if constexpr (NarrowFloat<T>) {
+      if (down.taps * across.taps <= gpu::tuning::most_pooled_taps) {
+        auto positions = Access::allocate<std::int32_t>(
+            peaks.op, {x.size(0), x.size(1), down.count(), across.count()}, device);
+        queue_of(device).run_items(positions.size(),
+                                   gpu::PeakItem<T, Slide>{{Access::input(x), down, across},
+                                                           Access::output(positions).data});
+        return positions;
+      }
+    }
+    return by_default(peaks, device, x);
+  }
+};
+
 }  // namespace weft::detail::inline WEFT_ISA

@@ -11,37 +11,16 @@
 
 namespace weft::detail::inline WEFT_ISA::autodiff {
 
-/// The windows of padded images, with the axes `[batch, channels, down, across, rows, columns]`.
+/// The gradient of a convolution's weight, of `shape`.
 template <class T, class D>
-Tensor<T, D> windows_over(const Tensor<T, D>& padded, const Slides& slides) {
-  return slides.across.windows_of(slides.down.windows_of(padded, 2), 3);
-}
-
-/// The gradient of a convolution's weight, of `shape`: the products of `g` and the windows of `x`,
-/// summed over the positions and the batch.
-template <class T, class D>
-Tensor<Computed<T>, D> weight_gradient(const Tensor<T, D>& x, const Tensor<T, D>& g,
-                                       const Shape& shape, const nn::Conv2dOptions& options) {
-  using C = Computed<T>;
+Tensor<T, D> weight_gradient(const Tensor<T, D>& x, const Tensor<T, D>& g, const Shape& shape,
+                             const nn::Conv2dOptions& options) {
+  if (x.empty() || g.empty()) return zeros<T>(shape, x.device());
+  const OpCall call("grad", x, g);
   const Slides slides("grad", x.shape(), {shape[2], shape[3]}, options.stride, options.padding,
                       options.dilation);
-  const std::int64_t groups = options.groups;
-  const std::int64_t positions = g.size(2) * g.size(3);
-  const std::int64_t taps = shape[1] * shape[2] * shape[3];
-  const auto windows = windows_over(slides.padded(x, T{0}), slides)
-                           .narrow(2, 0, g.size(2))
-                           .narrow(3, 0, g.size(3))
-                           .permute({0, 1, 4, 5, 2, 3});
-  const std::int64_t together = ceil_div(4 * slab_elements<D>, groups * taps * positions);
-  Tensor<C, D> total;
-  for (std::int64_t first = 0; first < x.size(0); first += together) {
-    const std::int64_t count = std::min(together, x.size(0) - first);
-    const auto columns = windows.narrow(0, first, count).reshape({count, groups, taps, positions});
-    const auto rows = g.narrow(0, first, count).reshape({count, groups, -1, positions});
-    auto part = sum(matmul<C>(rows, columns.transpose()), 0);
-    total = first == 0 ? std::move(part) : std::move(total) + part;
-  }
-  return std::move(total).reshape(shape);
+  return run_differentiably("grad", primitive::WeightGradient{shape, slides, options.groups},
+                            x.device(), x, g);
 }
 
 /// The gradient of a convolution's input, of `shape`. With strides of 1 that is a convolution too,
@@ -122,33 +101,29 @@ Tensor<T, D> record(const char* op, rule::TransposedConvolution /*rule*/, const 
   return y.release();
 }
 
-/// The first of a window's largest elements gets the gradient of a maximum.
-template <class Combine, class Finish, class T, class D>
-Tensor<T, D> record(const char* op, const primitive::Pool<Combine, Finish>& pool,
+template <class Finish, class T, class D>
+Tensor<T, D> record(const char* op, const primitive::Pool<Add, Finish>& pool,
                     const Tensor<T, D>& x) {
-  const Slides& slides = pool.slides;
-  Tensor<T, D> pooled = run_primitive(pool, x.device(), constant_of(x));
-  const auto windows =
-      windows_over(slides.padded(x, static_cast<T>(identity_of<Combine, Computed<T>>)), slides);
-  const auto by_window = [](const auto& t) { return t.unsqueeze(-1).unsqueeze(-1); };
-  const Shape window{slides.down.taps, slides.across.taps};
-  if constexpr (std::is_same_v<Combine, Add>) {
-    return with_pullback(
-        op, std::move(pooled), windows, [=, shape = windows.shape()](Tensor<T, D> g) {
-          return by_window(std::move(g) / static_cast<double>(element_count(window))).expand(shape);
-        });
-  } else {
-    const auto taps = arange<std::int32_t>(element_count(window), x.device()).reshape(window);
-    const auto if_largest = [](auto v, auto largest, auto tap) {
-      return where((v == largest) | isnan(v), tap, Limits<std::int32_t>::max());
-    };
-    const auto chosen = fuse_min({-2, -1}, if_largest, windows, by_window(pooled), taps);
-    const auto pullback = [=](const Tensor<T, D>& g, const Tensor<std::int32_t, D>& picks) {
-      return fuse([](auto share, auto pick, auto tap) { return where(pick == tap, share, 0); },
-                  by_window(g), by_window(picks), taps);
-    };
-    return with_pullback(op, std::move(pooled), windows, pullback, chosen);
-  }
+  const auto windows = pool.slides.windows_of(pool.slides.padded(x, T{0}));
+  const auto pullback = [shape = windows.shape()](Tensor<T, D> g) {
+    return (std::move(g) / static_cast<double>(shape[-2] * shape[-1]))
+        .unsqueeze(-1)
+        .unsqueeze(-1)
+        .expand(shape);
+  };
+  return with_pullback(op, run_primitive(pool, x.device(), constant_of(x)), windows, pullback);
+}
+
+/// The first of a window's largest elements gets the gradient.
+template <class Finish, class T, class D>
+Tensor<T, D> record(const char* op, const primitive::Pool<Maximum, Finish>& pool,
+                    const Tensor<T, D>& x) {
+  if (x.empty()) return run_primitive(pool, x.device(), constant_of(x));
+  if (x.size(2) * x.size(3) > Limits<std::int32_t>::max())
+    fail<ShapeError>("{}: the images of shape {} are too large to differentiate", op, x.shape());
+  const auto peaks = run_primitive(primitive::Peaks{op, pool.slides}, x.device(), constant_of(x));
+  const OpScope<D> scope(op, BadIndex::ignored);
+  return gather(x.flatten(2), 2, peaks.flatten(2)).reshape(peaks.shape());
 }
 
 }  // namespace weft::detail::inline WEFT_ISA::autodiff

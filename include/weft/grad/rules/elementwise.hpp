@@ -63,6 +63,13 @@ struct FormulaPullback {
   Node node;
 };
 
+/// A term if a traced partial uses it as the input with some `Number`, and otherwise no source.
+template <class Partial, std::size_t Number, class Term>
+struct IfUsed : std::type_identity<int> {};
+template <class T, class Node, std::size_t Number, Source Term>
+struct IfUsed<Expression<T, Node>, Number, Term>
+    : std::conditional<(uses_of<InputNode<Number, ElementOf<Term>>, Node> > 0), Term, int> {};
+
 /// The edge to operand `I` of a functor. `Terms` are its result, and then its operands.
 template <std::size_t I, class Op, class Positions, class... Terms>
 class ElementwiseEdge;
@@ -70,6 +77,7 @@ class ElementwiseEdge;
 template <std::size_t I, class Op, std::size_t... Is, class... Terms>
 class ElementwiseEdge<I, Op, std::index_sequence<Is...>, Terms...> {
   using Result = std::tuple_element_t<0, std::tuple<Terms...>>;
+  using Output = Recorded<ElementOf<Result>, DeviceOf<Result>>;
 
   /// The cotangent is input 0, and the terms have the given `Numbers`.
   template <std::size_t... Numbers>
@@ -78,64 +86,54 @@ class ElementwiseEdge<I, Op, std::index_sequence<Is...>, Terms...> {
         partials(functor, placeholder<0, Result>(), traced_term<Numbers>(terms)...));
   }
 
-  using Partial =
-      decltype(trace_partial<(Is + 1)...>(std::declval<Op>(), std::declval<Terms>()...));
-
-  template <std::size_t Position, class Term>
-  static constexpr bool is_used() {
-    if constexpr (Source<Term> && Traced<Partial>) {
-      return uses_of<InputNode<Position + 1, ElementOf<Term>>, decltype(Partial::node)> > 0;
-    } else {
-      return false;
-    }
+  /// `Saved` numbers only the tensors that the partial uses, which are the ones to keep.
+  template <class Saved, std::size_t... Ks>
+  static void add_keeping(std::index_sequence<Ks...> /*saved*/, Output& y, const Op& functor,
+                          const Terms&... terms) {
+    auto node = trace_partial<(Saved::before(Is) + 1)...>(functor, terms...).node;
+    y.from(nth<I + 1>(terms...), FormulaPullback<decltype(node)>{node},
+           nth<Saved::position_of(Ks)>(terms...)...);
   }
 
-  /// The numbering in which only the tensors that the partial uses count as sources.
-  template <class = void>
-  using Saved = SourceNumbers<std::conditional_t<is_used<Is, Terms>(), Terms, int>...>;
-
  public:
-  static void add(Recorded<ElementOf<Result>, DeviceOf<Result>>& y, const Op& functor,
-                  const Terms&... terms) {
-    if constexpr (!std::is_same_v<Partial, Flat>) {
-      if (!is_differentiated(nth<I + 1>(terms...))) return;
-      const auto node = trace_partial<(Saved<>::before(Is) + 1)...>(functor, terms...).node;
-      const FormulaPullback<std::remove_const_t<decltype(node)>> pullback{node};
-      [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
-        y.from(nth<I + 1>(terms...), pullback, nth<Saved<>::position_of(Ks)>(terms...)...);
-      }
-      (std::make_index_sequence<Saved<>::before(sizeof...(Terms))>{});
+  static void add(Output& y, const Op& functor, const Terms&... terms) {
+    using Operand = std::tuple_element_t<I + 1, std::tuple<Terms...>>;
+    using Partial = decltype(trace_partial<(Is + 1)...>(functor, terms...));
+    if constexpr (Source<Operand> && Traced<Partial>) {
+      using Saved = SourceNumbers<typename IfUsed<Partial, Is + 1, Terms>::type...>;
+      if (is_differentiated(nth<I + 1>(terms...)))
+        add_keeping<Saved>(std::make_index_sequence<Saved::before(sizeof...(Terms))>{}, y, functor,
+                           terms...);
     }
   }
 };
+
+template <class Op, class Result, class... Terms>
+concept HasPartials = requires(Op functor, Result y, Terms... terms) {
+  partials(functor, traced_term<0>(y), traced_term<0>(y), traced_term<0>(terms)...);
+};
+
+template <std::size_t... Is, class T, class D, class Op, class... Terms>
+void add_edges(std::index_sequence<Is...> /*operands*/, Recorded<T, D>& y, const Op& functor,
+               const Terms&... terms) {
+  using Positions = std::make_index_sequence<sizeof...(Terms) + 1>;
+  (ElementwiseEdge<Is, Op, Positions, Tensor<T, D>, Terms...>::add(y, functor, y.value(), terms...),
+   ...);
+}
 
 /// Gives `value`, which is a functor of some terms, the gradient of that functor.
 template <class T, class D, class Op, class... Terms>
 Tensor<T, D> with_partials(const char* op, Tensor<T, D> value, const Op& functor,
                            const Terms&... terms) {
-  if constexpr (!Inexact<T>) {
+  if constexpr (!Differentiable<T, decltype(traced_term<0>(terms))...>) {
     return value;
-  } else if constexpr (!requires(Tensor<T, D> y) {
-                         partials(functor, traced_term<0>(y), traced_term<0>(y),
-                                  traced_term<0>(terms)...);
-                       }) {
+  } else if constexpr (HasPartials<Op, Tensor<T, D>, Terms...>) {
+    Recorded y(op, std::move(value));
+    add_edges(std::index_sequence_for<Terms...>{}, y, functor, terms...);
+    return y.release();
+  } else {
     require_constant(op, terms...);
     return value;
-  } else {
-    Recorded y(op, std::move(value));
-    using Positions = std::make_index_sequence<sizeof...(Terms) + 1>;
-    const auto add_edge = [&]<std::size_t I, class Term>(std::index_sequence<I>, const Term&) {
-      if constexpr (Source<Term>) {
-        if constexpr (Inexact<ElementOf<Term>>)
-          ElementwiseEdge<I, Op, Positions, Tensor<T, D>, Terms...>::add(y, functor, y.value(),
-                                                                         terms...);
-      }
-    };
-    [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      (add_edge(std::index_sequence<Is>{}, terms), ...);
-    }
-    (std::index_sequence_for<Terms...>{});
-    return y.release();
   }
 }
 

@@ -60,6 +60,31 @@ Tensor<T, D> record(const char* op, rule::Rotary /*rule*/, const Tensor<T, D>& x
   return y.release();
 }
 
+/// The gradient of a `loss` by its logits is one pass over their `log_softmax`. `count` is what the
+/// sum over the samples was divided by.
+template <class T, class D>
+Tensor<T, D> record(const char* op, rule::CrossEntropy /*rule*/, Tensor<T, D>* loss,
+                    const Tensor<T, D>& logits, const Tensor<T, D>& logs,
+                    const Tensor<std::int64_t, D>& labels, const Tensor<T, D>& count,
+                    const nn::CrossEntropyOptions& options) {
+  using Values = Tensor<T, D>;
+  const auto pullback = [options](const Values& g, const Values& logarithms,
+                                  const Tensor<std::int64_t, D>& wanted, const Values& divisor) {
+    const int axis = logarithms.rank() > 1 ? 1 : 0;
+    const std::int64_t classes = logarithms.size(axis);
+    const double share = options.label_smoothing / static_cast<double>(classes);
+    const auto slope = [&](auto by, auto logarithm, auto label, auto own) {
+      const auto target =
+          where(label == own, constant(static_cast<T>(1 - options.label_smoothing + share)), share);
+      return where(label == options.ignore_index, 0, times(by, exp(logarithm) - target));
+    };
+    return fuse(slope, (g.rank() > 0 ? g.unsqueeze(axis) : g) / divisor, logarithms,
+                wanted.unsqueeze(axis),
+                along_axis(arange<std::int64_t>(classes, g.device()), axis, logarithms.rank()));
+  };
+  return with_pullback(op, std::move(*loss), logits, pullback, logs, labels, count);
+}
+
 /// Attention in ordinary ops, for queries of which the first is number `first_query`.
 template <class T, class D, class... Mask>
 Tensor<T, D> plain_attention(primitive::Attention attention, std::int64_t first_query,

@@ -226,12 +226,12 @@ auto digamma(const auto& x) {
   const auto ends = z * (z + 9);
   const auto steps = (z * 2 + 9) * (recip(ends) + recip(ends + 8) + recip(ends + 14) +
                                     recip(ends + 18) + recip(ends + 20));
-  const auto far = z + 10;
-  const auto w = recip(square(far));
+  const auto raised = z + 10;
+  const auto w = recip(square(raised));
   const auto series =
       w * (1. / 12 -
            w * (1. / 120 - w * (1. / 252 - w * (1. / 240 - w * (1. / 132 - w * (691. / 32760))))));
-  return log(far) - 0.5 / far - series - where(isinf(ends), 0, steps) -
+  return log(raised) - 0.5 / raised - series - where(isinf(ends), 0, steps) -
          where(x < 0.5, pi / tan((x - round(x)) * pi), 0);
 }
 

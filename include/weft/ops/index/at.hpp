@@ -17,6 +17,7 @@ void write_part(const char* op, const Whole& whole, const SliceList& items, Comb
 template <Source Whole, Source Mask, class Combine, Value V>
 void write_part(const char* op, const Whole& whole, const Mask& mask, Combine combine,
                 const V& value) {
+  require_constant(op, value);
   const auto out = make_view(Access::output(whole).data, whole.layout(), whole.device());
   if constexpr (Scalar<V>) {
     write_masked(op, out, tensor_of(mask), combine, value);

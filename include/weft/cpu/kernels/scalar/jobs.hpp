@@ -4,9 +4,12 @@
 // `scalar_kernel`, of which the library holds one build for all instruction sets. The first
 // template argument is the type under which the library lists a job.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "weft/backend/device.hpp"
 #include "weft/core/element.hpp"
@@ -91,6 +94,30 @@ struct Interpolating {
   /// The value at `x` by the segment from `x0`, `y0` to `x1`, `y1`, where the plain formula fails.
   FunctionRef<double(double x, double x0, double x1, double y0, double y1)> careful;
   R* out;
+};
+
+/// The windows of a pool along one axis of an image.
+struct PooledAxis {
+  /// The start and the size of the part of a window that lies inside the image.
+  [[nodiscard]] WEFT_HOST_INLINE std::pair<std::int64_t, std::int64_t> window(
+      std::int64_t number) const {
+    const std::int64_t start = number * stride - padding;
+    const std::int64_t first = std::max<std::int64_t>(start, 0);
+    return {first, std::min(start + taps, length) - first};
+  }
+
+  std::int64_t length;
+  std::int64_t taps;
+  std::int64_t stride;
+  std::int64_t padding;
+};
+
+/// Writes where in its row-major plane each window has its first largest element, or a NaN.
+template <class T>
+struct PeakFinding {
+  const T* planes;
+  std::array<PooledAxis, 2> axes;
+  Operand<std::int32_t> positions;
 };
 
 }  // namespace weft::detail
