@@ -73,7 +73,7 @@ TEST_CASE("The side of a where that is not chosen gives 0") {
   CHECK(near(WEFT_GRADIENT(fuse([](auto v) { return where(v < 1, exp(v * v), v); }, x), 1e3),
              Doubles{1}, 0));
   // A NaN that is chosen is passed on, and a cotangent of 0 still has its own derivative.
-  CHECK(all(isnan(WEFT_GRADIENT(sqrt(x), -1))));
+  CHECK(near(WEFT_GRADIENT(sqrt(x), -1, 1), Doubles{not_a_number, 0.5}, 0));
   const auto residual = [](const Doubles& v) { return sum(square(exp(v) - 1)); };
   CHECK(near(WEFT_GRADIENT(grad(residual, x), 0), Doubles{2}, 0));
 }

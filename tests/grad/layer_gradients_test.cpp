@@ -102,6 +102,7 @@ TEST_CASE("Attention and rotary embeddings have their gradients") {
 
 TEST_CASE("Attention over a long sequence has its gradient") {
   const Doubles tokens = drawn({530, 2});
+  CHECK(WEFT_SMOOTH(nn::attention(x, y, y, {.causal = true}), drawn({300, 2}), drawn({290, 2})));
   const Tensor<bool> seen = drawn({530}) > -0.5;
   CHECK(WEFT_SMOOTH(together(nn::attention(x, y, y, seen, {.causal = true}),
                              nn::attention(x[Slice(0, 3)], y, x, y[{Slice(), 0}])),

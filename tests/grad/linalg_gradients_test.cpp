@@ -36,7 +36,7 @@ TEST_CASE("Products have their gradients") {
 TEST_CASE("Norms have their gradients") {
   const Doubles a = drawn({2, 3, 4});
   CHECK(WEFT_SMOOTH(together(norm(x), norm(x, 1, keepdims), norm(paired(x), 0)), a));
-  for (const double p : {0.0, 1.0, 2.0, 3.0, -1.5, double{infinity}, double{-infinity}})
+  for (const double p : {0.0, 1.0, 2.0, 3.0, -1.5, HUGE_VAL, -HUGE_VAL})
     CHECK(WEFT_SMOOTH(vector_norm(x, p, {0, 2}), a));
   for (const linalg::NormOrder order :
        {linalg::frobenius, linalg::nuclear, linalg::NormOrder(1), linalg::NormOrder(2)})
@@ -95,12 +95,11 @@ TEST_CASE("Only the vectors of a factorisation need to be determined") {
   CHECK(near(WEFT_GRADIENT(linalg::eigvalsh(x), {1, 0}, {0, 1}), eye<double>(2), 1e-15));
   const Doubles tall = drawn({4, 2});
   CHECK(WEFT_SMOOTH(linalg::qr(x, {.complete = true}).q.narrow(1, 0, 2), tall));
-  CHECK_THAT(
-      WEFT_ERROR(
-          ValueError,
-          grad([](const Doubles& m) { return sum(linalg::svd(m, {.full_matrices = true}).u); },
-               tall)),
-      Catch::StartsWith("svd: the vectors that only complete a basis have no gradient"));
+  CHECK(WEFT_ERROR(
+            ValueError,
+            grad([](const Doubles& m) { return sum(linalg::svd(m, {.full_matrices = true}).u); },
+                 tall))
+            .starts_with("svd: the vectors that only complete a basis have no gradient"));
 }
 
 }  // namespace weft::test::differences

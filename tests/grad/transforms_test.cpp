@@ -49,6 +49,16 @@ TEST_CASE("What a function captures is constant, even if it is also the argument
     return sum(product);
   };
   CHECK(near(grad(through_view, a), Doubles{5, 7}, 0));
+
+  Doubles argument{1, 2};
+  const auto overwriting = [&](Doubles& x) {
+    const Doubles product = x * x;
+    argument.fill(9);
+    x.at(0) = 7;
+    return sum(product * x);
+  };
+  CHECK(near(grad(overwriting, argument), Doubles{14, 12}, 0));
+  CHECK(near(argument, Doubles{9, 9}, 0));
 }
 
 TEST_CASE("A function may branch on values and print them, and what it leaves behind is constant") {
@@ -62,7 +72,7 @@ TEST_CASE("A function may branch on values and print them, and what it leaves be
   };
   CHECK(near(grad(halved_until_small, Doubles{1, 3}), Doubles{0.25, 0.25}, 0));
   CHECK(log.str() == "[0.25, 0.75]10.25");
-  CHECK(left_behind(0) == Approx(std::exp(0.25)));
+  CHECK(near(left_behind, exp(Doubles{0.25, 0.75}), 0));
   CHECK(near(grad([&](const Doubles& x) { return sum(x * left_behind); }, Doubles{1, 1}),
              left_behind, 0));
 }
@@ -141,8 +151,7 @@ TEST_CASE("Another thread may not use a differentiated tensor, but may take its 
     return sum(x);
   };
   CHECK(near(grad(shared_out, Doubles{1, 2}), Doubles{1, 1}, 0));
-  CHECK_THAT(message,
-             Catch::StartsWith("operator+: the tensor is being differentiated on another thread"));
+  CHECK(message.starts_with("operator+: the tensor is being differentiated on another thread"));
   CHECK(near(theirs, Doubles{3, 12}, 0));
 }
 
@@ -154,7 +163,7 @@ TEST_CASE(
       grad([](const Doubles& x) { return sum(x * x - elsewhere::squares(x) * 2); }, Doubles{1, 2}),
       Doubles{-2, -4}, 0));
   CHECK(WEFT_ERROR(ValueError, grad(elsewhere::total, a)) ==
-        "sum: the tensor is differentiated, so the file that calls this op must include "
+        "erfc: the tensor is differentiated, so the file that calls this op must include "
         "<weft/grad.hpp>");
 }
 #endif
@@ -165,8 +174,7 @@ TEST_CASE("An error leaves nothing differentiated") {
     left_behind = x * 2;
     return x + zeros<double>({3});
   };
-  CHECK_THAT(WEFT_ERROR(ShapeError, grad(failing, Doubles{1, 2})),
-             Catch::StartsWith("operator+: shapes"));
+  CHECK(WEFT_ERROR(ShapeError, grad(failing, Doubles{1, 2})).starts_with("operator+: shapes"));
   CHECK(left_behind(1) == 4);
   CHECK(WEFT_ERROR(ShapeError, grad([](const Doubles& x) { return x; }, left_behind)) ==
         "grad: the result has shape [2], but needs one element; sum it, or call vjp");
@@ -235,8 +243,8 @@ TEST_CASE("checkpoint recomputes the same function") {
 
   Philox shared(4);
   const auto thinned = checkpoint([&](const Doubles& x) { return sum(nn::dropout(shared, x)); });
-  CHECK_THAT(WEFT_ERROR(ValueError, grad(thinned, drawn({9}))),
-             Catch::StartsWith("checkpoint: the function drew other random numbers"));
+  CHECK(WEFT_ERROR(ValueError, grad(thinned, drawn({9})))
+            .starts_with("checkpoint: the function drew other random numbers"));
   const auto capturing = [](const Doubles& x) {
     return checkpoint([x](const Doubles& t) { return sum(t * x); })(x);
   };

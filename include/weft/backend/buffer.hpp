@@ -13,6 +13,8 @@
 
 namespace weft {
 
+class Buffer;
+
 namespace detail {
 /// The mark on a buffer whose elements depend on an argument of `grad`. grad/tape.hpp has the rest.
 struct GradientMark {
@@ -90,6 +92,8 @@ struct BufferHeader {
   /// address, and must call `settle`, which throws if the elements were lost to an error.
   std::atomic<const void*> pending_in{nullptr};
   GradientMark* mark = nullptr;
+  /// For an argument of `grad`, which needs a header of its own to be marked: the memory's owner.
+  const Buffer* lender = nullptr;
   void* data;
   void (*release)(BufferHeader*) noexcept;
   /// The size of the tensor that the buffer was made for, or 0 if that is not known.

@@ -169,6 +169,7 @@ class OpCall {
   WEFT_NOINLINE static void add_buffer(Tally& tally, const Buffer& buffer) {
     const BufferHeader* const header = header_of(buffer);
     if (header == nullptr) return;
+    if (header->lender != nullptr) return add_buffer(tally, *header->lender);
     if (header->pending_in.load(std::memory_order_acquire) != tally.recording)
       settle(buffer, tally.op);
     if (tally.recording != nullptr && tally.arguments < Recording::most_arguments)

@@ -68,4 +68,7 @@ class ReadBack {
   std::unique_ptr<detail::gpu::Event> arrival_;
 };
 
+template <detail::Source A>
+explicit ReadBack(const A&) -> ReadBack<detail::ElementOf<A>>;
+
 }  // namespace weft

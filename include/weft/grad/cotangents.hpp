@@ -15,7 +15,7 @@
 #include "weft/grad/tape.hpp"
 #include "weft/weft.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 enum class Write { replace, add };
 
@@ -156,4 +156,4 @@ class Cotangents {
   CachedVector<std::shared_ptr<void>> totals_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -9,7 +9,7 @@
 
 #include "weft/grad/transforms.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// `f` of the arguments as constants, so that none of its ops is recorded.
 template <class F, class... Args>
@@ -30,8 +30,8 @@ auto call_on_constants(const char* op, F& f, const Args&... args) {
 template <class F, class Results, class... Args>
 class Recomputation {
  public:
-  Recomputation(const F& f, std::tuple<Args...> arguments, std::uint64_t draws)
-      : f_(f), arguments_(std::move(arguments)), draws_(draws) {
+  Recomputation(F f, std::tuple<Args...> arguments, std::uint64_t draws)
+      : f_(std::move(f)), arguments_(std::move(arguments)), draws_(draws) {
     for_each_leaf(
         op, [&](const auto& leaf) { is_wanted_.push_back(is_differentiated(leaf)); }, arguments_);
   }
@@ -63,7 +63,7 @@ class Recomputation {
   std::uint64_t draws_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 

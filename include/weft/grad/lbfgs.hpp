@@ -46,7 +46,7 @@ struct LbfgsResult {
 
 }  // namespace weft
 
-namespace weft::detail::inline WEFT_ISA::quasi_newton {
+namespace weft::detail::quasi_newton::inline WEFT_ISA {
 
 inline constexpr const char* op = "lbfgs";
 
@@ -242,7 +242,7 @@ LbfgsResult<X> minimize(Evaluate<X> evaluate, const X& start, const LbfgsOptions
   return result;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::quasi_newton
+}  // namespace weft::detail::quasi_newton::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 

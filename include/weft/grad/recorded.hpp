@@ -21,7 +21,7 @@
 #include "weft/grad/cotangents.hpp"
 #include "weft/grad/tree.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// A tensor that lasts until the backward pass: the one given, or a copy of memory that it does not
 /// own.
@@ -244,4 +244,4 @@ void record_jointly(const char* op, Results& results, const Operands& operands,
   tape.add(make_cached<Joint>(op, std::move(outputs), results, operands, make_pullback()), levels);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <optional>
 #include <span>
 #include <utility>
@@ -17,7 +18,7 @@
 #include "weft/cpu/runtime/cached_vector.hpp"
 #include "weft/tensor/parameters.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 using Levels = std::uint64_t;
 
@@ -178,6 +179,38 @@ std::optional<Use> use_of(const char* op, const A& source) {
   return std::nullopt;
 }
 
+/// A read-only header over the memory of another buffer.
+class Loan : BufferHeader {
+ public:
+  /// The same row-major elements, which are copied only if they cannot be lent.
+  template <Source A>
+  static Like<A> of(const A& source) {
+    if constexpr (TensorArg<A>) {
+      const Buffer& buffer = Access::buffer(source);
+      if (header_of(buffer) != nullptr && !detail::has_writer(buffer) && source.is_contiguous() &&
+          !is_differentiated(source)) {
+        detail::settle(buffer, "grad");
+        return Access::wrap(Buffer(new (BlockAllocator<Loan>::allocate(1)) Loan(buffer)),
+                            Access::values(source).data, source.layout(), source.device());
+      }
+    }
+    return source.clone();
+  }
+
+ private:
+  explicit Loan(Buffer buffer) : BufferHeader(nullptr, &end, true), owner_(std::move(buffer)) {
+    lender = &owner_;
+  }
+
+  static void end(BufferHeader* header) noexcept {
+    auto* const loan = static_cast<Loan*>(header);
+    loan->~Loan();
+    BlockAllocator<Loan>::deallocate(loan, 1);
+  }
+
+  Buffer owner_;
+};
+
 /// The steps that depend on one level, and the serial numbers of the variables that it spans.
 struct Trace {
   Steps steps;
@@ -212,11 +245,11 @@ class Level {
     --tape_.depth_;
   }
 
-  /// A copy of an argument that this level follows. The function may also have captured the
-  /// original, which must stay constant.
+  /// An argument as this level follows it, in another buffer than the original's. The function may
+  /// also have captured the original, which must stay constant.
   template <Source A>
   Like<A> watch(const A& argument) {
-    Like<A> copy = argument.clone();
+    Like<A> copy = Loan::of(argument);
     if (copy.empty()) return copy;
     const std::optional<Use> outer = use_of("grad", copy);
     arguments_.push_back(outer ? outer->variable : tape_.mark(copy));
@@ -247,4 +280,4 @@ class Level {
   CachedVector<VariableRef> arguments_;
 };
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -12,7 +12,7 @@
 
 #include "weft/grad/recorded.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// The tuple of a function's arguments as its gradient has them: a lone one stands by itself.
 template <class... Args>
@@ -113,7 +113,7 @@ auto scalar_gradient(const char* op, F& f, const Args&... args) {
   return std::pair(std::move(value), std::move(gradient));
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 

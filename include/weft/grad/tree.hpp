@@ -105,12 +105,12 @@ constexpr auto require_trees() {
 /// Calls `f` on each set of corresponding leaves, in a fixed order. Throws if the trees differ in
 /// their lengths or keys.
 template <class F, Tree First, class... Others>
-void for_each_leaf(const char* op, F&& f, First& first, Others&... others) {
+void for_each_leaf(const char* op, F&& f, First& tree, Others&... matches) {
   if constexpr (Source<First>) {
-    f(first, others...);
+    f(tree, matches...);
   } else {
     const auto descend = [&](auto&... children) { for_each_leaf(op, f, children...); };
-    Branches<std::remove_const_t<First>>::visit(op, descend, first, others...);
+    Branches<std::remove_const_t<First>>::visit(op, descend, tree, matches...);
   }
 }
 

@@ -148,6 +148,8 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
       (let_go<Sources>(sources), ...);
       return result;
     }
+  } else if constexpr (!is_formula<F>) {
+    require_constant(op, sources...);
   }
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {

@@ -13,6 +13,11 @@
 #include "weft/primitives/pass_list.hpp"
 #include "weft/tensor.hpp"
 
+namespace weft::detail::autodiff::inline WEFT_ISA {
+template <class D>
+class Replay;
+}  // namespace weft::detail::autodiff::inline WEFT_ISA
+
 namespace weft::detail::inline WEFT_ISA {
 
 /// The context of the placeholders that a lambda is called with.
@@ -53,11 +58,6 @@ concept GivesElements = Rule::gives_elements;
 
 template <class D>
 class Recorder;
-
-namespace autodiff {
-template <class D>
-class Replay;
-}
 
 /// A tree whose type is erased, and which its copies share. A call of two sealed trees is sealed in
 /// its turn, so the work of tracing grows only with the number of ops.

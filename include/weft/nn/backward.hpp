@@ -21,15 +21,16 @@ Tensor<T, D> by_default(const primitive::WeightGradient& gradient, const D& /*de
   const auto& [shape, slides, groups] = gradient;
   const std::int64_t positions = g.size(2) * g.size(3);
   const std::int64_t taps = shape[1] * shape[2] * shape[3];
-  const auto windows = slides.windows_of(slides.padded(x, T{0}))
-                           .narrow(2, 0, g.size(2))
-                           .narrow(3, 0, g.size(3))
-                           .permute({0, 1, 4, 5, 2, 3});
+
   const std::int64_t together = ceil_div(2 * slab_elements<D>, groups * taps * positions);
   Tensor<C, D> total;
   for (std::int64_t first = 0; first < x.size(0); first += together) {
     const std::int64_t count = std::min(together, x.size(0) - first);
-    const auto columns = windows.narrow(0, first, count).reshape({count, groups, taps, positions});
+    const auto columns = slides.windows_of(slides.padded(x.narrow(0, first, count), T{0}))
+                             .narrow(2, 0, g.size(2))
+                             .narrow(3, 0, g.size(3))
+                             .permute({0, 1, 4, 5, 2, 3})
+                             .reshape({count, groups, taps, positions});
     const auto rows = g.narrow(0, first, count).reshape({count, groups, -1, positions});
     // A product packs its right factor, so that is the smaller of the two.
     auto part = sum(matmul<C>(columns, rows.transpose()), 0);

@@ -9,7 +9,7 @@
 #include "weft/grad/recorded.hpp"
 #include "weft/nn.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// The gradient of a convolution's weight, of `shape`.
 template <class T, class D>
@@ -126,4 +126,4 @@ Tensor<T, D> record(const char* op, const primitive::Pool<Maximum, Finish>& pool
   return gather(x.flatten(2), 2, peaks.flatten(2)).reshape(peaks.shape());
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

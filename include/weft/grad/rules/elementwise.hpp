@@ -11,7 +11,7 @@
 #include "weft/grad/recorded.hpp"
 #include "weft/grad/rules/partials.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 // A term, here, is a tensor or a `ConstantNode`.
 
@@ -144,4 +144,4 @@ WEFT_NOINLINE auto applied(const char* op, const Op& functor, const Terms&... te
   return with_partials(op, computed_on_constants(op, functor, terms...), functor, terms...);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -10,7 +10,7 @@
 #include "weft/grad/rules/products.hpp"
 #include "weft/grad/rules/signal.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// `x` times the inverse of the adjoint of an upper triangle `r`.
 template <class T, class D>
@@ -164,4 +164,4 @@ linalg::Svd<T, D> record(const char* op, rule::Svd /*rule*/, const Tensor<T, D>&
   return {u.release(), s.release(), vh.release()};
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -9,7 +9,7 @@
 
 #include "weft/grad/rules/reduce.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 template <class T, class D, class Index>
 Tensor<T, D> record(const char* op, rule::Gather /*rule*/, const Tensor<T, D>& t,
@@ -195,4 +195,4 @@ Tensor<double, D> record(const char* op, rule::Bincount /*rule*/, const Tensor<I
                        bins);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -11,7 +11,7 @@
 #include "weft/formula/functors/activations.hpp"
 #include "weft/weft.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// The gradient of an operand that the result does not vary with.
 struct Flat {};
@@ -304,4 +304,4 @@ auto partials(TanhImagPart, auto g, auto y, auto a, auto b, auto c) {
 
 // NOLINTEND(readability-named-parameter)
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -11,7 +11,7 @@
 #include "weft/grad/rules/partials.hpp"
 #include "weft/linalg/solvers.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 using dense::adjoint;
 
@@ -118,4 +118,4 @@ Tensor<T, D> record(const char* op, rule::Norm /*rule*/, const Tensor<T, D>& x, 
   });
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

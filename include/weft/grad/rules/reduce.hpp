@@ -9,7 +9,7 @@
 #include "weft/grad/recorded.hpp"
 #include "weft/grad/rules/partials.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// `t` as a matrix, with a row for each of the groups that a reduction over `axes` would make.
 template <class T, class D>
@@ -153,53 +153,78 @@ auto reduced(const char* op, const Variance<Finish, Gaps>& rule, const Tensor<T,
   return spread.release();
 }
 
-template <DeviationPart Part, Centre From, class T, class D>
-auto reduced(const char* op, const Deviation<Part, From>& rule, const Tensor<T, D>& x,
-             const Axes& axes) {
+/// A scale is a power of two that only keeps squares in range, and so is constant.
+template <DeviationPart Part, class T, class D>
+  requires(Part == DeviationPart::scaled || Part == DeviationPart::scale)
+auto reduced(const char* op, const Deviation<Part>& rule, const Tensor<T, D>& x, const Axes& axes) {
   const auto run = [&](const auto& which) {
     return evaluate_passes(op, axes, reduction_of(which, placeholder<0, Tensor<T, D>>()),
                            constant_of(x));
   };
-  Recorded y(op, run(rule));
   if constexpr (Inexact<T> && Part == DeviationPart::scaled) {
     const auto pullback = [axes](const Tensor<T, D>& g, const Tensor<T, D>& scale) {
       return (g - mean(g, axes, keepdims)) * scale;
     };
-    y.from(x, pullback, run(Deviation<DeviationPart::scale>()));
-  } else if constexpr (Inexact<T> && Part == DeviationPart::standardized) {
-    const auto pullback = [axes, eps = rule.eps()](Tensor<T, D> cotangent,
-                                                   const Tensor<T, D>& given) {
-      const auto formula = [eps](auto g, auto v) {
-        if constexpr (From == Centre::mean) {
-          const auto centred = v - mean(v);
-          const auto inverse = rsqrt(mean(centred * centred) + eps);
-          return (g - mean(g) - centred * (mean(g * centred) * inverse * inverse)) * inverse;
-        } else {
-          const auto inverse = rsqrt(mean(v * v) + eps);
-          return (g - v * (mean(g * v) * inverse * inverse)) * inverse;
-        }
-      };
-      return fuse_tads(axes, formula, std::move(cotangent), given);
-    };
-    y.from(x, pullback, x);
+    return with_pullback(op, run(rule), x, pullback, run(Deviation<DeviationPart::scale>()));
+  } else {
+    return run(rule);
   }
+}
+
+/// A norm's gain keeps the standardised values anyway, so the pullback takes those and the inverse
+/// deviation, and not the input. That inverse has an edge too, for second derivatives.
+template <Centre From, class T, class D>
+Tensor<T, D> reduced(const char* op, const Deviation<DeviationPart::standardized, From>& rule,
+                     const Tensor<T, D>& x, const Axes& axes) {
+  using Values = Tensor<T, D>;
+  const auto input = placeholder<0, Values>();
+  auto [standardized, inverses] = evaluate_passes(
+      op, axes,
+      std::tuple(reduction_of(rule, input),
+                 reduction_of(Deviation<DeviationPart::inverse, From>(rule.eps()), input)),
+      constant_of(x));
+  Recorded y(op, std::move(standardized));
+  Recorded inverse(op, std::move(inverses));
+  const auto from_values = [axes](Values cotangent, const Values& values, const Values& factors) {
+    const auto formula = [](auto g, auto v, auto by) {
+      if constexpr (From == Centre::mean) {
+        return (g - mean(g) - v * mean(g * v)) * by;
+      } else {
+        return (g - v * mean(g * v)) * by;
+      }
+    };
+    return fuse_tads(axes, formula, std::move(cotangent), values, factors);
+  };
+  const auto from_inverse = [count = count_over(x, axes)](const Values& g, const Values& values,
+                                                          const Values& factors) {
+    return values * (g * square(factors) / -count);
+  };
+  y.from(x, from_values, y.value(), inverse.value());
+  inverse.from(x, from_inverse, y.value(), inverse.value());
+  return y.release();
+}
+
+/// Gives `shares` the gradient of the softmax of `x`.
+template <class T, class D>
+Tensor<T, D> with_softmax_gradient(const char* op, Tensor<T, D> shares, const Tensor<T, D>& x,
+                                   const Axes& axes) {
+  using C = Computed<T>;
+  const auto pullback = [axes](Tensor<T, D> cotangent, const Tensor<T, D>& results) {
+    const auto formula = [](auto g, auto y) {
+      const auto change = cast<C>(g) - sum(times(cast<C>(g), cast<C>(y)));
+      return cast<T>(times(change, cast<C>(y)));
+    };
+    return fuse_tads(axes, formula, std::move(cotangent), results);
+  };
+  Recorded y(op, std::move(shares));
+  y.from(x, pullback, y.value());
   return y.release();
 }
 
 template <class T, class D>
 Tensor<T, D> record(const char* op, rule::Softmax /*rule*/, const Tensor<T, D>& x,
                     const Axes& axes) {
-  using C = Computed<T>;
-  const auto pullback = [axes](Tensor<T, D> cotangent, const Tensor<T, D>& shares) {
-    const auto formula = [](auto g, auto y) {
-      const auto change = cast<C>(g) - sum(times(cast<C>(g), cast<C>(y)));
-      return cast<T>(times(change, cast<C>(y)));
-    };
-    return fuse_tads(axes, formula, std::move(cotangent), shares);
-  };
-  Recorded y(op, softmax(constant_of(x), axes));
-  y.from(x, pullback, y.value());
-  return y.release();
+  return with_softmax_gradient(op, softmax(constant_of(x), axes), x, axes);
 }
 
 template <class T, class D>
@@ -227,4 +252,4 @@ Tensor<T, D> record(const char* op, rule::LogSumExp /*rule*/, const Tensor<T, D>
   return with_pullback(op, logsumexp(constant_of(x), axes, keep), x, pullback, x);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

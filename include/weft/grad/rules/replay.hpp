@@ -14,7 +14,7 @@
 #include "weft/grad/rules/elementwise.hpp"
 #include "weft/grad/rules/reduce.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 template <class D>
 class Replay {
@@ -185,4 +185,4 @@ auto record(const char* op, rule::Formula /*rule*/, const Given& axes, const Tre
   }(converted<Canonical<ElementOf<Sources>>>(tensor_of(sources))...);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

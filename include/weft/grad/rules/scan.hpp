@@ -8,7 +8,7 @@
 
 #include "weft/grad/rules/reduce.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// The solution of `s[i] = terms[i] + factors[i] * s[i + 1]` along the last axis. Each round
 /// doubles the reach of every element.
@@ -54,4 +54,4 @@ Tensor<T, D> record(const char* op, rule::Scan<Combine> scan, const Tensor<T, D>
   }
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

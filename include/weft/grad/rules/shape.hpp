@@ -9,7 +9,7 @@
 
 #include "weft/grad/recorded.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 template <class T, class D>
 Tensor<T, D> record(const char* op, rule::Copy /*rule*/, const Tensor<T, D>& t) {
@@ -98,4 +98,4 @@ auto record(const char* /*op*/, rule::ByDefault /*rule*/, const Primitive& primi
   return by_default(primitive, device, operands...);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

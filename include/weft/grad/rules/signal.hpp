@@ -9,7 +9,7 @@
 #include "weft/fft.hpp"
 #include "weft/grad/recorded.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// `t` with zeros before and after it along one axis.
 template <class T, class D>
@@ -158,4 +158,4 @@ Tensor<T, D> record(const char* op, rule::ShiftSpectrum /*rule*/, const Tensor<T
       [=](const Tensor<T, D>& g) { return shift_spectrum(op, g, axes, !is_inverse); });
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -9,7 +9,7 @@
 #include "weft/grad/rules/products.hpp"
 #include "weft/grad/rules/reduce.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 /// A value for each matrix, with the axes to broadcast over that matrix.
 template <class T, class D>
@@ -146,4 +146,4 @@ linalg::Lstsq<T, D> record(const char* op, rule::LeastSquares /*rule*/, const Te
   return fit;
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -10,7 +10,7 @@
 
 #include "weft/grad/recorded.hpp"
 
-namespace weft::detail::inline WEFT_ISA::autodiff {
+namespace weft::detail::autodiff::inline WEFT_ISA {
 
 template <class T, class D, class V>
 void write_at(const char* op, Tensor<T, D>& target, const Placement& part, Write how,
@@ -120,4 +120,4 @@ void record(const char* op, rule::At /*rule*/, Tensor<T, D>* target, const Mask&
   *target = where(spread, combine(*target, given), *target);
 }
 
-}  // namespace weft::detail::inline WEFT_ISA::autodiff
+}  // namespace weft::detail::autodiff::inline WEFT_ISA

@@ -33,7 +33,7 @@ constexpr auto require_result_for_view() {
 template <class F, Source... Sources>
 auto map_callable(const char* op, const F& f, const Sources&... sources) {
   require_host<DeviceOf<Sources>...>();
-  require_constant(op, sources...);
+
   WEFT_REQUIRE((std::is_invocable_v<const F&, ElementOf<Sources>...>),
                "weft: the callable must be const, and take one element of each tensor");
   using R = std::remove_cvref_t<std::invoke_result_t<const F&, ElementOf<Sources>...>>;

@@ -16,9 +16,9 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// What a `Deviation` gives: the scaled deviations, their scale, or the deviations divided by the
-/// root of the variance plus `eps`.
-enum class DeviationPart { scaled, scale, standardized };
+/// What a `Deviation` gives: the scaled deviations, their scale, the deviations divided by the
+/// root of the variance plus `eps`, or the inverse of that root.
+enum class DeviationPart { scaled, scale, standardized, inverse };
 
 /// The rule for deviations. Halves must be widened first.
 template <DeviationPart Part, Centre From = Centre::mean>
@@ -27,7 +27,8 @@ class Deviation {
   template <class T>
   using Result = Fractional<T>;
 
-  static constexpr bool gives_elements = Part != DeviationPart::scale;
+  static constexpr bool gives_elements =
+      Part == DeviationPart::scaled || Part == DeviationPart::standardized;
 
   explicit Deviation(double eps = 0) : eps_(eps) {}
 
@@ -113,6 +114,8 @@ class Deviation {
       return deviations();
     } else if constexpr (Part == DeviationPart::standardized) {
       return deviations() * term_of(std::integral_constant<Term, inverse>{});
+    } else if constexpr (Part == DeviationPart::inverse) {
+      return by * term_of(std::integral_constant<Term, inverse>{});
     } else {
       // Any scale fits a constant's deviations. A constant gets the largest, so that the least of
       // two scales is never the constant's.
