@@ -271,10 +271,8 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
     if constexpr (std::is_same_v<Target, D>) {
       if (target == device_) return *this;
     }
-    if constexpr (detail::Inexact<T>) {
-      if (detail::is_differentiated(*this))
-        return detail::recorded<Tensor<T, Target>>("to", detail::rule::Transfer{}, *this, target);
-    }
+    if (detail::is_differentiated(*this))
+      return detail::recorded<Tensor<T, Target>>("to", detail::rule::Transfer{}, *this, target);
     if constexpr (std::is_same_v<Target, D>) {
       if constexpr (requires { target.adopt(device_, buffer_); }) {
         const Tensor shared = *this;
@@ -363,12 +361,10 @@ class Tensor : public detail::Owned<T, D, Tensor<T, D>>, public detail::NoUpdate
   template <class = detail::ThisIsa>
   [[nodiscard]] WEFT_NOINLINE Tensor copied_by(const char* op) const {
     const detail::OpCall call(op, *this);
-    if constexpr (detail::Inexact<T>) {
-      if (detail::is_differentiated(*this))
-        return detail::recorded<Tensor>(op, detail::rule::Copy{}, *this);
-    }
-    Tensor result = allocate("clone", layout_.shape(), device_);
-    copy_to(result.data_, result.layout_);
+    const bool is_recorded = detail::is_differentiated(*this);
+    Tensor result = is_recorded ? detail::recorded<Tensor>(op, detail::rule::Copy{}, *this)
+                                : allocate("clone", layout_.shape(), device_);
+    if (!is_recorded) copy_to(result.data_, result.layout_);
     return result;
   }
 

@@ -71,10 +71,10 @@ struct BufferHeader {
 
   /// A sole owner cannot race with anyone, so it leaves the count alone.
   WEFT_NOINLINE void drop_owner() noexcept {
-    if (has_one_owner() || add_owners(-1) == 0) destroy();
+    if (has_one_owner() || add_owners(-1) == 0) dispose();
   }
 
-  WEFT_HOST_INLINE void destroy() noexcept {
+  WEFT_HOST_INLINE void dispose() noexcept {
     unmark();
     release(this);
   }
@@ -92,15 +92,10 @@ struct BufferHeader {
   /// address, and must call `settle`, which throws if the elements were lost to an error.
   std::atomic<const void*> pending_in{nullptr};
   GradientMark* mark = nullptr;
-  /// For an argument of `grad`, which needs a header of its own to be marked: the memory's owner.
-  const Buffer* lender = nullptr;
   void* data;
   void (*release)(BufferHeader*) noexcept;
   /// The size of the tensor that the buffer was made for, or 0 if that is not known.
   std::size_t bytes = 0;
-  /// The `Owned::Copiers` that copy the elements while there is a writer.
-  const void* copiers = nullptr;
-  void (*settle)(BufferHeader& header, const char* op) = nullptr;
   /// Whether a plain view or a pointer that came from a `MutableView` may still be in use. Those
   /// are valid until the tensor is copied or sliced.
   std::atomic<bool> is_exposed{false};
@@ -108,6 +103,14 @@ struct BufferHeader {
   /// Whether the memory is a block of the CPU's cache, which any tensor of its size class may
   /// reuse.
   bool is_host_block = false;
+
+  // A small op reads only the members above, which share a cache line.
+
+  /// The `Owned::Copiers` that copy the elements while there is a writer.
+  const void* copiers = nullptr;
+  void (*settle)(BufferHeader& header, const char* op) = nullptr;
+  /// For an argument of `grad`, which needs a header of its own to be marked: the memory's owner.
+  const Buffer* lender = nullptr;
 };
 }  // namespace detail
 
@@ -214,7 +217,7 @@ class WriterClaim {
  private:
   WEFT_HOST_DEVICE void count([[maybe_unused]] std::int64_t change) noexcept {
 #if !defined(__CUDA_ARCH__)
-    if (header_ != nullptr && header_->add_owners(change) == 0) header_->destroy();
+    if (header_ != nullptr && header_->add_owners(change) == 0) header_->dispose();
 #endif
   }
 

@@ -63,9 +63,10 @@ struct Differentiation {
   }
 
   /// In a shared library a thread's variable costs a call, which the count spares most programs.
-  WEFT_HOST_INLINE static bool is_running() {
-    return tape_count.load(std::memory_order_relaxed) > 0 && tape() != nullptr;
+  WEFT_HOST_INLINE static bool may_be_running() {
+    return tape_count.load(std::memory_order_relaxed) > 0;
   }
+  WEFT_HOST_INLINE static bool is_running() { return may_be_running() && tape() != nullptr; }
 
   /// A sum over the calling thread's random draws, by which `checkpoint` knows that it has repeated
   /// them.
@@ -100,12 +101,29 @@ struct Enlistment;
 
 /// Runs an op by its rule. The first of the `args` is a tag from primitives/rules.hpp.
 template <class Result, class... Args>
-WEFT_HOST_INLINE Result recorded(const char* op, const Args&... args) {
+WEFT_HOST_INLINE Result by_rule(const char* op, const Args&... args) {
   using Slot = RuleSlot<Result, Args...>;
   if constexpr (requires { Enlistment<Slot>::is_done; })
     static_cast<void>(&Enlistment<Slot>::is_done);
   if (Slot::rule == nullptr) reject_missing_rule(op);
   return Slot::rule(op, args...);
+}
+
+/// A tensor of integers or bools.
+template <class Result>
+concept Discrete = requires {
+  requires !Inexact<typename Result::value_type>;
+};
+
+/// `by_rule`, for an op whose operands are differentiated. An op on integers never gets here, and
+/// so needs no rule.
+template <class Result, class... Args>
+WEFT_HOST_INLINE Result recorded(const char* op, [[maybe_unused]] const Args&... args) {
+  if constexpr (Discrete<Result>) {
+    reject_differentiated(op);
+  } else {
+    return by_rule<Result>(op, args...);
+  }
 }
 
 }  // namespace WEFT_ISA

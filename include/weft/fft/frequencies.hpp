@@ -44,10 +44,8 @@ template <class T, class D>
 Tensor<T, D> shift_spectrum(const char* op, const Tensor<T, D>& t, const Axes& axes,
                             bool is_inverse) {
   const AxisSet checked(op, axes, t.rank());
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(t))
-      return recorded<Tensor<T, D>>(op, rule::ShiftSpectrum{}, t, axes, is_inverse);
-  }
+  if (is_differentiated(t))
+    return recorded<Tensor<T, D>>(op, rule::ShiftSpectrum{}, t, axes, is_inverse);
   auto result = Access::allocate<T>(op, t.shape(), t.device());
   exchange_halves(Access::output_view(result), t.view(), checked, is_inverse);
   return result;

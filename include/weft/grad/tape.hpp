@@ -110,7 +110,10 @@ class Tape {
 
   VariableRef mark(BufferHeader& header, const void* origin, const Shape& shape,
                    std::size_t element_size) {
-    new_bytes_ += static_cast<std::size_t>(element_count(shape)) * element_size + sizeof(Variable);
+    new_bytes_ += sizeof(Variable);
+    // A write in place takes no new memory.
+    if (header.mark == nullptr)
+      new_bytes_ += static_cast<std::size_t>(element_count(shape)) * element_size;
     if (new_bytes_ > entries_.size() * bytes_per_visit) drop_unread();
     VariableRef variable = make_cached<Variable>();
     variable->forget = [](GradientMark& mark) noexcept {

@@ -133,7 +133,18 @@ Result* find_donor(const Shape& shape, std::remove_reference_t<Args>&... args) {
 template <class R, class... Sources>
 concept Differentiable = Inexact<R> &&(Inexact<ElementOf<Sources>> || ...);
 
-/// A new tensor of `f` over the broadcast sources.
+template <class Result, class F, Source... Sources>
+WEFT_HOST_INLINE Result recorded_formula(const char* op, [[maybe_unused]] const F& f,
+                                         [[maybe_unused]] const Sources&... sources) {
+  if constexpr (is_formula<F> && Differentiable<ElementOf<Result>, Sources...>) {
+    return recorded<Result>(op, rule::Formula{}, AxisSet::none(), f.root, sources...);
+  } else {
+    reject_differentiated(op);
+  }
+}
+
+/// A new tensor of `f` over the broadcast sources. With a second `return`, a compiler would move
+/// the result, which adds half to the time of a small op.
 template <class R, class F, Source... Sources>
 WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const auto& device = common_device(op, sources...);
@@ -142,23 +153,17 @@ WEFT_NOINLINE auto evaluate(const char* op, const F& f, Sources&&... sources) {
   const OpCall call(op, sources..., ResultSize{shape.widened_count * std::int64_t{sizeof(R)}});
   note_op(op);
   require_preconditions(op, f, *shape, sources...);
-  if constexpr (is_formula<F> && Differentiable<R, Sources...>) {
-    if (is_differentiated(sources...)) {
-      auto result = recorded<Result>(op, rule::Formula{}, AxisSet::none(), f.root, sources...);
-      (let_go<Sources>(sources), ...);
-      return result;
-    }
-  } else if constexpr (!is_formula<F>) {
-    require_constant(op, sources...);
-  }
+  if constexpr (!is_formula<F>) require_constant(op, sources...);
+  const bool is_recorded = Inexact<R> && is_differentiated(sources...);
   Result* donor = nullptr;
   if constexpr ((std::is_same_v<Sources, Result> || ...)) {
-    donor = find_donor<Result, Sources...>(*shape, sources...);
+    if (!is_recorded) donor = find_donor<Result, Sources...>(*shape, sources...);
   }
   // A donor keeps its buffer until the device has done, so that an error leaves it as it was.
-  Result result =
-      donor != nullptr ? Access::alias_row_major(*donor) : Access::allocate<R>(op, *shape, device);
-  if (result.size() > 0)
+  Result result = is_recorded        ? recorded_formula<Result>(op, f, sources...)
+                  : donor != nullptr ? Access::alias_row_major(*donor)
+                                     : Access::allocate<R>(op, *shape, device);
+  if (!is_recorded && result.size() > 0)
     run_primitive(primitive::Map{f}, device, Access::output(result), Access::values(sources)...);
   if (donor != nullptr) Access::hand_over(*donor, result);
   (let_go<Sources>(sources), ...);

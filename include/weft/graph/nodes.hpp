@@ -135,7 +135,7 @@ SealedNode<typename Node::Value, FactsOf<Node>::varies, Context> sealed(const No
   };
   const auto replay = [](autodiff::Replay<typename Context::Device>* by, const void* tree) {
     using Result = Tensor<typename Node::Value, typename Context::Device>;
-    return recorded<Result>("fuse", rule::Sealed{}, by, *static_cast<const Node*>(tree));
+    return by_rule<Result>("fuse", rule::Sealed{}, by, *static_cast<const Node*>(tree));
   };
   return {{}, std::allocate_shared<Node>(BlockAllocator<Node>{}, node), record, replay};
 }

@@ -94,10 +94,8 @@ Tensor<R, D> multiplied(const char* op, const Tensor<T, D>& a, const Tensor<U, D
       fail<ShapeError>("{}: shapes {} and {} have the inner sizes {} and {}", op, a.shape(),
                        b.shape(), a.size(-1), depth);
     }
-    if constexpr (Inexact<R>) {
-      if (is_differentiated(a, b))
-        return recorded<Tensor<R, D>>(op, rule::Product{}, std::type_identity<R>{}, a, b);
-    }
+    if (is_differentiated(a, b))
+      return recorded<Tensor<R, D>>(op, rule::Product{}, std::type_identity<R>{}, a, b);
     if (a.rank() > 1 || b.rank() > 1)
       return run_primitive(primitive::MatrixProduct<R>{op}, a.device(), a, b);
     const auto term = [](auto x, auto y) {

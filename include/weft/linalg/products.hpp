@@ -48,9 +48,7 @@ Tensor<R, D> cross_product(const Tensor<T, D>& a, const Tensor<U, D>& b, int axi
     fail<ShapeError>("cross: axis {} of shapes {} and {} must have size 3", axis, a.shape(),
                      b.shape());
   }
-  if constexpr (Inexact<R>) {
-    if (is_differentiated(a, b)) return recorded<Tensor<R, D>>("cross", rule::Cross{}, a, b, axis);
-  }
+  if (is_differentiated(a, b)) return recorded<Tensor<R, D>>("cross", rule::Cross{}, a, b, axis);
   const auto determinant = [](auto p, auto q, auto r, auto s) {
     return cast<R>(unrounded_product(p, q) - unrounded_product(r, s));
   };

@@ -143,7 +143,8 @@ struct Access {
   /// A view for primitives to read. Unlike `view()`, this leaves pending elements as they are.
   template <Source A>
   static View<const ElementOf<A>, DeviceOf<A>> input_view(const A& source) {
-    return make_view(input(source).data, source.layout(), source.device());
+    require_constant(without_rule, source);
+    return make_view<const ElementOf<A>>(source.data_, source.layout_, source.device_);
   }
 
   /// A view to print, which even a differentiated tensor gives.
@@ -155,7 +156,8 @@ struct Access {
 
   template <class T, class D>
   static View<T, D> output_view(const Tensor<T, D>& t) {
-    return make_view(output(t).data, t.layout_, t.device_);
+    require_constant(without_rule, t);
+    return make_view(t.data_, t.layout_, t.device_);
   }
 
   /// A part of a tensor or a view, to write to.

@@ -57,18 +57,24 @@ Tensor<T, D> tensor_of(const Placed<T, D>& source) {
 /// The same for elements that no gradient is to pass through, since the op's result has none or
 /// gets it from a rule.
 template <Source A>
-Like<A> constant_of(const A& source) {
+WEFT_HOST_INLINE Like<A> constant_of(const A& source) {
   return tensor_of(static_cast<const Placed<ElementOf<A>, DeviceOf<A>>&>(source));
+}
+
+template <class T, class D>
+WEFT_NOINLINE Tensor<T, D> shared_inside_grad(const Tensor<T, D>& t) {
+  const bool is_shared =
+      is_differentiated(t) || (Differentiation::is_running() && !has_writer(Access::buffer(t)));
+  return is_shared ? t : constant_of(t);
 }
 
 /// Inside `grad` a tensor keeps its buffer, which carries its gradient, or lets a rule keep the
 /// elements with no copy.
 template <Inexact T, class D>
-Tensor<T, D> tensor_of(const Tensor<T, D>& t) {
-  const bool is_shared =
-      is_differentiated(t) || (Differentiation::is_running() && !has_writer(Access::buffer(t)));
-  return Access::wrap(is_shared ? Access::buffer(t) : Buffer(), Access::values(t).data, t.layout(),
-                      t.device());
+WEFT_HOST_INLINE Tensor<T, D> tensor_of(const Tensor<T, D>& t) {
+  if (Differentiation::may_be_running() || is_differentiated(t)) [[unlikely]]
+    return shared_inside_grad(t);
+  return constant_of(t);
 }
 
 /// A moved-in tensor as it was given, so that it can still donate its buffer.

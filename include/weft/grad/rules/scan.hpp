@@ -3,7 +3,6 @@
 // The gradients of running totals.
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "weft/grad/rules/reduce.hpp"
@@ -25,10 +24,7 @@ Tensor<T, D> linear_recurrence(Tensor<T, D> terms, Tensor<T, D> factors) {
 }
 
 template <class Combine, class T, class D>
-Tensor<T, D> record(const char* op, rule::Scan<Combine> scan, const Tensor<T, D>& x,
-                    std::optional<int> along) {
-  if (!along) return record(op, scan, x.flatten(), 0);
-  const int axis = normalize_axis(op, *along, x.rank());
+Tensor<T, D> record(const char* op, rule::Scan<Combine> /*rule*/, const Tensor<T, D>& x, int axis) {
   if constexpr (std::is_same_v<Combine, Add>) {
     return with_pullback(op, cumsum(constant_of(x), axis), x, [axis](const Tensor<T, D>& g) {
       return cumsum(g.flip(axis), axis).flip(axis);

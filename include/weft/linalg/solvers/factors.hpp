@@ -54,13 +54,14 @@ linalg::Svd<T, D> empty_svd(const char* op, const Tensor<T, D>& a, Vectors vecto
 template <class T, class D>
 linalg::Svd<T, D> svd_of(const char* op, const Tensor<T, D>& a, Vectors vectors) {
   require_matrices<T>(op, a.shape());
-  if (is_differentiated(a)) return recorded<linalg::Svd<T, D>>(op, rule::Svd{}, a, vectors);
+
   SolverStatus status;
   const primitive::Svd svd{{op, status}, vectors};
   const auto factorise = [&](const auto& matrices) {
     return a.size() == 0 ? empty_svd(op, matrices, vectors) : run_svd(svd, matrices);
   };
-  auto result = computed(op, factorise, a);
+  auto result = is_differentiated(a) ? recorded<linalg::Svd<T, D>>(op, rule::Svd{}, a, vectors)
+                                     : computed(op, factorise, a);
   require_no_fault(svd, has_no_spectrum, a.shape(), a.shape());
   return result;
 }
@@ -86,7 +87,7 @@ struct ScaledSvd : linalg::Svd<Doubled<T>, D> {
 template <class T, class D>
 linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper, Vectors vectors) {
   require_square<T>(op, a.shape());
-  if (is_differentiated(a)) return recorded<linalg::Eigh<T, D>>(op, rule::Eigh{}, a, is_upper);
+
   const std::int64_t n = a.size(-1);
   SolverStatus status;
   const primitive::Eigh eigh{{op, status}, vectors};
@@ -95,7 +96,8 @@ linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper,
     return is_upper ? run_primitive(eigh, a.device(), adjoint(matrices))
                     : run_primitive(eigh, a.device(), matrices);
   };
-  auto result = computed(op, factorise, a);
+  auto result = is_differentiated(a) ? recorded<linalg::Eigh<T, D>>(op, rule::Eigh{}, a, is_upper)
+                                     : computed(op, factorise, a);
   require_no_fault(eigh, has_no_spectrum, a.shape(), a.shape());
   return result;
 }
@@ -103,7 +105,7 @@ linalg::Eigh<T, D> eigh_of(const char* op, const Tensor<T, D>& a, bool is_upper,
 template <class T, class D>
 Tensor<T, D> cholesky_of(const char* op, const Tensor<T, D>& a, bool is_upper) {
   require_square<T>(op, a.shape());
-  if (is_differentiated(a)) return recorded<Tensor<T, D>>(op, rule::Cholesky{}, a, is_upper);
+
   SolverStatus status;
   const primitive::Cholesky cholesky{{op, status}};
   const auto factorise = [&]<class C>(const Tensor<C, D>& matrices) -> Tensor<C, D> {
@@ -112,7 +114,8 @@ Tensor<T, D> cholesky_of(const char* op, const Tensor<T, D>& a, bool is_upper) {
     // The transpose of a Hermitian matrix is its conjugate, and has the conjugate factor.
     return run_primitive(cholesky, a.device(), matrices.transpose()).transpose().contiguous();
   };
-  auto result = computed(op, factorise, a);
+  auto result = is_differentiated(a) ? recorded<Tensor<T, D>>(op, rule::Cholesky{}, a, is_upper)
+                                     : computed(op, factorise, a);
   require_no_fault(cholesky, "is not positive definite", a.shape(), a.shape());
   return result;
 }

@@ -80,11 +80,11 @@ Tensor<T, D> inverses(const primitive::Solver& solver, const Tensor<T, D>& a) {
 
 template <class T, class D>
 Tensor<T, D> inverse_of(const char* op, const Tensor<T, D>& a) {
-  if (is_differentiated(a)) return recorded<Tensor<T, D>>(op, rule::Inverse{}, a);
   SolverStatus status;
   const primitive::Solver solver{op, status};
   const auto invert = [&](const auto& matrices) { return inverses(solver, matrices); };
-  auto result = computed(op, invert, a);
+  auto result = is_differentiated(a) ? recorded<Tensor<T, D>>(op, rule::Inverse{}, a)
+                                     : computed(op, invert, a);
   require_no_fault(solver, is_singular, a.shape(), a.shape());
   return result;
 }

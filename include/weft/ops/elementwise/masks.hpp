@@ -46,10 +46,8 @@ WEFT_NOINLINE Tensor<T, D> compact(const char* op, const Shape& shape, const Ten
   require_element<Takes::bools, ElementOf<Mask>>();
   require_valid_shape(op, shape, 1);
   const D& device = common_device(op, values, mask);
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(values))
-      return recorded<Tensor<T, D>>(op, rule::Compact{}, shape, values, mask);
-  }
+  if (is_differentiated(values))
+    return recorded<Tensor<T, D>>(op, rule::Compact{}, shape, values, mask);
   const OpScope<D> scope(op);
   auto result = Access::allocate<T>(op, {0}, device);
   if (element_count(shape) == 0) return result;

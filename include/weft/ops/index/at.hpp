@@ -109,14 +109,18 @@ class WriteOnly {
   void write(const char* op, Combine combine, V&& value) const {
     const OpCall call({op, moved_in<V>}, value, UsedInPart<Target>{*target_}, *choice_);
     if constexpr (TensorArg<Target> && Inexact<ElementOf<Target>>) {
-      if (is_differentiated(*target_, value)) {
-        detach<Target, V>(*target_, value);
-        recorded<void>(op, rule::At{}, target_, *choice_, combine, value);
-        return let_go<V>(value);
-      }
+      if (is_differentiated(*target_, value)) return write_recorded<V>(op, combine, value);
     }
     write_privately(*target_, std::forward<V>(value),
                     [&](const auto& whole) { write_part(op, whole, *choice_, combine, value); });
+  }
+
+  template <class V, class Combine>
+  WEFT_NOINLINE void write_recorded(const char* op, Combine combine,
+                                    std::remove_reference_t<V>& value) const {
+    detach<Target, V>(*target_, value);
+    recorded<void>(op, rule::At{}, target_, *choice_, combine, value);
+    let_go<V>(value);
   }
 
   Target* target_ = nullptr;

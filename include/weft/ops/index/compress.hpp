@@ -64,11 +64,9 @@ template <detail::Source A, detail::Source Mask>
     detail::fail<ShapeError>("compress: the mask has shape {}, but axis {} of shape {} needs [{}]",
                              mask.shape(), axis, t.shape(), t.size(axis));
   }
-  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
-    if (detail::is_differentiated(t))
-      return detail::recorded<detail::Like<A>>("compress", detail::rule::Compress{}, t, int{axis},
-                                               tensor_of(mask));
-  }
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("compress", detail::rule::Compress{}, t, int{axis},
+                                             tensor_of(mask));
   const detail::OpScope<detail::DeviceOf<A>> scope("compress", detail::BadIndex::ignored);
   const std::int64_t slice_bytes = detail::AxisSet::before(axis + 1).others().count(t.shape()) *
                                    std::int64_t{sizeof(detail::ElementOf<A>)};

@@ -69,11 +69,9 @@ template <detail::Source A>
   if (t.rank() == 2) return detail::detached(tensor_of(t).diagonal(k), t);
   if (t.rank() != 1)
     detail::fail<ShapeError>("diag: shape {} does not have one or two axes", t.shape());
-  if constexpr (detail::Inexact<T>) {
-    if (detail::is_differentiated(t))
-      return detail::recorded<detail::Like<A>>("diag", detail::rule::Diagonal{}, tensor_of(t),
-                                               std::int64_t{k});
-  }
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("diag", detail::rule::Diagonal{}, tensor_of(t),
+                                             std::int64_t{k});
   const std::int64_t side = detail::add_sizes(
       t.size(), detail::Extent(detail::Magnitude{}(detail::Lane<std::int64_t>(k)).value));
   auto result = detail::filled("diag", {side, side}, T{0}, t.device());

@@ -24,10 +24,8 @@ auto run_scatter_nd(const char* op, A&& t, const Index& index, const V& value, P
   const auto device = common_device(op, t, index, source);
   const Rows<DeviceOf<A>> rows(op, Layout(t.shape()), index, policy);
   require_broadcast_to(op, source.shape(), rows.reached);
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(t, source))
-      return recorded<Like<A>>(op, rule::ScatterRows<Op>{}, t, rows, source);
-  }
+  if (is_differentiated(t, source))
+    return recorded<Like<A>>(op, rule::ScatterRows<Op>{}, t, rows, source);
   Shape shape = rows.table.shape;
   shape[0] = rows.numbers.size();
   // Only the axes of the index are merged, so a broadcast within the slices stays one.

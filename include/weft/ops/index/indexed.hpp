@@ -38,10 +38,10 @@ template <class T, class D, class Index>
 WEFT_NOINLINE Tensor<T, D> run_gather(const Tensor<T, D>& t, const Indexing<Index>& by,
                                       Strict /*policy*/) {
   const D& device = common_device(by.op, t, by.index);
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(t)) return recorded<Tensor<T, D>>(by.op, rule::Gather{}, t, by);
-  }
-  auto result = Access::allocate<T>(by.op, by.shape, device);
+  const bool is_recorded = is_differentiated(t);
+  auto result = is_recorded ? recorded<Tensor<T, D>>(by.op, rule::Gather{}, t, by)
+                            : Access::allocate<T>(by.op, by.shape, device);
+  if (is_recorded) return result;
   const auto from = [&](const Tensor<T, D>& source) {
     return run_primitive(primitive::Gather{by.axis}, device, Access::output(result),
                          Access::input(source), Access::input(by.index));
@@ -138,10 +138,8 @@ WEFT_NOINLINE auto run_scatter(const char* op, IndexUnit unit, A&& t, int axis, 
   common_device(op, t, index, source);
   const Indexing by(op, t.shape(), axis, index, unit);
   require_broadcast_to(op, source.shape(), by.shape);
-  if constexpr (Inexact<ElementOf<A>>) {
-    if (is_differentiated(t, source))
-      return recorded<Like<A>>(op, rule::Scatter<Op>{}, t, by, source, policy);
-  }
+  if (is_differentiated(t, source))
+    return recorded<Like<A>>(op, rule::Scatter<Op>{}, t, by, source, policy);
   return scatter_with_policy<Op>(std::forward<A>(t), by, source, policy);
 }
 

@@ -107,10 +107,8 @@ template <detail::Source A>
   detail::require_order<T>();
   const auto& t = tensor_of(input);
   axis = detail::normalize_axis("sort", axis, t.rank());
-  if constexpr (detail::Inexact<T>) {
-    if (detail::is_differentiated(t))
-      return detail::recorded<detail::Like<A>>("sort", detail::rule::Sort{}, t, int{axis}, order);
-  }
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("sort", detail::rule::Sort{}, t, int{axis}, order);
   const auto keys = detail::keys_of<detail::Ties::kept>("sort", t, axis, order);
   if (keys.size() > 0)
     detail::run_primitive(detail::primitive::Sort{0, t.size(axis)}, t.device(),

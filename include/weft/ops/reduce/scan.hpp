@@ -41,23 +41,33 @@ Tensor<R, D> scan_in_slabs(const char* op, const Tensor<T, D>& t) {
   return result;
 }
 
+/// Only a scan in the type of its elements has a gradient.
+template <class Combine, class R, class T, class D>
+Tensor<R, D> recorded_scan(const char* op, [[maybe_unused]] const Tensor<T, D>& t,
+                           [[maybe_unused]] int axis) {
+  if constexpr (std::is_same_v<R, T>) {
+    return recorded<Tensor<R, D>>(op, rule::Scan<Combine>{}, t, axis);
+  } else {
+    reject_differentiated(op);
+  }
+}
+
 template <class Combine, class Total, class R, class T, class D>
 Tensor<R, D> run_scan(const char* op, const Tensor<T, D>& t, std::optional<int> given_axis) {
   if constexpr (OneOf<Combine, Minimum, Maximum>) require_order<T>();
-  if constexpr (Inexact<T> && std::is_same_v<R, T>) {
-    if (is_differentiated(t))
-      return recorded<Tensor<R, D>>(op, rule::Scan<Combine>{}, t, given_axis);
-  }
   if (!given_axis && t.rank() != 1) {
     // Devices keep the running totals of floats in double.
     using Carried = std::conditional_t<OneOf<Combine, Add, Multiply>, RunningTotal<Total>, Total>;
-    if (t.size() > slab_elements<D> && !reshaped(t.layout(), Shape{t.size()}))
+    if (t.size() > slab_elements<D> && !is_differentiated(t) &&
+        !reshaped(t.layout(), Shape{t.size()}))
       return scan_in_slabs<Combine, Carried, R>(op, t);
     return run_scan<Combine, Total, R>(op, t.flatten(), 0);
   }
   const int axis = normalize_axis(op, given_axis.value_or(0), t.rank());
-  auto result = Access::allocate<R>(op, t.shape(), t.device());
-  if (result.size() > 0) {
+  const bool is_recorded = is_differentiated(t);
+  auto result = is_recorded ? recorded_scan<Combine, R>(op, t, axis)
+                            : Access::allocate<R>(op, t.shape(), t.device());
+  if (!is_recorded && result.size() > 0) {
     run_primitive(primitive::Scan<Combine, Total>{axis}, t.device(), Access::output(result),
                   Access::input(t));
   }

@@ -62,10 +62,6 @@ void copy_parts(const View<T, D>& out, std::span<const Tensor<T, D>> parts, int 
 template <class T, class D, class AsSlice>
 Tensor<T, D> join_parts(const char* op, std::span<const Tensor<T, D>> parts, const Shape& shape,
                         int axis, AsSlice as_slice) {
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(parts))
-      return recorded<Tensor<T, D>>(op, rule::Join{}, parts, shape, axis);
-  }
   const std::int64_t thin_bytes = parts.size() < 4 ? 4 : 16;
   constexpr std::int64_t fewest_lines = 2048;
   auto result = Access::allocate<T>(op, shape, parts[0].device());
@@ -108,6 +104,8 @@ WEFT_NOINLINE Tensor<T, D> concatenate(std::span<const Tensor<T, D>> parts, int 
     }
     shape[axis] = add_sizes(shape[axis], needed[axis]);
   }
+  if (is_differentiated(parts))
+    return recorded<Tensor<T, D>>("cat", rule::Join{}, parts, shape, axis);
   return join_parts(
       "cat", parts, shape, axis, [](const Tensor<T, D>& part) -> auto& { return part; });
 }
@@ -124,6 +122,8 @@ Tensor<T, D> stack_parts(std::span<const Tensor<T, D>> parts, int axis) {
   }
   Shape shape = copy_of(unsqueezed(first.layout(), axis).shape);
   shape[axis] = std::ssize(parts);
+  if (is_differentiated(parts))
+    return recorded<Tensor<T, D>>("stack", rule::Join{}, parts, shape, axis);
   return join_parts("stack", parts, shape, axis, [axis](const Tensor<T, D>& part) {
     return Access::input_view(part).unsqueeze(axis);
   });
@@ -142,10 +142,8 @@ Tensor<T, D> repeat_along(const char* op, const Tensor<T, D>& t, int axis, std::
     fail<ShapeError>("{}: {} copies of shape {} overflow", op, times, shape);
   }
   shape[axis] *= times;
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(t))
-      return recorded<Tensor<T, D>>(op, rule::RepeatAlong{}, t, axis, times, what);
-  }
+  if (is_differentiated(t))
+    return recorded<Tensor<T, D>>(op, rule::RepeatAlong{}, t, axis, times, what);
   auto result = Access::allocate<T>(op, shape, t.device());
   if (result.size() == 0) return result;
 

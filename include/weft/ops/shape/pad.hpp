@@ -91,10 +91,8 @@ template <detail::Source A, class Fill = detail::ElementOf<A>>
 [[nodiscard]] detail::Like<A> pad(A&& given, const PadWidths& widths, Fill fill = {}) {
   const detail::LetGoOnReturn<A> operands(__func__, given);
   const detail::Like<A>& t = tensor_of(given);
-  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
-    if (detail::is_differentiated(t))
-      return detail::recorded<detail::Like<A>>("pad", detail::rule::Pad{}, t, widths, fill);
-  }
+  if (detail::is_differentiated(t))
+    return detail::recorded<detail::Like<A>>("pad", detail::rule::Pad{}, t, widths, fill);
   if (widths.size() != 1 && widths.size() != t.shape().size()) {
     detail::fail<ShapeError>("pad: {} widths are given for shape {}", widths.size(), t.shape());
   }

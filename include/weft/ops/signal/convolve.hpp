@@ -121,11 +121,9 @@ template <detail::Source A, detail::Source B>
     detail::fail<ShapeError>("{}: shapes {} and {} do not broadcast before their last axes", op,
                              a.shape(), b.shape());
   }
-  if constexpr (detail::Inexact<detail::ElementOf<A>>) {
-    if (detail::is_differentiated(a, b))
-      return detail::recorded<detail::Like<A>>(op, detail::rule::Convolve{}, tensor_of(a),
-                                               tensor_of(b), mode);
-  }
+  if (detail::is_differentiated(a, b))
+    return detail::recorded<detail::Like<A>>(op, detail::rule::Convolve{}, tensor_of(a),
+                                             tensor_of(b), mode);
   const auto x = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(a));
   const auto y = detail::converted<detail::Computed<detail::ElementOf<A>>>(tensor_of(b));
   return detail::converted<detail::ElementOf<A>>(x.size(-1) >= y.size(-1)

@@ -160,10 +160,8 @@ void write_means(const char* op, const View<R, D>& out, const Tensor<T, D>& in,
 template <class Combine, class T, class D>
 Tensor<T, D> rolling_extremum(const char* op, const Tensor<T, D>& t, std::int64_t window,
                               int axis) {
-  if constexpr (Inexact<T>) {
-    if (is_differentiated(t))
-      return recorded<Tensor<T, D>>(op, rule::RollingExtremum<Combine>{}, t, window, axis);
-  }
+  if (is_differentiated(t))
+    return recorded<Tensor<T, D>>(op, rule::RollingExtremum<Combine>{}, t, window, axis);
   const auto write = [&](const View<T, D>& out, const Tensor<T, D>& in) {
     write_windows<Combine>(op, out, converted<Computed<T>>(in).contiguous(), window,
                            [](auto extreme) { return cast<T>(extreme); });
