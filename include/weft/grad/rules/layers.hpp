@@ -133,7 +133,10 @@ Tensor<T, D> plain_attention(primitive::Attention attention, std::int64_t first_
 /// far larger than the keys and values. Then each block is a checkpoint.
 template <class T, class D, class... Mask>
 Tensor<T, D> record(const char* /*op*/, primitive::Attention attention, const Tensor<T, D>& q,
-                    const Tensor<T, D>& k, const Tensor<T, D>& v, const Mask&... mask) {
+                    const Tensor<T, D>& given_k, const Tensor<T, D>& given_v, const Mask&... mask) {
+  // Heads that lie between the tokens would take a product for each text, and not one in all.
+  const Tensor<T, D> k = given_k.contiguous();
+  const Tensor<T, D> v = given_v.contiguous();
   constexpr std::int64_t most_kept_keys = 512;
   constexpr std::int64_t block = 256;
   const bool recomputes = k.size(-2) > most_kept_keys;

@@ -22,6 +22,13 @@ auto product_in_order(const Tensor<T, D>& a, const Tensor<U, D>& b, bool by_colu
   return by_columns ? matmul(b.transpose(), a.transpose()).transpose() : matmul(a, b);
 }
 
+/// A cotangent as a factor of type `P`. Several axes of batches are made to merge into one, since a
+/// GPU would otherwise launch a product for each outer index.
+template <class P, class R, class D>
+Tensor<P, D> as_factor(Tensor<R, D> g) {
+  return converted<P>(g.rank() > 3 ? std::move(g).contiguous() : std::move(g));
+}
+
 /// The edges of `y`, which is `matmul(a, b)` of matrices, plus anything that does not depend on
 /// them.
 template <class R, class T, class U, class D>
@@ -31,13 +38,13 @@ void add_product_edges(Recorded<R, D>& y, const Tensor<T, D>& a, const Tensor<U,
     return t.strides()[-2] == 1 && t.strides()[-1] > 1;
   };
   const auto to_left = [by_columns = is_by_columns(a)](Tensor<R, D> g, const Tensor<U, D>& right) {
-    return product_in_order(converted<P>(std::move(g)), adjoint(right), by_columns);
+    return product_in_order(as_factor<P>(std::move(g)), adjoint(right), by_columns);
   };
   const auto to_right = [by_columns = is_by_columns(b), is_shared = b.rank() == 2](
                             Tensor<R, D> g, const Tensor<T, D>& left) {
     // One matrix for a whole batch gets one long product, and not a sum of many.
     const auto rows_of = [&](const auto& t) { return is_shared ? t.flatten(0, -2) : t; };
-    return product_in_order(adjoint(rows_of(left)), rows_of(converted<P>(std::move(g))),
+    return product_in_order(adjoint(rows_of(left)), rows_of(as_factor<P>(std::move(g))),
                             by_columns);
   };
   y.from(a, to_left, b);
