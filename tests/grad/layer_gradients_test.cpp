@@ -100,6 +100,18 @@ TEST_CASE("Attention and rotary embeddings have their gradients") {
     CHECK(WEFT_SMOOTH(nn::rotary(x, y, z), q, drawn({3, angles}), drawn({3, angles})));
 }
 
+TEST_CASE("A hidden key or value has no effect on attention's gradient, even if it is NaN") {
+  const Doubles tokens = drawn({4, 2});
+  const Doubles padding{{0}, {0}, {0}, {not_a_number}};
+  const Tensor<bool> seen{true, true, true, false};
+  CHECK(WEFT_SMOOTH(nn::attention(x, y + padding, z + padding, seen), tokens, drawn({4, 2}),
+                    drawn({4, 2})));
+  const auto causal = [&](const Doubles& t) {
+    return nn::attention(t, t, t + padding, {.causal = true});
+  };
+  CHECK(near(vjp(causal, tokens).value, causal(tokens), 1e-14));
+}
+
 TEST_CASE("Attention over a long sequence has its gradient") {
   const Doubles tokens = drawn({530, 2});
   CHECK(WEFT_SMOOTH(nn::attention(x, y, y, {.causal = true}), drawn({300, 2}), drawn({290, 2})));

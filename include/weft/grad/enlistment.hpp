@@ -4,6 +4,7 @@
 // looks for it. backend/differentiated.hpp has the op's side.
 
 #include "weft/backend/differentiated.hpp"
+#include "weft/grad/rules/attention.hpp"
 #include "weft/grad/rules/conv.hpp"
 #include "weft/grad/rules/factors.hpp"
 #include "weft/grad/rules/index.hpp"

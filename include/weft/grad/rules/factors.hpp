@@ -29,7 +29,7 @@ Tensor<T, D> lower_half(const Tensor<T, D>& x) {
 }
 
 /// The anti-Hermitian part of `x`, doubled, over the differences of some `values`, and with nothing
-/// on the diagonal. Equal values are harmless while the function treats their vectors alike.
+/// on the diagonal.
 template <class T, class R, class D>
 Tensor<T, D> over_gaps(const Tensor<T, D>& x, const Tensor<R, D>& values) {
   const auto columns = arange<std::int32_t>(x.size(-1), x.device());
