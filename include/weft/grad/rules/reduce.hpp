@@ -8,6 +8,7 @@
 
 #include "weft/grad/recorded.hpp"
 #include "weft/grad/rules/partials.hpp"
+#include "weft/ops/reduce/deviations.hpp"
 
 namespace weft::detail::autodiff::inline WEFT_ISA {
 
