@@ -121,9 +121,9 @@ inline void require_valid(const AdamOptions& options) {
   }
 }
 
-/// Throws unless each leaf of `tree` has the shape and the device of its parameter.
+/// Throws unless each leaf of `given` has the shape and the device of its parameter.
 template <class P, class A>
-void require_like_parameters(const char* name, const P& parameters, const A& tree) {
+void require_like_parameters(const char* name, const P& parameters, const A& given) {
   const auto check = [name](const auto& parameter, const auto& leaf) {
     common_device("adam_step", parameter, leaf);
     if (leaf.shape() != parameter.shape()) {
@@ -131,7 +131,7 @@ void require_like_parameters(const char* name, const P& parameters, const A& tre
                        name, leaf.shape());
     }
   };
-  for_each_leaf("adam_step", check, parameters, tree);
+  for_each_leaf("adam_step", check, parameters, given);
 }
 
 template <class Parameters>
