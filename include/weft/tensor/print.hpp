@@ -8,6 +8,7 @@
 #include <string>
 
 #include "weft/tensor.hpp"
+#include "weft/tensor/access.hpp"
 
 namespace weft {
 
