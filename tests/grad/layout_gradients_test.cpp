@@ -78,6 +78,8 @@ TEST_CASE("Writes at indices have their gradients") {
                              scatter_nd_add(x, coordinates.narrow(1, 0, 1), y[{0, 0}])),
                     a, b));
   CHECK(WEFT_SMOOTH(slice_assign(x, {Slice(), Slice(1, 4)}, y[1]), a, b));
+  const Tensor<i64> groups{0, 0, 1, 1, 2};
+  CHECK(WEFT_SMOOTH(scatter_mul(x, 0, groups, y), Doubles({2, 3, 0}), Doubles({0, 5, 0, 0, 4})));
   CHECK(near(WEFT_GRADIENT(scatter_mul(ones<double>({1}), 0, Tensor<i64>{0, 0, 0}, x), 2, 0, 3),
              Doubles{0, 6, 0}, 0));
 }

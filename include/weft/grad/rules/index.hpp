@@ -95,14 +95,20 @@ void add_edges(Recorded<T, D>& y, Multiply /*combine*/, Scattering<Policy> way,
     return [=](const Values& g, const Values& start, const Index& at, const Values& factors) {
       const auto nonzero = [](auto v) { return where(v == 0, 1, v); };
       const auto is_zero = [](auto v) { return cast<std::int64_t>(v == 0); };
-      const auto term = [=](auto by, auto v, auto product, auto zeros) {
-        return times(by, where(zeros == is_zero(v), product / nonzero(v), 0));
+      const auto if_zero = [](auto v) { return where(v == 0, v, 0); };
+      // One other zero stays a factor, as the sum of the zeros, since a second derivative needs it.
+      const auto term = [=](auto by, auto v, auto product, auto zeros, auto sum_of_zeros) {
+        const auto others = zeros - is_zero(v);
+        const auto factor = where(others == 0, 1, where(others == 1, sum_of_zeros - if_zero(v), 0));
+        return times(by, product / nonzero(v) * factor);
       };
       const auto product =
           way.template write<Multiply>(fuse(nonzero, start), at, fuse(nonzero, factors));
       const auto zeros = way.template write<Add>(fuse(is_zero, start), at, fuse(is_zero, factors));
-      if (!is_to_values) return fuse(term, g, start, product, zeros);
-      return fuse(term, way.read(g, at), factors, way.read(product, at), way.read(zeros, at));
+      const auto sums = way.template write<Add>(fuse(if_zero, start), at, fuse(if_zero, factors));
+      if (!is_to_values) return fuse(term, g, start, product, zeros, sums);
+      return fuse(term, way.read(g, at), factors, way.read(product, at), way.read(zeros, at),
+                  way.read(sums, at));
     };
   };
   y.from(t, pullback(false), t, index, values);
