@@ -121,7 +121,7 @@ class AxisSet {
   [[nodiscard]] bool contains(int axis) const { return (bits_ >> axis & 1U) != 0; }
   [[nodiscard]] AxisSet others() const { return AxisSet(~bits_); }
 
-  /// The entries of `values` that belong to these axes.
+  /// These axes of a tensor of `rank`, in rising order.
   [[nodiscard]] Axes listed(int rank) const {
     Axes axes;
     for (int axis = 0; axis < rank; ++axis) {
@@ -130,6 +130,7 @@ class AxisSet {
     return axes;
   }
 
+  /// The entries of `values` that belong to these axes.
   [[nodiscard]] Shape pick(const Shape& values) const {
     Shape picked;
     for (int axis = 0; axis < values.rank(); step_scalar(axis)) {
